@@ -1,0 +1,1 @@
+"""Election forecasts as a REST service."""

@@ -1,0 +1,156 @@
+"""An election as the caller declares it."""
+
+import datetime
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated
+
+from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.names import fold, is_remainder
+from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount, Shorthand, VoteCount
+from seatcast.engine.rules.presets import Rules
+
+MAX_PARTIES = 2000
+MAX_DISTRICTS = 5000
+MAX_SEATS = 5000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Party(Options):
+    id: Name
+    name: Name | None = None
+    color: Annotated[str, Limits(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")] | None = None
+    aliases: tuple[Name, ...] = ()
+    """Other names under which polls and tables report the party."""
+    previous_percent: Percent | None = None
+    previous_seats: SeatCount | None = None
+    threshold_percent: Percent | None = None
+    """Overrides the rule's threshold; 0 exempts the party."""
+    stands_in: tuple[Name, ...] | None = None
+    """The regions or districts that the party contests."""
+    previous_parties: tuple[Name, ...] = ()
+    """Names in the districts' `votes` whose votes the party inherits."""
+    like: Name | None = None
+    """The party whose map a new party copies."""
+    can_win: bool = True
+    takes_seats: bool = True
+    """False for a party that stays away from the house, which lowers the majority line."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constituency(Options):
+    id: Name
+    votes: dict[Name, VoteCount]
+
+
+@dataclass(frozen=True, kw_only=True)
+class District(Options):
+    id: Name
+    seats: SeatCount
+    """The seats filled in the district itself; levelling seats come from the rule."""
+    name: Name | None = None
+    region: Name | None = None
+    electors: VoteCount | None = None
+    votes: dict[Name, VoteCount] = field(default_factory=dict)
+    """The previous result. A name that is not a declared party is a local candidate or list."""
+    earlier_votes: dict[Name, VoteCount] = field(default_factory=dict)
+    """The result before the previous one, from which the size of local swings is estimated."""
+    blank: VoteCount = 0
+    constituencies: tuple[Constituency, ...] = ()
+    constituency_seats: dict[Name, SeatCount] = field(default_factory=dict)
+    """Constituencies won in this election, taken as given."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Election(Options):
+    name: Name | None = None
+    date: datetime.date | None = None
+    previous_date: datetime.date | None = None
+    rules: Rules
+    parties: Annotated[
+        tuple[Annotated[Party, Shorthand("id")], ...], Limits(min_length=1, max_length=MAX_PARTIES)
+    ]
+    districts: Annotated[tuple[District, ...], Limits(min_length=1, max_length=MAX_DISTRICTS)]
+    alliances: tuple[tuple[Name, ...], ...] = ()
+    """Lists that pool their votes in the count."""
+    coalitions: dict[Name, tuple[Name, ...]] = field(default_factory=dict)
+    """Parties whose seats are added up in the output."""
+    groups: dict[Name, tuple[Name, ...]] = field(default_factory=dict)
+    """Parties that polls and surveys report as one."""
+    regions: dict[Name, tuple[Name, ...]] = field(default_factory=dict)
+    """Named unions of regions or districts."""
+    poll_area: Name | None = None
+    """The area that polls cover when they name none."""
+
+    def __post_init__(self) -> None:
+        _refuse_repeats("districts", (district.id for district in self.districts))
+        _refuse_repeats("parties", self.party_ids)
+        for kind, named in (("coalitions", self.coalitions), ("groups", self.groups)):
+            for name, members in named.items():
+                self.check_parties(f"{kind}.{name}", members)
+        _refuse_repeats("groups", (member for members in self.groups.values() for member in members))
+        if self.poll_area is not None:
+            self.districts_in(self.poll_area, "poll_area")
+
+    @cached_property
+    def party_ids(self) -> tuple[str, ...]:
+        return tuple(party.id for party in self.parties)
+
+    def check_parties(self, path: str, names: Iterable[str]) -> None:
+        """Refuse a name that is not a declared party, or that is given twice."""
+        names = list(names)
+        for name in names:
+            if name not in self.party_ids:
+                raise unknown(path, "party", name, self.party_ids)
+        _refuse_repeats(path, names)
+
+    def identify(self, name: str) -> str | None:
+        """The party or group that a poll or table means by `name`, whatever its case or spacing."""
+        if name in self.groups or name in self.party_ids:
+            return name
+        return self._ids_by_label.get(fold(name))
+
+    def can_win(self, name: str) -> bool:
+        """False for sums such as "Others" and for options such as none of the above."""
+        return self._can_win.get(name, not is_remainder(name))
+
+    def districts_in(self, area: str | None, path: str = "area") -> tuple[int, ...]:
+        """The positions of an area's districts. An area is a region or, failing that, a district."""
+        if area is None:
+            return tuple(range(len(self.districts)))
+        if area not in self.areas:
+            raise unknown(path, "region or district", area, self.areas)
+        return self.areas[area]
+
+    @cached_property
+    def areas(self) -> dict[str, tuple[int, ...]]:
+        by_region: dict[str, list[int]] = {}
+        for position, district in enumerate(self.districts):
+            if district.region is not None:
+                by_region.setdefault(district.region, []).append(position)
+        areas: dict[str, tuple[int, ...]] = {d.id: (position,) for position, d in enumerate(self.districts)}
+        areas |= {region: tuple(positions) for region, positions in by_region.items()}
+        for name, members in self.regions.items():
+            for member in members:
+                if member not in areas:
+                    raise unknown(f"regions.{name}", "region or district", member, areas)
+            areas[name] = tuple(sorted({position for member in members for position in areas[member]}))
+        return areas
+
+    @cached_property
+    def _can_win(self) -> dict[str, bool]:
+        return {party.id: party.can_win and not is_remainder(party.id) for party in self.parties}
+
+    @cached_property
+    def _ids_by_label(self) -> dict[str, str]:
+        labels = {fold(party.name): party.id for party in self.parties if party.name}
+        labels |= {fold(alias): party.id for party in self.parties for alias in party.aliases}
+        return labels | {fold(name): name for name in (*self.party_ids, *self.groups)}
+
+
+def _refuse_repeats(path: str, names: Iterable[str]) -> None:
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InvalidInput(path, f"{name!r} appears {times} times. Give it once.")

@@ -1,0 +1,1 @@
+"""Geographies: vote shares in, votes by district out."""

@@ -1,0 +1,1 @@
+"""Opinion models: evidence in, draws of vote shares out."""

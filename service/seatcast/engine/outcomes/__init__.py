@@ -1,0 +1,1 @@
+"""Outcomes: draws of seats in, odds and scores out."""

@@ -1,0 +1,1 @@
+"""Electoral rules: votes in, seats out."""

@@ -1,0 +1,5 @@
+"""Rules known by name."""
+
+from typing import Literal
+
+Rules = Literal["dhondt"]
