@@ -1,11 +1,13 @@
 """One poll, as published."""
 
 import datetime
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import OTHERS
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.engine.options import Limits, Name, Options, Percent
 
 MAX_SAMPLE = 10**9
@@ -45,6 +47,10 @@ class Poll(Options):
         """How messages name the poll."""
         parts = (self.pollster or "unnamed pollster", self.area, self.end_date)
         return ", ".join(str(part) for part in parts if part)
+
+    @property
+    def known_on(self) -> datetime.date | None:
+        return self.published or self.end_date or self.start_date
 
     @property
     def shares(self) -> dict[str, float]:
@@ -120,3 +126,40 @@ class Poll(Options):
             raise InvalidInput(
                 "published", f"{self.published} is before `end_date`, {self.end_date}. Correct one."
             )
+
+
+def by_party(election: Election, figures: Mapping[str, float], path: str) -> dict[str, float]:
+    """Figures under the election's own party and group ids, in its order, with any others last."""
+    found: dict[str, float] = {}
+    for name, figure in figures.items():
+        party = election.identify(name) or (OTHERS if is_remainder(name) else None)
+        if party is None:
+            raise unknown(f"{path}.{name}", "party", name, (*election.party_ids, *election.groups))
+        if party in found and party != OTHERS:
+            raise InvalidInput(f"{path}.{name}", f"This names {party!r} a second time. Give it once.")
+        found[party] = found.get(party, 0) + figure
+    for group in found.keys() & election.groups.keys():
+        if twice := sorted(found.keys() & set(election.groups[group]) - {group}):
+            raise InvalidInput(
+                f"{path}.{twice[0]}", f"It is part of {group!r}. Give the group or its members."
+            )
+    return {name: found[name] for name in (*election.party_ids, *election.groups, OTHERS) if name in found}
+
+
+def in_terms_of(election: Election, poll: Poll) -> Poll:
+    """The poll with its parties and area named as the election names them."""
+    area = poll.area
+    if area is not None and area not in election.areas:
+        area = next((known for known in election.areas if fold(known) == fold(area)), area)
+        election.districts_in(area)
+    if poll.counts is not None:
+        return replace(poll, area=area, counts=by_party(election, poll.counts, "counts"))
+    return replace(poll, area=area, percent=by_party(election, poll.figures, "percent"))
+
+
+def identity(poll: Poll) -> tuple[object, ...]:
+    """What two copies of one poll share, however they were typed and whenever they were published."""
+    figures = sorted((name, float(figure)) for name, figure in poll.figures.items())
+    fieldwork = (poll.start_date, poll.end_date) if poll.end_date else (poll.start_date, poll.published)
+    rest = (poll.sample_size, float(poll.blank), float(poll.undecided), poll.area, poll.kind)
+    return (fold(poll.pollster or ""), *fieldwork, poll.counts is None, *figures, *rest)

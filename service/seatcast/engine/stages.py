@@ -141,8 +141,9 @@ class Seats(NamedTuple):
 
 
 class SeatCounter(Protocol):
-    most_seats: int
-    """Static: the most that one party can win."""
+    @property
+    def most_seats(self) -> int:
+        """Static: the largest that the house can be."""
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
         """The key draws the lots."""

@@ -1,0 +1,63 @@
+"""The hardware that the kernels run on."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jax
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+# Values that a GPU works on at once; blocks of the size that suits a CPU would leave it idle.
+ACCELERATOR_VALUES = 2**24
+
+
+@dataclass(frozen=True)
+class Hardware:
+    streams: tuple[Any, ...]
+    """A device for each thread. XLA does not spread small blocks over a CPU's cores by itself."""
+    values_at_once: int = 0
+
+    @property
+    def name(self) -> str:
+        return str(self.streams[0].device_kind)
+
+    def lanes(self, block_values: int) -> int:
+        """How many blocks one stream runs side by side."""
+        return max(self.values_at_once // block_values, 1)
+
+
+@cache
+def find_hardware() -> Hardware:
+    devices = tuple(jax.local_devices())
+    if devices[0].platform != "cpu":
+        return Hardware(devices, ACCELERATOR_VALUES)
+    return Hardware(devices if len(devices) > 1 else devices * cores())
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def compiler_options(device: Any) -> dict[str, Any]:
+    if device.platform != "cpu":
+        return {}
+    # Each core has a stream of its own already, and splitting a sum among threads would change its last bits.
+    return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+
+
+def cache_kernels_in(folder: Path) -> None:
+    """Keep compiled kernels on disk, so that a restart does not compile them again."""
+    if jax.config.jax_compilation_cache_dir is None:
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+_thread_pools = cache(ThreadpoolController)

@@ -1,0 +1,96 @@
+"""A forecast from end to end: fit the stages, simulate, and sum up."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from seatcast.engine.ballot import Ballot
+from seatcast.engine.devices import one_blas_thread
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.outcomes.draws import Draws
+from seatcast.engine.outcomes.summary import Odds, summarise
+from seatcast.engine.outcomes.tally import prepare_observer
+from seatcast.engine.rules.counter import prepare_counter
+from seatcast.engine.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, simulate
+from seatcast.engine.stages import Geography, Inputs, OpinionModel, part_of
+
+MOST_DRAWS = 10**9
+# Draws × candidacies.
+MOST_WORK = 10**11
+USUAL_WORK = 10**8
+USUAL_DRAWS = (10_000, 1_000_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """All that the simulation needs. It gives the same draws wherever it is run."""
+
+    election: Election
+    ballot: Ballot
+    pipeline: Pipeline
+    seed: int
+    draws: int
+    bank: int | None
+    warnings: tuple[str, ...]
+    report: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    odds: Odds
+    stored: Draws
+    draws: int
+    effective_draws: int
+    warnings: tuple[str, ...]
+    report: Mapping[str, Any]
+
+
+def forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Forecast:
+    fitting = 0.7 if model.slow else 0.05
+    fitted = fit(replace(inputs, progress=part_of(inputs.progress, 0, fitting)), model, geography, draws)
+    progress = part_of(inputs.progress, fitting, 0.99)
+    return conclude(fitted, simulate(fitted.pipeline, fitted.seed, fitted.draws, progress=progress))
+
+
+def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Fitted:
+    # Threaded linear algebra changes its last bits with the number of cores, and the draws would follow.
+    with one_blas_thread():
+        opinion = model.fit(inputs)
+        spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
+    counter = prepare_counter(inputs.election, spread.ballot)
+    observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
+    candidacies = len(spread.ballot.districts.party)
+    block = spread.block or block_size(candidacies)
+    draws = draws or spread.usual_draws or _usual_draws(candidacies)
+    # A stage that asks for a smaller block says that its draws cost that much more.
+    most = MOST_WORK // candidacies * block // max(block_size(candidacies), block)
+    if draws > most:
+        raise InvalidInput("draws", f"An election of this size takes at most {most:,} draws. Ask for fewer.")
+    return Fitted(
+        election=inputs.election,
+        ballot=spread.ballot,
+        pipeline=Pipeline(opinion.sampler, spread.sampler, counter, observer, block),
+        seed=inputs.seed,
+        draws=draws,
+        bank=opinion.bank,
+        warnings=(*opinion.warnings, *spread.warnings),
+        report={**opinion.report, **spread.report},
+    )
+
+
+def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
+    stored = min(fitted.draws, STORED_DRAWS)
+    odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
+    effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
+    return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, fitted.report)
+
+
+def _usual_draws(candidacies: int) -> int:
+    """A round number that takes about a second."""
+    draws = USUAL_WORK / candidacies
+    magnitude = 10 ** math.floor(math.log10(draws))
+    return int(np.clip(draws // magnitude * magnitude, *USUAL_DRAWS))

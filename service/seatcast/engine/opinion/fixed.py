@@ -1,0 +1,56 @@
+"""The `fixed` model: the national vote is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.names import OTHERS
+from seatcast.engine.options import Name, Percent
+from seatcast.engine.polls import by_party
+from seatcast.engine.pytrees import pytree
+from seatcast.engine.stages import Inputs, Opinion, OpinionModel
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, PRNGKeyArray
+
+MOST_ROUNDING = 1
+
+
+@pytree
+class FixedShares:
+    shares: Float[np.ndarray, "area name"]
+
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
+        return jnp.broadcast_to(self.shares[..., None], (*self.shares.shape, draws))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fixed(OpinionModel):
+    """A what-if: the national vote is taken as given, and only the districts vary."""
+
+    type: Literal["fixed"] = "fixed"
+    percent: dict[Name, Percent]
+    """By party or group. What they leave of 100 goes to the parties not named and to others."""
+
+    def __post_init__(self) -> None:
+        total = sum(self.percent.values())
+        if not 0 < total <= 100 + MOST_ROUNDING:
+            raise InvalidInput(
+                "percent", f"The shares add up to {total:g}. Make that above 0 and at most 100."
+            )
+
+    def fit(self, inputs: Inputs) -> Opinion:
+        percent = by_party(inputs.election, self.percent, "model.percent")
+        whole = max(sum(percent.values()), 100)
+        percent.pop(OTHERS, None)
+        shares = [figure / whole for figure in percent.values()]
+        rest = 1 - sum(shares)
+        mean = np.array([[*shares, rest if rest > 1e-9 else 0]])
+        return Opinion(
+            names=(*percent, OTHERS), areas=(None,), sampler=FixedShares(mean.astype(np.float32)), mean=mean
+        )

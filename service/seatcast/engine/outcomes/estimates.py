@@ -1,0 +1,48 @@
+"""Draws summed up as a centre and a central 90% interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+QUANTILES = (0.5, 0.05, 0.95)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    median: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class SeatEstimate:
+    mean: float
+    median: int
+    low: int
+    high: int
+    mode: int
+    distribution: list[float]
+    """Entry `c` is the probability of exactly `c` seats."""
+
+
+def estimate_rows(draws: np.ndarray) -> list[Estimate]:
+    """An estimate for each row; draws are the last axis."""
+    # NumPy sorts with vector instructions, which beats the selection behind `quantile`.
+    ordered = np.sort(draws, axis=-1)
+    positions = np.rint(np.multiply(QUANTILES, draws.shape[-1] - 1)).astype(int)
+    table = np.column_stack([draws.mean(axis=-1, dtype=np.float64), ordered[:, positions]])
+    return [Estimate(*row) for row in table.tolist()]
+
+
+def estimate_seats(histogram: np.ndarray) -> SeatEstimate:
+    draws = histogram.sum()
+    median, low, high = np.searchsorted(histogram.cumsum(), np.multiply(QUANTILES, draws)).tolist()
+    return SeatEstimate(
+        mean=float(histogram @ np.arange(len(histogram)) / draws),
+        median=median,
+        low=low,
+        high=high,
+        mode=int(histogram.argmax()),
+        distribution=(histogram / draws).tolist(),
+    )

@@ -1,0 +1,147 @@
+"""What is counted in every draw, and what is kept of the first draws."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine import sampling
+from seatcast.engine.ballot import Ballot
+from seatcast.engine.contests import Contests
+from seatcast.engine.election import Election
+from seatcast.engine.pytrees import pytree, static
+from seatcast.engine.stages import Seats, Votes
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+
+class Events(NamedTuple):
+    """Whole numbers by row and draw; summed over draws, they give the odds and means."""
+
+    largest: Any
+    """By party: it has more seats than any other."""
+    joint_largest: Any
+    majority: Any
+    """By party, then by coalition."""
+    half: Any
+    """As `majority`: exactly half of the seats that are taken."""
+    passed: Any
+    list_seats: Any
+    """By candidacy."""
+    first: Any
+    """By candidacy."""
+    constituencies: Any
+    candidates: Any
+
+
+class Tally(NamedTuple):
+    histogram: Any
+    """Draws by row and number of seats. The rows are the parties, the coalitions and the house."""
+    events: Events
+
+
+class Record(NamedTuple):
+    shares: Float[Array, "party draw"]
+    seats: Int[Array, "party draw"]
+    winners: Int[Array, "district draw"]
+    """The party that came first, or -1 where none can win."""
+    votes: Float[Array, "candidacy draw"] | None
+
+
+@pytree
+class Observer:
+    districts: Contests
+    can_win: Bool[np.ndarray, "candidacy"]
+    takes_seats: Bool[np.ndarray, "party"]
+    members: Bool[np.ndarray, "coalition declared_party"]
+    most_seats: int = static()
+
+    def observe(self, key: PRNGKeyArray, votes: Votes, seats: Seats) -> tuple[Any, Events, Record]:
+        """The seats of each histogram row, the events, and the draws as they would be stored."""
+        won = seats.parties.astype(np.int32)
+        taken = won * self.takes_seats[:, None]
+        sitting = taken.sum(axis=0)
+        blocs = 2 * jnp.concatenate([taken, self._by_coalition(taken)])
+        leads = (won == won.max(axis=0)) & (won > 0)
+        alone = leads.astype(np.int32).sum(axis=0) == 1
+        first, winners = self._first_places(key, votes.lists, seats.lists)
+        events = Events(
+            largest=leads & alone,
+            joint_largest=leads & ~alone,
+            majority=blocs > sitting,
+            half=(blocs == sitting) & (sitting > 0),
+            passed=seats.passed,
+            list_seats=seats.lists,
+            first=first,
+            constituencies=seats.constituencies,
+            candidates=seats.candidates,
+        )
+        rows = jnp.concatenate([won, self._by_coalition(won), won.sum(axis=0, keepdims=True)])
+        return rows, events, Record(votes.shares, won, winners, votes.lists)
+
+    def empty(self, rows: jax.ShapeDtypeStruct, events: Events) -> Tally:
+        """Events keep a sum for each position in the block, as summing across draws would not vectorise."""
+        histogram = np.zeros((rows.shape[0], self.most_seats + 1), np.int32)
+        return Tally(histogram, jax.tree.map(lambda event: np.zeros(event.shape, np.int32), events))
+
+    def add(
+        self, tally: Tally, rows: Int[Array, "row draw"], events: Events, wanted: Bool[Array, "draw"]
+    ) -> Tally:
+        bins = (
+            rows.clip(0, self.most_seats)
+            + (np.arange(len(rows), dtype=np.int32) * (self.most_seats + 1))[:, None]
+        )
+        counts = jnp.broadcast_to(wanted.astype(np.int32), bins.shape)
+        histogram = (
+            tally.histogram.ravel()
+            .at[bins]
+            .add(counts, mode="promise_in_bounds", wrap_negative_indices=False)
+        )
+        return Tally(
+            histogram.reshape(tally.histogram.shape),
+            jax.tree.map(
+                lambda sums, new: sums + jnp.where(wanted, new, 0).astype(np.int32), tally.events, events
+            ),
+        )
+
+    def _by_coalition(self, seats: Int[Array, "party draw"]) -> Int[Array, "coalition draw"]:
+        return (self.members[:, :, None] * seats[None, : self.members.shape[1]]).sum(axis=1)
+
+    def _first_places(
+        self, key: PRNGKeyArray, votes: Float[Array, "candidacy draw"], seats: Int[Array, "candidacy draw"]
+    ) -> tuple[Bool[Array, "candidacy draw"], Int[Array, "district draw"]]:
+        """Equal votes go to the list with more seats, so that a lot that the rule drew stands; then by lot."""
+        split = self.districts.split
+        votes = jnp.where(self.can_win[:, None], votes, -1)
+        salt = jax.lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
+        lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
+        ranks = ((seats > 0).astype(np.uint32) << 31) | (lots >> 1) | 1
+        firsts, winners = [], []
+        for slab, rank, party in zip(split(votes), split(ranks), split(self.districts.party), strict=True):
+            rank = jnp.where((slab == slab.max(axis=0)) & (slab > 0), rank, 0)
+            firsts.append((rank == rank.max(axis=0)) & (rank > 0))
+            winners.append(jnp.where(firsts[-1], party[..., None], -1).max(axis=0))
+        return self.districts.join(firsts), self.districts.join_contests(winners)
+
+
+def _scramble(words: Any) -> Any:
+    words = words * np.uint32(0x9E3779B1)
+    return (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
+
+
+def prepare_observer(election: Election, ballot: Ballot, most_seats: int) -> Observer:
+    absent = {party.id for party in election.parties if not party.takes_seats}
+    members = [
+        [party in coalition for party in election.party_ids] for coalition in election.coalitions.values()
+    ]
+    return Observer(
+        districts=ballot.districts,
+        can_win=ballot.can_win[ballot.districts.party] & ballot.districts.real,
+        takes_seats=np.array([name not in absent for name in ballot.names]),
+        members=np.array(members, bool).reshape(-1, len(election.parties)),
+        most_seats=most_seats,
+    )
