@@ -16,7 +16,7 @@ from jax import lax
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray, UInt32
 
-# Threefry-2x32 passes BigCrush from 13 rounds (Salmon et al. 2011); JAX runs 20.
+# The fewest rounds at which the authors of Threefry-2x32 (Random123) know of no statistical flaw.
 ROUNDS = 13
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 _KEY_PARITY = np.uint32(0x1BD11BDA)

@@ -66,6 +66,8 @@ class Opinion:
     sampler: ShareSampler
     mean: np.ndarray
     """The expected shares, by area and name."""
+    weights: np.ndarray | None = None
+    """By area: the expected valid votes, where the model knows them, as a survey frame does."""
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""
@@ -82,6 +84,9 @@ class OpinionModel(Options, ABC):
     uses_polls: ClassVar[bool] = False
     slow: ClassVar[bool] = False
     """Whether fitting can take more than a few seconds."""
+
+    def check(self, inputs: Inputs) -> None:
+        """Refuse at once what `fit` could not use. It runs before a job is accepted, so it must be quick."""
 
     @abstractmethod
     def fit(self, inputs: Inputs) -> Opinion: ...
@@ -122,6 +127,9 @@ class Geography(Options, ABC):
 
     tables: ClassVar[tuple[str, ...]] = ()
     slow: ClassVar[bool] = False
+
+    def check(self, inputs: Inputs) -> None:
+        """As `OpinionModel.check`."""
 
     @abstractmethod
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread: ...

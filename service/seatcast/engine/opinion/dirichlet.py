@@ -61,6 +61,9 @@ class Dirichlet(OpinionModel):
     prior: PriorCount | dict[Name, PriorCount] = 1
     """Respondents imagined for each party before any poll: one number, or by party (1 if not named)."""
 
+    def check(self, inputs: Inputs) -> None:
+        self.fit(inputs)
+
     def fit(self, inputs: Inputs) -> Opinion:
         election, polls = inputs.election, inputs.polls
         if not polls:

@@ -44,6 +44,9 @@ class Fixed(OpinionModel):
                 "percent", f"The shares add up to {total:g}. Make that above 0 and at most 100."
             )
 
+    def check(self, inputs: Inputs) -> None:
+        self.fit(inputs)
+
     def fit(self, inputs: Inputs) -> Opinion:
         percent = by_party(inputs.election, self.percent, "model.percent")
         whole = max(sum(percent.values()), 100)

@@ -114,7 +114,7 @@ class Observer:
     def _first_places(
         self, key: PRNGKeyArray, votes: Float[Array, "candidacy draw"], seats: Int[Array, "candidacy draw"]
     ) -> tuple[Bool[Array, "candidacy draw"], Int[Array, "district draw"]]:
-        """Equal votes go to the list with more seats, so that a lot that the rule drew stands; then by lot."""
+        """Of equal lists one with a seat is first, so that the rule's own lot stands; then by lot."""
         split = self.districts.split
         votes = jnp.where(self.can_win[:, None], votes, -1)
         salt = jax.lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
