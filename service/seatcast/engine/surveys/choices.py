@@ -1,0 +1,79 @@
+"""Matching what respondents say they will vote to the election's parties and groups."""
+
+import pandas as pd
+
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.names import OTHERS, is_remainder
+from seatcast.engine.surveys.labels import MISSING, Coded, encode, label_key, with_row_counts
+
+MAX_CHOICES = 40
+_NO_CHOICE = frozenset(
+    label_key(answer)
+    for answer in (
+        *("undecided", "don't know", "don’t know", "dont know", "do not know", "dk", "not sure", "unsure"),
+        *("refused", "no answer", "prefer not to say", "na", "n/a", "none", "blank", "spoilt", "abstain"),
+        *("would not vote", "will not vote", "won't vote", "did not vote", "not voting", "stayed home"),
+    )
+)
+
+
+class PartyNames:
+    """The party or group that a label means, with `previous_parties` standing for their heirs."""
+
+    def __init__(self, election: Election) -> None:
+        self._election = election
+        self._by_key = {label_key(old): p.id for p in election.parties for old in p.previous_parties}
+        self._by_key |= {label_key(n): p.id for p in election.parties for n in (p.name, *p.aliases) if n}
+        self._by_key |= {label_key(name): name for name in (*election.party_ids, *election.groups)}
+        self._group_of = {party: group for group, members in election.groups.items() for party in members}
+
+    def identify(self, label: str) -> str | None:
+        return self._election.identify(label) or self._by_key.get(label_key(label))
+
+    def among(self, choices: tuple[str, ...], label: str) -> str | None:
+        """The choice that `label` counts towards: the party itself or its group."""
+        name = self.identify(label)
+        if name is None and is_remainder(label):
+            rest = (OTHERS, self.identify("other"), self.identify(OTHERS), *filter(is_remainder, choices))
+            return next((choice for choice in rest if choice in choices), None)
+        return next((c for c in (name, self._group_of.get(name or "")) if c in choices), None)
+
+
+def code_votes(election: Election, column: pd.Series, warnings: list[str]) -> Coded:
+    """The votes, with the choices that anyone named as levels: in the election's order, `OTHERS` last."""
+    answers, names = encode(column), PartyNames(election)
+    rows = answers.rows_by_level()
+    local = {label_key(name) for district in election.districts for name in district.votes}
+    meant = {label: names.identify(label) for label in rows}
+    undeclared = [label for label, name in meant.items() if name is None]
+    silent = {label: rows[label] for label in undeclared if label_key(label) in _NO_CHOICE}
+    meant |= {label: OTHERS for label in undeclared if is_remainder(label) or label_key(label) in local}
+    if unknown := {label: rows[label] for label in rows if meant[label] is None and label not in silent}:
+        raise InvalidInput(
+            "survey.vote",
+            f"Unknown party: {with_row_counts(unknown)}. Use one of "
+            f"{listed((*election.groups, *election.party_ids))}, add the name to a party's `aliases`, "
+            "write `other`, or leave the answer blank.",
+        )
+    if silent:
+        warnings.append(
+            f"In the survey, `vote` names no party and counts as blank: {with_row_counts(silent)}."
+        )
+
+    # Once anyone names a group, its members can be measured only together.
+    named = set(meant.values())
+    pooled = {
+        party: group for group, members in election.groups.items() if group in named for party in members
+    }
+    meant = {label: name and pooled.get(name, name) for label, name in meant.items()}
+    order = dict.fromkeys((*election.groups, *election.party_ids))
+    choices = [name for name in order if name != OTHERS and name in meant.values()]
+    choices += [OTHERS] * (OTHERS in named)
+    if not 2 <= len(choices) <= MAX_CHOICES:
+        raise InvalidInput(
+            "survey.vote",
+            f"The answers name {len(choices)} of the parties. Give a survey with 2 to {MAX_CHOICES}.",
+        )
+    codes = [MISSING if name is None else choices.index(name) for name in meant.values()]
+    return Coded(tuple(choices), answers.recode(codes))

@@ -1,0 +1,67 @@
+"""Everything that a survey model is fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.stages import Inputs
+from seatcast.engine.surveys.areas import Placement, Predictors, code_predictors, place_districts
+from seatcast.engine.surveys.frame import Frame, code_frame, require_columns
+from seatcast.engine.surveys.past_columns import previous_from_columns
+from seatcast.engine.surveys.previous import Previous, previous_from_districts
+from seatcast.engine.surveys.samples import Sample, Survey, code_sample, code_survey
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SurveyData:
+    frame: Frame
+    survey: Survey
+    turnout_sample: Sample | None
+    """The turnout survey or, failing that, the survey if it asks about turnout."""
+    predictors: Predictors
+    placement: Placement
+    previous: Previous
+    warnings: tuple[str, ...]
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.survey.choices
+
+
+def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
+    """Code the election's tables. `turnout_column` is the outcome of the turnout survey."""
+    tables, election = inputs.tables, inputs.election
+    for name in ("frame", "survey"):
+        if name not in tables:
+            raise InvalidInput(
+                "model", f"It needs a {name}. Upload one with PUT /v1/elections/{{id}}/{name}."
+            )
+    study = tables.get("turnout-survey")
+    asked = [*tables["survey"].columns, *(() if study is None else set(study.columns) - {turnout_column})]
+
+    warnings: list[str] = []
+    frame = code_frame(tables["frame"], asked)
+    placement = place_districts(election, frame.areas, warnings)
+    survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
+    turnout_sample: Sample = survey
+    if study is not None:
+        require_columns("turnout-survey", study, "area")
+        if turnout_column not in study:
+            raise unknown(
+                "model.turnout_column", "column of the turnout survey", turnout_column, study.columns
+            )
+        turnout_sample = code_sample("turnout-survey", study, frame, turnout_column, warnings)[1]
+    predictors = code_predictors(tables.get("areas"), frame.areas, warnings)
+    previous = previous_from_districts(election, placement, survey.choices).filled_from(
+        previous_from_columns(election, predictors.numbers, survey, len(frame.areas))
+    )
+    return SurveyData(
+        frame=frame,
+        survey=survey,
+        turnout_sample=None if np.isnan(turnout_sample.turnout).all() else turnout_sample,
+        predictors=predictors,
+        placement=placement,
+        previous=previous,
+        warnings=tuple(warnings),
+    )

@@ -1,0 +1,115 @@
+"""A survey model's tallies as an opinion, with the forecast's figures by area and group."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine import sampling
+from seatcast.engine.names import OTHERS
+from seatcast.engine.outcomes.estimates import estimate_rows
+from seatcast.engine.pytrees import pytree
+from seatcast.engine.stages import Opinion
+from seatcast.engine.surveys.labels import MISSING, Coded
+from seatcast.engine.surveys.poststratify import TINY, Tallies, Tally
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, PRNGKeyArray
+
+    from seatcast.engine.surveys.data import SurveyData
+
+RAKING_ROUNDS = 10
+
+
+@pytree
+class Bank:
+    shares: Float[np.ndarray, "bank area name"]
+
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
+        picks = sampling.bits(key, (draws,)) % len(self.shares)
+        return jnp.moveaxis(jnp.asarray(self.shares)[picks], 0, -1)
+
+
+def to_opinion(
+    data: SurveyData,
+    tallies: Tallies,
+    *,
+    warnings: Sequence[str] = (),
+    report: Mapping[str, Any] | None = None,
+) -> Opinion:
+    """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""
+    areas, voting, frame = tallies.areas, data.placement.voting, data.frame
+    nation = areas.total(voting)
+    shares = np.concatenate([nation.shares, areas.shares[voting]])
+    names = data.choices
+    if names[-1] != OTHERS:
+        names, shares = (*names, OTHERS), np.pad(shares, ((0, 0), (0, 1), (0, 0)))
+
+    groupings = data.predictors.groupings
+    answered = data.survey.area[data.survey.area != MISSING]
+    respondents = np.bincount(answered, minlength=len(frame.areas))
+    by_area = _describe(data, frame.areas, areas)
+    for position, entry in enumerate(by_area):
+        entry["respondents"] = int(respondents[position])
+        entry["groupings"] = {
+            n: g.levels[g.codes[position]] for n, g in groupings.items() if g.codes[position] != MISSING
+        }
+    breakdowns = {
+        name: _describe(data, g.levels, areas.grouped(Coded(g.levels, np.where(voting, g.codes, MISSING))))
+        for name, g in groupings.items()
+    } | {
+        name: _describe(data, frame.traits[name].levels, _raked(tally, nation))
+        for name, tally in tallies.traits.items()
+    }
+    fields = {
+        "turnout": _describe(data, ("",), nation)[0]["turnout"],
+        "areas": by_area,
+        "breakdowns": breakdowns,
+    }
+    return Opinion(
+        names=names,
+        areas=(None, *filter(None, data.placement.names)),
+        sampler=Bank(np.ascontiguousarray(np.moveaxis(shares, -1, 0), np.float32)),
+        mean=shares.mean(axis=-1, dtype=float),
+        weights=np.concatenate([nation.voters, areas.voters[voting]]).mean(axis=-1, dtype=float),
+        bank=shares.shape[-1],
+        warnings=(*data.warnings, *warnings),
+        report={**fields, **(report or {})},
+    )
+
+
+def _describe(data: SurveyData, labels: Sequence[str], tally: Tally) -> list[dict[str, Any]]:
+    knows_turnout = data.turnout_sample is not None or not np.isnan(data.previous.turnout).all()
+    return [
+        {
+            "id": label,
+            "population": float(adults),
+            "turnout": turnout if knows_turnout else None,
+            "parties": [
+                {"id": c, "percent": e}
+                for c, e in zip(data.choices, estimate_rows(100 * shares), strict=True)
+            ],
+        }
+        for label, adults, turnout, shares in zip(
+            labels, tally.adults, estimate_rows(100 * tally.turnout), tally.shares, strict=True
+        )
+        if adults > 0
+    ]
+
+
+def _raked(levels: Tally, nation: Tally) -> Tally:
+    """A trait's levels, scaled so that in every draw their votes and abstentions add up to the nation's."""
+
+    def with_abstentions(tally: Tally) -> np.ndarray:
+        abstentions = np.maximum(tally.adults[:, None] - tally.voters, 1e-6 * tally.adults[:, None])
+        return np.concatenate([tally.votes, abstentions[:, None]], axis=1)
+
+    target = with_abstentions(nation)
+    table = with_abstentions(levels)[..., np.arange(target.shape[-1]) % levels.votes.shape[-1]]
+    for _ in range(RAKING_ROUNDS):
+        table *= target / (table.sum(axis=0) + TINY)
+        table *= levels.adults[:, None, None] / (table.sum(axis=1, keepdims=True) + TINY)
+    return Tally(levels.adults, table[:, :-1])
