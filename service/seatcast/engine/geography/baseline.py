@@ -1,0 +1,301 @@
+"""Who stands where, and with what share of the previous vote: the start of every geography."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seatcast.engine.election import District, Election
+from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.names import OTHERS, is_remainder
+
+MAX_CANDIDACIES = 200_000
+# Stand-ins for a previous share that nobody gave. Polls override them; they only weigh the unpolled.
+NEWCOMER_SHARE = 0.005
+NEWCOMERS_SHARE = 0.02
+UNKNOWN_OTHERS_SHARE = 0.02
+LEAST_SHARE = 1e-4
+# A party that enters a district does about half as well there as where it already stood.
+ENTRANT_RATIO = 0.5
+USUAL_TURNOUT = 0.7
+# A candidate with this share, and this many times the name's usual one, has a following of their own.
+STRONGHOLD_SHARE = 0.15
+STRONGHOLD_RATIO = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """A flat table of candidacies, sorted by party, then by district. `OTHERS` stands everywhere."""
+
+    names: tuple[str, ...]
+    """As `Ballot.names`: the declared parties, then local names, and last `OTHERS`."""
+    party: np.ndarray
+    """By candidacy: the row in `names`."""
+    district: np.ndarray
+    share: np.ndarray
+    """By candidacy: the previous share of the district, above zero. Each district's add up to 1."""
+    known: np.ndarray
+    """By candidacy: whether `share` comes from votes, and is no guess."""
+    contested: np.ndarray
+    """By candidacy: whether the name had votes here under its own or an inherited name."""
+    size: np.ndarray
+    """By district: valid votes. They add up to 1 where the election gives neither votes nor electors."""
+    has_votes: np.ndarray
+    """By district."""
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """By candidacy: the size of its district."""
+        return self.size[self.district]
+
+    @cached_property
+    def national(self) -> np.ndarray:
+        """By name: the previous share of all votes."""
+        return self.totals(self.share * self.weight) / self.size.sum()
+
+    @cached_property
+    def personal(self) -> np.ndarray:
+        """By candidacy: whether its votes are its own, and say nothing of its name's elsewhere."""
+        usual = self.totals(self.share) / self.totals(np.ones(len(self.share))).clip(1)
+        stronghold = self.share > np.maximum(STRONGHOLD_SHARE, STRONGHOLD_RATIO * usual[self.party])
+        return stronghold | (self.party == len(self.names) - 1)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Values by candidacy, added up by name."""
+        return np.bincount(self.party, values, len(self.names))
+
+    def tables(self, shares: np.ndarray, kept: np.ndarray | slice = slice(None)) -> list[dict[str, float]]:
+        """Shares by candidacy as the votes of each district, for `lay_out`."""
+        tables: list[dict[str, float]] = [{} for _ in self.size]
+        columns = (column[kept].tolist() for column in (self.party, self.district, shares * self.weight))
+        for party, district, votes in zip(*columns, strict=True):
+            tables[district][self.names[party]] = votes
+        return tables
+
+
+def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | None = None) -> Baseline:
+    """`entries` names further districts that a party must stand in, to have room for its support."""
+    previous = [previous_votes(district) for district in election.districts]
+    size = _district_sizes(election, previous)
+    tables = inherit(election, previous)
+    has_votes = np.array([any(table.values()) for table in tables])
+    by_name: dict[str, dict[int, float]] = defaultdict(dict)
+    for position, table in enumerate(tables):
+        valid = sum(table.values()) or 1
+        for name, votes in table.items():
+            by_name[name][position] = votes / valid
+
+    maps = _Maps(election, size, has_votes, by_name)
+    local = sorted(
+        name for name in by_name.keys() - {*election.party_ids, OTHERS} if any(by_name[name].values())
+    )
+    columns, count = [], 0
+    for row in range(len(election.parties)):
+        columns.append(maps.of_party(row, (entries or {}).get(election.party_ids[row], ())))
+        _check_size(count := count + len(columns[-1][0]))
+    columns += [maps.of_local(name) for name in local] + [maps.of_others()]
+    district, share, known, contested = (np.concatenate(part) for part in zip(*columns, strict=True))
+    _check_size(len(district))
+    share = np.maximum(share, LEAST_SHARE * ~contested)
+    return Baseline(
+        names=(*election.party_ids, *local, OTHERS),
+        party=np.repeat(np.arange(len(columns)), [len(column[0]) for column in columns]),
+        district=district,
+        share=share / np.bincount(district, share)[district],
+        known=known,
+        contested=contested,
+        size=size,
+        has_votes=has_votes,
+        warnings=_warn(election, previous, has_votes),
+    )
+
+
+def previous_votes(district: District) -> Mapping[str, float]:
+    """A district's own votes or, failing those, the sum of its constituencies'."""
+    if any(district.votes.values()) or not district.constituencies:
+        return district.votes
+    summed: dict[str, float] = defaultdict(float)
+    for constituency in district.constituencies:
+        for name, votes in constituency.votes.items():
+            summed[name] += votes
+    return summed
+
+
+def inherit(election: Election, tables: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
+    """Each district's votes under today's names. Those of a party that no longer stands there drop out."""
+    allowed = [standing_districts(election, row) for row in range(len(election.parties))]
+    rows = {party: row for row, party in enumerate(election.party_ids)}
+    successors = defaultdict(list)
+    for party in election.parties:
+        for name in party.previous_parties:
+            successors[election.identify(name) or name].append(party.id)
+    heirs = {}
+    for name in {name for table in tables for name in table}:
+        meant = election.identify(name) or name
+        own = election.groups.get(meant, (meant,) if meant in rows else ())
+        heirs[name] = [rows[heir] for heir in dict.fromkeys((*own, *successors.get(meant, ())))]
+
+    inherited = []
+    for position, table in enumerate(tables):
+        renamed: dict[str, float] = defaultdict(float)
+        for name, votes in table.items():
+            if not heirs[name]:
+                renamed[OTHERS if is_remainder(name) else name] += votes
+            here = [row for row in heirs[name] if (only := allowed[row]) is None or position in only]
+            claims = [election.parties[row].previous_percent or 0 for row in here]
+            claims = claims if all(claims) else [1] * len(here)
+            for row, claim in zip(here, claims, strict=True):
+                renamed[election.party_ids[row]] += votes * claim / sum(claims)
+        inherited.append(dict(renamed))
+    return inherited
+
+
+def standing_districts(election: Election, row: int) -> frozenset[int] | None:
+    """The districts that a party says it contests, if it says."""
+    areas = election.parties[row].stands_in
+    if areas is None:
+        return None
+    return frozenset().union(*(election.districts_in(area, f"parties[{row}].stands_in") for area in areas))
+
+
+def region_numbers(election: Election) -> np.ndarray:
+    """By district. Districts that name no region share one."""
+    return np.unique([district.region or "" for district in election.districts], return_inverse=True)[1]
+
+
+Column = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""One name's districts, and its `share`, `known` and `contested` in each."""
+
+
+class _Maps:
+    """Completes each name's map of previous shares."""
+
+    def __init__(
+        self,
+        election: Election,
+        size: np.ndarray,
+        has_votes: np.ndarray,
+        by_name: Mapping[str, Mapping[int, float]],
+    ) -> None:
+        self.election, self.size, self.has_votes, self.by_name = election, size, has_votes, by_name
+        self.region = region_numbers(election)
+        newcomers = sum(p.previous_percent is None and not self._past(p.id).any() for p in election.parties)
+        self.newcomer_share = min(NEWCOMER_SHARE, NEWCOMERS_SHARE / max(newcomers, 1))
+
+    def of_party(self, row: int, entries: Sequence[int]) -> Column:
+        party = self.election.parties[row]
+        past = self._past(party.id)
+        model = past if past.any() else self._copied(row)
+        stands = self._standing(row, model)
+        stands[list(entries)] = True
+        if model.any():
+            guess = self._average(model, model > 0) * np.where(self.has_votes, ENTRANT_RATIO, 1)
+            share = np.where(model > 0, model, guess) * stands
+        else:
+            share = stands.astype(float)
+        if stands.any() and not past.any():
+            wanted = self.newcomer_share if party.previous_percent is None else party.previous_percent / 100
+            share *= wanted / np.average(share, weights=self.size)
+        return self._column(stands, share, model > 0, past > 0)
+
+    def of_local(self, name: str) -> Column:
+        shares = {position: share for position, share in self.by_name[name].items() if share}
+        known = np.ones(len(shares), bool)
+        return np.array(list(shares)), np.array(list(shares.values())), known, known
+
+    def of_others(self) -> Column:
+        past = self._past(OTHERS)
+        if self.has_votes.any():
+            guess = self._average(past, self.has_votes)
+        elif all(percent := [party.previous_percent for party in self.election.parties]):
+            guess = np.full(len(past), 1 - sum(filter(None, percent)) / 100)
+        else:
+            guess = np.full(len(past), UNKNOWN_OTHERS_SHARE)
+        everywhere = np.ones(len(past), bool)
+        return self._column(everywhere, np.where(self.has_votes, past, guess), self.has_votes, past > 0)
+
+    def _standing(self, row: int, model: np.ndarray) -> np.ndarray:
+        allowed = standing_districts(self.election, row)
+        if allowed is not None:
+            return np.isin(np.arange(len(model)), list(allowed))
+        if model.any():
+            usual = self._average(model > 0, self.has_votes) >= 0.5
+            return np.where(self.has_votes, model > 0, usual)
+        # A table that lists a new party with no votes, in some districts only, says where it stands.
+        named = np.isin(np.arange(len(model)), list(self.by_name.get(self.election.party_ids[row], ())))
+        return named | ~self.has_votes if named.any() else ~named
+
+    def _copied(self, row: int) -> np.ndarray:
+        """The map of the party that a new one is `like`, or of the one that this is like in turn."""
+        election = self.election
+        for _ in election.parties:
+            like = election.parties[row].like
+            if like is None:
+                break
+            name = election.identify(like) or like
+            if (past := sum(map(self._past, election.groups.get(name, (name,))), self._past(""))).any():
+                return past
+            if name not in election.party_ids:
+                raise unknown(f"parties[{row}].like", "party", like, election.party_ids)
+            row = election.party_ids.index(name)
+        return np.zeros(len(self.size))
+
+    def _past(self, name: str) -> np.ndarray:
+        shares = np.zeros(len(self.size))
+        found = self.by_name.get(name, {})
+        shares[list(found)] = list(found.values())
+        return shares
+
+    def _average(self, values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """By district: the mean over the districts `among` in its region or, if there is none, anywhere."""
+        weight = self.size * among
+        total, mass = np.bincount(self.region, weight * values), np.bincount(self.region, weight)
+        overall = np.full(len(mass), total.sum() / mass.sum())
+        return np.divide(total, mass, out=overall, where=mass > 0)[self.region]
+
+    @staticmethod
+    def _column(stands: np.ndarray, share: np.ndarray, known: np.ndarray, contested: np.ndarray) -> Column:
+        return np.flatnonzero(stands), share[stands], known[stands], contested[stands]
+
+
+def _district_sizes(election: Election, previous: Sequence[Mapping[str, float]]) -> np.ndarray:
+    """Previous valid votes; failing those, in proportion to electors; failing those, to seats."""
+    size = np.array([sum(table.values()) for table in previous], float)
+    electors = np.array([district.electors or 0 for district in election.districts], float)
+    seats = np.array([max(d.seats, len(d.constituencies), 1) for d in election.districts], float)
+    given = size[size > 0]
+    are_shares = np.allclose(given, 100, atol=2) or np.allclose(given, 1, atol=0.02)
+    if are_shares:
+        size[:] = 0
+    for guide, usual in ((electors, USUAL_TURNOUT), (seats, 1 / seats.sum())):
+        both = (size > 0) & (guide > 0)
+        ratio = size[both].sum() / guide[both].sum() if both.any() else usual
+        size = np.where(size > 0, size, guide * ratio)
+    return size
+
+
+def _check_size(candidacies: int) -> None:
+    if candidacies > MAX_CANDIDACIES:
+        raise InvalidInput(
+            "parties",
+            f"Parties stand in districts over {MAX_CANDIDACIES:,} times in all. A party with no previous "
+            "votes stands everywhere: give such parties `stands_in`, or leave the smallest out.",
+        )
+
+
+def _warn(
+    election: Election, previous: Sequence[Mapping[str, float]], has_votes: np.ndarray
+) -> tuple[str, ...]:
+    warnings = []
+    if len(has_votes) > 1 and not has_votes.all():
+        bare = listed(election.districts[position].id for position in np.flatnonzero(~has_votes))
+        warnings.append(f"No previous votes are given for {bare}. They are taken to be average districts.")
+    present = {election.identify(name) or name for name in {name for table in previous for name in table}}
+    for party in election.parties:
+        lost = [name for name in party.previous_parties if (election.identify(name) or name) not in present]
+        if lost and has_votes.any():
+            warnings.append(f"{party.id} inherits nothing from {listed(lost)}: no district has such votes.")
+    return tuple(warnings)

@@ -1,0 +1,1 @@
+"""Swing: district votes from the previous result and the forecast shares."""

@@ -1,0 +1,70 @@
+"""The expected share of each candidacy: the previous result, swung to the expected totals."""
+
+import numpy as np
+
+from seatcast.engine.geography.baseline import Baseline
+from seatcast.engine.geography.blocs import Blocs, most_held
+from seatcast.engine.geography.swing.zones import TINY, Zones
+
+ROUNDS = 40
+# A candidacy keeps at least this much of what proportional swing would leave it.
+LEAST_KEPT = 0.05
+
+
+def group_numbers(*keys: np.ndarray) -> np.ndarray:
+    """Numbers from 0, equal where all the keys are."""
+    packed = np.ravel_multi_index([key.astype(int) for key in keys], [int(key.max()) + 1 for key in keys])
+    return np.unique(packed, return_inverse=True)[1]
+
+
+def group_means(values: np.ndarray, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """By entry: the weighted mean of its group."""
+    return (np.bincount(group, values * weight) / (np.bincount(group, weight) + TINY**2))[group]
+
+
+def regress(baseline: Baseline, region: np.ndarray, persistence: np.ndarray) -> np.ndarray:
+    """The previous shares, drawn towards their party's mean in the region. The arrays are by district."""
+    root = np.sqrt(baseline.share)
+    mean = group_means(root, group_numbers(baseline.party, region[baseline.district]), baseline.weight)
+    kept = np.where(baseline.personal, 1, persistence[baseline.district])
+    return (mean + kept * (root - mean)) ** 2
+
+
+def swing_to_totals(
+    baseline: Baseline, blocs: Blocs, zones: Zones, start: np.ndarray, gain_power: float, loss_power: float
+) -> np.ndarray:
+    """Shares that add up to 1 in each district, and to each name's expected votes in each zone."""
+    weight = baseline.weight / baseline.size.sum()
+    line = group_numbers(zones.of_district[baseline.district], baseline.party, blocs.held)
+    wanted = np.bincount(line, in_proportion(baseline, blocs, zones) * weight) + TINY**2
+    growth = (wanted / np.bincount(line, start * weight))[line]
+    power = np.where(growth > 1, gain_power, loss_power)
+    least = LEAST_KEPT * start * np.minimum(growth, 1)
+    level = start**power
+    for _ in range(ROUNDS):
+        share = np.maximum(np.maximum(level, 0) ** (1 / power), least)
+        total = np.bincount(baseline.district, share)[baseline.district]
+        share, level = share / total, level / total**power
+        votes = np.bincount(line, share * weight)
+        slope = np.bincount(line, share ** (1 - power) * weight)
+        level += ((wanted / votes)[line] ** power - 1) * (votes / slope)[line]
+    return share
+
+
+def in_proportion(baseline: Baseline, blocs: Blocs, zones: Zones) -> np.ndarray:
+    """Each candidacy's previous share, scaled so that every bloc has its expected share of every zone."""
+    count, names = zones.mean.shape
+    zone = zones.of_district[baseline.district]
+    bloc = np.where(blocs.held, names, blocs.source[baseline.party])
+    before = np.zeros((count + 1, names + 1))
+    np.add.at(before, (zone, bloc), baseline.share * baseline.weight)
+    wanted = np.zeros_like(before)
+    wanted[:-1, :-1] = zones.mean * zones.size[:, None]
+    room = most_held(before[:-1, -1], before[:-1, -2]) * wanted[:-1, -2]
+    wanted[:-1, -1] = np.minimum(before[:-1, -1], room)
+    wanted[:-1, -2] -= wanted[:-1, -1]
+    # Outside the polls' reach, the polled parties move as they do within it, and the rest make room.
+    outside, inside = before[-1].copy(), before[:-1].sum(0)
+    outside[: names - 1] *= np.divide(wanted.sum(0), inside, out=np.ones(names + 1), where=inside > 0)[:-2]
+    wanted[-1] = outside * before[-1].sum() / (outside.sum() + TINY)
+    return baseline.share * wanted[zone, bloc] / before[zone, bloc]

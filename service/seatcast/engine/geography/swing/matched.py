@@ -1,0 +1,110 @@
+"""The usual swing: district votes that add up to the drawn totals.
+
+Swing and errors are added to the square root of a share, where they are about as large for any party that can
+win. Districts are then scaled to their size, and blocs to their drawn votes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.ops import segment_sum
+
+from seatcast.engine.geography.blocs import most_held
+from seatcast.engine.geography.swing.noise import Noise, quiet_root
+from seatcast.engine.geography.swing.totals import Totals
+from seatcast.engine.geography.swing.zones import TINY, ZoneShares
+from seatcast.engine.pytrees import pytree
+from seatcast.engine.stages import Votes
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, PRNGKeyArray
+
+    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.stages import Opinion
+
+ROUNDS = 2
+# Bounds the first guess of a swing for a party that has its districts nearly to itself.
+MOST_CROWDING = 0.6
+
+
+@pytree
+class Matched:
+    zones: ZoneShares
+    noise: Noise
+    totals: Totals
+    root: Float[np.ndarray, "candidacy"]
+    cell_bloc: np.ndarray
+    cell_part: Float[np.ndarray, "cell"]
+    """How much of its bloc's votes move with the cell; zero where the bloc has no total to meet."""
+    zone_size: Float[np.ndarray, "zone"]
+    most_held: Float[np.ndarray, "zone"]
+    mean: Float[np.ndarray, "zone_or_whole name"]
+    gain: Float[np.ndarray, "zone_or_outside name"]
+    """The change of level that would multiply the root of a bloc's votes by 2."""
+
+    def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
+        factor_key, own_key, tier_key = jax.random.split(key, 3)
+        draws, cell = shares.shape[-1], self.noise.cell
+        wanted = self.zones.draw(shares)
+        growth = (jnp.concatenate([wanted, shares[:1]]) + TINY) / self.mean[..., None]
+        shift = jnp.pad((jnp.sqrt(growth) - 1) * self.gain[..., None], ((0, 0), (0, 1), (0, 0)))
+        shift = shift.reshape(-1, draws)
+
+        level, tilt, size = self.noise.draw_factors(factor_key, len(self.totals.source), draws)
+        shift -= segment_sum(self.cell_part[:, None] * level, self.cell_bloc, len(shift))
+        votes = self.noise.disturb(own_key, self.root[:, None], level + shift[self.cell_bloc], tilt, size)
+        for _ in range(ROUNDS):
+            votes = self.totals.fill_districts(votes)
+            cells = segment_sum(votes, cell, len(self.cell_bloc))
+            factor = self._factors(wanted, segment_sum(cells, self.cell_bloc, len(shift)))[self.cell_bloc]
+            votes *= jax.lax.optimization_barrier(factor)[cell]
+        parties = segment_sum(cells * factor, self.noise.cell_party, len(self.totals.source))
+        return self.totals.publish(tier_key, shares, parties, votes)
+
+    def _factors(
+        self, wanted: Float[Array, "zone name draw"], got: Float[Array, "bloc draw"]
+    ) -> Float[Array, "bloc draw"]:
+        """What brings each bloc to its total. Those who hold their support are served from the remainder."""
+        draws = got.shape[-1]
+        got = got.reshape(len(wanted) + 1, -1, draws)[:-1] / self.zone_size[:, None, None]
+        held = jnp.minimum(got[:, -1], self.most_held[:, None] * wanted[:, -1])[:, None]
+        aim = jnp.concatenate([wanted[:, :-1], wanted[:, -1:] - held, held], axis=1)
+        return jnp.pad(aim / (got + TINY**2), ((0, 1), (0, 0), (0, 0)), constant_values=1).reshape(-1, draws)
+
+
+def level_gains(layout: Layout, noise: Noise) -> np.ndarray:
+    """`Matched.gain`. A party whose votes lie in few districts must push harder, as it crowds out itself."""
+    votes = layout.by_bloc(layout.share) + TINY**2
+    slope = layout.by_bloc(np.sqrt(layout.share) * noise.reach) + TINY**2
+    crowding = layout.by_bloc(layout.share**2) / votes - votes / votes.sum(1, keepdims=True)
+    gain = votes / slope / (1 - crowding.clip(0, MOST_CROWDING))
+    gain[-1, -2] = 0
+    return gain[:, :-1].astype(np.float32)
+
+
+def lay_matched(layout: Layout, opinion: Opinion, noise: Noise, totals: Totals) -> Matched:
+    zones = layout.zones
+    bound = (layout.zone < len(zones.size)) & ~layout.held
+    # The only candidacy of a bloc has no room to stray, and noise would only upset its district's size.
+    alone = bound & (np.bincount(layout.bloc, layout.weight > 0)[layout.bloc] == 1)
+    noise = replace(noise, own=noise.own * ~alone)
+    moved = np.sqrt(layout.share) * noise.reach
+    part = bound * moved * layout.weight / (layout.by_bloc(moved).ravel()[layout.bloc] + TINY**2)
+    votes = layout.by_bloc(layout.share)[:-1]
+    return Matched(
+        zones=zones.sampler,
+        noise=noise,
+        totals=totals,
+        root=quiet_root(layout, noise),
+        cell_bloc=layout.by_cell(layout.bloc).astype(np.int32),
+        cell_part=np.bincount(layout.cell, part).astype(np.float32),
+        zone_size=zones.size.astype(np.float32),
+        most_held=most_held(votes[:, -1], votes[:, -2]).astype(np.float32),
+        mean=(np.concatenate([zones.mean, opinion.mean[:1]]) + TINY).astype(np.float32),
+        gain=level_gains(layout, noise),
+    )

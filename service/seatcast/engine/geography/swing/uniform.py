@@ -1,0 +1,74 @@
+"""Plain uniform swing: a party's change in points is added in every district where it stands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine.geography.swing.centre import group_numbers
+from seatcast.engine.geography.swing.noise import Noise
+from seatcast.engine.geography.swing.totals import Totals
+from seatcast.engine.geography.swing.zones import TINY, ZoneShares
+from seatcast.engine.pytrees import pytree
+from seatcast.engine.stages import Votes
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, PRNGKeyArray
+
+    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.stages import Opinion
+
+
+@pytree
+class Uniform:
+    zones: ZoneShares
+    noise: Noise | None
+    totals: Totals
+    start: Float[np.ndarray, "candidacy"]
+    """The share once the expected swing is added, which may be below zero."""
+    row: np.ndarray
+    """By candidacy: the zone and name whose swing it takes."""
+    part: Float[np.ndarray, "candidacy"]
+    mean: Float[np.ndarray, "zone_or_whole name"]
+
+    def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
+        factor_key, own_key, tier_key = jax.random.split(key, 3)
+        draws, parties = shares.shape[-1], len(self.totals.source)
+        surprise = jnp.concatenate([self.zones.draw(shares), shares[:1]]) - self.mean[..., None]
+        votes = jnp.maximum(
+            self.start[:, None] + self.part[:, None] * surprise.reshape(-1, draws)[self.row], 0
+        )
+        if self.noise is not None:
+            votes = self.noise.disturb(
+                own_key, jnp.sqrt(votes), *self.noise.draw_factors(factor_key, parties, draws)
+            )
+        votes = self.totals.fill_districts(votes)
+        summed = jax.ops.segment_sum(votes, self.totals.districts.party, parties)
+        return self.totals.publish(tier_key, shares, summed, votes)
+
+
+def lay_uniform(layout: Layout, opinion: Opinion, noise: Noise | None, totals: Totals) -> Uniform:
+    zones = layout.zones
+    before = layout.by_bloc(layout.previous)[:-1]
+    wanted = zones.mean * zones.size[:, None]
+    # Those who hold their support take no swing, so their votes count as part of the remainder's.
+    change = wanted - before[:, :-1]
+    change[:, -1] -= before[:, -1]
+    swing = np.vstack([change / zones.size[:, None], change.sum(0) / zones.size.sum()])
+    # The members of a bloc share its swing by their strength in the district.
+    strength = (layout.share + TINY) * (layout.weight > 0) * ~layout.held
+    rivals = group_numbers(layout.district, layout.bloc)
+    part = strength / (np.bincount(rivals, strength)[rivals] + TINY**2)
+    row = layout.zone * swing.shape[1] + layout.source[layout.party]
+    return Uniform(
+        zones=zones.sampler,
+        noise=noise,
+        totals=totals,
+        start=(layout.previous + part * swing.ravel()[row]).astype(np.float32),
+        row=row.astype(np.int32),
+        part=part.astype(np.float32),
+        mean=np.concatenate([zones.mean, opinion.mean[:1]]).astype(np.float32),
+    )

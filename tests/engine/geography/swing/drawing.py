@@ -1,0 +1,89 @@
+"""Small elections, and draws of their district votes."""
+
+import datetime
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+from pydantic import TypeAdapter
+
+from seatcast.engine.election import Election
+from seatcast.engine.geography.swing.model import Swing
+from seatcast.engine.names import OTHERS
+from seatcast.engine.opinion.fixed import FixedShares
+from seatcast.engine.stages import Inputs, Opinion, Spread
+
+TODAY = datetime.date(2027, 5, 6)
+
+
+def election(parties, districts, **fields):
+    return TypeAdapter(Election).validate_python(
+        {"rules": "plurality", "parties": list(parties), "districts": districts, **fields}
+    )
+
+
+def country(count=24, **extra_votes):
+    """A and B slope against each other; S stands in the North, which is the first third."""
+    return [
+        {
+            "id": f"d{d}",
+            "seats": 1,
+            "region": ("North", "Middle", "South")[3 * d // count],
+            "votes": {
+                "A": 2500 + 3000 * (7 * d % count) // count,
+                "B": 5500 - 3000 * (7 * d % count) // count,
+            }
+            | {"C": 1200}
+            | ({"S": 7000} if d < count // 3 else {})
+            | extra_votes,
+        }
+        for d in range(count)
+    ]
+
+
+def opinion(percent, areas=None, whole=None, **fields):
+    """Shares that do not vary: `percent` for the whole area, and for any `areas` inside it."""
+    tables = {whole: percent} | (areas or {})
+    mean = np.array([[table.get(name, 0) / 100 for name in percent] for table in tables.values()])
+    mean = np.column_stack([mean, (1 - mean.sum(axis=1)).round(9)])
+    sampler = FixedShares(mean.astype(np.float32))
+    return Opinion(names=(*percent, OTHERS), areas=tuple(tables), sampler=sampler, mean=mean, **fields)
+
+
+@dataclass
+class Drawn:
+    election: Election
+    spread: Spread
+    reported: np.ndarray
+    lists: np.ndarray
+
+    def votes(self, name=None, area=None):
+        """By draw."""
+        ballot = self.spread.ballot
+        rows = np.isin(ballot.districts.contest, self.election.districts_in(area))
+        if name is not None:
+            rows &= np.array(ballot.names)[ballot.districts.party] == name
+        return self.lists[rows].sum(axis=0, dtype=float)
+
+    def percent(self, name, area=None):
+        return 100 * self.votes(name, area) / self.votes(None, area)
+
+    def national(self, name):
+        return 100 * self.reported[self.spread.ballot.names.index(name)]
+
+    @property
+    def warnings(self):
+        return " ".join(self.spread.warnings)
+
+
+@jax.jit
+def _draw(sampler, shares):
+    return sampler.draw(jax.random.key(0), shares)
+
+
+def draw(election, opinion, shares=None, draws=400, tables=None, as_of=TODAY, **options):
+    """`shares`, by area and name, are drawn in place of the opinion's."""
+    spread = Swing(**options).fit(Inputs(election=election, as_of=as_of, tables=tables or {}), opinion)
+    shares = np.repeat(np.float32(opinion.mean if shares is None else shares)[..., None], draws, axis=-1)
+    votes = _draw(spread.sampler, shares)
+    return Drawn(election, spread, np.asarray(votes.shares), np.asarray(votes.lists))

@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+
+from seatcast.engine.errors import InvalidInput
+from tests.engine.geography.swing.drawing import country, draw, election, opinion
+
+PARTIES = ["A", "B", "C", "S"]
+POLL = {"A": 38, "B": 30, "C": 8, "S": 22}
+
+
+def test_district_votes_add_up_to_the_drawn_totals_and_not_the_expected_ones():
+    drawn = draw(election(PARTIES, country()), opinion(POLL), shares=[[0.3, 0.36, 0.12, 0.19, 0.03]])
+    for name, percent in {"A": 30, "B": 36, "C": 12, "S": 19, "others": 3}.items():
+        assert drawn.percent(name) == pytest.approx(percent, abs=1e-3)
+    assert drawn.votes(area="North") / drawn.votes() == pytest.approx(16.2 / 34.6, rel=0.04)
+
+
+def test_the_reported_shares_are_the_very_ones_given_while_districts_vary():
+    drawn = draw(election(PARTIES, country()), opinion(POLL))
+    assert (drawn.reported[:4] == np.float32([[0.38], [0.3], [0.08], [0.22]])).all()
+    assert 3 < drawn.percent("A", "d12").std() < 9
+
+
+def test_a_regional_party_gains_only_where_it_stands():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 32, "B": 30, "C": 8, "S": 28}))
+    assert not drawn.votes("S", "South").any()
+    assert drawn.percent("S", "North").mean() == pytest.approx(28 / (16.2 / 34.6), abs=0.5)
+
+
+def test_a_collapse_leaves_every_share_above_zero():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 2, "B": 60, "C": 15, "S": 22}))
+    assert all((drawn.votes("A", f"d{d}") > 0).all() for d in range(24))
+
+
+def test_districts_of_one_region_err_together():
+    drawn = draw(election(PARTIES, country()), opinion(POLL))
+    shares = np.corrcoef([drawn.percent("C", f"d{d}") for d in range(8, 24)])
+    assert shares[:8, :8][np.triu_indices(8, 1)].mean() > shares[:8, 8:].mean() + 0.1
+
+
+def test_one_district_takes_the_shares_as_they_are():
+    one = election("ABC", [{"id": "All", "seats": 24}], rules="dhondt")
+    drawn = draw(one, opinion({"A": 50, "B": 30, "C": 12}))
+    assert (drawn.lists == np.float32([[0.5], [0.3], [0.12], [0.08]])).all()
+
+
+def test_in_one_district_the_unpolled_share_the_remainder_by_their_previous_percent():
+    parties = [{"id": "A", "previous_percent": 60}, {"id": "B", "previous_percent": 30}]
+    one = election(
+        [*parties, {"id": "C", "previous_percent": 6}], [{"id": "All", "seats": 9}], rules="dhondt"
+    )
+    drawn = draw(one, opinion({"B": 35, "A": 45}))
+    assert [drawn.percent(name)[0] for name in ("A", "B", "C", "others")] == pytest.approx([45, 35, 12, 8])
+    assert "No poll asks about C" in drawn.warnings
+
+
+def test_plain_uniform_swing_adds_the_same_points_everywhere():
+    districts = [
+        {"id": "x", "seats": 1, "votes": {"A": 6000, "B": 3000, "C": 1000}},
+        {"id": "y", "seats": 1, "votes": {"A": 2000, "B": 6000, "C": 2000}},
+    ]
+    drawn = draw(
+        election("ABCN", districts),
+        opinion({"A": 40, "B": 40, "C": 15, "N": 5}),
+        shares=[[0.47, 0.38, 0.1, 0.05, 0]],
+        form="uniform",
+        noise=0,
+    )
+    assert (
+        pytest.approx(np.tile([67, 23, 5, 5], (400, 1)))
+        == np.array([drawn.percent(name, "x") for name in "ABCN"]).T
+    )
+    assert [drawn.percent(name, "y")[0] for name in "ABCN"] == pytest.approx([27, 53, 15, 5])
+
+
+def test_uniform_swing_can_have_noise():
+    drawn = draw(election(PARTIES, country()), opinion(POLL), form="uniform")
+    assert 3 < drawn.percent("A", "d12").std() < 9
+
+
+def test_unpolled_regional_parties_hold_and_nationwide_ones_absorb():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 40, "B": 34}))
+    before = 100 * 7 / 16.2
+    assert drawn.percent("S", "North").mean() == pytest.approx(before, abs=2)
+    assert drawn.percent("S", "North").std() > 4
+    assert drawn.national("C") + drawn.national("S") + drawn.national("others") == pytest.approx(26, abs=1e-3)
+    assert "about S. They are taken to hold" in drawn.warnings
+    assert "about C. They share" in drawn.warnings
+
+
+def test_no_remainder_leaves_nothing_to_the_unpolled():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 50, "B": 50}))
+    assert not drawn.votes("S").any()
+    assert drawn.percent("A") == pytest.approx(50, abs=1e-3)
+
+
+def test_a_group_is_split_by_its_members_previous_votes():
+    grouped = election(PARTIES, country(), groups={"Left": ["C", "S"]})
+    drawn = draw(grouped, opinion({"A": 35, "B": 35, "Left": 28}))
+    assert drawn.national("C") + drawn.national("S") == pytest.approx(28, abs=1e-3)
+    assert drawn.national("S").mean() == pytest.approx(28 * 56 / (56 + 28.8), abs=0.4)
+    assert not drawn.votes("S", "South").any()
+
+
+def test_polled_regions_get_their_shares_and_the_rest_makes_up_the_nation():
+    areas = {"North": {"A": 20, "B": 20, "C": 5, "S": 53}, "d0": {"A": 45, "B": 10, "C": 5, "S": 38}}
+    drawn = draw(election(PARTIES, country()), opinion({"A": 35, "B": 30, "C": 8, "S": 24.8}, areas))
+    assert drawn.percent("A", "d0") == pytest.approx(45, abs=0.1)
+    assert drawn.percent("A", "North") == pytest.approx(20, abs=0.1)
+    assert drawn.percent("A") == pytest.approx(35, abs=0.05)
+    assert drawn.national("A") == pytest.approx(drawn.percent("A"), abs=1e-3)
+
+
+def test_districts_beyond_the_polls_keep_their_own_parties():
+    covered = election(PARTIES, country(), regions={"Main": ["Middle", "South"]}, poll_area="Main")
+    drawn = draw(covered, opinion({"A": 55, "B": 30, "C": 13}, whole="Main"))
+    assert drawn.percent("A", "Main") == pytest.approx(55, abs=1e-3)
+    assert drawn.percent("S", "North").mean() == pytest.approx(100 * 7 / 16.2, abs=2)
+    assert drawn.percent("A", "North").mean() > drawn.percent("B", "North").mean() + 5
+    assert "No poll covers North" in drawn.warnings
+
+
+def test_a_frames_areas_prevail_and_are_sized_by_it_and_may_have_no_district():
+    states = [{"id": name, "seats": 3} for name in ("East", "West")]
+    areas = {"East": {"A": 70, "B": 30}, "West": {"A": 30, "B": 70}, "Abroad": {"A": 0, "B": 100}}
+    frame = opinion({"A": 48, "B": 52}, areas, weights=np.array([50, 30, 10, 10]))
+    drawn = draw(election("AB", states), frame)
+    assert drawn.percent("A", "East") == pytest.approx(70, abs=1e-3)
+    assert drawn.national("A") == pytest.approx(60, abs=1e-3)
+
+
+def test_a_party_that_outgrows_its_districts_fills_its_region_first():
+    districts = country()
+    for district in districts[:2]:
+        district["votes"]["R"] = 4000
+    drawn = draw(election([*PARTIES, "R"], districts), opinion({"A": 30, "B": 30, "C": 8, "S": 15, "R": 15}))
+    assert drawn.votes("R", "d5").all()
+    assert not drawn.votes("R", "South").any()
+    assert "The support for R has outgrown" in drawn.warnings
+
+
+def test_more_support_than_a_party_says_it_can_reach_is_refused():
+    narrow = election(["A", "B", "C", {"id": "S", "stands_in": ["d0"]}], country())
+    with pytest.raises(InvalidInput, match=r"parties\[3\].stands_in"):
+        draw(narrow, opinion(POLL))
+
+
+def test_only_hopeless_local_names_are_pooled():
+    districts = country()
+    districts[20]["votes"] |= {"Strong": 2000, "Weak": 20}
+    drawn = draw(election(PARTIES, districts), opinion(POLL))
+    assert "Weak" not in drawn.spread.ballot.names
+    assert drawn.percent("Strong", "d20").mean() == pytest.approx(100 * 2 / 11.2, abs=2.5)
+
+
+def test_districts_with_no_previous_votes_differ_more():
+    districts = country()
+    del districts[12]["votes"]
+    drawn = draw(election(PARTIES, districts), opinion(POLL))
+    assert drawn.percent("A", "d12").std() > 1.6 * drawn.percent("A", "d13").std()
+    assert not drawn.votes("S", "d12").any()
+    assert "No previous votes are given for d12" in drawn.warnings
