@@ -1,1 +1,3 @@
 """Election forecasts as a REST service."""
+
+__version__ = "0.1.0"

@@ -9,7 +9,7 @@ import numpy as np
 
 from seatcast.engine.ballot import Ballot
 from seatcast.engine.devices import one_blas_thread
-from seatcast.engine.election import Election
+from seatcast.engine.election import MAX_PARTIES, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
@@ -21,6 +21,7 @@ from seatcast.engine.stages import Geography, Inputs, OpinionModel, part_of
 MOST_DRAWS = 10**9
 # Draws × candidacies.
 MOST_WORK = 10**11
+QUICK_WORK = 10**9
 USUAL_WORK = 10**8
 USUAL_DRAWS = (10_000, 1_000_000)
 
@@ -49,6 +50,18 @@ class Forecast:
     report: Mapping[str, Any]
 
 
+def check_forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None) -> None:
+    """Refuse at once what is sure to fail."""
+    model.check(inputs)
+    geography.check(inputs)
+    _check_work(draws or 0, MOST_WORK // _least_candidacies(inputs.election))
+
+
+def is_long(election: Election, model: OpinionModel, geography: Geography, draws: int | None) -> bool:
+    """Whether the forecast may take more than a few seconds."""
+    return model.slow or geography.slow or (draws or 0) * _least_candidacies(election) > QUICK_WORK
+
+
 def forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Forecast:
     fitting = 0.7 if model.slow else 0.05
     fitted = fit(replace(inputs, progress=part_of(inputs.progress, 0, fitting)), model, geography, draws)
@@ -67,9 +80,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     block = spread.block or block_size(candidacies)
     draws = draws or spread.usual_draws or _usual_draws(candidacies)
     # A stage that asks for a smaller block says that its draws cost that much more.
-    most = MOST_WORK // candidacies * block // max(block_size(candidacies), block)
-    if draws > most:
-        raise InvalidInput("draws", f"An election of this size takes at most {most:,} draws. Ask for fewer.")
+    _check_work(draws, MOST_WORK // candidacies * block // max(block_size(candidacies), block))
     return Fitted(
         election=inputs.election,
         ballot=spread.ballot,
@@ -94,3 +105,15 @@ def _usual_draws(candidacies: int) -> int:
     draws = USUAL_WORK / candidacies
     magnitude = 10 ** math.floor(math.log10(draws))
     return int(np.clip(draws // magnitude * magnitude, *USUAL_DRAWS))
+
+
+def _least_candidacies(election: Election) -> int:
+    """Before the geography has settled who stands where, this is a guide to a draw's cost."""
+    return sum(
+        min(len(district.votes) or MAX_PARTIES, len(election.parties)) for district in election.districts
+    )
+
+
+def _check_work(draws: int, most: int) -> None:
+    if draws > most:
+        raise InvalidInput("draws", f"An election of this size takes at most {most:,} draws. Ask for fewer.")

@@ -10,6 +10,7 @@ from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.engine.options import Limits, Name, Options, Percent
 
+MAX_POLLS = 20_000
 MAX_SAMPLE = 10**9
 EARLIEST_YEAR = 1900
 LONGEST_FIELDWORK_DAYS = 366

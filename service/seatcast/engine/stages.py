@@ -82,6 +82,8 @@ class OpinionModel(Options, ABC):
 
     tables: ClassVar[tuple[str, ...]] = ()
     uses_polls: ClassVar[bool] = False
+    is_what_if: ClassVar[bool] = False
+    """Whether the shares come from the request, so that the forecast can never be an election's latest."""
     slow: ClassVar[bool] = False
     """Whether fitting can take more than a few seconds."""
 

@@ -33,6 +33,8 @@ class FixedShares:
 class Fixed(OpinionModel):
     """A what-if: the national vote is taken as given, and only the districts vary."""
 
+    is_what_if = True
+
     type: Literal["fixed"] = "fixed"
     percent: dict[Name, Percent]
     """By party or group. What they leave of 100 goes to the parties not named and to others."""

@@ -1,0 +1,73 @@
+"""The HTTP application, put together from the features."""
+
+from functools import cache
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+
+from seatcast import __version__, features
+from seatcast.database import Storage
+from seatcast.jobs.queue import Queue
+from seatcast.jobs.waiting import Completions
+from seatcast.jobs.worker import Worker
+from seatcast.problems import Problem
+from seatcast.settings import Settings
+from seatcast.validation import adapter
+from seatcast.web.access import Gate
+from seatcast.web.errors import handle_errors
+from seatcast.web.observability import Observed
+from seatcast.web.recent import Recent
+
+DESCRIPTION = """Polls in, seat odds out. To try it, open `POST /v1/forecasts` and send its example.
+
+Vote shares are percent, and probabilities run from 0 to 1. Long work answers 202 with a job to follow, or 201
+with its result if that is ready within `Prefer: wait=SECONDS`."""
+
+
+def describe_app() -> FastAPI:
+    """The routes alone, which is enough for their OpenAPI description."""
+    app = FastAPIOffline(
+        title="Seatcast",
+        version=__version__,
+        description=DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+    )
+    for module in features.modules("routes"):
+        app.include_router(module.router)
+    generate = app.openapi
+    app.openapi = cache(lambda: _completed(generate()))  # type: ignore[method-assign]
+    return app
+
+
+def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> FastAPI:
+    app = describe_app()
+    app.state.settings, app.state.storage, app.state.closing = settings, storage, False
+    app.state.gate = Gate(settings, storage)
+    app.state.queue = Queue(storage, wakes_here=worker is not None)
+    app.state.recent = Recent(storage)
+    app.state.completions = Completions(app.state.recent)
+    if worker:
+        worker.on_finish = app.state.completions.announce
+    handle_errors(app)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"],
+        )
+    app.add_middleware(Observed)
+    return app
+
+
+def _completed(description: dict[str, Any]) -> dict[str, Any]:
+    problem = adapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
+    description["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+    description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return description

@@ -1,0 +1,141 @@
+"""Connections to SQLite or Postgres, and bringing the schema up to date."""
+
+import datetime
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+import sqlalchemy as sa
+from filelock import FileLock
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import DeclarativeBase, Session, sessionmaker
+
+from seatcast.settings import Settings
+
+MIGRATION_LOCK = 0x5EA7CA57
+# What SQLAlchemy raises when the database cannot be reached, or has no connection to spare.
+UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+
+class Moment(sa.TypeDecorator[datetime.datetime]):
+    """A time in UTC. SQLite keeps no zone, so neither database is given one."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime.datetime | None, dialect: Any) -> datetime.datetime | None:
+        return value and value.astimezone(datetime.UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: Any, dialect: Any) -> datetime.datetime | None:
+        return value and value.replace(tzinfo=datetime.UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = sa.MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: sa.Text,
+        datetime.datetime: Moment,
+        dict[str, Any]: sa.JSON(none_as_null=True),
+    }
+
+
+def now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def insert_new(db: Session, table: type[Base], **values: Any) -> bool:
+    """Insert a row unless its key is taken, even by a transaction that is still open."""
+    insert = sqlite.insert if db.get_bind().dialect.name == "sqlite" else postgresql.insert
+    return (
+        db.scalar(insert(table).values(values).on_conflict_do_nothing().returning(sa.literal(1))) is not None
+    )
+
+
+class Storage:
+    def __init__(self, settings: Settings) -> None:
+        self.url = _url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = sa.create_engine(
+            self.url,
+            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 3},
+            pool_size=10,
+            max_overflow=20,
+            pool_pre_ping=not self.is_sqlite,
+            # Statements carry polls under embargo and survey rows, which must stay out of logs.
+            hide_parameters=True,
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
+        self.sessions = sessionmaker(self.engine, expire_on_commit=False)
+
+    @property
+    def full_url(self) -> str:
+        return self.url.render_as_string(hide_password=False)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        with self.sessions.begin() as session:
+            yield session
+
+    def migrate(self, revision: str = "head") -> None:
+        """Safe to call from several processes at once: they take turns."""
+        from alembic import command
+        from dbos import DBOS
+
+        with self._migration_lock():
+            with self.engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    # The driver opens no transaction for schema changes, and half a migration cannot be rerun.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                command.upgrade(alembic_config(connection), revision)
+            DBOS.migrate(self.full_url)
+
+    @contextmanager
+    def _migration_lock(self) -> Iterator[None]:
+        if self.is_sqlite:
+            with FileLock(f"{self.url.database}.lock"):
+                yield
+            return
+        # Outside a transaction, and without blocking: either would stall the holder's concurrent index builds.
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(MIGRATION_LOCK))):
+                time.sleep(0.1)
+            try:
+                yield
+            finally:
+                connection.execute(sa.select(sa.func.pg_advisory_unlock(MIGRATION_LOCK)))
+
+
+def alembic_config(connection: sa.Connection) -> Any:
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
+
+
+def _url(settings: Settings) -> sa.URL:
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.database_url is None:
+        return sa.URL.create("sqlite", database=str(settings.data_dir.resolve() / "seatcast.sqlite"))
+    url = sa.make_url(settings.database_url.get_secret_value())
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+
+
+def _configure_sqlite(connection: Any, _: Any) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")

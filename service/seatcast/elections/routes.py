@@ -1,0 +1,82 @@
+import datetime
+from dataclasses import dataclass
+from typing import Annotated
+
+import orjson
+from fastapi import Body, Path, Response
+from sqlalchemy import select
+
+from seatcast.elections import store
+from seatcast.elections.rows import ElectionRow
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput
+from seatcast.examples import ELECTION
+from seatcast.web.access import ADMIN, PUBLIC, READ, WRITE
+from seatcast.web.responses import IfMatch, Page, Paging, check_unchanged, etag_of, json_response
+from seatcast.web.routing import CurrentCaller, Database, feature_router
+
+router = feature_router("Elections")
+NewId = Annotated[str, Path(pattern=r"^\w[\w.-]{0,99}$", examples=["example"])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredElection(Election):
+    id: str | None = None
+    """The id in the path. It is accepted so that what was read can be sent back."""
+
+
+@dataclass(frozen=True)
+class ElectionEntry:
+    id: str
+    name: str | None
+    date: datetime.date | None
+    public: bool
+
+
+@router.get("/v1/elections", openapi_extra=PUBLIC)
+def list_elections(db: Database, caller: CurrentCaller, paging: Paging) -> Page[ElectionEntry]:
+    """Without a key, only the public ones."""
+    query = select(ElectionRow).order_by(ElectionRow.id)
+    query = query if caller.reads_private else query.where(ElectionRow.public)
+    return paging.page(db, query, lambda row: ElectionEntry(row.id, row.name, row.date, row.public))
+
+
+@router.put(
+    "/v1/elections/{id}",
+    openapi_extra=WRITE,
+    response_model=StoredElection,
+    responses={201: {"model": StoredElection}},
+)
+def put_election(
+    id: NewId,
+    body: Annotated[StoredElection, Body(examples=[ELECTION])],
+    db: Database,
+    if_match: IfMatch = None,
+) -> Response:
+    """Create or replace an election. Its polls, tables and forecasts are kept."""
+    if body.id not in (None, id):
+        raise InvalidInput("id", f"This differs from the id in the path, {id!r}. Remove it.")
+    created = store.create(db, id)
+    row = store.lock(db, id)
+    check_unchanged(if_match, None if created else etag_of(row.definition))
+    store.save(row, body)
+    return election_response(row, 201 if created else 200)
+
+
+@router.get("/v1/elections/{id}", openapi_extra=READ, response_model=StoredElection)
+def get_election(id: str, db: Database) -> Response:
+    return election_response(store.find(db, id))
+
+
+@router.delete("/v1/elections/{id}", openapi_extra=ADMIN, status_code=204)
+def delete_election(id: str, db: Database, if_match: IfMatch = None) -> None:
+    """Delete an election with its polls and tables. Its forecasts stay, as private ones."""
+    row = store.lock(db, id)
+    check_unchanged(if_match, etag_of(row.definition))
+    db.delete(row)
+
+
+def election_response(row: ElectionRow, status: int = 200) -> Response:
+    return json_response(
+        {"id": row.id, **orjson.loads(row.definition)}, status, {"ETag": etag_of(row.definition)}
+    )

@@ -1,0 +1,59 @@
+"""Reading and writing elections."""
+
+from functools import lru_cache
+
+import orjson
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from seatcast.database import insert_new, now
+from seatcast.elections.rows import ElectionRow
+from seatcast.engine.election import Election
+from seatcast.problems import Refusal, not_found
+from seatcast.validation import dump, to_json, validate
+
+
+def find(db: Session, id: str) -> ElectionRow:
+    if (row := db.get(ElectionRow, id)) is None:
+        raise missing(id)
+    return row
+
+
+def lock(db: Session, id: str) -> ElectionRow:
+    """The election, held until the transaction ends. Whatever changes or copies its evidence takes this first."""
+    # An update, as SQLite has no SELECT FOR UPDATE.
+    touch = update(ElectionRow).where(ElectionRow.id == id).values(public=ElectionRow.public)
+    if (row := db.scalar(touch.returning(ElectionRow).execution_options(populate_existing=True))) is None:
+        raise missing(id)
+    return row
+
+
+def create(db: Session, id: str) -> bool:
+    """Make room for an election that is about to be saved. False if it exists."""
+    return insert_new(db, ElectionRow, id=id, definition=b"")
+
+
+def save(row: ElectionRow, election: Election) -> None:
+    row.name, row.date = election.name, election.date
+    row.definition = to_json(dump(election, Election, exclude_defaults=True))
+    note_change(row)
+
+
+def definition(row: ElectionRow) -> Election:
+    return _parse(row.definition)
+
+
+def note_change(row: ElectionRow) -> None:
+    """Call after any change to the election or its evidence."""
+    row.updated_at = now()
+    if row.refresh is not None:
+        row.stale_since = row.stale_since or row.updated_at
+
+
+def missing(id: str) -> Refusal:
+    return not_found("election", id, "Check the id, or create it with PUT /v1/elections/{id}.")
+
+
+@lru_cache(maxsize=16)
+def _parse(definition: bytes) -> Election:
+    return validate(Election, orjson.loads(definition))

@@ -1,0 +1,88 @@
+"""From a snapshot to the forecast's document and stored draws."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from seatcast import __version__
+from seatcast.engine.devices import find_hardware
+from seatcast.engine.forecast import Forecast, forecast
+from seatcast.engine.stages import Progress
+from seatcast.forecasts import packing
+from seatcast.forecasts.document import Heading
+from seatcast.forecasts.request import Snapshot
+from seatcast.jobs.kinds import Outcome, Task
+from seatcast.validation import dump, to_json, validate
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the history of an election needs to know of a forecast, without opening it."""
+
+    as_of: datetime.date
+    embargoed_until: datetime.date | None
+    headline: dict[str, Any]
+
+
+def compute(task: Task, progress: Progress) -> Outcome:
+    snapshot = validate(Snapshot, task.request["snapshot"])
+    document, result = make_forecast(snapshot, task.tables(), progress, task.id, task.request["election_id"])
+    published = [poll.published for poll in snapshot.polls if poll.published]
+    listing = Listing(snapshot.as_of, max(published, default=None), _headline(snapshot, result))
+    return Outcome(to_json(document), packing.pack(result.stored), listing)
+
+
+def make_forecast(
+    snapshot: Snapshot, tables: Mapping[str, Any], progress: Progress, id: str, election_id: str | None = None
+) -> tuple[dict[str, Any], Forecast]:
+    inputs, hidden = snapshot.inputs(tables)
+    result = forecast(replace(inputs, progress=progress), snapshot.model, snapshot.geography, snapshot.draws)
+    heading = Heading(
+        id=id,
+        election=election_id,
+        name=snapshot.election.name,
+        date=snapshot.election.date,
+        as_of=snapshot.as_of,
+        created_at=datetime.datetime.now(datetime.UTC),
+        model=_chosen(snapshot.model),
+        geography=_chosen(snapshot.geography),
+        draws=result.draws,
+        effective_draws=result.effective_draws,
+        stored_draws=len(result.stored),
+        standard_error=0.5 / result.effective_draws**0.5,
+        seed=snapshot.seed,
+        polls_used=len(inputs.polls),
+        device=find_hardware().name,
+        version=__version__,
+        warnings=(*hidden, *result.warnings),
+    )
+    return {**vars(heading), **vars(result.odds), **result.report}, result
+
+
+def _chosen(stage: Any) -> dict[str, Any]:
+    return {"type": stage.type, **dump(stage, exclude_defaults=True)}
+
+
+def _headline(snapshot: Snapshot, result: Forecast) -> dict[str, Any]:
+    def seats(odds: Any) -> dict[str, float]:
+        return {name: getattr(odds.seats, name) for name in ("mean", "median", "low", "high")}
+
+    return {
+        "model": {"type": _chosen(snapshot.model)["type"]},
+        "parties": [
+            {
+                "id": party.id,
+                "percent": vars(party.percent),
+                "seats": seats(party),
+                "p_largest": party.p_largest,
+                "p_majority": party.p_majority,
+            }
+            for party in result.odds.parties
+            if not party.local
+        ],
+        "coalitions": [
+            {"id": coalition.id, "seats": seats(coalition), "p_majority": coalition.p_majority}
+            for coalition in result.odds.coalitions
+        ],
+    }

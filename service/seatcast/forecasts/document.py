@@ -1,0 +1,36 @@
+"""The forecast as it is published."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Any
+
+from seatcast.engine.outcomes.summary import Odds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    id: str
+    election: str | None
+    """The stored election's id; null for one that was given inline."""
+    name: str | None
+    date: datetime.date | None
+    as_of: datetime.date
+    created_at: datetime.datetime
+    model: dict[str, Any]
+    geography: dict[str, Any]
+    draws: int
+    effective_draws: int
+    """Fewer than `draws` where the model resamples a bank of its own draws."""
+    stored_draws: int
+    standard_error: float
+    """The largest Monte Carlo error of any probability here."""
+    seed: int
+    polls_used: int
+    device: str
+    version: str
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast(Odds, Heading):
+    """Each model and geography adds fields of its own, such as `trend` or `areas`."""

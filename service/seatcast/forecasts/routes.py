@@ -1,0 +1,109 @@
+import datetime
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import orjson
+from fastapi import Body, Request, Response
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from seatcast import examples
+from seatcast.forecasts import store
+from seatcast.forecasts.document import Forecast
+from seatcast.forecasts.request import ForecastRequest, Snapshot
+from seatcast.forecasts.rows import ForecastRow
+from seatcast.forecasts.work import order_forecast
+from seatcast.jobs import store as jobs
+from seatcast.jobs.rows import JobRow
+from seatcast.jobs.waiting import Jobs, starts_job
+from seatcast.problems import Refusal
+from seatcast.web.access import ADMIN, PUBLIC, READ, WRITE
+from seatcast.web.responses import Page, Paging, cached_response, json_response
+from seatcast.web.routing import CurrentCaller, Database, feature_router
+
+router = feature_router("Forecasts")
+
+
+@dataclass(frozen=True)
+class ForecastEntry:
+    id: str
+    url: str
+    as_of: datetime.date
+    requested_at: datetime.datetime
+    what_if: bool
+    published: bool
+    model: dict[str, Any]
+    parties: list[dict[str, Any]]
+    """The headline figures of each declared party."""
+    coalitions: list[dict[str, Any]]
+
+
+@router.post("/v1/forecasts", **starts_job(Forecast))
+def request_forecast(
+    body: Annotated[ForecastRequest, Body(examples=[examples.FORECAST])], db: Database, submitter: Jobs
+) -> Response:
+    """Queue a forecast, and return the job to follow."""
+    return submitter.submit(lambda: order_forecast(db, body))
+
+
+@router.get("/v1/forecasts/{id}", openapi_extra=PUBLIC, response_model=Forecast)
+async def get_forecast(id: str, request: Request) -> Response:
+    return await _serve(request, store.find, id, max_age=60)
+
+
+@router.get("/v1/elections/{id}/forecasts/latest", openapi_extra=PUBLIC, response_model=Forecast)
+async def get_latest_forecast(id: str, request: Request) -> Response:
+    """The newest published forecast of the election's own data."""
+    return await _serve(request, store.latest, id, max_age=0 if request.state.caller.reads_private else 2)
+
+
+@router.get("/v1/elections/{id}/forecasts", openapi_extra=PUBLIC, response_model=Page[ForecastEntry])
+def list_forecasts(id: str, db: Database, caller: CurrentCaller, paging: Paging) -> Response:
+    """The election's forecasts with their headline figures, the newest first."""
+    return json_response(paging.page(db, store.history(db, id, caller.reads_private), _entry))
+
+
+@router.get("/v1/forecasts/{id}/inputs", openapi_extra=READ, response_model=Snapshot)
+def get_forecast_inputs(id: str, db: Database) -> Response:
+    """The election, polls and options as they were. Sent as a request, they make the forecast again."""
+    job = jobs.find(db, store.find(db, id, private=True).id)
+    return json_response(orjson.loads(job.request)["snapshot"])
+
+
+@router.put("/v1/forecasts/{id}/published", openapi_extra=WRITE)
+def publish_forecast(id: str, db: Database) -> ForecastEntry:
+    """Approve a forecast that was held back."""
+    forecast = store.find(db, id, private=True)
+    if forecast.what_if:
+        raise Refusal(409, "A what-if cannot be published. Forecast the stored election from its own data.")
+    forecast.published = True
+    return _entry(forecast)
+
+
+@router.delete("/v1/forecasts/{id}/published", openapi_extra=WRITE)
+def withdraw_forecast(id: str, db: Database) -> ForecastEntry:
+    """Take a forecast out of `latest` and out of public view."""
+    forecast = store.find(db, id, private=True)
+    forecast.published = False
+    return _entry(forecast)
+
+
+@router.delete("/v1/forecasts/{id}", openapi_extra=ADMIN, status_code=204)
+def delete_forecast(id: str, db: Database) -> None:
+    """Delete a forecast for good, with its job, inputs and draws."""
+    db.execute(delete(JobRow).filter_by(id=store.find(db, id, private=True).id))
+
+
+async def _serve(request: Request, find: Any, id: str, max_age: int) -> Response:
+    found, document = await request.app.state.recent.get(_load, find, id, request.state.caller.reads_private)
+    return cached_response(request, f'"{found}"', lambda: document, max_age=max_age)
+
+
+def _load(db: Session, find: Any, id: str, private: bool) -> tuple[str, bytes]:
+    forecast = find(db, id, private)
+    return forecast.id, store.document(db, forecast)
+
+
+def _entry(row: ForecastRow) -> ForecastEntry:
+    url = f"/v1/forecasts/{row.id}"
+    return ForecastEntry(row.id, url, row.as_of, row.requested_at, row.what_if, row.published, **row.headline)

@@ -1,0 +1,73 @@
+"""Each worker shows that it is alive, takes over from those that are not, and does the chores that fall due."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from sqlalchemy import delete, select, update
+
+from seatcast.database import UNAVAILABLE, Storage, insert_new
+from seatcast.jobs import queue
+from seatcast.jobs.rows import WorkerRow
+from seatcast.logs import event, log
+from seatcast.settings import Settings
+
+BEAT_SECONDS = 0.5
+LEFT = -1
+
+
+class Heartbeat:
+    def __init__(self, worker_id: str, settings: Settings, storage: Storage) -> None:
+        self.id, self.settings, self.storage = worker_id, settings, storage
+        self.last_change: dict[str, tuple[int, float]] = {}
+        self.stopped = threading.Event()
+        self.thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
+
+    def announce(self) -> None:
+        with self.storage.transaction() as db:
+            # A worker that was wrongly taken for dead has lost its row.
+            if not insert_new(db, WorkerRow, id=self.id, beats=0):
+                db.execute(
+                    update(WorkerRow).filter_by(id=self.id).values(beats=(WorkerRow.beats + 1) % 2**30)
+                )
+
+    def start(self) -> None:
+        self.thread.start()
+
+    def leave(self) -> None:
+        """Lets the others take over unfinished jobs without waiting for the timeout."""
+        self.stopped.set()
+        self.thread.join(5)
+        with suppress(*UNAVAILABLE), self.storage.transaction() as db:
+            db.execute(update(WorkerRow).filter_by(id=self.id).values(beats=LEFT))
+
+    def _keep_beating(self) -> None:
+        while not self.stopped.wait(BEAT_SECONDS):
+            try:
+                self.announce()
+                self._take_over()
+            except UNAVAILABLE:
+                # Nobody could beat, so silence during an outage proves nothing.
+                self.last_change.clear()
+            except Exception:
+                log.exception("The heartbeat failed")
+
+    def _take_over(self) -> None:
+        with self.storage.transaction() as db:
+            beats = dict(db.execute(select(WorkerRow.id, WorkerRow.beats)).all())
+        moment = time.monotonic()
+        self.last_change = {
+            id: seen if (seen := self.last_change.get(id)) and seen[0] == count else (count, moment)
+            for id, count in beats.items()
+        }
+        for id, (count, since) in self.last_change.items():
+            if count == LEFT or moment - since > self.settings.worker_timeout_seconds:
+                event(
+                    "Taking over a worker's jobs",
+                    logging.INFO if count == LEFT else logging.WARNING,
+                    worker=id,
+                )
+                queue.requeue_jobs_of([id])
+                with self.storage.transaction() as db:
+                    db.execute(delete(WorkerRow).filter_by(id=id, beats=count))

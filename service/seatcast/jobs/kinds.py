@@ -1,0 +1,56 @@
+"""What a feature declares in order to have work done in the background."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from seatcast import features
+from seatcast.tables import parquet
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sqlalchemy.orm import Session
+
+    from seatcast.engine.stages import Progress
+    from seatcast.jobs.rows import JobRow
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    """The job's id, which is also its result's."""
+    request: Any
+    """The snapshot that was submitted, as parsed JSON."""
+    parquet: Mapping[str, bytes] = field(default_factory=dict)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: parquet.decode(data) for name, data in self.parquet.items()}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    document: bytes
+    """JSON."""
+    data: bytes | None = None
+    notes: Any = None
+    """For the kind's `store`."""
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    path: str
+    """Results are read at `{path}/{id}`."""
+    compute: Callable[[Task, Progress], Outcome]
+    """A module-level function. It runs in a process of its own, with no database, and may run twice."""
+    store: Callable[[Session, JobRow, Outcome], None] | None = None
+    """Further writes, in the one transaction that stores the result."""
+
+
+@cache
+def job_kinds() -> dict[str, JobKind]:
+    found = (value for module in features.modules("work") for value in vars(module).values())
+    return {kind.name: kind for kind in found if isinstance(kind, JobKind)}

@@ -1,0 +1,75 @@
+"""The durable queue. This is the only module that knows DBOS."""
+
+from collections.abc import Callable, Mapping
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from sqlalchemy.orm import Session
+
+from seatcast.database import Storage
+
+QUICK, LONG = "quick", "long"
+WORKFLOW = "run_job"
+# Never to change: DBOS gives a job only to workers of the version that it was queued for.
+VERSION = "1"
+POLL_SECONDS = {QUICK: 0.05, LONG: 0.2}
+
+
+class Queue:
+    def __init__(self, storage: Storage, wakes_here: bool) -> None:
+        self.wakes_here = wakes_here
+        self.client = DBOSClient(
+            system_database_engine=storage.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+        )
+
+    def put(self, db: Session, queue: str, job_id: str) -> None:
+        """In the caller's transaction, so that a job is both stored and queued, or neither."""
+        self.client.enqueue_in_transaction(
+            db,
+            {"workflow_name": WORKFLOW, "queue_name": queue, "workflow_id": job_id, "app_version": VERSION},
+            job_id,
+        )
+
+    def wake(self, queue: str) -> None:
+        """Spares a job the wait for the next poll, if a worker shares this process."""
+        if self.wakes_here:
+            DBOS.wake_queue(queue)
+
+    def forget(self, job_ids: list[str]) -> None:
+        self.client.delete_workflows(job_ids)
+
+
+def start_consuming(
+    storage: Storage, worker_id: str, slots: Mapping[str, int], run: Callable[[str], None]
+) -> None:
+    DBOS(
+        config={
+            "name": "seatcast",
+            "system_database_url": storage.full_url,
+            "sys_db_pool_size": 6,
+            "application_version": VERSION,
+            "executor_id": worker_id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "enable_otlp": False,
+            "run_migrations": False,
+            "log_level": "WARNING",
+        }
+    )
+
+    # The worker counts attempts itself, as it must record why a job was given up.
+    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
+    def run_job(job_id: str) -> None:
+        run(job_id)
+
+    DBOS.launch()
+    for queue, count in slots.items():
+        DBOS.register_queue(queue, worker_concurrency=count, polling_interval_sec=POLL_SECONDS[queue])
+
+
+def stop_consuming(wait_seconds: float) -> None:
+    DBOS.destroy(workflow_completion_timeout_sec=int(wait_seconds))
+
+
+def requeue_jobs_of(worker_ids: list[str]) -> None:
+    DBOS.recover_workflows(worker_ids)

@@ -1,0 +1,117 @@
+"""A job's life in the database. Each change holds only while the job is unfinished, so it ends once."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from seatcast.database import now
+from seatcast.jobs.kinds import JobKind, Outcome, job_kinds
+from seatcast.jobs.queue import LONG, QUICK, Queue
+from seatcast.jobs.rows import UNFINISHED, JobRow, ResultRow, Status
+from seatcast.problems import Problem, Refusal, not_found
+from seatcast.validation import to_json
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    kind: str
+    status: Status
+    progress: float
+    result: str | None
+    """Where to read the result, once the job has succeeded."""
+    error: Problem | None
+    created_at: datetime.datetime
+    started_at: datetime.datetime | None
+    finished_at: datetime.datetime | None
+
+
+@dataclass(frozen=True)
+class Order:
+    kind: JobKind
+    request: Any
+    """A snapshot that JSON can hold."""
+    election_id: str | None = None
+    tables: Mapping[str, str] | None = None
+    """From `tables.store.snapshot`."""
+    long: bool = True
+    """False only for work of a few seconds, which has slots of its own."""
+
+
+def enqueue(db: Session, queue: Queue, id: str, order: Order, most_waiting: int) -> JobRow:
+    name = LONG if order.long else QUICK
+    if (
+        db.scalar(select(func.count()).select_from(JobRow).filter_by(status="queued", queue=name)) or 0
+    ) >= most_waiting:
+        detail = f"{most_waiting:,} jobs are waiting already. Try again later, or cancel some."
+        raise Refusal(429, detail, {"Retry-After": "5"})
+    job = JobRow(
+        id=id,
+        kind=order.kind.name,
+        queue=name,
+        election_id=order.election_id,
+        request=to_json(order.request),
+        tables=dict(order.tables or {}),
+    )
+    db.add(job)
+    db.flush()
+    queue.put(db, name, id)
+    return job
+
+
+def find(db: Session, id: str) -> JobRow:
+    if (job := db.get(JobRow, id)) is None:
+        raise not_found("job", id)
+    return job
+
+
+def find_result(db: Session, kind: JobKind, id: str) -> ResultRow:
+    if (
+        result := db.scalar(select(ResultRow).join(JobRow).where(JobRow.id == id, JobRow.kind == kind.name))
+    ) is None:
+        raise not_found(kind.name, id, "Check the id, and that its job has succeeded.")
+    return result
+
+
+def change(db: Session, id: str, **values: Any) -> JobRow | None:
+    """None if the job has ended already."""
+    unfinished = update(JobRow).where(JobRow.id == id, JobRow.status.in_(UNFINISHED))
+    return db.scalar(unfinished.values(values).returning(JobRow))
+
+
+def start(db: Session, id: str) -> JobRow | None:
+    return change(db, id, status="running", attempts=JobRow.attempts + 1, started_at=now())
+
+
+def cancel(db: Session, id: str) -> JobRow:
+    return change(db, id, status="cancelled", finished_at=now()) or find(db, id)
+
+
+def fail(db: Session, id: str, problem: Mapping[str, Any]) -> None:
+    change(db, id, status="failed", error=problem, finished_at=now())
+
+
+def succeed(db: Session, id: str, outcome: Outcome) -> None:
+    if job := change(db, id, status="succeeded", progress=1, finished_at=now()):
+        db.add(ResultRow(id=id, document=outcome.document, data=outcome.data))
+        db.flush()
+        if store := job_kinds()[job.kind].store:
+            store(db, job, outcome)
+
+
+def present(job: JobRow) -> Job:
+    return Job(
+        id=job.id,
+        kind=job.kind,
+        status=job.status,  # type: ignore[arg-type]
+        progress=job.progress,
+        result=f"{job_kinds()[job.kind].path}/{job.id}" if job.status == "succeeded" else None,
+        error=job.error and Problem(**job.error),  # type: ignore[arg-type]
+        created_at=job.created_at,
+        started_at=job.started_at,
+        finished_at=job.finished_at,
+    )

@@ -1,0 +1,15 @@
+from alembic import context
+
+from seatcast.database import Base
+from seatcast.features import load_tables
+
+load_tables()
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=Base.metadata,
+    # On SQLite the job engine's tables share the schema, and autogenerate would drop them.
+    include_name=lambda name, kind, _: kind != "table" or name in Base.metadata.tables,
+    render_item=lambda kind, item, _: "sa.DateTime()" if type(item).__name__ == "Moment" else False,
+)
+with context.begin_transaction():
+    context.run_migrations()

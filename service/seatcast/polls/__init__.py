@@ -1,0 +1,1 @@
+"""An election's stored polls."""

@@ -1,0 +1,70 @@
+"""The life of a serving or working process, from start to SIGTERM."""
+
+import signal
+import socket
+import threading
+from contextlib import nullcontext
+from types import FrameType
+
+import uvicorn
+
+from seatcast.app import create_app
+from seatcast.database import Storage
+from seatcast.engine.errors import InvalidInput
+from seatcast.jobs.worker import Worker
+from seatcast.keys import store as keys
+from seatcast.logs import configure_logs, event
+from seatcast.settings import Settings
+from seatcast.web.access import is_loopback
+
+
+def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
+    configure_logs(settings.log_level)
+    if not is_loopback(settings.host) and not any(grant.scope for grant in keys.grants(storage).values()):
+        raise InvalidInput(
+            "host",
+            f"With no API keys the service listens on loopback only, not on {settings.host}. "
+            "Make one first, with `seatcast keys create NAME --scope admin`.",
+        )
+    listener = _listen(settings)
+    worker = Worker(settings, storage) if with_worker else None
+    with worker or nullcontext():
+        app = create_app(settings, storage, worker)
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, timeout_graceful_shutdown=int(settings.drain_seconds) + 1
+        )
+        server = _Server(config)
+        # uvicorn raises the signal again once it has stopped, which would end the process before the worker drains.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, server.handle_exit)
+        host, port = listener.getsockname()[:2]
+        event("Listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        server.run([listener])
+
+
+def work(settings: Settings, storage: Storage) -> None:
+    configure_logs(settings.log_level)
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with Worker(settings, storage):
+        stop.wait()
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # Lets event streams and waiting requests end, instead of holding the shutdown up.
+        self.config.app.state.closing = True  # type: ignore[union-attr]
+        super().handle_exit(sig, frame)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        raise InvalidInput(
+            "port", f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,1 @@
+"""An election's stored tables, such as its survey, frame and results."""

@@ -1,0 +1,1 @@
+"""What every route shares: errors, access, bodies and responses."""

@@ -1,0 +1,67 @@
+"""Every failure leaves the service as a problem document."""
+
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from seatcast.database import UNAVAILABLE
+from seatcast.engine.errors import InvalidInput
+from seatcast.logs import event
+from seatcast.problems import Refusal, invalid, problem
+from seatcast.validation import faults
+
+PROBLEM_JSON = "application/problem+json"
+_HINTS = {
+    404: "There is nothing at this path. See /docs.",
+    405: "This path takes other methods. See `Allow`.",
+}
+
+
+def problem_response(document: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
+    # The standard encoder escapes the half characters that a faulty request can put in a message.
+    return Response(json.dumps(document), document["status"], headers, PROBLEM_JSON)
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (
+        Refusal,
+        InvalidInput,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        *UNAVAILABLE,
+    ):
+        app.add_exception_handler(kind, _respond)
+
+
+async def _respond(request: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            return problem_response(problem(error.status, error.detail), error.headers)
+        case InvalidInput():
+            return problem_response(invalid(error))
+        case RequestValidationError():
+            return problem_response(invalid(*_request_faults(request, error)))
+        case HTTPException(status_code=status):
+            return problem_response(problem(status, _HINTS.get(status, error.detail)), error.headers)
+        case ClientDisconnect():
+            return problem_response(problem(400, "The body was cut short. Send it again."))
+    event("The database is unavailable", logging.WARNING, cause=type(error).__name__)
+    return problem_response(
+        problem(503, "The database is unavailable. Try again shortly."), {"Retry-After": "2"}
+    )
+
+
+def _request_faults(request: Request, error: RequestValidationError) -> list[InvalidInput]:
+    if error.body is None and any(item["loc"] == ("body",) for item in error.errors()):
+        return [InvalidInput("body", "Send a JSON object.")]
+    given = {"path": request.path_params, "query": request.query_params, "header": request.headers}
+    source = error.errors()[0]["loc"][0]
+    errors = [{**item, "loc": item["loc"][1:]} for item in error.errors() if item["loc"][0] == source]
+    return faults(errors, given.get(source, error.body))

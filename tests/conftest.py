@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.running import Postgres, Service
+
+# One cache for this process and every service that it starts, so that a kernel is compiled once.
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path(__file__).parents[1] / ".jax_cache"))
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def sqlite_service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("sqlite"), writes_per_second=5000) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def postgres_service(tmp_path_factory, postgres):
+    url = postgres.new_database()
+    with Service(tmp_path_factory.mktemp("postgres"), database_url=url, writes_per_second=5000) as service:
+        yield service
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def api(request):
+    """A running service, on each database in turn."""
+    return request.getfixturevalue(f"{request.param}_service").api
+
+
+@pytest.fixture(scope="session")
+def sqlite_api(sqlite_service):
+    """For tests of computation, which the database has no part in."""
+    return sqlite_service.api
