@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.opinion.trend.scale import to_angle, to_share
-from seatcast.engine.polls import Poll
+from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
+
+# How far an area's swing is from the whole's.
+AREA_SWING = angle_variance(4)
+# A party that would need more than this of the vote where it stood before must now stand more widely.
+MOST_WHERE_STANDING = 0.8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,74 +28,88 @@ class Places:
     offset: np.ndarray
     """The angle by which the party did better in the area than in the whole, where it stood."""
 
-    def to_whole(self, shares: np.ndarray, area: np.ndarray) -> np.ndarray:
-        """What shares in these areas imply for the whole."""
-        return to_share(to_angle(_ratio(shares, self.presence[area])) - self.offset[area]) * self.presence[0]
+    def read_as_whole(self, shares: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By poll and name: the share of the whole that a poll implies, and the variance that this adds."""
+        local, reach = (area > 0)[:, None], self.reach[area]
+        within = to_angle(_ratio(shares, self.presence[area])) - self.offset[area]
+        implied = np.where(reach > 0, to_share(within) * self.presence[0], np.nan)
+        # All of an area's polls share its swing, so together they count as one reading of it.
+        apart = AREA_SWING * _ratio(np.maximum(1 - reach, 0), reach) * np.bincount(area)[area, None]
+        return np.where(local, implied, shares), np.where(local, apart, 0)
 
     def to_area(self, shares: np.ndarray, area: int) -> np.ndarray:
         return to_share(to_angle(_ratio(shares, self.presence[0])) + self.offset[area]) * self.presence[area]
 
 
-def locate(election: Election, names: Sequence[str], polls: Sequence[Poll]) -> tuple[Places, np.ndarray]:
+def locate(
+    election: Election, names: Sequence[str], shares: np.ndarray, polled: Sequence[str | None]
+) -> tuple[Places, np.ndarray]:
     """The areas that the polls cover, and each poll's position among them."""
-    whole = election.poll_area
-    by_districts = {election.districts_in(whole): whole}
-    label = {None: whole} | {
-        area: by_districts.setdefault(election.districts_in(area, "polls.area"), area)
-        for area in sorted({poll.area for poll in polls if poll.area})
-    }
-    row = {area: position for position, area in enumerate(by_districts.values())}
-    members = [list(districts) for districts in by_districts]
-    votes = np.column_stack([_previous_votes(election, name) for name in names[:-1]])
+    members, areas, area = _distinct_areas(election, polled)
     totals = np.array([sum(district.votes.values()) for district in election.districts], float)
-    votes = np.column_stack([votes, np.maximum(totals - votes.sum(1), 0)])
-    stands = np.column_stack([*(_stands(election, name) for name in names[:-1]), np.ones(len(totals), bool)])
-    area = np.array([row[label[poll.area]] for poll in polls])
-    for position, poll in zip(area, polls, strict=True):
-        for column, name in enumerate(names[:-1] if position else ()):
-            if poll.figures.get(name) and not stands[members[position], column].any():
-                stands[members[position], column] = True
     size = _sizes(election, totals)
+    votes = _previous_votes(election, names[:-1])
+    votes = np.column_stack([votes, np.maximum(totals - votes.sum(1), 0)])
+    stands = np.column_stack([standing(election, names[:-1]), np.ones(len(size), bool)])
+    declared = {party.id for party in election.parties if party.stands_in is not None}
+    free = np.array([name not in declared for name in names])
+    for position, rows in reversed(list(enumerate(members))):
+        here = shares[area == position]
+        usual = np.nansum(here, 0) / np.maximum((~np.isnan(here)).sum(0), 1)
+        stands[rows] |= free & (usual > MOST_WHERE_STANDING * (size[rows] @ stands[rows]) / size[rows].sum())
     voters = stands * size[:, None]
-    in_whole = np.isin(np.arange(len(size)), members[0])[:, None]
+    in_whole = voters * np.isin(np.arange(len(size)), members[0])[:, None]
     presence = np.array([voters[rows].sum(0) / size[rows].sum() for rows in members])
-    reach = _ratio(
-        np.array([(voters * in_whole)[rows].sum(0) for rows in members]), voters[members[0]].sum(0)
-    )
     previous = np.array([_ratio(votes[rows].sum(0), totals[rows].sum()) for rows in members])
     within = to_angle(_ratio(previous, presence))
     offset = np.where(previous > 0, within - within[0], 0)
     previous[previous == 0] = np.nan
-    if whole is None or not totals.any():
+    # `previous_percent` is of the nation, so the districts' votes serve a smaller poll area better.
+    if election.poll_area is None or not totals.any():
         stated = np.array([_stated_share(election, name) for name in names[:-1]])
         previous[0, :-1] = np.where(np.isnan(stated), previous[0, :-1], stated)
-    places = Places(areas=tuple(row), previous=previous, presence=presence, reach=reach, offset=offset)
-    return places, area
+    reach = _ratio(np.array([in_whole[rows].sum(0) for rows in members]), in_whole.sum(0))
+    return Places(areas=areas, previous=previous, presence=presence, reach=reach, offset=offset), area
 
 
-def stands_in(election: Election, party: str, area: str) -> bool:
-    return bool(_stands(election, party)[list(election.districts_in(area))].any())
+def standing(election: Election, names: Sequence[str]) -> np.ndarray:
+    """By district and name: as declared, or else where the party had votes, or else everywhere."""
+    had_votes = _previous_votes(election, names) > 0
+    no_result = np.array([[not district.votes] for district in election.districts])
+    stands = had_votes | no_result | ~had_votes.any(0)
+    declared = {party.id: party.stands_in for party in election.parties}
+    for column, name in enumerate(names):
+        areas = [declared[member] for member in election.groups.get(name, (name,))]
+        if None not in areas:
+            positions = [row for own in areas for area in own or () for row in election.districts_in(area)]
+            stands[:, column] = np.isin(np.arange(len(stands)), positions)
+    return stands
 
 
-def _stands(election: Election, name: str) -> np.ndarray:
-    """By district: as declared, or else where the party had votes, or else everywhere."""
-    if name in election.groups and name not in election.party_ids:
-        return np.any([_stands(election, member) for member in election.groups[name]], axis=0)
-    declared = election.parties[election.party_ids.index(name)].stands_in
-    if declared is not None:
-        positions = [position for area in declared for position in election.districts_in(area)]
-        return np.isin(np.arange(len(election.districts)), positions)
-    had_votes = _previous_votes(election, name) > 0
-    no_result = np.array([not district.votes for district in election.districts])
-    return had_votes | no_result | ~had_votes.any()
+def _distinct_areas(
+    election: Election, polled: Sequence[str | None]
+) -> tuple[list[list[int]], tuple[str | None, ...], np.ndarray]:
+    """Each area's districts and name, and each poll's area. Names for the same districts are one area."""
+    by_districts = {election.districts_in(election.poll_area): election.poll_area}
+    label: dict[str | None, str | None] = {None: election.poll_area}
+    for area in sorted(filter(None, set(polled))):
+        label[area] = by_districts.setdefault(election.districts_in(area, "polls.area"), area)
+    row = {area: position for position, area in enumerate(by_districts.values())}
+    return [list(rows) for rows in by_districts], tuple(row), np.array([row[label[area]] for area in polled])
 
 
-def _previous_votes(election: Election, name: str) -> np.ndarray:
-    members = election.groups.get(name, (name,))
-    own = {name, *members}
-    own |= {older for party in election.parties if party.id in members for older in party.previous_parties}
-    labels = sorted(own)
-    return np.array([sum(d.votes.get(label, 0) for label in labels) for d in election.districts], float)
+def _previous_votes(election: Election, names: Sequence[str]) -> np.ndarray:
+    """By district and name."""
+    column = {label: at for at, name in enumerate(names) for label in (name, *election.groups.get(name, ()))}
+    heirs = {older: party.id for party in election.parties for older in party.previous_parties}
+    labels = {label for district in election.districts for label in district.votes}
+    owner = {label: column.get(heirs.get(label) or election.identify(label) or label) for label in labels}
+    votes = np.zeros((len(election.districts), len(names)))
+    for row, district in enumerate(election.districts):
+        for label, count in district.votes.items():
+            if owner[label] is not None:
+                votes[row, owner[label]] += count
+    return votes
 
 
 def _stated_share(election: Election, name: str) -> float:

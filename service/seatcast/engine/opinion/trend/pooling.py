@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seatcast.engine.opinion.trend.places import Places
+from seatcast.engine.opinion.trend.noise import lean_variances, poll_variances
+from seatcast.engine.opinion.trend.places import AREA_SWING, Places
 from seatcast.engine.opinion.trend.readings import Readings
 from seatcast.engine.opinion.trend.scale import angle_variance, balance, to_angle, to_share
+from seatcast.engine.opinion.trend.settings import Settings
 from seatcast.engine.opinion.trend.smoother import Series, Smoothed
 
-MOST_HOUSES = 40
+MOST_HOUSES = 60
+CAMPAIGN_DAYS = 25
+OUTLIER_SDS = 3.5
 UNKNOWN = angle_variance(1000)
+CERTAIN = angle_variance(0.001)
+# How far a party moves from one election to the next.
 SINCE_PREVIOUS = angle_variance(8)
-"""How far a party moves from one election to the next."""
-AREA_SWING = angle_variance(4)
-"""How far an area's swing is from the whole's."""
-AREA_WALK = angle_variance(0.15)
-DESIGN_EFFECT = 1.0
-POLL_NOISE = angle_variance(0.7)
-HOUSE = angle_variance(1.2)
-WALK = angle_variance(0.25)
+# How far an area moves in a day, apart from the whole.
+AREA_WALK = angle_variance(0.2)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,89 +33,118 @@ class Pooled:
     """Angles, by pollster and name; NaN where the pollster has none of its own."""
     weights: np.ndarray
     """By reading: its part in the last day's shares."""
+    outliers: np.ndarray
+    """By reading: whether a figure was so far from the rest that it was given less weight."""
 
 
-def pool_whole(readings: Readings, places: Places, pollsters: int) -> Pooled:
+def pool_whole(readings: Readings, places: Places, settings: Settings, election_day: int | None) -> Pooled:
     """An area's polls count for as much as the area tells about the whole."""
-    local = (readings.area > 0)[:, None]
-    shares = np.where(local, places.to_whole(readings.shares, readings.area), readings.shares)
-    reach = places.reach[readings.area]
-    shares[local & (reach == 0)] = np.nan
-    # All of an area's polls share its swing, so together they count as one reading of it.
-    apart = (
-        AREA_SWING * (1 - reach) / np.maximum(reach, 1e-9) * np.bincount(readings.area)[readings.area, None]
-    )
-    noise = _noise(readings) + np.where(local, apart, 0)
-    direct = (~np.isnan(shares) & (~local | (reach > 0.99))).any(0)
+    shares, apart = places.read_as_whole(readings.shares, readings.area)
+    direct = (~np.isnan(shares) & (apart < AREA_SWING)).any(0)
     known = ~np.isnan(places.previous[0])
-    prior = np.where(known & ~direct, SINCE_PREVIOUS, np.where(places.presence[0] > 0, UNKNOWN, 1e-10))
+    prior = np.where(known & ~direct, SINCE_PREVIOUS, UNKNOWN)
+    prior[places.presence[0] == 0] = CERTAIN
     days = np.arange(readings.day.min() - 1, readings.day.max() + 1)
-    start = to_angle(np.nan_to_num(places.previous[0]))
-    return _pool(readings, to_angle(shares), noise, days, WALK, start, prior, pollsters)
+    nearness = 0 if election_day is None else np.exp(np.minimum(days[1:] - election_day, 0) / CAMPAIGN_DAYS)
+    pace = np.ones(len(days) - 1) + (settings.campaign_speed**2 - 1) * nearness
+    table = _Table(
+        angles=to_angle(shares),
+        noise=poll_variances(readings, settings) + apart,
+        days=days,
+        steps=angle_variance(settings.daily_move) * pace,
+        start=to_angle(np.nan_to_num(places.previous[0])),
+        prior=prior,
+    )
+    return _pool(readings, table, settings)
 
 
-def pool_area(readings: Readings, places: Places, area: int, whole: Pooled) -> Pooled:
+def pool_area(readings: Readings, places: Places, area: int, whole: Pooled, settings: Settings) -> Pooled:
     """The area's shares on the whole's last day: its polls are carried forward by the whole's moves."""
     now = to_angle(places.to_area(whole.shares[-1], area))
     then = to_angle(places.to_area(whole.shares[readings.day - whole.days[0]], area))
-    angles = to_angle(readings.shares) + now - then - np.nan_to_num(whole.leans[readings.pollster])
-    mapped = ~np.isnan(places.previous[area])
-    prior = np.where(mapped, AREA_SWING, 4 * AREA_SWING) + whole.variance[-1]
-    prior[places.presence[area] == 0] = 1e-10
-    days = np.unique([whole.days[0], *readings.day, whole.days[-1]])
-    return _pool(readings, angles, _noise(readings), days, AREA_WALK, now, prior, len(whole.leans))
+    prior = np.where(np.isnan(places.previous[area]), 4, 1) * AREA_SWING + whole.variance[-1]
+    prior[places.presence[area] == 0] = CERTAIN
+    days = np.unique(np.concatenate([whole.days[[0, -1]], readings.day]))
+    table = _Table(
+        angles=to_angle(readings.shares) + now - then - np.nan_to_num(whole.leans[readings.pollster]),
+        noise=poll_variances(readings, settings),
+        days=days,
+        steps=AREA_WALK * np.diff(days),
+        start=now,
+        prior=prior,
+    )
+    return _pool(readings, _allow_for_surges(table), settings)
 
 
-def _pool(
-    readings: Readings,
-    angles: np.ndarray,
-    noise: np.ndarray,
-    days: np.ndarray,
-    walk: float,
-    start: np.ndarray,
-    prior: np.ndarray,
-    pollsters: int,
-) -> Pooled:
-    names = angles.shape[1]
-    levels, variance = np.tile(start, (len(days), 1)), np.tile(prior, (len(days), 1))
-    leans, weights = np.full((pollsters, names), np.nan), np.zeros(angles.shape)
-    knot = np.searchsorted(days, readings.day)
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Table:
+    """A `Series` for every name at once."""
+
+    angles: np.ndarray
+    noise: np.ndarray
+    days: np.ndarray
+    steps: np.ndarray
+    start: np.ndarray
+    prior: np.ndarray
+
+
+def _allow_for_surges(table: _Table) -> _Table:
+    """Where an area's polls are far from its old map, it is the map that is doubted."""
+    asked = ~np.isnan(table.angles)
+    surprise = np.where(asked, table.angles - table.start, 0).sum(0) / np.maximum(asked.sum(0), 1)
+    return replace(table, prior=table.prior + np.where(table.prior > CERTAIN, surprise**2, 0))
+
+
+def _pool(readings: Readings, table: _Table, settings: Settings) -> Pooled:
+    levels = np.tile(table.start, (len(table.days), 1))
+    variance = np.tile(table.prior, (len(table.days), 1))
+    lean = lean_variances(readings, settings)
+    leans = np.full((len(lean), len(table.start)), np.nan)
+    weights, doubt = np.zeros(table.angles.shape), np.ones(table.angles.shape)
+    knot = np.searchsorted(table.days, readings.day)
+    # Pollsters are numbered from the most prolific. The rarest have their leans counted as noise.
     house = np.minimum(readings.pollster, MOST_HOUSES)
-    for name in range(names):
-        asked = ~np.isnan(angles[:, name])
-        if not asked.any():
-            continue
+    unhoused = np.where(house == MOST_HOUSES, (lean * np.bincount(readings.pollster))[readings.pollster], 0)
+    lean[MOST_HOUSES:] = CERTAIN
+    for name in np.flatnonzero(~np.isnan(table.angles).all(0)):
+        asked = ~np.isnan(table.angles[:, name])
         houses, rows = np.unique(house[asked], return_inverse=True)
         series = Series(
             knot=knot[asked],
             house=rows,
-            value=angles[asked, name],
-            noise=noise[asked, name],
-            steps=walk * np.diff(days),
-            lean=np.full(len(houses), HOUSE),
-            prior=(start[name], prior[name]),
+            value=table.angles[asked, name],
+            noise=(table.noise[:, name] + unhoused)[asked],
+            steps=table.steps,
+            lean=lean[houses],
+            prior=(table.start[name], table.prior[name]),
         )
-        fit = Smoothed(series)
-        fit = Smoothed(
-            replace(series, noise=series.noise * np.maximum(fit.residuals**2 / series.noise / 6, 1))
-        )
-        levels[:, name], variance[:, name], weights[asked, name] = fit.levels, fit.variances, fit.weights
-        leans[houses, name] = fit.leans
+        fit = _smooth_robustly(series)
+        levels[:, name], variance[:, name], leans[houses, name] = fit.levels, fit.variances, fit.leans
+        weights[asked, name], doubt[asked, name] = fit.weights, fit.series.noise / series.noise
+    leans[MOST_HOUSES:] = np.nan
+    variance = np.minimum(variance, 4 * SINCE_PREVIOUS)
     shares = to_share(levels)
-    if np.isnan(angles[:, -1]).all():
+    if np.isnan(table.angles[:, -1]).all():
         shares[:, -1] = np.maximum(1 - shares[:, :-1].sum(1), 0)
         variance[:, -1] = variance[:, :-1].mean(1)
-    shares = balance(shares, variance)
+    shares, variance = balance(shares, variance)
+    weight = weights @ shares[-1]
     return Pooled(
-        days=days,
+        days=table.days,
         shares=shares,
-        variance=np.minimum(variance, 4 * SINCE_PREVIOUS),
+        variance=variance,
         leans=leans,
-        weights=weights @ shares[-1],
+        weights=weight / (weight.sum() or 1),
+        outliers=(doubt[:, :-1] > 2).any(1),
     )
 
 
-def _noise(readings: Readings) -> np.ndarray:
-    sampling = DESIGN_EFFECT / (4 * readings.respondents)
-    spread = np.maximum(np.nan_to_num(readings.shares * (1 - readings.shares)), 0.005)
-    return (sampling + POLL_NOISE)[:, None] + readings.rounding[:, None] ** 2 / (48 * spread)
+def _smooth_robustly(series: Series) -> Smoothed:
+    """A reading far from the fit, such as a typing error, counts for less the further it is."""
+    fit = Smoothed(series)
+    for _ in range(3):
+        excess = fit.residuals**2 / (OUTLIER_SDS**2 * series.noise)
+        if excess.max() <= 1:
+            break
+        fit = Smoothed(replace(series, noise=series.noise * np.maximum(excess, 1) ** 2))
+    return fit

@@ -17,10 +17,15 @@ def angle_variance(points: float) -> float:
     return (points / 100) ** 2
 
 
-def balance(shares: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Make shares (names last) add up to 1, moving most those whose angles are least certain."""
+def balance(shares: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make shares (names last) add up to 1, moving most those whose angles are least certain.
+
+    The variances come back too: as what the parties leave, the others are known about as well as they are.
+    """
     for _ in range(3):
         give = variance * shares * (1 - shares) + 1e-12 * shares + 1e-30
         excess = shares.sum(-1, keepdims=True) - 1
         shares = np.maximum(shares - excess * give / give.sum(-1, keepdims=True), shares / 10)
-    return shares / shares.sum(-1, keepdims=True)
+    shares /= shares.sum(-1, keepdims=True)
+    parties = np.average(variance[..., :-1], -1, shares[..., :-1] + 1e-12, keepdims=True)
+    return shares, np.concatenate([variance[..., :-1], np.minimum(variance[..., -1:], 2 * parties)], -1)

@@ -53,12 +53,7 @@ class Smoothed:
         schur = np.diag(border.sum(1) + 1 / series.lean) - border @ self._border
         self._lean_covariance = np.linalg.inv(schur)
         self.leans = self._lean_covariance @ (by_house - border @ solved[:, 0])
-        levels = solved[:, 0] - self._border @ self.leans
-        self.levels = levels + series.prior[0]
-        misfit = precision @ value**2 - levels @ by_knot - self.leans @ by_house
-        volume = sum(np.log(part).sum() for part in (self._pivots, series.steps, series.noise, series.lean))
-        self.log_evidence = -(misfit + volume + np.linalg.slogdet(schur)[1]) / 2
-        """Up to a term that depends only on the prior's variance and the number of readings."""
+        self.levels = series.prior[0] + solved[:, 0] - self._border @ self.leans
 
     @cached_property
     def variances(self) -> np.ndarray:
@@ -68,16 +63,19 @@ class Smoothed:
         return given_leans + ((self._border @ self._lean_covariance) * self._border).sum(1)
 
     @property
-    def lean_variances(self) -> np.ndarray:
-        return self._lean_covariance.diagonal()
-
-    @property
     def residuals(self) -> np.ndarray:
         return self.series.value - self.levels[self.series.knot] - self.leans[self.series.house]
 
     @property
     def weights(self) -> np.ndarray:
-        """By reading: how far the last level moves for each unit that the reading moves."""
+        """By reading: its part in the last level.
+
+        A house has as much as the level would move if all its readings moved. Its readings share that by what
+        each tells once the leans are known; their own slopes can be negative, as old ones reveal the lean.
+        """
+        knot, house, noise = self.series.knot, self.series.house, self.series.noise
         with_leans = -self._lean_covariance @ self._border[-1]
         with_levels = self._last - self._border @ with_leans
-        return (with_levels[self.series.knot] + with_leans[self.series.house]) / self.series.noise
+        by_house = np.maximum(np.bincount(house, (with_levels[knot] + with_leans[house]) / noise), 0)
+        given_leans = self._last[knot] / noise + 1e-300
+        return by_house[house] * (given_leans / np.bincount(house, given_leans)[house])

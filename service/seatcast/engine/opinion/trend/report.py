@@ -1,0 +1,133 @@
+"""What the model shows of its working: the daily trend, house effects and each poll's weight."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from seatcast.engine.opinion.trend.outlook import drift_growth
+from seatcast.engine.opinion.trend.pooling import Pooled
+from seatcast.engine.opinion.trend.readings import Evidence
+from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
+from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.polls import Poll
+
+MOST_DAYS_AFTER_POLLS = 366
+
+
+@dataclass(frozen=True)
+class PartyTrend:
+    """Percent on each of the trend's dates."""
+
+    id: str
+    mean: list[float]
+    low: list[float]
+    """With `high`, the central 90% for true support, the error that all pollsters share included."""
+    high: list[float]
+
+
+@dataclass(frozen=True)
+class DailyTrend:
+    area: str | None
+    dates: list[datetime.date]
+    parties: list[PartyTrend]
+    """The polled parties and groups, then the others."""
+
+
+@dataclass(frozen=True)
+class HouseEffect:
+    pollster: str | None
+    polls: int
+    points: dict[str, float]
+    """By party: how far the pollster's figures lie above the consensus."""
+
+
+@dataclass(frozen=True)
+class PollWeight:
+    pollster: str | None
+    start_date: datetime.date | None
+    end_date: datetime.date | None
+    sample_size: int | None
+    area: str | None
+    kind: str
+    percent: dict[str, float]
+    """Of valid votes, for the parties of the trend."""
+    weight: float
+    """The poll's part in the forecast for the whole. The weights add up to 1."""
+    area_weight: float | None
+    """Its part among the polls of its own area."""
+    outlier: bool
+    """Whether a figure was so far from the other polls that it was given less weight."""
+    left_out: str | None
+    """Why the poll was not used."""
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """By position in `Inputs.polls`."""
+
+    weight: np.ndarray
+    area_weight: np.ndarray
+    outlier: np.ndarray
+
+
+def daily_trend(evidence: Evidence, whole: Pooled, settings: Settings, until: int) -> DailyTrend:
+    """The trend from the first poll; after the last one it is level, and its band widens."""
+    last = whole.days[-1]
+    days = np.arange(whole.days[1], np.clip(until, last, last + MOST_DAYS_AFTER_POLLS) + 1)
+    rows = np.minimum(days, last) - whole.days[0]
+    drift = angle_variance(settings.drift) * drift_growth(np.maximum(days - last, 0))
+    variance = whole.variance[rows] + angle_variance(settings.poll_error) + drift[:, None]
+    shares = whole.shares[rows]
+    margin = ndtri(0.95) * settings.caution * np.sqrt(variance) * (shares > 0)
+    low, high = (to_share(to_angle(shares) + side * margin) for side in (-1, 1))
+    # Four decimals lose nothing, and halve the size of a document that is mostly these numbers.
+    table = np.round(100 * np.stack([shares, low, high]), 4)
+    return DailyTrend(
+        area=evidence.places.areas[0],
+        dates=[datetime.date.fromordinal(day) for day in days.tolist()],
+        parties=[
+            PartyTrend(name, *table[..., column].tolist()) for column, name in enumerate(evidence.names)
+        ],
+    )
+
+
+def house_effects(evidence: Evidence, whole: Pooled) -> list[HouseEffect]:
+    now = whole.shares[-1]
+    points = 100 * (to_share(to_angle(now) + whole.leans) - now)
+    polls = np.bincount(evidence.readings.pollster).tolist()
+    return [
+        HouseEffect(pollster, count, effects)
+        for pollster, count, row in zip(evidence.pollsters, polls, points.tolist(), strict=False)
+        if (effects := _given(evidence.names, row))
+    ]
+
+
+def poll_weights(polls: Sequence[Poll], evidence: Evidence, influence: Influence) -> list[PollWeight]:
+    """Newest first."""
+    readings = evidence.readings
+    percent = dict(zip(readings.position.tolist(), (100 * readings.shares).round(4).tolist(), strict=True))
+    local = set(readings.position[readings.area > 0].tolist())
+    rows = [
+        PollWeight(
+            pollster=poll.pollster,
+            start_date=poll.start_date,
+            end_date=poll.end_date,
+            sample_size=poll.sample_size,
+            area=poll.area,
+            kind=poll.kind,
+            percent=_given(evidence.names, percent.get(position, [])),
+            weight=float(influence.weight[position]),
+            area_weight=float(influence.area_weight[position]) if position in local else None,
+            outlier=bool(influence.outlier[position]),
+            left_out=evidence.left_out.get(position),
+        )
+        for position, poll in enumerate(polls)
+    ]
+    return sorted(rows, key=lambda row: row.end_date or datetime.date.max, reverse=True)
+
+
+def _given(names: Sequence[str], figures: Sequence[float]) -> dict[str, float]:
+    return {name: figure for name, figure in zip(names[:-1], figures, strict=False) if figure == figure}
