@@ -1,0 +1,1 @@
+"""A forecast's draws and tables, as JSON, CSV and Parquet."""

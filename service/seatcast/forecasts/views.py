@@ -1,0 +1,51 @@
+"""What the routes that show a stored forecast have in common: feeds, questions, charts and pages."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Annotated, Any
+
+import orjson
+from cachetools import LRUCache, cached
+from fastapi import Depends, Request, Response
+from sqlalchemy.orm import Session
+
+from seatcast import __version__
+from seatcast.forecasts import store
+from seatcast.forecasts.request import Snapshot
+from seatcast.forecasts.rows import ForecastRow
+from seatcast.jobs import store as jobs
+from seatcast.validation import validate
+from seatcast.web.responses import cached_response, etag_of
+from seatcast.web.routing import CurrentCaller, Database
+
+# A forecast never changes, but it can be withdrawn.
+MAX_AGE = 60
+Document = dict[str, Any]
+
+
+def _find(id: str, db: Database, caller: CurrentCaller) -> ForecastRow:
+    return store.find(db, id, caller.reads_private)
+
+
+Shown = Annotated[ForecastRow, Depends(_find)]
+
+
+@cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
+def read_document(db: Session, forecast: ForecastRow) -> Document:
+    """It is shared between requests, so leave it unchanged."""
+    return orjson.loads(store.document(db, forecast))
+
+
+@cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
+def read_snapshot(db: Session, forecast: ForecastRow) -> Snapshot:
+    return validate(Snapshot, orjson.loads(jobs.find(db, forecast.id).request)["snapshot"])
+
+
+def view_response(
+    request: Request, forecast: ForecastRow, media_type: str, content: Callable[[], bytes], **headers: str
+) -> Response:
+    """For content that depends only on the forecast, the URL, the media type and this software."""
+    etag = etag_of(
+        f"{__version__} {forecast.id} {media_type} {request.url.path}?{request.url.query}".encode()
+    )
+    return cached_response(request, etag, content, media_type, MAX_AGE, **headers)
