@@ -9,11 +9,16 @@ from seatcast.engine.ballot import Ballot, lay_out
 from seatcast.engine.election import Election
 from seatcast.engine.geography.baseline import Baseline, region_numbers
 from seatcast.engine.geography.blocs import Blocs
-from seatcast.engine.geography.swing.centre import group_numbers
+from seatcast.engine.geography.swing.centre import group_numbers, in_proportion
+from seatcast.engine.geography.swing.terrain import leads, reach
 from seatcast.engine.geography.swing.zones import Zones
 
-# A local name is hopeless below this part of the leader's share, divided by the seats to be had.
-HOPELESS = 0.08
+# A local name is hopeless if this many errors leave it short of this part of a leader's share for each seat.
+HOPELESS_ERRORS = 7
+WINNING_PART = 0.7
+LEAST_ERROR = 0.04
+# Where seats may be shared out nationally, it must also have less than this part of a seat's votes.
+HOPELESS_QUOTA = 0.08
 # Taken for the size of a house whose seats the districts do not show.
 LARGE_HOUSE = 1000
 
@@ -34,6 +39,8 @@ class Layout:
     """Zero for a name that did not stand."""
     held: np.ndarray
     known: np.ndarray
+    first: np.ndarray
+    """Whether it came first last time."""
     region: np.ndarray
 
     @property
@@ -66,8 +73,8 @@ class Layout:
 
     @cached_property
     def cell(self) -> np.ndarray:
-        """The candidacies of a cell share their party, region and bloc, and so all but their own error."""
-        return group_numbers(self.bloc, self.party, self.region)
+        """The candidacies of a cell share their bloc and every error but their own."""
+        return group_numbers(self.bloc, self.party, self.region, self.first)
 
     def by_cell(self, values: np.ndarray) -> np.ndarray:
         """One of each cell's values, which are all the same."""
@@ -116,20 +123,27 @@ def arrange(
         previous=pooled(previous)[entry] * stands,
         held=blocs.held[entry] & stands,
         known=baseline.known[entry],
+        first=leads(baseline, baseline.share * baseline.contested)[entry] & stands,
         region=region_numbers(election)[districts.contest],
     )
 
 
-def hopeful(election: Election, baseline: Baseline, share: np.ndarray, noise: float) -> np.ndarray:
-    """By candidacy: false for a local name with no chance of a seat, in its district or nationally."""
+def hopeful(
+    election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: np.ndarray
+) -> np.ndarray:
+    """By candidacy: false for a local name with no chance of a seat. `error` is each district's SD."""
+    # Growth counts in coarse steps, so that a further poll seldom changes the shape of the compiled kernel.
+    growth = np.maximum(in_proportion(baseline, blocs, zones) / baseline.share, 1)
+    share = baseline.share * 2 ** np.floor(np.log2(growth))
     seats = np.array([district.seats for district in election.districts])
     lead = np.zeros(len(seats))
-    np.maximum.at(lead, baseline.district, share)
-    bar = HOPELESS / max(noise, 1) ** 2
-    kept = share >= (bar * lead / seats.clip(1))[baseline.district]
+    np.maximum.at(lead, baseline.district, baseline.share)
+    bar = WINNING_PART * lead / (2 * seats - 1).clip(1)
+    best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[baseline.district] * reach(share)
+    kept = best**2 >= bar[baseline.district]
     if (seats != 1).any():
         national = baseline.totals(share * baseline.weight) / baseline.size.sum()
-        kept |= (national >= bar / (seats.sum() if seats.all() else LARGE_HOUSE))[baseline.party]
+        kept |= (national >= HOPELESS_QUOTA / (seats.sum() if seats.all() else LARGE_HOUSE))[baseline.party]
     needed = {
         *election.party_ids,
         baseline.names[-1],

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+import numpy as np
+
 from seatcast.engine.geography.baseline import read_baseline, region_numbers
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
@@ -45,7 +47,8 @@ class Swing(Geography):
         persistence = 1 - (1 - volatility.persistence) * min(self.noise, 1)
         start = regress(baseline, region_numbers(election), persistence)
         share = swing_to_totals(baseline, blocs, zones, start, settings.gain_power, settings.loss_power)
-        kept = hopeful(election, baseline, share, self.noise) | (self.form == "uniform")
+        error = self.noise * np.hypot(volatility.own, volatility.shared)
+        kept = hopeful(election, baseline, blocs, zones, error) | (self.form == "uniform")
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
         noise, totals = lay_noise(layout, volatility, self.noise), lay_totals(election, layout)
         sampler: VoteSampler

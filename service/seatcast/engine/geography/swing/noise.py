@@ -1,4 +1,4 @@
-"""The errors of the swing: of a party, of a party in a region, of its map's slope, and of each candidacy."""
+"""The errors of the swing: a party's own, in a region, in its seats and along its map; a candidacy's."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from seatcast.engine import sampling
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
-from seatcast.engine.geography.swing.volatility import reach
+from seatcast.engine.geography.swing.terrain import reach
 from seatcast.engine.pytrees import pytree
 
 if TYPE_CHECKING:
@@ -38,18 +38,30 @@ class Noise:
     own: Float[np.ndarray, "candidacy"]
     cell: np.ndarray
     cell_party: np.ndarray
+    cell_place: np.ndarray
+    """By cell: the first cell of the same party and region."""
     regional: Float[np.ndarray, "cell"]
+    holder: Float[np.ndarray, "cell"]
     unpolled: Float[np.ndarray, "cell"]
     doubt: Float[np.ndarray, ""]
 
     def draw_factors(self, key: PRNGKeyArray, parties: int, draws: int) -> tuple[Array, Array, Array]:
         """Each cell's level and tilt, and the size of the errors in each draw."""
-        cells = len(self.regional)
-        normals = jax.lax.optimization_barrier(sampling.normal(key, (1 + 2 * parties + cells, draws)))
-        size, party, tilt, regional = jnp.split(normals, [1, 1 + parties, 1 + 2 * parties])
-        size = jnp.exp(self.doubt * size - self.doubt**2 / 2)
-        level = self.regional[:, None] * regional * size + self.unpolled[:, None] * party[self.cell_party]
-        return level, (tilt * size)[self.cell_party], size
+        size_key, key = jax.random.split(key)
+        size = jnp.exp(self.doubt * sampling.normal(size_key, (1, draws)) - self.doubt**2 / 2)
+        size, factors = jax.lax.optimization_barrier(
+            (size, logistic(key, (3 * parties + len(self.regional), draws)))
+        )
+        party, holder, tilt, regional = jnp.split(factors, [parties, 2 * parties, 3 * parties])
+        level = (
+            self.regional[:, None] * regional[self.cell_place]
+            + self.holder[:, None] * holder[self.cell_party]
+        )
+        return (
+            level * size + self.unpolled[:, None] * party[self.cell_party],
+            (tilt * size)[self.cell_party],
+            size,
+        )
 
     def disturb(
         self,
@@ -74,31 +86,38 @@ def logistic(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
 
 def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
     zones, names = layout.zones.mean.shape
+    district, weight = layout.district, layout.weight
     taken, root = reach(layout.share), np.sqrt(layout.share)
-    unknown = np.where(layout.known, COPIED * (layout.previous == 0), 1)
-    magnitude = volatility.magnitude[layout.district]
-    own = np.hypot(volatility.district[layout.district], UNKNOWN_DISTRICT * unknown * magnitude)
-    regional = np.hypot(
-        volatility.region, UNKNOWN_REGION * group_means(unknown * magnitude, layout.cell, layout.weight)
+    unknown = np.where(layout.known, COPIED * (layout.previous == 0), 1) * volatility.magnitude[district]
+    own = np.hypot(volatility.own[district], UNKNOWN_DISTRICT * unknown) * taken
+    line, place = group_numbers(layout.zone, layout.party), group_numbers(layout.party, layout.region)
+    regional = group_means(np.hypot(volatility.shared[district], UNKNOWN_REGION * unknown), place, weight)
+    holder = (layout.first - group_means(layout.first, line, weight)) * group_means(
+        volatility.holder[district], layout.cell, weight
     )
-    lean = root - group_means(root, group_numbers(layout.zone, layout.party), layout.weight)
+    lean = volatility.tilt * (root - group_means(root, line, weight)) * taken
     free = (layout.source[layout.party] == names - 1) | (layout.zone == zones)
+    _, first, cell_place = np.unique(layout.by_cell(place), return_index=True, return_inverse=True)
+
+    def scaled(sizes: np.ndarray) -> np.ndarray:
+        return (scale * sizes).astype(np.float32)
+
     return Noise(
         reach=taken.astype(np.float32),
-        lean=(scale * volatility.tilt * lean * (layout.share > 0) * np.minimum(2 * taken, 1)).astype(
-            np.float32
-        ),
-        own=(scale * own * taken).astype(np.float32),
+        lean=scaled(lean),
+        own=scaled(own),
         cell=layout.cell.astype(np.int32),
         cell_party=layout.by_cell(layout.party),
-        regional=(scale * layout.by_cell(regional)).astype(np.float32),
-        unpolled=(scale * UNPOLLED * layout.by_cell(free)).astype(np.float32),
+        cell_place=first[cell_place].astype(np.int32),
+        regional=scaled(layout.by_cell(regional)),
+        holder=scaled(layout.by_cell(holder)),
+        unpolled=scaled(UNPOLLED * layout.by_cell(free)),
         doubt=np.asarray(volatility.doubt, np.float32),
     )
 
 
 def quiet_root(layout: Layout, noise: Noise) -> np.ndarray:
     """The roots whose squares, once disturbed, have the expected shares as their means."""
-    shared = (noise.regional**2 + noise.unpolled**2)[noise.cell]
+    shared = (noise.regional**2 + noise.holder**2 + noise.unpolled**2)[noise.cell]
     variance = noise.own**2 + noise.lean**2 + noise.reach**2 * shared
     return np.sqrt(np.maximum(layout.share - variance, layout.share / 4)).astype(np.float32)

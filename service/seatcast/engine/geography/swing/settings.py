@@ -1,26 +1,30 @@
-"""The form of the swing and the sizes of its errors. Errors are SDs of the square root of a share."""
+"""The form of the swing and the sizes of its errors. `benchmarks/swing_accuracy.py` fits the defaults."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from seatcast.engine.options import Limits, Options, Proportion
+from seatcast.engine.options import Limits, Options
 
 Power = Annotated[float, Limits(ge=0.05, le=1)]
+Size = Annotated[float, Limits(ge=0, le=0.5)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(Options):
-    gain_power: Power = 0.75
+    """Errors are SDs of the square root of a share: 0.05 is about 4.5 points for a party at 40%."""
+
+    gain_power: Power = 1
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
     loss_power: Power = 0.5
-    persistence: Proportion = 0.9
-    """How much of a party's lead in a district, over the rest of its region, lasts to the next election."""
-    district: Annotated[float, Limits(gt=0, le=0.3)] = 0.055
-    """The error of a single-seat district's own."""
-    region_ratio: Proportion = 0.5
-    """The error shared in a region, for each unit of the spread between regions in the previous result."""
-    tilt: Proportion = 0.12
+    """As `gain_power`, for a party that loses votes."""
+    district: Size = 0.06
+    """The error of a candidacy's own, in a district of one seat."""
+    region: Size = 0.27
+    """The error that a party shares in a region, for each unit by which the region is unlike the nation."""
+    tilt: Size = 0.12
     """The SD of the slope of a party's new map on its old one."""
+    holder: Size = 0.025
+    """The error that a party shares in the districts where it came first."""
 
 
 DEFAULTS = Settings()

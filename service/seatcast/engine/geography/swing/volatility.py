@@ -1,146 +1,134 @@
-"""How far districts and regions stray from the national swing, in this country."""
+"""The sizes of the swing's errors in one country: the settings, corrected by its last two results."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import Baseline, inherit, region_numbers
+from seatcast.engine.geography.baseline import Baseline, inherit
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
 from seatcast.engine.geography.swing.settings import Settings
+from seatcast.engine.geography.swing.terrain import (
+    MEASURED_SHARE,
+    Terrain,
+    leads,
+    reach,
+    read_terrain,
+    spread_in_regions,
+)
 
-# Errors shrink in proportion to the root of a share below about this share.
-KNEE = 0.1
-# A district of many seats averages over many places, and its voters choose a list more than a person.
-MAGNITUDE_POWER = -0.45
-LEAST_MAGNITUDE_FACTOR = 0.35
-LEAST_REGION = 0.015
-# Where no regions are given, this part of the spread between districts is taken to be regional.
-HIDDEN_REGIONS = 0.6
-# The parties whose maps are measured have at least this national share.
-MEASURED_SHARE = 0.05
 # Two earlier results are one reading of a country's volatility, so they get at most this weight.
-MOST_TRUST = 0.7
+MOST_TRUST = 0.75
 HALF_TRUST_READINGS = 15
 # The SD of the log of the errors' true size around the one assumed, with nothing measured.
-DOUBT = 0.35
+DOUBT = 0.3
+# Shares add up to 1, so a leading party shows this much of its error.
+SHOWN = 0.75
+LEAST_PERSISTENCE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class Volatility:
-    district: np.ndarray
-    """By district: its own error."""
-    region: float
-    tilt: float
-    persistence: np.ndarray
-    """By district."""
+    """Arrays are by district."""
+
+    own: np.ndarray
+    shared: np.ndarray
+    holder: np.ndarray
     magnitude: np.ndarray
-    """By district: how its errors compare with those of a single seat."""
+    persistence: np.ndarray
+    """How much of a party's lead in the district, over the rest of its region, lasts."""
+    tilt: float
     doubt: float
     measured: bool
 
 
 @dataclass(frozen=True)
 class Change:
-    """What happened between two results, to the maps of the larger parties."""
+    """What happened to the larger parties' maps between two results, in the units of `Settings`."""
 
     district: float
-    """As for a single seat."""
     region: float
     tilt: float
+    holder: float
     persistence: float
     district_readings: int
     region_readings: int
 
 
-def reach(share: np.ndarray) -> np.ndarray:
-    """How much of an error a candidacy of this share takes."""
-    return np.sqrt(share / (share + KNEE))
-
-
-def magnitudes(election: Election) -> np.ndarray:
-    seats = np.array([d.seats + len(d.constituencies) or np.inf for d in election.districts], float)
-    return np.maximum(seats**MAGNITUDE_POWER, LEAST_MAGNITUDE_FACTOR)
-
-
 def size_errors(election: Election, baseline: Baseline, settings: Settings) -> Volatility:
-    region, magnitude = region_numbers(election), magnitudes(election)
-    between, within = previous_spread(baseline, region)
-    own, shared, persistence = settings.district, settings.region_ratio * between, settings.persistence
-    own = own * magnitude
-    if not region.any():
-        own = np.hypot(own, settings.region_ratio * HIDDEN_REGIONS * within)
-    shared = max(shared, LEAST_REGION)
-    # Lists in large districts keep their map better than single candidates keep their vote.
-    kept = 1 - (1 - persistence) * magnitude
-    change = measure_change(election, baseline)
-    if change is None:
-        return Volatility(own, shared, settings.tilt, kept, magnitude, DOUBT, measured=False)
-    trust, region_trust = _trust(change.district_readings), _trust(change.region_readings)
-    own = np.sqrt((1 - trust) * own**2 + trust * (change.district * magnitude) ** 2)
-    shared = np.sqrt((1 - region_trust) * shared**2 + region_trust * change.region**2)
-    kept = (1 - trust) * kept + trust * np.clip(change.persistence, 0.3, 1)
-    tilt = settings.tilt * np.mean(own / magnitude) / settings.district
+    terrain = read_terrain(election, baseline)
+    own, shared = settings.district * terrain.own, settings.region * terrain.shared
+    if not terrain.region.any():
+        own, shared = np.hypot(own, shared), np.zeros_like(shared)
+    # Old leads fade just enough that, with fresh errors, districts differ as much as they did before.
+    renewed = np.mean((SHOWN * own) ** 2) / (spread_in_regions(baseline, terrain.region) ** 2 + 1e-9)
+    persistence, trust = np.sqrt(max(1 - renewed, LEAST_PERSISTENCE**2)), 0.0
+    if change := measure_change(election, baseline, terrain):
+        trust = _trust(change.district_readings)
+        own = _blend(own, change.district * terrain.own, trust)
+        shared = _blend(shared, change.region * terrain.shared, _trust(change.region_readings))
+        persistence += trust * (np.clip(change.persistence, 0.3, 1) - persistence)
     return Volatility(
-        own, float(shared), float(tilt), kept, magnitude, DOUBT * (1 - trust / 2), measured=True
+        own=own,
+        shared=shared,
+        holder=settings.holder * terrain.magnitude,
+        magnitude=terrain.magnitude,
+        persistence=1 - (1 - persistence) * terrain.magnitude,
+        tilt=settings.tilt * np.sqrt(terrain.magnitude.mean()),
+        doubt=DOUBT * (1 - trust / 2),
+        measured=change is not None,
     )
 
 
-def previous_spread(baseline: Baseline, region: np.ndarray) -> tuple[float, float]:
-    """The SDs of the larger parties' roots, between regions and within them."""
-    national = baseline.national
-    used = baseline.contested & (national >= MEASURED_SHARE)[baseline.party] & ~baseline.personal
-    if not used.any():
-        return 0, 0
-    party, root = baseline.party[used], np.sqrt(baseline.share[used])
-    even = np.ones(len(root))
-    regional = group_means(root, group_numbers(party, region[baseline.district[used]]), even)
-    between, within = regional - group_means(root, party, even), root - regional
-    return _size(between, national[party]), _size(within, national[party])
-
-
-def measure_change(election: Election, baseline: Baseline) -> Change | None:
+def measure_change(election: Election, baseline: Baseline, terrain: Terrain) -> Change | None:
     """From the districts' `earlier_votes` to their `votes`, if enough of them have both."""
     if not any(district.earlier_votes for district in election.districts):
         return None
     earlier = inherit(election, [district.earlier_votes for district in election.districts])
     valid = [sum(table.values()) or 1 for table in earlier]
-    places = zip(baseline.party, baseline.district, strict=True)
+    places = zip(baseline.party.tolist(), baseline.district.tolist(), strict=True)
     before = np.array([earlier[d].get(baseline.names[party], 0) / valid[d] for party, d in places])
     both = baseline.contested & (before > 0) & ~baseline.personal
     national = baseline.totals((baseline.share + before) / 2 * baseline.weight * both) / baseline.size.sum()
     used = both & (national >= MEASURED_SHARE)[baseline.party]
-    if not used.any():
+    if used.sum() <= len(set(baseline.party[used])):
         return None
     district, party = baseline.district[used], group_numbers(baseline.party[used])
-    cell = group_numbers(party, region_numbers(election)[district])
+    cell = group_numbers(party, terrain.region[district])
     parties, cells, count = party.max() + 1, cell.max() + 1, len(party)
-    if count <= parties:
-        return None
 
     old, new = np.sqrt(before[used]), np.sqrt(baseline.share[used])
     even, weight = np.ones(count), national[baseline.party[used]]
     old_mean, new_mean = group_means(old, cell, even), group_means(new, cell, even)
     lead, new_lead = old - old_mean, new - new_mean
     # A ridge keeps the slope at 1 where the districts were too alike to tell.
-    slopes = (np.bincount(party, lead * new_lead) + 0.01) / (np.bincount(party, lead**2) + 0.01)
-    persistence = np.average(slopes[party], weights=weight)
-    # Shares add up to 1, which hides a part of each error.
-    shown = np.sqrt(np.maximum(1 - new_mean**2, 0.3)) * reach((old_mean**2 + new_mean**2) / 2)
-    magnitude = magnitudes(election)[district]
-    readings = count - cells
-    own = _size((new_lead - slopes[party] * lead) / shown / magnitude, weight) * np.sqrt(
-        count / max(readings, 1)
+    slope = ((np.bincount(party, lead * new_lead) + 0.01) / (np.bincount(party, lead**2) + 0.01))[party]
+    persistence = np.average(slope, weights=weight)
+    expected = np.maximum(new_mean + slope * lead, 0.1) ** 2
+    shown = np.sqrt(np.maximum(1 - expected, 0.3)) * reach(expected)
+
+    def size(values: np.ndarray, lost: float = 0) -> float:
+        return float(np.sqrt(max(np.average(values**2, weights=weight) - lost, 0)))
+
+    stray = (new_lead - persistence * lead) / shown
+    own = size((new_lead - slope * lead) / shown / terrain.own[district]) * np.sqrt(
+        count / max(count - cells, 1)
     )
-    swing = new_mean - old_mean
-    between = _size((swing - group_means(swing, party, even)) / shown, weight) ** 2
-    between = between * cells / max(cells - parties, 1) - own**2 * np.mean(magnitude**2) * cells / count
+    swing, shared = (new_mean - old_mean) / group_means(shown, cell, even), terrain.shared[district]
+    blurred = np.average(
+        (own * terrain.own[district] / shared) ** 2 / np.bincount(cell)[cell], weights=weight
+    )
+    regional = (
+        (swing - group_means(swing, party, shared**-2)) / shared * np.sqrt(cells / max(cells - parties, 1))
+    )
+    held = leads(baseline, before)[used]
     return Change(
         district=float(own),
-        region=float(np.sqrt(max(between, 0))),
-        tilt=_size(slopes[party] - persistence, weight),
+        region=size(regional, blurred),
+        tilt=size(slope - persistence) * np.sqrt(parties / max(parties - 1, 1)),
+        holder=size(group_means(stray, party, even * held) - group_means(stray, party, even * ~held)),
         persistence=float(persistence),
-        district_readings=int(readings),
+        district_readings=int(count - cells),
         region_readings=int(cells - parties),
     )
 
@@ -149,5 +137,5 @@ def _trust(readings: int) -> float:
     return MOST_TRUST * readings / (readings + HALF_TRUST_READINGS)
 
 
-def _size(values: np.ndarray, weight: np.ndarray) -> float:
-    return float(np.sqrt(np.average(values**2, weights=weight)))
+def _blend(assumed: np.ndarray, measured: np.ndarray, trust: float) -> np.ndarray:
+    return np.sqrt((1 - trust) * assumed**2 + trust * measured**2)
