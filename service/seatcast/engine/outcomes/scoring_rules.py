@@ -1,5 +1,6 @@
 """How well a set of draws foretold a number."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +59,6 @@ def miss(
     )
 
 
-def accuracy(misses: list[Miss]) -> Accuracy:
+def accuracy(misses: Sequence[Miss]) -> Accuracy:
     table = [(abs(miss.mean - miss.actual), miss.crps, miss.covered) for miss in misses]
     return Accuracy(*np.mean(table, axis=0).tolist())

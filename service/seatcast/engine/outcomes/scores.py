@@ -1,0 +1,136 @@
+"""How well a published forecast foretold the result."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.names import OTHERS
+from seatcast.engine.outcomes.actual import Actual, Names
+from seatcast.engine.outcomes.draws import Draws
+from seatcast.engine.outcomes.estimates import estimate_seats
+from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
+from seatcast.engine.outcomes.winner_scores import WinnerScores, score_winners
+
+Document = Mapping[str, Any]
+"""A forecast as it is published."""
+NO_SEAT = {"distribution": [1.0], "low": 0, "high": 0, "mode": 0}
+
+
+@dataclass(frozen=True)
+class SeatMiss(Miss):
+    probability: float
+    """That was given to the seats really won."""
+    mode: int
+
+
+@dataclass(frozen=True)
+class SeatScores(Accuracy):
+    total_error: float
+    """The absolute errors of the mean seats, added up."""
+    parties: list[SeatMiss]
+
+
+@dataclass(frozen=True)
+class ShareScores(Accuracy):
+    parties: list[Miss]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """A score is null if the part of the result that it needs was not given. `others` is never scored."""
+
+    performance_rate: float | None
+    """The mean over lists of the probability that was given to the seats really won."""
+    right_predictions: float | None
+    """The share of lists whose most probable seat count was the real one."""
+    mae: float | None
+    """The mean absolute error of the parties' means, in `unit`."""
+    crps: float | None
+    """The mean continuous ranked probability score, in `unit`."""
+    coverage: float | None
+    """The share of parties whose result lay between `low` and `high`."""
+    unit: Literal["percent", "seats"] | None
+    """What those three are of: vote shares if they were given, or else seats."""
+    brier: float | None
+    """The mean over districts of the squared errors of `p_win`, added over parties: 0 to 2."""
+    seats: SeatScores | None
+    percent: ShareScores | None
+    winners: WinnerScores | None
+
+
+def score(election: Election, forecast: Document, draws: Callable[[], Draws], actual: Actual) -> Scores:
+    """`draws` is called only where the document is not enough, as old draws may have been pruned."""
+    local = {name for district in election.districts for name in district.votes}
+    names = Names(election, local | {party["id"] for party in forecast["parties"]})
+    seats = percent = winners = None
+    if won := _without_others(names.rename(actual.seats or {}, "seats"), actual.seats, "seats"):
+        seats = _score_seats(election, forecast, draws, won, sum((actual.seats or {}).values()))
+    if shares := _without_others(names.rename(actual.percent or {}, "percent"), actual.percent, "percent"):
+        percent = _score_shares(election, draws(), shares)
+    if actual.winners:
+        winners = score_winners(election, forecast["districts"], names, actual.winners)
+    headline = percent or seats
+    return Scores(
+        performance_rate=float(np.mean([row.probability for row in seats.parties])) if seats else None,
+        right_predictions=float(np.mean([row.mode == row.actual for row in seats.parties]))
+        if seats
+        else None,
+        mae=headline.mae if headline else None,
+        crps=headline.crps if headline else None,
+        coverage=headline.coverage if headline else None,
+        unit="percent" if percent else "seats" if seats else None,
+        brier=winners.brier if winners else None,
+        seats=seats,
+        percent=percent,
+        winners=winners,
+    )
+
+
+def _without_others(figures: dict[str, Any], given: Mapping[str, Any] | None, path: str) -> dict[str, Any]:
+    figures.pop(OTHERS, None)
+    if given and not figures:
+        raise InvalidInput(path, "The others are not scored. Give a figure for at least one party.")
+    return figures
+
+
+def _score_seats(
+    election: Election, forecast: Document, draws: Callable[[], Draws], won: dict[str, int], total: int
+) -> SeatScores:
+    published = {party["id"]: party["seats"] for party in forecast["parties"]}
+    if total >= forecast["house"]["seats"]["high"]:
+        named = {member for name in won for member in (name, *election.groups.get(name, ()))}
+        won |= {party: 0 for party in election.party_ids if party not in named and election.can_win(party)}
+    rows = []
+    for name, seats in won.items():
+        odds = published.get(name, NO_SEAT)
+        if name in election.groups and name not in published:
+            odds = vars(
+                estimate_seats(np.bincount(_added(draws().seats, draws().parties, election.groups[name])))
+            )
+        chances = np.array(odds["distribution"])
+        missed = miss(name, np.arange(len(chances)), chances, (odds["low"], odds["high"]), seats)
+        rows.append(
+            SeatMiss(**vars(missed), probability=float(chances[seats : seats + 1].sum()), mode=odds["mode"])
+        )
+    total_error = sum(abs(row.mean - row.actual) for row in rows)
+    return SeatScores(**vars(accuracy(rows)), total_error=total_error, parties=rows)
+
+
+def _score_shares(election: Election, draws: Draws, shares: dict[str, float]) -> ShareScores:
+    rows = []
+    for name, share in shares.items():
+        members = (name,) if name in draws.parties else election.groups.get(name)
+        if members is None:
+            raise InvalidInput(
+                f"percent.{name}", "The forecast gives this local name no share. Leave it out."
+            )
+        rows.append(miss_of_draws(name, _added(draws.percent, draws.parties, members), share))
+    return ShareScores(**vars(accuracy(rows)), parties=rows)
+
+
+def _added(values: np.ndarray, parties: Sequence[str], members: Sequence[str]) -> np.ndarray:
+    return values[[parties.index(member) for member in members]].sum(0)
