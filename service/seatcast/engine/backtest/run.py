@@ -73,7 +73,7 @@ def backtest(
         if not scored:
             raise InvalidInput(
                 "horizons",
-                "Nothing can be scored: no party above `min_percent` was polled that long before its election. "
+                "No party above `min_percent` was polled that long before its election. "
                 "Use shorter horizons, or check the polls' dates.",
             )
         return sum_up(

@@ -101,7 +101,9 @@ class General:
         key = (pooling, pulls, frozenset(without - {None}))
         if key not in self._fitted:
             sample = self._samples[pooling]
-            self._fitted[key] = fit_pulls(sample[~np.isin(sample.fold, [*key[2]])], POOLINGS[pooling], pulls)
+            self._fitted[key] = fit_pulls(
+                sample[~np.isin(sample.fold, np.array([*key[2]]))], POOLINGS[pooling], pulls
+            )
         return self._fitted[key]
 
 

@@ -135,7 +135,7 @@ def _pool(readings: Readings, table: _Table, settings: Settings) -> Pooled:
         variance=variance,
         leans=leans,
         weights=weight / (weight.sum() or 1),
-        outliers=(doubt[:, :-1] > 2).any(1),
+        outliers=doubt[:, :-1].max(1) > 2,
     )
 
 

@@ -1,4 +1,4 @@
-"""The model's sizes. The defaults are what `seatcast backtest --refit general` prints; see docs/trend.md."""
+"""The model's sizes. The defaults are what `seatcast backtest FOLDER --general` prints; see docs/trend.md."""
 
 from dataclasses import dataclass
 from typing import Annotated
