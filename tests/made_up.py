@@ -7,7 +7,7 @@ ELECTION = {
     "date": "2026-09-27",
     "rules": {"preset": "dhondt", "threshold_percent": 5},
     "parties": [
-        {"id": "Red", "color": "#c0392b"},
+        {"id": "Red", "color": "#c0392b", "previous_seats": 12},
         {"id": "Blue", "color": "#2471a3"},
         {"id": "Green", "color": "#239b56"},
         "Gold",

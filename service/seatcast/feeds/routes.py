@@ -5,9 +5,10 @@ from fastapi import Depends, Query, Request, Response
 
 from seatcast.engine.simulate import STORED_DRAWS
 from seatcast.feeds.draws import DrawRows, encode_draws
-from seatcast.feeds.formats import MEDIA_TYPES, Format, choose_format
+from seatcast.feeds.formats import MEDIA_TYPES, Format, choose_format, encode
+from seatcast.feeds.tables import TableName, flatten
 from seatcast.forecasts import store
-from seatcast.forecasts.views import Shown, view_response
+from seatcast.forecasts.views import Shown, read_document, view_response
 from seatcast.web.access import PUBLIC
 from seatcast.web.routing import Database, feature_router
 
@@ -60,6 +61,24 @@ def get_draws(serve: ServeDraws, format: Negotiated) -> Response:
 def download_draws(serve: ServeDraws, format: BySuffix) -> Response:
     """The stored joint draws as a file."""
     return serve(format)
+
+
+@router.get("/v1/forecasts/{id}/tables/{name}.{suffix}", openapi_extra=PUBLIC, responses=FILES)
+def download_table(
+    request: Request, db: Database, forecast: Shown, name: TableName, format: BySuffix
+) -> Response:
+    """One of the forecast's tables as a file."""
+    return get_table(request, db, forecast, name, format)
+
+
+@router.get("/v1/forecasts/{id}/tables/{name}", openapi_extra=PUBLIC, responses=FILES)
+def get_table(
+    request: Request, db: Database, forecast: Shown, name: TableName, format: Negotiated
+) -> Response:
+    """Part of the forecast as flat rows. `Accept` or `format` chooses CSV or Parquet."""
+    return _download(
+        request, forecast, name, format, lambda: encode(flatten(read_document(db, forecast), name), format)
+    )
 
 
 def _download(

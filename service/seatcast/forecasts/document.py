@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
+from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
 from seatcast.engine.outcomes.summary import Odds
 
 
@@ -33,4 +34,8 @@ class Heading:
 
 @dataclass(frozen=True, kw_only=True)
 class Forecast(Odds, Heading):
-    """Each model and geography adds fields of its own, such as `trend` or `areas`."""
+    """The optional fields come from the model or geography that gives them."""
+
+    trend: DailyTrend | None = None
+    house_effects: list[HouseEffect] | None = None
+    poll_weights: list[PollWeight] | None = None

@@ -1,6 +1,7 @@
 """The joint draws that a forecast keeps."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,3 +22,25 @@ class Draws:
 
     def __len__(self) -> int:
         return self.seats.shape[1]
+
+    def seats_of(self, rows: Iterable[int]) -> np.ndarray:
+        """By draw: the parties' seats together."""
+        return self.seats[list(rows)].sum(axis=0, dtype=np.int16)
+
+    def taken_by(self, rows: Iterable[int]) -> np.ndarray:
+        """As `seats_of`, less the seats that stay empty."""
+        return self.seats_of(row for row in rows if self.takes_seats[row])
+
+    def majority_line(self) -> np.ndarray:
+        """By draw: the fewest seats that are more than half of those taken."""
+        return self.taken_by(range(len(self.parties))) // 2 + 1
+
+    def where(self, kept: np.ndarray) -> "Draws":
+        """The national figures of the draws that a mask keeps."""
+        percent, seats = (part.compress(kept, axis=1) for part in (self.percent, self.seats))
+        return replace(self, percent=percent, seats=seats, districts=(), winners=seats[:0])
+
+    def typical(self) -> int:
+        """The draw whose seats are nearest to the mean."""
+        seats = self.seats[self.seats.any(axis=1)].astype(np.float32)
+        return int(np.square(seats - seats.mean(axis=1, keepdims=True)).sum(axis=0).argmin())

@@ -2,13 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from seatcast.engine.ballot import Ballot
 from seatcast.engine.election import Election
+from seatcast.engine.outcomes.changes import FirstPlaces, SeatChange, first_places, seat_change
+from seatcast.engine.outcomes.districts import (
+    CloseRace,
+    DistrictOdds,
+    TippingPoint,
+    closest_races,
+    district_odds,
+    district_shares,
+    tipping_points,
+)
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
+from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
+from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
 from seatcast.engine.outcomes.tally import Record, Tally
 
 
@@ -31,6 +44,10 @@ class PartyOdds:
     """Of exactly half of them."""
     p_threshold: float | None
     """Of passing the rule's threshold, if it has one."""
+    previous_seats: int | None
+    """As declared, or else counted from the districts' previous votes under today's rule."""
+    seat_change: SeatChange | None
+    first_places: FirstPlaces | None
 
 
 @dataclass(frozen=True)
@@ -43,31 +60,14 @@ class CoalitionOdds:
 
 
 @dataclass(frozen=True)
-class MeanSeats:
-    mean: float
-
-
-@dataclass(frozen=True)
-class DistrictParty:
-    id: str
-    percent: Estimate
-    seats: MeanSeats
-    p_win: float
-    """Of coming first in the district."""
-
-
-@dataclass(frozen=True)
-class DistrictOdds:
-    id: str
-    name: str
-    region: str | None
-    parties: list[DistrictParty]
-    """The declared parties that stand, and every local name with any chance; the likeliest first."""
-
-
-@dataclass(frozen=True)
 class House:
     seats: SeatEstimate
+    majority: int
+    """The seats that a majority takes in the median draw."""
+    p_hung: float
+    """Of no party's having a majority by itself."""
+    p_tied: float
+    """Of two or more parties' sharing first place in seats."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,13 @@ class Odds:
     parties: list[PartyOdds]
     coalitions: list[CoalitionOdds]
     house: House
+    majorities: list[Majority]
+    """The likeliest minimal majorities in the stored draws, by arithmetic alone."""
     districts: list[DistrictOdds]
+    closest: list[CloseRace]
+    """The districts where the two likeliest to come first have the most even odds."""
+    tipping_points: list[TippingPoint]
+    """Empty unless whoever comes first in a district takes all of its seats."""
 
 
 def summarise(
@@ -89,11 +95,20 @@ def summarise(
     house = tally.histogram[-1]
     tally = tally._replace(histogram=tally.histogram[:, : house.nonzero()[0].max() + 1])
     votes = np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
+    shares, line, held = district_shares(ballot, votes[:, :stored]), draws.majority_line(), holders(election)
+    districts = district_odds(election, ballot, tally.events, total, shares, held)
+    tipping = []
+    if first_takes_all(election):
+        largest = rows[draws.seats[:, : shares.shape[1]].argmax(axis=0)]
+        tipping = tipping_points(election, ballot, shares, largest, line)
     odds = Odds(
-        parties=_parties(election, tally, rows, draws, total),
+        parties=_parties(election, tally, rows, draws, districts),
         coalitions=_coalitions(election, tally, len(ballot.names), total),
-        house=House(estimate_seats(tally.histogram[-1])),
-        districts=_districts(election, ballot, tally, votes[:, :stored], total),
+        house=_house(tally, rows, line),
+        majorities=likeliest_majorities(draws),
+        districts=districts,
+        closest=closest_races(districts),
+        tipping_points=tipping,
     )
     return odds, draws
 
@@ -101,7 +116,7 @@ def summarise(
 def _stored_draws(
     election: Election, ballot: Ballot, rows: np.ndarray, records: Sequence[Record], stored: int
 ) -> Draws:
-    def joined(blocks: list[np.ndarray], dtype: type) -> np.ndarray:
+    def joined(blocks: list[Any], dtype: type) -> np.ndarray:
         return np.concatenate(blocks, axis=1, dtype=dtype)[:, :stored]
 
     # The spare last entry keeps -1, which stands for no winner.
@@ -119,8 +134,12 @@ def _stored_draws(
     )
 
 
-def _parties(election: Election, tally: Tally, rows: np.ndarray, draws: Draws, total: int) -> list[PartyOdds]:
+def _parties(
+    election: Election, tally: Tally, rows: np.ndarray, draws: Draws, districts: list[DistrictOdds]
+) -> list[PartyOdds]:
     events, declared = tally.events, {party.id: party for party in election.parties}
+    total, places = int(tally.histogram[0].sum()), first_places(districts)
+    before = previous_seats(election, [district.holder for district in districts], draws.parties)
     return [
         PartyOdds(
             id=name,
@@ -128,16 +147,30 @@ def _parties(election: Election, tally: Tally, rows: np.ndarray, draws: Draws, t
             color=party.color if party else None,
             local=party is None,
             percent=percent,
-            seats=estimate_seats(tally.histogram[row]),
+            seats=(seats := estimate_seats(tally.histogram[row])),
             p_any_seat=int(tally.histogram[row, 1:].sum()) / total,
             p_largest=int(events.largest[row]) / total,
             p_joint_largest=int(events.joint_largest[row]) / total,
             p_majority=int(events.majority[row]) / total,
             p_half=int(events.half[row]) / total,
             p_threshold=None if events.passed is None else int(events.passed[row]) / total,
+            previous_seats=before.get(name),
+            seat_change=seat_change(seats, before[name]) if name in before else None,
+            first_places=places.get(name, FirstPlaces()) if places else None,
         )
         for name, row, percent in zip(draws.parties, rows, estimate_rows(draws.percent), strict=True)
     ]
+
+
+def _house(tally: Tally, rows: np.ndarray, line: np.ndarray) -> House:
+    sizes = tally.histogram[-1]
+    total = int(sizes.sum())
+    return House(
+        seats=estimate_seats(sizes),
+        majority=int(np.sort(line)[len(line) // 2]),
+        p_hung=(total - int(tally.events.majority[rows].sum())) / total,
+        p_tied=(total - int(sizes[0] + tally.events.largest[rows].sum())) / total,
+    )
 
 
 def _coalitions(election: Election, tally: Tally, first_row: int, total: int) -> list[CoalitionOdds]:
@@ -150,33 +183,4 @@ def _coalitions(election: Election, tally: Tally, first_row: int, total: int) ->
             p_half=int(tally.events.half[row]) / total,
         )
         for row, (name, members) in enumerate(election.coalitions.items(), first_row)
-    ]
-
-
-def _districts(
-    election: Election, ballot: Ballot, tally: Tally, votes: np.ndarray, total: int
-) -> list[DistrictOdds]:
-    contests = ballot.districts
-    seats, first = tally.events.list_seats / total, tally.events.first / total
-    shown = np.flatnonzero(contests.real & ((contests.party < len(election.parties)) | (seats + first > 0)))
-    valid = np.concatenate([slab.sum(axis=0) for slab in contests.split(votes)])[contests.order.argsort()]
-    percent = estimate_rows(100 * votes[shown] / np.maximum(valid, 1e-30)[contests.contest[shown]])
-    parties: list[list[DistrictParty]] = [[] for _ in election.districts]
-    for candidacy, estimate in zip(shown.tolist(), percent, strict=True):
-        parties[contests.contest[candidacy]].append(
-            DistrictParty(
-                ballot.names[contests.party[candidacy]],
-                estimate,
-                MeanSeats(float(seats[candidacy])),
-                float(first[candidacy]),
-            )
-        )
-    return [
-        DistrictOdds(
-            district.id,
-            district.name or district.id,
-            district.region,
-            sorted(standing, key=lambda party: (-party.p_win, -party.percent.mean)),
-        )
-        for district, standing in zip(election.districts, parties, strict=True)
     ]

@@ -1,0 +1,20 @@
+"""Probabilities in words. A simulation proves nothing certain, so both ends are left open."""
+
+_PHRASES = (
+    (0.99, "almost certain"),
+    (0.9, "very likely"),
+    (0.7, "likely"),
+    (0.55, "more likely than not"),
+    (0.45, "about as likely as not"),
+    (0.3, "less likely than not"),
+    (0.1, "unlikely"),
+    (0.01, "very unlikely"),
+)
+
+
+def as_percent(probability: float) -> str:
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def in_words(probability: float) -> str:
+    return next((phrase for least, phrase in _PHRASES if probability > least), "extremely unlikely")

@@ -1,0 +1,1 @@
+"""Questions put to a forecast, and what changed between two."""
