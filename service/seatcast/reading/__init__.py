@@ -1,0 +1,1 @@
+"""Uploaded files as clean tables, and those as polls, districts and survey data."""

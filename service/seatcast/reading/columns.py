@@ -1,0 +1,109 @@
+"""A column of text cells. Each distinct text is held, cleaned and parsed once."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Terminal colour codes, control characters other than white space, and invisible marks.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+)
+_MAY_NEED_CLEANING = r'[^ -~]|  |^"'
+_NO_VALUE = (
+    r"^(|-+|–|—|\.+|\?|n\.?/?[ad]\.?|k\.? ?a\.?|#n/a|<na>|na[nt]|null|none"
+    r"|not (available|asked|applicable|provided))$"
+)
+
+
+@dataclass(eq=False)
+class Column:
+    position: int
+    header: str
+    codes: np.ndarray
+    """For each row, its place in `texts`."""
+    texts: pa.StringArray
+    mapped_to: str | None = None
+    """What the caller said that it is."""
+    read_as: str | None = None
+    note: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.mapped_to or self.header
+
+    @property
+    def letter(self) -> str:
+        """As a spreadsheet names the column."""
+        letters, rest = "", self.position + 1
+        while rest:
+            rest, digit = divmod(rest - 1, 26)
+            letters = chr(ord("A") + digit) + letters
+        return letters
+
+    @property
+    def label(self) -> str:
+        return f"column {self.letter} ({self.header[:60]!r})" if self.header else f"column {self.letter}"
+
+    def text(self, row: int) -> str:
+        return self.texts[int(self.codes[row])].as_py()
+
+    def matching(self, pattern: str) -> np.ndarray:
+        """Which rows match, in any letter case."""
+        return matches(self.texts, pattern)[self.codes]
+
+    def filled(self) -> np.ndarray:
+        return (pc.binary_length(self.texts).to_numpy() > 0)[self.codes]
+
+    def has_value(self) -> np.ndarray:
+        """False where a number or date is blank, or written as `n/a` or the like."""
+        return ~self.matching(_NO_VALUE)
+
+    def each(self, convert: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
+        """`convert` of each row's text."""
+        return np.fromiter(map(convert, self.texts.to_pylist()), dtype, len(self.texts))[self.codes]
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop the other rows, and the texts that only they had."""
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        self.codes, self.texts = (np.cumsum(used, dtype=np.int32) - 1)[codes], self.texts.filter(used)
+
+
+def column_of(position: int, header: str, cells: pa.DictionaryArray) -> Column:
+    texts = pc.ascii_trim_whitespace(cells.dictionary)
+    texts = rewritten(texts, _MAY_NEED_CLEANING, clean)
+    codes = cells.indices.to_numpy()
+    if not texts.equals(cells.dictionary):
+        merged = texts.dictionary_encode()
+        texts, codes = merged.dictionary, merged.indices.to_numpy()[codes]
+    return Column(position, header, codes, texts)
+
+
+def encode(cells: Sequence[str]) -> pa.DictionaryArray:
+    return pa.array(cells, pa.string()).dictionary_encode()
+
+
+def clean(text: str) -> str:
+    """A text as its reader sees it."""
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    # Quotes are still there if a space stood between them and the separator.
+    return text[1:-1].strip() if text.count('"') == 2 and text[0] == text[-1] == '"' else text
+
+
+def matches(texts: pa.StringArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+
+
+def rewritten(texts: pa.StringArray, pattern: str, rewrite: Callable[[str], str]) -> pa.StringArray:
+    """The texts, with those that match passed through `rewrite`."""
+    chosen = matches(texts, pattern)
+    if not chosen.any():
+        return texts
+    new = pa.array([rewrite(text) for text in texts.filter(chosen).to_pylist()], pa.string())
+    return pc.replace_with_mask(texts, pa.array(chosen), new)

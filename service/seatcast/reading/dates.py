@@ -1,0 +1,97 @@
+"""Columns of dates. The order of day and month is one decision for a whole column."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.polls import EARLIEST_YEAR
+from seatcast.reading.columns import Column
+from seatcast.reading.date_spellings import Span, parse_span, parse_time
+from seatcast.reading.options import DateOrder
+from seatcast.reading.table import Table
+
+LATEST_YEAR = 2200
+_ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_SETTLE = "Give `date_order=dmy` (day first) or `date_order=mdy` (month first)."
+Readings = dict[DateOrder, list[Span | None]]
+"""What each of a column's texts means under each order."""
+
+
+def read_spans(table: Table, columns: Sequence[Column]) -> list[np.ndarray]:
+    """For each column, the first and last day of each row, with NaT where there is none."""
+    orders = (table.options.date_order,) if table.options.date_order else _ORDERS
+    readings: list[Readings] = [
+        {
+            order: [parse_span(text, order, table.options.year) for text in column.texts.to_pylist()]
+            for order in orders
+        }
+        for column in columns
+    ]
+    shown = [_order_shown(table, column, reading) for column, reading in zip(columns, readings, strict=True)]
+    spans = []
+    for column, reading, own in zip(columns, readings, shown, strict=True):
+        order = table.options.date_order or own or _order_assumed(table, column, reading, set(shown) - {None})
+        column.note = f"Dates, {_ORDER_NAMES[order]}." if order else "Dates."
+        days = [span or (None, None) for span in reading[order or "dmy"]]
+        spans.append(np.array(days, "datetime64[D]").reshape(-1, 2)[column.codes])
+        _fault_unread(table, column, spans[-1])
+    return spans
+
+
+def read_moments(table: Table, column: Column) -> np.ndarray:
+    """In UTC."""
+    [days] = read_spans(table, [column])
+    times = column.each(lambda text: parse_time(text[:100]), "timedelta64[s]")
+    table.fault_cells(np.isnat(times), column, "has no such time of day. Write it as 21:30.")
+    return days[:, 1] + times
+
+
+def _order_shown(table: Table, column: Column, readings: Readings) -> DateOrder | None:
+    """The order under which some of the dates exist, if they do under no other."""
+    if len(readings) == 1:
+        return None
+    day_first, month_first = (np.array([span is not None for span in readings[o]], bool) for o in _ORDERS)
+    only = (day_first & ~month_first)[column.codes], (month_first & ~day_first)[column.codes]
+    if only[0].any() and only[1].any():
+        raise InvalidInput(
+            table.place(int(only[1].argmax()), column),
+            f"This date has the month first, and that of row {table.numbers[only[0].argmax()]} has the day "
+            "first. Write them in one way.",
+        )
+    return "dmy" if only[0].any() else "mdy" if only[1].any() else None
+
+
+def _order_assumed(
+    table: Table, column: Column, readings: Readings, elsewhere: set[DateOrder | None]
+) -> DateOrder | None:
+    unclear = np.array([one != other for one, other in zip(*readings.values(), strict=True)], bool)
+    if not unclear.any():
+        return None
+    if len(elsewhere) == 1:
+        return next(iter(elsewhere))
+    # No country writes the month first with points.
+    if all(re.search(r"\d\. ?\d\d?\.", text) for text in column.texts.filter(unclear).to_pylist()):
+        return "dmy"
+    row = int(unclear[column.codes].argmax())
+    raise InvalidInput(
+        table.place(row, column),
+        f"{table.quote(row, column)} is ambiguous: no date in the file shows whether the day or the month "
+        f"comes first. {_SETTLE}",
+    )
+
+
+def _fault_unread(table: Table, column: Column, spans: np.ndarray) -> None:
+    if (unread := np.isnat(spans[:, 0]) & column.has_value()).any():
+        yearless = column.each(lambda text: any(parse_span(text, o, 2000) for o in _ORDERS), bool)
+        if not (table.options.year or table.options.date_order):
+            table.fault_cells(unread & yearless, column, "has no year. Add it, or give the option `year`.")
+        table.fault_cells(unread, column, "is not a date. Write it as 2027-09-26, or as 6-8 Dec 2027.")
+    unlikely = (spans < np.datetime64(f"{EARLIEST_YEAR}-01-01")) | (
+        spans > np.datetime64(f"{LATEST_YEAR}-01-01")
+    )
+    table.fault_cells(
+        unlikely.any(axis=1), column, f"is not between {EARLIEST_YEAR} and {LATEST_YEAR}. Check the year."
+    )

@@ -1,0 +1,61 @@
+"""Columns of names and categories."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow.compute as pc
+
+from seatcast.engine.errors import unknown
+from seatcast.engine.names import fold
+from seatcast.reading.columns import Column
+from seatcast.reading.limits import MAX_LABEL_LENGTH
+from seatcast.reading.table import Table
+
+_FORMULA_ERROR = r"^#(ref!|div/0!|value!|name\?|num!|null!|spill!)$"
+
+
+def check_labels(table: Table, column: Column, *, required: bool = False) -> None:
+    long = (pc.utf8_length(column.texts).to_numpy() > MAX_LABEL_LENGTH)[column.codes]
+    table.fault_cells(long, column, f"is over {MAX_LABEL_LENGTH} characters long. Shorten it.")
+    table.fault_cells(column.matching(_FORMULA_ERROR), column, "is a formula's error. Correct the formula.")
+    if required:
+        table.fault(~column.filled(), column, "This cell is empty. Fill it in.")
+    column.note = column.note or "Text."
+
+
+def read_labels(table: Table, column: Column, *, required: bool = False) -> np.ndarray:
+    """Texts, with None for blanks."""
+    check_labels(table, column, required=required)
+    return column.each(lambda text: text or None)
+
+
+def finder(names: Iterable[str]) -> Callable[[str], str | None]:
+    """Finds a known name whatever its case and spacing, and a code that a spreadsheet took for a number."""
+    exact = {name: name for name in names}
+    loose: dict[str, str | None] = {}
+    for name in exact:
+        loose[_loosely(name)] = None if _loosely(name) in loose else name
+    return lambda text: exact.get(text) or loose.get(_loosely(text))
+
+
+def fault_unknown(
+    table: Table, rows: np.ndarray, column: Column, kind: str, known: Iterable[str], fix: str = ""
+) -> None:
+    # Looking for a near name is slow, so only the first few get one.
+    messages: dict[str, str] = {}
+
+    def message(row: int) -> str:
+        if (name := column.text(row)) not in messages:
+            hinted = len(messages) < 20
+            messages[name] = (
+                unknown("", kind, name, known).message if hinted else f"Unknown {kind} {name[:100]!r}."
+            )
+        return f"{messages[name]} {fix}".strip()
+
+    table.fault(rows, column, message)
+
+
+def _loosely(name: str) -> str:
+    name = fold(name)
+    code = name.removesuffix(".0")
+    return code.lstrip("0") if code.isdecimal() else name

@@ -1,0 +1,59 @@
+"""What a caller can say about a file."""
+
+import codecs
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Decimal = Literal["point", "comma"]
+Unit = Literal["percent", "fraction", "counts"]
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+ENCODINGS = (
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "koi8-r", "cp437", "cp850"),
+    *("cp852", "cp866", "cp874", "cp932", "cp949", "cp950", "shift_jis", "euc_jp", "euc_kr", "gbk"),
+    *("gb2312", "gb18030", "big5", "ascii"),
+    *(f"cp{page}" for page in range(1250, 1259)),
+    *(f"iso8859-{part}" for part in (1, 2, 4, 5, 7, 8, 9, 13, 15)),
+)
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    column: list[Annotated[str, Field(max_length=700)]] = Field([], max_length=500)
+    """`HEADER:MEANING`, once for each column that needs it. The header may be a column's letter, or `*` for
+    every unknown one. The meaning is a field, a party, `others` or `ignore`."""
+    skip_bad_rows: bool = False
+    """Leave out the rows that have a fault, and list them, instead of refusing the file."""
+    date_order: DateOrder | None = None
+    """How to read 01/02/2027 where no date in the file settles it."""
+    year: int | None = Field(None, ge=1900, le=2200)
+    """The year of dates that are written without one."""
+    decimal: Decimal | None = None
+    """The decimal mark, where no number in the file settles it."""
+    unit: Unit | None = None
+    """What the figures of polls are; for results, what `counted_percent` is."""
+    sheet: str | None = Field(None, max_length=100)
+    """The name of a workbook's sheet. By default, the first visible one that is not empty."""
+    header_row: int | None = Field(None, ge=1, le=100)
+    """The row that holds the column names. By default, the one in which most are known."""
+    separator: Literal["comma", "semicolon", "tab", "pipe"] | None = None
+    """By default, the one that gives a header."""
+    encoding: str | None = Field(None, max_length=40, examples=["windows-1250"])
+    """Needed for text in any other encoding than Unicode or Windows-1252 (Latin-1)."""
+
+    @property
+    def mappings(self) -> list[str]:
+        return self.column
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            known = name is None or (name := codecs.lookup(name).name.removesuffix("-sig")) in ENCODINGS
+        except (LookupError, ValueError):
+            known = False
+        if not known:
+            raise ValueError(f"Unknown encoding. Use one of: {', '.join(ENCODINGS)}.")
+        return name

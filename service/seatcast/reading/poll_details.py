@@ -1,0 +1,89 @@
+"""What a table says of each poll besides its figures: who made it, when, where and how large."""
+
+import datetime
+import re
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.polls import MAX_SAMPLE
+from seatcast.reading.columns import Column, column_of, encode
+from seatcast.reading.date_spellings import parse_month, parse_span
+from seatcast.reading.dates import read_spans
+from seatcast.reading.labels import fault_unknown, finder, read_labels
+from seatcast.reading.numbers import Number, read_numbers
+from seatcast.reading.table import Table
+from seatcast.reading.vocabulary import NATIONWIDE
+
+SAMPLE_SIZE = Number(low=1, high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
+_DAYS = re.compile(r"([0-9]{1,2})(?: ?[-–] ?([0-9]{1,2}))?")
+
+
+def read_details(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
+    """By field of `Poll`, each row's value or None."""
+    details = {field: days.astype(object) for field, days in _read_dates(table, found).items()}
+    if column := found.get("pollster"):
+        details["pollster"] = read_labels(table, column)
+    if column := found.get("sample_size"):
+        sizes = read_numbers(table, column, SAMPLE_SIZE).tolist()
+        details["sample_size"] = np.array([None if np.isnan(size) else int(size) for size in sizes], object)
+    if column := found.get("area"):
+        read_labels(table, column)
+        details["area"] = column.each(finder(election.areas))
+        strange = ~details["area"].astype(bool) & column.filled() & ~column.matching(NATIONWIDE)
+        fault_unknown(
+            table, strange, column, "region or district", election.areas, "A national poll has none."
+        )
+    if column := found.get("kind"):
+        table.fault_cells(
+            ~column.matching("^(|poll|exit|exit.poll)$"), column, "is neither `poll` nor `exit`."
+        )
+        details["kind"] = np.where(column.matching("^exit"), "exit", "poll").astype(object)
+    return details
+
+
+def _read_dates(table: Table, found: dict[str, Column]) -> dict[str, np.ndarray]:
+    columns = {field: found[field] for field in ("start_date", "end_date", "published") if field in found}
+    if "year" in found:
+        _spell_out(columns, found["year"], found.get("month"))
+    elif month := found.get("month"):
+        month.read_as, month.note = None, "A month is read only beside a year."
+    spans = dict(zip(columns, read_spans(table, list(columns.values())), strict=True))
+    dates = {field: span[:, 0 if field == "start_date" else 1] for field, span in spans.items()}
+    none = np.full(len(table), np.datetime64("NaT", "D"))
+    # A range in either column of the fieldwork gives the other end too.
+    for field, other, end in (("end_date", "start_date", 0), ("start_date", "end_date", 1)):
+        if field in spans:
+            lacking = np.isnat(dates.get(other, none)) & (spans[field][:, 0] < spans[field][:, 1])
+            dates[other] = np.where(lacking, spans[field][:, end], dates.get(other, none))
+    return dates
+
+
+def _spell_out(columns: dict[str, Column], years: Column, months: Column | None) -> None:
+    """Complete the dates of a table that has its years, and perhaps its months, in columns of their own."""
+    year_of = years.each(lambda text: int(text[:4]) if re.fullmatch(r"[12][0-9]{3}(\.0)?", text) else None)
+    month_of = months.each(parse_month) if months else np.full(len(year_of), None)
+    latest: list[datetime.date | None] = [
+        datetime.date(year, month, 1) if year and month else None
+        for year, month in zip(year_of, month_of, strict=True)
+    ]
+    for column in columns.values():
+        texts = column.each(str).tolist()
+        for row, text in enumerate(texts):
+            if (days := _DAYS.fullmatch(text)) and (since := latest[row]):
+                start = _next_day(since, int(days[1]))
+                latest[row] = end = start and _next_day(start, int(days[2] or days[1]))
+                texts[row] = f"{start} to {end}" if end else text
+            elif year_of[row] and not parse_span(text, "dmy") and parse_span(f"{text} 2000", "dmy"):
+                texts[row] = f"{text} {year_of[row]}"
+        whole = column_of(column.position, column.header, encode(texts))
+        column.codes, column.texts = whole.codes, whole.texts
+
+
+def _next_day(since: datetime.date, day: int) -> datetime.date | None:
+    """The first date, from `since` on, with this day of the month."""
+    month = since if day >= since.day else since.replace(day=1) + datetime.timedelta(31)
+    try:
+        return month.replace(day=day)
+    except ValueError:
+        return None

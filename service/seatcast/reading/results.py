@@ -1,0 +1,157 @@
+"""A table of election-night results, long or wide."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput
+from seatcast.reading.columns import Column
+from seatcast.reading.dates import read_moments
+from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
+from seatcast.reading.headers import assign, refuse_unused_mappings, require
+from seatcast.reading.labels import fault_unknown, finder, read_labels
+from seatcast.reading.numbers import PERCENT, VOTES, read_flags, read_numbers
+from seatcast.reading.options import ReadOptions
+from seatcast.reading.parties import Figures, header_identifier
+from seatcast.reading.reader import read_table
+from seatcast.reading.source import Source
+from seatcast.reading.table import Report, Table
+from seatcast.reading.vocabulary import BLANK, RESULT_FIELDS
+from seatcast.reading.votes import read_district_ids, read_names, read_wide_votes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_RESULT_ROWS = 500_000
+_FIELDS = {**RESULT_FIELDS, "blank": BLANK}
+
+
+def read_results(source: Source, options: ReadOptions, election: Election) -> tuple[pd.DataFrame, Report]:
+    import pandas as pd
+
+    identify = header_identifier(election)
+    is_party = lambda header: identify(header) is not None  # noqa: E731
+    table = read_table(source, options, _FIELDS, is_party=is_party, max_rows=MAX_RESULT_ROWS)
+    found = assign(table, RESULT_FIELDS, is_party)
+    ids = read_district_ids(table, found, election)
+    seats_in = _read_places(table, found, election, ids)
+    times = np.full(len(table), np.datetime64("NaT", "s"))
+    if "reported_at" in found:
+        times = read_moments(table, found["reported_at"])
+    first = first_alike(ids, seats_in, times)
+    called = np.zeros(len(table), bool)
+    if "party" in found:
+        called = read_flags(table, found["called"]) == 1 if "called" in found else called
+        figures = _long_votes(table, found, election, first, called)
+    else:
+        figures = _wide_votes(table, found, election, first)
+    refuse_unused_mappings(table, RESULT_FIELDS)
+    voted = np.isin(first, first[figures.rows[~np.isnan(figures.values)]])
+    counted = np.where(voted, _read_counted(table, found.get("counted_percent"), first), 0)
+
+    kept = sound_groups(table, first, "district's report")[figures.rows]
+    rows = figures.rows[kept]
+    results = pd.DataFrame(
+        {
+            "district": pd.array(ids[rows], "str"),
+            "constituency": pd.array(seats_in[rows], "str"),
+            "party": pd.array(figures.names[kept], "str"),
+            "votes": np.nan_to_num(figures.values[kept]),
+            "counted_percent": counted[rows],
+            "reported_at": pd.to_datetime(times[rows], utc=True).as_unit("us"),
+            "called": called[rows],
+        }
+    )
+    # Several columns may be one party's, and several rows may be "Others".
+    keys = ["district", "constituency", "party", "counted_percent", "reported_at", "called"]
+    return results.groupby(keys, sort=False, dropna=False, as_index=False).sum()[
+        results.columns
+    ], table.report()
+
+
+def laid_over(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The stored results, with those of each district or constituency that `new` names replaced."""
+    import pandas as pd
+
+    old_places, new_places = (
+        pd.MultiIndex.from_frame(table[["district", "constituency"]].fillna("")) for table in (stored, new)
+    )
+    return pd.concat([stored[~old_places.isin(new_places)], new], ignore_index=True)
+
+
+def _read_places(table: Table, found: dict[str, Column], election: Election, ids: np.ndarray) -> np.ndarray:
+    """Each row's constituency, or None. Unknown districts and constituencies are faults."""
+    districts = {district.id: district for district in election.districts}
+    if "district" in found:
+        fault_unknown(
+            table, np.array([id not in districts for id in ids]), found["district"], "district", districts
+        )
+    if "constituency" not in found:
+        return np.full(len(table), None)
+    names = read_labels(table, found["constituency"])
+    finders = {id: finder(seat.id for seat in district.constituencies) for id, district in districts.items()}
+    seats_in = np.array(
+        [(name and id in finders and finders[id](name)) or None for id, name in zip(ids, names, strict=True)],
+        object,
+    )
+    strange = names.astype(bool) & ~seats_in.astype(bool)
+    table.fault_cells(
+        strange, found["constituency"], "is not among this district's `constituencies`. Declare it there."
+    )
+    return seats_in
+
+
+def _long_votes(
+    table: Table, found: dict[str, Column], election: Election, first: np.ndarray, called: np.ndarray
+) -> Figures:
+    names = read_names(table, found["party"], election, first)
+    votes = np.full(len(table), np.nan)
+    if "votes" in found or not called.all():
+        require(table, found, "votes")
+        votes = read_numbers(table, found["votes"], VOTES)
+        # A district that has not reported may be listed with no votes at all.
+        voted = np.isin(first, first[~np.isnan(votes)])
+        table.fault(np.isnan(votes) & voted & ~called, found["votes"], "A number is missing. Fill it in.")
+    return Figures(np.arange(len(table)), names, votes)
+
+
+def _wide_votes(table: Table, found: dict[str, Column], election: Election, first: np.ndarray) -> Figures:
+    for field in ("votes", "called"):
+        if column := found.get(field):
+            column.read_as, column.note = None, "It is read only beside a `party` column."
+    fault_repeats(table, first, found["district"], "Give each district one row, or add `reported_at`.")
+    for column in assign(table, {"blank": BLANK}, lambda header: bool(election.identify(header))).values():
+        column.read_as, column.mapped_to = None, "blank"
+    figures = read_wide_votes(table, election, header_identifier(election), VOTES)
+    if figures is None:
+        require(table, found, "party")
+    assert figures is not None
+    return figures
+
+
+def _read_counted(table: Table, column: Column | None, first: np.ndarray) -> np.ndarray:
+    """A figure on one row of a report holds for its blank rows too."""
+    if column is None:
+        return np.full(len(table), 100.0)
+    percent = read_numbers(table, column, PERCENT)
+    given = np.flatnonzero(~np.isnan(percent))
+    if table.options.unit == "fraction":
+        table.fault_cells(percent > 1, column, "is over 1, and `unit` is `fraction`. Correct one.")
+        percent, column.note = (percent * 100).round(10), "Fractions of 1, made percent."
+    elif (
+        table.options.unit is None
+        and table.source.format == "workbook"
+        and 0 < percent[given].max(initial=0) <= 1
+    ):
+        raise InvalidInput(
+            column.label,
+            "No figure is above 1, and a spreadsheet stores 100% as 1. Give `unit=fraction` or `unit=percent`.",
+        )
+    by_report = np.full(len(table), 100.0)
+    by_report[first[given[::-1]]] = percent[given[::-1]]
+    differs = given[percent[given] != by_report[first[given]]]
+    table.fault_cells(differs, column, "differs from an earlier row of this district. Make them agree.")
+    return by_report[first]

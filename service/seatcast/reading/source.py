@@ -1,0 +1,129 @@
+"""From the bytes of an upload to its text."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pyarrow as pa
+from charset_normalizer import from_bytes
+
+from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.reading.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_BYTES, TooLarge, check_size
+from seatcast.reading.options import ReadOptions
+
+# With more code pages to choose from, short files are misread: Østfold becomes Řstfold.
+USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+WORKBOOK_SECONDS = 60
+SEND_WHOLE = "With curl, send it with `--data-binary @FILE`: `-d` strips a file's line ends."
+# A table's title may open with a bracket too: [Draft] Polls
+_JSON_START = re.compile(r"\s*(\{|\[(?![\w ]+\][^\n]*\n\S))")
+_GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_NOT_TABLES = {
+    b"%PDF-": "a PDF",
+    b"PAR1": "a Parquet file",
+    b"<!doctype": "a web page",
+    b"<html": "a web page",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    format: Literal["text", "json", "workbook"]
+    text: bytes
+    """UTF-8. A workbook's sheet is comma-separated."""
+    encoding: str | None = None
+    sheet: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def is_packed(body: bytes) -> bool:
+    return body.startswith((_GZIP, _ZIP, _XLS))
+
+
+def open_source(body: bytes, options: ReadOptions) -> Source:
+    if body.startswith(_GZIP):
+        body = _gunzip(body)
+    if body.startswith((_ZIP, _XLS)):
+        return _open_workbook(body, options.sheet)
+    if options.sheet is not None:
+        raise InvalidInput("sheet", "This file is not a workbook. Leave the option out.")
+    for start, kind in _NOT_TABLES.items():
+        if body[:20].lower().startswith(start.lower()):
+            raise InvalidInput("body", f"This is {kind}. Send CSV, TSV, XLSX, ODS or JSON.")
+    encodings = [options.encoding] if options.encoding else USUAL_ENCODINGS
+    match = from_bytes(
+        body, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InvalidInput(
+            "encoding", "The file's text cannot be read. Save it as UTF-8, or name its `encoding`."
+        )
+    text, encoding = str(match), match.encoding.replace("_", "-")
+    if not text or text.isspace():
+        raise InvalidInput("body", "The body is empty. Send a file, with curl as `--data-binary @FILE`.")
+    guessed = encoding == "cp1252" and not options.encoding
+    notes = ("The text was read as Windows-1252. If names look wrong, name the `encoding`.",) * guessed
+    return Source("json" if _JSON_START.match(text) else "text", text.encode(), encoding, notes=notes)
+
+
+def _gunzip(body: bytes) -> bytes:
+    try:
+        # Measured before it is kept, so that a file that is too large takes no memory.
+        size, stream = 0, pa.input_stream(pa.py_buffer(body), "gzip")
+        while piece := stream.read_buffer(2**22):
+            check_size(size := size + piece.size, MAX_UNPACKED_BYTES, "bytes unpacked")
+        return pa.input_stream(pa.py_buffer(body), "gzip").read(size)
+    except OSError:
+        raise InvalidInput("body", f"This gzip file is damaged or cut short. {SEND_WHOLE}") from None
+
+
+def _open_workbook(body: bytes, sheet: str | None) -> Source:
+    damaged = InvalidInput(
+        "body", f"This is not a whole XLSX, XLS or ODS workbook, or it has a password. {SEND_WHOLE}"
+    )
+    check_size(len(body), MAX_WORKBOOK_BYTES, "bytes for a workbook")
+    if body.startswith(_ZIP) and not _is_sound_archive(body):
+        raise damaged
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_as_csv.py")), json.dumps(sheet)]
+    too_large = TooLarge("body", "This sheet spans too many cells. Delete stray ones, or save it as CSV.")
+    try:
+        child = subprocess.run(
+            command, input=body, capture_output=True, timeout=WORKBOOK_SECONDS, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise too_large from None
+    if child.returncode:
+        raise too_large if child.returncode < 0 or b"MemoryError" in child.stderr else damaged
+    first_line, _, text = child.stdout.partition(b"\n")
+    chosen, names = json.loads(first_line)
+    if chosen is None:
+        raise (
+            unknown("sheet", "sheet", sheet, names)
+            if sheet
+            else InvalidInput("body", "Every sheet is empty.")
+        )
+    others = [name for name in names if name != chosen and sheet is None]
+    notes = (f"Other sheets were not read: {listed(others)}. Choose one with `sheet`.",) * bool(others)
+    return Source("workbook", text, sheet=chosen, notes=notes)
+
+
+def _is_sound_archive(body: bytes) -> bool:
+    check_size(body.count(b"PK\x01\x02"), 10_000, "parts in a workbook")
+    try:
+        with zipfile.ZipFile(io.BytesIO(body)) as archive:
+            parts = archive.infolist()
+            check_size(sum(part.file_size for part in parts), MAX_WORKBOOK_BYTES, "bytes unpacked")
+            usual = all(part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts)
+            # The checksums show that the declared sizes are true.
+            return usual and archive.testzip() is None
+    except TooLarge:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
+        return False

@@ -1,0 +1,157 @@
+"""A table of text cells, with the record of what was made of each column and row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seatcast.engine.errors import InvalidInput
+from seatcast.reading.columns import Column
+from seatcast.reading.limits import MAX_LISTED_ROWS
+from seatcast.reading.options import ReadOptions
+from seatcast.reading.source import Source
+
+MOST_ERRORS = 20
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    column: str
+    """Its letter."""
+    header: str
+    read_as: str | None
+    """The field, party or trait; null if the column was not used."""
+    note: str | None
+
+
+@dataclass(frozen=True)
+class SkippedRow:
+    row: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Report:
+    format: str
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    columns: list[ColumnReport]
+    rows_read: int
+    rows_skipped: int
+    skipped: list[SkippedRow]
+    """The first thousand, faulty rows first."""
+    notes: list[str]
+
+
+class BadRows(InvalidInput):
+    """The first faulty row, with the next ones in `errors`."""
+
+    errors: tuple[InvalidInput, ...] = ()
+
+
+@dataclass(eq=False)
+class Table:
+    source: Source
+    options: ReadOptions
+    private: bool
+    """Its rows are people's answers, so no message may quote a cell."""
+    columns: list[Column]
+    numbers: np.ndarray
+    """Each row's number in the caller's spreadsheet, or its place in a JSON list, from 1."""
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+    skipped: list[SkippedRow] = field(default_factory=list)
+    skipped_count: int = 0
+    faults: dict[int, InvalidInput] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.bad = np.zeros(len(self), bool)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def unread(self) -> list[Column]:
+        return [column for column in self.columns if column.read_as is None and column.note is None]
+
+    def skip(self, rows: np.ndarray, reason: str) -> None:
+        """Drop rows that hold no data. Arrays made before this no longer line up with the table."""
+        if (rows := rows & ~self.bad).any():
+            self.record_skipped(self.numbers[rows], reason)
+            self.numbers, self.bad = self.numbers[~rows], self.bad[~rows]
+            for column in self.columns:
+                column.keep(~rows)
+
+    def record_skipped(self, numbers: np.ndarray, reason: str) -> None:
+        self.skipped_count += len(numbers)
+        self.skipped += [SkippedRow(int(number), reason) for number in numbers[:MAX_LISTED_ROWS]]
+
+    def fault(self, rows: np.ndarray, column: Column | None, message: str | Callable[[int], str]) -> None:
+        """Mark rows as faulty, by a mask or by their places. A row keeps its first fault."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        rows = rows[~self.bad[rows]]
+        self.bad[rows] = True
+        for row in rows[: max(MAX_LISTED_ROWS - len(self.faults), 1)].tolist():
+            text = message if isinstance(message, str) else message(row)
+            self.faults[int(self.numbers[row])] = InvalidInput(self.place(row, column), text)
+
+    def fault_cells(self, rows: np.ndarray, column: Column, message: str) -> None:
+        """The same, for a message that goes on from the cell's text: "is not a number"."""
+        self.fault(rows, column, lambda row: f"{self.quote(row, column)} {message}")
+
+    def place(self, row: int, column: Column | None) -> str:
+        if column is None:
+            return f"row {self.numbers[row]}"
+        return f"row {self.numbers[row]}, {self.label(column)}"
+
+    def label(self, column: Column) -> str:
+        return f"field {column.header[:60]!r}" if self.source.format == "json" else column.label
+
+    def quote(self, row: int, column: Column) -> str:
+        return "This cell" if self.private else repr(column.text(row)[:60])
+
+    def sound_rows(self) -> np.ndarray:
+        """The mask of the rows to keep. A faulty row refuses the table, unless the caller would skip it."""
+        if self.bad.any() and (self.bad.all() or not self.options.skip_bad_rows):
+            raise self.refusal(can_skip=not self.bad.all())
+        self.require_rows()
+        return ~self.bad
+
+    def refusal(self, can_skip: bool) -> BadRows:
+        errors = tuple(self.faults[number] for number in sorted(self.faults)[:MOST_ERRORS])
+        count = int(self.bad.sum())
+        more = f" {count:,} of {len(self):,} rows have a fault." * (count > 1)
+        hint = " To store only the sound rows, give `skip_bad_rows=true`." * can_skip
+        refusal = BadRows(errors[0].field, errors[0].message + more + hint)
+        refusal.errors = errors
+        return refusal
+
+    def require_rows(self) -> None:
+        if not len(self):
+            why = (
+                f" Row {self.skipped[-1].row} was skipped: {self.skipped[-1].reason}" if self.skipped else ""
+            )
+            raise InvalidInput("body", f"The table has no rows of data. Add some below the header.{why}")
+
+    def report(self) -> Report:
+        columns = [
+            ColumnReport(
+                c.letter, c.header, c.read_as, c.note or (None if c.read_as else "Not a known column.")
+            )
+            for c in self.columns
+        ]
+        faulty = [SkippedRow(number, str(self.faults[number])) for number in sorted(self.faults)]
+        skipped = (faulty + sorted(self.skipped, key=lambda skipped: skipped.row))[:MAX_LISTED_ROWS]
+        bad, source = int(self.bad.sum()), self.source
+        return Report(
+            format=source.format,
+            encoding=source.encoding,
+            separator=self.separator,
+            sheet=source.sheet,
+            columns=columns,
+            rows_read=len(self) - bad,
+            rows_skipped=self.skipped_count + bad,
+            skipped=skipped,
+            notes=[*source.notes, *self.notes],
+        )

@@ -1,0 +1,108 @@
+"""The names that publishers give to columns. Case, accents, spaces and punctuation make no difference."""
+
+import re
+
+from seatcast.reading.headers import Fields
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(","))
+
+
+PARTY = _names(
+    "party id, party name, list, answer, candidate party, candidate, candidate name, choice, partei, partido,"
+    "parti, partij, partito, lista, liste"
+)
+DISTRICT = _names(
+    "district id, id, constituency, constituency name, riding, electorate name, seat, district name, area,"
+    "wahlkreis, circonscription, circunscripción, distrito, valgdistrikt, valkrets, province, provincia, state"
+)
+VOTES = _names(
+    "vote, vote count, count, previous votes, stimmen, votos, voix, voti, stemmen, stemmer, röster"
+)
+BLANK = _names(
+    "blank votes, blanks, blank or null, blank/null, en blanco, blancos, brancos, brancos e nulos, blancs"
+)
+
+POLL_FIELDS: Fields = {
+    "pollster": _names(
+        "polling firm, polling organisation, polling organization, polling company, polling firm/commissioner,"
+        "firm, institute, institut, instituto, istituto, encuestadora, sondeur, peilingsorganisatie, polling,"
+        "company, house, måling, fuente, source, poll"
+    ),
+    "start_date": _names(
+        "fieldwork start, field start, start, date from, from, begin, first day, inicio campo, inicio, beginn, début"
+    ),
+    "end_date": _names(
+        "fieldwork end, field end, end, date to, to, last day, fin campo, fin, ende, fieldwork date, fieldwork dates,"
+        "fieldwork, fieldwork period, dates conducted, date conducted, last date of polling, field dates,"
+        "befragungszeitraum, zeitraum, poll date, date, dates, period, datum, dato, fecha, data"
+    ),
+    "published": _names(
+        "publication date, publication, publish date, published date, date published, published at, release date,"
+        "released, publicación, veröffentlichung, veröffentlicht"
+    ),
+    "sample_size": _names(
+        "sample size (n), sample, n, respondents, n response, interviews, size, befragte, tamaño, muestra, amostra,"
+        "échantillon, campione, steekproef"
+    ),
+    "area": _names("region, state, district, constituency, scope"),
+    "kind": (),
+    "blank": BLANK,
+    "undecided": _names("don't know, dk, unsure, not sure, indecisos, unentschlossen, ns/nc"),
+    "year": _names("jahr, año"),
+    "month": _names("monat, mes"),
+    "poll_id": _names("survey id, id"),
+    "question_id": (),
+    "party": PARTY,
+    "percent": _names("pct, percentage, share, vote share, support, value, prozent, porcentaje"),
+    "count": _names("counts, votes"),
+}
+
+DISTRICT_FIELDS: Fields = {
+    "district": DISTRICT,
+    "seats": _names(
+        "magnitude, size, number of seats, total seats, sitze, escaños, sièges, seggi, mandater, vagas"
+    ),
+    "fixed_seats": _names("district seats"),
+    "name": _names("district name, constituency name"),
+    "region": _names("region name, state, province"),
+    "electors": _names(
+        "electorate, registered voters, eligible voters, registered, wahlberechtigte, inscrits, censo"
+    ),
+    "blank": BLANK,
+    "constituency": (),
+    "party": PARTY,
+    "votes": VOTES,
+    "earlier_votes": (),
+    "constituency_seats": (),
+}
+
+RESULT_FIELDS: Fields = {
+    "district": DISTRICT,
+    "party": PARTY,
+    "votes": VOTES,
+    "counted_percent": _names(
+        "% counted, counted, pct counted, counted pct, percent reporting, pct reporting, reporting, escrutado"
+    ),
+    "constituency": (),
+    "reported_at": _names("reported, updated at, updated, timestamp, time"),
+    "called": _names("call"),
+}
+
+AREA = _names("area id, area code, state, district, constituency, region, province")
+
+NOT_A_PARTY = re.compile(
+    r"\b(lead|leads|margin|moe|error|turnout|participation|precision|majority|swing|change|diff|net|total|sum"
+    r"|valid|invalid|null|spoilt|spoiled|rejected|abstention|abstentions|seats|id|ids|index|row|code|number"
+    r"|year|cycle|week|rank|rating|grade|weight|population|electors|latitude|longitude|km2)\b"
+)
+"""Words in the headers of numbers that stand beside the parties' own."""
+
+NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
+ELECTION_RESULT = (
+    r"^(\d{4} )?(((general|federal|national|parliamentary|legislative|presidential|state|last|previous) )*"
+    r"elections?( results?)?|results?|(bundestags|landtags|europa|nationalrats)wahl|wahlergebnis"
+    r"|(stortings|folketings)valg(et)?|riksdagsval(et)?|elecciones( generales)?)( \d{4})?$"
+)
+"""What tables of polls write in place of a pollster, on the row of an election's result."""
