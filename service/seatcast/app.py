@@ -48,7 +48,7 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
     app = describe_app()
     app.state.settings, app.state.storage, app.state.closing = settings, storage, False
     app.state.gate = Gate(settings, storage)
-    app.state.queue = Queue(storage, wakes_here=worker is not None)
+    app.state.queue = worker.queue if worker else Queue(storage)
     app.state.recent = Recent(storage)
     app.state.completions = Completions(app.state.recent)
     if worker:

@@ -8,7 +8,6 @@ from types import FrameType
 
 import uvicorn
 
-from seatcast.app import create_app
 from seatcast.database import Storage
 from seatcast.engine.errors import InvalidInput
 from seatcast.jobs.worker import Worker
@@ -29,6 +28,9 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
     listener = _listen(settings)
     worker = Worker(settings, storage) if with_worker else None
     with worker or nullcontext():
+        # Imported here, so that the worker's child starts meanwhile.
+        from seatcast.app import create_app
+
         app = create_app(settings, storage, worker)
         config = uvicorn.Config(
             app, log_config=None, access_log=False, timeout_graceful_shutdown=int(settings.drain_seconds) + 1

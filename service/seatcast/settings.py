@@ -25,21 +25,21 @@ class Settings(BaseSettings):
     data_dir: Path = Path("seatcast-data")
     database_url: SecretStr | None = None
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
-    max_json_bytes: int = Field(8 * MEGABYTE, gt=0)
-    max_upload_bytes: int = Field(256 * MEGABYTE, gt=0)
-    max_queued_jobs: int = Field(1000, gt=0)
-    max_job_seconds: float = Field(3600, gt=0)
-    reads_per_second: float = Field(5000, gt=0)
-    writes_per_second: float = Field(100, gt=0)
+    max_json_bytes: int = Field(default=8 * MEGABYTE, gt=0)
+    max_upload_bytes: int = Field(default=256 * MEGABYTE, gt=0)
+    max_queued_jobs: int = Field(default=1000, gt=0)
+    max_job_seconds: float = Field(default=3600, gt=0)
+    reads_per_second: float = Field(default=5000, gt=0)
+    writes_per_second: float = Field(default=100, gt=0)
 
-    quick_jobs: int = Field(2, gt=0)
-    long_jobs: int = Field(1, gt=0)
-    drain_seconds: float = Field(25, ge=0)
-    worker_timeout_seconds: float = Field(10, ge=2)
+    quick_jobs: int = Field(default=2, gt=0)
+    long_jobs: int = Field(default=1, gt=0)
+    drain_seconds: float = Field(default=25, ge=0)
+    worker_timeout_seconds: float = Field(default=10, ge=2)
 
     @property
     def kernel_cache(self) -> Path:

@@ -40,6 +40,8 @@ def reporting_errors() -> Iterator[None]:
         fail(str(error))
     except Refusal as error:
         fail(error.detail)
+    except (FileNotFoundError, PermissionError) as error:
+        fail(str(error))
 
 
 def load_settings(**given: Any) -> Settings:
@@ -53,7 +55,9 @@ def load_settings(**given: Any) -> Settings:
         fail("; ".join(f"SEATCAST_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors()))
 
 
-def open_storage(data_dir: Path | None = None, settings: Settings | None = None) -> Storage:
+def open_storage(
+    data_dir: Path | None = None, settings: Settings | None = None, must_exist: bool = False
+) -> Storage:
     """The database, migrated."""
     from sqlalchemy.exc import ArgumentError
 
@@ -61,6 +65,8 @@ def open_storage(data_dir: Path | None = None, settings: Settings | None = None)
 
     try:
         storage = Storage(settings or load_settings(data_dir=data_dir))
+        if must_exist and storage.is_sqlite and not Path(storage.url.database or "").exists():
+            fail(f"There is no database at {storage.url.database}. Give --data-dir or SEATCAST_DATABASE_URL.")
         storage.migrate()
     except ArgumentError:
         fail("SEATCAST_DATABASE_URL is not a database URL. Use postgresql://user:password@host/database.")

@@ -4,14 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from seatcast.engine.errors import InvalidInput
 
-T = TypeVar("T")
 MAX_NESTING = 32
 MOST_ERRORS = 20
 
@@ -52,7 +51,7 @@ def parse_json(text: bytes) -> Any:
     raise _too_deep()
 
 
-def validate(kind: type[T] | Any, value: Any) -> T:
+def validate(kind: Any, value: Any) -> Any:
     """`value` as a `kind`, or the first fault in it."""
     try:
         return adapter(kind).validate_python(value)
@@ -62,7 +61,7 @@ def validate(kind: type[T] | Any, value: Any) -> T:
 
 def dump(value: Any, kind: Any = None, **options: Any) -> Any:
     """What JSON can hold, and `validate` reads back."""
-    return adapter(kind or type(value)).dump_python(value, mode="json", by_alias=True, **options)
+    return adapter(kind or value.__class__).dump_python(value, mode="json", by_alias=True, **options)
 
 
 def to_json(value: Any) -> bytes:
@@ -77,7 +76,7 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
 
 def faults(errors: Sequence[Mapping[str, Any]], document: Any) -> list[InvalidInput]:
     """pydantic's errors in the caller's terms. They quote no input, which may be private or not JSON."""
-    found = []
+    found: list[InvalidInput] = []
     for error in errors[:MOST_ERRORS]:
         # A list whose only item failed is also reported as too short.
         if found and error["type"] == "too_short" and error["ctx"]["actual_length"] == 0:

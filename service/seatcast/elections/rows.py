@@ -20,3 +20,5 @@ class ElectionRow(Base):
     """The forecast to make by itself when evidence arrives."""
     stale_since: Mapped[datetime.datetime | None]
     """When the first evidence came that no refresh has seen."""
+    refresh_job: Mapped[str | None]
+    refresh_error: Mapped[str | None]

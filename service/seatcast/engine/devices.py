@@ -51,7 +51,7 @@ def compiler_options(device: Any) -> dict[str, Any]:
 
 def cache_kernels_in(folder: Path) -> None:
     """Keep compiled kernels on disk, so that a restart does not compile them again."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(folder))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 

@@ -16,16 +16,19 @@ class Screened:
     warnings: tuple[str, ...]
 
 
-def default_as_of(
-    election: Election, polls: Sequence[Poll], today: datetime.date, counting: bool = False
-) -> datetime.date:
+def today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+def default_as_of(election: Election, polls: Sequence[Poll], counting: bool = False) -> datetime.date:
     """Today, or election day once that is past and no results are coming in."""
+    day = today()
     # Where all fieldwork lies ahead this is a rehearsal, which stands on the day of its last poll.
-    if polls and all((poll.end_date or today) > today for poll in polls):
-        today = max(poll.known_on or today for poll in polls)
+    if polls and all((poll.end_date or day) > day for poll in polls):
+        day = max(poll.known_on or day for poll in polls)
     if election.date is None:
-        return today
-    return max(today, election.date) if counting else min(today, election.date)
+        return day
+    return max(day, election.date) if counting else min(day, election.date)
 
 
 def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> Screened:
@@ -34,7 +37,9 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
     left_out: dict[str, list[str]] = {}
     for poll in polls:
         if reason := _reason_to_hide(election, poll, as_of):
-            left_out.setdefault(reason, []).append(poll.label)
+            # Warnings can become public, and a poll under embargo must not, even by name.
+            embargoed = poll.published is not None and poll.published > today()
+            left_out.setdefault(reason, []).append("one under embargo" if embargoed else poll.label)
         elif kept.setdefault(f"{poll.end_date} {identity(poll)}", poll) is not poll:
             left_out.setdefault("given more than once", []).append(poll.label)
     return Screened(

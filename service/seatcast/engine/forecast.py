@@ -3,11 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from seatcast.engine.ballot import Ballot
+from seatcast.engine.crew import ALONE, Crew
 from seatcast.engine.devices import one_blas_thread
 from seatcast.engine.election import MAX_PARTIES, Election
 from seatcast.engine.errors import InvalidInput
@@ -15,13 +18,16 @@ from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import prepare_observer
 from seatcast.engine.rules.counter import prepare_counter
-from seatcast.engine.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, simulate
-from seatcast.engine.stages import Geography, Inputs, OpinionModel, part_of
+from seatcast.engine.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
+from seatcast.engine.stages import Geography, Inputs, OpinionModel, Progress, part_of
 
 MOST_DRAWS = 10**9
 # Draws × candidacies.
 MOST_WORK = 10**11
 QUICK_WORK = 10**9
+# Enough for a shard to take about a second, which hides the cost of sending it.
+SHARD_WORK = 2 * 10**8
+SHARDS_PER_WORKER = 6
 USUAL_WORK = 10**8
 USUAL_DRAWS = (10_000, 1_000_000)
 
@@ -35,6 +41,7 @@ class Fitted:
     pipeline: Pipeline
     seed: int
     draws: int
+    work: int
     bank: int | None
     warnings: tuple[str, ...]
     report: Mapping[str, Any]
@@ -62,11 +69,12 @@ def is_long(election: Election, model: OpinionModel, geography: Geography, draws
     return model.slow or geography.slow or (draws or 0) * _least_candidacies(election) > QUICK_WORK
 
 
-def forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Forecast:
+def forecast(
+    inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None, crew: Crew = ALONE
+) -> Forecast:
     fitting = 0.7 if model.slow else 0.05
     fitted = fit(replace(inputs, progress=part_of(inputs.progress, 0, fitting)), model, geography, draws)
-    progress = part_of(inputs.progress, fitting, 0.99)
-    return conclude(fitted, simulate(fitted.pipeline, fitted.seed, fitted.draws, progress=progress))
+    return conclude(fitted, _simulate_in_shards(fitted, crew, part_of(inputs.progress, fitting, 0.99)))
 
 
 def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Fitted:
@@ -80,13 +88,15 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     block = spread.block or block_size(candidacies)
     draws = draws or spread.usual_draws or _usual_draws(candidacies)
     # A stage that asks for a smaller block says that its draws cost that much more.
-    _check_work(draws, MOST_WORK // candidacies * block // max(block_size(candidacies), block))
+    draw_work = candidacies * max(block_size(candidacies), block) // block
+    _check_work(draws, MOST_WORK // draw_work)
     return Fitted(
         election=inputs.election,
         ballot=spread.ballot,
         pipeline=Pipeline(opinion.sampler, spread.sampler, counter, observer, block),
         seed=inputs.seed,
         draws=draws,
+        work=draws * draw_work,
         bank=opinion.bank,
         warnings=(*opinion.warnings, *spread.warnings),
         report={**opinion.report, **spread.report},
@@ -98,6 +108,16 @@ def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
     effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
     return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, fitted.report)
+
+
+def _simulate_in_shards(fitted: Fitted, crew: Crew, progress: Progress) -> Simulated:
+    whole = partial(simulate, fitted.pipeline, fitted.seed, fitted.draws)
+    blocks = -(-fitted.draws // fitted.pipeline.block)
+    rounds = min(min(fitted.work // SHARD_WORK, blocks) // crew.size, SHARDS_PER_WORKER)
+    if crew.size == 1 or rounds < 2:
+        return whole(progress=progress)
+    edges = np.linspace(0, blocks, rounds * crew.size + 1).astype(int).tolist()
+    return merge(crew.run([partial(whole, blocks=range(*ends)) for ends in pairwise(edges)], progress))
 
 
 def _usual_draws(candidacies: int) -> int:

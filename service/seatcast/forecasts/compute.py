@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from seatcast import __version__
+from seatcast.engine.crew import ALONE, Crew
 from seatcast.engine.devices import find_hardware
 from seatcast.engine.forecast import Forecast, forecast
 from seatcast.engine.stages import Progress
@@ -26,18 +27,29 @@ class Listing:
 
 
 def compute(task: Task, progress: Progress) -> Outcome:
-    snapshot = validate(Snapshot, task.request["snapshot"])
-    document, result = make_forecast(snapshot, task.tables(), progress, task.id, task.request["election_id"])
-    published = [poll.published for poll in snapshot.polls if poll.published]
+    snapshot: Snapshot = validate(Snapshot, task.request["snapshot"])
+    document, result = make_forecast(
+        snapshot, task.tables(), progress, task.id, task.request["election_id"], task.crew
+    )
+    published = [
+        poll.published for poll in snapshot.polls if poll.published and poll.published <= snapshot.as_of
+    ]
     listing = Listing(snapshot.as_of, max(published, default=None), _headline(snapshot, result))
     return Outcome(to_json(document), packing.pack(result.stored), listing)
 
 
 def make_forecast(
-    snapshot: Snapshot, tables: Mapping[str, Any], progress: Progress, id: str, election_id: str | None = None
+    snapshot: Snapshot,
+    tables: Mapping[str, Any],
+    progress: Progress,
+    id: str,
+    election_id: str | None = None,
+    crew: Crew = ALONE,
 ) -> tuple[dict[str, Any], Forecast]:
     inputs, hidden = snapshot.inputs(tables)
-    result = forecast(replace(inputs, progress=progress), snapshot.model, snapshot.geography, snapshot.draws)
+    result = forecast(
+        replace(inputs, progress=progress), snapshot.model, snapshot.geography, snapshot.draws, crew
+    )
     heading = Heading(
         id=id,
         election=election_id,

@@ -18,4 +18,6 @@ def pack(draws: Draws) -> bytes:
 
 def unpack(packed: bytes) -> Draws:
     arrays = dict(np.load(io.BytesIO(pa.CompressedInputStream(pa.BufferReader(packed), "zstd").read())))
-    return Draws(**arrays | {name: tuple(arrays[name].tolist()) for name in ("parties", "districts")})
+    for name in ("parties", "districts"):
+        arrays[name] = tuple(arrays[name].tolist())
+    return Draws(**arrays)

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Annotated, Any, Union
 
 from pydantic import Discriminator, Field, Tag
@@ -92,6 +92,6 @@ def take_snapshot(
         except InvalidInput as error:
             which = "" if request.polls else f" It is in the stored poll ({poll.label})."
             raise InvalidInput(error.field, error.message + which).inside(f"polls[{position}]") from None
-    today = datetime.datetime.now(datetime.UTC).date()
-    as_of = request.as_of or default_as_of(election, named, today, counting)
-    return Snapshot(**vars(request) | {"election": election, "polls": tuple(named), "as_of": as_of})
+    as_of = request.as_of or default_as_of(election, named, counting)
+    method = {option.name: getattr(request, option.name) for option in fields(Method)}
+    return Snapshot(election=election, polls=tuple(named), as_of=as_of, **method)

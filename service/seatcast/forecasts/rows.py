@@ -23,5 +23,5 @@ class ForecastRow(Base):
     backdated: Mapped[bool]
     """Made for an `as_of` before that of a forecast already published, so that it fills in the history."""
     embargoed_until: Mapped[datetime.date | None]
-    """The last publication date of the polls that it names."""
+    """The last publication date of the polls that it used."""
     headline: Mapped[dict[str, Any]]

@@ -47,13 +47,17 @@ def history(db: Session, election_id: str, private: bool) -> Select[Any]:
 
 
 def latest(db: Session, election_id: str, private: bool) -> ForecastRow:
-    published = history(db, election_id, private).where(ForecastRow.published)
-    filled_in = published.order_by(None).order_by(ForecastRow.as_of.desc(), ForecastRow.requested_at.desc())
-    if row := db.scalar(published.where(~ForecastRow.backdated).limit(1)) or db.scalar(filled_in.limit(1)):
+    if row := latest_or_none(db, election_id, private):
         return row
     raise Refusal(
         404, f"Election {election_id!r} has no published forecast. Ask for one with POST /v1/forecasts."
     )
+
+
+def latest_or_none(db: Session, election_id: str, private: bool) -> ForecastRow | None:
+    published = history(db, election_id, private).where(ForecastRow.published)
+    filled_in = published.order_by(None).order_by(ForecastRow.as_of.desc(), ForecastRow.requested_at.desc())
+    return db.scalar(published.where(~ForecastRow.backdated).limit(1)) or db.scalar(filled_in.limit(1))
 
 
 # A forecast never changes, so these caches need no invalidation.

@@ -1,4 +1,4 @@
-"""Each worker shows that it is alive, takes over from those that are not, and does the chores that fall due."""
+"""Each worker shows that it is alive, and takes over the jobs of those that are not."""
 
 import logging
 import threading
@@ -21,6 +21,7 @@ class Heartbeat:
     def __init__(self, worker_id: str, settings: Settings, storage: Storage) -> None:
         self.id, self.settings, self.storage = worker_id, settings, storage
         self.last_change: dict[str, tuple[int, float]] = {}
+        self.takes_over = True
         self.stopped = threading.Event()
         self.thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
 
@@ -46,7 +47,8 @@ class Heartbeat:
         while not self.stopped.wait(BEAT_SECONDS):
             try:
                 self.announce()
-                self._take_over()
+                if self.takes_over:
+                    self._take_over()
             except UNAVAILABLE:
                 # Nobody could beat, so silence during an outage proves nothing.
                 self.last_change.clear()

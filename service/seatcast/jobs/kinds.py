@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from seatcast import features
+from seatcast.engine.crew import ALONE, Crew
 from seatcast.tables import parquet
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Task:
     request: Any
     """The snapshot that was submitted, as parsed JSON."""
     parquet: Mapping[str, bytes] = field(default_factory=dict)
+    crew: Crew = ALONE
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {name: parquet.decode(data) for name, data in self.parquet.items()}

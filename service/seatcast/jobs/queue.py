@@ -7,15 +7,15 @@ from sqlalchemy.orm import Session
 
 from seatcast.database import Storage
 
-QUICK, LONG = "quick", "long"
+QUICK, LONG, SHARDS = "quick", "long", "shards"
 WORKFLOW = "run_job"
 # Never to change: DBOS gives a job only to workers of the version that it was queued for.
 VERSION = "1"
-POLL_SECONDS = {QUICK: 0.05, LONG: 0.2}
+POLL_SECONDS = {QUICK: 0.05, LONG: 0.1, SHARDS: 0.05}
 
 
 class Queue:
-    def __init__(self, storage: Storage, wakes_here: bool) -> None:
+    def __init__(self, storage: Storage, wakes_here: bool = False) -> None:
         self.wakes_here = wakes_here
         self.client = DBOSClient(
             system_database_engine=storage.engine,
@@ -35,9 +35,6 @@ class Queue:
         """Spares a job the wait for the next poll, if a worker shares this process."""
         if self.wakes_here:
             DBOS.wake_queue(queue)
-
-    def forget(self, job_ids: list[str]) -> None:
-        self.client.delete_workflows(job_ids)
 
 
 def start_consuming(

@@ -16,7 +16,7 @@ router = feature_router("Jobs")
 @router.get("/v1/jobs", openapi_extra=READ, response_model=Page[Job])
 def list_jobs(db: Database, paging: Paging, status: Status | None = None) -> Response:
     """The newest first."""
-    query = select(JobRow).order_by(JobRow.created_at.desc(), JobRow.id)
+    query = select(JobRow).filter_by(parent_id=None).order_by(JobRow.created_at.desc(), JobRow.id)
     return json_response(paging.page(db, query.filter_by(status=status) if status else query, store.present))
 
 

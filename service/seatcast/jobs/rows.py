@@ -15,6 +15,8 @@ class JobRow(Base):
     __tablename__ = "jobs"
 
     id: Mapped[str] = mapped_column(primary_key=True)
+    parent_id: Mapped[str | None] = mapped_column(index=True)
+    """Set for a shard of another job."""
     kind: Mapped[str]
     queue: Mapped[str]
     election_id: Mapped[str | None] = mapped_column(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from seatcast.database import now
@@ -64,7 +64,7 @@ def enqueue(db: Session, queue: Queue, id: str, order: Order, most_waiting: int)
 
 
 def find(db: Session, id: str) -> JobRow:
-    if (job := db.get(JobRow, id)) is None:
+    if (job := db.get(JobRow, id)) is None or job.parent_id:
         raise not_found("job", id)
     return job
 
@@ -88,19 +88,31 @@ def start(db: Session, id: str) -> JobRow | None:
 
 
 def cancel(db: Session, id: str) -> JobRow:
-    return change(db, id, status="cancelled", finished_at=now()) or find(db, id)
+    return _end(db, id, status="cancelled") or find(db, id)
 
 
 def fail(db: Session, id: str, problem: Mapping[str, Any]) -> None:
-    change(db, id, status="failed", error=problem, finished_at=now())
+    _end(db, id, status="failed", error=problem)
 
 
 def succeed(db: Session, id: str, outcome: Outcome) -> None:
-    if job := change(db, id, status="succeeded", progress=1, finished_at=now()):
+    if job := _end(db, id, status="succeeded", progress=1):
         db.add(ResultRow(id=id, document=outcome.document, data=outcome.data))
         db.flush()
         if store := job_kinds()[job.kind].store:
             store(db, job, outcome)
+
+
+def discard_shards(db: Session, id: str) -> None:
+    """This also stops those that are running."""
+    db.execute(delete(JobRow).filter_by(parent_id=id))
+
+
+def _end(db: Session, id: str, **values: Any) -> JobRow | None:
+    job = change(db, id, finished_at=now(), **values)
+    if job and job.queue == LONG:
+        discard_shards(db, id)
+    return job
 
 
 def present(job: JobRow) -> Job:

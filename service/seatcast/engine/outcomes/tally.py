@@ -121,7 +121,9 @@ class Observer:
         lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
         ranks = ((seats > 0).astype(np.uint32) << 31) | (lots >> 1) | 1
         firsts, winners = [], []
-        for slab, rank, party in zip(split(votes), split(ranks), split(self.districts.party), strict=True):
+        for slab, rank, party in zip(
+            split(votes), split(ranks), split(jnp.asarray(self.districts.party)), strict=True
+        ):
             rank = jnp.where((slab == slab.max(axis=0)) & (slab > 0), rank, 0)
             firsts.append((rank == rank.max(axis=0)) & (rank > 0))
             winners.append(jnp.where(firsts[-1], party[..., None], -1).max(axis=0))

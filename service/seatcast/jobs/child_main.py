@@ -1,0 +1,92 @@
+"""What runs inside a child process."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from seatcast.engine.crew import ALONE
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.stages import Progress
+from seatcast.jobs import parcels
+from seatcast.jobs.kinds import Outcome, Task
+
+
+class Stopped(Exception):
+    """The job was told to stop."""
+
+
+class Crashed(Exception):
+    """The job raised an error that is no fault of its input. The arguments are its cause and its trace."""
+
+
+@dataclass(frozen=True)
+class QueueCrew:
+    """Has the parent process put the parts on the queue."""
+
+    pipe: Connection
+    size: int
+
+    def run(self, parts: Sequence[Callable[..., Any]], progress: Progress) -> list[Any]:
+        if self.size == 1 or len(parts) < 2:
+            return ALONE.run(parts, progress)
+        self.pipe.send([parcels.wrap(part) for part in parts])
+        while not isinstance(news := self.pipe.recv(), list):
+            progress(news)
+        return [parcels.unwrap(parcel) for parcel in news]
+
+
+def serve(pipe: Connection, done: Any, stop: Any, kernel_cache: Path, niceness: int) -> None:
+    # A signal to the whole process group is for the parent, which drains its jobs first.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.nice(niceness)
+    _warm_up(kernel_cache)
+
+    def progress(share: float) -> None:
+        done.value = max(done.value, min(share, 0.99))
+        if stop.value:
+            raise Stopped
+
+    with suppress(EOFError, OSError):
+        while True:
+            compute, task, workers = pipe.recv()
+            pipe.send(_attempt(compute, replace(task, crew=QueueCrew(pipe, workers)), progress))
+
+
+def _warm_up(kernel_cache: Path) -> None:
+    # Several children share a GPU, so none may claim its memory beforehand.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    from seatcast.engine.devices import cache_kernels_in, find_hardware
+
+    import_module("seatcast.forecasts.compute")
+    cache_kernels_in(kernel_cache)
+    find_hardware()
+
+
+def _attempt(
+    compute: Callable[[Task, Progress], Outcome], task: Task, progress: Progress
+) -> Outcome | Exception:
+    try:
+        return compute(task, progress)
+    except (InvalidInput, Stopped) as error:
+        return error
+    except Exception as error:
+        # A library's message may quote a table, and so a respondent's answers.
+        cause = type(error).__name__ if task.parquet else repr(error)
+        return Crashed(cause, "".join(traceback.format_tb(error.__traceback__)))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,111 @@
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Body, Header, Request, Response
+from fastapi.responses import StreamingResponse
+from sqlalchemy.orm import Session
+
+from seatcast.database import UNAVAILABLE
+from seatcast.elections import store as elections
+from seatcast.elections.rows import ElectionRow
+from seatcast.engine.options import Options
+from seatcast.forecasts import store as forecasts
+from seatcast.problems import Refusal
+from seatcast.publishing.refresh import Refresh
+from seatcast.validation import dump, to_json
+from seatcast.web.access import PUBLIC, READ, WRITE
+from seatcast.web.recent import FRESH_SECONDS
+from seatcast.web.responses import IfMatch, check_unchanged, etag_of, json_response
+from seatcast.web.routing import CurrentCaller, Database, feature_router
+
+router = feature_router("Publishing")
+KEEP_ALIVE_SECONDS = 15
+# A stream ends after this long, so that a revoked key stops getting events. Clients reconnect by themselves.
+STREAM_SECONDS = 300
+EXAMPLE = {"public": True, "refresh": {"draws": 100_000}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publishing(Options):
+    public: bool = False
+    """Whether callers with no key may read the election's published forecasts."""
+    refresh: Refresh | None = None
+    """The forecast to make whenever the election or its evidence changes."""
+    last_refresh: dict[str, str | None] | None = None
+    """Set by the service: the `job` of the last refresh, or the `error` that kept it from starting."""
+
+
+class EventStream(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/v1/elections/{id}/publishing", openapi_extra=READ, response_model=Publishing)
+def get_publishing(id: str, db: Database) -> Response:
+    return _respond(elections.find(db, id))
+
+
+@router.put("/v1/elections/{id}/publishing", openapi_extra=WRITE, response_model=Publishing)
+def put_publishing(
+    id: str, body: Annotated[Publishing, Body(examples=[EXAMPLE])], db: Database, if_match: IfMatch = None
+) -> Response:
+    row = elections.lock(db, id)
+    check_unchanged(if_match, _etag(row))
+    row.public, row.refresh = body.public, dump(body.refresh) if body.refresh else None
+    if row.refresh is None:
+        row.stale_since = None
+    return _respond(row)
+
+
+@router.get("/v1/elections/{id}/events", openapi_extra=PUBLIC, response_class=EventStream)
+async def stream_forecasts(
+    id: str, request: Request, caller: CurrentCaller, last_event_id: Annotated[str | None, Header()] = None
+) -> EventStream:
+    """A `forecast` event each time that the election's latest forecast changes."""
+    current = await request.app.state.recent.get(_latest, id, caller.reads_private)
+    seen = last_event_id or (current and current["id"])
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return EventStream(_events(request, id, caller.reads_private, seen), headers=headers)
+
+
+async def _events(request: Request, id: str, private: bool, seen: str | None) -> AsyncIterator[bytes]:
+    # The id lets a client that reconnects before its first event say what it has seen.
+    yield f"retry: 1000\nid: {seen or 'none'}\n\n".encode("latin-1")
+    spoke = started = time.monotonic()
+    while (moment := time.monotonic()) - started < STREAM_SECONDS and not request.app.state.closing:
+        latest = None
+        try:
+            with suppress(*UNAVAILABLE):
+                latest = await request.app.state.recent.get(_latest, id, private)
+        except Refusal:
+            return
+        if latest and latest["id"] != seen:
+            seen, spoke = latest["id"], moment
+            yield b"event: forecast\nid: %s\ndata: %s\n\n" % (latest["id"].encode(), to_json(latest))
+        elif moment - spoke > KEEP_ALIVE_SECONDS:
+            spoke = moment
+            yield b": still here\n\n"
+        await asyncio.sleep(FRESH_SECONDS)
+
+
+def _latest(db: Session, id: str, private: bool) -> dict[str, Any] | None:
+    if (row := forecasts.latest_or_none(db, id, private)) is None:
+        return None
+    return {"id": row.id, "election": id, "as_of": row.as_of, "url": f"/v1/forecasts/{row.id}"}
+
+
+def _etag(row: ElectionRow) -> str:
+    return etag_of(to_json([row.public, row.refresh]))
+
+
+def _respond(row: ElectionRow) -> Response:
+    last = {"job": row.refresh_job and f"/v1/jobs/{row.refresh_job}", "error": row.refresh_error}
+    settings = {
+        "public": row.public,
+        "refresh": row.refresh,
+        "last_refresh": last if any(last.values()) else None,
+    }
+    return json_response(settings, headers={"ETag": _etag(row)})

@@ -1,0 +1,46 @@
+import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seatcast.terminal import DataDir, open_storage, reporting_errors
+
+commands = typer.Typer()
+
+
+@commands.command()
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False)], data_dir: DataDir = None) -> None:
+    """Copy the whole database to one file, while the service runs."""
+    from seatcast.upkeep.backup import back_up
+
+    with reporting_errors():
+        _report("Backed up", back_up(open_storage(data_dir, must_exist=True), file))
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], data_dir: DataDir = None
+) -> None:
+    """Load a backup into an empty database, SQLite or Postgres."""
+    from seatcast.upkeep.backup import restore
+
+    with reporting_errors():
+        _report("Restored", restore(open_storage(data_dir), file))
+
+
+@commands.command()
+def prune(
+    older_than: Annotated[float, typer.Option(min=0, max=36500, metavar="DAYS")], data_dir: DataDir = None
+) -> None:
+    """Drop the stored draws of old forecasts. Their figures, and each election's latest draws, stay."""
+    from seatcast.upkeep.pruning import prune_draws
+
+    pruned = prune_draws(open_storage(data_dir, must_exist=True), datetime.timedelta(days=older_than))
+    typer.echo(f"Pruned the draws of {pruned} forecasts.")
+
+
+def _report(verb: str, rows: dict[str, int]) -> None:
+    typer.echo(
+        f"{verb} {rows['elections']} elections, {rows['polls']} polls and {rows['forecasts']} forecasts."
+    )
