@@ -18,13 +18,14 @@ from seatcast.jobs import shards, store
 from seatcast.jobs.child import Died, Pool
 from seatcast.jobs.child_main import Crashed, Stopped
 from seatcast.jobs.kinds import Outcome, Task, job_kinds
-from seatcast.jobs.queue import LONG, POLL_SECONDS, SHARDS, Queue
+from seatcast.jobs.queue import LONG, SHARDS, Queue
 from seatcast.jobs.rows import JobRow, WorkerRow
 from seatcast.logs import event, log
 from seatcast.problems import Refusal, invalid, problem
 from seatcast.tables import store as tables
 
 T = TypeVar("T")
+GATHER_SECONDS = 0.15
 MOST_DEATHS = 3
 # Whole workers also die for reasons of their own, so a job is allowed more of those.
 MOST_STARTS = 10
@@ -65,7 +66,7 @@ class Attempt:
         self.queue.wake(SHARDS)
         while isinstance(news := self._patiently(shards.gather, ids), float):
             yield news
-            time.sleep(2 * POLL_SECONDS[SHARDS])
+            time.sleep(GATHER_SECONDS)
         yield news
 
     @property

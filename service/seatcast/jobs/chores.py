@@ -14,7 +14,7 @@ from seatcast.publishing.refresh import refresh_stale
 from seatcast.settings import Settings
 from seatcast.web.rows import IdempotencyRow
 
-ROUND_SECONDS = 0.25
+ROUND_SECONDS = 0.5
 SWEEP_SECONDS = 3600
 IDEMPOTENCY_LIFE = datetime.timedelta(hours=24)
 

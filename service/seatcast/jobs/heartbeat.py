@@ -13,7 +13,7 @@ from seatcast.jobs.rows import WorkerRow
 from seatcast.logs import event, log
 from seatcast.settings import Settings
 
-BEAT_SECONDS = 0.5
+BEAT_SECONDS = 1
 LEFT = -1
 
 

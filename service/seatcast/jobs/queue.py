@@ -1,8 +1,13 @@
 """The durable queue. This is the only module that knows DBOS."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 
+import psycopg
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from dbos.error import DBOSException
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seatcast.database import Storage
@@ -11,12 +16,14 @@ QUICK, LONG, SHARDS = "quick", "long", "shards"
 WORKFLOW = "run_job"
 # Never to change: DBOS gives a job only to workers of the version that it was queued for.
 VERSION = "1"
-POLL_SECONDS = {QUICK: 0.05, LONG: 0.1, SHARDS: 0.05}
+# Only a fallback, since a worker is woken when there is work. Frequent polling costs a tenth of a core.
+POLL_SECONDS = 0.5
+CHANNEL = "seatcast_jobs"
 
 
 class Queue:
     def __init__(self, storage: Storage, wakes_here: bool = False) -> None:
-        self.wakes_here = wakes_here
+        self.storage, self.wakes_here = storage, wakes_here
         self.client = DBOSClient(
             system_database_engine=storage.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -30,11 +37,26 @@ class Queue:
             {"workflow_name": WORKFLOW, "queue_name": queue, "workflow_id": job_id, "app_version": VERSION},
             job_id,
         )
+        if not self.storage.is_sqlite:
+            db.execute(select(func.pg_notify(CHANNEL, queue)))
 
     def wake(self, queue: str) -> None:
         """Spares a job the wait for the next poll, if a worker shares this process."""
         if self.wakes_here:
-            DBOS.wake_queue(queue)
+            _wake([queue])
+
+    def wake_on_notice(self, stopped: threading.Event) -> None:
+        """Wake this process's worker whenever another process queues a job in Postgres."""
+        url = self.storage.url.set(drivername="postgresql").render_as_string(hide_password=False)
+        while not stopped.is_set():
+            with (
+                suppress(psycopg.Error),
+                psycopg.connect(url, autocommit=True, connect_timeout=3) as connection,
+            ):
+                connection.execute(f"LISTEN {CHANNEL}")
+                for notice in connection.notifies():
+                    self.wake(notice.payload)
+            stopped.wait(POLL_SECONDS)
 
 
 def start_consuming(
@@ -58,10 +80,13 @@ def start_consuming(
     @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
     def run_job(job_id: str) -> None:
         run(job_id)
+        # The slot is free only once this function has returned and that is recorded.
+        for delay in (0.01, 0.05):
+            threading.Timer(delay, _wake, [slots]).start()
 
     DBOS.launch()
     for queue, count in slots.items():
-        DBOS.register_queue(queue, worker_concurrency=count, polling_interval_sec=POLL_SECONDS[queue])
+        DBOS.register_queue(queue, worker_concurrency=count, polling_interval_sec=POLL_SECONDS)
 
 
 def stop_consuming(wait_seconds: float) -> None:
@@ -70,3 +95,10 @@ def stop_consuming(wait_seconds: float) -> None:
 
 def requeue_jobs_of(worker_ids: list[str]) -> None:
     DBOS.recover_workflows(worker_ids)
+
+
+def _wake(queues: Iterable[str]) -> None:
+    # The worker may have stopped meanwhile.
+    with suppress(DBOSException):
+        for queue in queues:
+            DBOS.wake_queue(queue)

@@ -35,6 +35,8 @@ class Worker:
         self.heartbeat.start()
         chores = (self.settings, self.storage, self.queue, self.draining)
         threading.Thread(target=do_chores, args=chores, name="chores", daemon=True).start()
+        if not self.storage.is_sqlite:
+            threading.Thread(target=self.queue.wake_on_notice, args=[self.draining], daemon=True).start()
         event("Worker started", worker=self.id)
         return self
 

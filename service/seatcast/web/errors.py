@@ -45,7 +45,7 @@ async def _respond(request: Request, error: Exception) -> Response:
         case Refusal():
             return problem_response(problem(error.status, error.detail), error.headers)
         case InvalidInput():
-            return problem_response(invalid(error))
+            return problem_response(problem(422, str(error), getattr(error, "errors", None) or [error]))
         case RequestValidationError():
             return problem_response(invalid(*_request_faults(request, error)))
         case HTTPException(status_code=status):
