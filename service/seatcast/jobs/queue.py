@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psycopg
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
-from dbos.error import DBOSException
+from dbos import error as dbos_error
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -99,6 +99,6 @@ def requeue_jobs_of(worker_ids: list[str]) -> None:
 
 def _wake(queues: Iterable[str]) -> None:
     # The worker may have stopped meanwhile.
-    with suppress(DBOSException):
+    with suppress(dbos_error.DBOSException):
         for queue in queues:
             DBOS.wake_queue(queue)
