@@ -1,5 +1,6 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 
@@ -15,9 +16,12 @@ def start(api, request):
 
 def long_children(service):
     """Those that are computing a long job, which run at the lowest priority."""
-    children = psutil.Process(service.process.pid).children()
-    lowest = min(psutil.Process().nice() + 12, 19)
-    return [child for child in children if child.nice() == lowest and child.cpu_percent(0.3) > 0]
+    lowest, busy = min(psutil.Process().nice() + 12, 19), []
+    for child in psutil.Process(service.process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if child.nice() == lowest and child.cpu_percent(0.3) > 0:
+                busy.append(child)
+    return busy
 
 
 def test_a_long_job_shows_progress_holds_up_no_other_and_stops_when_cancelled(postgres_service):

@@ -45,8 +45,13 @@ def cores() -> int:
 def compiler_options(device: Any) -> dict[str, Any]:
     if device.platform != "cpu":
         return {}
-    # Each core has a stream of its own already, and splitting a sum among threads would change its last bits.
-    return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+    passes = (
+        # Each core has a stream of its own already, and splitting a sum among threads would change its last bits.
+        "cpu-parallel-task-assigner",
+        # This one would remove optimization barriers before fusion, which is what they are there to limit.
+        "cse_barrier_expander",
+    )
+    return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
 
 
 def cache_kernels_in(folder: Path) -> None:
