@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_BUCKETS = 4
 # A further bucket lengthens compiling, so it must spare this share of the slots.
-BUCKET_COST = 0.06
+BUCKET_COST = 0.2
 
 
 @pytree
@@ -60,9 +60,12 @@ class Contests:
         return jnp.concatenate(parts)[self.order.argsort()]
 
 
-def lay_out_contests(tables: Sequence[Mapping[int, float]], others: int) -> Contests:
+def lay_out_contests(
+    tables: Sequence[Mapping[int, float]], others: int, least_widths: Sequence[int] | None = None
+) -> Contests:
     """Lay out each contest's votes, given by party row. Within a contest the given order is kept."""
     widths = np.array([max(len(table), 1) for table in tables])
+    widths = widths if least_widths is None else np.maximum(widths, least_widths)
     limits = _bucket_widths(widths)
     bucket_of = np.searchsorted(limits, widths)
     members = [np.flatnonzero(bucket_of == bucket) for bucket in range(len(limits))]

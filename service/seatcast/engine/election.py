@@ -3,18 +3,25 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated
 
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.names import fold, is_remainder
 from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount, Shorthand, VoteCount
-from seatcast.engine.rules.presets import Rules
+from seatcast.engine.references import check_references, refuse_repeats
+from seatcast.engine.rules.checks import check_against_rule
+from seatcast.engine.rules.presets import Rules, spell_out
+from seatcast.engine.rules.rule import Rule
+from seatcast.engine.rules.sizes import SeatPlan, plan_seats
 
 MAX_PARTIES = 2000
 MAX_DISTRICTS = 5000
-MAX_SEATS = 5000
+
+TieOrder = Annotated[int, Limits(ge=0, lt=10**6)]
+Alliances = tuple[Annotated[tuple[Name, ...], Limits(min_length=2)], ...]
+Scatter = Annotated[float, Limits(ge=0, le=3)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +44,36 @@ class Party(Options):
     can_win: bool = True
     takes_seats: bool = True
     """False for a party that stays away from the house, which lowers the majority line."""
+    tie_order: TieOrder | None = None
+    """Under the tie-break `given-order`, the lowest wins."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Constituency(Options):
     id: Name
     votes: dict[Name, VoteCount]
+    """First votes. A name that has no list anywhere is an independent."""
+    counted_percent: Percent = 0
+    """In a forecast, 0 makes `votes` the previous result; above that they are this election's so far."""
+    previous_votes: dict[Name, VoteCount] = field(default_factory=dict)
+    """While the count is under way: the previous result, as a guide to the votes still out."""
+    called: Name | None = None
+    """An editor's call: this name comes first in every draw, until the count is complete."""
+
+    @property
+    def previous(self) -> dict[str, float]:
+        return self.previous_votes if self.counted_percent else self.votes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Options):
+    id: Name
+    party: Name
+    """The list that the candidate stands on."""
+    votes: VoteCount
+    """Personal votes, which the list's votes include. For a forecast, previous or polled ones."""
+    tie_order: TieOrder | None = None
+    """Under the tie-break `given-order`, the lowest wins: a year of birth favours the older."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +92,29 @@ class District(Options):
     constituencies: tuple[Constituency, ...] = ()
     constituency_seats: dict[Name, SeatCount] = field(default_factory=dict)
     """Constituencies won in this election, taken as given."""
+    candidates: tuple[Candidate, ...] = ()
+    """Open lists. Give all of a list's candidates or none: it wins no more seats than it has names."""
+    list_lengths: dict[Name, SeatCount] = field(default_factory=dict)
+    """How many seats a list can fill, where it is too short for all and its `candidates` are not given."""
+    alliances: Alliances = ()
+    """Lists that pool their votes in this district only."""
+
+    def __post_init__(self) -> None:
+        if self.constituencies and self.constituency_seats:
+            raise InvalidInput("constituency_seats", "Give either `constituencies` or their wins, not both.")
+        refuse_repeats("constituencies", (constituency.id for constituency in self.constituencies))
+        refuse_repeats("candidates", (f"{person.id} ({person.party})" for person in self.candidates))
+
+    @property
+    def constituency_count(self) -> int:
+        return len(self.constituencies) + sum(self.constituency_seats.values())
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """The most seats that each list can fill, for those that have a limit."""
+        named = Counter(candidate.party for candidate in self.candidates)
+        given = self.list_lengths
+        return given | {name: min(count, given.get(name, count)) for name, count in named.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +127,7 @@ class Election(Options):
         tuple[Annotated[Party, Shorthand("id")], ...], Limits(min_length=1, max_length=MAX_PARTIES)
     ]
     districts: Annotated[tuple[District, ...], Limits(min_length=1, max_length=MAX_DISTRICTS)]
-    alliances: tuple[tuple[Name, ...], ...] = ()
+    alliances: Alliances = ()
     """Lists that pool their votes in the count."""
     coalitions: dict[Name, tuple[Name, ...]] = field(default_factory=dict)
     """Parties whose seats are added up in the output."""
@@ -83,16 +137,33 @@ class Election(Options):
     """Named unions of regions or districts."""
     poll_area: Name | None = None
     """The area that polls cover when they name none."""
+    first_vote_scatter: Scatter = 0.12
+    """How far a constituency's first votes stray from its district's swing: the deviation of their log."""
+    candidate_scatter: Scatter = 0.5
+    """How far a candidate's share of the list strays from the one given: the deviation of its log."""
 
     def __post_init__(self) -> None:
-        _refuse_repeats("districts", (district.id for district in self.districts))
-        _refuse_repeats("parties", self.party_ids)
+        refuse_repeats("districts", (district.id for district in self.districts))
+        refuse_repeats("parties", self.party_ids)
         for kind, named in (("coalitions", self.coalitions), ("groups", self.groups)):
             for name, members in named.items():
                 self.check_parties(f"{kind}.{name}", members)
-        _refuse_repeats("groups", (member for members in self.groups.values() for member in members))
+        refuse_repeats("groups", (member for members in self.groups.values() for member in members))
         if self.poll_area is not None:
             self.districts_in(self.poll_area, "poll_area")
+        check_references(self)
+        check_against_rule(self)
+
+    @cached_property
+    def rule(self) -> Rule:
+        rule = spell_out(self.rules)
+        if not rule.thresholds and any(party.threshold_percent for party in self.parties):
+            return spell_out(replace(rule, threshold_percent=0))
+        return rule
+
+    @cached_property
+    def seat_plan(self) -> SeatPlan:
+        return plan_seats(self.rule, self.districts)
 
     @cached_property
     def party_ids(self) -> tuple[str, ...]:
@@ -102,9 +173,9 @@ class Election(Options):
         """Refuse a name that is not a declared party, or that is given twice."""
         names = list(names)
         for name in names:
-            if name not in self.party_ids:
+            if name not in self._can_win:
                 raise unknown(path, "party", name, self.party_ids)
-        _refuse_repeats(path, names)
+        refuse_repeats(path, names)
 
     def identify(self, name: str) -> str | None:
         """The party or group that a poll or table means by `name`, whatever its case or spacing."""
@@ -148,9 +219,3 @@ class Election(Options):
         labels = {fold(party.name): party.id for party in self.parties if party.name}
         labels |= {fold(alias): party.id for party in self.parties for alias in party.aliases}
         return labels | {fold(name): name for name in (*self.party_ids, *self.groups)}
-
-
-def _refuse_repeats(path: str, names: Iterable[str]) -> None:
-    for name, times in Counter(names).items():
-        if times > 1:
-            raise InvalidInput(path, f"{name!r} appears {times} times. Give it once.")

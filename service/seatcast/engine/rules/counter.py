@@ -1,4 +1,4 @@
-"""The rules stage of a simulation."""
+"""The count from end to end, and its form as a stage of the simulation."""
 
 from __future__ import annotations
 
@@ -8,58 +8,69 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
 from seatcast.engine.ballot import Ballot
-from seatcast.engine.contests import Contests
 from seatcast.engine.election import Election
 from seatcast.engine.pytrees import pytree, static
-from seatcast.engine.rules.presets import spell_out
-from seatcast.engine.rules.rule import Rule
+from seatcast.engine.rules.biproportional import fit_table
+from seatcast.engine.rules.clerk import Clerk, FastClerk, Values
+from seatcast.engine.rules.compensation import compensate
+from seatcast.engine.rules.districts import elect, fill_districts, lead_constituencies, list_field
+from seatcast.engine.rules.layout import Layout, lay_out_count
+from seatcast.engine.rules.thresholds import screen
 from seatcast.engine.stages import SeatCounter, Seats, Votes
 
 if TYPE_CHECKING:
     from jaxtyping import PRNGKeyArray
 
 
+def count_seats(clerk: Clerk, layout: Layout, votes: Votes) -> Seats:
+    rule, cast = layout.rule, votes.lists
+    held, leaders = _constituency_seats(clerk, layout, votes)
+    passed = parties = elected = None
+    runs: Values = False
+    if rule.method is not None:
+        passed = screen(clerk, "district", layout, rule.threshold, cast, held)
+        field = list_field(clerk, layout, cast, passed, rule.method.most_seats)
+        runs = field.runs
+        if rule.biproportional:
+            held = fit_table(clerk, layout, rule.biproportional, rule.method, field)
+        else:
+            held = held + fill_districts(clerk, layout, rule.method, field, cast, votes.candidates)
+    if rule.compensation is not None:
+        qualified = screen(clerk, "compensation", layout, rule.compensation.threshold, cast, held)
+        field = list_field(clerk, layout, cast, qualified, None)
+        parties, held = compensate(clerk, layout, rule.compensation, field, cast, held)
+        runs, passed = runs | field.runs, passed if qualified is None else qualified
+    if layout.open_lists is not None:
+        elected, held = elect(clerk, layout.open_lists, held, runs, votes.candidates)
+    return Seats(
+        parties=layout.by_party(clerk, held) if parties is None else parties,
+        lists=held,
+        passed=None if passed is None else layout.by_party(clerk, passed & (cast > 0)) > 0,
+        constituencies=leaders,
+        candidates=elected,
+    )
+
+
+def _constituency_seats(clerk: Clerk, layout: Layout, votes: Votes) -> tuple[Values, Values | None]:
+    held = clerk.xp.zeros(votes.lists.shape, np.int32)
+    if layout.given_seats is not None:
+        held = held + layout.given_seats
+    if layout.first_votes is None:
+        return held, None
+    leaders = lead_constituencies(clerk, layout, layout.first_votes, votes.constituencies)
+    return held + clerk.add_up(leaders, layout.first_votes.candidacy, len(held)), leaders > 0
+
+
 @pytree
 class Counter:
-    districts: Contests
-    seats: np.ndarray
-    can_win: np.ndarray
-    rule: Rule = static()
+    layout: Layout
     most_seats: int = static()
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
-        table, method, threshold = self.districts, self.rule.method, self.rule.threshold
-        assert method is not None
-        parties = len(self.can_win)
-        passed = jnp.asarray(self.can_win)[:, None]
-        if threshold and threshold.percent and threshold.scope == "nation":
-            totals = jax.ops.segment_sum(votes.lists, table.party, parties)
-            passed &= totals * 100 >= threshold.percent * totals.sum(0)
-        lot = 1 + 1e-6 * sampling.uniform(key, votes.lists.shape)
-        step = {"sainte-lague": 2, "winner-takes-all": 0}.get(method.type, 1)
-        won = []
-        for cast, slab, seats in zip(
-            table.split(votes.lists),
-            table.split(votes.lists * lot * passed[table.party]),
-            table.split_contests(self.seats),
-            strict=True,
-        ):
-            if method.type == "quota":
-                slab = slab * (cast * seats[:, None] >= cast.sum(0))
-
-            def give(
-                turn: int, held: jax.Array, slab: jax.Array = slab, seats: jax.Array = seats
-            ) -> jax.Array:
-                best = jax.nn.one_hot((slab / (step * held + 1)).argmax(0), len(slab), dtype=int, axis=0)
-                return held + best * (turn < seats[:, None]) * (slab > 0)
-
-            won.append(jax.lax.fori_loop(0, seats.max(), give, jnp.zeros(slab.shape, jnp.int32)))
-        lists = table.join(won)
-        return Seats(jax.ops.segment_sum(lists, table.party, parties), lists)
+        layout = jax.tree.map(jnp.asarray, self.layout)
+        return count_seats(FastClerk(key, layout.rule.ties, layout.whole_votes), layout, votes)
 
 
 def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
-    seats = np.array([district.seats for district in election.districts], np.int32)
-    return Counter(ballot.districts, seats, ballot.can_win, spell_out(election.rules), int(seats.sum()))
+    return Counter(lay_out_count(election, ballot), election.seat_plan.most)

@@ -152,7 +152,7 @@ def spell_out(rules: str | Rule) -> Rule:
         return replace(base, percent=rule.threshold_percent, quotas=None, seats=None)
 
     districts, compensation = rule.threshold, rule.compensation
-    neither = districts is None and (compensation is None or compensation.threshold is None)
+    neither = not rule.thresholds
     if districts or (neither and rule.method):
         districts = at_percent(districts)
     if compensation and (neither or compensation.threshold):

@@ -56,6 +56,10 @@ class Threshold(Hurdle):
     """Other ways in, each enough by itself."""
     fallback: Fallback | None = None
 
+    @property
+    def admits_all(self) -> bool:
+        return self.percent == 0 and not self.all_of
+
 
 @dataclass(frozen=True, kw_only=True)
 class Phase(Options):
@@ -87,6 +91,11 @@ class Quota(Options):
     def __post_init__(self) -> None:
         if not self.phases and (self.candidate_floor_percent or self.if_none_reach != "next-phase"):
             raise InvalidInput("phases", "Candidate floors and `if_none_reach` need at least one phase.")
+
+    @property
+    def candidate_floors(self) -> tuple[float, ...]:
+        """For the whole quotas, and then for each phase."""
+        return self.candidate_floor_percent, *(phase.candidate_floor_percent for phase in self.phases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,8 +215,20 @@ class Rule(Options):
                 raise InvalidInput(
                     "biproportional", "It fills every seat. Leave out compensation, bonus and constituencies."
                 )
-        if self.method and self.compensation and self.compensation.overhang == "trim":
-            if not self.method.divides:
+        if self.compensation and self.compensation.overhang == "trim":
+            if self.method and not self.method.divides:
                 raise InvalidInput("compensation.overhang", "`trim` needs a divisor method in the districts.")
-        elif self.bonus and self.method and not self.compensation and not self.method.is_proportional:
-            raise InvalidInput("bonus", "A bonus needs a proportional method, or compensation.")
+            if self.compensation.placing != "by-party":
+                raise InvalidInput("compensation.placing", "Seats that `trim` frees are placed `by-party`.")
+        if self.bonus and self.method and not self.compensation:
+            if not self.method.is_proportional:
+                raise InvalidInput("bonus", "A bonus needs a proportional method, or compensation.")
+            if self.method.quota.phases:
+                raise InvalidInput(
+                    "bonus", "A quota with phases takes no bonus. Use `dhondt` with a threshold."
+                )
+
+    @property
+    def thresholds(self) -> tuple[Threshold, ...]:
+        both = (self.threshold, self.compensation.threshold if self.compensation else None)
+        return tuple(threshold for threshold in both if threshold is not None)

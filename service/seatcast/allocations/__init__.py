@@ -1,0 +1,1 @@
+"""The exact count, and the rules that it knows."""

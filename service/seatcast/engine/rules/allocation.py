@@ -1,0 +1,92 @@
+"""The answer of an exact count."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LastSeat:
+    party: str
+    """Who took the seat with the weakest claim. An alliance is named as `A + B`."""
+    next: str | None
+    """Who, of the others, would take one more."""
+    votes_needed: float | None
+    """The further votes with which `next` takes the seat, all other figures and any quota staying as they are.
+    For shares, the gap that would bring it level."""
+
+
+@dataclass(frozen=True)
+class Tie:
+    """Equal claims, of which some won a seat and some did not."""
+
+    step: str
+    area: str | None
+    """The district, region or constituency; null for the nation."""
+    between: list[str]
+    winners: list[str]
+    broken_by: str
+
+
+@dataclass(frozen=True)
+class MissedThreshold:
+    party: str
+    step: str
+    """`district`, `compensation`, or `quota` for a floor that is a share of the quota."""
+    area: str | None
+    votes: float
+    threshold_votes: float | None
+    """What the main test asked for; null for a test of seats."""
+    percent: float | None
+    threshold_percent: float | None
+
+
+@dataclass(frozen=True)
+class ConstituencyResult:
+    id: str
+    party: str
+    """Who came first."""
+    seated: bool
+    """False where the party's list votes do not cover the seat."""
+
+
+@dataclass(frozen=True)
+class Elected:
+    id: str
+    party: str
+    votes: float
+
+
+@dataclass(frozen=True)
+class DistrictResult:
+    id: str
+    seats: dict[str, int]
+    """Every list, with the seats of all tiers that are placed in the district."""
+    last_seat: LastSeat | None
+    """Of the seats that the district fills by itself."""
+    constituencies: list[ConstituencyResult]
+    elected: list[Elected]
+    """The candidates elected from open lists, most votes first."""
+
+
+@dataclass(frozen=True)
+class Entitlement:
+    area: str | None
+    last_seat: LastSeat
+
+
+@dataclass(frozen=True)
+class Allocation:
+    seats: dict[str, int]
+    """Every list, those with no seat too."""
+    house: int
+    """The seats filled, with any overhang and bonus."""
+    vacant: int
+    """Seats that nobody could take."""
+    unplaced: dict[str, int]
+    """Levelling seats that the rule places in no district."""
+    districts: list[DistrictResult]
+    entitlements: list[Entitlement]
+    """The last seat of each count over several districts or tiers."""
+    missed_thresholds: list[MissedThreshold]
+    ties: list[Tie]
+    seed: int
+    warnings: list[str]

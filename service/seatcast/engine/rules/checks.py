@@ -1,0 +1,100 @@
+"""Whether an election's table suits its rule, and what the count must leave out for want of data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.rules.rule import Rule
+
+if TYPE_CHECKING:
+    from seatcast.engine.election import District, Election
+
+MAX_TABLE_CELLS = 5000
+
+
+def check_against_rule(election: Election) -> None:
+    rule = election.rule
+    if election.alliances:
+        _check_alliances("alliances", rule)
+    for position, district in enumerate(election.districts):
+        try:
+            _check_district(rule, district)
+        except InvalidInput as error:
+            raise error.inside(f"districts[{position}]") from None
+    if rule.biproportional:
+        names = {*election.party_ids, *(name for district in election.districts for name in district.votes)}
+        if (cells := len(names) * len(election.districts)) > MAX_TABLE_CELLS:
+            raise InvalidInput(
+                "districts",
+                f"A biproportional table takes {MAX_TABLE_CELLS:,} parties × districts, and this has {cells:,}. "
+                "Put the smallest lists under `others`.",
+            )
+    election.seat_plan  # noqa: B018  (planning refuses sizes that do not add up)
+
+
+def _check_alliances(path: str, rule: Rule) -> None:
+    if rule.method is None or not rule.method.is_proportional or rule.biproportional:
+        raise InvalidInput(
+            path, "This rule pools no votes. To add up parties' seats, name them under `coalitions`."
+        )
+
+
+def _check_district(rule: Rule, district: District) -> None:
+    method, compensation = rule.method, rule.compensation
+    if method and method.type == "plurality" and district.seats - district.constituency_count > 1:
+        raise InvalidInput(
+            "seats",
+            f"`plurality` fills one seat, not {district.seats}. Use `winner-takes-all` to give all to the winner, "
+            'or {"method": {"type": "dhondt", "most_seats": 1}} to seat the names with most votes.',
+        )
+    if district.constituency_count and not rule.constituencies:
+        raise InvalidInput(
+            "constituencies" if district.constituencies else "constituency_seats",
+            "This rule has no constituencies. Use a mixed one, such as `germany`, `new-zealand` or `scotland`.",
+        )
+    if district.alliances:
+        _check_alliances("alliances", rule)
+    if compensation and compensation.scope == "region" and district.region is None:
+        raise InvalidInput("region", "The rule compensates by region. Give every district one.")
+    if district.lengths:
+        path = "candidates" if district.candidates else "list_lengths"
+        if rule.constituencies or (method and not method.is_proportional):
+            raise InvalidInput(path, "This rule elects nobody by personal votes on a list. Leave it out.")
+        if compensation and compensation.placing == "none" and compensation.scope != "district":
+            raise InvalidInput(
+                path, "This rule does not place its levelling seats. Set `rules.compensation.placing`."
+            )
+
+
+def rule_warnings(election: Election) -> tuple[str, ...]:
+    return tuple(_warnings(election))
+
+
+def _warnings(election: Election) -> Iterator[str]:
+    rule, districts, house = election.rule, election.districts, election.seat_plan.house
+    if rule.method and any(rule.method.quota.candidate_floors):
+        bare = [d.id for d in districts if not d.candidates or lacks_candidates(election, d)]
+        if bare:
+            yield (
+                "The floors on candidates' personal votes are ignored for lists without `candidates`, in: "
+                f"{listed(bare)}."
+            )
+    if rule.constituencies and not any(district.constituency_count for district in districts):
+        yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
+    if rule.compensation and rule.compensation.usual_seats not in (None, house):
+        yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
+    hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
+    if any(hurdle.scope == "region" for hurdle in hurdles) and any(d.region is None for d in districts):
+        yield "The rule's threshold looks at regions. Districts without a `region` count as one."
+    allied = election.alliances or any(district.alliances for district in districts)
+    if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
+        yield "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal ones."
+
+
+def lacks_candidates(election: Election, district: District) -> bool:
+    known = {candidate.party for candidate in district.candidates}
+    return any(
+        votes and name not in known and election.can_win(name) for name, votes in district.votes.items()
+    )

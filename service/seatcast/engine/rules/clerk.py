@@ -1,0 +1,168 @@
+"""The arithmetic that the rule kernels are written against.
+
+A kernel asks its clerk for loops, lots and the few operations in which number types differ. So the same code
+is compiled in float32 for a simulation, and runs at once on fractions for an exact count.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from seatcast.engine import sampling
+
+if TYPE_CHECKING:
+    from jaxtyping import PRNGKeyArray
+
+State = TypeVar("State")
+Values = Any
+"""An array of the clerk's kind, with draws on the last axis."""
+
+# On narrow slabs, adding up rows one by one is ten times as fast as XLA's own reductions.
+WIDEST_UNROLLED = 32
+
+
+class Clerk(ABC):
+    xp: Any
+    slack: float
+    """The relative difference below which two figures are equal."""
+
+    def __init__(self, ties: Sequence[str], whole_votes: bool) -> None:
+        self.ties = tuple(tie for tie in ties if tie != "lot")
+        self.whole_votes = whole_votes
+
+    @abstractmethod
+    def number(self, value: Any) -> Values:
+        """A figure of the rule, or an array of them, fit to compute with."""
+
+    @abstractmethod
+    def rough(self, values: Values) -> Values:
+        """Floats, for a search that only needs to come close."""
+
+    @abstractmethod
+    def floor(self, values: Values) -> Values:
+        """Rounded down, in a type that is quick to go on with."""
+
+    @abstractmethod
+    def add_up(self, values: Values, group: Values, groups: int) -> Values: ...
+
+    @abstractmethod
+    def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
+        """Random positive integers, all different within a draw."""
+
+    @abstractmethod
+    def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
+        """Those of `tied` with the highest keys, then by lot: at least one, and at most `wanted`."""
+
+    @abstractmethod
+    def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State: ...
+
+    @abstractmethod
+    def loop(
+        self, going: Callable[[State], Any], step: Callable[[Any, State], State], state: State, most: int
+    ) -> State:
+        """Step while `going` holds in any draw, and never more than `most` times."""
+
+    def note(self, record: object) -> None:
+        """Only an exact count keeps records, from which it explains itself."""
+
+    def at_least(self, values: Values, bound: Values) -> Values:
+        return values >= (bound * (1 - self.slack) if self.slack else bound)
+
+    def keep(self, values: State) -> State:
+        """Values that are worked out once, however many times they are read."""
+        return values
+
+    def total(self, slab: Values) -> Values:
+        return slab.sum(axis=0)
+
+    def highest(self, slab: Values) -> Values:
+        return slab.max(axis=0)
+
+    def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
+        """The total of a figure that is worked out row by row from a tree of slabs."""
+        return figure(slabs).sum(axis=0)
+
+    def divide(self, values: Values, by: Values) -> Values:
+        """For ratios whose top is zero wherever their bottom is."""
+        return values / self.xp.where(by > 0, by, 1)
+
+
+class FastClerk(Clerk):
+    xp = jnp
+    slack = 5e-7
+
+    def __init__(self, key: PRNGKeyArray, ties: Sequence[str], whole_votes: bool) -> None:
+        super().__init__(ties, whole_votes)
+        self._key = jax.random.key_data(key)
+        self._urns = itertools.count()
+
+    def keep(self, values: State) -> State:
+        return lax.optimization_barrier(values)
+
+    def total(self, slab: Values) -> Values:
+        return self.keep(
+            self.total_of(lambda rows: rows.astype(np.int32) if rows.dtype == bool else rows, slab)
+        )
+
+    def highest(self, slab: Values) -> Values:
+        return self.keep(slab.max(axis=0) if len(slab) > WIDEST_UNROLLED else reduce(lax.max, _rows(slab)))
+
+    def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
+        leaves, structure = jax.tree.flatten(slabs)
+        if len(leaves[0]) > WIDEST_UNROLLED:
+            return figure(slabs).sum(axis=0)
+        rows = (figure(jax.tree.unflatten(structure, row)) for row in zip(*map(_rows, leaves), strict=True))
+        return reduce(lax.add, rows)
+
+    def number(self, value: Any) -> Values:
+        return value
+
+    def rough(self, values: Values) -> Values:
+        return values.astype(np.float32)
+
+    def floor(self, values: Values) -> Values:
+        return jnp.floor(values)
+
+    def add_up(self, values: Values, group: Values, groups: int) -> Values:
+        return jax.ops.segment_sum(values.astype(np.int32), group, groups, mode="promise_in_bounds")
+
+    def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
+        cell = lax.iota(np.uint32, math.prod(shape)).reshape(shape)
+        urn = jnp.uint32(turn) + np.uint32(next(self._urns) << 16)
+        random, _ = sampling.threefry(self._key, jnp.broadcast_to(urn, shape), cell)
+        rows = math.prod(shape[:-1])
+        row = lax.iota(np.int32, rows).reshape(*shape[:-1], 1)
+        return ((random >> (rows.bit_length() + 1)).astype(np.int32) << rows.bit_length()) + row + 1
+
+    def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
+        for key in keys:
+            key = jnp.where(tied, key, -np.inf)
+            tied &= key == key.max(axis=0)
+        lots = self.lots(tied.shape, turn) * tied
+        return tied & (lots == lots.max(axis=0))
+
+    def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State:
+        return lax.fori_loop(0, times, step, state)
+
+    def loop(
+        self, going: Callable[[State], Any], step: Callable[[Any, State], State], state: State, most: int
+    ) -> State:
+        return lax.while_loop(
+            lambda carry: (carry[0] < most) & jnp.any(going(carry[1])),
+            lambda carry: (carry[0] + 1, step(*carry)),
+            (0, state),
+        )[1]
+
+
+def _rows(slab: Values) -> list[Values]:
+    return [lax.index_in_dim(slab, row, keepdims=False) for row in range(len(slab))]

@@ -1,0 +1,101 @@
+"""Results that have no lawful count, and why."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from seatcast.engine.ballot import Ballot
+from seatcast.engine.election import District, Election
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.names import fold, is_remainder
+from seatcast.engine.rules.biproportional import Table
+from seatcast.engine.rules.checks import lacks_candidates
+from seatcast.engine.rules.clerk import Values
+from seatcast.engine.rules.explain import Explainer
+from seatcast.engine.rules.layout import Layout
+from seatcast.engine.rules.thresholds import Screening
+
+MOST_ENTRIES = 50_000
+"""Lists and candidates in one exact count."""
+
+
+def check_votes(election: Election) -> None:
+    districts = election.districts
+    entries = sum(
+        len(d.votes) + len(d.candidates) + sum(len(c.votes) for c in d.constituencies) for d in districts
+    )
+    if entries > MOST_ENTRIES:
+        raise InvalidInput(
+            "districts",
+            f"They hold {entries:,} lists and candidates, and an exact count takes {MOST_ENTRIES:,}. Put the "
+            "smallest lists under `others`.",
+        )
+    if not any(any(district.votes.values()) for district in districts):
+        raise InvalidInput("districts[0].votes", "There are no votes at all. Give each list's votes.")
+    for position, district in enumerate(districts):
+        if district.seats and not any(n and election.can_win(name) for name, n in district.votes.items()):
+            raise InvalidInput(
+                f"districts[{position}].votes",
+                "No list that can win has a vote here. Give each list's votes.",
+            )
+        _check_personal_votes(f"districts[{position}].candidates", district)
+
+
+def _check_personal_votes(path: str, district: District) -> None:
+    personal: dict[str, float] = defaultdict(float)
+    for candidate in district.candidates:
+        personal[candidate.party] += candidate.votes
+    for party, votes in personal.items():
+        # The margin is for decimals, whose floats need not add up exactly.
+        if votes > district.votes.get(party, 0) * (1 + 1e-12):
+            raise InvalidInput(
+                path,
+                f"Those of {party!r} have {votes:,.10g} votes, more than the list. A list's `votes` are its "
+                "candidates' plus those for the list alone.",
+            )
+
+
+def check_outcome(
+    election: Election, ballot: Ballot, layout: Layout, explainer: Explainer, votes: Values
+) -> None:
+    clerk, rule = explainer.clerk, election.rule
+    for test in clerk.records(Screening):
+        qualifies = test.passed & (votes > 0)
+        if test.step == "district":
+            empty = (layout.districts.total(clerk, qualifies) == 0) & (layout.seats > 0)
+            place = " in " + listed(election.districts[at].id for at in np.flatnonzero(empty))
+        else:
+            assert rule.compensation is not None
+            pools = layout.scopes[rule.compensation.scope]
+            empty, place = pools.areas.total(clerk, pools.total(clerk, qualifies)) == 0, " for compensation"
+        if empty.any():
+            raise InvalidInput(
+                "rules", f"No list passes the threshold{place}. Lower it, or give the threshold a `fallback`."
+            )
+    if rule.method and rule.method.quota.if_none_reach == "top-candidates":
+        stranded = set(explainer.stranded_districts())
+        if bare := [d.id for d in election.districts if d.id in stranded and lacks_candidates(election, d)]:
+            raise InvalidInput(
+                "districts",
+                f"No list reaches the quota in {listed(bare)}, so the seats go to the candidates with most votes. "
+                "Give every list's `candidates`, or set the quota's `if_none_reach`.",
+            )
+    for table in clerk.records(Table):
+        if len(short := np.flatnonzero(table.seats.sum(axis=1) < table.due[:, 0])):
+            raise InvalidInput(
+                "districts",
+                f"No table of seats exists: {listed(ballot.names[row] for row in short)} cannot get the seats "
+                "due from the districts in which they stand. Check the votes and `votes_per_seat`.",
+            )
+
+
+def lookalike_warnings(names: Iterable[str]) -> Iterator[str]:
+    spellings = defaultdict(list)
+    for name in sorted(names):
+        spellings[fold(name)].append(name)
+    for same in spellings.values():
+        if len(same) > 1 and not is_remainder(same[0]):
+            yield f"{listed(map(repr, same))} are counted apart. If they are one party, declare it in `parties`."

@@ -1,0 +1,216 @@
+"""An election's rule and ballot as the arrays that the count needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from seatcast.engine.ballot import Ballot
+from seatcast.engine.election import Election
+from seatcast.engine.pytrees import pytree, static
+from seatcast.engine.rules.clerk import Clerk, Values
+from seatcast.engine.rules.groups import Groups, group_by, groups_of, number_pairs
+from seatcast.engine.rules.races import NO_CAP
+from seatcast.engine.rules.rule import Rule, Scope
+from seatcast.engine.rules.sizes import area_numbers
+
+UNRANKED = 10**6
+
+
+@pytree
+class Pools:
+    """Lists that are added up, such as a party's within a region, and the areas in which they compete."""
+
+    lists: Groups | None
+    """The candidacies of each pool; None where each is a pool by itself."""
+    areas: Groups
+    """The pools of each area."""
+    party: np.ndarray
+    """By pool."""
+    seats: np.ndarray
+    """By area: the seats that a quota of its votes refers to."""
+
+    def total(self, clerk: Clerk, values: Values) -> Values:
+        return values if self.lists is None else self.lists.total(clerk, values)
+
+    def spread(self, values: Values) -> Values:
+        return values if self.lists is None else values[self.lists.group]
+
+
+@pytree
+class FirstVotes:
+    constituencies: Groups
+    party: np.ndarray
+    can_win: np.ndarray
+    candidacy: np.ndarray
+    """By first-vote candidacy: that of the same name in the district."""
+
+
+@pytree
+class OpenLists:
+    candidacy: np.ndarray
+    """By candidate."""
+    rank: np.ndarray
+    known: np.ndarray
+    """By candidacy: whether its candidates are given."""
+    rivals: Groups
+    """The candidates who compete for the same seats."""
+    rivalry: np.ndarray
+    """By candidacy: its group in `rivals`, or the last, empty one."""
+    districts: Groups | None
+    """The candidates of each district, for a rule that falls back on the top candidates."""
+
+
+@pytree
+class Layout:
+    """Arrays by item have a last axis of one, to broadcast over draws."""
+
+    rule: Rule = static()
+    whole_votes: bool = static()
+    districts: Groups
+    seats: np.ndarray
+    """By district: those shared by the rule's `method`."""
+    house: np.ndarray
+    """By area of the compensation."""
+    party: np.ndarray
+    lone_list: np.ndarray | None
+    """By party, where there is one district: its candidacy, or -1."""
+    can_win: np.ndarray
+    blank: np.ndarray
+    """By candidacy: its district's blank ballots for each valid vote."""
+    rank: np.ndarray
+    """By party."""
+    own_percent: np.ndarray | None
+    """By party: its own threshold, or -1."""
+    scopes: Mapping[Scope, Pools]
+    alliances: Pools | None
+    given_seats: np.ndarray | None
+    """By candidacy: constituencies taken as won."""
+    lengths: np.ndarray | None
+    """By candidacy: the seats that the list can fill."""
+    first_votes: FirstVotes | None
+    open_lists: OpenLists | None
+    cells: np.ndarray | None
+    """By party and district: the candidacy or -1, for a biproportional rule."""
+
+    def by_party(self, clerk: Clerk, counts: Values) -> Values:
+        if self.lone_list is None:
+            return clerk.add_up(counts, self.party, len(self.rank))
+        return counts[self.lone_list] * (self.lone_list >= 0)[:, None]
+
+
+def lay_out_count(election: Election, ballot: Ballot) -> Layout:
+    rule, table, plan = election.rule, ballot.districts, election.seat_plan
+    seats = np.array(plan.districts, np.int32)[:, None]
+    own = [-1 if party.threshold_percent is None else party.threshold_percent for party in election.parties]
+    ranks = [UNRANKED if party.tie_order is None else party.tie_order for party in election.parties]
+    alliances = _alliances(election, ballot, seats)
+    cells = (
+        np.full((len(ballot.names), len(seats)), -1, np.int32)
+        if rule.biproportional or len(seats) == 1
+        else None
+    )
+    if cells is not None:
+        cells[table.party[table.real], table.contest[table.real]] = np.flatnonzero(table.real)
+    return Layout(
+        rule=rule,
+        whole_votes=ballot.counted,
+        districts=groups_of(table),
+        seats=seats,
+        house=np.array(plan.areas, np.int32)[:, None],
+        party=table.party,
+        lone_list=cells[:, 0] if cells is not None and len(seats) == 1 else None,
+        can_win=(ballot.can_win[table.party] & table.real)[:, None],
+        blank=ballot.blank[table.contest, None],
+        rank=_by_party(ballot, ranks, UNRANKED).astype(np.int32),
+        own_percent=_by_party(ballot, own, -1) if max(own, default=-1) >= 0 else None,
+        scopes={scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))},
+        alliances=alliances,
+        given_seats=_by_candidacy(ballot, [d.constituency_seats for d in election.districts], 0),
+        lengths=_by_candidacy(ballot, [district.lengths for district in election.districts], NO_CAP),
+        first_votes=_first_votes(ballot),
+        open_lists=_open_lists(rule, ballot, alliances),
+        cells=cells if rule.biproportional else None,
+    )
+
+
+def _by_party(ballot: Ballot, declared: Sequence[float], rest: float) -> np.ndarray:
+    return np.array([*declared, *[rest] * (len(ballot.names) - len(declared))], float)[:, None]
+
+
+def _by_candidacy(ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int) -> np.ndarray | None:
+    if not any(tables):
+        return None
+    values = np.full((len(ballot.districts.party), 1), rest, np.int32)
+    for district, table in enumerate(tables):
+        for name, value in table.items():
+            if (district, name) in ballot.candidacies:
+                values[ballot.candidacies[district, name]] = value
+    return values
+
+
+def _scopes_of(rule: Rule) -> Iterator[Scope]:
+    for threshold in rule.thresholds:
+        yield from (hurdle.scope for hurdle in (threshold, *threshold.all_of, *threshold.any_of))
+    if rule.compensation:
+        yield rule.compensation.scope
+
+
+def _pools(election: Election, ballot: Ballot, scope: Scope) -> Pools:
+    table = ballot.districts
+    area = np.array(area_numbers(election.districts, scope))
+    seats = np.bincount(area, election.seat_plan.weights).astype(np.int32)[:, None]
+    if len(seats) == len(area):
+        return Pools(None, groups_of(table), table.party, seats)
+    pool, example = number_pairs(area[table.contest], table.party)
+    areas = group_by(area[table.contest[example]], len(seats))
+    return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
+
+
+def _alliances(election: Election, ballot: Ballot, seats: np.ndarray) -> Pools | None:
+    table = ballot.districts
+    leader = np.arange(len(table.party))
+    for position, district in enumerate(election.districts):
+        for alliance in (*election.alliances, *district.alliances):
+            members = [
+                ballot.candidacies[position, n] for n in alliance if (position, n) in ballot.candidacies
+            ]
+            leader[members] = min(members, default=0)
+    example, pool = np.unique(leader, return_inverse=True)
+    if len(example) == len(leader):
+        return None
+    areas = group_by(table.contest[example], len(seats))
+    return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
+
+
+def _first_votes(ballot: Ballot) -> FirstVotes | None:
+    table = ballot.constituencies
+    if table is None:
+        return None
+    can_win = ballot.can_win[table.party] & table.real
+    return FirstVotes(groups_of(table), table.party, can_win[:, None], ballot.first_vote_lists.clip(0))
+
+
+def _open_lists(rule: Rule, ballot: Ballot, alliances: Pools | None) -> OpenLists | None:
+    if not ballot.candidates:
+        return None
+    table = ballot.districts
+    candidacy = ballot.candidate_lists
+    known = np.bincount(candidacy, minlength=len(table.party)) > 0
+    label = np.arange(len(known))
+    if alliances and alliances.lists and rule.alliance_split == "candidates":
+        pool = alliances.lists.group
+        complete = np.bincount(pool, ~known) == 0
+        label = np.where(complete[pool], len(known) + pool, label)
+    labels, rivalry = np.unique(label[candidacy], return_inverse=True)
+    falls_back = rule.method is not None and rule.method.quota.if_none_reach == "top-candidates"
+    ranks = [UNRANKED if person.tie_order is None else person.tie_order for _, person in ballot.candidates]
+    return OpenLists(
+        candidacy=candidacy,
+        rank=np.array(ranks, np.int32)[:, None],
+        known=known[:, None],
+        rivals=group_by(rivalry, len(labels) + 1),
+        rivalry=np.where(known, np.searchsorted(labels, label), len(labels)).astype(np.int32),
+        districts=group_by(table.contest[candidacy], len(table.order)) if falls_back else None,
+    )
