@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.election import MAX_DISTRICTS, MAX_SEATS, Constituency, District, Election
+from seatcast.engine.election import MAX_DISTRICTS, Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.rules.presets import spell_out
+from seatcast.engine.rules.sizes import MAX_SEATS
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
 from seatcast.reading.headers import assign, refuse_unused_mappings
