@@ -1,7 +1,7 @@
 """Past elections, and what was known of each some days before it."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +34,17 @@ class PastElection:
         Poll(percent=self.percent)
         check_polls(Inputs(election=self.election, as_of=self.election.date, polls=self.polls))
 
+    def as_of(self, horizon: int) -> datetime.date:
+        assert self.election.date is not None
+        return datetime.date.fromordinal(max(self.election.date.toordinal() - horizon, 1))
+
+    def polled_by(self, horizon: int) -> bool:
+        """Whether a campaign poll of the whole was known that many days before."""
+        as_of, whole = self.as_of(horizon), (None, self.election.poll_area)
+        return any(
+            poll.kind != "exit" and poll.area in whole and (poll.known_on or as_of) <= as_of for poll in self.polls
+        )
+
     def result(self, names: Sequence[str]) -> np.ndarray:
         """The true shares of these names, the others last; NaN where the result does not say."""
 
@@ -58,25 +69,19 @@ class Case:
     """By name of the evidence."""
 
 
-def replay(history: Sequence[PastElection], horizons: Iterable[int]) -> list[Case]:
+def replay(history: Sequence[PastElection], horizons: Sequence[int]) -> list[Case]:
     """The cases that have a poll of the whole. Exit polls are left out: they foretell nothing."""
     cases = []
     for past, fold in zip(history, folds(history), strict=True):
-        assert past.election.date is not None
         campaign = [poll for poll in past.polls if poll.kind != "exit"]
-        once = screen_polls(past.election, campaign, past.election.date).polls
-        for horizon in horizons:
-            as_of = datetime.date.fromordinal(max(past.election.date.toordinal() - horizon, 1))
+        once = screen_polls(past.election, campaign, past.as_of(0)).polls
+        for horizon in filter(past.polled_by, horizons):
+            as_of = past.as_of(horizon)
             polls = tuple(poll for poll in once if (poll.known_on or as_of) <= as_of)
-            if any(poll.area in (None, past.election.poll_area) for poll in polls):
-                inputs = Inputs(election=past.election, as_of=as_of, polls=polls)
-                evidence = read(inputs)
-                result = past.result(evidence.names)
-                cases.append(
-                    Case(
-                        past=past, horizon=horizon, fold=fold, inputs=inputs, evidence=evidence, result=result
-                    )
-                )
+            inputs = Inputs(election=past.election, as_of=as_of, polls=polls)
+            evidence = read(inputs)
+            result = past.result(evidence.names)
+            cases.append(Case(past=past, horizon=horizon, fold=fold, inputs=inputs, evidence=evidence, result=result))
     return cases
 
 
@@ -84,8 +89,13 @@ def by_country(history: Sequence[PastElection]) -> bool:
     return len({past.country for past in history}) > 1
 
 
+def fold_labels(history: Sequence[PastElection]) -> list[str]:
+    countries = by_country(history)
+    return [(past.country if countries else None) or past.id for past in history]
+
+
 def folds(history: Sequence[PastElection]) -> list[int]:
     """By election: which are held out together. Those of one country are, if there are several countries."""
-    labels = [past.country for past in history] if by_country(history) else [past.id for past in history]
+    labels = fold_labels(history)
     number = {label: position % MOST_FOLDS for position, label in enumerate(dict.fromkeys(labels))}
     return [number[label] for label in labels]

@@ -63,6 +63,8 @@ class Backtest:
     """Fitted to the whole history if a refit was asked for. Pass them to the `trend` model."""
     held_out: Literal["country", "election"] | None
     """What each score's settings were fitted without."""
+    fitted_without: dict[str, Settings]
+    """Those settings, by the country or election that they scored."""
     ways: list[Way]
     """The ways of modelling that a general refit compared, best first."""
     scored: list[Scored]
@@ -74,6 +76,7 @@ def sum_up(
     wanted: Sequence[tuple[str, int]],
     settings: Settings,
     held_out: Literal["country", "election"] | None,
+    fitted_without: dict[str, Settings],
     ways: list[Way],
 ) -> Backtest:
     horizons = [
@@ -94,6 +97,7 @@ def sum_up(
         ],
         settings=settings,
         held_out=held_out,
+        fitted_without=fitted_without,
         ways=ways,
         scored=scored,
         warnings=[

@@ -8,7 +8,7 @@ import numpy as np
 
 from seatcast.engine.backtest import training
 from seatcast.engine.backtest.baseline import baseline_draws
-from seatcast.engine.backtest.history import Case, PastElection, by_country, folds, replay
+from seatcast.engine.backtest.history import Case, PastElection, by_country, fold_labels, folds, replay
 from seatcast.engine.backtest.results import Backtest, Scored, sum_up
 from seatcast.engine.devices import one_blas_thread
 from seatcast.engine.errors import InvalidInput
@@ -48,6 +48,8 @@ class BacktestOptions(Options):
                 f"There are {len(history)} elections and {polls:,} polls. A backtest takes at most "
                 f"{MOST_ELECTIONS} and {MOST_POLLS:,}: leave some out.",
             )
+        if not any(past.polled_by(min(self.horizons)) for past in history):
+            raise InvalidInput("horizons", "No poll is that early. Use shorter horizons, or check the polls' dates.")
         if self.refit == "general" and len(set(folds(history))) < LEAST_GENERAL_FOLDS:
             raise InvalidInput(
                 "refit",
@@ -66,8 +68,9 @@ def backtest(
         trainer = _trainer(cases, options, part_of(progress, 0.05, 0.4))
         tested = sorted({case.fold for case in tests})
         scored: list[Scored] = []
+        used = {}
         for done, fold in enumerate(tested, 1):
-            settings = trainer.settings(without=fold) if trainer else options.settings
+            used[fold] = settings = trainer.settings(without=fold) if trainer else options.settings
             scored += [row for case in tests if case.fold == fold for row in _score(case, settings, options)]
             progress(0.4 + 0.55 * done / len(tested))
         if not scored:
@@ -81,6 +84,8 @@ def backtest(
             wanted=[(past.id, horizon) for past in history for horizon in sorted(set(options.horizons))],
             settings=trainer.settings() if trainer else options.settings,
             held_out=("country" if by_country(history) else "election") if trainer else None,
+            fitted_without={
+ label: used[fold] for label, fold in zip(fold_labels(history), folds(history), strict=True) if trainer and fold in used},
             ways=trainer.ways() if isinstance(trainer, training.General) else [],
         )
 

@@ -63,7 +63,7 @@ class Evidence:
 
 
 def check_polls(inputs: Inputs) -> None:
-    if not inputs.polls:
+    if not _end_dates(inputs):
         raise InvalidInput(
             "polls",
             f"No poll is known on {inputs.as_of}. Add one, use a later `as_of`, or use the `fixed` model.",
@@ -88,9 +88,11 @@ def check_polls(inputs: Inputs) -> None:
 def read(inputs: Inputs) -> Evidence:
     check_polls(inputs)
     election = inputs.election
-    election_day = min(election.date or inputs.as_of, inputs.as_of)
-    ends = {position: poll.end_date or election_day for position, poll in enumerate(inputs.polls)}
+    ends = _end_dates(inputs)
     left_out = _too_old(ends, election.previous_date)
+    for position in range(len(inputs.polls)):
+        if position not in ends:
+            left_out[position] = "An exit poll with no date counts from election day."
     kept = [position for position in ends if position not in left_out]
     polls = [inputs.polls[position] for position in kept]
     end = np.array([ends[position].toordinal() for position in kept])
@@ -122,6 +124,16 @@ def read(inputs: Inputs) -> Evidence:
         readings=readings[useful],
         left_out=left_out,
     )
+
+
+def _end_dates(inputs: Inputs) -> dict[int, datetime.date]:
+    """By position. An exit poll with no date is of election day, and so unknown until then."""
+    day = inputs.election.date or inputs.as_of
+    return {
+        position: poll.end_date or day
+        for position, poll in enumerate(inputs.polls)
+        if poll.end_date or poll.kind != "exit" or day <= inputs.as_of
+    }
 
 
 def _too_old(ends: dict[int, datetime.date], previous: datetime.date | None) -> dict[int, str]:

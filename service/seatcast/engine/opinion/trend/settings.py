@@ -36,7 +36,7 @@ class Settings(Options):
     """Further drift for a party that has no previous result."""
     others_error: Points = 2.56
     """Further error in what the polled parties leave to others."""
-    exit_error: Points = 1.5
+    exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
     caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.12
     """Multiplies every error, since a country that the sizes were not fitted on may be harder to poll."""

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from seatcast.backtests.folders import read_history
+from seatcast.backtests.request import BacktestRequest, take_snapshot
+from seatcast.engine.backtest.run import backtest
+from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.validation import validate
+from tests.engine.backtest.histories import past_election
+from tests.shared_data import DATA, needs_data
+
+
+def run(elections, **options):
+    snapshot = take_snapshot(validate(BacktestRequest, {"elections": elections, **options}), None)
+    return backtest(snapshot.history, snapshot)
+
+
+def test_the_baseline_averages_each_pollsters_last_recent_poll():
+    past = past_election(0) | {"percent": {"A": 40, "B": 1.5}}
+    past["polls"] = [
+        {"pollster": pollster, "end_date": f"1950-05-{day}", "sample_size": 1000, "percent": {"A": a, "B": 3}}
+        for pollster, day, a in [("Stale", 10, 60), ("P", 20, 50), ("P", 25, 44), ("Q", 22, 42), ("Late", 31, 20)]
+    ]
+    [row] = run([past], horizons=[2]).scored
+    assert (row.baseline.id, row.baseline.actual) == ("A", 40)
+    assert row.baseline.mean == pytest.approx(43, abs=0.05)
+    assert row.baseline.high - row.baseline.low == pytest.approx(3.29 * np.sqrt(43 * 57 / 2000), rel=0.03)
+
+
+def test_later_polls_and_exit_polls_are_hidden():
+    past = past_election(0)
+    telling = {"end_date": "1950-04-01", "percent": past["percent"], "sample_size": 10**6}
+    hidden = [telling | {"published": "1950-05-20"}, telling | {"end_date": "1950-05-10"}, telling | {"kind": "exit"}]
+    assert run([past | {"polls": past["polls"] + hidden}], horizons=[30]) == run([past], horizons=[30])
+
+
+def test_a_horizon_with_no_poll_is_named():
+    result = run([past_election(0)], horizons=[1, 200])
+    assert [row.horizon for row in result.horizons] == [1]
+    assert "200 days" in result.warnings[0]
+
+
+@pytest.mark.parametrize("refit", [True, "general"])
+def test_a_countrys_results_do_not_reach_the_settings_that_score_it(refit):
+    history = [past_election(number, country="XYZ"[number % 3]) for number in range(6)]
+    upset = {"percent": {"A": 20, "B": 45, "C": 10, "D": 15, "E": 6}}
+    changed = [past | upset if past["country"] == "X" else past for past in history]
+    first, second = (run(elections, refit=refit, horizons=[1]) for elections in (history, changed))
+    assert first.held_out == "country"
+    assert first.fitted_without["X"] == second.fitted_without["X"]
+    assert first.fitted_without["Y"] != second.fitted_without["Y"]
+    assert [row.trend.mean for row in first.scored[:10]] == [row.trend.mean for row in second.scored[:10]]
+
+
+def test_a_refit_learns_that_a_countrys_polls_miss_widely():
+    history = [past_election(number, error=6) for number in range(12)]
+    shipped, refitted = run(history, horizons=[1]), run(history, horizons=[1], refit=True)
+    assert refitted.held_out == "election"
+    assert 4 < refitted.settings.poll_error < 7
+    assert shipped.horizons[0].trend.coverage < 0.65 < 0.75 < refitted.horizons[0].trend.coverage
+
+
+def test_one_election_moves_the_settings_only_a_little():
+    result = run([past_election(0, error=0)], refit=True)
+    assert list(result.fitted_without.values()) == [Settings()]
+    assert 0.75 < result.settings.drift / Settings().drift < 1
+
+
+@needs_data
+def test_real_elections_are_forecast_with_each_country_held_out():
+    result = run(read_history(DATA / "polls"), refit="general")
+    assert [row.baseline.mae for row in result.horizons] == pytest.approx([1.11, 1.81, 2.26], abs=0.01)
+    assert all(0.87 <= row.trend.coverage <= 0.96 for row in result.horizons)
+    assert result.crps_gain >= 0.22
+    assert result.mae_gain >= 0.03
+    assert vars(result.settings) == pytest.approx(vars(Settings()), abs=0.02)
