@@ -37,7 +37,10 @@ def test_a_backtest_scores_what_a_forecast_would_have_said(sqlite_api):
 @pytest.mark.parametrize(
     ("request_", "named"),
     [
-        ({"elections": [PAST | {"election": PAST["election"] | {"date": None}}]}, "elections[0].election.date"),
+        (
+            {"elections": [PAST | {"election": PAST["election"] | {"date": None}}]},
+            "elections[0].election.date",
+        ),
         ({"elections": [PAST | {"polls": []}]}, "elections[0].polls"),
         ({"elections": [PAST | {"polls": [{"percent": {"A": 40}}]}]}, "end_date"),
         ({"elections": [PAST | {"percent": {"Z": 40}}]}, "elections[0].percent.Z"),
@@ -57,7 +60,9 @@ def history(tmp_path):
         past, folder = past_election(number), tmp_path / name
         folder.mkdir()
         (folder / "election.json").write_text(json.dumps({"date": past["election"]["date"]}))
-        polls = [[poll["pollster"], poll["end_date"], "", *poll["percent"].values()] for poll in past["polls"]]
+        polls = [
+            [poll["pollster"], poll["end_date"], "", *poll["percent"].values()] for poll in past["polls"]
+        ]
         tables = {
             "polls.csv": [["pollster", "end_date", "sample_size", *"ABCDE"], *polls],
             "result.csv": [["party", "share"], *past["percent"].items()],

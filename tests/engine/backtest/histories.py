@@ -16,7 +16,11 @@ def past_election(number, error=1.5, country=None):
         return dict(zip("ABCDE", (100 * roots**2 / (roots**2).sum()).round(1).tolist(), strict=False))
 
     polls = [
-        {"pollster": "PQR"[days % 3], "end_date": str(date - datetime.timedelta(days)), "percent": percent(1.6)}
+        {
+            "pollster": "PQR"[days % 3],
+            "end_date": str(date - datetime.timedelta(days)),
+            "percent": percent(1.6),
+        }
         for days in range(1, 100, 4)
     ]
     districts = [{"id": "All", "seats": 100}]

@@ -19,7 +19,13 @@ def test_the_baseline_averages_each_pollsters_last_recent_poll():
     past = past_election(0) | {"percent": {"A": 40, "B": 1.5}}
     past["polls"] = [
         {"pollster": pollster, "end_date": f"1950-05-{day}", "sample_size": 1000, "percent": {"A": a, "B": 3}}
-        for pollster, day, a in [("Stale", 10, 60), ("P", 20, 50), ("P", 25, 44), ("Q", 22, 42), ("Late", 31, 20)]
+        for pollster, day, a in [
+            ("Stale", 10, 60),
+            ("P", 20, 50),
+            ("P", 25, 44),
+            ("Q", 22, 42),
+            ("Late", 31, 20),
+        ]
     ]
     [row] = run([past], horizons=[2]).scored
     assert (row.baseline.id, row.baseline.actual) == ("A", 40)
@@ -30,7 +36,11 @@ def test_the_baseline_averages_each_pollsters_last_recent_poll():
 def test_later_polls_and_exit_polls_are_hidden():
     past = past_election(0)
     telling = {"end_date": "1950-04-01", "percent": past["percent"], "sample_size": 10**6}
-    hidden = [telling | {"published": "1950-05-20"}, telling | {"end_date": "1950-05-10"}, telling | {"kind": "exit"}]
+    hidden = [
+        telling | {"published": "1950-05-20"},
+        telling | {"end_date": "1950-05-10"},
+        telling | {"kind": "exit"},
+    ]
     assert run([past | {"polls": past["polls"] + hidden}], horizons=[30]) == run([past], horizons=[30])
 
 

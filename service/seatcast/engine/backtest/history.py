@@ -42,7 +42,8 @@ class PastElection:
         """Whether a campaign poll of the whole was known that many days before."""
         as_of, whole = self.as_of(horizon), (None, self.election.poll_area)
         return any(
-            poll.kind != "exit" and poll.area in whole and (poll.known_on or as_of) <= as_of for poll in self.polls
+            poll.kind != "exit" and poll.area in whole and (poll.known_on or as_of) <= as_of
+            for poll in self.polls
         )
 
     def result(self, names: Sequence[str]) -> np.ndarray:
@@ -81,7 +82,9 @@ def replay(history: Sequence[PastElection], horizons: Sequence[int]) -> list[Cas
             inputs = Inputs(election=past.election, as_of=as_of, polls=polls)
             evidence = read(inputs)
             result = past.result(evidence.names)
-            cases.append(Case(past=past, horizon=horizon, fold=fold, inputs=inputs, evidence=evidence, result=result))
+            cases.append(
+                Case(past=past, horizon=horizon, fold=fold, inputs=inputs, evidence=evidence, result=result)
+            )
     return cases
 
 

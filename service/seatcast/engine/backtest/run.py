@@ -49,7 +49,9 @@ class BacktestOptions(Options):
                 f"{MOST_ELECTIONS} and {MOST_POLLS:,}: leave some out.",
             )
         if not any(past.polled_by(min(self.horizons)) for past in history):
-            raise InvalidInput("horizons", "No poll is that early. Use shorter horizons, or check the polls' dates.")
+            raise InvalidInput(
+                "horizons", "No poll is that early. Use shorter horizons, or check the polls' dates."
+            )
         if self.refit == "general" and len(set(folds(history))) < LEAST_GENERAL_FOLDS:
             raise InvalidInput(
                 "refit",
@@ -85,7 +87,10 @@ def backtest(
             settings=trainer.settings() if trainer else options.settings,
             held_out=("country" if by_country(history) else "election") if trainer else None,
             fitted_without={
- label: used[fold] for label, fold in zip(fold_labels(history), folds(history), strict=True) if trainer and fold in used},
+                label: used[fold]
+                for label, fold in zip(fold_labels(history), folds(history), strict=True)
+                if trainer and fold in used
+            },
             ways=trainer.ways() if isinstance(trainer, training.General) else [],
         )
 

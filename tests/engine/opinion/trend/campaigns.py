@@ -20,7 +20,9 @@ def before(days):
 
 
 def poll(days, pollster="P", area=None, kind="poll", size=1000, **percent):
-    return Poll(pollster=pollster, end_date=before(days), sample_size=size, area=area, kind=kind, percent=percent)
+    return Poll(
+        pollster=pollster, end_date=before(days), sample_size=size, area=area, kind=kind, percent=percent
+    )
 
 
 def fit(polls, days=0, model=None, **election):

@@ -12,7 +12,9 @@ from tests.engine.opinion.trend.campaigns import DAY, before, fit
 
 NAMES = ["A", "B", "C", "D"]
 AREAS = st.sampled_from([None, None, "N", "S", "W", "Main"])
-COUNTS = st.dictionaries(st.sampled_from([*NAMES, "CD", "others"]), st.sampled_from([0, 1e-6, 1, 40, 500, 1e8]), min_size=1)
+COUNTS = st.dictionaries(
+    st.sampled_from([*NAMES, "CD", "others"]), st.sampled_from([0, 1e-6, 1, 40, 500, 1e8]), min_size=1
+)
 POLLS = st.builds(
     lambda days, length, counts, **rest: Poll(
         start_date=before(days + length), end_date=before(days), counts=counts, **rest
@@ -25,7 +27,10 @@ POLLS = st.builds(
     kind=st.sampled_from(["poll", "poll", "exit"]),
 )
 VOTES = st.dictionaries(st.sampled_from([*NAMES, "Local"]), st.sampled_from([0, 1, 900]))
-PARTY = {"previous_percent": st.sampled_from([None, 0, 30, 100]), "stands_in": st.sampled_from([None, None, ["N"], []])}
+PARTY = {
+    "previous_percent": st.sampled_from([None, 0, 30, 100]),
+    "stands_in": st.sampled_from([None, None, ["N"], []]),
+}
 ELECTIONS = st.fixed_dictionaries(
     {
         "date": st.sampled_from([DAY, before(-5000), None]),
@@ -40,7 +45,13 @@ ELECTIONS = st.fixed_dictionaries(
 )
 SIZES, PULLS = st.sampled_from(SIZE_RANGE), st.sampled_from(PULL_RANGE)
 SETTINGS = st.just(Settings()) | st.builds(
-    Settings, daily_move=SIZES, house_effect=SIZES, poll_noise=SIZES, drift=SIZES, previous_pull=PULLS, duel_pull=PULLS
+    Settings,
+    daily_move=SIZES,
+    house_effect=SIZES,
+    poll_noise=SIZES,
+    drift=SIZES,
+    previous_pull=PULLS,
+    duel_pull=PULLS,
 )
 
 
@@ -52,7 +63,9 @@ def test_any_polls_give_proper_shares_or_a_refusal(polls, election, sizes):
         opinion = fit(polls, model=Trend(settings=sizes), **election)
     except InvalidInput:
         return
-    shares = opinion.sampler.shares(np.random.default_rng(0).standard_normal((*opinion.sampler.noise_shape, 8)))
+    shares = opinion.sampler.shares(
+        np.random.default_rng(0).standard_normal((*opinion.sampler.noise_shape, 8))
+    )
     assert shares.sum(1) == pytest.approx(1)
     assert opinion.mean.sum(1) == pytest.approx(1)
     assert opinion.mean.min() >= 0

@@ -66,7 +66,11 @@ def test_polls_outside_the_poll_area_leave_it_alone():
 
 
 def test_area_polls_alone_give_the_whole():
-    local = [poll(0, area="North", A=28, B=42, S=28), poll(0, area="East", A=68, B=30), poll(0, area="West", A=56, B=42)]
+    local = [
+        poll(0, area="North", A=28, B=42, S=28),
+        poll(0, area="East", A=68, B=30),
+        poll(0, area="West", A=56, B=42),
+    ]
     opinion = fit(local, **COUNTRY)
     assert mean(opinion)["A"] == pytest.approx(58, abs=1.5)
     assert "No poll covers the whole" in opinion.warnings[0]

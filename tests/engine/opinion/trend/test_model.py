@@ -46,6 +46,10 @@ def test_a_declared_party_that_is_not_asked_about_is_not_zero():
     assert mean(fit([poll(0, A=55, B=45)]))["others"] > 0.5
 
 
+def test_a_rounded_zero_is_small_and_not_impossible():
+    assert 0.1 < mean(fit([poll(0, A=55, B=43, C=0)]))["C"] < 0.5
+
+
 def test_compiled_draws_add_up_and_average_the_stated_mean():
     opinion = fit([poll(90, A=55, B=40, C=1)], 90)
     shares = np.asarray(jax.jit(lambda sampler: sampler.draw(jax.random.key(0), 100_000))(opinion.sampler))
@@ -68,7 +72,9 @@ def test_no_number_of_polls_removes_the_shared_error():
 
 
 def test_errors_grow_with_the_horizon_and_the_party_and_have_heavy_tails():
-    near, far, farther = (draws(fit(steady(range(days, days + 20), A=45, B=40, C=5), days)) for days in (1, 60, 700))
+    near, far, farther = (
+        draws(fit(steady(range(days, days + 20), A=45, B=40, C=5), days)) for days in (1, 60, 700)
+    )
     assert near["A"].std() * 1.5 < far["A"].std() < farther["A"].std() / 1.3
     assert far["C"].std() < far["A"].std() / 1.5
     assert np.mean(np.abs(far["A"] - far["A"].mean()) > 3 * far["A"].std()) > 0.01
@@ -85,7 +91,9 @@ def test_an_election_today_has_no_campaign_to_come():
 
 def test_the_previous_result_may_come_from_the_districts():
     polls = [poll(90, A=48, B=30)]
-    stated = fit(polls, 90, parties=[{"id": "A", "previous_percent": 38}, {"id": "B", "previous_percent": 42}])
+    stated = fit(
+        polls, 90, parties=[{"id": "A", "previous_percent": 38}, {"id": "B", "previous_percent": 42}]
+    )
     districts = [{"id": "All", "seats": 9, "votes": {"a": 380, "Old B": 420, "Others": 200}}]
     counted = fit(polls, 90, parties=["A", {"id": "B", "previous_parties": ["Old B"]}], districts=districts)
     assert counted.mean == pytest.approx(stated.mean, abs=1e-4)
@@ -134,7 +142,11 @@ def test_rare_pollsters_beyond_the_sixtieth_still_count():
 
 
 def test_newer_and_larger_polls_weigh_more():
-    polls = [poll(60, "Old", A=40, B=40), poll(1, "Small", size=300, A=40, B=40), poll(1, "Large", A=40, B=40)]
+    polls = [
+        poll(60, "Old", A=40, B=40),
+        poll(1, "Small", size=300, A=40, B=40),
+        poll(1, "Large", A=40, B=40),
+    ]
     weight = weights(fit(polls))
     assert weight["Old"] < weight["Small"] < weight["Large"]
     assert sum(weight.values()) == pytest.approx(1)
@@ -154,6 +166,19 @@ def test_a_mistyped_poll_is_discounted_and_named():
     assert "Slip" in opinion.warnings[0]
 
 
+@pytest.mark.parametrize("days", [0, 200])
+def test_a_leap_that_several_polls_agree_on_is_followed(days):
+    polls = steady(range(days + 4, days + 100), A=30, B=45) + steady(range(days, days + 4), A=43, B=32)
+    opinion = fit(polls, days, TODAY)
+    assert opinion.report["trend"].parties[0].mean[-1] > 41
+    assert not any(row.outlier for row in opinion.report["poll_weights"])
+
+
+def test_one_poll_after_a_long_silence_is_believed():
+    opinion = fit([poll(300, A=20, B=55), poll(200, "Q", A=40, B=35)], 200)
+    assert opinion.report["trend"].parties[0].mean[-1] > 39
+
+
 def test_a_party_left_out_of_a_poll_is_not_zero():
     opinion = fit(steady(range(10, 30), A=40, B=35, C=15) + steady(range(10), A=40, B=35))
     assert opinion.report["trend"].parties[2].mean[-1] == pytest.approx(15, abs=0.1)
@@ -167,7 +192,9 @@ def test_a_party_that_left_the_polls_gives_way_to_those_still_asked_about():
 
 def test_a_party_that_enters_the_polls_comes_out_of_the_others():
     opinion = fit(steady(range(10, 200), A=50, B=35) + steady(range(10), A=50, B=35, C=10))
-    assert [line.mean[-1] for line in opinion.report["trend"].parties] == pytest.approx([50, 35, 10, 5], abs=0.1)
+    assert [line.mean[-1] for line in opinion.report["trend"].parties] == pytest.approx(
+        [50, 35, 10, 5], abs=0.1
+    )
 
 
 def test_old_polls_are_left_out_with_the_reason():

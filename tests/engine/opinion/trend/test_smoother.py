@@ -41,4 +41,6 @@ def test_the_banded_solve_is_the_exact_posterior(series):
 def test_a_houses_weights_add_up_to_its_influence(series):
     weights = Smoothed(series).weights
     assert weights.min() >= 0
-    assert np.bincount(series.house, weights) == pytest.approx(np.bincount(series.house, condition(series)[0][KNOTS - 1]))
+    assert np.bincount(series.house, weights) == pytest.approx(
+        np.bincount(series.house, condition(series)[0][KNOTS - 1])
+    )

@@ -7,13 +7,13 @@ import numpy as np
 from seatcast.engine.opinion.trend.noise import lean_variances, poll_variances
 from seatcast.engine.opinion.trend.places import AREA_SWING, Places
 from seatcast.engine.opinion.trend.readings import Readings
+from seatcast.engine.opinion.trend.robust import smooth_robustly
 from seatcast.engine.opinion.trend.scale import angle_variance, balance, to_angle, to_share
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.opinion.trend.smoother import Series, Smoothed
+from seatcast.engine.opinion.trend.smoother import Series
 
 MOST_HOUSES = 60
 CAMPAIGN_DAYS = 25
-OUTLIER_SDS = 3.5
 UNKNOWN = angle_variance(1000)
 CERTAIN = angle_variance(0.001)
 # How far a party moves from one election to the next.
@@ -39,23 +39,28 @@ class Pooled:
 
 def pool_whole(readings: Readings, places: Places, settings: Settings, election_day: int | None) -> Pooled:
     """An area's polls count for as much as the area tells about the whole."""
-    shares, apart = places.read_as_whole(readings.shares, readings.area)
+    shares, apart = places.read_as_whole(readings.unrounded, readings.area)
     direct = (~np.isnan(shares) & (apart < AREA_SWING)).any(0)
     known = ~np.isnan(places.previous[0])
     prior = np.where(known & ~direct, SINCE_PREVIOUS, UNKNOWN)
     prior[places.presence[0] == 0] = CERTAIN
     days = np.arange(readings.day.min() - 1, readings.day.max() + 1)
-    nearness = 0 if election_day is None else np.exp(np.minimum(days[1:] - election_day, 0) / CAMPAIGN_DAYS)
-    pace = np.ones(len(days) - 1) + (settings.campaign_speed**2 - 1) * nearness
     table = _Table(
         angles=to_angle(shares),
         noise=poll_variances(readings, settings) + apart,
         days=days,
-        steps=angle_variance(settings.daily_move) * pace,
+        steps=daily_steps(days, settings, election_day),
         start=to_angle(np.nan_to_num(places.previous[0])),
         prior=prior,
     )
     return _pool(readings, table, settings)
+
+
+def daily_steps(days: np.ndarray, settings: Settings, election_day: int | None) -> np.ndarray:
+    """The variance of the move into each day but the first. It grows as the election nears."""
+    left = np.full(len(days) - 1, np.inf) if election_day is None else np.maximum(election_day - days[1:], 0)
+    pace = 1 + (settings.campaign_speed**2 - 1) * np.exp(-left / CAMPAIGN_DAYS)
+    return angle_variance(settings.daily_move) * pace
 
 
 def pool_area(readings: Readings, places: Places, area: int, whole: Pooled, settings: Settings) -> Pooled:
@@ -66,7 +71,7 @@ def pool_area(readings: Readings, places: Places, area: int, whole: Pooled, sett
     prior[places.presence[area] == 0] = CERTAIN
     days = np.unique(np.concatenate([whole.days[[0, -1]], readings.day]))
     table = _Table(
-        angles=to_angle(readings.shares) + now - then - np.nan_to_num(whole.leans[readings.pollster]),
+        angles=to_angle(readings.unrounded) + now - then - np.nan_to_num(whole.leans[readings.pollster]),
         noise=poll_variances(readings, settings),
         days=days,
         steps=AREA_WALK * np.diff(days),
@@ -118,7 +123,7 @@ def _pool(readings: Readings, table: _Table, settings: Settings) -> Pooled:
             lean=lean[houses],
             prior=(table.start[name], table.prior[name]),
         )
-        fit = _smooth_robustly(series)
+        fit = smooth_robustly(series)
         levels[:, name], variance[:, name], leans[houses, name] = fit.levels, fit.variances, fit.leans
         weights[asked, name], doubt[asked, name] = fit.weights, fit.series.noise / series.noise
     leans[MOST_HOUSES:] = np.nan
@@ -137,14 +142,3 @@ def _pool(readings: Readings, table: _Table, settings: Settings) -> Pooled:
         weights=weight / (weight.sum() or 1),
         outliers=doubt[:, :-1].max(1) > 2,
     )
-
-
-def _smooth_robustly(series: Series) -> Smoothed:
-    """A reading far from the fit, such as a typing error, counts for less the further it is."""
-    fit = Smoothed(series)
-    for _ in range(3):
-        excess = fit.residuals**2 / (OUTLIER_SDS**2 * series.noise)
-        if excess.max() <= 1:
-            break
-        fit = Smoothed(replace(series, noise=series.noise * np.maximum(excess, 1) ** 2))
-    return fit

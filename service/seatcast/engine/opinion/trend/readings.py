@@ -43,6 +43,12 @@ class Readings:
     """In `Places.areas`."""
     exit: np.ndarray
 
+    @property
+    def unrounded(self) -> np.ndarray:
+        """The shares, where a party's zero stands for anything that rounds to it."""
+        least = np.outer(self.rounding / 4, np.arange(self.shares.shape[1])[::-1] > 0)
+        return np.maximum(self.shares, least)
+
     def __len__(self) -> int:
         return len(self.position)
 

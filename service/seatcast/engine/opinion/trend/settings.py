@@ -26,28 +26,28 @@ class Settings(Options):
 
     poll_error: Points = 1.13
     """The error that all pollsters share."""
-    drift: Points = 2.15
+    drift: Points = 2.12
     """How far opinion moves in the last 30 days."""
-    middle_drift: Points = 2.68
+    middle_drift: Points = 2.72
     """Further drift for a party near 18%, which may become a main contender or be squeezed."""
-    mover_drift: Points = 1.45
+    mover_drift: Points = 1.44
     """Further drift for a party that is 2 points from its long-run average."""
-    new_party_drift: Points = 2.7
+    new_party_drift: Points = 2.54
     """Further drift for a party that has no previous result."""
-    others_error: Points = 2.56
+    others_error: Points = 2.57
     """Further error in what the polled parties leave to others."""
     exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
     caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.12
     """Multiplies every error, since a country that the sizes were not fitted on may be harder to poll."""
 
-    previous_pull: Pull = 0.23
+    previous_pull: Pull = 0.22
     """The part of a small change since the previous election that fades in a long campaign."""
-    leader_pull: Pull = 0.6
+    leader_pull: Pull = 0.61
     """The part of the leader's gain that fades as well."""
-    small_party_pull: Pull = 0.52
+    small_party_pull: Pull = 0.54
     """The proportion by which the smallest parties grow in a long campaign."""
-    duel_pull: Pull = 1.28
+    duel_pull: Pull = 1.29
     """How much the two largest parties beat their polls in a close race."""
-    momentum_pull: Pull = 0.37
+    momentum_pull: Pull = 0.35
     """The part of a small party's recent move that carries on."""

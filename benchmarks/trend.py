@@ -1,0 +1,149 @@
+"""A year of polls fitted and 100,000 elections drawn, through HTTP, against NUTS fitting the same model.
+
+    python -m benchmarks.trend
+
+NUTS is timed warm, with a chain on each core, and only fits: it draws no seats.
+"""
+
+import datetime
+import os
+import tempfile
+import time
+
+import jax
+import numpy as np
+import numpyro
+from numpyro import distributions
+from numpyro.diagnostics import effective_sample_size
+from numpyro.infer import MCMC, NUTS
+
+from seatcast.engine.devices import one_blas_thread
+from seatcast.engine.election import Election
+from seatcast.engine.opinion.trend import noise, pooling
+from seatcast.engine.opinion.trend.model import Trend
+from seatcast.engine.opinion.trend.readings import read
+from seatcast.engine.opinion.trend.scale import to_angle, to_share
+from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.polls import Poll
+from seatcast.engine.stages import Inputs
+from seatcast.validation import validate
+from tests.running import Service
+
+DAY, AS_OF = datetime.date(2026, 9, 27), datetime.date(2026, 9, 20)
+SHARES = {"A": 28, "B": 23, "C": 15, "D": 11, "E": 8, "F": 6, "G": 4, "H": 2}
+ELECTION = {
+    "date": str(DAY),
+    "rules": "dhondt",
+    "parties": [*SHARES],
+    "districts": [{"id": "All", "seats": 150}],
+}
+POLLS, POLLSTERS, DRAWS = 1000, 12, 100_000
+# NumPyro's examples use 1,000 of each. Fewer leave too few effective draws for a 90% band.
+WARMUP = SAMPLES = 1000
+CHAINS = len(os.sched_getaffinity(0))
+
+
+def made_up_polls(count):
+    random = np.random.default_rng(0)
+    start = np.sqrt(np.array([*SHARES.values(), 3]) / 100)
+    path = start + random.normal(0, 0.001, (365, len(start))).cumsum(0)
+    leans = random.normal(0, 0.008, (POLLSTERS, len(start)))
+    polls = []
+    for day, house in zip(
+        random.integers(365, size=count), random.integers(POLLSTERS, size=count), strict=True
+    ):
+        shares, size = (path[day] + leans[house]) ** 2, int(random.integers(800, 2500))
+        percent = (100 * random.multinomial(size, shares / shares.sum()) / size).round(1).tolist()
+        polls.append(
+            {
+                "pollster": f"P{house}",
+                "end_date": str(AS_OF - datetime.timedelta(int(day))),
+                "sample_size": size,
+                "percent": dict(zip(SHARES, percent, strict=False)),
+            }
+        )
+    return polls
+
+
+def as_inputs(polls):
+    return Inputs(election=validate(Election, ELECTION), as_of=AS_OF, polls=validate(tuple[Poll, ...], polls))
+
+
+def median_seconds(work, repeats):
+    def once(seed):
+        start = time.perf_counter()
+        work(seed)
+        return time.perf_counter() - start
+
+    work(0)
+    return float(np.median([once(seed) for seed in range(1, repeats + 1)]))
+
+
+def time_service(polls):
+    with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
+        id = service.api.put_election(ELECTION, polls)
+        answers = []
+        seconds = median_seconds(
+            lambda seed: answers.append(service.api.forecast(id, as_of=str(AS_OF), draws=DRAWS, seed=seed)), 7
+        )
+    return seconds, np.array([party["mean"][-1] for party in answers[-1]["trend"]["parties"]])
+
+
+def walk_with_house_effects(angles, knot, house, noise_sd, step_sd, lean_sd):
+    """Centred, which samples faster here than the non-centred form: there are polls on most days."""
+    names = angles.shape[1]
+    flat = distributions.ImproperUniform(distributions.constraints.real, (), (len(step_sd) + 1, names))
+    level = numpyro.sample("level", flat)
+    numpyro.factor("walk", -0.5 * (((level[1:] - level[:-1]) / step_sd[:, None]) ** 2).sum())
+    lean = numpyro.sample("lean", distributions.Normal(0, lean_sd[:, None]).expand([len(lean_sd), names]))
+    numpyro.factor("polls", -0.5 * (((angles - level[knot] - lean[house]) / noise_sd) ** 2).sum())
+
+
+def time_nuts(polls):
+    readings, settings = read(as_inputs(polls)).readings, Settings()
+    days = np.arange(readings.day.min(), readings.day.max() + 1)
+    angles = to_angle(readings.shares)
+    variances = (
+        noise.poll_variances(readings, settings),
+        pooling.daily_steps(days, settings, DAY.toordinal()),
+        noise.lean_variances(readings, settings),
+    )
+    data = (angles, readings.day - days[0], readings.pollster, *map(np.sqrt, variances))
+    start = {"level": np.tile(angles.mean(0), (len(days), 1)), "lean": np.zeros((POLLSTERS, angles.shape[1]))}
+    kernel = NUTS(walk_with_house_effects, init_strategy=numpyro.infer.init_to_value(values=start))
+    chains = MCMC(kernel, num_warmup=WARMUP, num_samples=SAMPLES, num_chains=CHAINS, progress_bar=False)
+    compiling = []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, seconds, **_: compiling.append(seconds) if "/compile/" in event else None
+    )
+    began = time.perf_counter()
+    chains.run(jax.random.key(0), *data)
+    last = np.asarray(chains.get_samples(group_by_chain=True)["level"])[:, :, -1]
+    seconds = time.perf_counter() - began - sum(compiling)
+    shares = to_share(last.mean((0, 1)))
+    return seconds, 100 * shares / shares.sum(), effective_sample_size(last).min()
+
+
+def time_fit(count):
+    inputs = as_inputs(made_up_polls(count))
+    with one_blas_thread():
+        return median_seconds(lambda _: Trend().fit(inputs), 3)
+
+
+def main():
+    numpyro.set_host_device_count(CHAINS)
+    polls = made_up_polls(POLLS)
+    ours, shares = time_service(polls)
+    theirs, sampled, effective = time_nuts(polls)
+    print(f"{POLLS:,} polls, {len(SHARES)} parties, {POLLSTERS} pollsters")
+    print(f"  Seatcast, fit and {DRAWS:,} elections through HTTP  {ours:8.3f} s")
+    print(f"  NUTS, fit alone ({effective:5.0f} effective draws)         {theirs:8.3f} s")
+    print(
+        f"  Ratio {theirs / ours:.0f}; the last day's shares differ by {np.abs(shares - sampled).max():.2f} at most"
+    )
+    for count in (100, 1000, 10_000):
+        print(f"Fitting {count:6,} polls  {1000 * time_fit(count):7.1f} ms")
+
+
+if __name__ == "__main__":
+    main()
