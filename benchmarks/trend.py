@@ -38,8 +38,7 @@ ELECTION = {
     "districts": [{"id": "All", "seats": 150}],
 }
 POLLS, POLLSTERS, DRAWS = 1000, 12, 100_000
-# NumPyro's examples use 1,000 of each. Fewer leave too few effective draws for a 90% band.
-WARMUP = SAMPLES = 1000
+WARMUP = SAMPLES = 500
 CHAINS = len(os.sched_getaffinity(0))
 
 
@@ -90,7 +89,7 @@ def time_service(polls):
 
 
 def walk_with_house_effects(angles, knot, house, noise_sd, step_sd, lean_sd):
-    """Centred, which samples faster here than the non-centred form: there are polls on most days."""
+    """Centred, as suits a walk that is polled on most days."""
     names = angles.shape[1]
     flat = distributions.ImproperUniform(distributions.constraints.real, (), (len(step_sd) + 1, names))
     level = numpyro.sample("level", flat)

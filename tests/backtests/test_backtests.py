@@ -6,7 +6,6 @@ from typer.testing import CliRunner
 
 from seatcast.backtests.commands import commands
 from tests.engine.backtest.histories import past_election
-from tests.running import seatcast
 
 PAST = past_election(0)
 
@@ -74,8 +73,10 @@ def history(tmp_path):
 
 
 def test_the_command_reads_folders_and_draws_the_calibration(history):
-    done = seatcast("backtest", history, "--horizons", "7", "--refit", "--plot", history / "plot.svg")
-    assert done.returncode == 0, done.stderr
+    done = CliRunner().invoke(
+        commands, [str(history), "--horizons", "7", "--refit", "--plot", str(history / "plot.svg")]
+    )
+    assert done.exit_code == 0, done.stderr
     assert "Each country was scored" in done.stdout
     assert "7 days before" in (history / "plot.svg").read_text()
 

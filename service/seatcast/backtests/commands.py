@@ -42,7 +42,7 @@ def backtest(
         fail("--plot: Name a .svg or .png file in a folder that exists.")
     with reporting_errors(), progress_bar("Replaying") as progress:
         given: dict[str, Any] = (
-            {"elections": read_history(history)}
+            {"elections": read_history(history, _warn)}
             if history.is_dir()
             else validate(dict[str, Any], parse_json(history.read_bytes()))
         )
@@ -78,7 +78,11 @@ def _print(result: Backtest) -> None:
         typer.echo(f"Each {result.held_out} was scored by settings fitted without it. Fitted to all:")
         typer.echo(json.dumps({"model": {"type": "trend", "settings": vars(result.settings)}}, indent=2))
     for warning in result.warnings:
-        typer.echo(f"Warning: {warning}", err=True)
+        _warn(warning)
+
+
+def _warn(message: str) -> None:
+    typer.echo(f"Warning: {message}", err=True)
 
 
 def _cells(row: Comparison) -> list[str]:

@@ -2,22 +2,29 @@
 
 import csv
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from seatcast.backtests.request import Past
+from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
+from seatcast.reading.options import ReadOptions
+from seatcast.reading.polls import read_polls
+from seatcast.reading.source import open_source
 from seatcast.validation import parse_json, validate
 
-POLL_FIELDS = ("pollster", "start_date", "end_date", "published", "sample_size")
+Warn = Callable[[str], None]
+# Only votes are scored, so any rule will do.
+ANY_RULE = {"rules": "dhondt", "districts": [{"id": "all", "seats": 1}]}
 
 
-def read_history(root: Path) -> tuple[Past, ...]:
+def read_history(root: Path, warn: Warn = lambda message: None) -> tuple[Past, ...]:
     folders = [path for path in sorted(root.iterdir()) if path.is_dir() and not path.name.startswith(".")]
     history = []
     for folder in [root.resolve()] if (root / "polls.csv").exists() or not folders else folders:
         try:
-            history.append(_read_election(folder))
+            history.append(_read_election(folder, warn))
         except InvalidInput as error:
             raise InvalidInput(str(folder), str(error)) from None
         except (OSError, UnicodeError, csv.Error) as error:
@@ -26,38 +33,22 @@ def read_history(root: Path) -> tuple[Past, ...]:
     return tuple(history)
 
 
-def _read_election(folder: Path) -> Past:
+def _read_election(folder: Path, warn: Warn) -> Past:
     stated: dict[str, Any] = validate(dict[str, Any], parse_json((folder / "election.json").read_bytes()))
-    result = _rows(folder / "result.csv", "party", "share")
-    parties = [{"id": row["party"], "previous_percent": row.get("previous_share")} for row in result]
-    polls = [
-        {name: row.pop(name, None) for name in POLL_FIELDS} | {"percent": row}
-        for row in _rows(folder / "polls.csv", "end_date")
-    ]
-    # Only votes are scored, so any rule will do.
-    election = {
-        "name": folder.name,
-        "rules": "dhondt",
-        "parties": parties,
-        "districts": [{"id": "all", "seats": 1}],
-    }
+    with (folder / "result.csv").open(encoding="utf-8-sig", newline="") as file:
+        result = list(csv.DictReader(file))
+    if not result or not {"party", "share"} <= result[0].keys():
+        raise InvalidInput("result.csv", "Give the columns `party` and `share`, with commas between them.")
+    parties = [{"id": row["party"], "previous_percent": row.get("previous_share") or None} for row in result]
+    election: Election = validate(Election, ANY_RULE | {"name": folder.name, "parties": parties} | stated)
+    options = ReadOptions.model_validate({})
+    polls, report = read_polls(open_source((folder / "polls.csv").read_bytes(), options), options, election)
+    for skipped in report.skipped:
+        warn(f"{folder.name}: row {skipped.row} of polls.csv was skipped. {skipped.reason}")
     past = {
-        "election": election | stated,
+        "election": election,
         "polls": polls,
         "percent": {row["party"]: row["share"] for row in result},
         "country": re.sub(r"-?\d.*", "", folder.name) or None,
     }
     return validate(Past, past)
-
-
-def _rows(path: Path, *required: str) -> list[dict[str, str]]:
-    """The cells that are not empty, by column."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [{name: cell for name, cell in row.items() if cell} for row in csv.DictReader(file)]
-    for line, row in enumerate(rows, 2):
-        for name in required:
-            if name not in row:
-                raise InvalidInput(
-                    path.name, f"Row {line} has no `{name}`. Give it, with commas between columns."
-                )
-    return rows

@@ -76,6 +76,7 @@ def test_one_election_moves_the_settings_only_a_little():
     assert 0.75 < result.settings.drift / Settings().drift < 1
 
 
+@pytest.mark.slow
 @needs_data
 def test_real_elections_are_forecast_with_each_country_held_out():
     result = run(read_history(DATA / "polls"), refit="general")
@@ -83,4 +84,10 @@ def test_real_elections_are_forecast_with_each_country_held_out():
     assert all(0.87 <= row.trend.coverage <= 0.96 for row in result.horizons)
     assert result.crps_gain >= 0.22
     assert result.mae_gain >= 0.03
+    for horizon in (1, 30, 90):
+        misses = [row.trend for row in result.scored if row.horizon == horizon]
+        a_fifth_worse = [
+            miss.low <= miss.mean + 1.2 * (miss.actual - miss.mean) <= miss.high for miss in misses
+        ]
+        assert np.mean(a_fifth_worse) >= 0.85
     assert vars(result.settings) == pytest.approx(vars(Settings()), abs=0.02)

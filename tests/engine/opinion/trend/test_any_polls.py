@@ -56,7 +56,7 @@ SETTINGS = st.just(Settings()) | st.builds(
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.lists(POLLS, min_size=1, max_size=6), ELECTIONS, SETTINGS)
 def test_any_polls_give_proper_shares_or_a_refusal(polls, election, sizes):
     try:

@@ -34,7 +34,7 @@ def _leaps_agreed_on(fit: Smoothed) -> np.ndarray:
     far = np.sign(missed) * (missed**2 > LEAP_SDS**2 * series.noise[order])
     pairs = np.flatnonzero(far[:-1] * far[1:] > 0)
     added = np.zeros(len(series.steps))
-    for first in pairs:
+    for first in pairs.tolist():
         start, end = knot[max(first - 1, 0)], knot[min(first + 2, len(knot) - 1)]
         added[start:end] += missed[first] * missed[first + 1] / max(end - start, 1)
     return added
