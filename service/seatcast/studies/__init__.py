@@ -1,0 +1,1 @@
+"""How large a poll is needed: the study of Brunello and Nakano (2015)."""

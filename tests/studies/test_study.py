@@ -1,0 +1,72 @@
+import csv
+
+import pytest
+
+from tests import brasilia
+from tests.shared_data import DATA, needs_data
+from tests.small import ELECTION
+
+KNOWN = brasilia.ELECTION | {
+    "districts": [{"id": "DF", "seats": 24, "votes": brasilia.VOTES, "blank": 408_281}]
+}
+
+
+def test_brasilia_2010_from_a_blind_guess_to_a_large_sample(sqlite_api):
+    request = {
+        "election": KNOWN,
+        "sample_sizes": [0, 200, 1000, 20_000],
+        "random_samples": 10,
+        "draws": 50_000,
+    }
+
+    study = sqlite_api.run("/v1/studies", request)
+
+    blind, _, thousand, _ = study["curve"]
+    assert blind["perfect"]["performance_rate"] == pytest.approx(0.042, abs=0.0005)
+    assert thousand["perfect"] == pytest.approx(
+        {"performance_rate": 0.744, "right_predictions": 18 / 19}, abs=0.002
+    )
+    random = [point["random"]["performance_rate"]["mean"] for point in study["curve"]]
+    assert random == sorted(random)
+    assert thousand["random"]["performance_rate"]["low"] < random[2] < thousand["perfect"]["performance_rate"]
+    assert sqlite_api.get(f"/v1/studies/{study['id']}").json() == study
+
+
+def test_a_study_needs_a_result(sqlite_api):
+    refusal = sqlite_api.post("/v1/studies", json={"election": ELECTION})
+    assert "districts[0].votes" in sqlite_api.expect(422, refusal)["detail"]
+
+
+@needs_data
+def test_brazil_2010_state_by_state_is_in_the_papers_range(sqlite_api):
+    def rows(name):
+        return list(
+            csv.DictReader((DATA / "results/brazil-2010" / name).read_text(encoding="utf-8").splitlines())
+        )
+
+    votes = rows("votes.csv")
+    districts = [
+        {
+            "id": (id := row["district"]),
+            "seats": row["seats"],
+            "votes": {v["party"]: v["votes"] for v in votes if v["district"] == id},
+        }
+        for row in rows("districts.csv")
+    ]
+    election = {
+        "rules": "brazil-2010",
+        "parties": sorted({row["party"] for row in votes}),
+        "districts": districts,
+    }
+
+    study = sqlite_api.run("/v1/studies", {"election": election, "sample_sizes": [1000], "draws": 4000})
+
+    perfect = {one["id"]: one["curve"][0]["perfect"]["performance_rate"] for one in study["districts"]}
+    print(
+        perfect,
+        {one["id"]: one["curve"][0]["random"]["performance_rate"]["mean"] for one in study["districts"]},
+    )
+    assert len(perfect) == 27
+    assert min(perfect, key=perfect.get) == "SP"
+    [national] = study["curve"]
+    assert national["perfect"]["performance_rate"] > 0.61
