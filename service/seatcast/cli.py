@@ -1,5 +1,6 @@
 """The `seatcast` command."""
 
+import json
 from typing import Annotated
 
 import typer
@@ -40,6 +41,14 @@ def worker(data_dir: DataDir = None) -> None:
 
     settings = load_settings(data_dir=data_dir)
     work(settings, open_storage(settings=settings))
+
+
+@app.command()
+def openapi() -> None:
+    """Print the API's OpenAPI description."""
+    from seatcast.app import describe_app
+
+    typer.echo(json.dumps(describe_app().openapi(), indent=1))
 
 
 for module in features.modules("commands"):

@@ -1,0 +1,103 @@
+"""Sets up everything in `.venv`, with nothing but Python 3.11 or later.
+
+python3 dev.py demo      start the service and show the Brasília 2010 forecast
+python3 dev.py test      lint, types and tests, on SQLite and Postgres; further arguments go to pytest
+python3 dev.py generate  write the lock files and the OpenAPI description again
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / "bin"
+CONDA = VENV / "conda"
+
+
+def run(*command: str | Path, **options) -> None:
+    print("$", *(part.name if isinstance(part, Path) else part for part in command), flush=True)
+    if code := subprocess.run(command, cwd=ROOT, **options).returncode:
+        sys.exit(code)
+
+
+def install(lock: str) -> None:
+    if not (BIN / "uv").exists():
+        run(sys.executable, "-m", "venv", VENV)
+        run(BIN / "python", "-m", "pip", "install", "--quiet", "uv")
+    target = ("--quiet", "--compile-bytecode", "--python", BIN / "python")
+    run(BIN / "uv", "pip", "install", *target, "--requirements", lock, "--editable", ".")
+
+
+def install_program(present: bool, debian: str, conda_forge: str | None = None) -> None:
+    if present:
+        return
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if conda and conda_forge and not CONDA.exists():
+        run(
+            conda,
+            "create",
+            "--yes",
+            "--prefix",
+            CONDA,
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            conda_forge,
+        )
+    elif shutil.which("apt-get"):
+        run(*as_root, "apt-get", "update", "-qq")
+        run(*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-qq", "--yes", debian)
+    else:
+        sys.exit(f"Install {debian} with your system's package manager, and run this again.")
+
+
+def demo() -> None:
+    install("requirements/service.txt")
+    os.execv(BIN / "python", [BIN / "python", ROOT / "examples" / "demo.py", *sys.argv[2:]])
+
+
+def test() -> None:
+    install("requirements/dev.txt")
+    os.environ["PATH"] = os.pathsep.join([str(BIN), os.environ["PATH"], str(CONDA / "bin")])
+    # Each service that a test starts would otherwise compile the source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    install_program(bool(has_postgres), debian="postgresql", conda_forge="postgresql")
+    install_program(bool(shutil.which("chromium")), debian="chromium")
+    install_program(bool(shutil.which("curl")), debian="curl")
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("lint-imports")
+    run("mypy")
+    run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
+
+
+def generate() -> None:
+    if not (BIN / "uv").exists():
+        install("requirements/dev.txt")
+    options = (
+        "--quiet",
+        "--universal",
+        "--python-version",
+        "3.11",
+        "--no-header",
+        "--no-annotate",
+        "pyproject.toml",
+    )
+    run(BIN / "uv", "pip", "compile", *options, "--group", "dev", "--output-file", "requirements/dev.txt")
+    same_versions = ("--constraints", "requirements/dev.txt")
+    run(BIN / "uv", "pip", "compile", *options, *same_versions, "--output-file", "requirements/service.txt")
+    install("requirements/dev.txt")
+    with (ROOT / "openapi" / "seatcast.json").open("w") as file:
+        run(BIN / "seatcast", "openapi", stdout=file)
+
+
+if __name__ == "__main__":
+    commands = {"demo": demo, "test": test, "generate": generate}
+    if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in commands:
+        sys.exit(__doc__)
+    commands[sys.argv[1]]()
