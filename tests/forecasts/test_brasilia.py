@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests import brasilia
 from tests.running import until
@@ -16,3 +17,22 @@ def test_posting_the_poll_and_following_the_job_gives_the_papers_probabilities(a
         published = brasilia.PROBABILITIES[party["id"]]
         expected = np.pad(published, (0, 25 - len(published)))
         np.testing.assert_allclose(party["seats"]["distribution"], expected, atol=0.003)
+
+
+def test_the_real_votes_give_the_papers_seats(api):
+    request = {"rules": "brazil-2010", "districts": [{"id": "DF", "seats": 24, "votes": brasilia.VOTES}]}
+    assert api.post("/v1/allocations", json=request).json()["seats"] == brasilia.SEATS
+
+
+@pytest.mark.parametrize(
+    ("poll", "rate", "right"),
+    [(brasilia.POLL, 0.715, 15), ({"counts": brasilia.PERFECT_SAMPLE, "blank": 222}, 0.744, 18)],
+    ids=["random", "perfect"],
+)
+def test_the_papers_scores(api, poll, rate, right):
+    forecast = api.forecast(api.put_election(brasilia.ELECTION, [poll]), model="dirichlet", draws=1_000_000)
+
+    scores = api.post(f"/v1/forecasts/{forecast['id']}/scores", json={"seats": brasilia.SEATS}).json()
+
+    assert scores["performance_rate"] == pytest.approx(rate, abs=0.001)
+    assert scores["right_predictions"] == pytest.approx(right / 19)

@@ -17,6 +17,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import prepare_observer
+from seatcast.engine.rules.checks import rule_warnings
 from seatcast.engine.rules.counter import prepare_counter
 from seatcast.engine.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
 from seatcast.engine.stages import Geography, Inputs, OpinionModel, Progress, part_of
@@ -84,7 +85,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
     counter = prepare_counter(inputs.election, spread.ballot)
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
-    candidacies = len(spread.ballot.districts.party)
+    candidacies = _rows_drawn(spread.ballot)
     block = spread.block or block_size(candidacies)
     draws = draws or spread.usual_draws or _usual_draws(candidacies)
     # A stage that asks for a smaller block says that its draws cost that much more.
@@ -98,7 +99,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         draws=draws,
         work=draws * draw_work,
         bank=opinion.bank,
-        warnings=(*opinion.warnings, *spread.warnings),
+        warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
         report={**opinion.report, **spread.report},
     )
 
@@ -118,6 +119,11 @@ def _simulate_in_shards(fitted: Fitted, crew: Crew, progress: Progress) -> Simul
         return whole(progress=progress)
     edges = np.linspace(0, blocks, rounds * crew.size + 1).astype(int).tolist()
     return merge(crew.run([partial(whole, blocks=range(*ends)) for ends in pairwise(edges)], progress))
+
+
+def _rows_drawn(ballot: Ballot) -> int:
+    first_votes = 0 if ballot.constituencies is None else len(ballot.constituencies.party)
+    return len(ballot.districts.party) + first_votes + len(ballot.candidates)
 
 
 def _usual_draws(candidacies: int) -> int:

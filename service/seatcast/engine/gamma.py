@@ -1,7 +1,7 @@
 """Gamma values for shapes that are known before the simulation, drawn by inversion.
 
-The cube root of a gamma quantile is nearly linear in the normal quantile, so a short polynomial gives it to
-float32 precision. Nothing is rejected, so a value costs one normal and no loop.
+The cube root of a gamma quantile is nearly linear in the normal quantile, so a short polynomial gives it with
+an error below 0.00001 in probability. Nothing is rejected, so a value costs one normal and no loop.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from numpy.polynomial import chebyshev, polynomial
 from scipy import special
 
@@ -20,9 +21,9 @@ from seatcast.engine.pytrees import pytree
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
-DEGREE = 13
+DEGREE = 15
 # Just past the largest value that `sampling.normal` returns.
-NORMAL_REACH = 5.35
+NORMAL_REACH = 5.45
 
 
 @pytree
@@ -44,11 +45,8 @@ class Gamma:
         return logs + self.boost[..., None] * jnp.log(sampling.uniform(boost_key, logs.shape))
 
     def _cube_root(self, key: PRNGKeyArray, draws: int) -> Float[Array, "... draw"]:
-        normal = sampling.normal(key, (*self.coefficients.shape[1:], draws))
-        root = jnp.asarray(self.coefficients[DEGREE, ..., None])
-        for power in reversed(range(DEGREE)):
-            root = root * normal + self.coefficients[power, ..., None]
-        return root
+        normal = lax.optimization_barrier(sampling.normal(key, (*self.coefficients.shape[1:], draws)))
+        return sampling.evaluate([self.coefficients[power, ..., None] for power in range(DEGREE + 1)], normal)
 
 
 def prepare_gamma(shape: np.ndarray, scale: np.ndarray | float = 1) -> Gamma:
@@ -57,8 +55,10 @@ def prepare_gamma(shape: np.ndarray, scale: np.ndarray | float = 1) -> Gamma:
     raised = (shape + small).ravel()
     nodes = NORMAL_REACH * chebyshev.chebpts1(3 * DEGREE)
     roots = np.cbrt(special.gammaincinv(raised, special.ndtr(nodes)[:, None]))
+    # The weights put the accuracy where the probability is.
+    fit = polynomial.polyfit(nodes, np.eye(len(nodes)), DEGREE, w=np.exp(-0.15 * nodes**2))
     # Not a matrix product, whose last bits can depend on the number of threads.
-    coefficients = np.einsum("pn,ns->ps", polynomial.polyfit(nodes, np.eye(len(nodes)), DEGREE), roots)
+    coefficients = np.einsum("pn,ns->ps", fit, roots)
     return Gamma(
         coefficients=(coefficients.reshape(-1, *shape.shape) * np.cbrt(scale)).astype(np.float32),
         boost=(small / shape).astype(np.float32) if small.any() else None,

@@ -6,12 +6,16 @@ JAX's own generator runs as a loop over whole arrays on a CPU, and its gamma sam
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from numpy.polynomial import chebyshev, polynomial
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray, UInt32
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 # The fewest rounds at which the authors of Threefry-2x32 (Random123) know of no statistical flaw.
 ROUNDS = 13
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
+_QUANTILE_CENTRE = 2.5
 _KEY_PARITY = np.uint32(0x1BD11BDA)
 
 
@@ -46,10 +51,35 @@ def bits(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
 
 def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     """Strictly between 0 and 1, and symmetric about a half."""
-    odd = ((bits(key, shape) >> 8) | 1).astype(np.int32)
-    return odd.astype(np.float32) * np.float32(2.0**-24)
+    return _unit(bits(key, shape))
 
 
 def normal(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
-    """Standard normal values. XLA draws them again for each consumer, unless a barrier stands between."""
-    return np.float32(math.sqrt(2)) * lax.erf_inv(2 * uniform(key, shape) - 1)
+    """Standard normal values, by inversion. XLA maps the bits again for each consumer, unless a barrier is between."""
+    # Two short loops keep the processor busier than one long chain of dependent steps.
+    words = lax.optimization_barrier(bits(key, shape))
+    tail = _unit(words) * np.float32(0.5)
+    size = evaluate(_normal_quantile(), jnp.sqrt(-jnp.log(tail)) - np.float32(_QUANTILE_CENTRE))
+    return jnp.where(words & 1, size, -size)
+
+
+def evaluate(coefficients: Sequence[Any], at: Float[Array, "..."]) -> Float[Array, "..."]:
+    """A polynomial, lowest power first, by Estrin's scheme, whose steps do not wait for each other."""
+    terms = list(coefficients)
+    while len(terms) > 1:
+        pairs = [low + high * at for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, at = pairs + terms[2 * len(pairs) :], at * at
+    return terms[0]
+
+
+def _unit(words: UInt32[Array, "..."]) -> Float[Array, "..."]:
+    return ((words >> 8) | 1).astype(np.int32).astype(np.float32) * np.float32(2.0**-24)
+
+
+@cache
+def _normal_quantile() -> tuple[np.float32, ...]:
+    """The quantile is nearly linear in √(-log tail). A polynomial there is thrice as fast as `erf_inv`."""
+    low, high = math.sqrt(math.log(2)), math.sqrt(25 * math.log(2))
+    nodes = (low + high) / 2 + (high - low) / 2 * chebyshev.chebpts1(40)
+    quantiles = [-NormalDist().inv_cdf(math.exp(-(node**2))) for node in nodes]
+    return tuple(polynomial.polyfit(nodes - _QUANTILE_CENTRE, quantiles, 12).astype(np.float32))

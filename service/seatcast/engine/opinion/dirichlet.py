@@ -18,6 +18,7 @@ from seatcast.engine.names import OTHERS
 from seatcast.engine.options import Limits, Name
 from seatcast.engine.polls import Poll, by_party
 from seatcast.engine.pytrees import pytree
+from seatcast.engine.reductions import total
 from seatcast.engine.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class DirichletShares:
     def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
         if self.gamma.boost is None:
             values = lax.optimization_barrier(self.gamma.draw(key, draws))
-            shares = values * (1 / values.sum(axis=1, keepdims=True))
+            shares = values * lax.optimization_barrier(1 / total(values.swapaxes(0, 1)))[:, None]
         else:
             shares = jax.nn.softmax(lax.optimization_barrier(self.gamma.draw_log(key, draws)), axis=1)
         if self.weights is None:
@@ -135,9 +136,9 @@ def _previous_shares(
     election: Election, area: str | None, names: tuple[str, ...], otherwise: np.ndarray
 ) -> np.ndarray:
     tables = [election.districts[position].votes for position in election.districts_in(area)]
-    total = sum(sum(table.values()) for table in tables)
+    valid = sum(sum(table.values()) for table in tables)
     return (
-        np.nansum([_row(election, table, names) for table in tables], axis=0) / total if total else otherwise
+        np.nansum([_row(election, table, names) for table in tables], axis=0) / valid if valid else otherwise
     )
 
 

@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from seatcast.engine import sampling
 from seatcast.engine.ballot import Ballot
 from seatcast.engine.contests import Contests
 from seatcast.engine.election import Election
 from seatcast.engine.pytrees import pytree, static
+from seatcast.engine.reductions import highest, total
 from seatcast.engine.stages import Seats, Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+PARTY_BITS = 18
 
 
 class Events(NamedTuple):
@@ -64,10 +68,10 @@ class Observer:
         """The seats of each histogram row, the events, and the draws as they would be stored."""
         won = seats.parties.astype(np.int32)
         taken = won * self.takes_seats[:, None]
-        sitting = taken.sum(axis=0)
+        sitting = total(taken)
         blocs = 2 * jnp.concatenate([taken, self._by_coalition(taken)])
-        leads = (won == won.max(axis=0)) & (won > 0)
-        alone = leads.astype(np.int32).sum(axis=0) == 1
+        leads = won == jnp.maximum(highest(won), 1)
+        alone = total(leads) == 1
         first, winners = self._first_places(key, votes.lists, seats.lists)
         events = Events(
             largest=leads & alone,
@@ -80,8 +84,8 @@ class Observer:
             constituencies=seats.constituencies,
             candidates=seats.candidates,
         )
-        rows = jnp.concatenate([won, self._by_coalition(won), won.sum(axis=0, keepdims=True)])
-        return rows, events, Record(votes.shares, won, winners, votes.lists)
+        rows = jnp.concatenate([won, self._by_coalition(won), total(won)[None]])
+        return lax.optimization_barrier(rows), events, Record(votes.shares, won, winners, votes.lists)
 
     def empty(self, rows: jax.ShapeDtypeStruct, events: Events) -> Tally:
         """Events keep a sum for each position in the block, as summing across draws would not vectorise."""
@@ -91,16 +95,9 @@ class Observer:
     def add(
         self, tally: Tally, rows: Int[Array, "row draw"], events: Events, wanted: Bool[Array, "draw"]
     ) -> Tally:
-        bins = (
-            rows.clip(0, self.most_seats)
-            + (np.arange(len(rows), dtype=np.int32) * (self.most_seats + 1))[:, None]
-        )
-        counts = jnp.broadcast_to(wanted.astype(np.int32), bins.shape)
-        histogram = (
-            tally.histogram.ravel()
-            .at[bins]
-            .add(counts, mode="promise_in_bounds", wrap_negative_indices=False)
-        )
+        starts = np.arange(len(rows), dtype=np.int32)[:, None] * (self.most_seats + 1)
+        bins = lax.optimization_barrier(jnp.where(wanted, starts + jnp.minimum(rows, self.most_seats), -1))
+        histogram = tally.histogram.ravel().at[bins].add(1, mode="drop", wrap_negative_indices=False)
         return Tally(
             histogram.reshape(tally.histogram.shape),
             jax.tree.map(
@@ -109,25 +106,26 @@ class Observer:
         )
 
     def _by_coalition(self, seats: Int[Array, "party draw"]) -> Int[Array, "coalition draw"]:
-        return (self.members[:, :, None] * seats[None, : self.members.shape[1]]).sum(axis=1)
+        return total(self.members.T[:, :, None] * seats[: self.members.shape[1], None])
 
     def _first_places(
         self, key: PRNGKeyArray, votes: Float[Array, "candidacy draw"], seats: Int[Array, "candidacy draw"]
     ) -> tuple[Bool[Array, "candidacy draw"], Int[Array, "district draw"]]:
         """Of equal lists one with a seat is first, so that the rule's own lot stands; then by lot."""
-        split = self.districts.split
-        votes = jnp.where(self.can_win[:, None], votes, -1)
-        salt = jax.lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
+        table = self.districts
+        votes = jnp.where(self.can_win[:, None], votes, 0)
+        salt = lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
         lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
-        ranks = ((seats > 0).astype(np.uint32) << 31) | (lots >> 1) | 1
+        # From the top: has a seat, the lot, and the party, so that the highest rank names the winner.
+        party = jnp.asarray(table.party, np.uint32)[:, None] + 1
+        ranks = ((seats > 0).astype(np.uint32) << 31) | (lots >> (PARTY_BITS + 1) << PARTY_BITS) | party
         firsts, winners = [], []
-        for slab, rank, party in zip(
-            split(votes), split(ranks), split(jnp.asarray(self.districts.party)), strict=True
-        ):
-            rank = jnp.where((slab == slab.max(axis=0)) & (slab > 0), rank, 0)
-            firsts.append((rank == rank.max(axis=0)) & (rank > 0))
-            winners.append(jnp.where(firsts[-1], party[..., None], -1).max(axis=0))
-        return self.districts.join(firsts), self.districts.join_contests(winners)
+        for slab, rank, name in zip(table.split(votes), table.split(ranks), table.split(party), strict=True):
+            rank = lax.optimization_barrier(jnp.where((slab == highest(slab)) & (slab > 0), rank, 0))
+            winner = highest(rank) & (2**PARTY_BITS - 1)
+            firsts.append(name == winner)
+            winners.append(winner.astype(np.int32) - 1)
+        return table.join(firsts), table.join_contests(winners)
 
 
 def _scramble(words: Any) -> Any:
