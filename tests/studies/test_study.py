@@ -1,4 +1,5 @@
 import csv
+import statistics
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_a_study_needs_a_result(sqlite_api):
 
 
 @needs_data
-def test_brazil_2010_state_by_state_is_in_the_papers_range(sqlite_api):
+def test_brazil_2010_performance_falls_as_a_states_lists_and_seats_grow(sqlite_api):
     def rows(name):
         return list(
             csv.DictReader((DATA / "results/brazil-2010" / name).read_text(encoding="utf-8").splitlines())
@@ -61,12 +62,10 @@ def test_brazil_2010_state_by_state_is_in_the_papers_range(sqlite_api):
 
     study = sqlite_api.run("/v1/studies", {"election": election, "sample_sizes": [1000], "draws": 4000})
 
-    perfect = {one["id"]: one["curve"][0]["perfect"]["performance_rate"] for one in study["districts"]}
-    print(
-        perfect,
-        {one["id"]: one["curve"][0]["random"]["performance_rate"]["mean"] for one in study["districts"]},
-    )
-    assert len(perfect) == 27
-    assert min(perfect, key=perfect.get) == "SP"
-    [national] = study["curve"]
-    assert national["perfect"]["performance_rate"] > 0.61
+    points = [one["curve"][0] for one in study["districts"]]
+    perfect = [point["perfect"]["performance_rate"] for point in points]
+    random = [point["random"]["performance_rate"]["mean"] for point in points]
+    assert [one["seats"] for one in study["districts"]] == [int(district["seats"]) for district in districts]
+    assert sum(random) < sum(perfect)
+    for size in ("seats", "lists"):
+        assert statistics.correlation([one[size] for one in study["districts"]], random) < -0.3

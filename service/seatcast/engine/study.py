@@ -211,14 +211,10 @@ def _sample(
     for at, district in enumerate(election.districts):
         rows = np.flatnonzero(table.contest == at)
         ballots = np.rint([*table.votes[rows], district.blank]).astype(np.int64)
-        drawn = random.multivariate_hypergeometric(ballots, size) if random else _in_proportion(ballots, size)
-        counts[rows] = drawn[:-1]
-    return counts
-
-
-def _in_proportion(ballots: np.ndarray, size: int) -> np.ndarray:
-    counts, remainders = np.divmod(ballots * size, ballots.sum())
-    counts[np.argsort(-remainders, kind="stable")[: size - counts.sum()]] += 1
+        drawn = (
+            random.multivariate_hypergeometric(ballots, size) if random else ballots * size / ballots.sum()
+        )
+        counts[rows] = np.rint(drawn[:-1])
     return counts
 
 
