@@ -7,7 +7,7 @@ ELECTION = {
     "date": "2026-09-27",
     "rules": {"preset": "dhondt", "threshold_percent": 5},
     "parties": [
-        {"id": "Red", "color": "#c0392b", "previous_seats": 12},
+        {"id": "Red", "color": "#c0392b"},
         {"id": "Blue", "color": "#2471a3"},
         {"id": "Green", "color": "#239b56"},
         "Gold",
@@ -18,6 +18,17 @@ ELECTION = {
         {"id": "East", "seats": 13, "votes": {"Red": 88000, "Blue": 80000, "Green": 39000, "Gold": 11000}},
     ],
     "coalitions": {"Left": ["Red", "Green"], "Right": ["Blue", "Gold"]},
+}
+SINGLE_SEATS = ELECTION | {
+    "rules": "plurality",
+    "districts": [
+        {
+            "id": f"Ward {n}",
+            "seats": 1,
+            "votes": {"Red": 2000 + 97 * n, "Blue": 6000 - 97 * n, "Green": 1200, "Gold": 600},
+        }
+        for n in range(41)
+    ],
 }
 POLLS = [
     {

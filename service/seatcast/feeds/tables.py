@@ -8,7 +8,16 @@ import pyarrow as pa
 from seatcast.forecasts.views import Document
 
 TableName = Literal[
-    "parties", "coalitions", "majorities", "distributions", "districts", "areas", "breakdowns", "trend"
+    "parties",
+    "coalitions",
+    "majorities",
+    "distributions",
+    "districts",
+    "constituencies",
+    "candidates",
+    "areas",
+    "breakdowns",
+    "trend",
 ]
 Row = dict[str, Any]
 Columns = list[tuple[str, pa.DataType]]
@@ -56,6 +65,19 @@ def _by_party(places: Sequence[Row], **labels: str) -> Iterator[Row]:
         shared = place | labels | {"size": place.get("seats")}
         for party in place["parties"]:
             yield shared | party | {"id": place["id"], "party": party["id"]}
+
+
+def _constituencies(document: Document) -> Iterator[Row]:
+    for district in document["districts"]:
+        yield from _by_party(district["constituencies"], district=district["id"])
+
+
+def _candidates(document: Document) -> Iterator[Row]:
+    return (
+        one | {"district": district["id"]}
+        for district in document["districts"]
+        for one in district["candidates"]
+    )
 
 
 def _breakdowns(document: Document) -> Iterator[Row]:
@@ -117,6 +139,8 @@ _TABLES: dict[TableName, tuple[Callable[[Document], Iterable[Row]], Columns]] = 
             *_typed(NUMBER, "seats_mean", "p_win"),
         ],
     ),
+    "constituencies": (_constituencies, [*_typed(TEXT, "district", "id", "party"), ("p_win", NUMBER)]),
+    "candidates": (_candidates, [*_typed(TEXT, "district", "id", "party"), ("p_elected", NUMBER)]),
     "areas": (lambda document: _by_party(document.get("areas", [])), _SURVEYED),
     "breakdowns": (_breakdowns, [("trait", TEXT), *_SURVEYED]),
     "trend": (

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import orjson
 from cachetools import LRUCache, cached
 from fastapi import Depends, Request, Response
+from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
 from seatcast import __version__
@@ -41,11 +42,27 @@ def read_snapshot(db: Session, forecast: ForecastRow) -> Snapshot:
     return validate(Snapshot, orjson.loads(jobs.find(db, forecast.id).request)["snapshot"])
 
 
+def published_before(forecast: ForecastRow, private: bool) -> Select[Any]:
+    """The election's published forecasts that stand before this one, the nearest first."""
+    same_day = (ForecastRow.as_of == forecast.as_of) & (ForecastRow.requested_at < forecast.requested_at)
+    return (
+        store.visible(private)
+        .where(ForecastRow.election_id.is_not(None), ForecastRow.election_id == forecast.election_id)
+        .where(ForecastRow.published, (ForecastRow.as_of < forecast.as_of) | same_day)
+        .order_by(ForecastRow.as_of.desc(), ForecastRow.requested_at.desc())
+    )
+
+
 def view_response(
-    request: Request, forecast: ForecastRow, media_type: str, content: Callable[[], bytes], **headers: str
+    request: Request,
+    forecast: ForecastRow,
+    media_type: str,
+    content: Callable[[], bytes],
+    *others: str,
+    **headers: str,
 ) -> Response:
-    """For content that depends only on the forecast, the URL, the media type and this software."""
+    """For content that depends only on the URL, the media type, the forecast and the `others` with these ids."""
     etag = etag_of(
-        f"{__version__} {forecast.id} {media_type} {request.url.path}?{request.url.query}".encode()
+        f"{__version__} {forecast.id} {others} {media_type} {request.url.path}?{request.url.query}".encode()
     )
     return cached_response(request, etag, content, media_type, MAX_AGE, **headers)

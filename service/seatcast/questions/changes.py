@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from seatcast.engine.evidence import screen_polls
-from seatcast.forecasts import store
 from seatcast.forecasts.rows import ForecastRow
 from seatcast.forecasts.views import Document, read_document, read_snapshot
 from seatcast.questions.evidence import (
@@ -77,18 +76,6 @@ class Changes:
     coalitions: list[CoalitionMoves]
     p_hung: OddsMove
     districts: list[NewFavourite]
-
-
-def earlier_forecast(db: Session, forecast: ForecastRow, private: bool) -> ForecastRow | None:
-    """The published forecast that stands just before this one: by `as_of`, and on one day by request."""
-    same_day = (ForecastRow.as_of == forecast.as_of) & (ForecastRow.requested_at < forecast.requested_at)
-    return db.scalar(
-        store.visible(private)
-        .where(ForecastRow.published, (ForecastRow.as_of < forecast.as_of) | same_day)
-        .where(ForecastRow.election_id.is_not(None), ForecastRow.election_id == forecast.election_id)
-        .order_by(ForecastRow.as_of.desc(), ForecastRow.requested_at.desc())
-        .limit(1)
-    )
 
 
 def compare(db: Session, before: ForecastRow, after: ForecastRow, with_polls: bool) -> Changes:

@@ -4,9 +4,9 @@ from fastapi import Body, Response
 
 from seatcast.engine.outcomes.questions import Answer, Question, answer
 from seatcast.forecasts import store
-from seatcast.forecasts.views import Shown, read_document, read_snapshot
+from seatcast.forecasts.views import Shown, published_before, read_document, read_snapshot
 from seatcast.problems import Refusal
-from seatcast.questions.changes import Changes, compare, earlier_forecast
+from seatcast.questions.changes import Changes, compare
 from seatcast.web.access import PUBLIC
 from seatcast.web.responses import json_response
 from seatcast.web.routing import CurrentCaller, Database, feature_router
@@ -33,7 +33,11 @@ def ask_question(
 def get_changes(db: Database, forecast: Shown, caller: CurrentCaller, since: str | None = None) -> Response:
     """What changed since the forecast `since`: by default, the election's published forecast before this."""
     private = caller.reads_private
-    before = earlier_forecast(db, forecast, private) if since is None else store.find(db, since, private)
+    before = (
+        db.scalar(published_before(forecast, private).limit(1))
+        if since is None
+        else store.find(db, since, private)
+    )
     if before is None:
         raise Refusal(404, "No published forecast comes before this one. Name one with `since`.")
     return json_response(compare(db, before, forecast, with_polls=private))

@@ -128,3 +128,19 @@ def test_previous_seats_are_unknown_where_a_district_has_no_votes():
     election = election_of("plurality", [(1, {"A": 2, "B": 1}), (1, {})])
 
     assert previous_seats(election, holders(election), "AB") == {}
+
+
+def test_previous_seats_are_counted_as_they_were_won_and_then_handed_to_heirs():
+    votes = {"A": 300, "Old": 160, "Older": 140, "Split": 300, "Local": 100}
+    parties = [
+        Party(id="A", previous_seats=9),
+        Party(id="Merged", previous_parties=("Old", "Older")),
+        *(Party(id=half, previous_parties=("Split",)) for half in ("X", "Y")),
+        "New",
+    ]
+    election = election_of("dhondt", [(9, votes)], parties)
+
+    seats = previous_seats(election, holders(election), [*election.party_ids, "Local"])
+
+    # Counted as one list of 300, Merged would have had three.
+    assert seats == {"A": 9, "Merged": 2, "New": 0, "Local": 1}

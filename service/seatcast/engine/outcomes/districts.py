@@ -10,6 +10,7 @@ from seatcast.engine.ballot import Ballot
 from seatcast.engine.election import Election
 from seatcast.engine.outcomes.estimates import Estimate, estimate_rows
 from seatcast.engine.outcomes.tally import Events
+from seatcast.engine.outcomes.tiers import CandidateOdds, ConstituencyOdds, candidate_odds, constituency_odds
 
 MOST_LISTED = 20
 TIPPING_DRAWS = 2000
@@ -42,6 +43,8 @@ class DistrictOdds:
     """Of the holder's coming first again."""
     parties: list[DistrictParty]
     """The declared parties that stand, and every local name with any chance; the likeliest first."""
+    constituencies: list[ConstituencyOdds]
+    candidates: list[CandidateOdds]
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,10 @@ def district_odds(
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, first))
     for percent, district, row, mean, p_win in zip(estimate_rows(100 * shares[shown]), *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win))
+    constituencies, candidates = (
+        constituency_odds(ballot, events, total),
+        candidate_odds(ballot, events, total),
+    )
     return [
         DistrictOdds(
             id=district.id,
@@ -85,8 +92,12 @@ def district_odds(
             holder=holder,
             p_hold=None if holder is None else sum((one.p_win for one in standing if one.id == holder), 0.0),
             parties=sorted(standing, key=lambda party: (-party.p_win, -party.percent.mean)),
+            constituencies=constituencies[position],
+            candidates=candidates[position],
         )
-        for district, standing, holder in zip(election.districts, parties, holders, strict=True)
+        for position, (district, standing, holder) in enumerate(
+            zip(election.districts, parties, holders, strict=True)
+        )
     ]
 
 

@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.baseline import inherit, previous_votes
-from seatcast.engine.rules.presets import spell_out
+from seatcast.engine.rules.exact import count_exactly
 
 
 def first_takes_all(election: Election) -> bool:
     """Whether coming first in districts is all that there is to winning seats."""
-    rule = spell_out(election.rules)
-    if rule.method is None or rule.compensation or rule.biproportional or rule.constituencies or rule.bonus:
+    rule = election.rule
+    if rule.method is None or rule.compensation or rule.constituencies or rule.bonus or rule.threshold:
         return False
-    single = rule.method.type == "plurality" and all(district.seats <= 1 for district in election.districts)
-    return single or rule.method.type == "winner-takes-all"
+    return not rule.method.is_proportional
 
 
 def holders(election: Election) -> list[str | None]:
@@ -34,12 +36,57 @@ def previous_seats(election: Election, held: Sequence[str | None], names: Sequen
     }
     if len(declared) == len(names) or not all(any(previous_votes(d).values()) for d in election.districts):
         return declared
-    if not first_takes_all(election):
-        return declared
-    seats: Counter[str | None] = Counter()
-    for district, holder in zip(election.districts, held, strict=True):
-        seats[holder] += district.seats
-    return {name: seats[name] for name in names} | declared
+    if first_takes_all(election):
+        seats: Counter[str | None] = Counter()
+        for district, holder in zip(election.districts, held, strict=True):
+            seats[holder] += district.seats
+        return {name: seats[name] for name in names} | declared
+    return _handed_down(election, _count(_Same(repr(election), election)), names) | declared
+
+
+@dataclass(frozen=True)
+class _Same:
+    """An election as a key."""
+
+    text: str
+    election: Election = field(compare=False)
+
+
+# An election is forecast many times, and its exact count can take longer than a forecast's draws.
+@lru_cache(maxsize=16)
+def _count(same: _Same) -> dict[str, int] | None:
+    # Constituency wins that are given, and candidates, belong to this election and not to the last.
+    election = same.election
+    if any(district.constituency_seats for district in election.districts):
+        return None
+    districts = tuple(
+        replace(district, votes=dict(previous_votes(district)), candidates=(), list_lengths={})
+        for district in election.districts
+    )
+    try:
+        return count_exactly(replace(election, districts=districts)).seats
+    except InvalidInput:
+        return None
+
+
+def _handed_down(
+    election: Election, counted: Mapping[str, int] | None, names: Sequence[str]
+) -> dict[str, int]:
+    """The seats of a list that is no more go to its heir. Where it has several, theirs are unknown."""
+    if counted is None:
+        return {}
+    seats: Counter[str] = Counter()
+    unknown = set()
+    for name, won in counted.items():
+        heirs = {name}
+        if won and name not in election.party_ids:
+            heirs = {party.id for party in election.parties if name in party.previous_parties}
+            heirs = heirs.union(election.groups.get(election.identify(name) or name, ())) or {name}
+        if len(heirs) == 1:
+            seats[heirs.pop()] += won
+        else:
+            unknown |= heirs
+    return {name: seats[name] for name in names if name not in unknown}
 
 
 def _leader(election: Election, votes: Mapping[str, float]) -> str | None:

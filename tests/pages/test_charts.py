@@ -1,0 +1,135 @@
+import struct
+from typing import get_args
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from seatcast.pages.charts.hemicycle import lay_out_seats
+from seatcast.pages.charts.lines import LABEL_GAP, spread_out
+from seatcast.pages.colours import fill_in
+from seatcast.pages.gallery import ChartName
+from tests import made_up
+
+NAMES = get_args(ChartName)
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def chart(api, forecast, file, status=200):
+    response = api.get(f"/v1/forecasts/{forecast['id']}/charts/{file}")
+    assert response.status_code == status, response.text
+    return response
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_chart_comes_in_party_colours_with_alt_text_and_data(sqlite_api, forecast, name):
+    svg, png, data, table = (
+        chart(sqlite_api, forecast, f"{name}.{kind}") for kind in ("svg", "png", "json", "csv")
+    )
+
+    picture = ElementTree.fromstring(svg.content)
+    assert (svg.headers["content-type"], png.headers["content-type"]) == ("image/svg+xml", "image/png")
+    assert "#c0392b" in svg.text
+    assert picture.find(f"{SVG}desc").text == picture.get("aria-label") == data.json()["alt"]
+    assert "Blue" in data.json()["alt"]
+    assert struct.unpack(">2I", png.content[16:24]) == (
+        2 * int(picture.get("width")),
+        2 * int(picture.get("height")),
+    )
+    assert len(table.text.splitlines()) - 1 == len(data.json()["rows"]) > 0
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_awkward_names_stay_text_in_a_chart_and_its_data(sqlite_api, awkward, name):
+    picture = ElementTree.fromstring(chart(sqlite_api, awkward, f"{name}.svg?width=1600").content)
+
+    tags = {element.tag.removeprefix(SVG) for element in picture.iter()}
+    assert tags <= {"svg", "g", "title", "desc", "text", "tspan", "rect", "line", "path"}
+    assert not [key for element in picture.iter() for key in element.attrib if key.startswith("on")]
+    assert made_up.AWKWARD["Red"] in [label.text for label in picture.iter(f"{SVG}text")]
+    assert '"=' not in chart(sqlite_api, awkward, f"{name}.csv").text.replace('""', "")
+
+
+def test_the_hemicycle_is_a_stored_draw_near_the_mean_with_a_dot_for_each_seat(sqlite_api, forecast):
+    draws = sqlite_api.get(f"/v1/forecasts/{forecast['id']}/draws").json()
+    rows = chart(sqlite_api, forecast, "hemicycle.json").json()["rows"]
+    picture = ElementTree.fromstring(chart(sqlite_api, forecast, "hemicycle.svg").content)
+
+    seats = draws["seats"][rows[0]["draw"]]
+    dots = {
+        path[0].text.split(":")[0]: path.get("d").count("M")
+        for path in picture.iter(f"{SVG}path")
+        if len(path)
+    }
+    assert (
+        dots
+        == {row["id"]: row["seats"] for row in rows}
+        == {party: count for party, count in zip(draws["parties"], seats, strict=True) if count}
+    )
+    assert np.abs(seats - np.mean(draws["seats"], axis=0)).max() < 1
+
+
+def test_the_majority_line_parts_the_counts_that_reach_it_from_those_that_do_not(sqlite_api, forecast):
+    picture = ElementTree.fromstring(chart(sqlite_api, forecast, "seats.svg?party=Left").content)
+
+    labels = {label.text: float(label.get("x")) for label in picture.iter(f"{SVG}text")}
+    [line] = [line for line in picture.iter(f"{SVG}line") if line.get("stroke-dasharray") != "none"]
+    assert {"Left", "Majority: 16"} <= labels.keys()
+    assert "Blue" not in labels
+    assert 10 * (float(line.get("x1")) - labels["0"]) / (labels["10"] - labels["0"]) == pytest.approx(
+        15.5, abs=0.01
+    )
+
+
+def test_the_trend_carries_its_polls(sqlite_api, forecast):
+    rows = chart(sqlite_api, forecast, "trend.json?party=Red").json()["rows"]
+
+    assert [row["percent"] for row in rows if row["kind"] == "poll"] == [39, 38, 37]
+    assert [row["percent"] for row in rows if row["kind"] == "trend"] == forecast["trend"]["parties"][0][
+        "mean"
+    ]
+
+
+def test_a_model_with_no_trend_shows_its_shares_and_a_lone_forecast_its_history(sqlite_api):
+    forecast = sqlite_api.forecast(made_up.ELECTION, polls=made_up.POLLS, model="dirichlet", draws=1000)
+
+    assert chart(sqlite_api, forecast, "trend.json").json()["title"] == "Share of the vote"
+    assert "What-if" in chart(sqlite_api, forecast, "history.svg").text
+
+
+def test_single_seats_are_a_square_each(sqlite_api, single_seats):
+    picture = ElementTree.fromstring(chart(sqlite_api, single_seats, "districts.svg").content)
+
+    tips = [square[0].text for square in picture.iter(f"{SVG}rect") if len(square)]
+    assert len(tips) == 41
+    assert "Ward 0: Blue, >99%" in tips
+
+
+@pytest.mark.parametrize("file", ["pie.svg", "seats.gif", "seats.svg?width=10", "seats.svg?party=Pink"])
+def test_an_unknown_chart_or_option_is_refused(sqlite_api, forecast, file):
+    chart(sqlite_api, forecast, file, 422)
+
+
+@pytest.mark.parametrize("house", [2, 3, 7, 24, 100, 350, 650, 2000])
+def test_no_two_seats_overlap(house):
+    angles, radii, dot = lay_out_seats(house)
+
+    assert len(angles) == house
+    assert pdist(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)])).min() > 2 * dot
+
+
+def test_labels_keep_their_order_and_their_distance():
+    placed = spread_out(np.array([100.0, 12, 101, 11, 199, 99]), 10, 200)
+
+    assert placed.argsort().tolist() == [3, 1, 5, 0, 2, 4]
+    assert np.diff(np.sort(placed)).min() >= LABEL_GAP
+    assert 10 <= placed.min() < placed.max() <= 200
+
+
+def test_a_spare_colour_is_never_one_that_a_party_has():
+    colours = fill_in([None, "#2f6db5", None, "#c43"])
+
+    assert colours[1::2] == ["#2f6db5", "#c43"]
+    assert colours[0] != colours[2]
+    assert not {"#2f6db5", "#d1452f"} & set(colours[::2])

@@ -1,0 +1,68 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from seatcast.engine.polls import Poll
+from seatcast.questions.evidence import compare_polls
+from tests import made_up
+
+
+def changes(api, forecast, status=200, **query):
+    return api.expect(status, api.get(f"/v1/forecasts/{forecast['id']}/changes", params=query))
+
+
+def test_added_corrected_and_removed_polls_are_told_with_the_odds_that_moved(api):
+    id = api.put_election(made_up.ELECTION, made_up.POLLS)
+    before = api.forecast(id, draws=4000)
+    first, second, _ = api.get(f"/v1/elections/{id}/polls").json()["items"]
+    surge = made_up.POLLS[2] | {
+        "end_date": "2026-09-25",
+        "percent": {"Red": 45, "Blue": 35, "Green": 12, "Gold": 6},
+    }
+    api.delete(f"/v1/elections/{id}/polls/{first['id']}")
+    api.expect(200, api.put(f"/v1/elections/{id}/polls/{second['id']}", json=second | {"sample_size": 900}))
+    api.post(f"/v1/elections/{id}/polls", json=surge)
+    api.forecast(id, draws=4000, publish=False)
+    after = api.forecast(id, draws=4000, seed=1)
+
+    found = changes(api, after)
+
+    polls, red = found["polls"], next(party for party in found["parties"] if party["id"] == "Red")
+    assert (found["before"], found["other_inputs"]) == (before["id"], ["seed"])
+    assert [poll["end_date"] for poll in polls["added"] + polls["removed"]] == ["2026-09-25", "2026-09-01"]
+    assert [(one["before"]["sample_size"], one["after"]["sample_size"]) for one in polls["corrected"]] == [
+        (1000, 900)
+    ]
+    assert (
+        red["p_largest"]["change"]
+        == after["parties"][0]["p_largest"] - before["parties"][0]["p_largest"]
+        > 0.1
+    )
+    assert red["p_largest"]["beyond_noise"]
+    assert "since" in changes(api, before, 404)["detail"]
+
+
+def test_a_new_seed_alone_moves_nothing_beyond_noise(sqlite_api):
+    before, after = (
+        sqlite_api.forecast(made_up.ELECTION, polls=made_up.POLLS, draws=4000, seed=n) for n in (1, 2)
+    )
+
+    found = changes(sqlite_api, after, since=before["id"])
+
+    moves = [party["p_largest"] for party in found["parties"]]
+    assert any(move["change"] for move in moves)
+    assert not any(move["beyond_noise"] for move in moves)
+    assert found["poll_counts"] == {"added": 0, "corrected": 0, "removed": 0}
+    changes(sqlite_api, after, 404)
+
+
+@pytest.mark.parametrize(
+    "fix", [{"pollster": "Ask Ltd"}, {"end_date": date(2026, 9, 2)}, {"percent": {"A": 14, "B": 39}}]
+)
+def test_a_poll_with_one_thing_put_right_is_a_correction(fix):
+    poll = Poll(pollster="Ask", end_date=date(2026, 2, 9), sample_size=800, percent={"A": 41, "B": 39})
+
+    found = compare_polls([poll], [replace(poll, **fix)])
+
+    assert (found.added, len(found.corrected), found.removed) == ([], 1, [])
