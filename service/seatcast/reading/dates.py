@@ -93,5 +93,7 @@ def _fault_unread(table: Table, column: Column, spans: np.ndarray) -> None:
         spans > np.datetime64(f"{LATEST_YEAR}-01-01")
     )
     table.fault_cells(
-        unlikely.any(axis=1), column, f"is not between {EARLIEST_YEAR} and {LATEST_YEAR}. Check the year."
+        unlikely[:, 0] | unlikely[:, 1],
+        column,
+        f"is not between {EARLIEST_YEAR} and {LATEST_YEAR}. Check the year.",
     )

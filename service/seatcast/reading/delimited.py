@@ -23,7 +23,7 @@ def read_delimited(
     source: Source, layout: Layout, options: ReadOptions, private: bool, max_rows: int
 ) -> Table:
     text, start = source.text, layout.first_byte
-    lines = text.count(b"\n", start) or text.count(b"\r", start)
+    lines = max(text.count(b"\n", start), text.count(b"\r", start))
     check_size(lines, max_rows, "rows")
     check_size(lines * layout.width, limits.MAX_CELLS, "cells")
     cells, uneven = _parse(pa.py_buffer(text)[start:], layout)

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.election import MAX_DISTRICTS, Constituency, District, Election
+from seatcast.engine.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.rules.presets import spell_out
-from seatcast.engine.rules.sizes import MAX_SEATS
 from seatcast.reading.columns import Column
+from seatcast.reading.district_attributes import SEATS, check_sizes, read_attributes
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
-from seatcast.reading.headers import assign, refuse_unused_mappings
+from seatcast.reading.headers import assign, leave_out, refuse_unused_mappings
 from seatcast.reading.labels import read_labels
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import VOTES, Number, read_numbers
@@ -23,14 +22,12 @@ from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.vocabulary import DISTRICT_FIELDS
-from seatcast.reading.votes import read_district_ids, read_names, read_wide_votes
+from seatcast.reading.votes import BLANK_BALLOTS, read_district_ids, read_names, read_parties, read_wide_votes
 
 MAX_DISTRICT_ROWS = 200_000
-SEATS = Number(high=MAX_SEATS, whole=True, three_digits="thousands")
 PREVIOUS_VOTES = Number(three_digits="thousands", percent_sign=True)
 Changes = dict[str, dict[str, Any]]
 """By district id, the fields of `District` that a table gives."""
-_NUMBERS = {"seats": SEATS, "electors": VOTES, "blank": VOTES}
 _BY_PARTY = {"votes": PREVIOUS_VOTES, "earlier_votes": PREVIOUS_VOTES, "constituency_seats": SEATS}
 
 
@@ -39,27 +36,28 @@ def read_districts(
 ) -> tuple[tuple[District, ...], Report]:
     """The election's districts once the table has replaced them, or has been laid over them."""
     identify = header_identifier(election)
-    is_party = lambda header: identify(header) is not None  # noqa: E731
-    table = read_table(source, options, DISTRICT_FIELDS, is_party=is_party, max_rows=MAX_DISTRICT_ROWS)
-    found = assign(table, DISTRICT_FIELDS, is_party)
+    table = read_table(source, options, DISTRICT_FIELDS, is_party=identify, max_rows=MAX_DISTRICT_ROWS)
+    found = assign(table, DISTRICT_FIELDS, identify)
     ids = read_district_ids(table, found, election)
     first = first_alike(ids)
     check_size(len(np.unique(first)), MAX_DISTRICTS, "districts")
     seats_in = (
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
     )
-    if "party" in found:
+    if "party" in found and _has_open_lists(found, election, ids):
+        figures = {"candidates": _candidates(table, found, election, ids)}
+    elif "party" in found:
         figures = _long_figures(table, found, election, ids, seats_in)
     else:
-        for field in _BY_PARTY.keys() & found.keys():
-            _leave_out(found, field, "It is read only beside a `party` column.")
+        for field in (*_BY_PARTY, "candidate"):
+            leave_out(found, field, "It is read only beside a `party` column.")
         fault_repeats(table, first_alike(ids, seats_in), found["district"], "Give each district one row.")
         votes = read_wide_votes(table, election, identify, PREVIOUS_VOTES)
         figures = {"votes": votes} if votes else {}
     refuse_unused_mappings(table, DISTRICT_FIELDS)
-    attributes = _read_attributes(table, found, first)
+    attributes = read_attributes(table, found, first)
     before = {district.id: district for district in election.districts}
-    _settle_sizes(table, found, election, ids, first, attributes)
+    check_sizes(table, found, election, ids, first, attributes)
     changes = _gather(ids, seats_in, attributes, figures, sound_groups(table, first, "district"))
 
     districts = dict(before) if patch else {}
@@ -71,14 +69,36 @@ def read_districts(
     return tuple(districts.values()), table.report()
 
 
+def _has_open_lists(found: dict[str, Column], election: Election, ids: np.ndarray) -> bool:
+    """Whether the rows are candidates, several to a list, under a rule that shares seats among lists."""
+    if not {"candidate", "votes"} <= found.keys() or "constituency" in found:
+        return False
+    method, several = election.rule.method, len(np.unique(first_alike(ids, found["party"].codes))) < len(ids)
+    return several and method is not None and method.is_proportional
+
+
+def _candidates(table: Table, found: dict[str, Column], election: Election, ids: np.ndarray) -> Figures:
+    """Each figure's name is a pair: the list, and the candidate."""
+    for field in ("earlier_votes", "constituency_seats"):
+        leave_out(found, field, "It is not read beside candidates.")
+    lists = read_parties(table, found["party"], election)
+    people = read_labels(table, found["candidate"], required=True)
+    fault_repeats(table, first_alike(ids, lists, people), found["candidate"], "Give each candidate one row.")
+    table.notes.append(
+        "The rows are candidates on open lists. A list with no `votes` gets the sum of theirs."
+    )
+    pairs = np.fromiter(zip(lists, people, strict=True), object, len(table))
+    return long_figures(pairs, read_numbers(table, found["votes"], VOTES, required=True))
+
+
 def _long_figures(
     table: Table, found: dict[str, Column], election: Election, ids: np.ndarray, seats_in: np.ndarray
 ) -> dict[str, Figures]:
-    names = read_names(table, found["party"], election, ids, seats_in)
+    names = read_names(table, found, election, ids, seats_in)
     fields = [field for field in _BY_PARTY if field in found]
     if fields:
         values = {field: read_numbers(table, found[field], _BY_PARTY[field]) for field in fields}
-        empty = np.isnan(list(values.values())).all(axis=0)
+        empty = np.logical_and.reduce(np.isnan(list(values.values())))
         table.fault(empty, found[fields[0]], "A number is missing. Fill it in, or remove the row.")
         return {field: long_figures(names, values[field]) for field in fields}
     if "constituency" in found:
@@ -96,83 +116,6 @@ def _long_figures(
     )
 
 
-def _read_attributes(table: Table, found: dict[str, Column], first: np.ndarray) -> dict[str, np.ndarray]:
-    """By field, each row's value or None. The rows of a district must agree."""
-    if "fixed_seats" in found:
-        if "seats" in found:
-            _leave_out(found, "seats", "It includes levelling seats, which come from the rule.")
-        found["seats"] = found.pop("fixed_seats")
-        found["seats"].read_as = "seats"
-    attributes = {}
-    for field in ("seats", "name", "region", "electors", "blank"):
-        if (column := found.get(field)) is None:
-            continue
-        if field in _NUMBERS:
-            numbers = read_numbers(table, column, _NUMBERS[field]).tolist()
-            kind = int if field == "seats" else float
-            values = np.array([None if np.isnan(number) else kind(number) for number in numbers], object)
-        else:
-            values = read_labels(table, column)
-        given = np.flatnonzero([value is not None for value in values])
-        earliest = given[first_alike(first[given])]
-        differs = given[values[given] != values[earliest]]
-        if field == "seats" and "party" in found and _are_seats_won(column, values, first, len(differs) > 0):
-            _leave_out(found, field, "These are seats won, not the districts' sizes.")
-        elif len(differs) and (field == "name" or "constituency" in found):
-            _leave_out(found, field, "It differs within a district, so it is not the district's.")
-        else:
-            table.fault_cells(
-                differs, column, "differs from an earlier row of this district. Make them agree."
-            )
-            attributes[field] = values
-    return attributes
-
-
-def _are_seats_won(column: Column, seats: np.ndarray, first: np.ndarray, varies: bool) -> bool:
-    """In a long table, only a figure that every party's row repeats is a district's size."""
-    later_rows = first != np.arange(len(first))
-    return varies or not (column.mapped_to or seats[later_rows].astype(bool).any())
-
-
-def _settle_sizes(
-    table: Table,
-    found: dict[str, Column],
-    election: Election,
-    ids: np.ndarray,
-    first: np.ndarray,
-    attributes: dict[str, np.ndarray],
-) -> None:
-    """A district with no size in the table keeps the one it has. Under plurality, a new one has one seat."""
-    sized = np.array([seats is not None for seats in attributes.get("seats", [None] * len(table))])
-    unsized = ~np.isin(first, first[sized])
-    known = {district.id for district in election.districts}
-    new = unsized & np.array([id not in known for id in ids])
-    method = spell_out(election.rules).method
-    if (unsized & ~new).any():
-        table.notes.append("Districts with no size in the table keep their `seats`.")
-    if new.any() and method and method.type == "plurality" and "seats" not in attributes:
-        table.notes.append("New districts have one seat each, as the rule is plurality.")
-        return
-    won = any(column.note and column.note.startswith("These are seats won") for column in table.columns)
-    why = (
-        "The table's `seats` are seats won. First PUT the districts with their sizes."
-        if won
-        else "Give its `seats`."
-    )
-    table.fault(
-        new,
-        found.get("seats") or found.get("district"),
-        lambda row: (
-            f"The election has no district {ids[row][:60]!r}, and the table gives no size for it. {why}"
-        ),
-    )
-
-
-def _leave_out(found: dict[str, Column], field: str, why: str) -> None:
-    column = found.pop(field)
-    column.read_as, column.note = None, why
-
-
 def _gather(
     ids: np.ndarray,
     seats_in: np.ndarray,
@@ -187,6 +130,9 @@ def _gather(
         }
     for field, by_party in figures.items():
         for row, name, value in by_party.entries(kept):
+            if field == "votes" and name == BLANK_BALLOTS:
+                changes[ids[row]] |= {} if seats_in[row] else {"blank": value}
+                continue
             if field == "votes" and seats_in[row]:
                 totals = changes[ids[row]].setdefault("constituencies", {}).setdefault(seats_in[row], {})
             else:
@@ -207,4 +153,16 @@ def _laid_over(district: District, given: dict[str, Any]) -> District:
                 else Constituency(id=id, votes=votes)
             )
         given["constituencies"] = tuple(seats.values())
-    return replace(district, **given)
+    if "candidates" in given:
+        new = [
+            Candidate(id=id, party=party, votes=votes) for (party, id), votes in given["candidates"].items()
+        ]
+        sums: dict[str, float] = defaultdict(float)
+        for person in new:
+            sums[person.party] += person.votes
+        given["candidates"] = (*(person for person in district.candidates if person.party not in sums), *new)
+        given["votes"] = {**sums, **district.votes}
+    try:
+        return replace(district, **given)
+    except InvalidInput as error:
+        raise error.inside(f"district {district.id!r}") from None

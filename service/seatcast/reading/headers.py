@@ -75,6 +75,12 @@ def assign(table: Table, fields: Fields, is_party: Knows = lambda header: False)
     return found
 
 
+def leave_out(found: dict[str, Column], field: str, why: str | None) -> None:
+    """Take back a field that this table turns out to have no use for."""
+    if column := found.pop(field, None):
+        column.read_as, column.note = None, why
+
+
 def refuse_twins(table: Table, columns: Sequence[Column], meaning: str) -> None:
     if len(columns) > 1:
         first, second = columns[:2]
@@ -86,12 +92,14 @@ def refuse_twins(table: Table, columns: Sequence[Column], meaning: str) -> None:
 
 
 def require(table: Table, found: Mapping[str, Column], *fields: str) -> None:
-    if missing := [field for field in fields if field not in found]:
-        raise InvalidInput(
-            missing[0],
-            f"The table has no `{missing[0]}` column. Add one, or say which it is with "
-            f"`column=HEADER:{missing[0]}`.{headers_seen(table)}",
-        )
+    for field in fields:
+        if field not in found:
+            raise missing_column(table, field)
+
+
+def missing_column(table: Table, field: str) -> InvalidInput:
+    fix = f"Add one, or say which it is with `column=HEADER:{field}`."
+    return InvalidInput(field, f"The table has no `{field}` column. {fix}{headers_seen(table)}")
 
 
 def headers_seen(table: Table) -> str:

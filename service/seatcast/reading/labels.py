@@ -34,8 +34,9 @@ def finder(names: Iterable[str]) -> Callable[[str], str | None]:
     exact = {name: name for name in names}
     loose: dict[str, str | None] = {}
     for name in exact:
-        loose[_loosely(name)] = None if _loosely(name) in loose else name
-    return lambda text: exact.get(text) or loose.get(_loosely(text))
+        for form in {fold(name), name.lstrip("0") if name.isdecimal() else fold(name)}:
+            loose[form] = None if form in loose else name
+    return lambda text: exact.get(text) or loose.get(fold(text).removesuffix(".0"))
 
 
 def fault_unknown(
@@ -53,9 +54,3 @@ def fault_unknown(
         return f"{messages[name]} {fix}".strip()
 
     table.fault(rows, column, message)
-
-
-def _loosely(name: str) -> str:
-    name = fold(name)
-    code = name.removesuffix(".0")
-    return code.lstrip("0") if code.isdecimal() else name

@@ -18,7 +18,7 @@ from seatcast.reading.source import SEND_WHOLE, Source
 
 HEAD_BYTES = 2**18
 HEAD_ROWS = 120
-Knows = Callable[[str], bool]
+Knows = Callable[[str], object]
 """Whether a text is the name of a column that the table may have."""
 _FIGURE = re.compile(r"[-+\d.,/:% ]*\d[-+\d.,/:% ]*")
 
@@ -71,8 +71,8 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows) -> 
         for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEAD_ROWS):
             rows.append([clean(cell) for cell in row[: MAX_COLUMNS + 1]])
             ends.append(lines.tell())
-    candidates = range(len(rows))[header_row - 1 : header_row] if header_row else range(len(rows))
-    if not (candidates := [place for place in candidates if any(rows[place])]):
+    places = range(len(rows))[header_row - 1 : header_row] if header_row else range(len(rows))
+    if not (candidates := [place for place in places if any(rows[place])]):
         return None
     first = last = max(candidates, key=lambda place: _merit(rows[place], knows))
     header = rows[first]
@@ -94,7 +94,7 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows) -> 
 def _merit(row: list[str], knows: Knows) -> tuple[int, int]:
     """How many known names a row holds, and how many words."""
     cells = {cell for cell in row if 0 < len(cell) <= 700}
-    return sum(map(knows, cells)), sum(not _FIGURE.fullmatch(cell) for cell in cells)
+    return sum(bool(knows(cell)) for cell in cells), sum(not _FIGURE.fullmatch(cell) for cell in cells)
 
 
 def _is_lower_half(upper: list[str], lower: list[str]) -> bool:

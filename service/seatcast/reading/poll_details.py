@@ -10,12 +10,14 @@ from seatcast.engine.polls import MAX_SAMPLE
 from seatcast.reading.columns import Column, column_of, encode
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans
+from seatcast.reading.headers import leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, read_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import NATIONWIDE
 
-SAMPLE_SIZE = Number(low=1, high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
+SAMPLE_SIZE = Number(high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
+_DATES: tuple[str, ...] = ("start_date", "end_date", "published")
 _DAYS = re.compile(r"([0-9]{1,2})(?: ?[-–] ?([0-9]{1,2}))?")
 
 
@@ -26,7 +28,9 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
         details["pollster"] = read_labels(table, column)
     if column := found.get("sample_size"):
         sizes = read_numbers(table, column, SAMPLE_SIZE).tolist()
-        details["sample_size"] = np.array([None if np.isnan(size) else int(size) for size in sizes], object)
+        details["sample_size"] = np.array([int(size) if size > 0 else None for size in sizes], object)
+        if 0 in sizes:
+            column.note = "Numbers; 0 is read as not known."
     if column := found.get("area"):
         read_labels(table, column)
         details["area"] = column.each(finder(election.areas))
@@ -43,11 +47,11 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
 
 
 def _read_dates(table: Table, found: dict[str, Column]) -> dict[str, np.ndarray]:
-    columns = {field: found[field] for field in ("start_date", "end_date", "published") if field in found}
+    columns = {field: found[field] for field in _DATES if field in found}
     if "year" in found:
         _spell_out(columns, found["year"], found.get("month"))
-    elif month := found.get("month"):
-        month.read_as, month.note = None, "A month is read only beside a year."
+    else:
+        leave_out(found, "month", "A month is read only beside a year.")
     spans = dict(zip(columns, read_spans(table, list(columns.values())), strict=True))
     dates = {field: span[:, 0 if field == "start_date" else 1] for field, span in spans.items()}
     none = np.full(len(table), np.datetime64("NaT", "D"))

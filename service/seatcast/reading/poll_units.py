@@ -51,6 +51,8 @@ def _unit_shown(
     first: np.ndarray,
     sample_sizes: np.ndarray | None,
 ) -> Unit:
+    sound = ~np.isin(first, first[table.bad])[figures.rows]
+    figures = Figures(*(array[sound] for array in figures))
     polls, owners = np.unique(first[figures.rows], return_inverse=True)
     if not len(polls):
         return "percent"
@@ -64,7 +66,7 @@ def _unit_shown(
         return "counts"
     if (totals > MOST_PERCENT).mean() <= 0.5:
         return "percent"
-    total, house = float(np.median(totals)), sum(district.seats for district in election.districts)
+    total, house = float(np.median(totals)), election.seat_plan.house
     fills_house = abs(total - house) <= 0.05 * house
     if not fills_house and ((totals >= 0.6 * sizes) & (totals > 1.5 * MOST_PERCENT)).mean() > 0.5:
         return "counts"

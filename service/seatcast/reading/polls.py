@@ -11,7 +11,14 @@ from seatcast.engine.names import OTHERS
 from seatcast.engine.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
-from seatcast.reading.headers import assign, headers_seen, refuse_unused_mappings, require, spelling
+from seatcast.reading.headers import (
+    assign,
+    headers_seen,
+    leave_out,
+    refuse_unused_mappings,
+    require,
+    spelling,
+)
 from seatcast.reading.labels import fault_unknown, read_labels
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, read_numbers
@@ -42,16 +49,14 @@ _LONG_ONLY = ("party", "percent", "count", "poll_id", "question_id")
 
 def read_polls(source: Source, options: ReadOptions, election: Election) -> tuple[list[Poll], Report]:
     identify = header_identifier(election)
-    is_party = lambda header: identify(header) is not None  # noqa: E731
-    table = read_table(source, options, POLL_FIELDS, is_party=is_party, max_rows=MAX_POLL_ROWS)
-    found = assign(table, POLL_FIELDS, is_party)
+    table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
+    found = assign(table, POLL_FIELDS, identify)
     if long := "party" in found:
         skip_totals(table, found["party"].position)
         columns = [_figure_column(table, found)]
     else:
         for field in _LONG_ONLY:
-            if column := found.pop(field, None):
-                column.read_as = None
+            leave_out(found, field, None)
         columns = _party_columns(table, election, identify)
     refuse_unused_mappings(table, (*POLL_FIELDS, *election.party_ids, *election.groups, OTHERS))
     _skip_what_is_no_poll(table, found, columns)
@@ -85,8 +90,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
 def _figure_column(table: Table, found: dict[str, Column]) -> Column:
     if "percent" in found and "count" in found:
         unused = "percent" if table.options.unit == "counts" or found["count"].mapped_to else "count"
-        column = found.pop(unused)
-        column.read_as, column.note = None, "A poll has percent or counts, and the other column was read."
+        leave_out(found, unused, "A poll has percent or counts, and the other column was read.")
     if "count" not in found:
         require(table, found, "percent")
     return found.get("percent") or found["count"]

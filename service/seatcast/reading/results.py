@@ -11,7 +11,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_moments
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
-from seatcast.reading.headers import assign, refuse_unused_mappings, require
+from seatcast.reading.headers import assign, leave_out, missing_column, refuse_unused_mappings, require
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import PERCENT, VOTES, read_flags, read_numbers
 from seatcast.reading.options import ReadOptions
@@ -20,7 +20,7 @@ from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.vocabulary import BLANK, RESULT_FIELDS
-from seatcast.reading.votes import read_district_ids, read_names, read_wide_votes
+from seatcast.reading.votes import BLANK_BALLOTS, read_district_ids, read_names, read_wide_votes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,9 +33,8 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     import pandas as pd
 
     identify = header_identifier(election)
-    is_party = lambda header: identify(header) is not None  # noqa: E731
-    table = read_table(source, options, _FIELDS, is_party=is_party, max_rows=MAX_RESULT_ROWS)
-    found = assign(table, RESULT_FIELDS, is_party)
+    table = read_table(source, options, _FIELDS, is_party=identify, max_rows=MAX_RESULT_ROWS)
+    found = assign(table, RESULT_FIELDS, identify)
     ids = read_district_ids(table, found, election)
     seats_in = _read_places(table, found, election, ids)
     times = np.full(len(table), np.datetime64("NaT", "s"))
@@ -107,7 +106,7 @@ def _read_places(table: Table, found: dict[str, Column], election: Election, ids
 def _long_votes(
     table: Table, found: dict[str, Column], election: Election, first: np.ndarray, called: np.ndarray
 ) -> Figures:
-    names = read_names(table, found["party"], election, first)
+    names = read_names(table, found, election, first)
     votes = np.full(len(table), np.nan)
     if "votes" in found or not called.all():
         require(table, found, "votes")
@@ -119,16 +118,14 @@ def _long_votes(
 
 
 def _wide_votes(table: Table, found: dict[str, Column], election: Election, first: np.ndarray) -> Figures:
-    for field in ("votes", "called"):
-        if column := found.get(field):
-            column.read_as, column.note = None, "It is read only beside a `party` column."
+    for field in ("votes", "called", "candidate"):
+        leave_out(found, field, "It is read only beside a `party` column.")
     fault_repeats(table, first, found["district"], "Give each district one row, or add `reported_at`.")
-    for column in assign(table, {"blank": BLANK}, lambda header: bool(election.identify(header))).values():
-        column.read_as, column.mapped_to = None, "blank"
+    if blank := assign(table, {"blank": BLANK}, election.identify).get("blank"):
+        blank.read_as, blank.mapped_to = None, BLANK_BALLOTS
     figures = read_wide_votes(table, election, header_identifier(election), VOTES)
     if figures is None:
-        require(table, found, "party")
-    assert figures is not None
+        raise missing_column(table, "party")
     return figures
 
 

@@ -100,7 +100,8 @@ def _open_workbook(body: bytes, sheet: str | None) -> Source:
     except subprocess.TimeoutExpired:
         raise too_large from None
     if child.returncode:
-        raise too_large if child.returncode < 0 or b"MemoryError" in child.stderr else damaged
+        outgrown = child.returncode < 0 or re.search(rb"MemoryError|limit exceeded", child.stderr)
+        raise too_large if outgrown else damaged
     first_line, _, text = child.stdout.partition(b"\n")
     chosen, names = json.loads(first_line)
     if chosen is None:

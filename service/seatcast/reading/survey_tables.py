@@ -130,7 +130,8 @@ class SurveyTable:
                 if twin := found.get(name) or traits.get(name):
                     refuse_twins(table, [twin, column], name)
                 traits[name], column.read_as = column, name
-        return traits
+        # Sorted, so that the order of a file's columns cannot change a fit.
+        return dict(sorted(traits.items()))
 
 
 def trait_name(header: str) -> str:

@@ -13,8 +13,9 @@ PARTY = _names(
     "party id, party name, list, answer, candidate party, candidate, candidate name, choice, partei, partido,"
     "parti, partij, partito, lista, liste"
 )
+CANDIDATE = _names("candidate id, candidate name, candidate number, number")
 DISTRICT = _names(
-    "district id, id, constituency, constituency name, riding, electorate name, seat, district name, area,"
+    "district id, constituency, constituency name, id, riding, electorate name, seat, district name, area,"
     "wahlkreis, circonscription, circunscripción, distrito, valgdistrikt, valkrets, province, provincia, state"
 )
 VOTES = _names(
@@ -73,6 +74,7 @@ DISTRICT_FIELDS: Fields = {
     "blank": BLANK,
     "constituency": (),
     "party": PARTY,
+    "candidate": CANDIDATE,
     "votes": VOTES,
     "earlier_votes": (),
     "constituency_seats": (),
@@ -81,6 +83,7 @@ DISTRICT_FIELDS: Fields = {
 RESULT_FIELDS: Fields = {
     "district": DISTRICT,
     "party": PARTY,
+    "candidate": CANDIDATE,
     "votes": VOTES,
     "counted_percent": _names(
         "% counted, counted, pct counted, counted pct, percent reporting, pct reporting, reporting, escrutado"
@@ -99,6 +102,7 @@ NOT_A_PARTY = re.compile(
 )
 """Words in the headers of numbers that stand beside the parties' own."""
 
+INVALID_BALLOTS = r"^(invalid|null|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?$"
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
 ELECTION_RESULT = (
     r"^(\d{4} )?(((general|federal|national|parliamentary|legislative|presidential|state|last|previous) )*"

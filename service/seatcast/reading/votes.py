@@ -10,12 +10,15 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import fault_repeats, first_alike
-from seatcast.reading.headers import require
+from seatcast.reading.headers import require, spelling
 from seatcast.reading.labels import finder, read_labels
 from seatcast.reading.numbers import Number
 from seatcast.reading.parties import Figures, Identify, party_columns, unknown_figures, wide_figures
 from seatcast.reading.table import Table
 from seatcast.reading.tidying import skip_totals
+from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS
+
+BLANK_BALLOTS = "blank"
 
 
 def read_district_ids(table: Table, found: dict[str, Column], election: Election) -> np.ndarray:
@@ -23,13 +26,17 @@ def read_district_ids(table: Table, found: dict[str, Column], election: Election
     for field in ("district", "party", "constituency"):
         if field in found:
             skip_totals(table, found[field].position)
+    if column := found.get("party"):
+        invalid = column.matching(INVALID_BALLOTS) & ~column.each(election.identify).astype(bool)
+        table.skip(invalid, "These are invalid ballots, which count for nothing.")
     table.require_rows()
     if "district" not in found and "party" in found and len(election.districts) == 1:
         table.notes.append(f"With no `district` column, every row is of {election.districts[0].id!r}.")
         return np.full(len(table), election.districts[0].id, object)
     require(table, found, "district")
     read_labels(table, found["district"], required=True)
-    known, spellings = finder(district.id for district in election.districts), {}
+    known = finder(district.id for district in election.districts)
+    spellings: dict[str, str] = {}
     by_name = finder(district.name for district in election.districts if district.name)
     ids = {district.name: district.id for district in election.districts if district.name}
     named_twice = len(ids) < sum(bool(district.name) for district in election.districts)
@@ -42,19 +49,41 @@ def read_district_ids(table: Table, found: dict[str, Column], election: Election
     )
 
 
-def read_names(table: Table, column: Column, election: Election, *places: np.ndarray) -> np.ndarray:
-    """Each row's party id, or the name of a local candidate or list as it is written."""
+def read_parties(table: Table, column: Column, election: Election) -> np.ndarray:
+    """Each row's party id, `BLANK_BALLOTS`, or the name of a local candidate or list as it is written."""
     read_labels(table, column, required=True)
+    declared, blank = set(election.party_ids), {spelling(name) for name in (BLANK_BALLOTS, *BLANK)}
 
     def meant(text: str) -> str:
-        party = election.identify(text)
-        return party if party in election.party_ids and party else text
+        if (party := election.identify(text) or "") in declared:
+            return party
+        return BLANK_BALLOTS if spelling(text) in blank else text
 
     names = column.each(meant)
+    if local := len(set(names.tolist()) - declared - {BLANK_BALLOTS}):
+        column.note = f"Text. {local} of the names are not declared parties, and stand as local lists."
+    return names
+
+
+def read_names(table: Table, found: dict[str, Column], election: Election, *places: np.ndarray) -> np.ndarray:
+    """The same, where a name may stand only once in each place. Independents go by their own names."""
+    column = found["party"]
+    names = read_parties(table, column, election)
+    if "candidate" in found:
+        first, people = first_alike(*places, names), read_labels(table, found["candidate"])
+        shared = (
+            (np.bincount(first)[first] > 1)
+            & people.astype(bool)
+            & ~column.each(election.identify).astype(bool)
+        )
+        single = election.seat_plan.house == len(election.districts) or "constituency" in found
+        for row in np.flatnonzero(shared & single):
+            names[row] = f"{people[row][:200]} ({names[row][:90]})"
+        found[
+            "candidate"
+        ].note = "Used only to tell apart candidates who share a label, such as `Independent`."
     fix = "Give each candidate a row and a name of their own, such as `IND 2`; added up, they could win."
     fault_repeats(table, first_alike(*places, names), column, fix, allowed=column.each(is_remainder, bool))
-    if local := len(set(names.tolist()) - set(election.party_ids)):
-        column.note = f"Text. {local} of the names are not declared parties, and stand as local lists."
     return names
 
 

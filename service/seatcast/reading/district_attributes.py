@@ -1,0 +1,86 @@
+"""What a table says of each district as a whole: its size, name, region, electors and blank ballots."""
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.rules.sizes import MAX_SEATS
+from seatcast.reading.columns import Column
+from seatcast.reading.groups import first_alike
+from seatcast.reading.headers import leave_out
+from seatcast.reading.labels import read_labels
+from seatcast.reading.numbers import VOTES, Number, read_numbers
+from seatcast.reading.table import Table
+
+SEATS = Number(high=MAX_SEATS, whole=True, three_digits="thousands")
+_NUMBERS = {"seats": SEATS, "electors": VOTES, "blank": VOTES}
+_SEATS_WON = "These are seats won, not the districts' sizes."
+
+
+def read_attributes(table: Table, found: dict[str, Column], first: np.ndarray) -> dict[str, np.ndarray]:
+    """By field, each row's value or None. The rows of a district must agree."""
+    if "fixed_seats" in found:
+        if "seats" in found:
+            leave_out(found, "seats", "It includes levelling seats, which come from the rule.")
+        found["seats"] = found.pop("fixed_seats")
+        found["seats"].read_as = "seats"
+    attributes = {}
+    for field in ("seats", "name", "region", "electors", "blank"):
+        if (column := found.get(field)) is None:
+            continue
+        if field in _NUMBERS:
+            numbers = read_numbers(table, column, _NUMBERS[field]).tolist()
+            kind = int if field == "seats" else float
+            values = np.array([None if np.isnan(number) else kind(number) for number in numbers], object)
+        else:
+            values = read_labels(table, column)
+        given = np.flatnonzero([value is not None for value in values])
+        earliest = given[first_alike(first[given])]
+        differs = given[values[given] != values[earliest]]
+        if field == "seats" and "party" in found and _are_seats_won(column, values, first, len(differs) > 0):
+            leave_out(found, field, _SEATS_WON)
+        elif len(differs) and (field == "name" or "constituency" in found):
+            leave_out(found, field, "It differs within a district, so it is not the district's.")
+        else:
+            table.fault_cells(
+                differs, column, "differs from an earlier row of this district. Make them agree."
+            )
+            attributes[field] = values
+    return attributes
+
+
+def _are_seats_won(column: Column, seats: np.ndarray, first: np.ndarray, varies: bool) -> bool:
+    """In a long table, only a figure that every party's row repeats is a district's size."""
+    later_rows = first != np.arange(len(first))
+    return varies or not (column.mapped_to or seats[later_rows].astype(bool).any())
+
+
+def check_sizes(
+    table: Table,
+    found: dict[str, Column],
+    election: Election,
+    ids: np.ndarray,
+    first: np.ndarray,
+    attributes: dict[str, np.ndarray],
+) -> None:
+    """A district with no size in the table keeps the one it has. Under plurality, a new one has one seat."""
+    sized = np.array([seats is not None for seats in attributes.get("seats", [None] * len(table))])
+    unsized = ~np.isin(first, first[sized])
+    known = {district.id for district in election.districts}
+    new = unsized & np.array([id not in known for id in ids])
+    method = election.rule.method
+    if (unsized & ~new).any():
+        table.notes.append("Districts with no size in the table keep their `seats`.")
+    if new.any() and method and method.type == "plurality" and "seats" not in attributes:
+        table.notes.append("New districts have one seat each, as the rule is plurality.")
+        return
+    won = "party" in found and any(column.note == _SEATS_WON for column in table.columns)
+    why = (
+        "Its `seats` are seats won. First PUT the districts with their sizes." if won else "Give its `seats`."
+    )
+    table.fault(
+        new,
+        found.get("seats") or found.get("district"),
+        lambda row: (
+            f"The election has no district {ids[row][:60]!r}, and the table gives no size for it. {why}"
+        ),
+    )

@@ -1,0 +1,107 @@
+import datetime
+
+import pytest
+
+from tests.reading.files import election, read, refusal
+
+
+def figures(text, **options):
+    return [poll.figures for poll in read("polls", text, **options)[0]]
+
+
+def test_a_long_table_reads_like_the_wide_one():
+    wide = "pollster,date,n,A,B,Others,Undecided\nP,2027-01-05,900,40,30,5,20\nQ,2027-01-05,800,41,,9,\n"
+    long = "pollster,date,n,party,pct\n" + "".join(
+        f"{poll},{answer}\n"
+        for poll, answers in (
+            ("P,2027-01-05,900", ("a,40", "Blues,30", "Other,5", "Don't know,20")),
+            ("Q,2027-01-05,800", ("A,41", "B,", "Others,9")),
+        )
+        for answer in answers
+    )
+    polls, _ = read("polls", wide)
+    assert read("polls", long)[0] == polls
+    assert (polls[0].percent, polls[0].undecided) == ({"A": 40, "B": 30, "others": 5}, 20)
+    assert polls[1].percent == {"A": 41, "others": 9}
+
+
+def test_two_polls_of_one_pollster_on_one_day_are_both_kept():
+    rows = "pollster,party,percent\nP,A,60\nP,B,40\nP,A,50\n"
+    assert figures(rows + "P,B,50\n") == [{"A": 60, "B": 40}, {"A": 50, "B": 50}]
+    assert "row 4, column B ('party'): 'A' is in row 2 too" in refusal("polls", rows)
+
+
+def test_a_mistyped_row_does_not_become_a_poll_of_its_own():
+    text = "n,party,percent\n900,A,40\n900,B,30\n990,Grüne,9\n"
+    assert refusal("polls", text).startswith("row 4: No other row belongs")
+
+
+def test_counts_are_known_by_the_sample_size_or_the_option():
+    [poll], _ = read("polls", "n,A,B,blank\n1000,412,335,203\n")
+    assert (poll.counts, poll.blank) == ({"A": 412, "B": 335}, 203)
+    assert "unit=counts" in refusal("polls", "A,B\n412,335\n")
+    assert read("polls", "A;B\n1.412;335\n", unit="counts")[0][0].counts == {"A": 1412, "B": 335}
+    assert read("polls", "party,count\nA,41\nB,33\n")[0][0].counts == {"A": 41, "B": 33}
+
+
+def test_seats_are_refused_as_seats():
+    house = election(districts=[{"id": "all", "seats": 150}])
+    assert "look like seats" in refusal("polls", "n,A,B\n200,80,70\n200,79,71\n", house)
+
+
+def test_one_figure_over_a_hundred_is_a_typing_error():
+    assert refusal("polls", "A,B\n40,30\n41,310\n42,32\n").startswith("row 3, column B ('B')")
+
+
+def test_numbers_under_an_unknown_name_are_never_dropped_unasked():
+    text = "A,Grün,C,D\n40,9,3,2\n"
+    assert "Did you mean 'Grüne'?" in refusal("polls", text)
+    mapping = ["Grün:Grüne", "C:others", "D:others"]
+    assert figures(text, column=mapping) == [{"A": 40, "Grüne": 9, "others": 5}]
+    assert figures(text, column=["*:ignore"]) == [{"A": 40}]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "cause"),
+    [("Z:A", "No column is named 'Z'"), ("X:polster", "Did you mean 'pollster'?"), ("X", "HEADER:MEANING")],
+)
+def test_a_mapping_that_does_nothing_is_refused(mapping, cause):
+    assert cause in refusal("polls", "A,X\n40,x\n", column=[mapping])
+
+
+def test_a_party_named_twice_is_refused():
+    assert "so does column A" in refusal("polls", "B,Blues\n30,31\n")
+
+
+def test_a_bad_row_refuses_the_file_unless_it_is_to_be_skipped():
+    text = "start_date,end_date,A\n2027-03-01,2027-03-04,40\n2027-03-09,2027-03-04,41\n"
+    assert refusal("polls", text).startswith("row 3, column B ('end_date')")
+    polls, report = read("polls", text, skip_bad_rows=True)
+    assert [poll.percent for poll in polls] == [{"A": 40}]
+    assert [skipped.row for skipped in report.skipped] == [3]
+
+
+def test_a_poll_is_skipped_whole():
+    text = "pollster,party,pct\nP,A,40\nP,B,30\nQ,A,41\nQ,B,x\n"
+    assert figures(text, skip_bad_rows=True) == [{"A": 40, "B": 30}]
+
+
+def test_areas_and_exit_polls():
+    polls, _ = read("polls", "region,kind,A\ncoast,Exit poll,40\nNational,,41\n1,,42\n")
+    assert [(poll.area, poll.kind) for poll in polls] == [("Coast", "exit"), (None, "poll"), ("01", "poll")]
+    assert "Did you mean 'Coast'?" in refusal("polls", "region,A\nCost,40\n")
+
+
+def test_an_election_result_among_the_polls_is_left_out():
+    text = "pollster,A\nForschungsgruppe Wahlen,40\n2023 general election,38\n"
+    assert figures(text) == [{"A": 40}]
+
+
+def test_years_and_months_in_their_own_columns():
+    polls, _ = read("polls", "Year,Month,Fieldwork,Published,A\n2026,Nov,8-9,10,40\n,Dec,30-2,4,41\n")
+    assert (polls[1].start_date, polls[1].end_date, polls[1].published) == (
+        datetime.date(2026, 12, 30),
+        datetime.date(2027, 1, 2),
+        datetime.date(2027, 1, 4),
+    )
+    assert read("polls", "Year,Dates,A\n2026,6-8 Dec,40\n")[0][0].end_date == datetime.date(2026, 12, 8)
