@@ -59,7 +59,9 @@ def test_official_seats(sqlite_api, name):
 def test_brazil_2022_after_the_ruling(sqlite_api):
     answer = allocate(sqlite_api, official("brazil-2022").request | {"rules": "brazil"})
     won = {(d["id"], party, n) for d in answer["districts"] for party, n in winners(d["seats"]).items()}
-    assert won == {(r["district"], r["party"], int(r["seats"])) for r in rows("brazil-2022", "seats_after_ruling")}
+    assert won == {
+        (r["district"], r["party"], int(r["seats"])) for r in rows("brazil-2022", "seats_after_ruling")
+    }
 
 
 @needs_data
@@ -70,10 +72,17 @@ def test_germany_2025_unseated_leaders(sqlite_api):
         district["constituencies"] = [
             {
                 "id": row["constituency"],
-                "votes": {row["party"]: int(row["votes"]), "Others": int(row["valid_votes"]) - int(row["votes"])},
+                "votes": {
+                    row["party"]: int(row["votes"]),
+                    "Others": int(row["valid_votes"]) - int(row["votes"]),
+                },
             }
             for row in leaders
             if row["district"] == district["id"]
         ]
-    results = [each for district in allocate(sqlite_api, request)["districts"] for each in district["constituencies"]]
-    assert {each["id"]: each["seated"] for each in results} == {r["constituency"]: r["seated"] == "1" for r in leaders}
+    results = [
+        each for district in allocate(sqlite_api, request)["districts"] for each in district["constituencies"]
+    ]
+    assert {each["id"]: each["seated"] for each in results} == {
+        r["constituency"]: r["seated"] == "1" for r in leaders
+    }

@@ -43,7 +43,9 @@ def brazil(votes, candidates, seats, first_floor, phases, counts_unfilled):
         lists = [i for i, v in enumerate(votes) if 100 * v >= list_floor * quota]
         while sum(won) < seats and (able := [i for i in lists if won[i] < above(i, floor)]):
             held = turns if counts_unfilled else won
-            best = max(lists if counts_unfilled else able, key=lambda i: (Fraction(votes[i], held[i] + 1), votes[i]))
+            best = max(
+                lists if counts_unfilled else able, key=lambda i: (Fraction(votes[i], held[i] + 1), votes[i])
+            )
             turns[best] += 1
             won[best] += best in able
     return won
@@ -97,9 +99,14 @@ def sweden(votes, sizes, levelling):
     claim = lambda d, p, held: Fraction(votes[d][p]) / divisor(held, 2, "1.2")  # noqa: E731
     for p in parties:
         while sum(column(table, p)) > due[p]:
-            table[min((d for d in districts if table[d][p]), key=lambda d: claim(d, p, table[d][p] - 1))][p] -= 1
+            table[min((d for d in districts if table[d][p]), key=lambda d: claim(d, p, table[d][p] - 1))][
+                p
+            ] -= 1
     while cells := [
-        (d, p) for d in districts for p in parties if sum(table[d]) < sizes[d] and sum(column(table, p)) < due[p]
+        (d, p)
+        for d in districts
+        for p in parties
+        if sum(table[d]) < sizes[d] and sum(column(table, p)) < due[p]
     ]:
         d, p = max(cells, key=lambda cell: claim(*cell, table[cell[0]][cell[1]]))
         table[d][p] += 1

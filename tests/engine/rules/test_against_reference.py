@@ -29,11 +29,17 @@ def country(seed, districts=4, parties=5):
     sizes = [draw.randint(3, 7) for _ in range(districts)]
     scales = [draw.choice([1, 1, 5]) for _ in sizes]
     votes = [[scale * (1 + int(10**5 * draw.random() ** 3)) for _ in range(parties)] for scale in scales]
-    return votes, sizes, [district(row, size, f"d{at}") for at, (row, size) in enumerate(zip(votes, sizes, strict=True))]
+    return (
+        votes,
+        sizes,
+        [district(row, size, f"d{at}") for at, (row, size) in enumerate(zip(votes, sizes, strict=True))],
+    )
 
 
 @settings(max_examples=300)
-@given(VOTES, SEATS, st.sampled_from(["dhondt", "sainte-lague"]), st.sampled_from(["1", "1.4", "0.7"]), st.data())
+@given(
+    VOTES, SEATS, st.sampled_from(["dhondt", "sainte-lague"]), st.sampled_from(["1", "1.4", "0.7"]), st.data()
+)
 def test_divisor_methods(votes, size, kind, first, data):
     caps = data.draw(st.none() | st.lists(st.integers(0, size), min_size=len(votes), max_size=len(votes)))
     rules = {"method": {"type": kind, "first_divisor": float(first)}}
@@ -45,7 +51,9 @@ def test_divisor_methods(votes, size, kind, first, data):
 @given(VOTES, SEATS, st.sampled_from(["hare", "droop", "slovakia"]))
 def test_quota_methods(votes, size, preset):
     exact = Fraction(sum(votes), size + (preset != "hare"))
-    quota = {"hare": exact, "droop": exact // 1 + 1, "slovakia": (exact + Fraction(1, 2)) // 1 or exact}[preset]
+    quota = {"hare": exact, "droop": exact // 1 + 1, "slovakia": (exact + Fraction(1, 2)) // 1 or exact}[
+        preset
+    ]
     allocation = count({"preset": preset, "threshold": None}, district(votes, size))
     check(allocation, *reference.remainders(votes, size, quota))
 
@@ -79,7 +87,9 @@ def test_votelib_agrees(preset, oracle, votes, size):
 def test_brazil(preset, first_floor, phases, counts_unfilled):
     for seed in range(80):
         draw = random.Random(seed)
-        personal = [[1 + int(10**5 * draw.random() ** 8) for _ in range(draw.randint(1, 9))] for _ in range(6)]
+        personal = [
+            [1 + int(10**5 * draw.random() ** 8) for _ in range(draw.randint(1, 9))] for _ in range(6)
+        ]
         votes, size = [sum(each) + draw.randint(0, 9000) for each in personal], draw.randint(6, 14)
         expected = reference.brazil(votes, personal, size, first_floor, phases, counts_unfilled)
         assert seats(preset, district(votes, size, candidates=people(**named(personal)))) == expected
@@ -110,7 +120,10 @@ def test_the_biproportional_table_is_the_best_one_and_a_tie_is_a_second(most):
     rules = {"method": "sainte-lague", "biproportional": {"votes_per_seat": False}}
     for seed in range(60):
         draw = random.Random(seed)
-        votes, sizes = [[draw.randint(1, most) for _ in range(3)] for _ in range(3)], draw.choices([1, 2, 3], k=3)
+        votes, sizes = (
+            [[draw.randint(1, most) for _ in range(3)] for _ in range(3)],
+            draw.choices([1, 2, 3], k=3),
+        )
         allocation = count(rules, *(district(votes[at], sizes[at], f"d{at}") for at in range(3)))
         best = reference.best_tables(votes, sizes, in_order(allocation.seats))
         assert table(allocation) in best
@@ -122,7 +135,9 @@ def test_seats_add_up_and_the_order_of_the_input_sways_nothing_not_even_a_lot(pr
     draw = random.Random(1)
     size = {"plurality": 1, "germany": 0, "new-zealand": 0}.get(preset, 5)
     districts = [district(draw.choices([200, 400, 400], k=4), size, f"d{at}") for at in range(3)]
-    shuffled = [each | {"votes": dict(draw.sample(list(each["votes"].items()), 4))} for each in districts[::-1]]
+    shuffled = [
+        each | {"votes": dict(draw.sample(list(each["votes"].items()), 4))} for each in districts[::-1]
+    ]
     first = count(preset, *districts, parties=list(NAMES[:4]))
     second = count(preset, *shuffled, parties=list(NAMES[3::-1]))
     assert (first.seats, first.districts, first.ties) == (second.seats, second.districts[::-1], second.ties)

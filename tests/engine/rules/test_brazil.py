@@ -24,7 +24,9 @@ def test_where_no_list_has_the_quotient():
 
 def test_a_candidate_with_exactly_a_tenth_of_the_quotient_is_seated():
     def won(second):
-        return seats("brazil-2018", district([2000, 1000], 3, candidates=people(A=[1800, second], B=[600, 400])))
+        return seats(
+            "brazil-2018", district([2000, 1000], 3, candidates=people(A=[1800, second], B=[600, 400]))
+        )
 
     assert (won(100), won(99)) == ([2, 1], [1, 2])
 

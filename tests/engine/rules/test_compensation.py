@@ -41,12 +41,16 @@ def test_a_scottish_region_does_not_grow():
 
 @pytest.mark.parametrize("stated", [0, 7, 9, 16])
 def test_scottish_seats_may_be_the_list_seats_the_constituencies_or_both(stated):
-    assert count("scotland", district([40, 35, 25], stated, constituency_seats={"A": 8, "Lone": 1})).house == 16
+    assert (
+        count("scotland", district([40, 35, 25], stated, constituency_seats={"A": 8, "Lone": 1})).house == 16
+    )
 
 
 @pytest.mark.parametrize("stated", [0, 50, 70, 120])
 def test_so_may_those_of_new_zealand(stated):
-    assert count("new-zealand", district([55, 45], stated, constituency_seats={"A": 40, "B": 30})).house == 120
+    assert (
+        count("new-zealand", district([55, 45], stated, constituency_seats={"A": 40, "B": 30})).house == 120
+    )
 
 
 @pytest.mark.parametrize("stated", [72, 122])
@@ -60,7 +64,9 @@ def test_seats_that_include_the_levelling_seats():
 
 
 def test_a_house_of_another_size_than_the_laws_is_pointed_out():
-    assert count("norway", district([60, 40], 10)).warnings == ["The house has 11 seats here, and 169 in law."]
+    assert count("norway", district([60, 40], 10)).warnings == [
+        "The house has 11 seats here, and 169 in law."
+    ]
 
 
 def test_a_swedish_seat_is_given_back_only_in_a_district_of_three_or_more():
@@ -98,4 +104,6 @@ def test_the_strongest_list_of_a_district_of_zug_gets_a_seat():
 
 def test_a_party_owed_more_than_its_districts_hold_is_refused():
     districts = district({"A": 9000}, 1, "N"), district({"B": 900}, 5, "S")
-    assert "No table of seats exists: A" in refusal("zug", *districts, parties=[{"id": "B", "threshold_percent": 0}])
+    assert "No table of seats exists: A" in refusal(
+        "zug", *districts, parties=[{"id": "B", "threshold_percent": 0}]
+    )

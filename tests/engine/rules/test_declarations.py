@@ -20,13 +20,14 @@ def test_a_preset_spelled_out_is_the_same_rule(name):
         {"preset": "dhondt", "threshold_percent": 5},
         {"preset": "netherlands", "threshold": {"percent": 2}, "bonus": None},
         {"preset": "brazil", "method": "hare"},
+        {"preset": "norway", "method": {"first_divisor": 1}},
         {"preset": "sweden", "compensation": {"method": {"type": "droop"}}},
     ],
 )
 def test_a_stored_election_reads_back_the_same(rules):
     election = validate(Election, {"rules": rules, "parties": ["A"], "districts": [VOTES]})
     assert validate(Election, dump(election)) == election
-    assert validate(Election, dump(election, exclude_none=True)).rule == election.rule
+    assert validate(Election, dump(election, exclude_defaults=True)) == election
 
 
 def test_a_change_leaves_the_rest_of_the_preset():

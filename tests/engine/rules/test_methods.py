@@ -44,7 +44,10 @@ def test_sums_and_none_of_the_above_never_win():
 
 
 def test_an_alias_is_counted_as_its_party_and_a_lookalike_is_pointed_out():
-    districts = district({"Green": 3, "A": 97}, 10, "N"), district({"GREEN": 3, "Greens": 9, "A": 88}, 10, "S")
+    districts = (
+        district({"Green": 3, "A": 97}, 10, "N"),
+        district({"GREEN": 3, "Greens": 9, "A": 88}, 10, "S"),
+    )
     rules = {"preset": "dhondt", "threshold_percent": 5}
     assert count(rules, *districts, parties=[{"id": "Green", "aliases": ["Greens"]}]).seats["Green"] == 1
     assert "'GREEN', 'Green' are counted apart" in count(rules, *districts).warnings[0]
@@ -101,7 +104,9 @@ def test_the_votes_needed_are_the_fewest_that_take_the_last_seat(rules):
         return count(rules, district(votes | {last.next: votes[last.next] + extra}, size))
 
     after, short = with_more(last.votes_needed), with_more(last.votes_needed - 1)
-    assert after.seats == before.seats | {name: before.seats[name] + n for name, n in [(last.party, -1), (last.next, 1)]}
+    assert after.seats == before.seats | {
+        name: before.seats[name] + n for name, n in [(last.party, -1), (last.next, 1)]
+    }
     assert not after.ties
     assert short.ties or short.seats == before.seats
 

@@ -23,7 +23,9 @@ from tests.engine.rules.counting import count, district, refusal, seats
     ],
 )
 def test_a_threshold_met_exactly_is_passed_and_one_vote_less_is_not(rules, size, bar):
-    met, missed = (count(rules, district([140_000, 160_000 - votes, votes], size)) for votes in (bar, bar - 1))
+    met, missed = (
+        count(rules, district([140_000, 160_000 - votes, votes], size)) for votes in (bar, bar - 1)
+    )
     assert (met.seats["C"] > 0, met.missed_thresholds) == (True, [])
     assert missed.seats["C"] == 0
     assert {(miss.party, miss.threshold_votes) for miss in missed.missed_thresholds} == {("C", bar)}
@@ -67,7 +69,9 @@ def test_twelve_percent_in_a_swedish_district_wins_only_its_fixed_seats():
 
 @pytest.mark.parametrize(("rules", "wins"), [("germany", 3), ("new-zealand", 1)])
 def test_constituencies_stand_in_for_the_threshold(rules, wins):
-    enough, short = (count(rules, district([49, 47, 4], 0, constituency_seats={"C": n})) for n in (wins, wins - 1))
+    enough, short = (
+        count(rules, district([49, 47, 4], 0, constituency_seats={"C": n})) for n in (wins, wins - 1)
+    )
     assert enough.seats["C"] == round(0.04 * enough.house)
     assert short.seats["C"] == 0
 
@@ -82,7 +86,11 @@ def test_a_danish_quota_in_two_of_three_regions_is_a_way_in():
     def won(second):
         # Four districts of two seats make a region, whose 8,000 votes give a quota of 1,000.
         rows = [("R1", 250), ("R2", second)]
-        small = [district([1750, 250 - votes, votes], 2, f"{r}-{n}", region=r) for r, votes in rows for n in range(4)]
+        small = [
+            district([1750, 250 - votes, votes], 2, f"{r}-{n}", region=r)
+            for r, votes in rows
+            for n in range(4)
+        ]
         return count("denmark", *small, district([50_000, 45_000], 100, "Big", region="R3")).seats["C"]
 
     assert (won(250), won(249)) == (3, 0)
@@ -96,10 +104,14 @@ def test_five_percent_in_one_district_of_zug_counts_everywhere():
 
 def test_all_of_several_tests():
     threshold = {"percent": 4, "all_of": [{"percent": 30, "scope": "district"}]}
-    allocation = count({"method": "hare", "threshold": threshold}, district([70, 30], 10, "N"), district([71, 29], 10, "S"))
+    allocation = count(
+        {"method": "hare", "threshold": threshold}, district([70, 30], 10, "N"), district([71, 29], 10, "S")
+    )
     assert [each.seats["B"] for each in allocation.districts] == [3, 0]
 
 
 @pytest.mark.parametrize("preset", ["dhondt", "germany"])
 def test_nobody_passing_is_refused(preset):
-    assert "No list passes the threshold" in refusal({"preset": preset, "threshold_percent": 60}, district([1, 1], 5))
+    assert "No list passes the threshold" in refusal(
+        {"preset": preset, "threshold_percent": 60}, district([1, 1], 5)
+    )

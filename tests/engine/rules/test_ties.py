@@ -15,7 +15,9 @@ def test_a_lot_is_reported_and_fair_over_seeds(rules, votes, outcomes):
     times = Counter(tuple(in_order(each.seats)) for each in counts)
     assert set(times) == outcomes
     assert min(times.values()) > 75
-    assert {(tuple(tie.between), tie.broken_by) for each in counts for tie in each.ties} == {(("A", "B"), "lot")}
+    assert {(tuple(tie.between), tie.broken_by) for each in counts for tie in each.ties} == {
+        (("A", "B"), "lot")
+    }
 
 
 @pytest.mark.parametrize(

@@ -174,6 +174,8 @@ def _changed(base: Any, changes: Any, key: str = "") -> Any:
         if changes not in METHODS:
             raise unknown("method", "method", changes, METHODS)
         return asdict(METHODS[changes])
+    if key == "threshold" and type(changes) in (int, float):
+        changes = {"percent": changes}
     if not isinstance(changes, dict):
         return changes
     base = (
@@ -197,7 +199,7 @@ class _NameOrRule:
             "type": "function-wrap",
             "function": {"type": "no-info", "function": self.read},
             "schema": schema,
-            "serialization": {"type": "function-wrap", "function": self.write, "schema": schema},
+            "serialization": {"type": "function-plain", "function": self.write},
         }
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
@@ -214,8 +216,9 @@ class _NameOrRule:
         return validate(_changed(asdict(_preset("preset", name)) if isinstance(name, str) else {}, value))
 
     @staticmethod
-    def write(value: str | Rule, dump: Any) -> Any:
-        return value if isinstance(value, str) else dump(value)
+    def write(value: str | Rule) -> Any:
+        """In full: a default that was left out would be read back as the preset's value."""
+        return value if isinstance(value, str) else asdict(value)
 
 
 Rules = Annotated[str | Rule, _NameOrRule()]

@@ -1,0 +1,95 @@
+"""The compiled float32 count, against the exact one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from seatcast.engine.rules.exact import count_exactly
+from seatcast.engine.rules.presets import PRESETS
+from tests.engine.rules.counting import ballot_of, district, named, people, request, simulate
+from tests.official import RESULTS, official, winners
+from tests.shared_data import needs_data
+
+DRAWS = 32
+QUICK = ("brazil-2010", "denmark", "germany", "plurality", "spain", "zug")
+SIZES = {"plurality": (1, 1, 1), "germany": (0, 0, 0), "new-zealand": (0, 0, 0), "scotland": (9, 10, 11)}
+
+
+def random_votes(draw, shape):
+    return np.floor(draw.gamma(0.7, 1e5, (*shape, DRAWS)) + 100)
+
+
+def compare(election, lists, personal=None):
+    """Each draw's seats by candidacy and by party, from both counts."""
+    ballot = ballot_of(election)
+    fast = simulate(election, ballot, lists, personal)
+    for draw in range(DRAWS):
+        votes, candidates = iter(() if personal is None else personal[:, draw]), ballot.candidacies
+        districts = tuple(
+            replace(
+                each,
+                votes={name: lists[candidates[at, name], draw] for name in each.votes},
+                candidates=tuple(replace(person, votes=next(votes)) for person in each.candidates),
+            )
+            for at, each in enumerate(election.districts)
+        )
+        exact = count_exactly(replace(election, districts=districts))
+        assert not exact.ties
+        assert winners(dict(zip(ballot.names, fast.parties[:, draw], strict=True))) == winners(exact.seats)
+        for (at, name), slot in candidates.items():
+            assert fast.lists[slot, draw] == exact.districts[at].seats.get(name, 0)
+        if personal is not None:
+            elected = {ballot.candidates[row][1].id for row in np.flatnonzero(fast.candidates[:, draw])}
+            assert elected == {person.id for person in exact.districts[0].elected}
+
+
+@pytest.mark.parametrize(
+    "preset", [p if p in QUICK else pytest.param(p, marks=pytest.mark.slow) for p in PRESETS]
+)
+def test_random_elections_agree_with_the_exact_count(preset):
+    wins = {"constituency_seats": {"A": 2, "E": 1}} if PRESETS[preset].constituencies else {}
+    districts = [
+        district([2000] * 5, size, f"d{at}", region=f"r{at}", **wins)
+        for at, size in enumerate(SIZES.get(preset, (6, 9, 23)))
+    ]
+    compare(request(preset, *districts), random_votes(np.random.default_rng(0), (15,)))
+
+
+@pytest.mark.parametrize(
+    "preset",
+    ["brazil", *(pytest.param(p, marks=pytest.mark.slow) for p in ("brazil-2018", "brazil-2022", "finland"))],
+)
+def test_open_lists_and_alliances_agree_with_the_exact_count(preset):
+    candidates = people(**named([[1] * 5] * 6))
+    election = request(preset, district([2000] * 6, 9, candidates=candidates), alliances=[["B", "C"]])
+    personal = np.floor(np.random.default_rng(1).random((30, DRAWS)) ** 6 * 1e6) + np.arange(30)[:, None] * 7
+    compare(election, personal.reshape(6, 5, DRAWS).sum(axis=1) + 5000, personal)
+
+
+def test_exact_ties_and_thresholds_survive_single_precision():
+    election = request({"preset": "spain", "threshold_percent": 10}, district([0.3] * 4, 9))
+    # Each draw is the same election on another scale, so that its figures round differently.
+    scales = np.random.default_rng(0).uniform(0.01, 1e6, 1024)
+
+    def won(votes):
+        return simulate(election, ballot_of(election), np.outer(votes, scales)).lists
+
+    assert (won([60, 30, 10, 0]).T == [6, 3, 0, 0]).all()
+    assert (won([47, 43, 10, 0]).T == [4, 4, 1, 0]).all()
+    by_lot = won([50, 50, 0, 0])
+    assert (by_lot.sum(axis=0) == 9).all()
+    assert by_lot[0].mean() == pytest.approx(4.5, abs=0.06)
+    assert not won([0, 0, 0, 0]).any()
+
+
+@needs_data
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*RESULTS, "india-2019"])
+def test_official_seats(name):
+    case = official(name)
+    election = request(case.request.pop("rules"), *case.request.pop("districts"), **case.request)
+    ballot = ballot_of(election)
+    personal = np.array([[person.votes] for _, person in ballot.candidates]) if ballot.candidates else None
+    fast = simulate(election, ballot, ballot.districts.votes[:, None], personal)
+    assert winners(dict(zip(ballot.names, fast.parties[:, 0], strict=True))) == case.seats
