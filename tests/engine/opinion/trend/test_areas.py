@@ -73,6 +73,7 @@ def test_area_polls_alone_give_the_whole():
     ]
     opinion = fit(local, **COUNTRY)
     assert mean(opinion)["A"] == pytest.approx(58, abs=1.5)
+    assert draws(opinion)["A"].std() < 3.5
     assert "No poll covers the whole" in opinion.warnings[0]
 
 

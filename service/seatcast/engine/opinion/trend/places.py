@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.election import Election
+from seatcast.engine.geography.baseline import inherit, previous_votes, standing_districts
 from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
 
 # How far an area's swing is from the whole's.
 AREA_SWING = angle_variance(4)
 # A party that would need more than this of the vote where it stood before must now stand more widely.
 MOST_WHERE_STANDING = 0.8
+# Areas tell more of the whole the less they leave unseen. This floor keeps them weighted by their size.
+LEAST_UNSEEN = 0.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,8 +36,11 @@ class Places:
         local, reach = (area > 0)[:, None], self.reach[area]
         within = to_angle(_ratio(shares, self.presence[area])) - self.offset[area]
         implied = np.where(reach > 0, to_share(within) * self.presence[0], np.nan)
+        asked = np.zeros(self.reach.shape, bool)
+        np.logical_or.at(asked, area, local & ~np.isnan(shares))
+        unseen = np.maximum(1 - (self.reach * asked).sum(0), LEAST_UNSEEN)
         # All of an area's polls share its swing, so together they count as one reading of it.
-        apart = AREA_SWING * _ratio(np.maximum(1 - reach, 0), reach) * np.bincount(area)[area, None]
+        apart = AREA_SWING * _ratio(np.clip(1 - reach, 0, unseen), reach) * np.bincount(area)[area, None]
         return np.where(local, implied, shares), np.where(local, apart, 0)
 
     def to_area(self, shares: np.ndarray, area: int) -> np.ndarray:
@@ -46,11 +52,10 @@ def locate(
 ) -> tuple[Places, np.ndarray]:
     """The areas that the polls cover, and each poll's position among them."""
     members, areas, area = _distinct_areas(election, polled)
-    totals = np.array([sum(district.votes.values()) for district in election.districts], float)
-    size = _sizes(election, totals)
     votes = _previous_votes(election, names[:-1])
-    votes = np.column_stack([votes, np.maximum(totals - votes.sum(1), 0)])
-    stands = np.column_stack([standing(election, names[:-1]), np.ones(len(size), bool)])
+    totals = votes.sum(1)
+    size = _sizes(election, totals)
+    stands = np.column_stack([standing(election, names[:-1], votes), np.ones(len(size), bool)])
     declared = {party.id for party in election.parties if party.stands_in is not None}
     free = np.array([name not in declared for name in names])
     for position, rows in reversed(list(enumerate(members))):
@@ -72,17 +77,16 @@ def locate(
     return Places(areas=areas, previous=previous, presence=presence, reach=reach, offset=offset), area
 
 
-def standing(election: Election, names: Sequence[str]) -> np.ndarray:
+def standing(election: Election, names: Sequence[str], votes: np.ndarray | None = None) -> np.ndarray:
     """By district and name: as declared, or else where the party had votes, or else everywhere."""
-    had_votes = _previous_votes(election, names) > 0
-    no_result = np.array([[not district.votes] for district in election.districts])
-    stands = had_votes | no_result | ~had_votes.any(0)
-    declared = {party.id: party.stands_in for party in election.parties}
+    votes = _previous_votes(election, names) if votes is None else votes
+    had_votes = votes[:, :-1] > 0
+    stands = had_votes | ~votes.any(1, keepdims=True) | ~had_votes.any(0)
+    declared = {party: standing_districts(election, row) for row, party in enumerate(election.party_ids)}
     for column, name in enumerate(names):
         areas = [declared[member] for member in election.groups.get(name, (name,))]
         if None not in areas:
-            positions = [row for own in areas for area in own or () for row in election.districts_in(area)]
-            stands[:, column] = np.isin(np.arange(len(stands)), positions)
+            stands[:, column] = np.isin(np.arange(len(stands)), [row for own in areas for row in own or ()])
     return stands
 
 
@@ -99,16 +103,12 @@ def _distinct_areas(
 
 
 def _previous_votes(election: Election, names: Sequence[str]) -> np.ndarray:
-    """By district and name."""
+    """By district and name, with a last column for everyone else."""
     column = {label: at for at, name in enumerate(names) for label in (name, *election.groups.get(name, ()))}
-    heirs = {older: party.id for party in election.parties for older in party.previous_parties}
-    labels = {label for district in election.districts for label in district.votes}
-    owner = {label: column.get(heirs.get(label) or election.identify(label) or label) for label in labels}
-    votes = np.zeros((len(election.districts), len(names)))
-    for row, district in enumerate(election.districts):
-        for label, count in district.votes.items():
-            if owner[label] is not None:
-                votes[row, owner[label]] += count
+    votes = np.zeros((len(election.districts), len(names) + 1))
+    for row, table in enumerate(inherit(election, [previous_votes(d) for d in election.districts])):
+        for name, count in table.items():
+            votes[row, column.get(name, -1)] += count
     return votes
 
 
