@@ -17,6 +17,7 @@ from numpyro import distributions
 from numpyro.diagnostics import effective_sample_size
 from numpyro.infer import MCMC, NUTS
 
+from benchmarks.harness import best_seconds, report
 from seatcast.engine.devices import one_blas_thread
 from seatcast.engine.election import Election
 from seatcast.engine.opinion.trend import noise, pooling
@@ -68,23 +69,15 @@ def as_inputs(polls):
     return Inputs(election=validate(Election, ELECTION), as_of=AS_OF, polls=validate(tuple[Poll, ...], polls))
 
 
-def median_seconds(work, repeats):
-    def once(seed):
-        start = time.perf_counter()
-        work(seed)
-        return time.perf_counter() - start
-
-    work(0)
-    return float(np.median([once(seed) for seed in range(1, repeats + 1)]))
-
-
 def time_service(polls):
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         id = service.api.put_election(ELECTION, polls)
         answers = []
-        seconds = median_seconds(
-            lambda seed: answers.append(service.api.forecast(id, as_of=str(AS_OF), draws=DRAWS, seed=seed)), 7
-        )
+
+        def forecast():
+            answers.append(service.api.forecast(id, as_of=str(AS_OF), draws=DRAWS, seed=len(answers)))
+
+        seconds = best_seconds(forecast)
     return seconds, np.array([party["mean"][-1] for party in answers[-1]["trend"]["parties"]])
 
 
@@ -126,7 +119,7 @@ def time_nuts(polls):
 def time_fit(count):
     inputs = as_inputs(made_up_polls(count))
     with one_blas_thread():
-        return median_seconds(lambda _: Trend().fit(inputs), 3)
+        return best_seconds(lambda: Trend().fit(inputs))
 
 
 def main():
@@ -134,14 +127,11 @@ def main():
     polls = made_up_polls(POLLS)
     ours, shares = time_service(polls)
     theirs, sampled, effective = time_nuts(polls)
-    print(f"{POLLS:,} polls, {len(SHARES)} parties, {POLLSTERS} pollsters")
-    print(f"  Seatcast, fit and {DRAWS:,} elections through HTTP  {ours:8.3f} s")
-    print(f"  NUTS, fit alone ({effective:5.0f} effective draws)         {theirs:8.3f} s")
-    print(
-        f"  Ratio {theirs / ours:.0f}; the last day's shares differ by {np.abs(shares - sampled).max():.2f} at most"
-    )
+    report(f"{POLLS:,} polls fitted and {DRAWS:,} elections drawn, through HTTP", ours, "NUTS", theirs)
+    apart = np.abs(shares - sampled).max()
+    print(f"NUTS has {effective:.0f} effective draws; its last day's shares are within {apart:.2f} points")
     for count in (100, 1000, 10_000):
-        print(f"Fitting {count:6,} polls  {1000 * time_fit(count):7.1f} ms")
+        report(f"Fitting {count:,} polls", time_fit(count))
 
 
 if __name__ == "__main__":
