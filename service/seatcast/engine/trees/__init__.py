@@ -1,0 +1,1 @@
+"""Random forests for tables of categories, grown many trees at a time from histograms."""
