@@ -1,0 +1,1 @@
+"""Frame builds, and the representativeness of a survey."""
