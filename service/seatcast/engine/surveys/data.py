@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.stages import Inputs
 from seatcast.engine.surveys.areas import Placement, Predictors, code_predictors, place_districts
 from seatcast.engine.surveys.frame import Frame, code_frame, require_columns
@@ -56,6 +56,11 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     previous = previous_from_districts(election, placement, survey.choices).filled_from(
         previous_from_columns(election, predictors.numbers, survey, len(frame.areas))
     )
+    if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
+        warnings.append(
+            f"The previous election is read from these columns of `areas`: {listed(read)}. "
+            "To give another, set the districts' `votes` and `electors`."
+        )
     return SurveyData(
         frame=frame,
         survey=survey,

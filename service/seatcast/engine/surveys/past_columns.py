@@ -19,8 +19,9 @@ _FILLER_WORDS = frozenset({"rate", "share", "percent", "pct", "vote", "votes", "
 LATEST = 9999
 # A column that names no party is a two-party result only if the survey is such a contest and follows it.
 TWO_PARTY_SHARE = 0.8
-LEAST_LOG_LIKELIHOOD_GAIN = 3
-FURTHEST_SWING = 0.15
+CLEAR_EVIDENCE = 4
+"""A difference in log likelihood."""
+FURTHEST_SWING = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def previous_from_columns(
 
     counts = np.zeros((areas, len(survey.choices)))
     known = (survey.area != MISSING) & (survey.vote != MISSING)
-    np.add.at(counts, (survey.area[known], survey.vote[known]), 1)
+    np.add.at(counts, (survey.area[known], survey.vote[known]), survey.weight[known])
     results = _named_results(columns, PartyNames(election), survey.choices, counts) or _two_party_results(
         [c for c in columns if c.is_share and "turnout" not in c.subject], counts
     )
@@ -107,15 +108,16 @@ def _two_party_results(
     leaders = np.argsort(-counts.sum(axis=0), kind="stable")[:2]
     if counts[:, leaders].sum() <= TWO_PARTY_SHARE * counts.sum():
         return []
-    fits = [
-        (_gain(column.values, counts[:, side], counts[:, rival]), column, side, rival)
-        for column in columns
-        for side, rival in (leaders, leaders[::-1])
-    ]
+    fits: list[tuple[float, _Column, int, int]] = []
+    for column in columns:
+        gains = [_gain(share, *counts[:, leaders].T) for share in (column.values, 1 - column.values)]
+        if max(gains) > max(min(gains) + CLEAR_EVIDENCE, -CLEAR_EVIDENCE):
+            side, rival = leaders if gains[0] > gains[1] else leaders[::-1]
+            fits.append((max(gains), column, side, rival))
     best = max((fit[0] for fit in fits), default=0)
     results = {}
     for gain, column, side, rival in sorted(fits, key=lambda fit: (-fit[1].year, -fit[0])):
-        if gain >= max(LEAST_LOG_LIKELIHOOD_GAIN, best / 2) and column.year not in results:
+        if gain >= best - max(CLEAR_EVIDENCE, best / 2) and column.year not in results:
             shares = np.zeros(counts.shape)
             shares[:, side], shares[:, rival] = column.values, 1 - column.values
             results[column.year] = (Previous.shares_of(shares), (column.name,))
@@ -127,9 +129,8 @@ def _gain(share: np.ndarray, votes: np.ndarray, against: np.ndarray) -> float:
     known = ~np.isnan(share)
     share, votes, total = share[known].clip(0.01, 0.99), votes[known], (votes + against)[known]
     if not 0 < votes.sum() < total.sum():
-        return 0
+        return -np.inf
     overall, before = votes.sum() / total.sum(), share @ total / total.sum()
-    if abs(overall - before) > FURTHEST_SWING:
-        return 0
-    swung = expit(logit(share) + logit(overall) - logit(before))
+    swing = np.clip(logit(overall) - logit(before), -FURTHEST_SWING, FURTHEST_SWING)
+    swung = expit(logit(share) + swing)
     return float(votes @ np.log(swung / overall) + (total - votes) @ np.log((1 - swung) / (1 - overall)))

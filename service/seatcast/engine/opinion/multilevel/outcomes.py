@@ -1,0 +1,155 @@
+"""The two regressions: who votes, and for whom."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.opinion.multilevel import skew, terms
+from seatcast.engine.opinion.multilevel.design import Design
+from seatcast.engine.opinion.multilevel.fitting import Outcome, swing_spread
+from seatcast.engine.opinion.multilevel.model import Multilevel
+from seatcast.engine.opinion.multilevel.regression import Scale
+from seatcast.engine.opinion.multilevel.terms import PERIOD, SOURCE, SWING
+from seatcast.engine.surveys.choices import PartyNames
+from seatcast.engine.surveys.data import SurveyData
+from seatcast.engine.surveys.labels import MISSING
+from seatcast.engine.surveys.samples import Sample
+
+POINTS = 50
+"""The points by which a swing of 1 moves a party with half the vote."""
+SWING_LOG_SD = 0.4
+# Areas differ about this many times more than they swing.
+UNANCHORED = 2
+# Small areas swing further: British constituencies about 1.6 times as far as regions 50 times their size.
+SIZE_POWER = -0.1
+ABSENT_SHARE = 0.001
+FEWEST_AREAS_OF_HISTORY = 5
+USUAL_EFFECTS = 1200
+"""Pairs of traits are added only up to this many effects in all."""
+
+
+def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) -> tuple[Design, Outcome]:
+    answers = np.nan_to_num(np.column_stack([sample.turnout, 1 - sample.turnout]))
+    overall, areas = _overall(answers, sample.weight), len(data.frame.areas)
+    spread, error = swing_spread(overall), options.local_error_points / POINTS
+    area_error = error / skew.overlap(data.frame, sample)
+    parts = [
+        terms.intercept(areas),
+        *terms.area_terms(data.predictors, np.zeros((areas, 2)), spread, area_error),
+        *terms.shortfall_terms(skew.shortfalls(data.frame, sample), error * spread),
+        *terms.trait_terms(
+            {name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8
+        ),
+    ]
+    outcome = Outcome(
+        sample=sample,
+        answers=answers,
+        fieldwork={},
+        expected=np.tile(overall, (areas, 1)),
+        swing=Scale(SWING, options.area_swing_points / POINTS, SWING_LOG_SD),
+        doubt=np.ones((areas, 2)),
+        area_bias=area_error,
+    )
+    return Design(data.frame, None, parts, data.frame.count, np.zeros(areas, bool)), outcome
+
+
+def find_past_vote(election: Election, data: SurveyData) -> str | None:
+    """The trait that is named as a vote, or whose levels are parties."""
+    names = PartyNames(election)
+    for trait in data.survey.traits:
+        parties = {names.among(data.choices, level) for level in data.frame.traits[trait].levels} - {None}
+        if len(parties) > 1 or re.search(r"(?i)(?<![a-z])vote(?![a-z])", trait):
+            return trait
+    return None
+
+
+def vote_regression(
+    options: Multilevel, data: SurveyData, voters: np.ndarray, past_vote: str | None, adjust: bool = True
+) -> tuple[Design, Outcome]:
+    """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
+    survey, frame, zone = data.survey, data.frame, data.predictors.zone
+    overlap = skew.overlap(frame, survey)
+    traits = {name: frame.traits[name] for name in survey.traits if adjust or name != past_vote}
+    sample = replace(
+        survey,
+        traits={name: survey.traits[name] for name in traits},
+        weight=survey.weight * _will_vote(survey.turnout, survey.vote != MISSING),
+    )
+    answers = (survey.vote[:, None] == np.arange(len(data.choices))).astype(float)
+    anchored = ~np.isnan(data.previous.shares).all(axis=1)
+    expected = _expected(data, answers, _overall(answers, sample.weight), anchored)
+    # A regional party swings like one of the size that it has where its voters live.
+    votes = np.bincount(frame.area.codes, voters)[:, None] * expected
+    spread = swing_spread((votes * expected).sum(axis=0) / votes.sum(axis=0))
+
+    error = options.local_error_points / POINTS
+    pattern = np.log(expected) - np.log(expected).mean(axis=1, keepdims=True)
+    fieldwork = terms.fieldwork_terms(survey.source, survey.periods, spread)
+    parts = [
+        terms.intercept(len(frame.areas)),
+        *terms.area_terms(data.predictors, pattern * anchored.any(), spread, error / overlap),
+        *terms.shortfall_terms(skew.shortfalls(frame, sample), error * spread),
+        *fieldwork,
+    ]
+    room = USUAL_EFFECTS // len(spread) - sum(term.basis.shape[1] for term in parts)
+    parts += terms.trait_terms(traits, past_vote, room)
+    if past_vote in traits and zone and len(zone.levels) * len(traits[past_vote].levels) <= room // 2:
+        parts.append(terms.zone_pair_term(zone, past_vote, len(traits[past_vote].levels)))
+
+    period = np.where(survey.period == MISSING, len(survey.periods.labels) // 2, survey.period)
+    codes = {SOURCE: survey.source.codes, PERIOD: period}
+    size = np.log(frame.adults)[:, None]
+    outcome = Outcome(
+        sample=sample,
+        answers=answers,
+        fieldwork={term.by[0]: codes[term.by[0]] for term in fieldwork},
+        expected=expected,
+        swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), SWING_LOG_SD),
+        doubt=np.where(np.isnan(data.previous.shares), UNANCHORED, 1)
+        * np.exp(SIZE_POWER * (size - size.mean())),
+        area_bias=error / overlap,
+    )
+    return Design(frame, zone, parts, voters, anchored), outcome
+
+
+def _overall(answers: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    counts = weight @ answers + 0.5
+    return counts / counts.sum()
+
+
+def _will_vote(turnout: np.ndarray, answered: np.ndarray) -> np.ndarray:
+    """A blank is as likely to vote as the others who named a party."""
+    stated = turnout[answered & ~np.isnan(turnout)]
+    return np.where(np.isnan(turnout), stated.mean(), turnout) if stated.any() else np.ones(len(turnout))
+
+
+def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray, anchored: np.ndarray) -> np.ndarray:
+    """The previous result, with room made for the choices that it says nothing of."""
+    previous = data.previous.shares
+    new = np.isnan(previous[anchored]).all(axis=0)
+    expected = np.where(new, overall, previous * (1 - overall[new].sum()))
+    expected[~anchored] = expected[anchored].mean(axis=0) if anchored.any() else overall
+    # A party that had no votes in an area stays out of it, unless people there now name it.
+    placed = data.survey.area != MISSING
+    named = np.column_stack(
+        [np.bincount(data.survey.area[placed], a[placed], len(previous)) for a in answers.T]
+    )
+    heard = named / np.maximum(named.sum(axis=1, keepdims=True), 1) / 4
+    expected = np.where(expected < ABSENT_SHARE, np.maximum(heard, ABSENT_SHARE), expected)
+    return expected / expected.sum(axis=1, keepdims=True)
+
+
+def _expected_swing(data: SurveyData, usual: float) -> float:
+    """Halfway between the usual swing of areas and their swing at the previous election.
+
+    One calm election says little of the next, so it can lower the figure only slightly.
+    """
+    change = 2 * (np.sqrt(data.previous.shares) - np.sqrt(data.previous.earlier))
+    change = change[:, ~np.isnan(change).all(axis=0)]
+    change = change[~np.isnan(change).any(axis=1)]
+    if len(change) < FEWEST_AREAS_OF_HISTORY or change.shape[1] < 2:
+        return usual
+    measured = (change.var(axis=0, ddof=1).sum() / (change.shape[1] - 1)) ** 0.5
+    return float((usual * max(measured, 0.7 * usual)) ** 0.5)
