@@ -10,7 +10,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import jax
@@ -18,7 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from seatcast.engine import sampling
+from seatcast.engine import reductions, sampling
 
 if TYPE_CHECKING:
     from jaxtyping import PRNGKeyArray
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
 State = TypeVar("State")
 Values = Any
 """An array of the clerk's kind, with draws on the last axis."""
-
-# On narrow slabs, adding up rows one by one is ten times as fast as XLA's own reductions.
-WIDEST_UNROLLED = 32
 
 
 class Clerk(ABC):
@@ -110,19 +107,20 @@ class FastClerk(Clerk):
         return lax.optimization_barrier(values)
 
     def total(self, slab: Values) -> Values:
-        return self.keep(
-            self.total_of(lambda rows: rows.astype(np.int32) if rows.dtype == bool else rows, slab)
-        )
+        return reductions.total(slab)
 
     def highest(self, slab: Values) -> Values:
-        return self.keep(slab.max(axis=0) if len(slab) > WIDEST_UNROLLED else reduce(lax.max, _rows(slab)))
+        return reductions.highest(slab)
 
     def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
-        leaves, structure = jax.tree.flatten(slabs)
-        if len(leaves[0]) > WIDEST_UNROLLED:
-            return figure(slabs).sum(axis=0)
-        rows = (figure(jax.tree.unflatten(structure, row)) for row in zip(*map(_rows, leaves), strict=True))
-        return reduce(lax.add, rows)
+        width = len(jax.tree.leaves(slabs)[0])
+        if width > reductions.MOST_UNROLLED:
+            return self.total(figure(slabs))
+        # Slicing the inputs, and not the figures, spares writing the figures to memory.
+        rows = (
+            jax.tree.map(partial(lax.index_in_dim, index=row, keepdims=False), slabs) for row in range(width)
+        )
+        return reduce(lax.add, map(figure, rows))
 
     def number(self, value: Any) -> Values:
         return value
@@ -148,8 +146,8 @@ class FastClerk(Clerk):
         for key in keys:
             key = jnp.where(tied, key, -np.inf)
             tied &= key == key.max(axis=0)
-        lots = self.lots(tied.shape, turn) * tied
-        return tied & (lots == lots.max(axis=0))
+        lots = self.keep(self.lots(tied.shape, turn) * tied)
+        return lots == jnp.maximum(self.highest(lots), 1)
 
     def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State:
         return lax.fori_loop(0, times, step, state)
@@ -162,7 +160,3 @@ class FastClerk(Clerk):
             lambda carry: (carry[0] + 1, step(*carry)),
             (0, state),
         )[1]
-
-
-def _rows(slab: Values) -> list[Values]:
-    return [lax.index_in_dim(slab, row, keepdims=False) for row in range(len(slab))]

@@ -20,7 +20,7 @@ from seatcast.engine.rules.rule import Method
 NO_CAP = 20_000
 """More seats than any house has."""
 # Leaves a seat open in about one contest in ten thousand. More rounds would cost more than that seat does.
-SEARCH_ROUNDS = 17
+SEARCH_ROUNDS = 18
 # Keeps a level found in floats on the safe side of the true one.
 SEARCH_MARGIN = 5e-7
 
