@@ -24,8 +24,13 @@ def test_brasilia_2010_from_a_blind_guess_to_a_large_sample(sqlite_api):
 
     blind, _, thousand, _ = study["curve"]
     assert blind["perfect"]["performance_rate"] == pytest.approx(0.042, abs=0.0005)
+    # The paper prints 0.741. Its listed sample has one ballot fewer for PSL/PTN than rounding gives.
+    assert thousand["perfect"]["performance_rate"] == pytest.approx(0.741, abs=0.002)
+    sample = {"counts": brasilia.PERFECT_SAMPLE | {"PSL/PTN": 46}}
+    forecast = sqlite_api.forecast(brasilia.ELECTION, polls=[sample], model="dirichlet")
+    scores = sqlite_api.post(f"/v1/forecasts/{forecast['id']}/scores", json={"seats": brasilia.SEATS}).json()
     assert thousand["perfect"] == pytest.approx(
-        {"performance_rate": 0.744, "right_predictions": 18 / 19}, abs=0.002
+        {name: scores[name] for name in thousand["perfect"]}, abs=0.002
     )
     random = [point["random"]["performance_rate"]["mean"] for point in study["curve"]]
     assert random == sorted(random)
