@@ -1,10 +1,10 @@
-import csv
 import statistics
 
 import pytest
 
 from tests import brasilia
-from tests.shared_data import DATA, needs_data
+from tests.official import official
+from tests.shared_data import needs_data
 from tests.small import ELECTION
 
 KNOWN = brasilia.ELECTION | {
@@ -45,32 +45,16 @@ def test_a_study_needs_a_result(sqlite_api):
 
 @needs_data
 def test_brazil_2010_performance_falls_as_a_states_lists_and_seats_grow(sqlite_api):
-    def rows(name):
-        return list(
-            csv.DictReader((DATA / "results/brazil-2010" / name).read_text(encoding="utf-8").splitlines())
-        )
-
-    votes = rows("votes.csv")
-    districts = [
-        {
-            "id": (id := row["district"]),
-            "seats": row["seats"],
-            "votes": {v["party"]: v["votes"] for v in votes if v["district"] == id},
-        }
-        for row in rows("districts.csv")
-    ]
-    election = {
-        "rules": "brazil-2010",
-        "parties": sorted({row["party"] for row in votes}),
-        "districts": districts,
-    }
+    districts = official("brazil-2010", candidates=False).request["districts"]
+    parties = sorted({name for district in districts for name in district["votes"]})
+    election = {"rules": "brazil-2010", "parties": parties, "districts": districts}
 
     study = sqlite_api.run("/v1/studies", {"election": election, "sample_sizes": [1000], "draws": 4000})
 
     points = [one["curve"][0] for one in study["districts"]]
     perfect = [point["perfect"]["performance_rate"] for point in points]
     random = [point["random"]["performance_rate"]["mean"] for point in points]
-    assert [one["seats"] for one in study["districts"]] == [int(district["seats"]) for district in districts]
+    assert [one["seats"] for one in study["districts"]] == [district["seats"] for district in districts]
     assert sum(random) < sum(perfect)
     for size in ("seats", "lists"):
         assert statistics.correlation([one[size] for one in study["districts"]], random) < -0.3

@@ -3,6 +3,7 @@ from typing import Any
 import typer
 
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.outcomes.wording import as_percent
 from seatcast.terminal import (
     AsJson,
     RequestFile,
@@ -40,11 +41,12 @@ def print_forecast(document: dict[str, Any]) -> None:
     parties = sorted(document["parties"], key=lambda party: -party["seats"]["mean"])
     rows = [
         [party["name"], f"{party['percent']['mean']:.1f}", *_seats(party)]
-        + [_odds(party[name]) for name in ("p_any_seat", "p_largest", "p_majority")]
+        + [as_percent(party[name]) for name in ("p_any_seat", "p_largest", "p_majority")]
         for party in parties
     ]
     rows += [
-        [bloc["id"], "", *_seats(bloc), "", "", _odds(bloc["p_majority"])] for bloc in document["coalitions"]
+        [bloc["id"], "", *_seats(bloc), "", "", as_percent(bloc["p_majority"])]
+        for bloc in document["coalitions"]
     ]
     header = ["Party", "Vote %", "Seats", "90% range", "Any seat", "Largest", "Majority"]
     title = f"{document['name'] or 'Forecast'}: {document['model']['type']}, {document['draws']:,} draws"
@@ -56,8 +58,3 @@ def print_forecast(document: dict[str, Any]) -> None:
 def _seats(odds: dict[str, Any]) -> list[str]:
     seats = odds["seats"]
     return [f"{seats['mean']:.1f}", f"{seats['low']} to {seats['high']}"]
-
-
-def _odds(probability: float) -> str:
-    """A simulation proves nothing certain, so the ends are left open."""
-    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"

@@ -97,7 +97,7 @@ def feature_router(tag: str) -> APIRouter:
 def _transaction(request: Request) -> Iterator[Session]:
     with request.app.state.storage.transaction() as session:
         yield session
-    if request.method != "GET":
+    if request.scope["route"].openapi_extra["x-scope"] in ("write", "admin"):
         request.app.state.recent.forget()
 
 
