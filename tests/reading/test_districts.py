@@ -9,8 +9,8 @@ def test_long_and_wide_tables_give_the_same_districts():
     wide = "District;Seats;Region;A;Blues;Local;Valid votes\n"
     wide += "X;3;East;12.000;9.000;;21.000\nY;2;East;800;900;70;1.770\n"
     wide += "Total;5;;12.800;9.900;70;22.770\n"
-    long = "district,seats,region,party,votes\nX,3,East,A,12000\nX,3,East,b,9000\n"
-    long += "Y,2,East,A,800\nY,2,,B,900\nY,2,East,Local,70\nY,2,East,Total,1770\n"
+    long = "district,seats,region,party,votes\nX,3,East,A,12000\nX,3,East,b.,9000\n"
+    long += "Y,2,East,A,800\nY,2,,B,900\nY,2,EAST,Local,70\nY,2,East,Total,1770\n"
     expected = (
         District(id="X", seats=3, region="East", votes={"A": 12000, "B": 9000}),
         District(id="Y", seats=2, region="East", votes={"A": 800, "B": 900, "Local": 70}),

@@ -45,7 +45,7 @@ def test_a_sheet_with_a_cell_in_a_far_corner_is_refused(corner):
         (lambda: "area,count" + ",x" * limits.MAX_COLUMNS + "\nX,1\n", "columns"),
         (lambda: "area,count" + ",x" * 2000 + "\n" * 100_000, "cells"),
         (lambda: "area,count\nX,1\n" + "X" * 1_000_000 + ",1\n", "characters"),
-        (lambda: "area,count\nX,1\n" + "X" * 1_000_000 + "\n", "characters"),
+        (lambda: "area,count\nX,1\n" + "X" * 5_000_000 + "\n", "characters"),
         (lambda: "[" + "{}," * 1_000_001 + "{}]", "objects"),
     ],
 )

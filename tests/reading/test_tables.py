@@ -101,6 +101,18 @@ def test_faulty_results_name_their_row():
     )
 
 
+def test_an_unknown_share_counted_does_not_declare_a_district():
+    assert "row 2, column D" in refusal("results", "district,party,votes,counted\nNorth,A,5,n/a\n")
+
+
+def test_a_column_of_long_decimals_serves_as_numbers_or_as_labels():
+    values = [f"{number / 7:.6f}" for number in range(200)] * 2
+    text = "area,level,count\n" + "".join(f"X,{value},{value}\n" for value in values) + "Source: census\n"
+    frame, _ = read("frame", text)
+    assert rows(frame, "level", "count") == [(value, float(value)) for value in values]
+    assert "row 402" in refusal("frame", text.replace("Source: census", "X,1,nan"))
+
+
 def test_a_spreadsheets_hundred_percent_is_not_one_percent():
     book = xlsx([["district", "party", "votes", "counted_percent"], ["North", "A", 5, 1]])
     assert "unit=fraction" in refusal("results", book)

@@ -53,12 +53,19 @@ class Column:
     def text(self, row: int) -> str:
         return self.texts[int(self.codes[row])].as_py()
 
+    def lengths(self) -> np.ndarray:
+        return pc.utf8_length(self.texts).to_numpy()
+
+    def by_row(self, chosen: np.ndarray) -> np.ndarray:
+        """Which rows have one of the chosen texts."""
+        return chosen[self.codes] if chosen.any() else np.zeros(len(self.codes), bool)
+
     def matching(self, pattern: str) -> np.ndarray:
         """Which rows match, in any letter case."""
-        return matches(self.texts, pattern)[self.codes]
+        return self.by_row(matches(self.texts, pattern))
 
     def filled(self) -> np.ndarray:
-        return (pc.binary_length(self.texts).to_numpy() > 0)[self.codes]
+        return ~self.by_row(self.lengths() == 0)
 
     def has_value(self) -> np.ndarray:
         """False where a number or date is blank, or written as `n/a` or the like."""
@@ -68,6 +75,12 @@ class Column:
         """`convert` of each row's text."""
         return np.fromiter(map(convert, self.texts.to_pylist()), dtype, len(self.texts))[self.codes]
 
+    def merge_texts(self) -> None:
+        """Give equal texts one code."""
+        merged = self.texts.dictionary_encode()
+        if len(merged.dictionary) < len(self.texts):
+            self.codes, self.texts = merged.indices.to_numpy()[self.codes], merged.dictionary
+
     def keep(self, rows: np.ndarray) -> None:
         """Drop the other rows, and the texts that only they had."""
         codes = self.codes[rows]
@@ -76,13 +89,17 @@ class Column:
 
 
 def column_of(position: int, header: str, cells: pa.DictionaryArray) -> Column:
-    texts = pc.ascii_trim_whitespace(cells.dictionary)
-    texts = rewritten(texts, _MAY_NEED_CLEANING, clean)
-    codes = cells.indices.to_numpy()
-    if not texts.equals(cells.dictionary):
-        merged = texts.dictionary_encode()
-        texts, codes = merged.dictionary, merged.indices.to_numpy()[codes]
-    return Column(position, header, codes, texts)
+    column = Column(position, header, cells.indices.to_numpy(), cells.dictionary)
+    if not _is_plain(column.texts):
+        column.texts = rewritten(pc.ascii_trim_whitespace(column.texts), _MAY_NEED_CLEANING, clean)
+        column.merge_texts()
+    return column
+
+
+def _is_plain(texts: pa.StringArray) -> bool:
+    """Whether every byte is ASCII and no space, quote or control, which is quicker to see than a pattern."""
+    content = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    return not content.size or bool(content.min() > ord('"') and content.max() <= ord("~"))
 
 
 def encode(cells: Sequence[str]) -> pa.DictionaryArray:

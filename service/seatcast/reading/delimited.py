@@ -1,5 +1,7 @@
 """Delimited text as a table, with its rows numbered as a spreadsheet would number them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,76 +24,109 @@ _QUOTE_IT = "Put quotes around a cell that holds the separator, and keep the sep
 def read_delimited(
     source: Source, layout: Layout, options: ReadOptions, private: bool, max_rows: int
 ) -> Table:
-    text, start = source.text, layout.first_byte
-    lines = max(text.count(b"\n", start), text.count(b"\r", start))
+    body = pa.py_buffer(source.text)[layout.first_byte :]
+    lines = _count_lines(body, source.text)
     check_size(lines, max_rows, "rows")
     check_size(lines * layout.width, limits.MAX_CELLS, "cells")
-    cells, uneven = _parse(pa.py_buffer(text)[start:], layout)
+    cells, uneven = _parse(body, layout)
     check_size(len(cells[0]), max_rows, "rows")
-    numbers = np.arange(len(cells[0])) + layout.first_row
-    headers = layout.header + [""] * layout.width
-    unclosed = np.zeros(len(numbers), bool)
+    numbers = np.arange(layout.first_row, layout.first_row + len(cells[0]))
     for position, column in enumerate(cells):
         _check_lengths(column, position, numbers)
-        # An unclosed quote swallows the rows below it.
-        swallowed = rf"[\r\n]([^\r\n]*?[{layout.separator}]){{{min(max(layout.width - 1, 1), 5)}}}"
-        if (
-            source.format == "text"
-            and b'"' in text
-            and (found := matches(column.dictionary, swallowed)).any()
-        ):
-            unclosed |= found[column.indices.to_numpy()]
+    headers = layout.header + [""] * layout.width
     columns = [column_of(position, headers[position], column) for position, column in enumerate(cells)]
-    table = Table(
-        source, options, private, columns, numbers, layout.separator if source.format == "text" else None
-    )
+    table = Table(source, options, private, columns, numbers)
+    if source.format == "text":
+        table.separator = layout.separator
+        if b'"' in source.text:
+            _fault_unclosed_quotes(table, cells, layout)
     above = np.array(layout.above, bool)
     table.record_skipped(np.flatnonzero(above) + 1, "It is above the header.")
     table.record_skipped(np.flatnonzero(~above) + 1, "It is empty.")
-    table.fault(unclosed, None, "A quote opens here and runs on into the next rows. Close or remove it.")
     skip_what_is_not_data(table)
     _fault_uneven(table, layout, {layout.first_row + place: row for place, row in uneven.items()})
     return table
+
+
+def _count_lines(body: pa.Buffer, text: bytes) -> int:
+    pieces = np.array_split(np.frombuffer(body, np.uint8), body.size // limits.MAX_ROW_BYTES + 1)
+    ends = b"\n\r" if b"\r" in text else b"\n"
+    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) for end in ends)
 
 
 def _parse(body: pa.Buffer, layout: Layout) -> tuple[list[pa.DictionaryArray], dict[int, list[str]]]:
     """The columns, and by their place the rows that have another number of cells than most."""
     if not body.size:
         return [encode([])] * layout.width, {}
+    try:
+        return _columns(_read_csv(body, layout, None)), {}
+    except pa.ArrowInvalid:
+        return _parse_uneven(body, layout)
+
+
+def _parse_uneven(body: pa.Buffer, layout: Layout) -> tuple[list[pa.DictionaryArray], dict[int, list[str]]]:
     uneven: dict[int, list[str]] = {}
+    cells = 0
 
     def set_aside(row: csv.InvalidRow) -> str:
-        check = row.actual_columns <= 2 * limits.MAX_COLUMNS
-        uneven[row.number - 1] = split(row.text, layout.separator) if check else ["…"] * (layout.width + 1)
-        return "skip" if len(uneven) <= limits.MAX_UNEVEN_ROWS else "error"
+        nonlocal cells
+        uneven[row.number - 1] = split(row.text, layout.separator)
+        cells += max(row.actual_columns, layout.width, 20)
+        return "skip" if cells <= limits.MAX_UNEVEN_CELLS else "error"
 
-    names = [str(position) for position in range(layout.width)]
     try:
-        parsed = csv.read_csv(
-            body,
-            # Rows are numbered only when one thread reads them.
-            csv.ReadOptions(use_threads=False, block_size=body.size + 1, column_names=names),
-            csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, _TEXT), check_utf8=False),
-        )
+        parsed = _read_csv(body, layout, set_aside)
     except pa.ArrowInvalid:
-        place = f"row {layout.first_row + min(uneven)}" if uneven else "body"
-        raise InvalidInput(place, f"The rows do not have the header's number of cells. {_QUOTE_IT}") from None
-    if not uneven:
-        return [column.combine_chunks() for column in parsed.columns], uneven
+        if cells <= limits.MAX_UNEVEN_CELLS:
+            limit = f"{limits.MAX_ROW_BYTES:,} characters"
+            raise TooLarge("body", f"A row is over the limit of {limit}. Close any open quote.") from None
+        raise InvalidInput(
+            f"row {layout.first_row + min(uneven)}",
+            f"This and many later rows do not have the header's number of cells. {_QUOTE_IT}",
+        ) from None
     is_uneven = np.zeros(len(parsed) + len(uneven), bool)
     is_uneven[list(uneven)] = True
     order = np.where(is_uneven, len(parsed) + is_uneven.cumsum(), (~is_uneven).cumsum()) - 1
-    columns = []
-    for position, column in enumerate(parsed.columns):
-        extra = encode([row[position] if position < len(row) else "" for row in uneven.values()])
-        columns.append(pa.chunked_array([*column.chunks, extra], _TEXT).combine_chunks().take(order))
-    return columns, uneven
+    padded = [[*row, *[""] * layout.width][: layout.width] for row in uneven.values()]
+    extra = pa.table([pa.array(texts) for texts in zip(*padded, strict=True)], parsed.column_names)
+    return [
+        cells.take(order) for cells in _columns(pa.concat_tables([parsed, extra.cast(parsed.schema)]))
+    ], uneven
+
+
+def _read_csv(body: pa.Buffer, layout: Layout, on_uneven: Callable[[csv.InvalidRow], str] | None) -> pa.Table:
+    types = {str(place): pa.string() if place in layout.measured else _TEXT for place in range(layout.width)}
+    return csv.read_csv(
+        body,
+        # Rows are numbered only when one thread reads them.
+        csv.ReadOptions(
+            use_threads=on_uneven is None, block_size=limits.MAX_ROW_BYTES, column_names=list(types)
+        ),
+        csv.ParseOptions(
+            delimiter=layout.separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_uneven,
+        ),
+        csv.ConvertOptions(column_types=types, check_utf8=False),
+    )
+
+
+def _columns(parsed: pa.Table) -> list[pa.DictionaryArray]:
+    each_its_own = np.arange(len(parsed), dtype=np.int32)
+    return [
+        cells if cells.type == _TEXT else pa.DictionaryArray.from_arrays(each_its_own, cells, safe=False)
+        for cells in (column.combine_chunks() for column in parsed.columns)
+    ]
+
+
+def _fault_unclosed_quotes(table: Table, cells: list[pa.DictionaryArray], layout: Layout) -> None:
+    """An unclosed quote swallows the rows below it, separators and all."""
+    swallowed = rf"[\r\n]([^\r\n]*?[{layout.separator}]){{{min(max(layout.width - 1, 1), 5)}}}"
+    for column in cells:
+        if (found := matches(column.dictionary, swallowed)).any():
+            message = "A quote opens here and runs on into the next rows. Close or remove it."
+            table.fault(found[column.indices.to_numpy()], None, message)
 
 
 def _check_lengths(cells: pa.DictionaryArray, position: int, numbers: np.ndarray) -> None:

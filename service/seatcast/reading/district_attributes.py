@@ -3,6 +3,7 @@
 import numpy as np
 
 from seatcast.engine.election import Election
+from seatcast.engine.names import fold
 from seatcast.engine.rules.sizes import MAX_SEATS
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
@@ -16,7 +17,9 @@ _NUMBERS = {"seats": SEATS, "electors": VOTES, "blank": VOTES}
 _SEATS_WON = "These are seats won, not the districts' sizes."
 
 
-def read_attributes(table: Table, found: dict[str, Column], first: np.ndarray) -> dict[str, np.ndarray]:
+def read_attributes(
+    table: Table, found: dict[str, Column], election: Election, first: np.ndarray
+) -> dict[str, np.ndarray]:
     """By field, each row's value or None. The rows of a district must agree."""
     if "fixed_seats" in found:
         if "seats" in found:
@@ -33,6 +36,8 @@ def read_attributes(table: Table, found: dict[str, Column], first: np.ndarray) -
             values = np.array([None if np.isnan(number) else kind(number) for number in numbers], object)
         else:
             values = read_labels(table, column)
+        if field == "region":
+            values = _spelled_alike(values, election)
         given = np.flatnonzero([value is not None for value in values])
         earliest = given[first_alike(first[given])]
         differs = given[values[given] != values[earliest]]
@@ -46,6 +51,12 @@ def read_attributes(table: Table, found: dict[str, Column], first: np.ndarray) -
             )
             attributes[field] = values
     return attributes
+
+
+def _spelled_alike(regions: np.ndarray, election: Election) -> np.ndarray:
+    """So that `coast` and `Coast` are one region."""
+    spellings = {fold(district.region): district.region for district in election.districts if district.region}
+    return np.array([name and spellings.setdefault(fold(name), name) for name in regions], object)
 
 
 def _are_seats_won(column: Column, seats: np.ndarray, first: np.ndarray, varies: bool) -> bool:

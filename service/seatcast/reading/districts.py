@@ -55,7 +55,7 @@ def read_districts(
         votes = read_wide_votes(table, election, identify, PREVIOUS_VOTES)
         figures = {"votes": votes} if votes else {}
     refuse_unused_mappings(table, DISTRICT_FIELDS)
-    attributes = read_attributes(table, found, first)
+    attributes = read_attributes(table, found, election, first)
     before = {district.id: district for district in election.districts}
     check_sizes(table, found, election, ids, first, attributes)
     changes = _gather(ids, seats_in, attributes, figures, sound_groups(table, first, "district"))

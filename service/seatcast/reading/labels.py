@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-import pyarrow.compute as pc
 
 from seatcast.engine.errors import unknown
 from seatcast.engine.names import fold
@@ -15,7 +14,8 @@ _FORMULA_ERROR = r"^#(ref!|div/0!|value!|name\?|num!|null!|spill!)$"
 
 
 def check_labels(table: Table, column: Column, *, required: bool = False) -> None:
-    long = (pc.utf8_length(column.texts).to_numpy() > MAX_LABEL_LENGTH)[column.codes]
+    column.merge_texts()
+    long = column.by_row(column.lengths() > MAX_LABEL_LENGTH)
     table.fault_cells(long, column, f"is over {MAX_LABEL_LENGTH} characters long. Shorten it.")
     table.fault_cells(column.matching(_FORMULA_ERROR), column, "is a formula's error. Correct the formula.")
     if required:

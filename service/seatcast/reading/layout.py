@@ -20,6 +20,7 @@ HEAD_BYTES = 2**18
 HEAD_ROWS = 120
 Knows = Callable[[str], object]
 """Whether a text is the name of a column that the table may have."""
+_LONG_DECIMAL = re.compile(r"-?\d+[.,]\d{4,}")
 _FIGURE = re.compile(r"[-+\d.,/:% ]*\d[-+\d.,/:% ]*")
 
 
@@ -34,6 +35,8 @@ class Layout:
     first_byte: int
     width: int
     """How many cells most rows have."""
+    measured: set[int]
+    """The columns of long decimals, whose cells are too unlike for sharing their texts to pay."""
     merit: tuple[int, int]
 
 
@@ -88,7 +91,11 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows) -> 
     width = max(widths, key=lambda width: (widths[width], width == len(header)), default=len(header))
     above = [any(row) for row in rows[:first]]
     first_byte = len(head[: ends[last]].encode())
-    return Layout(separator, header, above, last + 2, first_byte, width, _merit(header, knows))
+    cells = zip(*(row for row in rows[last + 1 :] if len(row) == width), strict=True)
+    measured = {
+        place for place, texts in enumerate(cells) if len(set(filter(_LONG_DECIMAL.fullmatch, texts))) > 50
+    }
+    return Layout(separator, header, above, last + 2, first_byte, width, measured, _merit(header, knows))
 
 
 def _merit(row: list[str], knows: Knows) -> tuple[int, int]:

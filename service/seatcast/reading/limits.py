@@ -10,7 +10,9 @@ MAX_COLUMNS = 2_500
 MAX_CELLS = 60_000_000
 MAX_CELL_LENGTH = 10_000
 MAX_LABEL_LENGTH = 300
-MAX_UNEVEN_ROWS = 10_000
+MAX_ROW_BYTES = 2**20
+MAX_UNEVEN_CELLS = 200_000
+"""In rows with another number of cells than the rest, which are split one by one."""
 MAX_LISTED_ROWS = 1_000
 """Of the skipped rows, in an answer. All are counted."""
 

@@ -52,22 +52,17 @@ ANY_NUMBER = Number(low=-1e15, high=1e15, percent_sign=True)
 
 def read_numbers(table: Table, column: Column, kind: Number, *, required: bool = False) -> np.ndarray:
     """Floats, with NaN where there is no value or the cell is faulty."""
-    texts = _bare(column.texts, kind)
-    fits = {mark: matches(texts, pattern) for mark, pattern in _PATTERNS.items()}
-    mark = _decimal_mark(table, column, kind, texts, fits)
-    values = _floats(texts, fits[mark], mark)[column.codes]
+    if table.options.decimal == "comma" or (values := _plain_floats(column)) is None:
+        values = _marked_floats(table, column, kind)
     if (missing := np.isnan(values)).any():
-        written = column.has_value()
-        other = fits["point" if mark == "comma" else "comma"][column.codes]
-        table.fault_cells(missing & other, column, f"does not fit this column's decimal {mark}. Correct it.")
-        table.fault_cells(missing & written, column, "is not a number. Give only the number.")
+        table.fault_cells(missing & column.has_value(), column, "is not a number. Give only the number.")
         table.fault(missing & required, column, "A number is missing. Fill it in.")
     outside = (values < kind.low) | (values > kind.high)
     table.fault_cells(outside, column, f"is not between {kind.low:,.0f} and {kind.high:,.0f}. Correct it.")
     if kind.whole:
         table.fault_cells(~missing & (values != values.round()), column, "is not a whole number. Correct it.")
     values[outside] = np.nan
-    column.note = column.note or f"Numbers{', with a decimal comma' * (mark == 'comma')}."
+    column.note = column.note or "Numbers."
     return values
 
 
@@ -86,6 +81,33 @@ def read_flags(table: Table, column: Column) -> np.ndarray:
     column.texts = pa.array(texts, pa.string())
     column.note = "Yes (1) or no (0)."
     return read_numbers(table, column, Number(high=1, three_digits="decimals"))
+
+
+def _plain_floats(column: Column) -> np.ndarray | None:
+    """A short cut for what programs write: bare numbers, the first of which show a decimal point."""
+    if _shown(**_fits(column.texts[:100])) != "point":
+        return None
+    try:
+        values = column.texts.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return values[column.codes] if np.isfinite(values).all() else None
+
+
+def _marked_floats(table: Table, column: Column, kind: Number) -> np.ndarray:
+    texts = _bare(column.texts, kind)
+    fits = _fits(texts)
+    mark = _decimal_mark(table, column, kind, texts, fits)
+    misfits = column.by_row((fits["point"] | fits["comma"]) & ~fits[mark])
+    table.fault_cells(misfits, column, f"does not fit this column's decimal {mark}. Correct it.")
+    if mark == "comma":
+        column.note = column.note or "Numbers, with a decimal comma."
+    return _floats(texts, fits[mark], mark)[column.codes]
+
+
+def _fits(texts: pa.StringArray) -> dict[str, np.ndarray]:
+    """By decimal mark, which texts are numbers."""
+    return {mark: matches(texts, pattern) for mark, pattern in _PATTERNS.items()}
 
 
 def _bare(texts: pa.StringArray, kind: Number) -> pa.StringArray:
@@ -111,7 +133,7 @@ def _decimal_mark(
     """The column's own numbers settle it, then the other columns', then what the column can hold."""
     if mark := table.options.decimal if table.source.format == "text" else None:
         return mark
-    if mark := _shown(fits["point"][column.codes], fits["comma"][column.codes]):
+    if mark := _shown(fits["point"], fits["comma"], column.codes):
         return mark
     if not (unclear := matches(texts, _EITHER)).any():
         return "point"
@@ -135,14 +157,14 @@ def _decimal_mark(
     )
 
 
-def _shown(point: np.ndarray, comma: np.ndarray) -> Decimal | None:
+def _shown(point: np.ndarray, comma: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Decimal | None:
     """The mark of most of the numbers that can be read in one way only."""
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    points, commas = np.count_nonzero((point & ~comma)[rows]), np.count_nonzero((comma & ~point)[rows])
     return None if points == commas == 0 else "point" if points >= commas else "comma"
 
 
 def _shown_elsewhere(table: Table) -> Decimal | None:
     if table not in _SHOWN:
         texts = _bare(pa.concat_arrays([column.texts for column in table.columns]), ANY_NUMBER)
-        _SHOWN[table] = _shown(*(matches(texts, pattern) for pattern in _PATTERNS.values()))
+        _SHOWN[table] = _shown(**_fits(texts))
     return _SHOWN[table]

@@ -134,6 +134,7 @@ def _read_counted(table: Table, column: Column | None, first: np.ndarray) -> np.
     if column is None:
         return np.full(len(table), 100.0)
     percent = read_numbers(table, column, PERCENT)
+    table.fault_cells(np.isnan(percent) & column.filled(), column, "would pass for declared. Give a percent.")
     given = np.flatnonzero(~np.isnan(percent))
     if table.options.unit == "fraction":
         table.fault_cells(percent > 1, column, "is over 1, and `unit` is `fraction`. Correct one.")

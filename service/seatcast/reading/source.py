@@ -23,7 +23,7 @@ USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 WORKBOOK_SECONDS = 60
 SEND_WHOLE = "With curl, send it with `--data-binary @FILE`: `-d` strips a file's line ends."
 # A table's title may open with a bracket too: [Draft] Polls
-_JSON_START = re.compile(r"\s*(\{|\[(?![\w ]+\][^\n]*\n\S))")
+_JSON_START = re.compile(rb"\s*(\{|\[(?![\w ]+\][^\n]*\n\S))")
 _GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
     b"%PDF-": "a PDF",
@@ -65,12 +65,13 @@ def open_source(body: bytes, options: ReadOptions) -> Source:
         raise InvalidInput(
             "encoding", "The file's text cannot be read. Save it as UTF-8, or name its `encoding`."
         )
-    text, encoding = str(match), match.encoding.replace("_", "-")
+    encoding = match.encoding.replace("_", "-")
+    text = body if encoding in ("ascii", "utf-8") and not match.bom else str(match).encode()
     if not text or text.isspace():
         raise InvalidInput("body", "The body is empty. Send a file, with curl as `--data-binary @FILE`.")
     guessed = encoding == "cp1252" and not options.encoding
     notes = ("The text was read as Windows-1252. If names look wrong, name the `encoding`.",) * guessed
-    return Source("json" if _JSON_START.match(text) else "text", text.encode(), encoding, notes=notes)
+    return Source("json" if _JSON_START.match(text) else "text", text, encoding, notes=notes)
 
 
 def _gunzip(body: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """Rows between the data that are not data: empty rows, notes, units, totals and repeated headers."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from seatcast.reading.columns import matches
 from seatcast.reading.table import Table
@@ -17,7 +18,9 @@ _TOTAL = (
 def skip_what_is_not_data(table: Table) -> None:
     if not len(table):
         return
-    filled = sum((column.filled() for column in table.columns), np.zeros(len(table), np.int16))
+    filled = np.zeros(len(table), np.int16)
+    for column in table.columns:
+        filled += column.filled()
     first = next((column for column in table.columns if column.header), table.columns[0])
     empty = filled == 0
     note = table.columns[0].matching(_NOTE)
@@ -46,7 +49,7 @@ def skip_totals(table: Table, position: int) -> None:
 def _repeats_header(table: Table) -> np.ndarray:
     rows = np.ones(len(table), bool)
     for column in table.columns:
-        rows &= column.codes == column.texts.index(column.header).as_py()
+        rows &= column.by_row(pc.equal(column.texts, column.header).to_numpy(zero_copy_only=False))
         if not rows.any():
             break
     return rows

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.errors import InvalidInput
+from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import fault_repeats, first_alike
@@ -55,13 +55,13 @@ def read_parties(table: Table, column: Column, election: Election) -> np.ndarray
     declared, blank = set(election.party_ids), {spelling(name) for name in (BLANK_BALLOTS, *BLANK)}
 
     def meant(text: str) -> str:
-        if (party := election.identify(text) or "") in declared:
+        if (party := election.identify(text) or election.identify(text.rstrip(".")) or "") in declared:
             return party
         return BLANK_BALLOTS if spelling(text) in blank else text
 
     names = column.each(meant)
-    if local := len(set(names.tolist()) - declared - {BLANK_BALLOTS}):
-        column.note = f"Text. {local} of the names are not declared parties, and stand as local lists."
+    if local := sorted(set(names.tolist()) - declared - {BLANK_BALLOTS}):
+        column.note = f"Text. These are not declared parties, and stand as local lists: {listed(local)}."
     return names
 
 
