@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from seatcast.engine.names import is_remainder
 from seatcast.engine.surveys.data import SurveyData
 from seatcast.engine.surveys.poststratify import TINY, Tally
 from seatcast.engine.surveys.shared_error import SharedError, shift_turnout
@@ -11,6 +12,7 @@ from seatcast.engine.surveys.shared_error import SharedError, shift_turnout
 NATIONAL_SWING = 0.12
 SWING_TAILS = 4
 NEW_PARTY_SWING = 10
+REMAINDER_DOUBT = 2
 ROUNDS = 12
 USUAL_TURNOUT = 0.65
 # On the logit scale: how far turnouts lie from the usual one, and the mean of what a survey adds.
@@ -67,7 +69,9 @@ def temper_swing(
 
     roots, before = 2 * np.sqrt(surveyed), 2 * np.sqrt(previous)
     error, swing = np.cov(roots), roots.mean(axis=-1) - before
-    usual = np.where(new, NEW_PARTY_SWING, max(NATIONAL_SWING, area_swing)) ** 2
+    # The others are many lists, whose number changes from one election to the next.
+    doubt = np.where([is_remainder(choice) for choice in data.choices], REMAINDER_DOUBT, 1)
+    usual = np.where(new, NEW_PARTY_SWING, doubt * max(_usual_swing(data), area_swing)) ** 2
     variance = usual
     for _ in range(ROUNDS):
         gain = error @ np.linalg.inv(error + np.diag(variance))
@@ -84,3 +88,15 @@ def temper_swing(
         shares /= shares.sum(axis=1, keepdims=True)
     kept = 1 - swing @ gain @ swing / max(swing @ swing, TINY)
     return areas.with_rates(areas.turnout, shares), float(np.clip(kept, 0, 1))
+
+
+def _usual_swing(data: SurveyData) -> float:
+    """A nation that swung far at the previous election is expected to swing further than most again."""
+    both = np.stack([data.previous.shares, data.previous.earlier])
+    known = ~np.isnan(both).all(axis=2).any(axis=0)
+    if not known.any():
+        return NATIONAL_SWING
+    previous, earlier = np.average(both[:, known], axis=1, weights=data.frame.adults[known])
+    change = 2 * (np.sqrt(previous) - np.sqrt(earlier))
+    measured = np.sqrt(np.nansum(change**2) / max((~np.isnan(change)).sum() - 1, 1))
+    return float(np.sqrt(NATIONAL_SWING * max(measured, NATIONAL_SWING)))

@@ -9,9 +9,8 @@ from scipy import sparse
 from scipy.special import softmax
 
 from seatcast.engine.opinion.multilevel.regression import Scale, indicators
-from seatcast.engine.opinion.multilevel.terms import AREA, ZONE, Term
+from seatcast.engine.opinion.multilevel.terms import AREA, Term
 from seatcast.engine.surveys.frame import Frame
-from seatcast.engine.surveys.labels import MISSING, Coded
 
 BLOCK_CELLS = 2**17
 MOST_MATCHING_STEPS = 30
@@ -21,7 +20,6 @@ MATCHED = 2e-3
 @dataclass(frozen=True, eq=False)
 class Design:
     frame: Frame
-    zone: Coded | None
     terms: list[Term]
     weight: np.ndarray
     """By cell: the people whom the regression is about."""
@@ -41,8 +39,6 @@ class Design:
 
     def levels(self, codes: Mapping[str, np.ndarray]) -> np.ndarray:
         """By row and term, for the terms whose variables are among `codes`."""
-        if self.zone is not None:
-            codes = {ZONE: np.append(self.zone.codes, MISSING)[codes[AREA]] + 1, **codes}
         columns = []
         for by, start in self._starts.items():
             if by and by[0] in codes:

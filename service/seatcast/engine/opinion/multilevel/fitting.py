@@ -34,7 +34,7 @@ class Outcome:
     swing: Scale
     doubt: np.ndarray
     """By area and choice: how many times the usual swing is to be expected."""
-    area_bias: float
+    area_bias: float | np.ndarray
     """The survey's error in one area beyond its national error, on the scale of a swing."""
 
 

@@ -28,7 +28,7 @@ class Multilevel(SurveyModel):
     """For `nuts`: the steps that each chain takes before it is heard."""
     samples: Annotated[int, Limits(ge=50, le=5000)] = 500
     """For `nuts`: the draws from each chain."""
-    area_swing_points: Points = 5
+    area_swing_points: Points = 4
     """How far an area usually swings apart from the nation. The survey and earlier results refine it."""
     national_error_points: Points = 2
     """The survey's national error that no sample size or adjustment removes."""

@@ -52,7 +52,7 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) ->
         doubt=np.ones((areas, 2)),
         area_bias=area_error,
     )
-    return Design(data.frame, None, parts, data.frame.count, np.zeros(areas, bool)), outcome
+    return Design(data.frame, parts, data.frame.count, np.zeros(areas, bool)), outcome
 
 
 def find_past_vote(election: Election, data: SurveyData) -> str | None:
@@ -69,7 +69,7 @@ def vote_regression(
     options: Multilevel, data: SurveyData, voters: np.ndarray, past_vote: str | None, adjust: bool = True
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
-    survey, frame, zone = data.survey, data.frame, data.predictors.zone
+    survey, frame = data.survey, data.frame
     overlap = skew.overlap(frame, survey)
     traits = {name: frame.traits[name] for name in survey.traits if adjust or name != past_vote}
     sample = replace(
@@ -95,8 +95,6 @@ def vote_regression(
     ]
     room = USUAL_EFFECTS // len(spread) - sum(term.basis.shape[1] for term in parts)
     parts += terms.trait_terms(traits, past_vote, room)
-    if past_vote in traits and zone and len(zone.levels) * len(traits[past_vote].levels) <= room // 2:
-        parts.append(terms.zone_pair_term(zone, past_vote, len(traits[past_vote].levels)))
 
     period = np.where(survey.period == MISSING, len(survey.periods.labels) // 2, survey.period)
     codes = {SOURCE: survey.source.codes, PERIOD: period}
@@ -109,9 +107,9 @@ def vote_regression(
         swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), SWING_LOG_SD),
         doubt=np.where(np.isnan(data.previous.shares), UNANCHORED, 1)
         * np.exp(SIZE_POWER * (size - size.mean())),
-        area_bias=error / overlap,
+        area_bias=error / overlap * np.sqrt(skew.area_shortfalls(frame, survey))[:, None],
     )
-    return Design(frame, zone, parts, voters, anchored), outcome
+    return Design(frame, parts, voters, anchored), outcome
 
 
 def _overall(answers: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -144,7 +142,7 @@ def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray, anchor
 def _expected_swing(data: SurveyData, usual: float) -> float:
     """Halfway between the usual swing of areas and their swing at the previous election.
 
-    One calm election says little of the next, so it can lower the figure only slightly.
+    One calm election says little of the next, so it never lowers the figure.
     """
     change = 2 * (np.sqrt(data.previous.shares) - np.sqrt(data.previous.earlier))
     change = change[:, ~np.isnan(change).all(axis=0)]
@@ -152,4 +150,4 @@ def _expected_swing(data: SurveyData, usual: float) -> float:
     if len(change) < FEWEST_AREAS_OF_HISTORY or change.shape[1] < 2:
         return usual
     measured = (change.var(axis=0, ddof=1).sum() / (change.shape[1] - 1)) ** 0.5
-    return float((usual * max(measured, 0.7 * usual)) ** 0.5)
+    return float((usual * max(measured, usual)) ** 0.5)

@@ -15,12 +15,20 @@ from seatcast.engine.surveys.samples import Sample
 
 LEAST_OVERLAP = 0.1
 MOST_UNSEEN = 2
+CHANCE_ROWS = 5
 PRESENT_SHARE = 0.005
 
 
 def shortfalls(frame: Frame, sample: Sample) -> dict[str, np.ndarray]:
     """By trait and level: how many times commoner it is in the frame than in the sample."""
     return {name: people / sampled for name, people, sampled in _margins(frame, sample)}
+
+
+def area_shortfalls(frame: Frame, sample: Sample) -> np.ndarray:
+    """The same by area, and last 1, for respondents who gave none."""
+    sampled = np.bincount(sample.area[sample.area != MISSING], minlength=len(frame.areas))
+    due = sampled.sum() * frame.adults / frame.adults.sum()
+    return np.append((due + CHANCE_ROWS) / (sampled + CHANCE_ROWS), 1)
 
 
 def overlap(frame: Frame, sample: Sample) -> float:

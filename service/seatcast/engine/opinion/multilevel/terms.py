@@ -16,7 +16,7 @@ from seatcast.engine.surveys.labels import MISSING, Coded
 from seatcast.engine.surveys.periods import Periods
 
 # No trait can have these names.
-AREA, ZONE, SOURCE, PERIOD = "area", "", "source", "period"
+AREA, SOURCE, PERIOD = "area", "source", "period"
 SWING = "swing"
 MOST_COMPONENTS = 8
 MOST_PAIR_LEVELS = 40
@@ -24,8 +24,8 @@ MOST_PAIRS = 6
 MOST_TIME_STEPS = 26
 WEEKLY_DRIFT = 0.015
 # How far zones, the previous result and other predictors move areas, beside an area's own swing of 1.
-ZONE_SWING = 0.6
-SLOPE_SWING = 0.4
+ZONE_SWING = 0.7
+SLOPE_SWING = 0.5
 PREDICTED_SWING = 0.3
 # A level is short of respondents once it is this many times commoner in the frame.
 SHORTFALL = 2
@@ -95,13 +95,6 @@ def area_terms(predictors: Predictors, pattern: np.ndarray, spread: np.ndarray, 
         vectors, values, _ = np.linalg.svd(columns / columns.shape[1] ** 0.5, full_matrices=False)
         terms.append(Term((AREA,), (vectors * values)[:, :MOST_COMPONENTS], SWING, PREDICTED_SWING * spread))
     return terms + [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
-
-
-def zone_pair_term(zone: Coded, past_vote: str, levels: int) -> Term:
-    """Voters of one party may defect in one part of the country and stay in another."""
-    return Term(
-        (ZONE, past_vote), np.eye((len(zone.levels) + 1) * levels), Scale(f"zone × {past_vote}", 0.1, 0.8)
-    )
 
 
 def shortfall_terms(shortfalls: dict[str, np.ndarray], error: np.ndarray) -> list[Term]:
