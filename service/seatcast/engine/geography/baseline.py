@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.election import District, Election
-from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.names import OTHERS, is_remainder
 
 MAX_CANDIDACIES = 200_000
@@ -85,8 +85,11 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
     by_name: dict[str, dict[int, float]] = defaultdict(dict)
     for position, table in enumerate(tables):
         valid = sum(table.values()) or 1
+        # Constituencies' local candidates have no list.
+        only = None if previous[position] is election.districts[position].votes else election.party_ids
         for name, votes in table.items():
-            by_name[name][position] = votes / valid
+            shares = by_name[name if only is None or name in only else OTHERS]
+            shares[position] = shares.get(position, 0) + votes / valid
 
     maps = _Maps(election, size, has_votes, by_name)
     local = sorted(
@@ -132,18 +135,23 @@ def inherit(election: Election, tables: Sequence[Mapping[str, float]]) -> list[d
     for party in election.parties:
         for name in party.previous_parties:
             successors[election.identify(name) or name].append(party.id)
-    heirs = {}
+    heirs, simple = {}, {}
     for name in {name for table in tables for name in table}:
         meant = election.identify(name) or name
         own = election.groups.get(meant, (meant,) if meant in rows else ())
         heirs[name] = [rows[heir] for heir in dict.fromkeys((*own, *successors.get(meant, ())))]
+        if not heirs[name]:
+            simple[name] = OTHERS if is_remainder(name) else name
+        elif len(heirs[name]) == 1 and allowed[heirs[name][0]] is None:
+            simple[name] = election.party_ids[heirs[name][0]]
 
     inherited = []
     for position, table in enumerate(tables):
         renamed: dict[str, float] = defaultdict(float)
         for name, votes in table.items():
-            if not heirs[name]:
-                renamed[OTHERS if is_remainder(name) else name] += votes
+            if name in simple:
+                renamed[simple[name]] += votes
+                continue
             here = [row for row in heirs[name] if (only := allowed[row]) is None or position in only]
             claims = [election.parties[row].previous_percent or 0 for row in here]
             claims = claims if all(claims) else [1] * len(here)
@@ -239,7 +247,7 @@ class _Maps:
             if (past := sum(map(self._past, election.groups.get(name, (name,))), self._past(""))).any():
                 return past
             if name not in election.party_ids:
-                raise unknown(f"parties[{row}].like", "party", like, election.party_ids)
+                break
             row = election.party_ids.index(name)
         return np.zeros(len(self.size))
 

@@ -2,15 +2,17 @@
 
 import datetime
 from dataclasses import dataclass
+from functools import partial
 
 import jax
 import numpy as np
 from pydantic import TypeAdapter
 
+from seatcast.engine.devices import compiler_options
 from seatcast.engine.election import Election
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.names import OTHERS
-from seatcast.engine.opinion.fixed import FixedShares
+from seatcast.engine.pytrees import pytree
 from seatcast.engine.stages import Inputs, Opinion, Spread
 
 TODAY = datetime.date(2027, 5, 6)
@@ -41,12 +43,23 @@ def country(count=24, **extra_votes):
     ]
 
 
-def opinion(percent, areas=None, whole=None, **fields):
-    """Shares that do not vary: `percent` for the whole area, and for any `areas` inside it."""
+@pytree
+class RoughShares:
+    mean: np.ndarray
+    sd: np.ndarray
+
+    def draw(self, key, draws):
+        mean = self.mean[..., None]
+        shares = (mean**0.5 + self.sd * (mean > 0) * jax.random.normal(key, (*self.mean.shape, draws))) ** 2
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+def opinion(percent, areas=None, whole=None, sd=0, **fields):
+    """`percent` for the whole area, and for any `areas` inside it. `sd` is of the roots of the shares."""
     tables = {whole: percent} | (areas or {})
     mean = np.array([[table.get(name, 0) / 100 for name in percent] for table in tables.values()])
     mean = np.column_stack([mean, (1 - mean.sum(axis=1)).round(9)])
-    sampler = FixedShares(mean.astype(np.float32))
+    sampler = RoughShares(np.float32(mean), np.float32(sd))
     return Opinion(names=(*percent, OTHERS), areas=tuple(tables), sampler=sampler, mean=mean, **fields)
 
 
@@ -76,7 +89,7 @@ class Drawn:
         return " ".join(self.spread.warnings)
 
 
-@jax.jit
+@partial(jax.jit, compiler_options=compiler_options(jax.devices()[0]))
 def _draw(sampler, shares):
     return sampler.draw(jax.random.key(0), shares)
 

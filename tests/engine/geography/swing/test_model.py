@@ -18,7 +18,7 @@ def test_district_votes_add_up_to_the_drawn_totals_and_not_the_expected_ones():
 def test_the_reported_shares_are_the_very_ones_given_while_districts_vary():
     drawn = draw(election(PARTIES, country()), opinion(POLL))
     assert (drawn.reported[:4] == np.float32([[0.38], [0.3], [0.08], [0.22]])).all()
-    assert 3 < drawn.percent("A", "d12").std() < 9
+    assert 3 < drawn.percent("A", "d12").std() < 11
 
 
 def test_a_regional_party_gains_only_where_it_stands():
@@ -75,7 +75,7 @@ def test_plain_uniform_swing_adds_the_same_points_everywhere():
 
 def test_uniform_swing_can_have_noise():
     drawn = draw(election(PARTIES, country()), opinion(POLL), form="uniform")
-    assert 3 < drawn.percent("A", "d12").std() < 9
+    assert 3 < drawn.percent("A", "d12").std() < 11
 
 
 def test_unpolled_regional_parties_hold_and_nationwide_ones_absorb():
@@ -113,7 +113,7 @@ def test_polled_regions_get_their_shares_and_the_rest_makes_up_the_nation():
 
 def test_districts_beyond_the_polls_keep_their_own_parties():
     covered = election(PARTIES, country(), regions={"Main": ["Middle", "South"]}, poll_area="Main")
-    drawn = draw(covered, opinion({"A": 55, "B": 30, "C": 13}, whole="Main"))
+    drawn = draw(covered, opinion({"A": 55, "B": 30, "C": 13}, whole="Main"), draws=2000)
     assert drawn.percent("A", "Main") == pytest.approx(55, abs=1e-3)
     assert drawn.percent("S", "North").mean() == pytest.approx(100 * 7 / 16.2, abs=2)
     assert drawn.percent("A", "North").mean() > drawn.percent("B", "North").mean() + 5
@@ -124,7 +124,7 @@ def test_a_frames_areas_prevail_and_are_sized_by_it_and_may_have_no_district():
     states = [{"id": name, "seats": 3} for name in ("East", "West")]
     areas = {"East": {"A": 70, "B": 30}, "West": {"A": 30, "B": 70}, "Abroad": {"A": 0, "B": 100}}
     frame = opinion({"A": 48, "B": 52}, areas, weights=np.array([50, 30, 10, 10]))
-    drawn = draw(election("AB", states), frame)
+    drawn = draw(election("AB", states, rules="winner-takes-all"), frame)
     assert drawn.percent("A", "East") == pytest.approx(70, abs=1e-3)
     assert drawn.national("A") == pytest.approx(60, abs=1e-3)
 
@@ -157,6 +157,15 @@ def test_districts_with_no_previous_votes_differ_more():
     districts = country()
     del districts[12]["votes"]
     drawn = draw(election(PARTIES, districts), opinion(POLL))
-    assert drawn.percent("A", "d12").std() > 1.6 * drawn.percent("A", "d13").std()
+    assert drawn.percent("A", "d12").std() > 1.4 * drawn.percent("A", "d13").std()
     assert not drawn.votes("S", "d12").any()
     assert "No previous votes are given for d12" in drawn.warnings
+
+
+def test_uniform_swing_is_measured_from_a_stated_national_result():
+    parties = [{"id": "A", "previous_percent": 45}, {"id": "B", "previous_percent": 55}]
+    districts = [
+        {"id": name, "seats": 1, "votes": {"A": a, "B": 9000 - a}} for name, a in (("x", 6300), ("y", 2700))
+    ]
+    drawn = draw(election(parties, districts), opinion({"A": 47, "B": 53}), form="uniform", noise=0)
+    assert drawn.percent("A", "x") == pytest.approx(72)

@@ -128,6 +128,11 @@ def arrange(
     )
 
 
+def house_size(election: Election) -> int:
+    seats = [district.seats for district in election.districts]
+    return sum(seats) if all(seats) else LARGE_HOUSE
+
+
 def hopeful(
     election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: np.ndarray
 ) -> np.ndarray:
@@ -143,7 +148,7 @@ def hopeful(
     kept = best**2 >= bar[baseline.district]
     if (seats != 1).any():
         national = baseline.totals(share * baseline.weight) / baseline.size.sum()
-        kept |= (national >= HOPELESS_QUOTA / (seats.sum() if seats.all() else LARGE_HOUSE))[baseline.party]
+        kept |= (national >= HOPELESS_QUOTA / house_size(election))[baseline.party]
     needed = {
         *election.party_ids,
         baseline.names[-1],

@@ -51,10 +51,7 @@ class Matched:
         factor_key, own_key, tier_key = jax.random.split(key, 3)
         draws, cell = shares.shape[-1], self.noise.cell
         wanted = self.zones.draw(shares)
-        growth = (jnp.concatenate([wanted, shares[:1]]) + TINY) / self.mean[..., None]
-        shift = jnp.pad((jnp.sqrt(growth) - 1) * self.gain[..., None], ((0, 0), (0, 1), (0, 0)))
-        shift = shift.reshape(-1, draws)
-
+        shift = self.shifts(wanted, shares)
         level, tilt, size = self.noise.draw_factors(factor_key, len(self.totals.source), draws)
         shift -= segment_sum(self.cell_part[:, None] * level, self.cell_bloc, len(shift))
         votes = self.noise.disturb(own_key, self.root[:, None], level + shift[self.cell_bloc], tilt, size)
@@ -65,6 +62,14 @@ class Matched:
             votes *= jax.lax.optimization_barrier(factor)[cell]
         parties = segment_sum(cells * factor, self.noise.cell_party, len(self.totals.source))
         return self.totals.publish(tier_key, shares, parties, votes)
+
+    def shifts(
+        self, wanted: Float[Array, "zone name draw"], shares: Float[Array, "area name draw"]
+    ) -> Float[Array, "bloc draw"]:
+        """The change of each bloc's level that takes it from its expected share to about the drawn one."""
+        growth = (jnp.concatenate([wanted, shares[:1]]) + TINY) / self.mean[..., None]
+        shift = jnp.pad((jnp.sqrt(growth) - 1) * self.gain[..., None], ((0, 0), (0, 1), (0, 0)))
+        return shift.reshape(-1, shares.shape[-1])
 
     def _factors(
         self, wanted: Float[Array, "zone name draw"], got: Float[Array, "bloc draw"]

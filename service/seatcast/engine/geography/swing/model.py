@@ -1,63 +1,86 @@
 """The `swing` geography."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from seatcast.engine.geography.baseline import read_baseline, region_numbers
+from seatcast.engine.geography.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
 from seatcast.engine.geography.swing.layout import arrange, hopeful
 from seatcast.engine.geography.swing.matched import lay_matched
 from seatcast.engine.geography.swing.noise import lay_noise
+from seatcast.engine.geography.swing.results import Results, read_results
 from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
 from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.totals import lay_totals
 from seatcast.engine.geography.swing.uniform import lay_uniform
-from seatcast.engine.geography.swing.volatility import size_errors
+from seatcast.engine.geography.swing.volatility import describe_errors, size_errors
 from seatcast.engine.geography.swing.zones import cut_zones
 from seatcast.engine.options import Limits
-from seatcast.engine.stages import Geography, Inputs, Opinion, Spread, VoteSampler
+from seatcast.engine.stages import Geography, Inputs, Opinion, Spread
 
 
 @dataclass(frozen=True, kw_only=True)
 class Swing(Geography):
-    """Carries the forecast shares to the districts, starting from their previous result."""
+    """Carries the forecast shares to the districts from their previous result, and learns from any results."""
 
     type: Literal["swing"] = "swing"
     form: Literal["matched", "uniform"] = "matched"
     """`matched` makes district votes add up to the drawn totals. `uniform` adds each party's change in points
-    in every district where it stands."""
+    in every district where it stands; it serves only until results come in."""
     noise: Annotated[float, Limits(ge=0, le=3)] = 1
-    """Multiplies the errors of regions and districts. With 0, only the drawn shares vary."""
+    """Multiplies the errors of regions and districts, until results come in. With 0, only the shares vary."""
     settings: Settings = DEFAULTS
+
+    tables: ClassVar[tuple[str, ...]] = ("results",)
 
     def check(self, inputs: Inputs) -> None:
         read_baseline(inputs.election)
 
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread:
-        election, settings = inputs.election, self.settings
+        election = inputs.election
+        results = read_results(election, inputs.tables.get("results"), inputs.as_of)
         baseline, blocs = prepare(election, opinion, widen=self.form == "matched")
-        if len(election.districts) == 1:
-            return spread_one(election, opinion, baseline, blocs)
+        if len(election.districts) == 1 and not results:
+            spread = spread_one(election, opinion, baseline, blocs)
+        else:
+            spread = self._spread(inputs, opinion, results, baseline, blocs)
+        if len(results.districts) == len(election.districts):
+            return replace(spread, warnings=results.warnings + spread.warnings)
+        return replace(
+            spread, warnings=results.warnings + baseline.warnings + blocs.warnings + spread.warnings
+        )
+
+    def _spread(
+        self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs
+    ) -> Spread:
+        election, settings = inputs.election, self.settings
+        scale, uniform = (1, False) if results else (self.noise, self.form == "uniform")
         zones = cut_zones(election, opinion, baseline, blocs)
         volatility = size_errors(election, baseline, settings)
         # Districts go back towards their region only as far as fresh errors set them apart again.
-        persistence = 1 - (1 - volatility.persistence) * min(self.noise, 1)
-        start = regress(baseline, region_numbers(election), persistence)
+        start = regress(baseline, region_numbers(election), 1 - (1 - volatility.persistence) * min(scale, 1))
         share = swing_to_totals(baseline, blocs, zones, start, settings.gain_power, settings.loss_power)
-        error = self.noise * np.hypot(volatility.own, volatility.shared)
-        kept = hopeful(election, baseline, blocs, zones, error) | (self.form == "uniform")
+        kept = uniform | hopeful(
+            election, baseline, blocs, zones, scale * np.hypot(volatility.own, volatility.shared)
+        )
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
-        noise, totals = lay_noise(layout, volatility, self.noise), lay_totals(election, layout)
-        sampler: VoteSampler
-        if self.form == "uniform":
-            sampler = lay_uniform(layout, opinion, noise if self.noise else None, totals)
-        else:
-            sampler = lay_matched(layout, opinion, noise, totals)
+        noise, totals = lay_noise(layout, volatility, scale), lay_totals(election, layout)
+        if results:
+            # SciPy's sparse matrices take a while to load, and only election night needs them.
+            from seatcast.engine.geography.swing.night.spread import spread_night
+
+            prior = lay_matched(layout, opinion, noise, totals)
+            night = spread_night(inputs, opinion, results, layout, prior, volatility)
+            return replace(night, warnings=zones.warnings + night.warnings)
         return Spread(
             ballot=layout.ballot,
-            sampler=sampler,
-            warnings=baseline.warnings + blocs.warnings + zones.warnings,
+            sampler=lay_uniform(election, layout, opinion, noise if scale else None, totals)
+            if uniform
+            else lay_matched(layout, opinion, noise, totals),
+            warnings=zones.warnings,
+            report={"swing": describe_errors(volatility, scale)},
         )

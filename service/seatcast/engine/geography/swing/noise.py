@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 UNKNOWN_DISTRICT = 0.12
 UNKNOWN_REGION = 0.06
 # How far a party may have moved, where no poll says.
-UNPOLLED = 0.08
+UNPOLLED = 0.13
 # A copied map has this part of the error of an unknown one.
 COPIED = 0.5
 LEAST_ROOT = 1e-3
@@ -50,7 +50,7 @@ class Noise:
         size_key, key = jax.random.split(key)
         size = jnp.exp(self.doubt * sampling.normal(size_key, (1, draws)) - self.doubt**2 / 2)
         size, factors = jax.lax.optimization_barrier(
-            (size, logistic(key, (3 * parties + len(self.regional), draws)))
+            (size, laplace(key, (3 * parties + len(self.regional), draws)))
         )
         party, holder, tilt, regional = jnp.split(factors, [parties, 2 * parties, 3 * parties])
         level = (
@@ -73,15 +73,15 @@ class Noise:
     ) -> Float[Array, "candidacy draw"]:
         """Shares, not yet adding up to 1."""
         level, tilt, size = jax.lax.optimization_barrier((level, tilt, size))
-        own = logistic(key, (len(self.own), size.shape[-1])) * size
+        own = laplace(key, (len(self.own), size.shape[-1])) * size
         root = root + self.reach[:, None] * level[self.cell] + self.lean[:, None] * tilt[self.cell]
         return jnp.maximum(root + self.own[:, None] * own, LEAST_ROOT * self.reach[:, None]) ** 2
 
 
-def logistic(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
-    """Of unit variance. Upsets are more common than the normal curve allows."""
-    uniform = sampling.uniform(key, shape)
-    return np.float32(np.sqrt(3) / np.pi) * jnp.log(uniform / (1 - uniform))
+def laplace(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
+    """Of unit variance. Both near misses and upsets are more common than the normal curve allows."""
+    signed = 2 * sampling.uniform(key, shape) - 1
+    return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
 
 
 def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
@@ -111,7 +111,7 @@ def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
         cell_place=first[cell_place].astype(np.int32),
         regional=scaled(layout.by_cell(regional)),
         holder=scaled(layout.by_cell(holder)),
-        unpolled=scaled(UNPOLLED * layout.by_cell(free)),
+        unpolled=scaled(UNPOLLED * layout.by_cell(free) * np.sqrt(volatility.magnitude.mean())),
         doubt=np.asarray(volatility.doubt, np.float32),
     )
 

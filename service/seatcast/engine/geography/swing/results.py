@@ -61,9 +61,8 @@ def read_results(election: Election, table: pd.DataFrame | None, as_of: datetime
     results = Results({}, {})
     if table is None:
         return results
-    # Undated results are of election day. A forecast for today uses them even so, which allows a rehearsal.
-    today = datetime.datetime.now(datetime.UTC).date()
-    too_early = election.date is not None and as_of < election.date and as_of != today
+    # Undated results are of election day.
+    too_early = election.date is not None and as_of < election.date
     places: dict[tuple[int, str | None], list[_Row]] = defaultdict(list)
     hidden = 0
     for place, row in _rows(election, table):

@@ -51,4 +51,4 @@ def spread_one(election: Election, opinion: Opinion, baseline: Baseline, blocs: 
         size=None if size == 1 else np.asarray(size, np.float32),
         area=area,
     )
-    return Spread(ballot=ballot, sampler=sampler, warnings=baseline.warnings + blocs.warnings)
+    return Spread(ballot=ballot, sampler=sampler)

@@ -18,6 +18,7 @@ from seatcast.engine.stages import Votes
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
+    from seatcast.engine.election import Election
     from seatcast.engine.geography.swing.layout import Layout
     from seatcast.engine.stages import Opinion
 
@@ -50,7 +51,9 @@ class Uniform:
         return self.totals.publish(tier_key, shares, summed, votes)
 
 
-def lay_uniform(layout: Layout, opinion: Opinion, noise: Noise | None, totals: Totals) -> Uniform:
+def lay_uniform(
+    election: Election, layout: Layout, opinion: Opinion, noise: Noise | None, totals: Totals
+) -> Uniform:
     zones = layout.zones
     before = layout.by_bloc(layout.previous)[:-1]
     wanted = zones.mean * zones.size[:, None]
@@ -58,6 +61,12 @@ def lay_uniform(layout: Layout, opinion: Opinion, noise: Noise | None, totals: T
     change = wanted - before[:, :-1]
     change[:, -1] -= before[:, -1]
     swing = np.vstack([change / zones.size[:, None], change.sum(0) / zones.size.sum()])
+    # Districts may list only their leading candidates, so a stated national result is the better base.
+    stated = {party.id: party.previous_percent for party in election.parties}
+    for column, name in enumerate(opinion.names[:-1] if opinion.areas[0] is None else ()):
+        percents = [stated[member] for member in election.groups.get(name, (name,))]
+        if None not in percents and before[:, column].any():
+            swing[:, column] += before[:, column].sum() / zones.size.sum() - sum(filter(None, percents)) / 100
     # The members of a bloc share its swing by their strength in the district.
     strength = (layout.share + TINY) * (layout.weight > 0) * ~layout.held
     rivals = group_numbers(layout.district, layout.bloc)

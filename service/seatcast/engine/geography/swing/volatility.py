@@ -55,6 +55,22 @@ class Change:
     region_readings: int
 
 
+@dataclass(frozen=True)
+class SwingErrors:
+    """SDs in points, for a party with 40% of a typical district."""
+
+    district: float
+    region: float
+    measured: bool
+    """Whether the districts' `earlier_votes` had a say in them."""
+
+
+def describe_errors(volatility: Volatility, scale: float) -> SwingErrors:
+    points = scale * 100 * 2 * np.sqrt(0.4 * 0.6) * reach(np.array(0.4))
+    district, region = (float(points * np.median(sizes)) for sizes in (volatility.own, volatility.shared))
+    return SwingErrors(district, region, volatility.measured)
+
+
 def size_errors(election: Election, baseline: Baseline, settings: Settings) -> Volatility:
     terrain = read_terrain(election, baseline)
     own, shared = settings.district * terrain.own, settings.region * terrain.shared

@@ -1,0 +1,286 @@
+"""Whole countries as a Numba loop on every core: Dirichlet shares, matched swing with noise, seats and a tally.
+
+It is handed the fitted arrays, so its time leaves out the fit, and it keeps no draws.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from seatcast.engine.geography.swing.matched import ROUNDS
+from seatcast.engine.geography.swing.noise import LEAST_ROOT
+
+PLURALITY, SPAIN, SWEDEN, GERMANY = range(4)
+compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")
+single = np.float32
+
+
+class Model(NamedTuple):
+    """Candidacies run district after district, from `starts[d]` to `starts[d + 1]`, with no padding."""
+
+    alpha: np.ndarray
+    mean: np.ndarray
+    gain: np.ndarray
+    most_held: float
+    doubt: float
+    starts: np.ndarray
+    size: np.ndarray
+    seats: np.ndarray
+    blank: np.ndarray
+    party: np.ndarray
+    can_win: np.ndarray
+    exempt: np.ndarray
+    root: np.ndarray
+    reach: np.ndarray
+    lean: np.ndarray
+    own: np.ndarray
+    cell: np.ndarray
+    cell_party: np.ndarray
+    cell_place: np.ndarray
+    cell_bloc: np.ndarray
+    cell_part: np.ndarray
+    regional: np.ndarray
+    holder: np.ndarray
+    unpolled: np.ndarray
+    first_starts: np.ndarray
+    first_list: np.ndarray
+    first_ratio: np.ndarray
+    first_scatter: float
+
+
+@compiled
+def laplace(random):
+    return single(random.standard_exponential() * (0.7071 if random.random() < 0.5 else -0.7071))
+
+
+@compiled
+def draw_votes(random, m, votes, by_party, by_cell, by_bloc):
+    wanted, shift, got = by_bloc[0], by_bloc[1], by_bloc[2]
+    names, level, tilt, cells = len(m.alpha), by_cell[0], by_cell[1], by_cell[2]
+    for name in range(names):
+        wanted[name] = random.standard_gamma(m.alpha[name])
+    wanted[:names] /= wanted[:names].sum()
+    shift[:] = 0
+    for name in range(names):
+        shift[name] = (np.sqrt(wanted[name] / m.mean[name]) - 1) * m.gain[name]
+    size = single(np.exp(m.doubt * random.standard_normal() - m.doubt**2 / 2))
+    for family in range(3):
+        for party in range(by_party.shape[1]):
+            by_party[family, party] = laplace(random)
+    for cell in range(len(level)):
+        party, place = m.cell_party[cell], m.cell_place[cell]
+        cells[cell] = laplace(random) if place == cell else cells[place]
+        level[cell] = size * (m.regional[cell] * cells[cell] + m.holder[cell] * by_party[0, party])
+        level[cell] += m.unpolled[cell] * by_party[1, party]
+        tilt[cell] = size * by_party[2, party]
+        shift[m.cell_bloc[cell]] -= m.cell_part[cell] * level[cell]
+    for cell in range(len(level)):
+        level[cell] += shift[m.cell_bloc[cell]]
+    for c in range(len(votes)):
+        root = m.root[c] + m.reach[c] * level[m.cell[c]] + m.lean[c] * tilt[m.cell[c]]
+        votes[c] = max(root + m.own[c] * size * laplace(random), single(LEAST_ROOT) * m.reach[c]) ** 2
+
+    whole = m.size.sum()
+    for _ in range(ROUNDS):
+        cells[:], got[:] = 0, 0
+        for district in range(len(m.size)):
+            total = single(0)
+            for c in range(m.starts[district], m.starts[district + 1]):
+                total += votes[c]
+            scale = m.size[district] / total
+            for c in range(m.starts[district], m.starts[district + 1]):
+                votes[c] *= scale
+                cells[m.cell[c]] += votes[c]
+        for cell in range(len(cells)):
+            got[m.cell_bloc[cell]] += cells[cell] / whole
+        held = min(got[names], m.most_held * wanted[names - 1])
+        for cell in range(len(cells)):
+            bloc = m.cell_bloc[cell]
+            aim = held if bloc == names else wanted[bloc] - held * (bloc == names - 1)
+            level[cell] = aim / (got[bloc] + 1e-24)
+        for c in range(len(votes)):
+            votes[c] *= level[m.cell[c]]
+
+
+@compiled
+def divide(votes, won, seats, first, step, average):
+    """Highest averages from the seats in `won`, with divisors `first`, 1 + step, 1 + 2 step and so on."""
+    for item in range(len(votes)):
+        average[item] = votes[item] / (1 + step * won[item] if won[item] else first)
+    for _ in range(seats):
+        best = average[: len(votes)].argmax()
+        won[best] += 1
+        average[best] = votes[best] / (1 + step * won[best])
+
+
+@compiled
+def apportion(votes, won, seats, first, step, average):
+    """As `divide` from nothing, with a jump to a lower bound first."""
+    total, lists = votes.sum(), np.count_nonzero(votes)
+    sure = seats if step == 1 else seats - lists / 2
+    for item in range(len(votes)):
+        won[item] = max(int(votes[item] / total * sure), 0)
+    divide(votes, won, seats - won.sum(), first, step, average)
+
+
+@compiled
+def first_places(m, votes, firsts, won):
+    for district in range(len(m.size)):
+        best, most = 0, single(-1)
+        for c in range(m.starts[district], m.starts[district + 1]):
+            if m.can_win[c] and votes[c] > most:
+                best, most = c, votes[c]
+        firsts[best] += 1
+        won[best] = 1
+
+
+@compiled
+def count_districts(m, votes, national, rule, eligible, won, average):
+    bar = 0.04 * national.sum()
+    for district in range(len(m.size)):
+        a, b = m.starts[district], m.starts[district + 1]
+        total = votes[a:b].sum()
+        for c in range(a, b):
+            if rule == SPAIN:
+                passes = votes[c] >= 0.03 * total * (1 + m.blank[district])
+            else:
+                passes = national[m.party[c]] >= bar or votes[c] >= 0.12 * total
+            eligible[c] = votes[c] if passes and m.can_win[c] else 0
+        first, step = (1.0, 1) if rule == SPAIN else (1.2, 2)
+        apportion(eligible[a:b], won[a:b], m.seats[district], first, step, average)
+
+
+@compiled
+def count_constituencies(random, m, votes, wins):
+    wins[:] = 0
+    for seat in range(len(m.first_starts) - 1):
+        best, most = 0, -1.0
+        for entry in range(m.first_starts[seat], m.first_starts[seat + 1]):
+            c = m.first_list[entry]
+            first = votes[c] * m.first_ratio[entry] * np.exp(m.first_scatter * random.standard_normal())
+            if m.can_win[c] and first > most:
+                best, most = c, first
+        wins[m.party[best]] += 1
+
+
+@compiled
+def level_seats(m, votes, national, rule, wins, won, lists, list_starts, scratch, placed, entitled, average):
+    """Each party's national entitlement, placed in its districts. Fixed seats beyond it are not given back."""
+    bar, house = (0.04, 349) if rule == SWEDEN else (0.05, 630)
+    bar *= national.sum()
+    for party in range(len(national)):
+        passes = national[party] >= bar or m.exempt[party] or (rule == GERMANY and wins[party] >= 3)
+        if not (passes and list_starts[party + 1] > list_starts[party]):
+            national[party] = 0
+    apportion(national, entitled, house, 1.2 if rule == SWEDEN else 1.0, 2, average)
+    for party in range(len(national)):
+        if entitled[party]:
+            count = list_starts[party + 1] - list_starts[party]
+            for item in range(count):
+                c = lists[list_starts[party] + item]
+                scratch[item], placed[item] = votes[c], won[c]
+            if rule == SWEDEN:
+                divide(
+                    scratch[:count], placed[:count], entitled[party] - placed[:count].sum(), 1.0, 2, average
+                )
+            else:
+                apportion(scratch[:count], placed[:count], entitled[party], 1.0, 2, average)
+            for item in range(count):
+                won[lists[list_starts[party] + item]] = placed[item]
+
+
+@compiled
+def tally(random, m, rule, lists, list_starts, draws):
+    parties, candidacies = len(m.exempt), len(m.party)
+    histogram = np.zeros((parties, 800), np.int64)
+    firsts, list_seats = np.zeros(candidacies, np.int64), np.zeros(candidacies, np.int64)
+    votes, eligible, average = np.empty((3, candidacies), single)
+    by_party, by_cell = np.empty((3, parties), single), np.empty((3, len(m.cell_party)), single)
+    by_bloc, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
+    won, placed = np.empty((2, candidacies), np.int32)
+    seats, wins, entitled = np.zeros((3, parties), np.int32)
+    for _ in range(draws):
+        draw_votes(random, m, votes, by_party, by_cell, by_bloc)
+        won[:], seats[:], national[:] = 0, 0, 0
+        first_places(m, votes, firsts, won if rule == PLURALITY else placed)
+        if rule != PLURALITY:
+            for c in range(candidacies):
+                national[m.party[c]] += votes[c]
+        if rule in (SPAIN, SWEDEN):
+            count_districts(m, votes, national, rule, eligible, won, average)
+        if rule == GERMANY:
+            count_constituencies(random, m, votes, wins)
+        if rule in (SWEDEN, GERMANY):
+            level_seats(
+                m, votes, national, rule, wins, won, lists, list_starts, eligible, placed, entitled, average
+            )
+        for c in range(candidacies):
+            list_seats[c] += won[c]
+            seats[m.party[c]] += won[c]
+        for party in range(parties):
+            histogram[party, seats[party]] += 1
+    return histogram, firsts, list_seats
+
+
+def mean_seats(model: Model, rule: int, draws: int) -> np.ndarray:
+    lists = np.flatnonzero(model.can_win)
+    lists = lists[np.argsort(model.party[lists], kind="stable")]
+    starts = np.searchsorted(model.party[lists], np.arange(len(model.exempt) + 1))
+    streams = np.random.default_rng(0).spawn(numba.get_num_threads())
+    with ThreadPoolExecutor(len(streams)) as pool:
+        parts = pool.map(
+            lambda random: tally(random, model, rule, lists, starts, draws // len(streams)), streams
+        )
+        histogram = sum(part[0] for part in parts)
+    return histogram @ np.arange(histogram.shape[1]) / histogram[0].sum()
+
+
+def unpack(election, opinion, spread, respondents: float) -> Model:
+    """The arrays of a fitted swing whose polls are all national."""
+    ballot, swing = spread.ballot, spread.sampler
+    districts, noise, first = ballot.districts, swing.noise, swing.totals.tiers.first_votes
+    order = np.flatnonzero(districts.real)
+    order = order[np.argsort(districts.contest[order], kind="stable")]
+    entries, first_starts, first_list, ratio = (
+        np.zeros(0, int),
+        np.zeros(1, int),
+        np.zeros(0, int),
+        np.zeros(0),
+    )
+    if first is not None:
+        seats = ballot.constituencies
+        entries = np.flatnonzero(seats.real)
+        entries = entries[np.argsort(seats.contest[entries], kind="stable")]
+        first_starts = np.searchsorted(seats.contest[entries], np.arange(len(ballot.constituency_labels) + 1))
+        position = np.zeros(len(districts.real), int)
+        position[order] = np.arange(len(order))
+        first_list, ratio = position[first.candidacy[entries]], first.per_list_share[entries, 0]
+    exempt = {party.id for party in election.parties if party.threshold_percent == 0}
+    return Model(
+        alpha=opinion.mean[0] * respondents,
+        mean=swing.mean[0],
+        gain=swing.gain[0],
+        most_held=float(swing.most_held[0]),
+        doubt=float(noise.doubt),
+        starts=np.searchsorted(districts.contest[order], np.arange(len(election.districts) + 1)),
+        size=swing.totals.size,
+        seats=np.array([district.seats for district in election.districts]),
+        blank=ballot.blank,
+        party=districts.party[order],
+        can_win=ballot.can_win[districts.party[order]],
+        exempt=np.array([name in exempt for name in ballot.names]),
+        root=swing.root[order],
+        **{name: getattr(noise, name)[order] for name in ("reach", "lean", "own", "cell")},
+        **{
+            name: getattr(noise, name)
+            for name in ("cell_party", "cell_place", "regional", "holder", "unpolled")
+        },
+        cell_bloc=swing.cell_bloc,
+        cell_part=swing.cell_part,
+        first_starts=first_starts,
+        first_list=first_list,
+        first_ratio=ratio.astype(single),
+        first_scatter=election.first_vote_scatter,
+    )

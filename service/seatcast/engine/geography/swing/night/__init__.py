@@ -1,0 +1,1 @@
+"""Election night: the swing, given the results so far."""

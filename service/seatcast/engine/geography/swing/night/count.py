@@ -1,0 +1,152 @@
+"""The count so far, as arrays in the order of the night's ballot."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seatcast.engine.ballot import Ballot, lay_out
+from seatcast.engine.election import District, Election
+from seatcast.engine.geography.baseline import inherit
+from seatcast.engine.geography.swing.layout import Layout
+from seatcast.engine.geography.swing.night.field import Field, Runner
+from seatcast.engine.geography.swing.results import Results
+from seatcast.engine.names import OTHERS
+
+# Room for new names, so that they leave the shape of the compiled kernel as it is.
+SPARE_NAMES = 64
+# First votes say no more of a district's list votes than this much of their own count would.
+MOST_TOLD_BY_FIRST_VOTES = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Count:
+    election: Election
+    """With its constituencies' results."""
+    ballot: Ballot
+    entry: np.ndarray
+    """By candidacy: the position in the layout, or -1."""
+    share: np.ndarray
+    """By candidacy: as expected before the results; zero for padding."""
+    chance: np.ndarray
+    votes: np.ndarray
+    called: np.ndarray
+    observed: np.ndarray
+    """By candidacy: the share that the results suggest."""
+    told: np.ndarray
+    """By district: how much of its vote `observed` is worth."""
+    counted: np.ndarray
+    """By district: how much of its vote is in `votes`."""
+    remaining: np.ndarray
+    """By district: the votes expected still to come."""
+
+
+def lay_count(
+    election: Election, layout: Layout, results: Results, field: Field, blank_ratio: float
+) -> Count:
+    counted, totals = np.zeros((2, len(election.districts)))
+    for district, report in results.districts.items():
+        counted[district], totals[district] = report.counted, report.total
+    final = _final_sizes(layout.size, counted, totals)
+    remaining = final * (1 - counted)
+    tables: list[dict[str, float]] = [{} for _ in election.districts]
+    for runner in field.runners:
+        tables[runner.district][runner.name] = runner.votes + runner.share * remaining[runner.district]
+
+    tonight = _with_constituencies(election, results)
+    usual = len(layout.ballot.names)
+    new = len({name for table in tables for name in table} | set(layout.ballot.names)) - usual
+    names = usual + SPARE_NAMES * (1 + new // SPARE_NAMES)
+    ballot = lay_out(tonight, tables, blank_ratio, widths=field.widths, least_names=names)
+    blank = ballot.blank.copy()
+    for district, report in results.districts.items():
+        if report.blank is not None and report.total:
+            blank[district] = report.blank / report.total
+
+    found = {(runner.district, runner.name): runner for runner in field.runners}
+    nobody, districts = Runner("", 0, -1, 0, chance=0), ballot.districts
+    places = zip(districts.contest.tolist(), districts.party.tolist(), districts.real.tolist(), strict=True)
+    runners = [found.get((d, ballot.names[party]), nobody) if real else nobody for d, party, real in places]
+    votes = np.array([runner.votes for runner in runners], float)
+    observed, told = votes / totals.clip(1e-30)[districts.contest], counted.copy()
+    for district, (weight, shares) in _told_by_first_votes(election, layout, results).items():
+        told[district] = weight
+        for slot in np.flatnonzero((districts.contest == district) & districts.real):
+            observed[slot] = shares.get(runners[slot].name, np.nan)
+    calls = {(d, report.called) for d, report in results.districts.items() if report.counted < 1}
+    return Count(
+        election=tonight,
+        ballot=replace(ballot, blank=blank),
+        entry=np.array([runner.entry for runner in runners]),
+        share=np.array([runner.share for runner in runners], float),
+        chance=np.array([runner.chance for runner in runners], float),
+        votes=votes,
+        called=np.array([(runner.district, runner.name) in calls for runner in runners]),
+        observed=observed,
+        told=told,
+        counted=counted,
+        remaining=remaining,
+    )
+
+
+def _final_sizes(size: np.ndarray, counted: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Each district's valid votes, once all are counted. Turnout changes elsewhere as it has in the count."""
+    if not counted.any():
+        return size
+    change = totals.sum() / (size @ counted)
+    # Sizes that were no counts of votes only say how the districts compare.
+    doubt = 2 if 0.5 < change < 2 else 0
+    change += (1 - change) * doubt / (doubt + counted.sum())
+    return np.divide(totals, counted, out=size * change, where=counted > 0)
+
+
+def _with_constituencies(election: Election, results: Results) -> Election:
+    def update(position: int, district: District) -> District:
+        seats = []
+        for seat in district.constituencies:
+            if report := results.constituencies.get((position, seat.id)):
+                votes = report.votes or seat.previous
+                seat = replace(
+                    seat,
+                    votes=votes,
+                    previous_votes=seat.previous,
+                    counted_percent=100 * report.counted,
+                    called=report.called,
+                )
+            seats.append(seat)
+        return replace(district, constituencies=tuple(seats))
+
+    if not results.constituencies:
+        return election
+    return replace(election, districts=tuple(map(update, range(len(election.districts)), election.districts)))
+
+
+def _told_by_first_votes(
+    election: Election, layout: Layout, results: Results
+) -> dict[int, tuple[float, dict[str, float]]]:
+    """For districts with no list votes yet: their previous shares, swung as their constituencies have."""
+    before: list[dict[str, float]] = [defaultdict(float) for _ in election.districts]
+    now: list[dict[str, float]] = [defaultdict(float) for _ in election.districts]
+    reported = np.zeros(len(election.districts))
+    for position, district in enumerate(election.districts):
+        own = results.districts.get(position)
+        for seat in () if own and own.counted else district.constituencies:
+            report = results.constituencies.get((position, seat.id))
+            if report and report.counted and (valid := sum(seat.votes.values())):
+                reported[position] += report.counted / len(district.constituencies)
+                for name, votes in seat.votes.items():
+                    before[position][name] += votes / valid * report.counted
+                for name, votes in report.votes.items():
+                    now[position][name] += votes / report.total * report.counted
+    if not reported.any():
+        return {}
+    before, told = inherit(election, before), {}
+    for position in np.flatnonzero(reported).tolist():
+        shares, mass = {}, sum(now[position].values())
+        for entry in np.flatnonzero((layout.district == position) & (layout.previous > 0)):
+            name = layout.ballot.names[layout.party[entry]]
+            if name != OTHERS and before[position].get(name) and now[position].get(name):
+                swing = np.sqrt(now[position][name] / mass) - np.sqrt(before[position][name] / mass)
+                shares[name] = max(np.sqrt(layout.previous[entry]) + swing, 0) ** 2
+        told[position] = (MOST_TOLD_BY_FIRST_VOTES * reported[position], shares)
+    return told
