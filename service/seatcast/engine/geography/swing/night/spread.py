@@ -1,42 +1,20 @@
-"""Puts election night together, and says how far the count has come."""
-
-from dataclasses import dataclass
+"""Puts election night together."""
 
 import numpy as np
 
-from seatcast.engine.election import Election
 from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.geography.swing.matched import Matched
-from seatcast.engine.geography.swing.night.count import Count, lay_count
+from seatcast.engine.geography.swing.night.count import lay_count
 from seatcast.engine.geography.swing.night.factors import lay_factors
 from seatcast.engine.geography.swing.night.field import read_field
 from seatcast.engine.geography.swing.night.posterior import condition
+from seatcast.engine.geography.swing.night.progress import count_so_far, overturned_calls
 from seatcast.engine.geography.swing.night.sampler import Night
-from seatcast.engine.geography.swing.results import Report, Results
+from seatcast.engine.geography.swing.results import Results
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.swing.volatility import Volatility
 from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.stages import Inputs, Opinion, Spread
-
-
-@dataclass(frozen=True)
-class Reported:
-    district: str
-    constituency: str | None
-    counted_percent: float
-    """100 means declared."""
-    called: str | None
-    """The party that an editor has called the seat for, until it is declared."""
-
-
-@dataclass(frozen=True)
-class CountSoFar:
-    districts: int
-    declared: int
-    """How many of the districts are."""
-    counted_percent: float
-    """Of the valid votes expected in all districts."""
-    reported: list[Reported]
 
 
 def spread_night(
@@ -71,41 +49,6 @@ def spread_night(
     return Spread(
         ballot=ballot,
         sampler=sampler,
-        warnings=_overturned(election, results),
-        report={"count": _count_so_far(election, results, count)},
-    )
-
-
-def _places(election: Election, results: Results) -> list[tuple[str, str | None, Report]]:
-    ids = [district.id for district in election.districts]
-    return [
-        *((ids[district], None, report) for district, report in sorted(results.districts.items())),
-        *(
-            (ids[district], seat, report)
-            for (district, seat), report in sorted(results.constituencies.items())
-        ),
-    ]
-
-
-def _count_so_far(election: Election, results: Results, count: Count) -> CountSoFar:
-    return CountSoFar(
-        districts=len(election.districts),
-        declared=int((count.counted == 1).sum()),
-        counted_percent=float(100 * count.votes.sum() / (count.votes.sum() + count.remaining.sum())),
-        reported=[
-            Reported(district, seat, 100 * report.counted, report.called if report.counted < 1 else None)
-            for district, seat, report in _places(election, results)
-        ],
-    )
-
-
-def _overturned(election: Election, results: Results) -> tuple[str, ...]:
-    return tuple(
-        f"{seat or district} was called for {report.called}, but is declared otherwise. The count stands."
-        for district, seat, report in _places(election, results)
-        if report.called and report.counted == 1
-        if any(
-            election.can_win(name) and votes > report.votes.get(report.called, 0)
-            for name, votes in report.votes.items()
-        )
+        warnings=overturned_calls(election, results),
+        report={"count": count_so_far(election, results, count)},
     )
