@@ -6,6 +6,7 @@ from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.names import OTHERS, is_remainder
 from seatcast.engine.surveys.labels import MISSING, Coded, encode, label_key, with_row_counts
+from seatcast.engine.surveys.matching import PartyNames
 
 MAX_CHOICES = 40
 _NO_CHOICE = frozenset(
@@ -16,28 +17,6 @@ _NO_CHOICE = frozenset(
         *("would not vote", "will not vote", "won't vote", "did not vote", "not voting", "stayed home"),
     )
 )
-
-
-class PartyNames:
-    """The party or group that a label means, with `previous_parties` standing for their heirs."""
-
-    def __init__(self, election: Election) -> None:
-        self._election = election
-        self._by_key = {label_key(old): p.id for p in election.parties for old in p.previous_parties}
-        self._by_key |= {label_key(n): p.id for p in election.parties for n in (p.name, *p.aliases) if n}
-        self._by_key |= {label_key(name): name for name in (*election.party_ids, *election.groups)}
-        self._group_of = {party: group for group, members in election.groups.items() for party in members}
-
-    def identify(self, label: str) -> str | None:
-        return self._election.identify(label) or self._by_key.get(label_key(label))
-
-    def among(self, choices: tuple[str, ...], label: str) -> str | None:
-        """The choice that `label` counts towards: the party itself or its group."""
-        name = self.identify(label)
-        if name is None and is_remainder(label):
-            rest = (OTHERS, self.identify("other"), self.identify(OTHERS), *filter(is_remainder, choices))
-            return next((choice for choice in rest if choice in choices), None)
-        return next((c for c in (name, self._group_of.get(name or "")) if c in choices), None)
 
 
 def code_votes(election: Election, column: pd.Series, warnings: list[str]) -> Coded:

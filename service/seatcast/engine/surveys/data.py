@@ -1,6 +1,6 @@
 """Everything that a survey model is fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from seatcast.engine.stages import Inputs
 from seatcast.engine.surveys.areas import Placement, Predictors, code_predictors, place_districts
 from seatcast.engine.surveys.frame import Frame, code_frame, require_columns
 from seatcast.engine.surveys.past_columns import previous_from_columns
+from seatcast.engine.surveys.past_traits import PastTraits, find_past_traits
 from seatcast.engine.surveys.previous import Previous, previous_from_districts
 from seatcast.engine.surveys.samples import Sample, Survey, code_sample, code_survey
 
@@ -22,6 +23,7 @@ class SurveyData:
     predictors: Predictors
     placement: Placement
     previous: Previous
+    past_traits: PastTraits
     warnings: tuple[str, ...]
 
     @property
@@ -56,6 +58,9 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     previous = previous_from_districts(election, placement, survey.choices).filled_from(
         previous_from_columns(election, predictors.numbers, survey, len(frame.areas))
     )
+    past_traits = find_past_traits(election, frame, survey)
+    if np.isnan(previous.turnout).all():
+        previous = replace(previous, turnout=past_traits.turnout_by_area(frame))
     if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
         warnings.append(
             f"The previous election is read from these columns of `areas`: {listed(read)}. "
@@ -68,5 +73,6 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
         predictors=predictors,
         placement=placement,
         previous=previous,
+        past_traits=past_traits,
         warnings=tuple(warnings),
     )

@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 
 from seatcast.engine.errors import listed
-from seatcast.engine.names import fold
+from seatcast.engine.surveys.matching import label_key
 
 MISSING = -1
 LONGEST_QUOTE = 60
-
-
-def label_key(label: str) -> str:
-    """What two spellings of one label have in common. A spreadsheet may have turned 1 into 1.0."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(label).replace(" ", ""))
 
 
 def natural_order(label: str) -> list[str | int]:

@@ -15,6 +15,7 @@ from seatcast.engine.pytrees import pytree
 from seatcast.engine.stages import Opinion
 from seatcast.engine.surveys.labels import MISSING, Coded
 from seatcast.engine.surveys.poststratify import TINY, Tallies, Tally
+from seatcast.engine.surveys.report import AreaEstimate, ChoiceShare, GroupEstimate
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
@@ -49,24 +50,17 @@ def to_opinion(
         names, shares = (*names, OTHERS), np.pad(shares, ((0, 0), (0, 1), (0, 0)))
 
     groupings = data.predictors.groupings
-    answered = data.survey.area[data.survey.area != MISSING]
-    respondents = np.bincount(answered, minlength=len(frame.areas))
-    by_area = _describe(data, frame.areas, areas)
-    for position, entry in enumerate(by_area):
-        entry["respondents"] = int(respondents[position])
-        entry["groupings"] = {
-            n: g.levels[g.codes[position]] for n, g in groupings.items() if g.codes[position] != MISSING
-        }
     breakdowns = {
         name: _describe(data, g.levels, areas.grouped(Coded(g.levels, np.where(voting, g.codes, MISSING))))
         for name, g in groupings.items()
     } | {
         name: _describe(data, frame.traits[name].levels, _raked(tally, nation))
         for name, tally in tallies.traits.items()
+        if name not in groupings
     }
     fields = {
-        "turnout": _describe(data, ("",), nation)[0]["turnout"],
-        "areas": by_area,
+        "turnout": _describe(data, ("",), nation)[0].turnout,
+        "areas": _describe_areas(data, areas),
         "breakdowns": breakdowns,
     }
     return Opinion(
@@ -81,18 +75,31 @@ def to_opinion(
     )
 
 
-def _describe(data: SurveyData, labels: Sequence[str], tally: Tally) -> list[dict[str, Any]]:
+def _describe_areas(data: SurveyData, areas: Tally) -> list[AreaEstimate]:
+    respondents = Coded(data.frame.areas, data.survey.area).rows_by_level()
+    return [
+        AreaEstimate(
+            **vars(estimate),
+            respondents=respondents[estimate.id],
+            groupings={
+                name: zones.levels[zones.codes[area]]
+                for name, zones in data.predictors.groupings.items()
+                if zones.codes[area] != MISSING
+            },
+        )
+        for area, estimate in enumerate(_describe(data, data.frame.areas, areas))
+    ]
+
+
+def _describe(data: SurveyData, labels: Sequence[str], tally: Tally) -> list[GroupEstimate]:
     knows_turnout = data.turnout_sample is not None or not np.isnan(data.previous.turnout).all()
     return [
-        {
-            "id": label,
-            "population": float(adults),
-            "turnout": turnout if knows_turnout else None,
-            "parties": [
-                {"id": c, "percent": e}
-                for c, e in zip(data.choices, estimate_rows(100 * shares), strict=True)
-            ],
-        }
+        GroupEstimate(
+            id=label,
+            population=float(adults),
+            turnout=turnout if knows_turnout else None,
+            parties=list(map(ChoiceShare, data.choices, estimate_rows(100 * shares))),
+        )
         for label, adults, turnout, shares in zip(
             labels, tally.adults, estimate_rows(100 * tally.turnout), tally.shares, strict=True
         )

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from seatcast.engine.election import Election
-from seatcast.engine.surveys.choices import PartyNames
 from seatcast.engine.surveys.labels import MISSING
+from seatcast.engine.surveys.matching import PartyNames
 from seatcast.engine.surveys.previous import LOWEST_TURNOUT, Previous
 from seatcast.engine.surveys.samples import Survey
 

@@ -7,7 +7,7 @@ import numpy as np
 from seatcast.engine.election import District, Election
 from seatcast.engine.names import OTHERS
 from seatcast.engine.surveys.areas import Placement
-from seatcast.engine.surveys.choices import PartyNames
+from seatcast.engine.surveys.matching import PartyNames
 
 # Below this, `votes` are shares and not ballots.
 LOWEST_TURNOUT = 0.05

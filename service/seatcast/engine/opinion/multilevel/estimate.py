@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from seatcast.engine.opinion.multilevel import skew
 from seatcast.engine.opinion.multilevel.fitting import Fit, Sampler, fit_outcome, swing_spread
 from seatcast.engine.opinion.multilevel.laplace import Normal
 from seatcast.engine.opinion.multilevel.limits import refuse_oversize
 from seatcast.engine.opinion.multilevel.model import Multilevel
 from seatcast.engine.opinion.multilevel.outcomes import (
     POINTS,
-    find_past_vote,
     turnout_regression,
     vote_regression,
+    with_stayed_home,
 )
 from seatcast.engine.opinion.multilevel.regression import Diagnostics, Posterior, Regression
 from seatcast.engine.opinion.multilevel.report import MultilevelReport
 from seatcast.engine.opinion.multilevel.terms import PERIOD, SWING, WEEKLY_DRIFT
 from seatcast.engine.stages import Inputs, Opinion, Progress, part_of
+from seatcast.engine.surveys import skew
 from seatcast.engine.surveys.anchor import USUAL_TURNOUT, expected_turnout, temper_swing, turnout_error
 from seatcast.engine.surveys.data import SurveyData
 from seatcast.engine.surveys.opinion import to_opinion
@@ -41,12 +41,12 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     sampler = _sampler(options, draws, rng)
 
     turnout, voters = _fit_turnout(options, data, sampler, rng, part_of(inputs.progress, 0, 0.25))
-    past_vote = find_past_vote(inputs.election, data)
+    past_vote = data.past_traits.vote
     adjustments = (True, False) if past_vote and options.false_recall else (True,)
     ends = np.linspace(0.25, 0.8, len(adjustments) + 1)
     votes = [
         fit_outcome(
-            *vote_regression(options, data, voters, past_vote, adjust),
+            *vote_regression(options, with_stayed_home(data), voters, adjust),
             sampler,
             rng,
             part_of(inputs.progress, start, end),

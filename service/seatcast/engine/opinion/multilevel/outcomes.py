@@ -1,20 +1,18 @@
 """The two regressions: who votes, and for whom."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.opinion.multilevel import skew, terms
+from seatcast.engine.opinion.multilevel import terms
 from seatcast.engine.opinion.multilevel.design import Design
 from seatcast.engine.opinion.multilevel.fitting import Outcome, swing_spread
 from seatcast.engine.opinion.multilevel.model import Multilevel
 from seatcast.engine.opinion.multilevel.regression import Scale
 from seatcast.engine.opinion.multilevel.terms import PERIOD, SOURCE, SWING
-from seatcast.engine.surveys.choices import PartyNames
+from seatcast.engine.surveys import skew
 from seatcast.engine.surveys.data import SurveyData
-from seatcast.engine.surveys.labels import MISSING
+from seatcast.engine.surveys.labels import MISSING, Coded
 from seatcast.engine.surveys.samples import Sample
 
 POINTS = 50
@@ -55,21 +53,27 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) ->
     return Design(data.frame, parts, data.frame.count, np.zeros(areas, bool)), outcome
 
 
-def find_past_vote(election: Election, data: SurveyData) -> str | None:
-    """The trait that is named as a vote, or whose levels are parties."""
-    names = PartyNames(election)
-    for trait in data.survey.traits:
-        parties = {names.among(data.choices, level) for level in data.frame.traits[trait].levels} - {None}
-        if len(parties) > 1 or re.search(r"(?i)(?<![a-z])vote(?![a-z])", trait):
-            return trait
-    return None
+def with_stayed_home(data: SurveyData) -> SurveyData:
+    """Make staying home one of the past votes: whom a non-voter would have chosen is only a guess."""
+    turnout, vote = data.past_traits.turnout, data.past_traits.vote
+    if vote is None or turnout is None or turnout not in data.survey.traits:
+        return data
+    traits, answers = dict(data.frame.traits), dict(data.survey.traits)
+    levels = traits[vote].levels
+    traits[vote] = Coded(
+        (*levels, "stayed home"), np.where(traits.pop(turnout).codes == 0, len(levels), traits[vote].codes)
+    )
+    answers[vote] = np.where(answers.pop(turnout) == 0, len(levels), answers[vote])
+    return replace(
+        data, frame=replace(data.frame, traits=traits), survey=replace(data.survey, traits=answers)
+    )
 
 
 def vote_regression(
-    options: Multilevel, data: SurveyData, voters: np.ndarray, past_vote: str | None, adjust: bool = True
+    options: Multilevel, data: SurveyData, voters: np.ndarray, adjust: bool
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
-    survey, frame = data.survey, data.frame
+    survey, frame, past_vote = data.survey, data.frame, data.past_traits.vote
     overlap = skew.overlap(frame, survey)
     traits = {name: frame.traits[name] for name in survey.traits if adjust or name != past_vote}
     sample = replace(
