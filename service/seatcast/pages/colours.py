@@ -33,7 +33,7 @@ _SPARE = (
     ),
 )
 # Colours nearer to each other than this, in RGB, are taken for one.
-LEAST_DISTANCE = 60
+LEAST_DISTANCE = 75
 
 
 def fill_in(given: Sequence[str | None]) -> list[str]:

@@ -13,13 +13,14 @@ WORTH_SAYING = 0.05
 def headline(subject: Subject) -> str:
     first, *rivals = sorted(subject.ranked, key=lambda party: -party["p_largest"])
     name, one_seat = first["name"], subject.document["house"]["seats"]["high"] == 1
+    draws = subject.document["effective_draws"]
     if subject.final:
         return _result(subject, first, one_seat)
     if first["p_majority"] > EVEN[1] and not one_seat:
-        return f"A majority for {name} is {in_words(first['p_majority'])}"
+        return f"A majority for {name} is {in_words(first['p_majority'], draws)}"
     if first["p_largest"] > EVEN[1]:
-        return f"{name} {in_words(first['p_largest'])} to win" + ("" if one_seat else " the most seats")
-    if rivals and rivals[0]["p_largest"] > CONTENDER:
+        return f"{name} {in_words(first['p_largest'], draws)} to win" + ("" if one_seat else " the most seats")
+    if rivals and rivals[0]["p_largest"] + rivals[0]["p_joint_largest"] > CONTENDER:
         return f"A close race between {name} and {rivals[0]['name']}"
     return "No clear favourite" + ("" if one_seat else " to win the most seats")
 

@@ -72,4 +72,4 @@ def test_no_probability_is_worded_as_certain():
     assert [as_percent(p) for p in (0, 0.004, 0.01, 0.5, 0.99, 0.996, 1)] == [
         *("<1%", "<1%", "1%", "50%", "99%", ">99%", ">99%")
     ]
-    assert (in_words(0), in_words(1)) == ("extremely unlikely", "almost certain")
+    assert (in_words(0, 10**9), in_words(1, 10**9)) == ("extremely unlikely", "almost certain")

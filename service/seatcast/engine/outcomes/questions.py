@@ -73,10 +73,8 @@ def answer(question: Question, election: Election, draws: Draws, bank_variance: 
 
 
 def _words(probability: float, count: int) -> str:
-    # Thirty draws that all agree do not show odds of 99 to 1.
-    tempered = min(max(probability, 3 / (count + 6)), 1 - 3 / (count + 6))
     figure = as_percent(probability) if count >= 300 else f"{round(probability * count)} of {count} draws"
-    return f"{in_words(tempered)} ({figure})"
+    return f"{in_words(probability, count)} ({figure})"
 
 
 def _parties(draws: Draws) -> list[PartyGiven]:

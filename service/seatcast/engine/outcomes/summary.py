@@ -116,11 +116,11 @@ def summarise(
 def _stored_draws(
     election: Election, ballot: Ballot, rows: np.ndarray, records: Sequence[Record], stored: int
 ) -> Draws:
-    def joined(blocks: list[Any], dtype: type) -> np.ndarray:
+    def joined(blocks: list[Any], dtype: Any) -> np.ndarray:
         return np.concatenate(blocks, axis=1, dtype=dtype)[:, :stored]
 
     # The spare last entry keeps -1, which stands for no winner.
-    position = np.full(len(ballot.names) + 1, -1, np.int16)
+    position = np.full(len(ballot.names) + 1, -1, np.int8 if len(rows) < 128 else np.int16)
     position[rows] = np.arange(len(rows))
     absent = {party.id for party in election.parties if not party.takes_seats}
     parties = tuple(ballot.names[row] for row in rows)
@@ -130,7 +130,7 @@ def _stored_draws(
         takes_seats=np.array([party not in absent for party in parties]),
         percent=100 * joined([record.shares[rows] for record in records], np.float32),
         seats=joined([record.seats[rows] for record in records], np.int16),
-        winners=joined([position[record.winners] for record in records], np.int16),
+        winners=joined([position[record.winners] for record in records], position.dtype),
     )
 
 

@@ -16,5 +16,8 @@ def as_percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def in_words(probability: float) -> str:
-    return next((phrase for least, phrase in _PHRASES if probability > least), "extremely unlikely")
+def in_words(probability: float, draws: int) -> str:
+    # Thirty draws that all agree do not show odds of 99 to 1.
+    doubt = 3 / (draws + 6)
+    tempered = min(max(probability, doubt), 1 - doubt)
+    return next((phrase for least, phrase in _PHRASES if tempered > least), "extremely unlikely")

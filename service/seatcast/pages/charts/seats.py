@@ -13,6 +13,7 @@ SMALLEST_SHOWN = 0.05
 ROW, BARS, TOP = 58, 32, 24
 # Seat counts less likely than this would be too low to see.
 LEAST_DRAWN = 1e-4
+DWARFING = 5
 
 
 def seats_chart(subject: Subject, width: float) -> Chart:
@@ -63,6 +64,8 @@ def _draw(subject: Subject, shown: list[Entry], width: float) -> Canvas:
         figures = counted(seats["median"], "seat") + (
             f" ({seat_range(seats)})" if seats["low"] < seats["high"] else ""
         )
+        if _on_a_threshold(entry):
+            figures += f", {subject.odds(seats['distribution'][0])} chance of none"
         canvas.text(0, y, subject.name(entry["id"]), bold=True, room=width, backed=True, then=figures)
     canvas.height = bottom + 22
     return canvas
@@ -70,7 +73,8 @@ def _draw(subject: Subject, shown: list[Entry], width: float) -> Canvas:
 
 def _draw_bars(canvas: Canvas, x: Scale, base: float, entry: Entry, colour: str) -> None:
     seats, counts = entry["seats"], _drawn(entry)
-    heights = np.take(seats["distribution"], counts) * BARS / max(seats["distribution"])
+    tallest = max(seats["distribution"][_on_a_threshold(entry) :])
+    heights = np.minimum(np.take(seats["distribution"], counts) / tallest, 1) * BARS
     bar = x.unit - 1 if x.unit > 5 else x.unit
     # A count that is all but sure would otherwise be a hairline.
     bar = max(bar, 2) if len(counts) < 4 else bar
@@ -81,6 +85,12 @@ def _draw_bars(canvas: Canvas, x: Scale, base: float, entry: Entry, colour: str)
         path = "".join(f"M{left:.2f} {base}v{-height:.1f}h{bar:.2f}V{base}z" for left, height in bars)
         if path:
             canvas.add("path", None, d=path, **style)
+
+
+def _on_a_threshold(entry: Entry) -> bool:
+    """Whether the bar for no seats would dwarf the others. It is then cut short, and its figure is printed."""
+    none, *some = entry["seats"]["distribution"]
+    return none < 0.95 and none > DWARFING * max(some)
 
 
 def _drawn(entry: Entry) -> np.ndarray:
