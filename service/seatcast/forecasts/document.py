@@ -4,8 +4,13 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
+from seatcast.engine.geography.swing.night.progress import CountSoFar
+from seatcast.engine.geography.swing.volatility import SwingErrors
+from seatcast.engine.opinion.multilevel.report import MultilevelReport
 from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
+from seatcast.engine.outcomes.estimates import Estimate
 from seatcast.engine.outcomes.summary import Odds
+from seatcast.engine.surveys.report import AreaEstimate, GroupEstimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,3 +44,11 @@ class Forecast(Odds, Heading):
     trend: DailyTrend | None = None
     house_effects: list[HouseEffect] | None = None
     poll_weights: list[PollWeight] | None = None
+    turnout: Estimate | None = None
+    areas: list[AreaEstimate] | None = None
+    breakdowns: dict[str, list[GroupEstimate]] | None = None
+    """By trait or grouping of areas: its levels."""
+    multilevel: MultilevelReport | None = None
+    swing: SwingErrors | None = None
+    count: CountSoFar | None = None
+    """Once results come in."""

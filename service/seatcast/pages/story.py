@@ -19,7 +19,9 @@ def headline(subject: Subject) -> str:
     if first["p_majority"] > EVEN[1] and not one_seat:
         return f"A majority for {name} is {in_words(first['p_majority'], draws)}"
     if first["p_largest"] > EVEN[1]:
-        return f"{name} {in_words(first['p_largest'], draws)} to win" + ("" if one_seat else " the most seats")
+        return f"{name} {in_words(first['p_largest'], draws)} to win" + (
+            "" if one_seat else " the most seats"
+        )
     if rivals and rivals[0]["p_largest"] + rivals[0]["p_joint_largest"] > CONTENDER:
         return f"A close race between {name} and {rivals[0]['name']}"
     return "No clear favourite" + ("" if one_seat else " to win the most seats")
