@@ -1,0 +1,61 @@
+"""Party-wise concentration: electors settle where their party's other voters live."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine import sampling
+from seatcast.engine.geography.spatial.urn import TINY, leap, normalised, whole
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+# Parties meet only when a district fills up. From the first that does, the leaps are short.
+CLOSING = np.concatenate(
+    [
+        np.geomspace(1 / 16, 1 / 4, 6)[:-1],
+        np.linspace(1 / 4, 0.9, 20),
+        1 - 0.1 * 0.7 ** np.arange(1, 11),
+        np.ones(3),
+    ]
+).astype(np.float32)
+"""The share of all electors placed after each of the later leaps."""
+
+
+def fill_by_concentration(
+    key: PRNGKeyArray,
+    eta: Float[Array, " party"],
+    sizes: Int[Array, " district"],
+    totals: Int[Array, " party"],
+    *,
+    doublings: int,
+) -> Int[Array, "district party"]:
+    """One election. Each party is an urn of districts, none larger than `2**doublings`."""
+    capacity, supply = sizes.astype(np.float32), totals.astype(np.float32)
+    opening = CLOSING[0] * 0.5 ** np.arange(max(doublings - 4, 0), 0, -1, dtype=np.float32)
+    schedule = np.concatenate([opening, CLOSING])
+    keys = jax.random.split(key, len(schedule) + 1)
+    leap_each_party = jax.vmap(leap, in_axes=(0, 0, None, 0, 0))
+
+    def advance(votes: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
+        key, done = step
+        room = jnp.maximum(capacity - votes.sum(0), 0)
+        is_open = room > 1e-6 * capacity
+        lengths = done * supply - votes.sum(1)
+        uniform = sampling.uniform(key, votes.shape)
+        added = leap_each_party(uniform, (votes + 1) * is_open, normalised(is_open * 1.0), eta, lengths)
+        # Those whom a full district turns away are placed by the next leap.
+        return votes + added * jnp.minimum(room / jnp.maximum(added.sum(0), TINY), 1), None
+
+    votes, _ = jax.lax.scan(advance, jnp.zeros((len(totals), len(sizes)), np.float32), (keys[1:], schedule))
+    votes += jnp.outer(normalised(jnp.maximum(supply - votes.sum(1), 0)), capacity - votes.sum(0))
+
+    def settle(room: Array, party: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        column = whole(*party, room)
+        return room - column, column
+
+    return jax.lax.scan(settle, sizes, (sampling.uniform(keys[0], totals.shape), votes, totals))[1].T

@@ -1,0 +1,1 @@
+"""Fitting the spatial models to a real result, by simulation."""

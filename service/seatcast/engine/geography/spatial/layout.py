@@ -1,0 +1,170 @@
+"""Lays an election out for a spatial model, on the host."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seatcast.engine.ballot import Ballot, lay_out
+from seatcast.engine.election import Election
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.geography.baseline import Baseline
+from seatcast.engine.geography.blocs import Blocs, most_held
+from seatcast.engine.geography.spatial import country
+from seatcast.engine.geography.spatial.process import Kind, lay_process
+from seatcast.engine.geography.spatial.sampler import Kept, Pools, SpatialSampler
+from seatcast.engine.geography.spatial.urn import TINY
+from seatcast.engine.geography.support import area_districts, prepare
+from seatcast.engine.geography.swing.zones import cut_zones
+from seatcast.engine.geography.tiers import lay_tiers
+from seatcast.engine.stages import Opinion
+
+# The share of a party in a district of its own regions where it had no votes, when votes must be divided.
+ENTRANT_SHARE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    ballot: Ballot
+    sampler: SpatialSampler
+    warnings: tuple[str, ...]
+
+
+def placed_rows(election: Election, opinion: Opinion) -> np.ndarray:
+    """The rows of the opinion whose votes the model places."""
+    rows = country.choose_placed(election, opinion.names[:-1], opinion.mean[0, :-1])
+    if not len(rows):
+        raise InvalidInput("geography", "No party that can win has enough support to be placed. Use `swing`.")
+    return rows
+
+
+def lay_country(
+    election: Election, opinion: Opinion, kind: Kind, batch: int, parameters: np.ndarray
+) -> Layout:
+    size, rows = country.district_sizes(election), placed_rows(election, opinion)
+    as_polled, blocs = prepare(election, opinion)
+    baseline = replace(as_polled, size=size.astype(float))
+    zones = cut_zones(election, opinion, baseline, blocs)
+
+    column_of = np.full(len(opinion.names), -1)
+    column_of[rows] = np.arange(len(rows))
+    column_of = column_of[blocs.source]
+    members = np.flatnonzero(column_of >= 0)
+    maps = np.array([_placed_map(election, baseline, row) for row in members])
+    together = country.sum_by(column_of[members], maps).T
+    cell_of = country.cut_cells(zones.of_district, together > 0)
+    zone_of = zones.of_district[np.unique(cell_of, return_index=True)[1]]
+
+    is_kept = column_of[baseline.party] < 0
+    tables = baseline.tables(baseline.share, is_kept)
+    for row, shares in zip(members, maps, strict=True):
+        for district in np.flatnonzero(shares):
+            tables[district][baseline.names[row]] = shares[district] * size[district]
+    ballot = lay_out(election, tables, opinion.blank_ratio)
+
+    def slots(party: np.ndarray, district: np.ndarray) -> np.ndarray:
+        pairs = zip(district.tolist(), party.tolist(), strict=True)
+        return np.array([ballot.candidacies[at, baseline.names[row]] for at, row in pairs], int)
+
+    column, part = np.zeros((2, len(ballot.districts.party)))
+    member, district = np.nonzero(maps)
+    placed = slots(members[member], district)
+    column[placed] = column_of[members[member]]
+    part[placed] = maps[member, district] / together[district, column_of[members[member]]]
+
+    kept_slots = slots(baseline.party[is_kept], baseline.district[is_kept])
+    zone = zones.of_district[baseline.district]
+    previous = np.zeros((len(zones.size) + 1, len(opinion.names)))
+    np.add.at(previous, (zone, blocs.source[baseline.party]), baseline.share * baseline.weight)
+    sampler = SpatialSampler(
+        zones=zones.sampler,
+        outside=(previous[-1] / max(previous[-1].sum(), TINY)).astype(np.float32),
+        kept=_keep(baseline, blocs, zone, previous, is_kept, kept_slots, len(part)),
+        pools=Pools(
+            source=rows.astype(np.int32),
+            cell_of=cell_of.astype(np.int32),
+            zone_of=zone_of.astype(np.int32),
+            start=country.sum_by(cell_of, together * size[:, None]).astype(np.float32),
+            raked=len(set(zone_of)) < len(zone_of),
+        ),
+        process=lay_process(kind, size, cell_of, batch),
+        parameters=parameters.astype(np.float32),
+        size=size,
+        districts=ballot.districts,
+        column=column.astype(np.int32),
+        part=part.astype(np.float32),
+        # A survey frame sizes its areas itself, and the national shares stay the model's own.
+        weight=(np.ones(len(size)) if opinion.weights is None else as_polled.size / size)[
+            ballot.districts.contest
+        ].astype(np.float32),
+        polled=_polled_rows(ballot, opinion, rows if zones.national and len(zone_of) == 1 else rows[:0]),
+        tiers=lay_tiers(election, ballot),
+    )
+    return Layout(ballot, sampler, blocs.warnings + _warn(election, opinion, rows, cell_of))
+
+
+def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
+    """By district: a party's previous share, above zero wherever it may be placed."""
+    shares = np.zeros(len(baseline.size))
+    shares[baseline.district[baseline.party == row]] = baseline.share[baseline.party == row]
+    return np.maximum(shares, ENTRANT_SHARE) * country.reach(election, row, shares > 0)
+
+
+def _keep(
+    baseline: Baseline,
+    blocs: Blocs,
+    zone: np.ndarray,
+    previous: np.ndarray,
+    is_kept: np.ndarray,
+    slots: np.ndarray,
+    candidacies: int,
+) -> Kept:
+    """`zone` and `is_kept` are by the baseline's candidacy, and `previous` holds votes by zone and name."""
+    votes, source, size = baseline.share * baseline.weight, blocs.source[baseline.party], previous.sum(1)
+    held = np.bincount(zone, votes * blocs.held, len(previous))
+    free = previous.copy()
+    free[:, -1] -= held
+
+    def by_slot(values: np.ndarray, dtype: type) -> np.ndarray:
+        spread: np.ndarray = np.zeros(candidacies, dtype)
+        spread[slots] = values[is_kept]
+        return spread
+
+    return Kept(
+        source=by_slot(zone * previous.shape[1] + source, np.int32),
+        free=by_slot(~blocs.held * votes * size[zone] / free[zone, source].clip(TINY), np.float32),
+        holding=by_slot(blocs.held * votes * size[zone] / held[zone].clip(TINY), np.float32),
+        zone=by_slot(zone, np.int32),
+        held=(held / size.clip(TINY)).astype(np.float32),
+        most_held=most_held(held, free[:, -1]).astype(np.float32),
+    )
+
+
+def _polled_rows(ballot: Ballot, opinion: Opinion, rows: np.ndarray) -> np.ndarray:
+    by_name = {opinion.names[row]: row for row in rows}
+    return np.array([by_name.get(name, -1) for name in ballot.names], np.int32)
+
+
+def _warn(election: Election, opinion: Opinion, rows: np.ndarray, cell_of: np.ndarray) -> tuple[str, ...]:
+    warnings = []
+    names, shares = opinion.names[:-1], opinion.mean[0]
+    left_out = [
+        row for row, name in enumerate(names) if row not in rows and shares[row] and election.can_win(name)
+    ]
+    if left_out:
+        warnings.append(
+            f"The model does not place {listed(names[row] for row in left_out)}: it takes the "
+            f"{country.MOST_PLACED} largest parties that could win a district, and no independents. They keep "
+            "their previous map, or are spread evenly if they have none."
+        )
+    covered = set().union(*area_districts(election, opinion))
+    if outside := [d.region or d.id for at, d in enumerate(election.districts) if at not in covered]:
+        warnings.append(
+            f"No poll covers {listed(dict.fromkeys(outside))}. Each party keeps its previous share there."
+        )
+    alone = np.bincount(cell_of)[cell_of] == 1
+    if len(alone) > 1 and alone.mean() > 0.5:
+        warnings.append(
+            f"{alone.sum()} districts have shares or a set of parties all their own, so the model has no votes "
+            "to move in or out of them."
+        )
+    return tuple(warnings)

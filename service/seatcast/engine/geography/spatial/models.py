@@ -1,0 +1,234 @@
+"""The `polarization`, `community` and `concentration` geographies."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import jax
+import numpy as np
+
+from seatcast.engine.devices import compiler_options, find_hardware
+from seatcast.engine.election import MAX_DISTRICTS, Election
+from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.geography.baseline import read_baseline
+from seatcast.engine.geography.spatial import statistics
+from seatcast.engine.geography.spatial.country import district_sizes
+from seatcast.engine.geography.spatial.layout import lay_country, placed_rows
+from seatcast.engine.geography.spatial.parameters import (
+    SAMPLE_SIZE,
+    Alpha,
+    Batch,
+    Priors,
+    Space,
+    family,
+    parameter_names,
+)
+from seatcast.engine.geography.spatial.process import BLOCK, Kind
+from seatcast.engine.geography.spatial.sampler import SpatialSampler
+from seatcast.engine.options import Limits, Name, Proportion
+from seatcast.engine.stages import Geography, Inputs, Opinion, ShareSampler, Spread
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Draws × districts × placed parties that take a second or two.
+USUAL_WORK = 5 * 10**6
+USUAL_DRAWS = (1000, 10_000)
+REPORTED_DRAWS = 4 * BLOCK
+# Parameters carry over to districts up to this many times as large or as small as those they were fitted on.
+LIKE_SIZE = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spatial(Geography):
+    """A parameter comes from the request, else from the fit, else from its prior."""
+
+    slow = True
+
+    type: Kind
+    fit_id: Name | None = field(default=None, metadata={"alias": "fit"})
+    """A fit of this model. Each draw takes parameters from its sample, and so carries its uncertainty."""
+
+    @abstractmethod
+    def given(self, election: Election) -> Mapping[str, Any]:
+        """The parameters in the request, by the names of `parameter_names`."""
+
+    def batch_size(self, fitted: pd.DataFrame | None) -> int:
+        return 1
+
+    def check(self, inputs: Inputs) -> None:
+        district_sizes(inputs.election)
+        read_baseline(inputs.election)
+        self.given(inputs.election)
+        self.batch_size(self._fitted(inputs))
+
+    def fit(self, inputs: Inputs, opinion: Opinion) -> Spread:
+        election, fitted = inputs.election, self._fitted(inputs)
+        placed = [opinion.names[row] for row in placed_rows(election, opinion)]
+        parameters, warnings = self._parameters(inputs, fitted, parameter_names(self.type, placed))
+        layout = lay_country(election, opinion, self.type, self.batch_size(fitted), parameters)
+        if fitted is not None:
+            warnings += _unlike_size(fitted["district_size"].iloc[0], layout.sampler.size.mean())
+        usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
+        summary = _summarise(opinion.sampler, layout.sampler, inputs.seed)
+        return Spread(
+            ballot=layout.ballot,
+            sampler=layout.sampler,
+            usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
+            block=BLOCK,
+            warnings=warnings + layout.warnings,
+            report={"statistics": statistics.describe(summary, placed)},
+        )
+
+    def _fitted(self, inputs: Inputs) -> pd.DataFrame | None:
+        if self.fit_id is None:
+            return None
+        if (fitted := inputs.tables.get("fit")) is None:
+            raise InvalidInput("geography.fit", "Fits are kept by a server. Give the parameters themselves.")
+        if (kind := fitted["geography"].iloc[0]) != self.type:
+            raise InvalidInput(
+                "geography.fit", f"This is a fit of `{kind}`. Make that the type, or fit `{self.type}`."
+            )
+        return fitted
+
+    def _parameters(
+        self, inputs: Inputs, fitted: pd.DataFrame | None, names: tuple[str, ...]
+    ) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Sets of parameters by row, and a warning about those that nothing is known of."""
+        known = {**({} if fitted is None else fitted), **self.given(inputs.election)}
+        known = _with_group_members(inputs.election, known)
+        if np.ndim(by_district := known.get("gamma")) and fitted is None:
+            return np.array([by_district]), ()
+        unit = np.random.default_rng(inputs.seed).random((SAMPLE_SIZE, len(names)))
+        table = Space(names, Priors()).values(unit)
+        for position, name in enumerate(names):
+            table[:, position] = known.get(name, known.get(family(name), table[:, position]))
+        missing = [name for name in names if name not in known and family(name) not in known]
+        warning = (
+            f"Nothing is known of {listed(missing)}, so each draw takes values from the prior and the seats are "
+            "vague. Give the parameters, or a `fit`."
+        )
+        return table, (warning,) if missing else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Polarization(Spatial):
+    """Electors follow those who voted before them in their district."""
+
+    type: Literal["polarization"] = "polarization"
+    gamma: (
+        Proportion
+        | dict[Name, Proportion]
+        | Annotated[tuple[Proportion, ...], Limits(max_length=MAX_DISTRICTS)]
+        | None
+    ) = None
+    """Near 0 every district mirrors the nation; near 1 parties have strongholds. One number, or one for each
+    district, by id or in order."""
+    batch: Batch | None = None
+    """Electors who decide at once: 1 unless the fit had another. More make a model with less spread."""
+
+    def __post_init__(self) -> None:
+        if self.gamma is not None and self.fit_id is not None:
+            raise InvalidInput("gamma", "The fit gives gamma. Remove either `gamma` or `fit`.")
+
+    def given(self, election: Election) -> Mapping[str, Any]:
+        gamma, ids = self.gamma, [district.id for district in election.districts]
+        if isinstance(gamma, dict):
+            if strangers := gamma.keys() - ids:
+                raise unknown("geography.gamma", "district", min(strangers), ids)
+            if missing := [id for id in ids if id not in gamma]:
+                raise InvalidInput("geography.gamma", f"Give a value for {listed(missing)} too.")
+            gamma = tuple(gamma[id] for id in ids)
+        if isinstance(gamma, tuple) and len(gamma) != len(ids):
+            raise InvalidInput(
+                "geography.gamma", f"Give {len(ids)} values, one for each district, not {len(gamma)}."
+            )
+        return {} if gamma is None else {"gamma": gamma}
+
+    def batch_size(self, fitted: pd.DataFrame | None) -> int:
+        batch = (self.batch or 1) if fitted is None else int(fitted["batch"].iloc[0])
+        if self.batch not in (None, batch):
+            raise InvalidInput(
+                "geography.batch", f"The fit holds for a batch of {batch} only. Leave `batch` out."
+            )
+        return batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Community(Spatial):
+    """A district's electors form communities, and each votes as a block."""
+
+    type: Literal["community"] = "community"
+    alpha: Alpha | None = None
+    """Low for a few large communities, high for many small ones and so for districts that are alike."""
+    beta: Proportion | None = None
+    """How far communities follow the choices of earlier ones, in any district."""
+
+    def given(self, election: Election) -> Mapping[str, Any]:
+        return {name: value for name in ("alpha", "beta") if (value := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concentration(Spatial):
+    """Electors settle where their party's other voters live."""
+
+    type: Literal["concentration"] = "concentration"
+    eta: Proportion | dict[Name, Proportion] | None = None
+    """By party or group, or one for all. Near 1 packs a party into few districts."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.eta, int | float) and self.fit_id is not None:
+            raise InvalidInput(
+                "eta", "Beside a `fit`, give eta by party, for those that are to differ from it."
+            )
+
+    def given(self, election: Election) -> Mapping[str, Any]:
+        if not isinstance(self.eta, dict):
+            return {} if self.eta is None else {"eta": self.eta}
+        given = {}
+        for name, eta in self.eta.items():
+            if (party := election.identify(name)) is None:
+                raise unknown("geography.eta", "party", name, [*election.party_ids, *election.groups])
+            if f"eta.{party}" in given:
+                raise InvalidInput("geography.eta", f"{party!r} appears under two names. Give it once.")
+            given[f"eta.{party}"] = eta
+        return given
+
+
+def _with_group_members(election: Election, known: Mapping[str, Any]) -> dict[str, Any]:
+    """A group's eta serves its members, and their mean serves it, whichever the opinion speaks of."""
+    implied = {}
+    for group, members in election.groups.items():
+        names = [f"eta.{member}" for member in members]
+        if f"eta.{group}" in known:
+            implied |= dict.fromkeys(names, known[f"eta.{group}"])
+        elif own := [known[name] for name in names if name in known]:
+            implied[f"eta.{group}"] = sum(own) / len(own)
+    return implied | dict(known)
+
+
+def _unlike_size(fitted: float, now: float) -> tuple[str, ...]:
+    warning = (
+        f"The fit was made on districts of about {fitted:,.0f} votes, and these have {now:,.0f}. The same "
+        "parameters give another spread at another size: fit an election more like this one."
+    )
+    return () if 1 / LIKE_SIZE <= now / fitted <= LIKE_SIZE else (warning,)
+
+
+def _summarise(opinion: ShareSampler, sampler: SpatialSampler, seed: int) -> np.ndarray:
+    """The mean statistics of a few simulations of their own."""
+    tables = [_tables()(opinion, sampler, np.uint32(seed), block) for block in range(REPORTED_DRAWS // BLOCK)]
+    return np.concatenate([statistics.summarise(np.asarray(part)) for part in tables]).mean(0)
+
+
+@cache
+def _tables() -> Any:
+    def tables(opinion: ShareSampler, sampler: SpatialSampler, seed: Any, block: Any) -> Any:
+        opinion_key, key = jax.random.split(jax.random.fold_in(jax.random.key(seed), block))
+        return sampler.tables(key, jax.lax.optimization_barrier(opinion.draw(opinion_key, BLOCK)))[0]
+
+    return jax.jit(tables, compiler_options=compiler_options(find_hardware().streams[0]))

@@ -1,0 +1,1 @@
+"""Fits of the spatial models, comparisons of them, and what-if sweeps."""

@@ -1,0 +1,88 @@
+"""The three jobs, from their snapshots to their documents."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from seatcast.engine.election import Election
+from seatcast.engine.geography.spatial import sweep
+from seatcast.engine.geography.spatial.fitting.fit import compare_models, fit_model
+from seatcast.engine.geography.spatial.fitting.observed import observe
+from seatcast.engine.geography.spatial.fitting.options import FitOptions, Fitting
+from seatcast.engine.geography.spatial.fitting.results import Comparison, Fit
+from seatcast.engine.geography.spatial.models import Concentration
+from seatcast.engine.options import Shorthand
+from seatcast.engine.stages import Inputs, Progress, no_progress
+from seatcast.jobs.kinds import Outcome, Task
+from seatcast.tables import parquet
+from seatcast.validation import to_json, validate
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepRequest(sweep.SweepOptions):
+    geography: Annotated[sweep.AnySpatial, Field(discriminator="type"), Shorthand("type")] = field(
+        default_factory=Concentration
+    )
+    """The model, with the parameters that stay as they are, or a fit."""
+
+    def inputs(
+        self, election: Election, tables: Mapping[str, Any], progress: Progress = no_progress
+    ) -> Inputs:
+        # The shares are given, so the date changes nothing.
+        return Inputs(
+            election=election, as_of=datetime.date.max, seed=self.seed, tables=tables, progress=progress
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    id: str
+    election: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFit(Fit, Stored):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredComparison(Comparison, Stored):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredSweep(sweep.Sweep, Stored):
+    pass
+
+
+def compute_fit(task: Task, progress: Progress) -> Outcome:
+    """The notes are the fit's sample, as a stored table."""
+    import pandas as pd
+
+    fitted = fit_model(
+        observe(_election(task)), validate(FitOptions, task.request["options"]), progress, task.crew
+    )
+    return Outcome(_document(task, fitted.report), notes=parquet.encode(pd.DataFrame(fitted.sample)))
+
+
+def compute_comparison(task: Task, progress: Progress) -> Outcome:
+    options = validate(Fitting, task.request["options"])
+    return Outcome(_document(task, compare_models(observe(_election(task)), options, progress, task.crew)))
+
+
+def compute_sweep(task: Task, progress: Progress) -> Outcome:
+    request: SweepRequest = validate(SweepRequest, task.request["options"])
+    return Outcome(
+        _document(task, sweep.sweep(request.inputs(_election(task), task.tables(), progress), request))
+    )
+
+
+def _election(task: Task) -> Election:
+    return validate(Election, task.request["election"])
+
+
+def _document(task: Task, result: Any) -> bytes:
+    return to_json({"id": task.id, "election": task.request["election_id"], **vars(result)})

@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.geography.spatial.fitting.fit import check_fit, compare_models, fit_model
+from seatcast.engine.geography.spatial.fitting.methods import METHODS, Plan
+from seatcast.engine.geography.spatial.fitting.observed import observe
+from seatcast.engine.geography.spatial.fitting.options import FitOptions, Fitting, Model
+from seatcast.engine.geography.spatial.fitting.search import Search
+from seatcast.engine.geography.spatial.parameters import Priors
+from seatcast.validation import validate
+from tests.engine.geography.spatial.elections import (
+    as_election,
+    as_observed,
+    inputs,
+    real_election,
+    simulator,
+    tables,
+)
+from tests.shared_data import needs_data
+
+FOUR = (0.4, 0.3, 0.2, 0.1)
+
+
+def made_by(kind, *parameters):
+    return as_observed(tables(simulator(kind, [100_000] * 100, FOUR), parameters, seed=9)[0])
+
+
+def quick_fit(observed, **options):
+    return fit_model(observed, FitOptions(simulations=512, **options)).report
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_finds_gamma(method):
+    fit = quick_fit(made_by("polarization", 0.87), method=method)
+    gamma = fit.parameters["gamma"]
+    assert (gamma.mean, gamma.map, gamma.opt) == pytest.approx((0.87,) * 3, abs=0.025)
+    assert 0.005 < gamma.high - gamma.low < 0.08
+    assert gamma.identified
+    assert fit.simulated.winner_percent == pytest.approx(fit.observed.winner_percent, abs=2)
+
+
+def test_the_sequential_weights_undo_the_proposals():
+    """With noise of a known size on the parameter itself, the posterior is known."""
+    rng = np.random.default_rng(0)
+
+    def simulate(points):
+        statistics = np.ones((len(points), 7))
+        statistics[:, 0] = points[:, 0] + 0.05 * rng.standard_normal(len(points))
+        return statistics
+
+    found = METHODS["sequential"](Search(simulate, np.array([0.4, *np.ones(6)]), 1, 2, seed=0), Plan(8000))
+    low, high = found.posterior.quantiles(0.05, 0.95)
+    assert (low[0], high[0]) == pytest.approx((0.4 - 0.0822, 0.4 + 0.0822), abs=0.008)
+    assert (low[1], high[1]) == pytest.approx((0.05, 0.95), abs=0.02)
+
+
+def test_a_parameter_that_the_result_leaves_open_is_named():
+    fit = quick_fit(made_by("community", 10, 0.3), geography=Model(type="community"))
+    assert fit.parameters["alpha"].low < 10 < fit.parameters["alpha"].high
+    assert fit.parameters["alpha"].identified
+    assert not fit.parameters["beta"].identified
+    assert "does not identify beta" in fit.warnings[0]
+
+
+def test_a_result_beyond_the_prior_is_flagged():
+    fit = quick_fit(made_by("polarization", 0.95), priors=Priors(gamma=(0.5, 0.8)))
+    assert 0.78 < fit.parameters["gamma"].mean <= 0.8
+    assert fit.p_as_unusual == 0
+    assert "Widen `priors`" in fit.warnings[0]
+
+
+def test_the_comparison_picks_the_model_that_made_the_result():
+    comparison = compare_models(made_by("concentration", 0.5, 0.5, 0.99, 0.5), Fitting(simulations=512))
+    assert comparison.best == "concentration"
+    assert comparison.models[0].fit.parameters["eta"]["C"].mean > 0.9
+    assert sum(model.probability for model in comparison.models) == pytest.approx(1)
+
+
+class Pair:
+    size = 2
+
+    def run(self, parts, progress):
+        self.parts = len(parts)
+        return [part(progress=progress) for part in parts]
+
+
+def test_shards_give_the_simulations_of_one_worker(monkeypatch):
+    monkeypatch.setattr("seatcast.engine.geography.spatial.fitting.simulator.SHARD_WORK", 1000)
+    election, parameters, crew = (
+        simulator("polarization", [100_000] * 100, FOUR),
+        np.full((150, 1), 0.9),
+        Pair(),
+    )
+    assert (election.statistics(parameters, 1, crew=crew) == election.statistics(parameters, 1)).all()
+    assert crew.parts == 2
+
+
+def test_the_result_is_that_of_the_declared_parties_with_groups_as_one():
+    election = as_election(
+        np.arange(1000, 1016).reshape(4, 4), parties=["A", "B", "C"], groups={"G": ["A", "C"]}
+    )
+    election["districts"].append({"id": "new", "seats": 1})
+    observed = observe(inputs(election).election)
+    assert observed.names == ("G", "B")
+    assert observed.votes.tolist() == [[2002 + 8 * at, 1001 + 4 * at] for at in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        ({"priors": {"gamma": [0.9, 0.5]}}, "priors.gamma"),
+        ({"geography": {"type": "community", "batch": 2}}, "geography.batch"),
+        ({"keep": 0.1}, "keep"),
+        ({"method": "rejection", "keep": 0.1, "tolerance": 1}, "tolerance"),
+        ({"method": "hybrid", "covariance": [[1, 0], [0, 1]]}, "covariance"),
+        ({"method": "hybrid", "geography": "community", "covariance": [[1, 2], [2, 1]]}, "covariance"),
+    ],
+)
+def test_bad_options_are_refused(options, field):
+    with pytest.raises(InvalidInput) as refusal:
+        check_fit(as_observed(np.ones((5, 3), int)), validate(FitOptions, options))
+    assert refusal.value.field == field
+
+
+@pytest.mark.slow
+@needs_data
+@pytest.mark.parametrize("method", ["explore-exploit", "sequential"])
+@pytest.mark.parametrize("kind", ["polarization", "concentration", "community"])
+@pytest.mark.parametrize(
+    ("year", "seats", "gammas"), [(2013, [32, 28, 10], (0.86, 0.91)), (2015, [67, 3, 0], (0.82, 0.87))]
+)
+def test_delhi_s_three_largest_parties(year, seats, gammas, kind, method):
+    observed = observe(inputs(real_election(f"delhi-{year}")[0]).election)
+    fit = fit_model(observed, FitOptions(geography=Model(type=kind), method=method)).report
+    best = fit.simulated_opt
+    print(
+        np.round(list(best.seats.values()), 1), f"{best.winner_percent:.1f}", fit.parameters.get("gamma", "")
+    )
+    assert list(fit.observed.seats.values()) == seats
+    assert best.seats == pytest.approx(fit.observed.seats, abs=7)
+    assert best.winner_percent == pytest.approx(fit.observed.winner_percent, abs=2.5)
+    if kind == "polarization":
+        assert gammas[0] <= fit.parameters["gamma"].opt <= gammas[1]
