@@ -23,10 +23,14 @@ def run(*command: str | Path, **options) -> None:
         sys.exit(code)
 
 
-def install(lock: str) -> None:
+def make_venv() -> None:
     if not (BIN / "uv").exists():
         run(sys.executable, "-m", "venv", VENV)
         run(BIN / "python", "-m", "pip", "install", "--quiet", "uv")
+
+
+def install(lock: str) -> None:
+    make_venv()
     target = ("--quiet", "--compile-bytecode", "--python", BIN / "python")
     run(BIN / "uv", "pip", "install", *target, "--requirements", lock, "--editable", ".")
 
@@ -77,8 +81,7 @@ def test() -> None:
 
 
 def generate() -> None:
-    if not (BIN / "uv").exists():
-        install("requirements/dev.txt")
+    make_venv()
     options = (
         "--quiet",
         "--universal",
