@@ -49,7 +49,7 @@ def test_the_draws_do_not_depend_on_the_number_of_threads(fitted, threads):
 
 def test_the_draws_do_not_depend_on_how_blocks_are_sharded(fitted):
     blocks = -(-DRAWS // fitted.pipeline.block)
-    shards = [run(fitted, blocks=part) for part in (range(7), range(7, 30), range(30, blocks))]
+    shards = [run(fitted, blocks=part) for part in (range(7), range(7, 60), range(60, blocks))]
     assert_same(merge(shards), run(fitted))
 
 

@@ -7,7 +7,7 @@ from tests.running import Postgres, Process, Service, until
 from tests.small import REQUEST
 
 # Seconds of work, which is enough to be split among workers.
-LARGE = REQUEST | {"draws": 400_000_000}
+LARGE = REQUEST | {"draws": 250_000_000}
 
 
 @pytest.fixture(scope="module")

@@ -76,10 +76,15 @@ def start_consuming(
         }
     )
 
+    # A step, since only a step may queue further jobs.
+    @DBOS.step()
+    def attempt(job_id: str) -> None:
+        run(job_id)
+
     # The worker counts attempts itself, as it must record why a job was given up.
     @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
     def run_job(job_id: str) -> None:
-        run(job_id)
+        attempt(job_id)
         # The slot is free only once this function has returned and that is recorded.
         for delay in (0.01, 0.05):
             threading.Timer(delay, _wake, [slots]).start()

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 
 def encode(table: pd.DataFrame) -> bytes:
-    return table.to_parquet(index=False, compression="zstd")
+    labels = [name for name, kind in table.dtypes.items() if kind != "float64"]
+    return table.to_parquet(index=False, compression="zstd", use_dictionary=labels, write_statistics=False)
 
 
 def decode(parquet: bytes) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The route class that every feature uses, and the dependencies that handlers ask for."""
 
+import io
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Annotated, Any
 
@@ -71,12 +72,12 @@ async def read_body(request: Request, limit: int) -> bytes:
     too_large = Refusal(413, f"The body is over the limit of {limit:,} bytes. Send less at once.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    chunks, size = [], 0
+    received = io.BytesIO()
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > limit:
+        if received.tell() + len(chunk) > limit:
             raise too_large
-        chunks.append(chunk)
-    request.state.body = body = b"".join(chunks)
+        received.write(chunk)
+    request.state.body = body = received.getvalue()
     return body
 
 
