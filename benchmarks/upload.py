@@ -1,8 +1,11 @@
 """Uploading a frame of a million rows, storage included, against `pandas.read_csv` of the same bytes."""
 
 import io
+import json
 import tempfile
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import numpy as np
 import pandas as pd
@@ -35,14 +38,17 @@ def seconds(work, *arguments):
 
 def main():
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
-        url = f"/v1/elections/{service.api.put_election(ELECTION)}/frame"
+        path = f"/v1/elections/{service.api.put_election(ELECTION)}/frame"
 
         def upload(content):
-            assert service.api.expect(200, service.api.put(url, content=content))["rows"] == ROWS
+            # httpx would spend a tenth of a second copying the body.
+            with closing(HTTPConnection(service.url.removeprefix("http://"))) as connection:
+                connection.request("PUT", path, content)
+                assert json.load(connection.getresponse())["rows"] == ROWS
 
         print(f"{'frame':28} {'MB':>4} {'read_csv':>9} {'first':>7} {'upload':>7} {'ratio':>6}")
         for name, content in frames():
-            pairs = [(seconds(pd.read_csv, io.BytesIO(content)), seconds(upload, content)) for _ in range(3)]
+            pairs = [(seconds(pd.read_csv, io.BytesIO(content)), seconds(upload, content)) for _ in range(4)]
             baseline, ours = np.min(pairs, axis=0)
             times = f"{baseline:8.2f}s {pairs[0][1]:6.2f}s {ours:6.2f}s {ours / baseline:6.2f}"
             print(f"{name:28} {len(content) / 1e6:4.0f} {times}")

@@ -19,6 +19,11 @@ def test_long_and_wide_tables_give_the_same_districts():
     assert read("districts", long)[0] == expected
 
 
+def test_a_winners_column_does_not_make_a_wide_table_long():
+    [north], _ = read("districts", "district,party,votes,A,B\nNorth,A,90,50,40\n")
+    assert north.votes == {"A": 50, "B": 40}
+
+
 def test_seats_won_are_never_a_districts_size():
     [north], report = read("districts", WON.replace(",2\n", ",1\n"))
     assert north.seats == 7

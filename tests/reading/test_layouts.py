@@ -89,6 +89,7 @@ def test_a_sheet_is_chosen_by_name_and_its_rows_keep_their_numbers():
     assert refusal("polls", book, sheet="sheet2").startswith(
         "row 4, column C ('B'): '#DIV/0!' is not a number"
     )
+    assert "`sheet`" in refusal("polls", xlsx([["Read me"], ["Hello"]], CELLS))
     assert "Did you mean" in refusal("polls", book, sheet="Shet2")
 
 
@@ -105,13 +106,13 @@ def test_another_code_page_is_named_by_the_caller():
 
 
 def test_the_report_accounts_for_every_row_and_column():
-    _, report = read("polls", "Polls\n\nA,Client,Lead,,b\n40,x,10,1,30\n\nTotal,,,,30\n,y,,,\n")
+    _, report = read("polls", "Polls\n\nA,Client,Lead,,b\n40,x,10,1,30\n\n,y,,,\nTotal,,,,30\n")
     assert [(row.row, row.reason) for row in report.skipped] == [
         (1, "It is above the header."),
         (2, "It is empty."),
         (5, "It is empty."),
-        (6, "It is a total of other rows."),
-        (7, "It has no party's figure."),
+        (6, "It has no party's figure."),
+        (7, "It is a total of other rows."),
     ]
     assert (report.rows_read, report.rows_skipped) == (1, 5)
     assert [column.read_as for column in report.columns] == ["A", None, None, None, "B"]
@@ -135,6 +136,7 @@ def test_rows_are_numbered_as_in_a_spreadsheet():
         ('A,B,client\n40,30,"x\n41,31,y\n42,32,z\n', "row 2: A quote opens here"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (b"PK\x03\x04 no more", "workbook"),
+        ("// Polls\n[{}]\n", "not valid JSON"),
         (b"%PDF-1.7\n1\n", "PDF"),
         ("<!DOCTYPE html>\n<p>Sign in", "web page"),
     ],

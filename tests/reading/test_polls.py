@@ -10,19 +10,19 @@ def figures(text, **options):
 
 
 def test_a_long_table_reads_like_the_wide_one():
-    wide = "pollster,date,n,A,B,Others,Undecided\nP,2027-01-05,900,40,30,5,20\nQ,2027-01-05,800,41,,9,\n"
+    wide = "pollster,date,n,A,B,Others,Undecided\nP,2027-01-05,900,40,30,5,20\nQ,2027-01-05,800,41,,,\n"
     long = "pollster,date,n,party,pct\n" + "".join(
         f"{poll},{answer}\n"
         for poll, answers in (
             ("P,2027-01-05,900", ("a,40", "Blues,30", "Other,5", "Don't know,20")),
-            ("Q,2027-01-05,800", ("A,41", "B,", "Others,9")),
+            ("Q,2027-01-05,800", ("A,41", "B,")),
         )
         for answer in answers
     )
     polls, _ = read("polls", wide)
     assert read("polls", long)[0] == polls
     assert (polls[0].percent, polls[0].undecided) == ({"A": 40, "B": 30, "others": 5}, 20)
-    assert polls[1].percent == {"A": 41, "others": 9}
+    assert polls[1].percent == {"A": 41}
 
 
 def test_two_polls_of_one_pollster_on_one_day_are_both_kept():

@@ -35,6 +35,12 @@ def test_an_alias_is_a_trait_beside_the_field_itself():
     assert set(read("frame", "state,n\nS,1\n")[0]) == {"area", "count"}
 
 
+def test_subtotals_are_not_counted_twice():
+    text = "income,area,sex,rural,count\nlow,X,f,Total,5\nlow,X,Total,Total,5\naverage,X,m,Total,7\n"
+    frame, report = read("frame", text)
+    assert (frame["count"].tolist(), [skipped.row for skipped in report.skipped]) == ([5, 7], [3])
+
+
 def test_predictors_are_numbers_where_they_can_be():
     areas, _ = read("areas", "area;zone;code;share\nX;coast;01;41,5%\nY;hills;12;-3\nZ;coast;13;\n")
     assert [str(dtype) for dtype in areas[["zone", "code", "share"]].dtypes] == [

@@ -38,7 +38,7 @@ def read_delimited(
     table = Table(source, options, private, columns, numbers)
     if source.format == "text":
         table.separator = layout.separator
-        if b'"' in source.text:
+        if layout.quoted:
             _fault_unclosed_quotes(table, cells, layout)
     above = np.array(layout.above, bool)
     table.record_skipped(np.flatnonzero(above) + 1, "It is above the header.")
@@ -104,7 +104,7 @@ def _read_csv(body: pa.Buffer, layout: Layout, on_uneven: Callable[[csv.InvalidR
         ),
         csv.ParseOptions(
             delimiter=layout.separator,
-            newlines_in_values=True,
+            newlines_in_values=layout.quoted,
             ignore_empty_lines=False,
             invalid_row_handler=on_uneven,
         ),

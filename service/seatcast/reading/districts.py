@@ -17,7 +17,7 @@ from seatcast.reading.labels import read_labels
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import VOTES, Number, read_numbers
 from seatcast.reading.options import ReadOptions
-from seatcast.reading.parties import Figures, header_identifier, long_figures
+from seatcast.reading.parties import Figures, header_identifier, is_long, long_figures
 from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
@@ -38,15 +38,16 @@ def read_districts(
     identify = header_identifier(election)
     table = read_table(source, options, DISTRICT_FIELDS, is_party=identify, max_rows=MAX_DISTRICT_ROWS)
     found = assign(table, DISTRICT_FIELDS, identify)
+    long = is_long(table, found, identify)
     ids = read_district_ids(table, found, election)
     first = first_alike(ids)
     check_size(len(np.unique(first)), MAX_DISTRICTS, "districts")
     seats_in = (
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
     )
-    if "party" in found and _has_open_lists(found, election, ids):
+    if long and _has_open_lists(found, election, ids):
         figures = {"candidates": _candidates(table, found, election, ids)}
-    elif "party" in found:
+    elif long:
         figures = _long_figures(table, found, election, ids, seats_in)
     else:
         for field in (*_BY_PARTY, "candidate"):

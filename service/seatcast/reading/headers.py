@@ -103,12 +103,11 @@ def missing_column(table: Table, field: str) -> InvalidInput:
 
 
 def headers_seen(table: Table) -> str:
+    """For a message about a column that is lacking. It may be on another sheet, or garbled."""
+    headers = listed(column.header[:60] for column in table.columns if column.header)
     # What was taken for the header of a survey may be somebody's answers.
-    return (
-        ""
-        if table.private
-        else f" Its columns are: {listed(c.header[:60] for c in table.columns if c.header)}."
-    )
+    seen = () if table.private else (f"Its columns are: {headers}.",)
+    return "".join(f" {sentence}" for sentence in (*table.source.notes, *seen))
 
 
 def refuse_unused_mappings(table: Table, meanings: Iterable[str]) -> None:

@@ -35,6 +35,7 @@ class Layout:
     first_byte: int
     width: int
     """How many cells most rows have."""
+    quoted: bool
     measured: set[int]
     """The columns of long decimals, whose cells are too unlike for sharing their texts to pay."""
     merit: tuple[int, int]
@@ -46,8 +47,10 @@ def find_layout(source: Source, options: ReadOptions, knows: Knows) -> Layout:
     head = source.text[:HEAD_BYTES].decode(errors="ignore")
     name = "comma" if source.format == "workbook" else options.separator
     separators = [SEPARATORS[name]] if name else SEPARATORS.values()
-    knows = cache(knows)
-    layouts = [found for mark in separators if (found := _layout(head, mark, options.header_row, knows))]
+    knows, quoted = cache(knows), b'"' in source.text
+    layouts = [
+        found for mark in separators if (found := _layout(head, mark, options.header_row, knows, quoted))
+    ]
     if not layouts:
         raise InvalidInput(
             "header_row" if options.header_row else "body",
@@ -66,7 +69,7 @@ def split(line: str, separator: str) -> list[str]:
         return [line]
 
 
-def _layout(head: str, separator: str, header_row: int | None, knows: Knows) -> Layout | None:
+def _layout(head: str, separator: str, header_row: int | None, knows: Knows, quoted: bool) -> Layout | None:
     lines = io.StringIO(head, newline="")
     rows, ends = [], []
     # What could be read before a cell of unreasonable length is enough to find the header.
@@ -95,7 +98,9 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows) -> 
     measured = {
         place for place, texts in enumerate(cells) if len(set(filter(_LONG_DECIMAL.fullmatch, texts))) > 50
     }
-    return Layout(separator, header, above, last + 2, first_byte, width, measured, _merit(header, knows))
+    return Layout(
+        separator, header, above, last + 2, first_byte, width, quoted, measured, _merit(header, knows)
+    )
 
 
 def _merit(row: list[str], knows: Knows) -> tuple[int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import ignores_the_rest, refuse_twins, spelling
+from seatcast.reading.headers import ignores_the_rest, leave_out, refuse_twins, spelling
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
@@ -51,6 +51,14 @@ def header_identifier(election: Election) -> Identify:
         return party or (OTHERS if is_remainder(bare.split("/")[0]) else None)
 
     return identify
+
+
+def is_long(table: Table, found: dict[str, Column], identify: Identify) -> bool:
+    """Beside a column for each party, a `party` column only says who won."""
+    parties = [column for column in table.unread if identify(column.name) not in (None, OTHERS)]
+    if "party" in found and not found["party"].mapped_to and sum(map(share_of_numbers, parties[:20])) > 1:
+        leave_out(found, "party", "Each party has a column of its own.")
+    return "party" in found
 
 
 def party_columns(table: Table, identify: Identify) -> list[Column]:

@@ -27,6 +27,7 @@ from seatcast.reading.parties import (
     Figures,
     Identify,
     header_identifier,
+    is_long,
     long_figures,
     party_columns,
     unknown_figures,
@@ -38,7 +39,7 @@ from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import ELECTION_RESULT, POLL_FIELDS
+from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, POLL_FIELDS
 
 MAX_POLL_ROWS = 200_000
 NO_PARTY = ("blank", "undecided")
@@ -51,8 +52,8 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     identify = header_identifier(election)
     table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
     found = assign(table, POLL_FIELDS, identify)
-    if long := "party" in found:
-        skip_totals(table, found["party"].position)
+    if long := is_long(table, found, identify):
+        skip_totals(table, found["party"])
         columns = [_figure_column(table, found)]
     else:
         for field in _LONG_ONLY:
@@ -60,6 +61,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         columns = _party_columns(table, election, identify)
     refuse_unused_mappings(table, (*POLL_FIELDS, *election.party_ids, *election.groups, OTHERS))
     _skip_what_is_no_poll(table, found, columns)
+    check_size(0 if long else len(table), MAX_POLLS, "polls")
     details = read_details(table, found, election)
 
     counted = options.unit == "counts" or "count" in found
@@ -122,11 +124,13 @@ def _skip_what_is_no_poll(table: Table, found: dict[str, Column], columns: list[
         if field in found:
             _carry_down(found[field])
     if "pollster" in found:
-        skip_totals(table, found["pollster"].position)
+        skip_totals(table, found["pollster"])
+        table.skip(found["pollster"].matching(AVERAGE), "It is an average of other polls.")
         sampled = found["sample_size"].has_value() if "sample_size" in found else np.zeros(len(table), bool)
         result = found["pollster"].matching(ELECTION_RESULT) & ~sampled
         table.skip(result, "It is an election's result, not a poll.")
-    table.skip(~np.any([column.has_value() for column in columns], axis=0), "It has no party's figure.")
+    if "party" not in found:
+        table.skip(~np.any([column.has_value() for column in columns], axis=0), "It has no party's figure.")
     table.require_rows()
 
 
@@ -189,13 +193,13 @@ def _build(
     first: np.ndarray,
     unit: str,
 ) -> dict[int, Poll]:
-    by_poll: dict[int, dict[str, float]] = {}
-    owners = first.tolist()
-    for row, name, value in figures.entries(~np.isin(first, first[table.bad])):
-        poll = by_poll.setdefault(owners[row], {})
+    sound, owners = ~np.isin(first, first[table.bad]), first.tolist()
+    by_poll: dict[int, dict[str, float]] = {row: {} for row in first[sound].tolist()}
+    for row, name, value in figures.entries(sound):
+        poll = by_poll[owners[row]]
         poll[name] = round(poll.get(name, 0) + value * (100 if unit == "fraction" else 1), 10)
     polls = {}
-    for row, by_name in sorted(by_poll.items()):
+    for row, by_name in by_poll.items():
         given: dict[str, Any] = {
             field: values[row] for field, values in details.items() if values[row] is not None
         }

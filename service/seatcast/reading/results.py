@@ -15,7 +15,7 @@ from seatcast.reading.headers import assign, leave_out, missing_column, refuse_u
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import PERCENT, VOTES, read_flags, read_numbers
 from seatcast.reading.options import ReadOptions
-from seatcast.reading.parties import Figures, header_identifier
+from seatcast.reading.parties import Figures, header_identifier, is_long
 from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
@@ -35,6 +35,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     identify = header_identifier(election)
     table = read_table(source, options, _FIELDS, is_party=identify, max_rows=MAX_RESULT_ROWS)
     found = assign(table, RESULT_FIELDS, identify)
+    long = is_long(table, found, identify)
     ids = read_district_ids(table, found, election)
     seats_in = _read_places(table, found, election, ids)
     times = np.full(len(table), np.datetime64("NaT", "s"))
@@ -42,7 +43,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
         times = read_moments(table, found["reported_at"])
     first = first_alike(ids, seats_in, times)
     called = np.zeros(len(table), bool)
-    if "party" in found:
+    if long:
         called = read_flags(table, found["called"]) == 1 if "called" in found else called
         figures = _long_votes(table, found, election, first, called)
     else:

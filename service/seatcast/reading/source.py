@@ -22,8 +22,8 @@ from seatcast.reading.options import ReadOptions
 USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 WORKBOOK_SECONDS = 60
 SEND_WHOLE = "With curl, send it with `--data-binary @FILE`: `-d` strips a file's line ends."
-# A table's title may open with a bracket too: [Draft] Polls
-_JSON_START = re.compile(rb"\s*(\{|\[(?![\w ]+\][^\n]*\n\S))")
+# JSON below a comment is refused as JSON. A table's title may open with a bracket too: [Draft] Polls
+_JSON_START = re.compile(rb"(?:\s*(?://|```)[^\n]*\n)?\s*(\{|\[(?![\w ]+\][^\n]*\n\S))")
 _GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = {
     b"%PDF-": "a PDF",

@@ -102,10 +102,12 @@ class SurveyTable:
         table = read_table(source, options, names, private=self.private, max_rows=self.max_rows)
         found = assign(table, names)
         require(table, found, *(name for name, field in self.fields.items() if field.required))
-        if "area" in found:
-            skip_totals(table, found["area"].position)
+        traits = self._traits(table, found)
+        for name, column in (found | traits).items():
+            if name == "area" or ("count" in found and name in traits):
+                skip_totals(table, column)
         values = {name: self.fields[name].read(table, column) for name, column in found.items()}
-        values |= {name: self.rest(table, column) for name, column in self._traits(table, found).items()}
+        values |= {name: self.rest(table, column) for name, column in traits.items()}
         kept = table.sound_rows()
         data = pd.DataFrame(values, copy=False)
         if not kept.all():

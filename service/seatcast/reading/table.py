@@ -132,7 +132,8 @@ class Table:
             why = (
                 f" Row {self.skipped[-1].row} was skipped: {self.skipped[-1].reason}" if self.skipped else ""
             )
-            raise InvalidInput("body", f"The table has no rows of data. Add some below the header.{why}")
+            message = f"The table has no rows of data. Add some below the header.{why}"
+            raise InvalidInput("body", " ".join((message, *self.source.notes)))
 
     def report(self) -> Report:
         columns = [

@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from seatcast.reading.columns import matches
+from seatcast.reading.columns import Column, matches
 from seatcast.reading.table import Table
 
 _NOTE = r"^(# |#$|```|(sources?|notes?|quellen?|fuentes?|fontes?|bron|kilde|källa|hinweis|nota)\s*:)"
 _LONE_NOTE = r"^([*#†©(\[]|.*: |(\S+ ){5}|.* .*\.$)"
 _UNIT = r"^(|-+|%|#|n|pct|percent|per cent|votes|count|number|date|text|days|people|in \D+|[(\[]\D*[)\]])$"
 _TOTAL = (
-    r"^((grand |sub-? ?)?totals?|total (valid )?votes|valid votes|(?-i:Sum)|average|(ins)?gesamt|summe"
+    r"^((grand |sub-? ?)?totals?|total (valid )?votes|valid votes|(?-i:Sum)|(ins)?gesamt|summe"
     r"|totaal|total[et]|razem|celkem|yhteensä):?$"
 )
 
@@ -38,12 +38,14 @@ def skip_what_is_not_data(table: Table) -> None:
     for reason, rows in reasons.items():
         if rows.any():
             table.skip(np.isin(table.numbers, numbers[rows]), reason)
-    skip_totals(table, first.position)
+    if (totals := first.matching(_TOTAL))[-1:].any() and totals.sum() == 1:
+        skip_totals(table, first)
 
 
-def skip_totals(table: Table, position: int) -> None:
+def skip_totals(table: Table, column: Column) -> None:
     """Skip the rows that this column labels as sums of others, which would be counted twice."""
-    table.skip(table.columns[position].matching(_TOTAL), "It is a total of other rows.")
+    if not (totals := column.matching(_TOTAL)).all():
+        table.skip(totals, "It is a total of other rows.")
 
 
 def _repeats_header(table: Table) -> np.ndarray:

@@ -104,6 +104,7 @@ NOT_A_PARTY = re.compile(
 
 INVALID_BALLOTS = r"^(invalid|null|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?$"
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
+AVERAGE = r"^((poll(ing)? )?average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
 ELECTION_RESULT = (
     r"^(\d{4} )?(((general|federal|national|parliamentary|legislative|presidential|state|last|previous) )*"
     r"elections?( results?)?|results?|(bundestags|landtags|europa|nationalrats)wahl|wahlergebnis"

@@ -25,7 +25,7 @@ def read_district_ids(table: Table, found: dict[str, Column], election: Election
     """Each row's district, as the election spells it if it has it. This comes first, as it drops totals."""
     for field in ("district", "party", "constituency"):
         if field in found:
-            skip_totals(table, found[field].position)
+            skip_totals(table, found[field])
     if column := found.get("party"):
         invalid = column.matching(INVALID_BALLOTS) & ~column.each(election.identify).astype(bool)
         table.skip(invalid, "These are invalid ballots, which count for nothing.")
