@@ -104,6 +104,10 @@ class District(Options):
             raise InvalidInput("constituency_seats", "Give either `constituencies` or their wins, not both.")
         refuse_repeats("constituencies", (constituency.id for constituency in self.constituencies))
         refuse_repeats("candidates", (f"{person.id} ({person.party})" for person in self.candidates))
+        if both := sorted(self.list_lengths.keys() & {person.party for person in self.candidates}):
+            raise InvalidInput(
+                "list_lengths", f"{both[0]!r} has `candidates`, which set its length. Remove it."
+            )
 
     @property
     def constituency_count(self) -> int:
@@ -112,9 +116,7 @@ class District(Options):
     @property
     def lengths(self) -> dict[str, int]:
         """The most seats that each list can fill, for those that have a limit."""
-        named = Counter(candidate.party for candidate in self.candidates)
-        given = self.list_lengths
-        return given | {name: min(count, given.get(name, count)) for name, count in named.items()}
+        return self.list_lengths | Counter(candidate.party for candidate in self.candidates)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,6 +90,10 @@ def _check_district(
         if name not in declared and name not in district.votes and (meant := election.identify(name)):
             raise unknown(f"{path}.constituency_seats", "party", name, [meant])
     for position, constituency in enumerate(district.constituencies):
+        if constituency.called is not None and not election.can_win(constituency.called):
+            raise InvalidInput(
+                f"{path}.constituencies[{position}].called", "Call it for a name that can win."
+            )
         votes = (*constituency.votes.items(), *constituency.previous_votes.items())
         if not constituency.called and not any(count and election.can_win(name) for name, count in votes):
             raise InvalidInput(

@@ -118,3 +118,10 @@ def test_the_last_seat_by_remainders():
 @pytest.mark.parametrize("rules", ["dhondt", "hare", "brazil", "germany", "zug", "winner-takes-all"])
 def test_no_votes_at_all_are_refused(rules):
     assert "no votes at all" in refusal(rules, district([0, 0], 3))
+
+
+def test_coalitions_add_up_seats_and_pool_no_votes():
+    allocation = count(
+        "dhondt", district([100, 40, 28], 3), parties=["B", "C"], coalitions={"Left": ["B", "C"]}
+    )
+    assert allocation.coalitions == {"Left": 1}

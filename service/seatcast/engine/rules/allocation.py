@@ -77,6 +77,7 @@ class Entitlement:
 class Allocation:
     seats: dict[str, int]
     """Every list, those with no seat too."""
+    coalitions: dict[str, int]
     house: int
     """The seats filled, with any overhang and bonus."""
     vacant: int

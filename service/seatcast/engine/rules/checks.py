@@ -83,6 +83,9 @@ def _warnings(election: Election) -> Iterator[str]:
             )
     if rule.constituencies and not any(district.constituency_count for district in districts):
         yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
+    lists = {*election.party_ids, *(name for district in districts for name in district.votes)}
+    if alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
+        yield f"Counted as independents, as they hold constituencies and have no list: {listed(alone)}."
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
         yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
     hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]

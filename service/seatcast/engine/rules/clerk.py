@@ -10,7 +10,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import jax
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 State = TypeVar("State")
 Values = Any
 """An array of the clerk's kind, with draws on the last axis."""
+
+FOLDS = 8
+"""A slab too wide to add row by row is first added up in this many parts."""
 
 
 class Clerk(ABC):
@@ -113,14 +116,17 @@ class FastClerk(Clerk):
         return reductions.highest(slab)
 
     def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
+        def rows(start: int, stop: int) -> Values:
+            # Slicing the inputs, and not the figures, spares writing the figures to memory.
+            return figure(jax.tree.map(lambda slab: lax.slice_in_dim(slab, start, stop), slabs))
+
         width = len(jax.tree.leaves(slabs)[0])
-        if width > reductions.MOST_UNROLLED:
-            return self.total(figure(slabs))
-        # Slicing the inputs, and not the figures, spares writing the figures to memory.
-        rows = (
-            jax.tree.map(partial(lax.index_in_dim, index=row, keepdims=False), slabs) for row in range(width)
+        height = 1 if width <= reductions.MOST_UNROLLED else -(-width // FOLDS)
+        folded = reduce(
+            lax.add, (rows(start, start + height) for start in range(0, width - height + 1, height))
         )
-        return reduce(lax.add, map(figure, rows))
+        total = folded[0] if height == 1 else self.total(self.keep(folded))
+        return total + self.total(rows(width - width % height, width)) if width % height else total
 
     def number(self, value: Any) -> Values:
         return value
@@ -135,12 +141,12 @@ class FastClerk(Clerk):
         return jax.ops.segment_sum(values.astype(np.int32), group, groups, mode="promise_in_bounds")
 
     def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
-        cell = lax.iota(np.uint32, math.prod(shape)).reshape(shape)
-        urn = jnp.uint32(turn) + np.uint32(next(self._urns) << 16)
-        random, _ = sampling.threefry(self._key, jnp.broadcast_to(urn, shape), cell)
         rows = math.prod(shape[:-1])
-        row = lax.iota(np.int32, rows).reshape(*shape[:-1], 1)
-        return ((random >> (rows.bit_length() + 1)).astype(np.int32) << rows.bit_length()) + row + 1
+        row = np.arange(rows, dtype=np.uint32).reshape(*shape[:-1], 1)
+        draw = np.arange(shape[-1], dtype=np.uint32) + (jnp.uint32(turn) << 16)
+        counters = jnp.broadcast_arrays(row + np.uint32(next(self._urns) << 20), draw)
+        random, _ = sampling.threefry(self._key, *counters)
+        return (((random >> (rows.bit_length() + 1)) << rows.bit_length()) + row + 1).astype(np.int32)
 
     def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
         for key in keys:

@@ -57,6 +57,9 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
     house = sum(won.values())
     return Allocation(
         seats={name: won[name] for name in shown},
+        coalitions={
+            name: sum(map(won.__getitem__, members)) for name, members in election.coalitions.items()
+        },
         house=house,
         vacant=max(election.seat_plan.house - house, 0),
         unplaced={name: won[name] - n for name, n in zip(ballot.names, placed, strict=True) if won[name] > n},

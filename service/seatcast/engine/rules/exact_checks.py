@@ -20,6 +20,7 @@ from seatcast.engine.rules.thresholds import Screening
 
 MOST_ENTRIES = 50_000
 """Lists and candidates in one exact count."""
+LEAST_VOTES = 1e-12
 
 
 def check_votes(election: Election) -> None:
@@ -40,6 +41,12 @@ def check_votes(election: Election) -> None:
             raise InvalidInput(
                 f"districts[{position}].votes",
                 "No list that can win has a vote here. Give each list's votes.",
+            )
+        tables = (district.votes, *(constituency.votes for constituency in district.constituencies))
+        counts = (*(n for table in tables for n in table.values()), *(c.votes for c in district.candidates))
+        if any(0 < count < LEAST_VOTES for count in counts):
+            raise InvalidInput(
+                f"districts[{position}]", f"A figure is below {LEAST_VOTES:g} votes. Make it 0."
             )
         _check_personal_votes(f"districts[{position}].candidates", district)
 

@@ -59,18 +59,22 @@ def share_with_bonus(
     else:
         base = valid if bonus.base == "valid" else clerk.total(field.votes)
         winner = (~clerk.at_least(base, 2 * field.votes) & (seats > 0)).astype(np.int32)
-    cap = NO_CAP if field.most is None else field.most
-    if bonus.seats is not None:
-        extra = winner * (bonus.seats if bonus.grows_house else xp.minimum(seats, bonus.seats))
-        left = seats if bonus.grows_house else seats - clerk.total(extra)
-        return xp.minimum(share(clerk, step, method, field, left, valid) + extra, cap)
+    kept = 0 * winner if field.least is None else field.least
+    cap = xp.maximum(NO_CAP if field.most is None else field.most, kept)
     if bonus.grows_house:
         won = share(clerk, step, method, field, seats, valid)
-        return xp.minimum(won + winner * xp.maximum(seats + outside + 1 - 2 * won, 0), cap)
-    kept = 0 * winner if field.least is None else field.least
-    wanted = xp.minimum((seats + outside) // 2 + 1, seats - clerk.total(kept * (1 - winner)))
-    least = xp.maximum(kept, winner * xp.minimum(wanted, cap))
-    return share(clerk, step, method, field._replace(least=least), seats, valid)
+        extra = xp.maximum(seats + outside + 1 - 2 * won, 0) if bonus.seats is None else bonus.seats
+        return xp.minimum(won + winner * extra, cap)
+    within_reach = winner * xp.minimum(seats - clerk.total(kept * (1 - winner)), cap)
+    if bonus.seats is None:
+        least = xp.maximum(kept, xp.minimum((seats + outside) // 2 + 1, within_reach))
+        return share(clerk, step, method, field._replace(least=least), seats, valid)
+    extra = xp.minimum(bonus.seats, within_reach)
+    field = field._replace(
+        least=None if field.least is None else xp.maximum(kept - extra, 0),
+        most=None if field.most is None else cap - extra,
+    )
+    return share(clerk, step, method, field, seats - clerk.total(extra), valid) + extra
 
 
 def quota_of(clerk: Clerk, rule: Quota, eligible: Values, valid: Values, seats: Values) -> Values:

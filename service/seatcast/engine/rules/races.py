@@ -22,7 +22,7 @@ NO_CAP = 20_000
 # Leaves a seat open in about one contest in ten thousand. More rounds would cost more than that seat does.
 SEARCH_ROUNDS = 18
 # Keeps a level found in floats on the safe side of the true one.
-SEARCH_MARGIN = 5e-7
+SEARCH_MARGIN = 3e-7
 
 
 class Field(NamedTuple):
@@ -106,7 +106,7 @@ def highest_averages(clerk: Clerk, step: str, method: Method, field: Field, seat
     else:
         # Once the strong lists are full, the level may lie many powers of two higher.
         reach = clerk.highest(field.runs * clerk.divide(xp.minimum(field.most, seats) + 3, rough.figure))
-        low, high = xp.log2(0.01 * per_vote), xp.log2(xp.maximum(reach, per_vote))
+        low, high = xp.log2(0.01 * per_vote), xp.log2(xp.clip(reach, per_vote, 1e15 * per_vote))
         rate = _bisect(clerk, seats_at, rough, seats, low, high, xp.exp2)
     rate = clerk.number(rate * (1 - SEARCH_MARGIN))
     held = seats_at(rate, rough._replace(figure=field.votes), clerk.number)
