@@ -71,8 +71,8 @@ def test() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     install_program(bool(has_postgres), debian="postgresql", conda_forge="postgresql")
-    install_program(bool(shutil.which("chromium")), debian="chromium")
-    install_program(bool(shutil.which("curl")), debian="curl")
+    for program in ("chromium", "curl", "jq"):
+        install_program(bool(shutil.which(program)), debian=program)
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("lint-imports")

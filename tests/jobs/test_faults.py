@@ -60,7 +60,7 @@ def test_the_service_outlives_its_database(cluster, database):
 def test_shards_outlive_a_killed_worker_and_give_the_draws_of_one_worker_that_drains(cluster):
     api, (killed, survivor) = cluster
     url = api.post("/v1/forecasts", json=LARGE).headers["location"]
-    until(lambda: shards_done(killed) and shards_done(survivor), 120)
+    until(lambda: shards_done(killed) and shards_done(survivor))
     killed.stop(signal.SIGKILL)
     sharded = finished(api, url)
 

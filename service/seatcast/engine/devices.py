@@ -44,7 +44,8 @@ def cores() -> int:
 
 def compiler_options(device: Any) -> dict[str, Any]:
     if device.platform != "cpu":
-        return {}
+        # Sums by party are scattered floats, whose order a GPU would otherwise vary from run to run.
+        return {"xla_gpu_deterministic_ops": True} if device.platform == "gpu" else {}
     passes = (
         # Each core has a stream of its own already, and splitting a sum among threads would change its last bits.
         "cpu-parallel-task-assigner",

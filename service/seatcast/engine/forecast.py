@@ -25,7 +25,7 @@ from seatcast.engine.stages import Geography, Inputs, OpinionModel, Progress, pa
 MOST_DRAWS = 10**9
 # Draws × candidacies.
 MOST_WORK = 10**11
-QUICK_WORK = 10**9
+QUICK_WORK = 5 * 10**8
 # Enough for a shard to take about a second, which hides the cost of sending it.
 SHARD_WORK = 2 * 10**8
 SHARDS_PER_WORKER = 6

@@ -31,7 +31,7 @@ STORED_DRAWS = 20_000
 KEPT_VOTES, KEPT_VOTES_FLOOR = 2**21, 1000
 # A block's arrays stay in a core's cache up to about this many values.
 BLOCK_VALUES = 2**15
-BLOCK_RANGE = (32, 512)
+BLOCK_RANGE = (64, 512)
 # Values in one call of the kernel, between which progress is reported and the work can be stopped.
 CALL_VALUES = 2**22
 # Keeps the int32 sums of seats from overflowing.
