@@ -78,13 +78,18 @@ def grow_ensemble(
     weights: np.ndarray | None = None,
     progress: Progress = no_progress,
 ) -> Ensemble:
-    """Rows enter a tree's bag with probability proportional to `weights`; within the bag they count alike."""
-    training = growth.prepare(questions, codes, outcome, classes)
+    """Rows enter a tree's bag with probability proportional to `weights`; within the bag they count alike.
+
+    `codes` is by row and column. A further first axis holds imputations of the table, which take turns.
+    """
+    versions = codes.reshape(-1, *codes.shape[-2:])
+    codes, trainings = versions[0], [growth.prepare(questions, table, outcome, classes) for table in versions]
     weights = np.ones(len(codes)) if weights is None else weights
     bag_size = int(np.clip(round(bagging.fraction * len(codes)), 1, np.count_nonzero(weights)))
     counts_a_row = classes * questions.starts[-1]
     node_size = max(bagging.node_size, bag_size * counts_a_row / MOST_COUNTS_A_TREE, 1)
-    step = max(int(min(BAGGED_ROWS_AT_ONCE, COUNTS_AT_ONCE * node_size / counts_a_row) / bag_size), 1)
+    rows_at_once = min(BAGGED_ROWS_AT_ONCE, COUNTS_AT_ONCE * node_size / counts_a_row)
+    step = max(min(int(rows_at_once / bag_size), bagging.trees // len(versions)), 1)
     left_out = np.ones((len(codes), bagging.trees), bool)
 
     def grow_batch(task: tuple[int, np.random.Generator]) -> list[growth.Layer]:
@@ -92,7 +97,7 @@ def grow_ensemble(
         trees = np.arange(first, min(first + step, bagging.trees))
         bags = _draw_bags(stream, weights, (len(trees), bag_size), bagging.replace)
         left_out[bags, trees[:, None]] = False
-        return growth.grow(stream, training, bags, node_size)
+        return growth.grow(stream, trainings[first // step % len(trainings)], bags, node_size)
 
     firsts = range(0, bagging.trees, step)
     batches = map_in_threads(grow_batch, list(zip(firsts, rng.spawn(len(firsts)), strict=True)), progress)
