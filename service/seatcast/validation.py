@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from seatcast.engine.errors import InvalidInput
 
 MAX_NESTING = 32
+MAX_KEYS = 10_000
 MOST_ERRORS = 20
 
 _FIXES = {
@@ -117,6 +118,8 @@ def _path(location: Sequence[str | int], document: Any, ends_outside: bool) -> s
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_KEYS:
+        raise InvalidInput("body", f"An object has {len(pairs):,} keys, and the most is {MAX_KEYS:,}.")
     if len(found := dict(pairs)) < len(pairs):
         [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
         raise InvalidInput(name[:100], "This key appears twice in one object. Give it once.")

@@ -1,11 +1,16 @@
 import datetime
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.devices import Hardware
+from seatcast.engine.devices import Hardware, find_hardware
 from seatcast.engine.election import District, Election, Party
 from seatcast.engine.forecast import conclude, fit
 from seatcast.engine.geography.swing.model import Swing
@@ -94,3 +99,23 @@ def test_progress_can_stop_the_work(fitted):
 
     with pytest.raises(InterruptedError):
         run(replace(fitted, draws=10**9), progress=stop)
+
+
+def devices_used():
+    return len(set(find_hardware().streams))
+
+
+def digest_of_draws():
+    result = run(fit(INPUTS, Dirichlet(), Swing(), DRAWS))
+    return hashlib.sha256(
+        b"".join(map(np.ndarray.tobytes, jax.tree.leaves((result.tally, result.records))))
+    ).hexdigest()
+
+
+@pytest.mark.skipif(DEVICE.platform != "cpu" or not shutil.which("taskset"), reason="needs a CPU and taskset")
+def test_three_devices_on_one_core_give_the_draws_of_one_device_on_all_cores():
+    code = "from tests.engine.test_simulate import *; print(devices_used(), digest_of_draws())"
+    settings = {"JAX_NUM_CPU_DEVICES": "3", "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), sys.executable, "-c", code]
+    printed = subprocess.check_output(command, env=os.environ | settings, text=True)
+    assert printed.split() == ["3", digest_of_draws()]

@@ -16,6 +16,11 @@ class Options:
         "use_attribute_docstrings": True,
     }
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        _stop_at_first_fault(schema := handler(source))
+        return schema
+
 
 class Limits:
     """Bounds on a number (`ge`, `gt`, `le`, `lt`), or on a text or collection (`min_length`, ...)."""
@@ -53,6 +58,17 @@ def before(function: Any, schema: dict[str, Any]) -> dict[str, Any]:
         "function": {"type": "no-info", "function": function},
         "schema": schema,
     }
+
+
+def _stop_at_first_fault(schema: Any) -> None:
+    """A million faulty items must not become a million errors."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for key, part in schema.items() if key not in ("default", "metadata")]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            _stop_at_first_fault(part)
 
 
 def _refuse_boolean(value: Any) -> Any:

@@ -19,6 +19,7 @@ from seatcast.web.errors import PROBLEM_JSON
 
 # Larger bodies are parsed off the event loop, so that readers do not wait for them.
 INLINE_PARSE_BYTES = 2**16
+MAX_JSON_VALUES = 1_000_000
 
 
 class Route(APIRoute):
@@ -51,6 +52,10 @@ class _JsonRequest(Request):
     @classmethod
     async def read(cls, request: Request) -> "_JsonRequest":
         text = await read_body(request, request.app.state.settings.max_json_bytes)
+        if text.count(b",") + text.count(b"[") > MAX_JSON_VALUES:
+            raise Refusal(
+                413, f"The body holds over {MAX_JSON_VALUES:,} values. Upload large tables as files."
+            )
         headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
         parsed = cls(request.scope, request.receive)
