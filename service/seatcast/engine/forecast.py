@@ -1,7 +1,7 @@
 """A forecast from end to end: fit the stages, simulate, and sum up."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -16,7 +16,7 @@ from seatcast.engine.election import MAX_PARTIES, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
-from seatcast.engine.outcomes.tally import prepare_observer
+from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
 from seatcast.engine.rules.checks import rule_warnings
 from seatcast.engine.rules.counter import prepare_counter
 from seatcast.engine.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
@@ -46,6 +46,7 @@ class Fitted:
     bank: int | None
     warnings: tuple[str, ...]
     report: Mapping[str, Any]
+    describe: Callable[[np.ndarray], Mapping[str, Any]] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +89,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     candidacies = _rows_drawn(spread.ballot)
     block = spread.block or block_size(candidacies)
     draws = draws or spread.usual_draws or _usual_draws(candidacies)
-    # A stage that asks for a smaller block says that its draws cost that much more.
-    draw_work = candidacies * max(block_size(candidacies), block) // block
+    draw_work = spread.cost * candidacies
     _check_work(draws, MOST_WORK // draw_work)
     return Fitted(
         election=inputs.election,
@@ -101,6 +101,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         bank=opinion.bank,
         warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
         report={**opinion.report, **spread.report},
+        describe=spread.describe,
     )
 
 
@@ -108,7 +109,10 @@ def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     stored = min(fitted.draws, STORED_DRAWS)
     odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
     effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
-    return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, fitted.report)
+    report = dict(fitted.report)
+    if fitted.describe:
+        report |= fitted.describe(kept_votes(simulated.records)[:, :stored])
+    return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, report)
 
 
 def _simulate_in_shards(fitted: Fitted, crew: Crew, progress: Progress) -> Simulated:

@@ -157,7 +157,8 @@ class _Run:
 
     def _keep(self, first: int, last: Record) -> None:
         with_votes = max(KEPT_VOTES // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
-        shares, seats, winners = (np.array(part) for part in last[:3])
+        shares, seats = np.array(last.shares), np.array(last.seats, np.int16)
+        winners = np.array(last.winners, np.min_scalar_type(-shares.shape[1] - 1))
         votes = np.array(last.votes) if first < with_votes else None
         for lane, block in enumerate(range(first, min(first + self.lanes, self.stored_blocks))):
             kept = votes[lane] if votes is not None and block < with_votes else None

@@ -119,6 +119,10 @@ class Spread:
     """The default number of draws, for a geography that is too slow for the usual one."""
     block: int | None = None
     """Draws in a block, where the ballot's size is no guide to a draw's cost."""
+    cost: int = 1
+    """How many times more work a candidacy's draw is than under swing."""
+    describe: Callable[[np.ndarray], Mapping[str, Any]] | None = None
+    """Gives further fields for the document, from the simulated votes by candidacy and draw."""
     warnings: tuple[str, ...] = ()
     report: Mapping[str, Any] = field(default_factory=dict)
 

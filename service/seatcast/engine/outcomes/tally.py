@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
@@ -54,6 +55,10 @@ class Record(NamedTuple):
     winners: Int[Array, "district draw"]
     """The party that came first, or -1 where none can win."""
     votes: Float[Array, "candidacy draw"] | None
+
+
+def kept_votes(records: Sequence[Record]) -> Float[np.ndarray, "candidacy draw"]:
+    return np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
 
 
 @pytree
