@@ -5,6 +5,7 @@ import datetime
 from collections import defaultdict
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
@@ -23,6 +24,12 @@ TWO_PARTY = {
     "us_1988": ("rep_1976_1984", "bush", "dukakis"),
     "georgia_2016": ("romney_2012", "trump", "clinton"),
     "us_2016_small": ("romney_2012", "trump", "clinton"),
+}
+# The election before, the parties asked about and the number of respondents.
+SIMULATED = {
+    "uk-2015": ("uk-2010", ["Con", "Lab", "LD", "UKIP", "SNP"], 10_000),
+    "india-2014": ("india-2009", ["BJP", "INC", "BSP"], 10_000),
+    "delhi-2015": ("delhi-2013", ["AAAP", "BJP", "INC"], 3000),
 }
 INDIAN_AREAS = {
     "Andaman & Nicobar Islands": "Andaman & Nicobar",
@@ -53,7 +60,7 @@ class SurveySet:
 
     def inputs(self, seed=0):
         election = TypeAdapter(Election).validate_python(self.election)
-        as_of = datetime.date.fromisoformat(DATES[self.name])
+        as_of = election.date or datetime.date.today()
         return Inputs(election=election, as_of=as_of, seed=seed, tables=self.tables)
 
     def upload(self, client):
@@ -119,3 +126,26 @@ def _india():
     ]
     parties = [*groups["nda"], *groups["upa"], {"id": "NOTA", "can_win": False}]
     return {"parties": parties, "groups": dict(groups), "coalitions": dict(groups), "districts": districts}
+
+
+def simulated_set(name):
+    """A random sample of an election's real constituency votes, with the election before as the previous."""
+    earlier, parties, respondents = SIMULATED[name]
+    (before, _), (votes, regions) = (_votes_by_district(election, parties) for election in (earlier, name))
+    cast = votes.stack()
+    picks = np.random.default_rng(0).multinomial(respondents, (cast / cast.sum()).to_numpy())
+    tables = {
+        "survey": cast.index.repeat(picks).to_frame(index=False, name=["area", "vote"]),
+        "frame": votes.sum(axis=1).rename_axis("area").reset_index(name="count"),
+        "areas": regions.rename_axis("area").reset_index(),
+    }
+    districts = [{"id": id, "seats": 1, "votes": row[row > 0].to_dict()} for id, row in before.iterrows()]
+    election = {"rules": "plurality", "parties": parties, "districts": districts}
+    return SurveySet(name, election, tables, votes.div(votes.sum(axis=1), axis=0))
+
+
+def _votes_by_district(name, parties):
+    rows = pd.read_csv(DATA / "constituencies" / name / "votes.csv")
+    party = rows["party"].where(rows["party"].isin(parties), "other")
+    votes = rows.pivot_table("votes", "district", party, aggfunc="sum", fill_value=0)
+    return votes, rows.groupby("district")["region"].first()

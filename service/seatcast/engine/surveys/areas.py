@@ -94,3 +94,17 @@ def place_districts(election: Election, areas: tuple[str, ...], warnings: list[s
     if idle := [area for area, name in zip(areas, names, strict=True) if name is None]:
         warnings.append(f"No district lies in {listed(idle)}, so the national figures leave out these areas.")
     return Placement(names, area_of)
+
+
+def find_contested(election: Election, placement: Placement, choices: tuple[str, ...]) -> np.ndarray:
+    """By area and choice. An area where nothing that the survey measures would stand is left open."""
+    stands_in = {party.id: party.stands_in for party in election.parties}
+    contested = np.ones((len(placement.names), len(choices)), bool)
+    for column, choice in enumerate(choices):
+        limits = [stands_in.get(member) for member in election.groups.get(choice, (choice,))]
+        if None not in limits:
+            districts = [
+                d for places in limits for place in places or () for d in election.districts_in(place)
+            ]
+            contested[:, column] = np.isin(np.arange(len(contested)), placement.area_of_district[districts])
+    return contested | ~contested.any(axis=1, keepdims=True)

@@ -6,8 +6,15 @@ import numpy as np
 
 from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.stages import Inputs
-from seatcast.engine.surveys.areas import Placement, Predictors, code_predictors, place_districts
+from seatcast.engine.surveys.areas import (
+    Placement,
+    Predictors,
+    code_predictors,
+    find_contested,
+    place_districts,
+)
 from seatcast.engine.surveys.frame import Frame, code_frame, require_columns
+from seatcast.engine.surveys.labels import MISSING, Coded, with_row_counts
 from seatcast.engine.surveys.past_columns import previous_from_columns
 from seatcast.engine.surveys.past_traits import PastTraits, find_past_traits
 from seatcast.engine.surveys.previous import Previous, previous_from_districts
@@ -22,6 +29,8 @@ class SurveyData:
     """The turnout survey or, failing that, the survey if it asks about turnout."""
     predictors: Predictors
     placement: Placement
+    contested: np.ndarray
+    """By area and choice: false where `stands_in` keeps a party, or all of a group, out."""
     previous: Previous
     past_traits: PastTraits
     warnings: tuple[str, ...]
@@ -46,6 +55,8 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     frame = code_frame(tables["frame"], asked)
     placement = place_districts(election, frame.areas, warnings)
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
+    contested = find_contested(election, placement, survey.choices)
+    survey = _without_impossible_votes(survey, contested, warnings)
     turnout_sample: Sample = survey
     if study is not None:
         require_columns("turnout-survey", study, "area")
@@ -72,7 +83,20 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
         turnout_sample=None if np.isnan(turnout_sample.turnout).all() else turnout_sample,
         predictors=predictors,
         placement=placement,
+        contested=contested,
         previous=previous,
         past_traits=past_traits,
         warnings=tuple(warnings),
     )
+
+
+def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: list[str]) -> Survey:
+    impossible = (survey.area != MISSING) & (survey.vote != MISSING) & ~contested[survey.area, survey.vote]
+    if not impossible.any():
+        return survey
+    rows = Coded(survey.choices, survey.vote[impossible]).rows_by_level()
+    named = with_row_counts({choice: count for choice, count in rows.items() if count})
+    if (impossible | (survey.vote == MISSING)).all():
+        raise InvalidInput("survey.vote", f"No party stands where it is named: {named}. Check `stands_in`.")
+    warnings.append(f"In the survey, votes for a party where it does not stand count as blank: {named}.")
+    return replace(survey, vote=np.where(impossible, MISSING, survey.vote))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from seatcast.engine.surveys.data import SurveyData
 
 RAKING_ROUNDS = 10
+TRACE_SHARE = 1e-4
 
 
 @pytree
@@ -42,7 +43,7 @@ def to_opinion(
     report: Mapping[str, Any] | None = None,
 ) -> Opinion:
     """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""
-    areas, voting, frame = tallies.areas, data.placement.voting, data.frame
+    areas, voting, frame = _without_absent_parties(data, tallies.areas), data.placement.voting, data.frame
     nation = areas.total(voting)
     shares = np.concatenate([nation.shares, areas.shares[voting]])
     names = data.choices
@@ -73,6 +74,12 @@ def to_opinion(
         warnings=(*data.warnings, *warnings),
         report={**fields, **(report or {})},
     )
+
+
+def _without_absent_parties(data: SurveyData, areas: Tally) -> Tally:
+    """No model gives a share of exactly zero, which is what a party gets where it does not stand."""
+    shares = (areas.shares + TINY) * (data.contested & (areas.shares.mean(axis=-1) >= TRACE_SHARE))[..., None]
+    return areas.with_rates(areas.turnout, shares / np.maximum(shares.sum(axis=1, keepdims=True), TINY))
 
 
 def _describe_areas(data: SurveyData, areas: Tally) -> list[AreaEstimate]:

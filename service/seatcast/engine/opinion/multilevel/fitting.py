@@ -148,7 +148,7 @@ def _offset(
     design: Design, outcome: Outcome, regression: Regression, normal: Normal
 ) -> tuple[np.ndarray, float]:
     """The logits at which, without any swing, each area's cells add up to its previous result."""
-    standing = design.lookup @ (normal.coefficients * design.standing[:, None])
+    standing = design.lookup @ (normal.effects[0] * design.standing[:, None])
     offset = regression.offset.copy()
     standing[: len(offset)] += offset
     shift = design.matching_shift(standing, np.where(design.anchored[:, None], outcome.expected, np.nan))

@@ -1,6 +1,6 @@
 """The regression's log likelihood, with the slope and curvature that Newton's method needs."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +12,7 @@ MOST_HALVINGS = 12
 BLOCK_VALUES = 2**22
 
 
-@dataclass(frozen=True, eq=False)
-class Quadratic:
+class Quadratic(NamedTuple):
     """The log likelihood near a point, as `linear @ x - x @ curvature @ x / 2` over (coefficients, areas)."""
 
     shared: np.ndarray

@@ -24,9 +24,9 @@ class Multilevel(SurveyModel):
     """`laplace` approximates the posterior in seconds. `nuts` samples it and reports diagnostics."""
     chains: Annotated[int, Limits(ge=2, le=8)] = 2
     """For `nuts`."""
-    warmup: Annotated[int, Limits(ge=50, le=5000)] = 300
+    warmup: Annotated[int, Limits(ge=20, le=5000)] = 100
     """For `nuts`: the steps that each chain takes before it is heard."""
-    samples: Annotated[int, Limits(ge=50, le=5000)] = 500
+    samples: Annotated[int, Limits(ge=20, le=5000)] = 400
     """For `nuts`: the draws from each chain."""
     area_swing_points: Points = 4
     """How far an area usually swings apart from the nation. The survey and earlier results refine it."""

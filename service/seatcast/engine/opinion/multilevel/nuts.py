@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,22 +13,24 @@ from numpyro import diagnostics, distributions
 from numpyro.infer.hmc import hmc
 from numpyro.infer.util import log_density
 
-from seatcast.engine.opinion.multilevel.laplace import Normal, Whitening
+from seatcast.engine.opinion.multilevel.conditional import Conditional
+from seatcast.engine.opinion.multilevel.laplace import Normal
+from seatcast.engine.opinion.multilevel.likelihood import Quadratic
 from seatcast.engine.opinion.multilevel.regression import Diagnostics, Posterior, Regression
 from seatcast.engine.stages import Progress
 
 if TYPE_CHECKING:
     from jaxtyping import Array
 
-STEPS_AT_ONCE = 25
-TARGET_ACCEPTANCE = 0.9
-DEEPEST_TREE = 8
+STEPS_AT_ONCE = 10
+TARGET_ACCEPTANCE = 0.85
+DEEPEST_TREE = 6
 MOST_KEPT_VALUES = 2 * 10**7
 
 
 def model(regression: Regression) -> None:
     """Effects are non-centred: each is a standard normal times its prior standard deviation."""
-    _, median, log_sd = map(np.array, zip(*regression.scales, strict=True))
+    median, log_sd = regression.scale_priors
     scales = jnp.exp(numpyro.sample("log_scales", distributions.Normal(np.log(median), log_sd)))
     standard = distributions.Normal()
     coefficients = numpyro.sample("coefficients", standard.expand(regression.spread.shape))
@@ -51,87 +52,72 @@ def sample(
     seed: int,
     progress: Progress,
 ) -> tuple[Posterior, Diagnostics]:
-    """The chains move where the fast fit is a standard normal, which spares them most of their steps."""
     arrays = {f.name: getattr(regression, f.name) for f in fields(regression) if f.name != "scales"}
-    whitening = start.whitening()
-    given = jax.device_put((arrays, whitening))
+    given = jax.device_put((arrays, start.quadratic, start.scales, start.scale_score[1] ** -0.5))
 
-    def potential(arrays: dict[str, Any], whitening: Whitening) -> Callable[[Array], Array]:
-        bound = replace(regression, **arrays)
-        return lambda point: -log_density(model, (bound,), {}, _sites(bound, whitening, point))[0]
+    def place(point: Array, arrays: dict[str, Any], *fast_fit: Any) -> tuple[Array, Posterior]:
+        return _place(point, replace(regression, **arrays), *fast_fit)
 
-    kernel = _Kernel(potential, warmup)
+    begin, step = hmc(potential_fn_gen=lambda *given: lambda point: place(point, *given)[0], algo="NUTS")
+    # The space is close to a standard normal already, and estimating a mass matrix would only add noise.
+    options = {
+        "target_accept_prob": TARGET_ACCEPTANCE,
+        "max_tree_depth": DEEPEST_TREE,
+        "adapt_mass_matrix": False,
+    }
+    start_chain = jax.jit(
+        lambda key, origin, given: begin(origin, warmup, model_args=given, rng_key=key, **options)
+    )
+
+    @jax.jit
+    def advance(state: Any, given: Any) -> Any:
+        """A short run, so that a job can report progress and be cancelled."""
+
+        def one(state: Any, _: None) -> Any:
+            state = step(state, given)
+            return state, (place(state.z, *given)[1], state.diverging)
+
+        return jax.lax.scan(one, state, length=STEPS_AT_ONCE)
+
     size = len(regression.scales) + regression.spread.size + regression.offset.size
     origins = np.random.default_rng(seed).standard_normal((chains, size), np.float32)
     thinning = -(-chains * samples * size // MOST_KEPT_VALUES)
     kept, divergences = [], 0
     for chain, origin in enumerate(origins):
-        state, points, diverged = kernel.begin(jax.random.key(seed + chain), origin, given), [], []
+        state = start_chain(jax.random.key(seed + chain), origin, given)
         for done in range(0, warmup + samples, STEPS_AT_ONCE):
-            state, (moved, diverging) = kernel.advance(state, given)
-            step = done - warmup + np.arange(STEPS_AT_ONCE)
-            heard = (step >= 0) & (step < samples)
-            points.append(np.asarray(moved)[heard & (step % thinning == 0)])
-            diverged.append(np.asarray(diverging)[heard])
+            state, (drawn, diverged) = advance(state, given)
+            position = done - warmup + np.arange(STEPS_AT_ONCE)
+            heard = (position >= 0) & (position < samples)
+            kept.append([np.asarray(part)[heard & (position % thinning == 0)] for part in drawn])
+            divergences += int(np.asarray(diverged)[heard].sum())
             progress((chain + done / (warmup + samples)) / chains)
-        kept.append(np.concatenate(points))
-        divergences += int(np.concatenate(diverged).sum())
 
-    def effects(point: np.ndarray) -> Posterior:
-        sites = _sites(regression, whitening, point, np)
-        scales = np.exp(sites["log_scales"])
-        return Posterior(
-            sites["coefficients"] * regression.coefficient_sd(scales),
-            sites["areas"] * regression.area_sd(scales),
-            scales,
-        )
-
-    posterior = Posterior(
-        *(np.stack(part, axis=-1) for part in zip(*map(effects, np.concatenate(kept)), strict=True))
-    )
-    by_chain = np.concatenate([part.reshape(-1, chains, len(kept[0])) for part in posterior]).transpose(
-        1, 2, 0
-    )
+    parts = [np.concatenate(part) for part in zip(*kept, strict=True)]
+    by_chain = np.concatenate([part.reshape(chains, len(part) // chains, -1) for part in parts], axis=-1)
     moving = by_chain[..., by_chain.std(axis=(0, 1)) > 0]
-    return posterior, Diagnostics(
+    # An estimate of the effective size is negative where draws alternate, which is better than independence.
+    sizes = diagnostics.effective_sample_size(moving)
+    return Posterior(*(np.moveaxis(part, 0, -1) for part in parts)), Diagnostics(
         r_hat=float(diagnostics.split_gelman_rubin(moving).max()),
-        effective_samples=float(abs(diagnostics.effective_sample_size(moving)).min()),
+        effective_samples=float(sizes[sizes > 0].min(initial=len(parts[0]))),
         divergences=divergences,
     )
 
 
-def _sites(regression: Regression, whitening: Whitening, point: Any, xp: Any = jnp) -> dict[str, Any]:
-    """The model's latent values at a point of the sampler's space. The map's Jacobian is constant."""
+def _place(
+    point: Array, regression: Regression, quadratic: Quadratic, fitted_scales: Array, scale_sd: Array
+) -> tuple[Array, Posterior]:
+    """The potential energy and the effects at a point of the sampler's space.
+
+    The point is mapped through the fast fit for its own scales, which straightens the funnels that they make.
+    With the map's Jacobian counted, the posterior is the model's exactly.
+    """
     count, size = len(regression.scales), regression.spread.size
-    shift = whitening.scale_sd * point[:count]
-    scales = whitening.scales * xp.exp(shift)
-    shared = whitening.shared_root @ point[count : count + size]
-    local = (whitening.local_root @ point[count + size :].reshape(*regression.offset.shape, 1))[..., 0]
-    centre = whitening.coefficients + whitening.coefficient_slope @ shift
-    return {
-        "log_scales": xp.log(scales),
-        "coefficients": centre / (regression.coefficient_sd(scales) + 1e-12) + shared.reshape(centre.shape),
-        "areas": (whitening.areas + whitening.area_slope @ shift) / regression.area_sd(scales)
-        + local
-        - whitening.response @ shared,
-    }
-
-
-class _Kernel:
-    """NUTS in short compiled runs, so that a job can report progress and be cancelled."""
-
-    def __init__(self, potential: Callable[..., Any], warmup: int) -> None:
-        begin, step = hmc(potential_fn_gen=potential, algo="NUTS")
-        options = {"target_accept_prob": TARGET_ACCEPTANCE, "max_tree_depth": DEEPEST_TREE, "step_size": 0.2}
-
-        def advance(state: Any, given: Any) -> Any:
-            def one(state: Any, _: None) -> Any:
-                state = step(state, given)
-                return state, (state.z, state.diverging)
-
-            return jax.lax.scan(one, state, length=STEPS_AT_ONCE)
-
-        self.begin = jax.jit(
-            lambda key, origin, given: begin(origin, warmup, model_args=given, rng_key=key, **options)
-        )
-        self.advance = jax.jit(advance)
+    log_scales = jnp.log(fitted_scales) + scale_sd * point[:count]
+    normal = Conditional(regression, quadratic, jnp.exp(log_scales), jnp, jax.scipy.linalg)
+    noise = point[count : count + size, None], point[count + size :].reshape(*regression.offset.shape, 1)
+    coefficients, areas = (part[..., 0] for part in normal.colour(*noise))
+    sites = {"log_scales": log_scales, "coefficients": coefficients, "areas": areas}
+    energy = -log_density(model, (regression,), {}, sites)[0] - normal.log_volume()
+    return energy, Posterior(coefficients * normal.sd, areas * normal.area_sd, normal.scales)

@@ -8,7 +8,7 @@ from seatcast.engine.opinion.multilevel import terms
 from seatcast.engine.opinion.multilevel.design import Design
 from seatcast.engine.opinion.multilevel.fitting import Outcome, swing_spread
 from seatcast.engine.opinion.multilevel.model import Multilevel
-from seatcast.engine.opinion.multilevel.regression import Scale
+from seatcast.engine.opinion.multilevel.regression import Scale, indicators
 from seatcast.engine.opinion.multilevel.terms import PERIOD, SOURCE, SWING
 from seatcast.engine.surveys import skew
 from seatcast.engine.surveys.data import SurveyData
@@ -22,7 +22,9 @@ SWING_LOG_SD = 0.4
 UNANCHORED = 2
 # Small areas swing further: British constituencies about 1.6 times as far as regions 50 times their size.
 SIZE_POWER = -0.1
-ABSENT_SHARE = 0.001
+NO_SHARE = 1e-7
+ENTRY_SHARE = 0.001
+PRIOR_ANSWERS = 20
 FEWEST_AREAS_OF_HISTORY = 5
 USUAL_EFFECTS = 1200
 """Pairs of traits are added only up to this many effects in all."""
@@ -89,11 +91,10 @@ def vote_regression(
     spread = swing_spread((votes * expected).sum(axis=0) / votes.sum(axis=0))
 
     error = options.local_error_points / POINTS
-    pattern = np.log(expected) - np.log(expected).mean(axis=1, keepdims=True)
     fieldwork = terms.fieldwork_terms(survey.source, survey.periods, spread)
     parts = [
         terms.intercept(len(frame.areas)),
-        *terms.area_terms(data.predictors, pattern * anchored.any(), spread, error / overlap),
+        *terms.area_terms(data.predictors, np.sqrt(expected) * anchored.any(), spread, error / overlap),
         *terms.shortfall_terms(skew.shortfalls(frame, sample), error * spread),
         *fieldwork,
     ]
@@ -133,14 +134,24 @@ def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray, anchor
     new = np.isnan(previous[anchored]).all(axis=0)
     expected = np.where(new, overall, previous * (1 - overall[new].sum()))
     expected[~anchored] = expected[anchored].mean(axis=0) if anchored.any() else overall
-    # A party that had no votes in an area stays out of it, unless people there now name it.
-    placed = data.survey.area != MISSING
-    named = np.column_stack(
-        [np.bincount(data.survey.area[placed], a[placed], len(previous)) for a in answers.T]
-    )
-    heard = named / np.maximum(named.sum(axis=1, keepdims=True), 1) / 4
-    expected = np.where(expected < ABSENT_SHARE, np.maximum(heard, ABSENT_SHARE), expected)
+    expected = np.where(expected > 0, expected, _entry_shares(data, answers, expected, overall))
+    expected = np.where(data.contested, expected, 0).clip(NO_SHARE)
     return expected / expected.sum(axis=1, keepdims=True)
+
+
+def _entry_shares(
+    data: SurveyData, answers: np.ndarray, expected: np.ndarray, overall: np.ndarray
+) -> np.ndarray:
+    """Where a party had no votes, it stays out unless people in such areas now name it."""
+    placed, absent = data.survey.area != MISSING, expected == 0
+    named = indicators(data.survey.area[placed, None], len(expected)).T @ answers[placed]
+    asked = named.sum(axis=1, keepdims=True)
+    pooled = ((named * absent).sum(axis=0) + PRIOR_ANSWERS * ENTRY_SHARE) / (
+        (asked * absent).sum(axis=0) + PRIOR_ANSWERS
+    )
+    # The party's national rise will be added to this share, so it must not be in it already.
+    before = np.average(expected, axis=0, weights=data.frame.adults)
+    return (named + PRIOR_ANSWERS * pooled) / (asked + PRIOR_ANSWERS) * np.minimum(before / overall, 1)
 
 
 def _expected_swing(data: SurveyData, usual: float) -> float:

@@ -41,6 +41,11 @@ class Regression:
     area_bias: np.ndarray
     """By area and choice: the standard deviation of an error of the survey, which adds to the area's effect."""
 
+    @property
+    def scale_priors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The medians, and the standard deviations of the logs."""
+        return np.array([s.median for s in self.scales]), np.array([s.log_sd for s in self.scales])
+
     def coefficient_sd(self, scales: Any) -> Any:
         return self.spread * scales[self.scale_of, None] ** (self.scale_of >= 0)[:, None]
 

@@ -82,7 +82,7 @@ def _trait_basis(levels: tuple[str, ...]) -> np.ndarray:
 def area_terms(predictors: Predictors, pattern: np.ndarray, spread: np.ndarray, error: float) -> list[Term]:
     """Swings that areas share, each beside an error of the survey with the same pattern.
 
-    `pattern` is the previous result by area and choice, on the logit scale.
+    `pattern` is the previous result by area and choice.
     """
     terms = [
         Term((AREA,), _membership(grouping), SWING, ZONE_SWING * spread / len(predictors.groupings) ** 0.5)
