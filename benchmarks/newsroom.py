@@ -1,8 +1,9 @@
 """Questions, charts, feeds and the page for the UK in 2015, through HTTP: `python -m benchmarks.newsroom`.
 
-It reads ../shared/data. Charts are drawn anew for each request; only the page is cached.
+It reads ../shared/data. Each chart is asked for at a new width, so that it is drawn anew. The page is cached.
 """
 
+import itertools
 import statistics
 import tempfile
 import time
@@ -42,7 +43,10 @@ def main():
         print(f"{'Milliseconds':<28}{'first':>8}{'median':>8}")
         show("question", lambda: api.post(f"{base}/queries", json=QUESTION))
         charts = [f"charts/{name}.{suffix}" for suffix in ("svg", "png") for name in get_args(ChartName)]
-        for path in (*charts, "changes", "tables/districts.csv", "draws", "draws.csv", "draws.parquet"):
+        widths = itertools.count(672)
+        for path in charts:
+            show(path, lambda path=path: api.get(f"{base}/{path}", params={"width": next(widths)}))
+        for path in ("changes", "tables/districts.csv", "draws", "draws.csv", "draws.parquet"):
             show(path, lambda path=path: api.get(f"{base}/{path}"))
         show("page", lambda: api.get(f"/forecasts/{forecasts[-1]}"))
 

@@ -133,3 +133,10 @@ def test_a_spare_colour_is_never_one_that_a_party_has():
     assert colours[1::2] == ["#2f6db5", "#c43"]
     assert colours[0] != colours[2]
     assert not {"#2f6db5", "#d1452f"} & set(colours[::2])
+
+
+@pytest.mark.parametrize("view", ["charts/seats.svg?width=400&party=Red", "tables/parties.csv"])
+def test_a_lasting_address_leads_to_the_latest_forecast(sqlite_api, forecast, view):
+    answer = sqlite_api.get(f"/v1/elections/{forecast['election']}/forecasts/latest/{view}")
+
+    assert (answer.status_code, answer.headers["location"]) == (307, f"/v1/forecasts/{forecast['id']}/{view}")

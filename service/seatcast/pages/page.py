@@ -62,6 +62,7 @@ def forecast_page(subject: Subject, changes: Changes | None, only: Collection[st
     wanted = set(only or SECTIONS)
     wanted -= {"history"} if len(subject.history) < 2 else set()
     wanted -= {"districts"} if len(subject.document["districts"]) < 2 and not only else set()
+    wanted -= {"seats"} if subject.final and not only else set()
     if subject.document["house"]["seats"]["high"] <= 1 and not only:
         wanted -= {"hemicycle", "seats", "coalitions", "builder"}
     try:

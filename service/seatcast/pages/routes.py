@@ -1,12 +1,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from threading import Condition
 from typing import Annotated, Any, Literal
 
 import pyarrow as pa
 from cachetools import LRUCache, cached
-from fastapi import Query, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi import Path, Query, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -27,6 +28,7 @@ from seatcast.web.routing import CurrentCaller, Database, feature_router
 
 router = feature_router("Charts and pages")
 MOST_CHOSEN = 30
+CACHED_BYTES = 2**25
 INDEX_LENGTH = 50
 LATEST_MAX_AGE = 2
 _MEDIA_TYPES = {**charts.MEDIA_TYPES, "json": formats.MEDIA_TYPES["json"], "csv": formats.MEDIA_TYPES["csv"]}
@@ -63,17 +65,26 @@ def get_chart(
     """A chart as a picture, its alt text and data as `json`, or its data as `csv`."""
     earlier = gallery.lineage(db, forecast, caller.reads_private) if name == "history" else ()
 
-    def content() -> bytes:
-        subject = gallery.load_subject(db, forecast, earlier, party or ())
-        chart = gallery.draw(name, subject, width - 2 * charts.MARGIN)
-        if suffix == "json":
-            return to_json(ChartData(chart.title, chart.subtitle, chart.alt, chart.rows))
-        if suffix == "csv":
-            return formats.encode(pa.Table.from_pylist(chart.rows), "csv")
-        return charts.render(chart, suffix, subject.source)
-
+    content = partial(_chart, db, forecast, name, suffix, width, tuple(party or ()), earlier)
     headers = {"Content-Security-Policy": "default-src 'none'"}
     return view_response(request, forecast, _MEDIA_TYPES[suffix], content, *earlier, **headers)
+
+
+@router.get("/v1/elections/{id}/forecasts/latest/{kind}/{file}", openapi_extra=PUBLIC, status_code=307)
+def follow_latest(
+    request: Request,
+    db: Database,
+    caller: CurrentCaller,
+    id: str,
+    kind: Literal["charts", "tables"],
+    file: Annotated[str, Path(pattern=r"^[a-z]+(\.[a-z]+)?$", examples=["seats.svg"])],
+    width: int | None = None,
+    party: Annotated[list[str] | None, Query()] = None,
+    format: str | None = None,
+) -> RedirectResponse:
+    """A lasting address that leads to the latest forecast's chart or table, with the same options."""
+    path = f"/v1/forecasts/{store.latest(db, id, caller.reads_private).id}/{kind}/{file}"
+    return RedirectResponse(f"{path}?{request.url.query}".rstrip("?"), headers={"Cache-Control": "no-cache"})
 
 
 @router.get("/forecasts/{id}", openapi_extra=PUBLIC, response_class=HTMLResponse)
@@ -93,6 +104,29 @@ async def get_election_page(request: Request, id: str, only: Only = "") -> Respo
 async def get_index_page(request: Request, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
     """The elections that the caller may see, the latest date first."""
     return await _serve(request, LATEST_MAX_AGE, _index, page)
+
+
+@cached(
+    LRUCache(CACHED_BYTES, getsizeof=len),
+    key=lambda db, forecast, *rest: (forecast.id, *rest),
+    condition=Condition(),
+)
+def _chart(
+    db: Session,
+    forecast: ForecastRow,
+    name: gallery.ChartName,
+    suffix: str,
+    width: int,
+    chosen: tuple[str, ...],
+    earlier: tuple[str, ...],
+) -> bytes:
+    subject = gallery.load_subject(db, forecast, earlier, chosen)
+    chart = gallery.draw(name, subject, width - 2 * charts.MARGIN)
+    if suffix == "json":
+        return to_json(ChartData(chart.title, chart.subtitle, chart.alt, chart.rows))
+    if suffix == "csv":
+        return formats.encode(pa.Table.from_pylist(chart.rows), "csv")
+    return charts.render(chart, suffix, subject.source)
 
 
 def _sections(only: str) -> frozenset[str]:

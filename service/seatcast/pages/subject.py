@@ -126,12 +126,15 @@ class Subject:
             return "yes" if probability else "no"
         return as_percent(probability)
 
-    def verdict(self, district: str, probability: float, constituency: str | None = None) -> str:
-        """A favourite's chance, or what has settled it."""
+    def settled(self, district: str, probability: float, constituency: str | None = None) -> str | None:
+        """What has made sure of a favourite's win, if anything has."""
         report = self.reported.get((district, constituency))
-        if report and probability == 1 and (report["called"] or report["counted_percent"] == 100):
-            return "called" if report["called"] else "declared"
-        return as_percent(probability)
+        if report is None or probability < 1:
+            return None
+        return "called" if report["called"] else "declared" if report["counted_percent"] == 100 else None
+
+    def verdict(self, district: str, probability: float, constituency: str | None = None) -> str:
+        return self.settled(district, probability, constituency) or as_percent(probability)
 
     @cached_property
     def reported(self) -> dict[tuple[str, str | None], Entry]:

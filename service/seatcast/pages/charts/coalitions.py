@@ -45,7 +45,8 @@ def coalitions_chart(subject: Subject, width: float) -> Chart:
     told = "; ".join(f"{row['name']} {subject.odds(row['p_majority'])}" for row in rows)
     return Chart(
         title="Who has a majority" if subject.final else "Who could reach a majority",
-        subtitle=f"The chance of holding more than half of the seats. It takes {subject.majority}.",
+        subtitle=("" if subject.final else "The chance of holding more than half of the seats. ")
+        + f"A majority takes {subject.majority}.",
         alt=f"Bar chart of the chance of a majority: {told or 'none was found'}.",
         rows=rows,
         drawing=canvas,

@@ -71,6 +71,7 @@ def draw_lines(
     _draw_marks(canvas, series[::-1], x, y)
     ends = np.array([y(one.y[-1]) for one in series])
     for one, end, at in zip(series, ends, spread_out(ends, TOP, bottom - 4), strict=True):
+        canvas.dots([(x(one.x[-1]), end)], 3, fill=edge(one.colour))
         canvas.line(x.end + 1, end, x.end + 10, at, edge(one.colour))
         canvas.text(x.end + 12, at + 4, one.name, bold=True, room=labels - 12, then=one.figure)
     canvas.height = bottom + 24
