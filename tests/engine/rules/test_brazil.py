@@ -55,3 +55,15 @@ def test_without_candidates_the_answer_says_that_floors_are_ignored():
 
 def test_candidates_with_more_votes_than_their_list_are_refused():
     assert "more than the list" in refusal("brazil", district([10], 1, candidates=people(A=[6, 5])))
+
+
+def test_equal_lists_are_no_tie_where_personal_votes_decide():
+    allocation = count(
+        "brazil-2010", district([100, 100, 100], 1, candidates=people(A=[60, 40], B=[90], C=[70]))
+    )
+    assert (allocation.seats["B"], allocation.ties) == (1, [])
+    assert allocation.districts[0].last_seat.next == "C1 (C)"
+    allies = count(
+        "finland", district([100, 100], 1, candidates=people(A=[60], B=[90])), alliances=[["A", "B"]]
+    )
+    assert (allies.seats["B"], allies.ties) == (1, [])

@@ -107,3 +107,8 @@ def test_a_party_owed_more_than_its_districts_hold_is_refused():
     assert "No table of seats exists: A" in refusal(
         "zug", *districts, parties=[{"id": "B", "threshold_percent": 0}]
     )
+
+
+def test_an_independent_on_the_regional_ballot_takes_one_seat_at_most():
+    votes = district([40, 35, 25], 16, constituency_seats={"A": 9}, list_lengths={"A": 0, "C": 1})
+    assert seats("scotland", votes) == [9, 6, 1]

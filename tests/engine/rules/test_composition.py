@@ -119,7 +119,7 @@ def counts(seeds, scales=(1e-9, 1, 6, 1000, 10**11)):
 @pytest.mark.parametrize("tries", [800, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_any_accepted_rule_counts_soundly(tries):
     accepted = list(counts(range(tries)))
-    assert len(accepted) > tries / 4
+    assert len(accepted) > tries / 5
     for seed, election, allocation in accepted:
         placed = [seats for each in allocation.districts for seats in each.seats.values()]
         assert min(placed) >= 0 == allocation.seats["Others"], seed
@@ -127,7 +127,9 @@ def test_any_accepted_rule_counts_soundly(tries):
             sum(placed) + sum(allocation.unplaced.values()) == allocation.house <= election.seat_plan.most
         ), seed
         for given, counted in zip(election.districts, allocation.districts, strict=True):
-            assert all(counted.seats[name] <= most for name, most in given.lengths.items()), seed
+            assert all(
+                counted.seats[name] <= most + given.constituency_count for name, most in given.lengths.items()
+            ), seed
             assert not given.candidates or len(counted.elected) == sum(counted.seats.values()), seed
         assert b"NaN" not in to_json(allocation)
 

@@ -50,7 +50,8 @@ def fit_table(clerk: Clerk, layout: Layout, rule: Biproportional, method: Method
     if lists.most is not None:
         field = field._replace(most=lists.most[layout.cells])
     if rule.strongest_gets_seat:
-        field = field._replace(least=first_place(clerk, "strongest", field, seats))
+        strongest = first_place(clerk, "strongest", field, seats)
+        field = field._replace(least=strongest if field.most is None else xp.minimum(strongest, field.most))
     due = _share_among_parties(clerk, layout, rule, method, field)
     weighted = field.votes * clerk.number(_party_weights(clerk, field, seats, due))
     held = highest_averages(clerk, "", method, field._replace(votes=weighted), seats)

@@ -11,7 +11,7 @@ from seatcast.engine.rules.rule import Rule
 if TYPE_CHECKING:
     from seatcast.engine.election import District, Election
 
-MAX_TABLE_CELLS = 5000
+MAX_TABLE_CELLS = 2500
 
 
 def check_against_rule(election: Election) -> None:
@@ -58,14 +58,20 @@ def _check_district(rule: Rule, district: District) -> None:
         _check_alliances("alliances", rule)
     if compensation and compensation.scope == "region" and district.region is None:
         raise InvalidInput("region", "The rule compensates by region. Give every district one.")
-    if district.lengths:
+    if district.lengths and method and not method.is_proportional:
         path = "candidates" if district.candidates else "list_lengths"
-        if rule.constituencies or (method and not method.is_proportional):
-            raise InvalidInput(path, "This rule elects nobody by personal votes on a list. Leave it out.")
-        if compensation and compensation.placing == "none" and compensation.scope != "district":
-            raise InvalidInput(
-                path, "This rule does not place its levelling seats. Set `rules.compensation.placing`."
-            )
+        raise InvalidInput(path, "This rule has no lists. Give the candidates' votes in `votes`.")
+    if district.candidates and rule.constituencies:
+        raise InvalidInput("candidates", "This rule elects nobody by personal votes on a list. Leave it out.")
+    if (
+        district.candidates
+        and compensation
+        and compensation.placing == "none"
+        and compensation.scope != "district"
+    ):
+        raise InvalidInput(
+            "candidates", "This rule does not place its levelling seats. Set `rules.compensation.placing`."
+        )
 
 
 def rule_warnings(election: Election) -> tuple[str, ...]:

@@ -144,8 +144,8 @@ class FastClerk(Clerk):
         rows = math.prod(shape[:-1])
         row = np.arange(rows, dtype=np.uint32).reshape(*shape[:-1], 1)
         draw = np.arange(shape[-1], dtype=np.uint32) + (jnp.uint32(turn) << 16)
-        counters = jnp.broadcast_arrays(row + np.uint32(next(self._urns) << 20), draw)
-        random, _ = sampling.threefry(self._key, *counters)
+        left, right = jnp.broadcast_arrays(row + np.uint32(next(self._urns) << 20), draw)
+        random, _ = sampling.threefry(self._key, left, right)
         return (((random >> (rows.bit_length() + 1)) << rows.bit_length()) + row + 1).astype(np.int32)
 
     def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:

@@ -41,8 +41,6 @@ def compensate(
     """Seats of all tiers by party, and those placed by candidacy. `field` holds the lists that qualify."""
     xp, pools = clerk.xp, layout.scopes[rule.scope]
     unseats = rule.overhang == "trim" and layout.rule.method is None
-    if field.most is not None:
-        field = field._replace(most=xp.maximum(field.most, held))
     cast = pools.total(clerk, votes)
     rivals = field_of(clerk, pools.total(clerk, field.votes), layout.rank[pools.party])
     # Where leaders sit only within their party's share, just those with no list at all keep their seats.

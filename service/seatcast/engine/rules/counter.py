@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 def count_seats(clerk: Clerk, layout: Layout, votes: Votes) -> Seats:
     rule, cast = layout.rule, votes.lists
-    held, leaders = _constituency_seats(clerk, layout, votes)
+    direct, leaders = _constituency_seats(clerk, layout, votes)
+    held = direct
     passed = parties = elected = None
     runs: Values = False
     if rule.method is not None:
@@ -39,6 +40,7 @@ def count_seats(clerk: Clerk, layout: Layout, votes: Votes) -> Seats:
     if rule.compensation is not None:
         qualified = screen(clerk, "compensation", layout, rule.compensation.threshold, cast, held)
         field = list_field(clerk, layout, cast, qualified, None)
+        field = field if field.most is None else field._replace(most=field.most + direct)
         parties, held = compensate(clerk, layout, rule.compensation, field, cast, held)
         runs, passed = runs | field.runs, passed if qualified is None else qualified
     if layout.open_lists is not None:

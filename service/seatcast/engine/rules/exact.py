@@ -49,7 +49,7 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
     check_outcome(ordered, ballot, layout, explainer, votes.lists)
 
     by_district = _seats_by_district(ordered, ballot, seats)
-    last_seats, elected = explainer.last_seats("district"), _elected(ballot, seats)
+    last_seats, elected = explainer.last_seats("district", "top-candidates"), _elected(ballot, seats)
     position = {district.id: at for at, district in enumerate(ordered.districts)}
     placed = layout.by_party(clerk, seats.lists)[:, 0].tolist()
     won = dict(zip(ballot.names, seats.parties[:, 0].tolist(), strict=True))

@@ -13,8 +13,8 @@ from seatcast.engine.rules.clerk import Clerk, State, Values
 
 Record = TypeVar("Record")
 
-# Figures handled in seat-by-seat loops: some seconds' work, and a hundred times what any real election takes.
-MOST_WORK = 2_000_000
+# Figures handled in seat-by-seat loops: some seconds' work, and far more than a real election takes.
+MOST_WORK = 1_000_000
 
 
 def exactly(value: Any) -> Fraction:

@@ -55,7 +55,8 @@ class Explainer:
             won, lost = (last == cut) & (last < np.inf), next_ == cut
             for contest in np.flatnonzero(lost.any(axis=0)):
                 rows = won[:, contest, 0], lost[:, contest, 0]
-                yield self._tie(race.step, race.field, race.seats - won, *rows, (contest, 0))
+                if not self._is_overruled(race.step, race.field.who[rows[0] | rows[1], contest, 0]):
+                    yield self._tie(race.step, race.field, race.seats - won, *rows, (contest, 0))
         for pick in self.clerk.records(Pick):
             if pick.shut_out.any():
                 yield self._tie(
@@ -85,6 +86,19 @@ class Explainer:
             for quota in self.clerk.records(QuotaTest)
             for contest in np.flatnonzero(quota.stranded)
         ]
+
+    def _is_overruled(self, step: str, tied: Values) -> bool:
+        """Whether personal votes went on to decide what a tie between lists seemed to."""
+        lists = self.layout.open_lists
+        if lists is None:
+            return False
+        if step == "alliance":
+            return bool(lists.known[tied].all()) and len(set(lists.rivalry[tied])) == 1
+        return step.startswith("district") and self._label(step, tied[0])[1] in self._top_candidates
+
+    @cached_property
+    def _top_candidates(self) -> dict[str | None, LastSeat]:
+        return self.last_seats("top-candidates")
 
     @cached_property
     def _margins(self) -> list[tuple[Race, Values, Values]]:

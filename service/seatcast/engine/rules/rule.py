@@ -206,6 +206,8 @@ class Rule(Options):
             raise InvalidInput("threshold", "No list seats are filled in districts. Use `compensation`'s.")
         if self.constituencies and self.method and self.compensation and self.compensation.overhang == "trim":
             raise InvalidInput("compensation.overhang", "`trim` takes back seats of one tier only.")
+        if self.compensation and self.alliance_split == "candidates":
+            raise InvalidInput("alliance_split", "Compensation goes by party. Set this to `method`.")
         if "lot" in self.ties[:-1]:
             raise InvalidInput("ties", "A lot settles every tie. Put it last.")
         if self.biproportional is not None:
