@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
+from seatcast.engine.election import Election
 from seatcast.pages.charts.hemicycle import lay_out_seats
 from seatcast.pages.charts.lines import LABEL_GAP, spread_out
 from seatcast.pages.colours import fill_in
-from seatcast.pages.gallery import ChartName
+from seatcast.pages.gallery import ChartName, draw
+from seatcast.pages.subject import Subject
+from seatcast.validation import validate
 from tests import made_up
 
 NAMES = get_args(ChartName)
@@ -92,10 +95,29 @@ def test_the_trend_carries_its_polls(sqlite_api, forecast):
 
 
 def test_a_model_with_no_trend_shows_its_shares_and_a_lone_forecast_its_history(sqlite_api):
-    forecast = sqlite_api.forecast(made_up.ELECTION, polls=made_up.POLLS, model="dirichlet", draws=1000)
+    model = {"type": "fixed", "percent": {"Red": 40, "Blue": 40, "Green": 14, "Gold": 6}}
+    forecast = sqlite_api.forecast(made_up.ELECTION, model=model, draws=1000)
 
     assert chart(sqlite_api, forecast, "trend.json").json()["title"] == "Share of the vote"
     assert "What-if" in chart(sqlite_api, forecast, "history.svg").text
+
+
+def test_a_surveys_periods_are_its_trend():
+    def period(label, red):
+        parties = [
+            {"id": id, "percent": {"mean": mean, "median": mean, "low": mean - 3, "high": mean + 3}}
+            for id, mean in (("Red", red), ("Blue", 95 - red), ("others", 5))
+        ]
+        return {"period": label, "parties": parties, "raw_percent": {"Red": 70, "Blue": 30, "others": 0}}
+
+    document = {"periods": [period("May", 40), period("June", 50)], "parties": [], "coalitions": []}
+    subject = Subject(document, validate(Election, made_up.ELECTION), draws=None, history=[])
+
+    drawn = draw("trend", subject, 600)
+
+    assert drawn.alt.endswith("May to June: Red from 40% to 50%; Blue from 55% to 45%.")
+    assert {"May", "June"} <= {label.text for label in drawn.drawing.root.iter("text")}
+    assert [row["raw_percent"] for row in drawn.rows] == [70, 70, 30, 30]
 
 
 def test_single_seats_are_a_square_each(sqlite_api, single_seats):

@@ -4,8 +4,10 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
+from seatcast.engine.geography.spatial.statistics import Statistics
 from seatcast.engine.geography.swing.night.progress import CountSoFar
 from seatcast.engine.geography.swing.volatility import SwingErrors
+from seatcast.engine.opinion.forest.report import Importances, PeriodShares, ProjectedShares
 from seatcast.engine.opinion.multilevel.report import MultilevelReport
 from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
 from seatcast.engine.outcomes.estimates import Estimate
@@ -49,6 +51,11 @@ class Forecast(Odds, Heading):
     breakdowns: dict[str, list[GroupEstimate]] | None = None
     """By trait or grouping of areas: its levels."""
     multilevel: MultilevelReport | None = None
+    periods: list[PeriodShares] | None = None
+    projection: list[ProjectedShares] | None = None
+    previous_result_weight: float | None = None
+    importance: Importances | None = None
+    statistics: Statistics | None = None
     swing: SwingErrors | None = None
     count: CountSoFar | None = None
     """Once results come in."""

@@ -22,7 +22,7 @@ from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
-from seatcast.engine.outcomes.tally import Record, Tally
+from seatcast.engine.outcomes.tally import Record, Tally, kept_votes
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def summarise(
     draws = _stored_draws(election, ballot, rows, records, stored)
     house = tally.histogram[-1]
     tally = tally._replace(histogram=tally.histogram[:, : house.nonzero()[0].max() + 1])
-    votes = np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
+    votes = kept_votes(records)
     shares, line, held = district_shares(ballot, votes[:, :stored]), draws.majority_line(), holders(election)
     districts = district_odds(election, ballot, tally.events, total, shares, held)
     tipping = []

@@ -15,7 +15,6 @@ BAR = 20
 
 def districts_chart(subject: Subject, width: float) -> Chart:
     districts = subject.document["districts"]
-    # Where one name takes a district's seats, coming first is the whole story only if each has just one.
     if all(_expected(district) < 1.001 for district in districts):
         return _squares_chart(subject, [district for district in districts if district["parties"]], width)
     return _bars_chart(subject, districts, width)

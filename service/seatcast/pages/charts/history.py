@@ -4,10 +4,8 @@ import numpy as np
 
 from seatcast.pages.charts.canvas import Scale
 from seatcast.pages.charts.chart import Chart
-from seatcast.pages.charts.lines import Series, date_ticks, draw_lines
+from seatcast.pages.charts.lines import MOST_LINES, Series, date_ticks, draw_lines
 from seatcast.pages.subject import Subject, long_date
-
-MOST_LINES = 6
 
 
 def history_chart(subject: Subject, width: float) -> Chart:

@@ -9,6 +9,7 @@ import numpy as np
 from seatcast.pages.charts.canvas import SMALL, Canvas, Scale, polyline, text_width
 from seatcast.pages.colours import FAINT, MUTED, PAPER, RULE, edge, mix
 
+MOST_LINES = 8
 LEFT, TOP, LABEL_GAP = 38, 10, 15
 Ticks = Callable[[Scale], list[tuple[float, str]]]
 
