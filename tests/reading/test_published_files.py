@@ -28,7 +28,7 @@ def plain(path):
 
 def folders(pattern):
     return pytest.mark.parametrize(
-        "folder", [path.parent for path in sorted(DATA.glob(pattern))], ids=lambda path: path.name
+        "folder", sorted({path.parent for path in DATA.glob(pattern)}), ids=lambda path: path.name
     )
 
 
@@ -177,3 +177,26 @@ def test_surveys_load_as_they_are(folder):
         for name, column in table.items():
             kind = float if column.dtype == float else str
             pd.testing.assert_series_equal(column.astype(kind), expected[name].astype(kind))
+
+
+def test_the_brasilia_table_serves_as_votes_and_as_a_poll():
+    path = DATA / "brasilia-2010" / "lists.csv"
+    rows, content = plain(path), path.read_bytes()
+    declared = election(parties=[row["party"] for row in rows], districts=[{"id": "DF", "seats": 24}])
+    [district], _ = read("districts", content, declared)
+    assert (district.seats, district.votes) == (24, {row["party"]: int(row["votes"]) for row in rows})
+    assert "column=D:count" in refusal("polls", content, declared)
+    [poll], _ = read("polls", content, declared, column=["sample:count"])
+    assert poll.counts == {row["party"]: int(row["sample"]) for row in rows}
+
+
+@folders("results/*/constituenc*.csv")
+def test_constituencies_load(folder):
+    declared = election(
+        rules=folder.name.rpartition("-")[0], districts=official(folder.name).request["districts"]
+    )
+    bare = replace(declared, districts=tuple(replace(d, constituency_seats={}) for d in declared.districts))
+    for path in folder.glob("constituenc*.csv"):
+        mapping = ["seats:constituency_seats"] * (path.stem == "constituency_seats")
+        districts, _ = read("more districts", path.read_bytes(), bare, column=mapping)
+        assert [d.constituency_count for d in districts] == [d.constituency_count for d in declared.districts]

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -71,25 +72,18 @@ def _add_routes(kind: Kind) -> None:
     name = Depends(given_name if "{name}" in kind.path else own_name)
     options = from_query(kind.options)
 
-    def put(
-        id: str,
-        upload: Received,
-        db: Database,
-        options: UploadOptions = options,
-        table: str = name,
-        if_match: IfMatch = None,
-    ) -> Response:
-        return _write(kind, table, id, upload, options, db, if_match, patch=False)
+    def writer(*, patch: bool) -> Callable[..., Response]:
+        def write(
+            id: str,
+            upload: Received,
+            db: Database,
+            options: UploadOptions = options,
+            table: str = name,
+            if_match: IfMatch = None,
+        ) -> Response:
+            return _write(kind, table, id, upload, options, db, if_match, patch=patch)
 
-    def patch(
-        id: str,
-        upload: Received,
-        db: Database,
-        options: UploadOptions = options,
-        table: str = name,
-        if_match: IfMatch = None,
-    ) -> Response:
-        return _write(kind, table, id, upload, options, db, if_match, patch=True)
+        return write
 
     def get(id: str, db: Database, paging: Paging, table: str = name) -> Response:
         from pyarrow.parquet import ParquetFile
@@ -122,9 +116,10 @@ def _add_routes(kind: Kind) -> None:
         )
 
     writing = {"openapi_extra": takes_file(kind.example), "response_model": UploadedTable}
-    add("PUT", put, f"Replace the whole table. {kind.description}", **writing)
+    add("PUT", writer(patch=False), f"Replace the whole table. {kind.description}", **writing)
     if kind.patch:
-        add("PATCH", patch, "Replace the rows of the districts or constituencies that are named.", **writing)
+        description = "Replace the rows of the districts or constituencies that are named."
+        add("PATCH", writer(patch=True), description, **writing)
     add("GET", get, kind.description, openapi_extra=READ, response_model=StoredTable)
     add(
         "DELETE",
