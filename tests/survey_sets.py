@@ -19,6 +19,13 @@ DATES = {
     "georgia_2016": "2016-11-08",
     "us_2016_small": "2016-11-08",
 }
+# Mean absolute errors by area, in points: the best of the baselines that come with the set, and their forest.
+BASELINES = {
+    "india_2019": (13.1, 13.1),
+    "us_1988": (3.1, 3.8),
+    "georgia_2016": (3.3, 5.3),
+    "us_2016_small": (4.8, 7.9),
+}
 # The column of `areas` with the Republicans' earlier share, their candidate and the rival.
 TWO_PARTY = {
     "us_1988": ("rep_1976_1984", "bush", "dukakis"),
@@ -84,6 +91,7 @@ def survey_set(name, *, votes=True, survey="survey.csv"):
     else:
         election = _two_party(tables["areas"], *TWO_PARTY[name])
     if not votes:
+        election.pop("coalitions", None)
         election["districts"] = [
             {key: value for key, value in district.items() if key not in ("votes", "electors")}
             for district in election["districts"]

@@ -30,11 +30,14 @@ class _Column:
     subject: str
     year: int
     values: np.ndarray
-    """From 0 to 1, unless they are numbers of votes."""
 
     @property
     def is_share(self) -> bool:
-        return bool(np.nanmax(self.values) <= 1)
+        return bool(np.nanmax(self.values) <= 100)
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.values / (100 if np.nanmax(self.values) > 1 else 1)
 
 
 def previous_from_columns(
@@ -43,7 +46,7 @@ def previous_from_columns(
     columns = sorted(_dated(numbers, election), key=lambda column: -column.year)
     rates = [c for c in columns if c.subject == "turnout" and c.is_share][:1]
     turnout = (
-        np.where(rates[0].values >= LOWEST_TURNOUT, rates[0].values, np.nan)
+        np.where(rates[0].shares >= LOWEST_TURNOUT, rates[0].shares, np.nan)
         if rates
         else np.full(areas, np.nan)
     )
@@ -110,7 +113,7 @@ def _two_party_results(
         return []
     fits: list[tuple[float, _Column, int, int]] = []
     for column in columns:
-        gains = [_gain(share, *counts[:, leaders].T) for share in (column.values, 1 - column.values)]
+        gains = [_gain(share, *counts[:, leaders].T) for share in (column.shares, 1 - column.shares)]
         if max(gains) > max(min(gains) + CLEAR_EVIDENCE, -CLEAR_EVIDENCE):
             side, rival = leaders if gains[0] > gains[1] else leaders[::-1]
             fits.append((max(gains), column, side, rival))
@@ -119,7 +122,7 @@ def _two_party_results(
     for gain, column, side, rival in sorted(fits, key=lambda fit: (-fit[1].year, -fit[0])):
         if gain >= best - max(CLEAR_EVIDENCE, best / 2) and column.year not in results:
             shares = np.zeros(counts.shape)
-            shares[:, side], shares[:, rival] = column.values, 1 - column.values
+            shares[:, side], shares[:, rival] = column.shares, 1 - column.shares
             results[column.year] = (Previous.shares_of(shares), (column.name,))
     return list(results.values())
 
