@@ -120,7 +120,8 @@ def test_past_vote_corrects_a_sample_with_too_many_of_one_side():
     )[["area", "education", "age", "vote_2023", "count"]]
     survey = interview(population(0.5), 5000, 0.3)
     loyal = np.random.default_rng(5).random(len(survey)) < 0.97
-    survey["vote_2023"] = survey["vote"].where(loyal, survey["vote"].map({"Left": "Right", "Right": "Left"}))
+    survey["vote_2023"] = survey["vote"]
+    survey["vote"] = survey["vote"].where(loyal, survey["vote"].map({"Left": "Right", "Right": "Left"}))
 
     def excess(model):
         opinion = fit(cells, model=model, frame=frame, survey=survey)
