@@ -52,7 +52,8 @@ class Model(NamedTuple):
 
 @compiled
 def laplace(random):
-    return single(random.standard_exponential() * (0.7071 if random.random() < 0.5 else -0.7071))
+    signed = single(2) * random.random(dtype=np.float32) - single(1 - 2.0**-24)
+    return np.copysign(single(0.70710678) * np.log(abs(signed)), signed)
 
 
 @compiled

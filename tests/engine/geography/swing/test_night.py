@@ -159,3 +159,18 @@ def test_constituency_results_are_fixed_and_teach_the_list_vote():
     assert 56 < drawn.percent("A", "x").mean() < 65
     assert drawn.percent("A", "y").mean() > 54
     assert [seat.counted_percent for _, seat in drawn.spread.ballot.constituency_labels[4:6]] == [100, 0]
+
+
+def test_noisy_results_do_not_drain_the_parties_into_the_others():
+    random = np.random.default_rng(0)
+    table = [
+        row
+        for district in DISTRICTS[:-6]
+        for row in rows(
+            district["id"], {k: v * random.lognormal(0, 0.4) for k, v in district["votes"].items()}
+        )
+    ]
+    unsure = opinion({"A": 33, "B": 34, "C": 10, "S": 20, "N": 0}, sd=0.03)
+    assert (
+        draw(COUNTRY, unsure, tables={"results": pd.DataFrame(table)}).percent("others", "d57").mean() < 1.5
+    )

@@ -68,7 +68,8 @@ class Swing(Geography):
             election, baseline, blocs, zones, scale * np.hypot(volatility.own, volatility.shared)
         )
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
-        noise, totals = lay_noise(layout, volatility, scale), lay_totals(election, layout)
+        noise = lay_noise(layout, volatility, scale)
+        totals = lay_totals(election, layout.ballot, layout.size, layout.source if zones.national else None)
         if results:
             # SciPy's sparse matrices take a while to load, and only election night needs them.
             from seatcast.engine.geography.swing.night.spread import spread_night

@@ -78,9 +78,15 @@ class Noise:
         return jnp.maximum(root + self.own[:, None] * own, LEAST_ROOT * self.reach[:, None]) ** 2
 
 
-def laplace(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
+def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw"]:
     """Of unit variance. Both near misses and upsets are more common than the normal curve allows."""
-    signed = 2 * sampling.uniform(key, shape) - 1
+    # Sixteen bits reach 7 SDs, so each random word serves twice.
+    rows, draws = shape
+    words = jax.lax.optimization_barrier(sampling.bits(key, (-(-rows // 2), draws)))
+    halves = jax.lax.optimization_barrier(jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16))[
+        :rows
+    ]
+    signed = (halves.astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
     return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
 
 

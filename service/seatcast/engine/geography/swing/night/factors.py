@@ -35,6 +35,8 @@ SLOPE = 0.12
 NATIONAL = 0.01
 # How districts still to declare may differ from those that have, in ways that no result can show.
 LATE = 0.012
+# Regions that report early may have much in common, so this part of a regional error is shared by the rest.
+LATE_REGIONS = 0.6
 # How the votes counted first differ from the rest, for a party everywhere (postal votes, towns before villages).
 COUNT_ORDER = 0.05
 NEW_REGIONAL = 0.15
@@ -86,7 +88,7 @@ def lay_factors(
 
     names = count.ballot.names
     votes = np.bincount(layout.party, layout.share * layout.weight, len(layout.ballot.names))
-    by_size = [layout.ballot.names[row] for row in np.argsort(-votes[:-1], kind="stable")]
+    by_size = [layout.ballot.names[row] for row in np.argsort(-votes, kind="stable")]
     ranks = {name: rank for rank, name in enumerate(by_size)}
     rank = np.array([ranks.get(name, len(ranks)) for name in names])[districts.party]
     rank[rank == len(ranks)] = MOST_PARTIES
@@ -98,7 +100,7 @@ def lay_factors(
     region = np.zeros(len(layout.size), int)
     region[layout.district] = layout.region
     place = group_numbers(districts.party, region[district], old)
-    strength = np.bincount(place, count.share**2 * (districts.party < len(names) - 1))
+    strength = np.bincount(place, count.share**2)
     place_rank = np.argsort(np.argsort(-strength, kind="stable"))[place]
     regional = taken * np.where(old, noise.regional[cell], NEW_REGIONAL)
     regional_rows = slice(terms.rows, terms.rows + places)
@@ -110,7 +112,11 @@ def lay_factors(
     for feature in _features(layout):
         terms.add(rank, sloped, scale * taken * feature[district])
     local = slice(first_local, len(terms.row))
-    terms.add(rank, parties, LATE * taken * volatility.magnitude[district] * (len(layout.size) > 1))
+    unheard = 1 / (1 + np.bincount(region, count.told)[region])
+    late = LATE_REGIONS * min(2 * np.sqrt(count.told.mean()), 1) * unheard[district] * regional
+    terms.add(
+        rank, parties, np.hypot(late, LATE * taken * volatility.magnitude[district]) * (len(region) > 1)
+    )
     terms.add(rank, parties, COUNT_ORDER * taken)
 
     own = np.where(old, noise.own[entry], NEW_OWN * taken) ** 2 + regional**2 * (place_rank >= places)

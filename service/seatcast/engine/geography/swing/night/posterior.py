@@ -35,7 +35,7 @@ class Posterior:
 
 def condition(layout: Layout, count: Count, factors: Factors, seed: int) -> Posterior:
     readings = take_readings(count)
-    told, teaching, centre = readings.told, readings.teaching, np.sqrt(count.share)
+    told, seen, centre = readings.told, readings.seen, np.sqrt(count.share)
     true = factors.loading.copy()
     true[[LATE_TERM, ORDER_TERM]] = 0
     shown = true.copy()
@@ -54,24 +54,22 @@ def condition(layout: Layout, count: Count, factors: Factors, seed: int) -> Post
     expected_sd = np.hypot(factors.own, LEAST_ERROR)
     own, fitted, prior = expected_sd**2, expected, np.ones(mix.shape[1])
     for _ in range(ROUNDS):
-        variance = own + readings.blur
-        observed = readings.scaled_to(fitted, variance)
         z, root = _solve(
             bound + np.diag(1 / prior),
-            design[teaching],
-            (observed - expected)[teaching],
-            variance[teaching],
-            (observed + fitted.clip(0))[teaching],
-            readings.district[teaching],
+            design[seen],
+            (readings.scaled_to(fitted) - expected)[seen],
+            (own + readings.blur)[seen],
+            fitted[seen].clip(0),
+            readings.district[seen],
         )
         fitted = expected + design @ z
-        observed = readings.scaled_to(fitted, variance)
+        observed = readings.scaled_to(fitted)
         own = readings.own_variance(expected_sd, fitted, observed - fitted)
         prior = _factor_variance(prior, z, (root**2).sum(axis=1), regional)
 
     # What is left of a partly counted district has the same own error, and the opposite of the count's bias.
     counted, variance = count.counted[readings.district], own + readings.blur
-    gain = readings.seen * (own - counted * (1 - told) * readings.order) / variance
+    gain = seen * (own - counted * (1 - told) * readings.order) / variance
     left = true - gain * shown
     left[ORDER_TERM] -= counted * factors.loading[ORDER_TERM]
     left[LATE_TERM] = (1 - told) * factors.loading[LATE_TERM]
@@ -113,7 +111,8 @@ def _solve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The posterior's mean, and a root of its covariance.
 
-    Shares show only the ratios within a district, so a change along `direction` is projected out of each.
+    Shares show only the ratios within a district, so a change along `direction` is projected out of each. It must
+    be the model's roots: with the results' in it, shrinking all roots would seem to improve the fit.
     """
     pull = np.zeros(len(precision))
     if len(surprise):

@@ -30,8 +30,6 @@ class Readings:
     """As expected before the results."""
     root: np.ndarray
     seen: np.ndarray
-    teaching: np.ndarray
-    """Whether it says anything of other districts. The others are different people in each."""
     told: np.ndarray
     order: np.ndarray
     """The variance of the difference between its counted and uncounted votes."""
@@ -41,23 +39,22 @@ class Readings:
         """The variance of the reading around the final result."""
         return (1 - self.told) ** 2 * self.order
 
-    def scaled_to(self, fitted: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """The roots, with each district's scaled towards the model's, whose squares need not add up to 1."""
-        fitted = fitted.clip(0)
-        weight = self.teaching / variance * (self.root + fitted)
-        model, seen = (np.bincount(self.district, weight * roots) for roots in (fitted, self.root))
-        scale = np.divide(model, seen, out=np.ones(len(seen)), where=(seen > 0) & (model > 0))
-        return self.root * scale[self.district]
+    def scaled_to(self, fitted: np.ndarray) -> np.ndarray:
+        """The roots, scaled in each district as the model's are, whose squares need not add up to 1."""
+        model, seen = (np.bincount(self.district, self.seen * r**2) for r in (fitted.clip(0), self.root))
+        return (
+            self.root * np.sqrt(np.divide(model, seen, out=np.ones(len(seen)), where=seen > 0))[self.district]
+        )
 
     def own_variance(self, expected_sd: np.ndarray, fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:
         """Of each candidacy's own error, in the light of tonight's: overall, for its party, and its own."""
         # A party that turns out far larger than expected also strays further.
         grown = reach(fitted.clip(0) ** 2) / reach(self.share).clip(1e-6)
         variance = (expected_sd * grown.clip(1, 4)) ** 2
-        weight = self.teaching * self.told * reach(self.share) ** 2
+        weight = self.seen * self.told * reach(self.share) ** 2
         squares = weight * np.minimum(residual**2 / (variance + self.blur), (2 * UPSET) ** 2)
         # Shares add up to 1, which takes one degree of freedom from each district.
-        part = self.share / np.bincount(self.district, self.share * self.teaching).clip(1e-30)[self.district]
+        part = self.share / np.bincount(self.district, self.share * self.seen).clip(1e-30)[self.district]
         freedom = FREEDOM_LEFT * weight * (1 - part).clip(0)
         overall = (PRIOR_RESULTS + squares.sum()) / (PRIOR_RESULTS + freedom.sum())
         by_party = PRIOR_PARTY_RESULTS * overall + np.bincount(self.party, squares)
@@ -76,7 +73,6 @@ def take_readings(count: Count) -> Readings:
         share=count.share,
         root=np.sqrt(np.where(seen, count.observed, 0)),
         seen=seen,
-        teaching=seen & (party < len(count.ballot.names) - 1),
         told=told,
         order=(OWN_ORDER * reach(count.share)) ** 2 * (1 + FEW_PLACES / told.clip(1e-3)) + sampling[district],
     )

@@ -12,6 +12,7 @@ from seatcast.engine import sampling
 from seatcast.engine.geography.swing.noise import LEAST_ROOT, laplace
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.pytrees import pytree
+from seatcast.engine.reductions import highest
 from seatcast.engine.stages import Votes
 
 if TYPE_CHECKING:
@@ -65,8 +66,8 @@ class Night:
                 for slab, called in zip(
                     districts.split(votes), districts.split(jnp.asarray(self.called)), strict=True
                 )
-                for best_rival in [jnp.where(called[..., None], 0, slab).max(axis=0)]
+                for best_rival in [highest(jnp.where(called[..., None], 0, slab))]
             ]
         )
         parties = jax.ops.segment_sum(votes, districts.party, len(self.pooled)) + self.pooled[:, None]
-        return self.totals.tiers.draw(tier_key, parties / parties.sum(axis=0), votes)
+        return self.totals.publish(tier_key, shares, parties, votes)

@@ -11,9 +11,8 @@ from seatcast.engine.geography.swing.night.posterior import condition
 from seatcast.engine.geography.swing.night.progress import count_so_far, overturned_calls
 from seatcast.engine.geography.swing.night.sampler import Night
 from seatcast.engine.geography.swing.results import Results
-from seatcast.engine.geography.swing.totals import Totals
+from seatcast.engine.geography.swing.totals import lay_totals
 from seatcast.engine.geography.swing.volatility import Volatility
-from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.stages import Inputs, Opinion, Spread
 
 
@@ -29,13 +28,7 @@ def spread_night(
     pooled = np.array([field.pooled[name] for name in ballot.names], float)
     pooled[-1] = -pooled.sum()
     sampler = Night(
-        totals=Totals(
-            districts=ballot.districts,
-            tiers=lay_tiers(count.election, ballot),
-            size=count.remaining.astype(single),
-            source=np.zeros(len(ballot.names), np.int32),
-            exact=np.zeros(len(ballot.names), bool),
-        ),
+        totals=lay_totals(count.election, ballot, count.remaining),
         bank=np.ascontiguousarray(posterior.bank, single),
         row=factors.row.astype(np.int32),
         loading=posterior.loading.astype(single),
