@@ -51,6 +51,8 @@ def compiler_options(device: Any) -> dict[str, Any]:
         "cpu-parallel-task-assigner",
         # This one would remove optimization barriers before fusion, which is what they are there to limit.
         "cse_barrier_expander",
+        # This one compiles a tiny loop as a single kernel, in which a barrier cannot stand.
+        "small-while-loop-hoisting",
     )
     return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
 
