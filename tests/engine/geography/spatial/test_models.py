@@ -53,6 +53,14 @@ def spread_of(geography, election=NEW_MAP, **more):
     return geography.fit(given, Fixed(percent=PERCENT).fit(given))
 
 
+def placed_tables(geography, given, opinion):
+    sampler, shares = (
+        geography.fit(given, opinion).sampler,
+        np.float32(opinion.mean)[..., None].repeat(64, -1),
+    )
+    return np.asarray(jax.jit(type(sampler).tables)(sampler, jax.random.key(0), shares)[0])
+
+
 def fit_table(**columns):
     return {"fit": pd.DataFrame({"batch": 1, "district_size": 11_000} | columns, index=range(1024))}
 
@@ -110,6 +118,15 @@ def test_local_names_and_independents_keep_their_own_map(tangled):
     assert votes["IND"].max() < 1000
 
 
+def test_a_remainder_that_outgrows_its_districts_takes_nothing_from_the_parties_totals():
+    districts = [{"id": f"d{at}", "seats": 1, "votes": {"A": 5000, "B": 5000}} for at in range(20)]
+    districts[0]["votes"] = {"A": 2000, "B": 2000, "Others": 6000}
+    given = inputs(NEW_MAP | {"districts": districts})
+    opinion = Fixed(percent={"A": 40, "B": 30, "C": 10}).fit(given)
+    tables = placed_tables(Polarization(gamma=(0.9,) * 20), given, opinion)
+    assert (tables.sum(1) == [80_000, 60_000, 20_000]).all()
+
+
 def test_the_largest_parties_are_placed_but_no_crowd():
     names = ["IND", "Ind 2", "NOTA", *(f"P{at}" for at in range(20))]
     election = inputs(
@@ -145,11 +162,8 @@ def test_each_district_can_have_a_gamma_of_its_own():
     gamma = {f"d{at}": float(at < 10) for at in range(20)}
     given = inputs(NEW_MAP)
     opinion = Fixed(percent=PERCENT).fit(given)
-    sampler = Polarization(gamma=gamma).fit(given, opinion).sampler
-    tables, _ = jax.jit(type(sampler).tables)(
-        sampler, jax.random.key(0), np.float32(opinion.mean)[..., None].repeat(64, -1)
-    )
-    spread = (np.asarray(tables)[..., 0] / sampler.size).std(0)
+    tables = placed_tables(Polarization(gamma=gamma), given, opinion)
+    spread = (tables[..., 0] / tables.sum(2)).std(0)
     assert spread[:10].mean() > 2 * spread[10:].mean()
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine import sampling
-from seatcast.engine.geography.spatial.urn import TINY, leap, normalised, scattered, top_up, whole
+from seatcast.engine.geography.spatial.urn import TINY, as_normal, leap, live_urn, normalised, whole
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray
@@ -36,45 +36,47 @@ def fill_by_community(
     ) -> tuple[tuple[Array, Array], Array]:
         (left, picks), (key, size) = state, district
         wanted, supply = size.astype(np.float32), left.astype(np.float32)
-        uniform = sampling.uniform(key, (2 * SINGLES + 2 * len(PIECES) * parties + 1,))
+        uniform = sampling.uniform(key, (3 * SINGLES + 3 * len(PIECES) * parties + 1,))
 
-        def bandwagon(votes: Array, picks: Array) -> tuple[Array, Array, Array]:
-            """The urn from which communities pick: its balls, the outside and the pull."""
-            balls = jnp.where(votes < supply, picks + 1, 0)
-            local = beta * balls.sum() / (picks.sum() + standing)
-            return balls, normalised(supply - votes), local / jnp.maximum(local + 1 - beta, TINY)
-
-        def vote_singly(state: tuple[Array, ...], uniform: Array) -> tuple[tuple[Array, ...], None]:
+        def vote_singly(state: Any, uniform: Array) -> tuple[Any, None]:
+            """One community, by stick-breaking. Members whom a party has no votes left for pick again."""
             votes, picks, turned_away = state
             undecided = wanted - votes.sum()
-            founded = 1 + jnp.round((undecided - 1) * -jnp.expm1(jnp.log(uniform[0]) / alpha))
+            stick = -jnp.expm1(jnp.log(uniform[0]) / alpha)
+            joining = jnp.maximum(undecided - 1, 0) * stick
+            founded = 1 + jnp.round(joining + jnp.sqrt(joining * (1 - stick)) * as_normal(uniform[2])).clip(0)
             members = jnp.clip(jnp.where(turned_away > 0, turned_away, founded), 0, jnp.maximum(undecided, 0))
-            balls, outside, pull = bandwagon(votes, picks)
+            balls, outside, pull = live_urn(picks, supply - votes, beta, standing)
             ladder = jnp.cumsum(pull * normalised(balls) + (1 - pull) * outside)
             chosen = (jnp.arange(parties) == (ladder <= uniform[1] * ladder[-1]).sum()) & (members > 0)
             added = jnp.minimum(members, supply - votes) * chosen
             return (votes + added, picks + chosen, members - added.sum()), None
 
-        def vote_together(
-            state: tuple[Array, ...], step: tuple[Array, Array]
-        ) -> tuple[tuple[Array, ...], None]:
+        def vote_together(state: Any, step: tuple[Array, Array]) -> tuple[Any, None]:
             (votes, picks), (piece, uniform) = state, step
             undecided = jnp.maximum(wanted - votes.sum(), 0)
             communities = alpha * jnp.log((undecided + alpha) / (undecided * (1 - piece) + alpha))
-            balls, outside, pull = bandwagon(votes, picks)
+            balls, outside, pull = live_urn(picks, supply - votes, beta, standing)
             # The size of the community that an elector of this piece can expect to be in.
-            clump = (2 - piece) * (undecided + alpha) / (1 + alpha)
+            clump = ((2 - piece) * undecided + alpha) / (1 + alpha)
             expected = pull * normalised(balls) + (1 - pull) * outside
-            shares = scattered(uniform[0], expected, piece * undecided, clump)
-            new_picks = leap(uniform[1], balls, outside, pull, communities)
-            return (top_up(votes, piece * undecided * shares, supply), picks + new_picks), None
+            shares = _dirichlet(uniform[:2], expected * jnp.maximum(piece * undecided / clump - 1, 0.01))
+            new_picks = leap(uniform[2], balls, outside, pull, communities)
+            return (jnp.minimum(votes + piece * undecided * shares, supply), picks + new_picks), None
 
         start = jnp.zeros_like(supply), picks, jnp.zeros_like(wanted)
-        (votes, picks, _), _ = jax.lax.scan(vote_singly, start, uniform[: 2 * SINGLES].reshape(-1, 2))
-        steps = PIECES, uniform[2 * SINGLES : -1].reshape(-1, 2, parties)
+        (votes, picks, _), _ = jax.lax.scan(vote_singly, start, uniform[: 3 * SINGLES].reshape(-1, 3))
+        steps = jnp.asarray(PIECES), uniform[3 * SINGLES : -1].reshape(-1, 3, parties)
         (votes, picks), _ = jax.lax.scan(vote_together, (votes, picks), steps)
         row = whole(uniform[-1], votes, size, left)
         return (left - row, picks), row
 
     start = totals, jnp.zeros(parties, np.float32)
     return jax.lax.scan(fill_district, start, (jax.random.split(key, len(sizes)), sizes))[1]
+
+
+def _dirichlet(uniform: Float[Array, "2 party"], shapes: Float[Array, " party"]) -> Float[Array, " party"]:
+    """Without a loop: Wilson and Hilferty's cubed normal for each shape plus one, scaled back by a uniform."""
+    ninth = 1 / (9 * (shapes + 1))
+    root = jnp.maximum(1 - ninth + jnp.sqrt(ninth) * as_normal(uniform[0]), 1e-3)
+    return jax.nn.softmax(jnp.log((shapes + 1) * root**3) + jnp.log(uniform[1]) / jnp.maximum(shapes, TINY))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine import sampling
-from seatcast.engine.geography.spatial.urn import TINY, leap, normalised, whole
+from seatcast.engine.geography.spatial.urn import SINGLES, TINY, draw_singly, leap, normalised, whole
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray
@@ -24,6 +24,8 @@ CLOSING = np.concatenate(
     ]
 ).astype(np.float32)
 """The share of all electors placed after each of the later leaps."""
+# A supply that the first electors hardly dent, so that every district is equally likely from outside.
+ENDLESS = np.float32(2**16)
 
 
 def fill_by_concentration(
@@ -37,21 +39,26 @@ def fill_by_concentration(
     """One election. Each party is an urn of districts, none larger than `2**doublings`."""
     capacity, supply = sizes.astype(np.float32), totals.astype(np.float32)
     opening = CLOSING[0] * 0.5 ** np.arange(max(doublings - 4, 0), 0, -1, dtype=np.float32)
-    schedule = np.concatenate([opening, CLOSING])
-    keys = jax.random.split(key, len(schedule) + 1)
-    leap_each_party = jax.vmap(leap, in_axes=(0, 0, None, 0, 0))
+    schedule = jnp.concatenate([opening, CLOSING])
+    keys = jax.random.split(key, len(schedule) + 2)
+
+    def admit(added: Array, room: Array) -> Array:
+        """Those whom a full district turns away are placed by the next leap."""
+        return added * jnp.minimum(room / jnp.maximum(added.sum(0), TINY), 1)
 
     def advance(votes: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
         key, done = step
         room = jnp.maximum(capacity - votes.sum(0), 0)
         is_open = room > 1e-6 * capacity
-        lengths = done * supply - votes.sum(1)
-        uniform = sampling.uniform(key, votes.shape)
-        added = leap_each_party(uniform, (votes + 1) * is_open, normalised(is_open * 1.0), eta, lengths)
-        # Those whom a full district turns away are placed by the next leap.
-        return votes + added * jnp.minimum(room / jnp.maximum(added.sum(0), TINY), 1), None
+        urns = (votes + 1) * is_open, normalised(is_open * 1.0), eta, done * supply - votes.sum(1)
+        added = jax.vmap(leap, (0, 0, None, 0, 0))(sampling.uniform(key, votes.shape), *urns)
+        return votes + admit(added, room), None
 
-    votes, _ = jax.lax.scan(advance, jnp.zeros((len(totals), len(sizes)), np.float32), (keys[1:], schedule))
+    uniform = sampling.uniform(keys[1], (len(totals), SINGLES, 1))
+    first = jax.vmap(draw_singly, (0, None, 0, 0, None))(
+        uniform, ENDLESS * (sizes > 0), eta, jnp.floor(CLOSING[0] * supply), (sizes > 0).sum()
+    )
+    votes, _ = jax.lax.scan(advance, admit(first, capacity), (keys[2:], schedule))
     votes += jnp.outer(normalised(jnp.maximum(supply - votes.sum(1), 0)), capacity - votes.sum(0))
 
     def settle(room: Array, party: tuple[Array, Array, Array]) -> tuple[Array, Array]:

@@ -51,6 +51,14 @@ def check_total(sizes: np.ndarray) -> None:
         )
 
 
+def warn_of_shares(sizes: np.ndarray) -> tuple[str, ...]:
+    warning = (
+        "Each district is taken to have 100 voters, which makes for much chance. If its `votes` are percentages, "
+        "give its `electors` too."
+    )
+    return (warning,) if np.allclose(sizes, 100, atol=2) else ()
+
+
 def _valid_votes(district: District) -> float:
     return sum(district.votes.values()) or sum(sum(one.votes.values()) for one in district.constituencies)
 

@@ -45,61 +45,70 @@ def lay_country(
     baseline = replace(as_polled, size=size.astype(float))
     zones = cut_zones(election, opinion, baseline, blocs)
 
-    column_of = np.full(len(opinion.names), -1)
-    column_of[rows] = np.arange(len(rows))
-    column_of = column_of[blocs.source]
-    members = np.flatnonzero(column_of >= 0)
-    maps = np.array([_placed_map(election, baseline, row) for row in members])
-    together = country.sum_by(column_of[members], maps).T
-    cell_of = country.cut_cells(zones.of_district, together > 0)
-    zone_of = zones.of_district[np.unique(cell_of, return_index=True)[1]]
+    is_placed = np.isin(blocs.source, rows)
+    members = np.flatnonzero(is_placed).tolist()
+    columns = np.searchsorted(rows, blocs.source[members])
+    maps = {baseline.names[row]: _placed_map(election, baseline, row) for row in members}
+    together = country.sum_by(columns, np.array(list(maps.values()))).T
+    pools = _lay_pools(rows, zones.of_district, together * size[:, None])
 
-    is_kept = column_of[baseline.party] < 0
+    is_kept = ~is_placed[baseline.party]
     tables = baseline.tables(baseline.share, is_kept)
-    for row, shares in zip(members, maps, strict=True):
+    for name, shares in maps.items():
         for district in np.flatnonzero(shares):
-            tables[district][baseline.names[row]] = shares[district] * size[district]
+            tables[district][name] = shares[district] * size[district]
     ballot = lay_out(election, tables, opinion.blank_ratio)
+    column, part = _divide_columns(ballot, maps, columns, together)
 
-    def slots(party: np.ndarray, district: np.ndarray) -> np.ndarray:
-        pairs = zip(district.tolist(), party.tolist(), strict=True)
-        return np.array([ballot.candidacies[at, baseline.names[row]] for at, row in pairs], int)
-
-    column, part = np.zeros((2, len(ballot.districts.party)))
-    member, district = np.nonzero(maps)
-    placed = slots(members[member], district)
-    column[placed] = column_of[members[member]]
-    part[placed] = maps[member, district] / together[district, column_of[members[member]]]
-
-    kept_slots = slots(baseline.party[is_kept], baseline.district[is_kept])
     zone = zones.of_district[baseline.district]
     previous = np.zeros((len(zones.size) + 1, len(opinion.names)))
     np.add.at(previous, (zone, blocs.source[baseline.party]), baseline.share * baseline.weight)
+    # A survey frame sizes its areas itself, and the national shares stay the model's own.
+    weight = np.ones(len(size)) if opinion.weights is None else as_polled.size / size
+    as_drawn = {opinion.names[row]: row for row in rows if zones.national and not pools.raked}
     sampler = SpatialSampler(
         zones=zones.sampler,
         outside=(previous[-1] / max(previous[-1].sum(), TINY)).astype(np.float32),
-        kept=_keep(baseline, blocs, zone, previous, is_kept, kept_slots, len(part)),
-        pools=Pools(
-            source=rows.astype(np.int32),
-            cell_of=cell_of.astype(np.int32),
-            zone_of=zone_of.astype(np.int32),
-            start=country.sum_by(cell_of, together * size[:, None]).astype(np.float32),
-            raked=len(set(zone_of)) < len(zone_of),
-        ),
-        process=lay_process(kind, size, cell_of, batch),
+        kept=_keep(ballot, baseline, blocs, zone, previous, is_kept),
+        pools=pools,
+        process=lay_process(kind, size, pools.cell_of, batch),
         parameters=parameters.astype(np.float32),
         size=size,
         districts=ballot.districts,
-        column=column.astype(np.int32),
-        part=part.astype(np.float32),
-        # A survey frame sizes its areas itself, and the national shares stay the model's own.
-        weight=(np.ones(len(size)) if opinion.weights is None else as_polled.size / size)[
-            ballot.districts.contest
-        ].astype(np.float32),
-        polled=_polled_rows(ballot, opinion, rows if zones.national and len(zone_of) == 1 else rows[:0]),
+        column=column,
+        part=part,
+        weight=weight[ballot.districts.contest].astype(np.float32),
+        polled=np.array([as_drawn.get(name, -1) for name in ballot.names], np.int32),
         tiers=lay_tiers(election, ballot),
     )
-    return Layout(ballot, sampler, blocs.warnings + _warn(election, opinion, rows, cell_of))
+    warnings = blocs.warnings + country.warn_of_shares(size) + _warn(election, opinion, rows, pools.cell_of)
+    return Layout(ballot, sampler, warnings)
+
+
+def _lay_pools(rows: np.ndarray, zone: np.ndarray, previous: np.ndarray) -> Pools:
+    """`zone` is by district, and `previous` holds votes by district and placed party."""
+    cell_of = country.cut_cells(zone, previous > 0)
+    zone_of = zone[np.unique(cell_of, return_index=True)[1]]
+    return Pools(
+        source=rows.astype(np.int32),
+        cell_of=cell_of.astype(np.int32),
+        zone_of=zone_of.astype(np.int32),
+        start=country.sum_by(cell_of, previous).astype(np.float32),
+        raked=len(set(zone_of)) < len(zone_of),
+    )
+
+
+def _divide_columns(
+    ballot: Ballot, maps: dict[str, np.ndarray], columns: np.ndarray, together: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By candidacy: its column of the model's table, and its part of it. Only a group's members share one."""
+    candidacies = len(ballot.districts.party)
+    column, part = np.zeros(candidacies, np.int32), np.zeros(candidacies, np.float32)
+    for (name, shares), own in zip(maps.items(), columns, strict=True):
+        districts = np.flatnonzero(shares)
+        slots = [ballot.candidacies[district, name] for district in districts.tolist()]
+        column[slots], part[slots] = own, shares[districts] / together[districts, own]
+    return column, part
 
 
 def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
@@ -110,22 +119,23 @@ def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
 
 
 def _keep(
+    ballot: Ballot,
     baseline: Baseline,
     blocs: Blocs,
     zone: np.ndarray,
     previous: np.ndarray,
     is_kept: np.ndarray,
-    slots: np.ndarray,
-    candidacies: int,
 ) -> Kept:
     """`zone` and `is_kept` are by the baseline's candidacy, and `previous` holds votes by zone and name."""
     votes, source, size = baseline.share * baseline.weight, blocs.source[baseline.party], previous.sum(1)
     held = np.bincount(zone, votes * blocs.held, len(previous))
     free = previous.copy()
     free[:, -1] -= held
+    places = zip(baseline.district[is_kept].tolist(), baseline.party[is_kept].tolist(), strict=True)
+    slots = [ballot.candidacies[district, baseline.names[row]] for district, row in places]
 
     def by_slot(values: np.ndarray, dtype: type) -> np.ndarray:
-        spread: np.ndarray = np.zeros(candidacies, dtype)
+        spread: np.ndarray = np.zeros(len(ballot.districts.party), dtype)
         spread[slots] = values[is_kept]
         return spread
 
@@ -137,11 +147,6 @@ def _keep(
         held=(held / size.clip(TINY)).astype(np.float32),
         most_held=most_held(held, free[:, -1]).astype(np.float32),
     )
-
-
-def _polled_rows(ballot: Ballot, opinion: Opinion, rows: np.ndarray) -> np.ndarray:
-    by_name = {opinion.names[row]: row for row in rows}
-    return np.array([by_name.get(name, -1) for name in ballot.names], np.int32)
 
 
 def _warn(election: Election, opinion: Opinion, rows: np.ndarray, cell_of: np.ndarray) -> tuple[str, ...]:

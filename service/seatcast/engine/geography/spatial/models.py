@@ -5,13 +5,11 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import jax
 import numpy as np
 
-from seatcast.engine.devices import compiler_options, find_hardware
 from seatcast.engine.election import MAX_DISTRICTS, Election
 from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.geography.baseline import read_baseline
@@ -30,7 +28,7 @@ from seatcast.engine.geography.spatial.parameters import (
 from seatcast.engine.geography.spatial.process import BLOCK, Kind
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.options import Limits, Name, Proportion
-from seatcast.engine.stages import Geography, Inputs, Opinion, ShareSampler, Spread
+from seatcast.engine.stages import Geography, Inputs, Opinion, Spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +36,9 @@ if TYPE_CHECKING:
 # Draws × districts × placed parties that take a second or two.
 USUAL_WORK = 5 * 10**6
 USUAL_DRAWS = (1000, 10_000)
-REPORTED_DRAWS = 4 * BLOCK
+COST = 40
+"""Of a candidacy's draw, against one under swing."""
+DESCRIBED_DRAWS = 1000
 # Parameters carry over to districts up to this many times as large or as small as those they were fitted on.
 LIKE_SIZE = 2
 
@@ -48,6 +48,7 @@ class Spatial(Geography):
     """A parameter comes from the request, else from the fit, else from its prior."""
 
     slow = True
+    tables = ("results",)
 
     type: Kind
     fit_id: Name | None = field(default=None, metadata={"alias": "fit"})
@@ -73,15 +74,17 @@ class Spatial(Geography):
         layout = lay_country(election, opinion, self.type, self.batch_size(fitted), parameters)
         if fitted is not None:
             warnings += _unlike_size(fitted["district_size"].iloc[0], layout.sampler.size.mean())
+        if len(inputs.tables.get("results", ())):
+            warnings += ("This geography does not read the results that have come in. Use `swing` for that.",)
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
-        summary = _summarise(opinion.sampler, layout.sampler, inputs.seed)
         return Spread(
             ballot=layout.ballot,
             sampler=layout.sampler,
             usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
             block=BLOCK,
+            cost=COST,
             warnings=warnings + layout.warnings,
-            report={"statistics": statistics.describe(summary, placed)},
+            describe=partial(_describe, layout.sampler, placed),
         )
 
     def _fitted(self, inputs: Inputs) -> pd.DataFrame | None:
@@ -101,7 +104,7 @@ class Spatial(Geography):
         """Sets of parameters by row, and a warning about those that nothing is known of."""
         known = {**({} if fitted is None else fitted), **self.given(inputs.election)}
         known = _with_group_members(inputs.election, known)
-        if np.ndim(by_district := known.get("gamma")) and fitted is None:
+        if isinstance(by_district := known.get("gamma"), tuple):
             return np.array([by_district]), ()
         unit = np.random.default_rng(inputs.seed).random((SAMPLE_SIZE, len(names)))
         table = Space(names, Priors()).values(unit)
@@ -201,7 +204,7 @@ class Concentration(Spatial):
 
 def _with_group_members(election: Election, known: Mapping[str, Any]) -> dict[str, Any]:
     """A group's eta serves its members, and their mean serves it, whichever the opinion speaks of."""
-    implied = {}
+    implied: dict[str, Any] = {}
     for group, members in election.groups.items():
         names = [f"eta.{member}" for member in members]
         if f"eta.{group}" in known:
@@ -219,16 +222,14 @@ def _unlike_size(fitted: float, now: float) -> tuple[str, ...]:
     return () if 1 / LIKE_SIZE <= now / fitted <= LIKE_SIZE else (warning,)
 
 
-def _summarise(opinion: ShareSampler, sampler: SpatialSampler, seed: int) -> np.ndarray:
-    """The mean statistics of a few simulations of their own."""
-    tables = [_tables()(opinion, sampler, np.uint32(seed), block) for block in range(REPORTED_DRAWS // BLOCK)]
-    return np.concatenate([statistics.summarise(np.asarray(part)) for part in tables]).mean(0)
-
-
-@cache
-def _tables() -> Any:
-    def tables(opinion: ShareSampler, sampler: SpatialSampler, seed: Any, block: Any) -> Any:
-        opinion_key, key = jax.random.split(jax.random.fold_in(jax.random.key(seed), block))
-        return sampler.tables(key, jax.lax.optimization_barrier(opinion.draw(opinion_key, BLOCK)))[0]
-
-    return jax.jit(tables, compiler_options=compiler_options(find_hardware().streams[0]))
+def _describe(sampler: SpatialSampler, placed: list[str], votes: np.ndarray) -> dict[str, Any]:
+    """The mean statistics of the first draws, from their votes by candidacy."""
+    votes, slots = votes[:, :DESCRIBED_DRAWS], np.flatnonzero(sampler.part)
+    tables = np.zeros((len(sampler.size), len(placed), votes.shape[1]), np.float32)
+    np.add.at(tables, (sampler.districts.contest[slots], sampler.column[slots]), votes[slots])
+    blocks = np.array_split(np.moveaxis(tables, -1, 0), -(-votes.shape[1] // BLOCK))
+    return {
+        "statistics": statistics.describe(
+            np.concatenate([*map(statistics.summarise, blocks)]).mean(0), placed
+        )
+    }

@@ -9,13 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine import sampling
-from seatcast.engine.geography.spatial.urn import TINY, leap, normalised, top_up, whole
+from seatcast.engine.geography.spatial.urn import SINGLES, draw_singly, leap, live_urn, whole
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-SINGLES = 32
-"""Electors of each district who are placed one at a time, before the leaps begin."""
 # Parties run out and the unplaced votes shift fastest at the end of a district, so the last leaps are short.
 LAST_LEAPS = (0.35, 0.5, 0.65, 0.8, 0.92, 1.0, 1.0)
 
@@ -42,15 +40,11 @@ def fill_by_polarization(
 
         def advance(votes: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
             end, uniform = step
-            placed = votes.sum()
-            balls = jnp.where(votes < supply, votes + 1, 0)
-            # A party that has run out takes its part of the local pull with it.
-            local = gamma * balls.sum() / (placed + parties)
-            pull = local / jnp.maximum(local + 1 - gamma, TINY)
-            added = leap(uniform, balls, normalised(supply - votes), pull, end - placed, batch)
-            return top_up(votes, added, supply), None
+            added = leap(uniform, *live_urn(votes, supply - votes, gamma, parties), end - votes.sum(), batch)
+            # The next leap makes up for what a party no longer has.
+            return jnp.minimum(votes + added, supply), None
 
-        votes = _place_singly(uniform[:singles].reshape(-1, batch), gamma, wanted, supply, parties)
+        votes = draw_singly(uniform[:singles].reshape(-1, batch), supply, gamma, wanted, parties)
         votes, _ = jax.lax.scan(advance, votes, (ends, uniform[singles:-1].reshape(len(ends), -1)))
         row = whole(uniform[-1], votes, size, left)
         return left - row, row
@@ -65,31 +59,3 @@ def _leap_ends(size: Float[Array, ""], early_leaps: int, batch: int) -> Float[Ar
     early = start * jnp.exp(span * np.linspace(0, 1, early_leaps + 2, dtype=np.float32)[1:-1])
     ends = jnp.concatenate([early, size * np.array(LAST_LEAPS, np.float32)])
     return jnp.minimum(jnp.ceil(ends / batch) * batch, size)
-
-
-def _place_singly(
-    uniform: Float[Array, "round batch"],
-    gamma: Float[Array, ""],
-    size: Float[Array, ""],
-    supply: Float[Array, " party"],
-    parties: Int[Array, ""],
-) -> Float[Array, " party"]:
-    """The first electors' votes. Counts are kept as running sums, so that a pick is one comparison."""
-    rounds, batch = uniform.shape
-    live_so_far, supply_so_far = jnp.cumsum(supply > 0).astype(np.float32), jnp.cumsum(supply)
-
-    def place(so_far: Array, step: tuple[Array, Array]) -> tuple[Array, None]:
-        placed, uniform = step
-        local = gamma / (placed + parties)
-        national = (1 - gamma) / jnp.maximum(supply_so_far[-1] - placed, 1)
-        ladder = local * (so_far + live_so_far) + national * (supply_so_far - so_far)
-        top = local * (placed + live_so_far[-1]) + national * (supply_so_far[-1] - placed)
-        for turn in range(batch):
-            so_far += (uniform[turn] * top < ladder) & (placed + turn < size)
-        return so_far, None
-
-    if rounds == 0:
-        return jnp.zeros_like(supply)
-    starts = batch * np.arange(rounds, dtype=np.float32)
-    so_far, _ = jax.lax.scan(place, jnp.zeros_like(supply), (starts, uniform))
-    return jnp.clip(jnp.diff(so_far, prepend=0), 0, supply)

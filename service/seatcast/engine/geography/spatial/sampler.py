@@ -64,6 +64,27 @@ class Pools:
     raked: bool = static()
     """Whether any zone has several cells."""
 
+    @property
+    def contested(self) -> Array:
+        """By district: whether any placed party stands there."""
+        return jnp.asarray(self.start).any(1)[self.cell_of]
+
+    def set_aside(
+        self, wanted: Float[Array, " district"], size: Int[Array, " district"], offset: Float[Array, ""]
+    ) -> Int[Array, " district"]:
+        """Whole votes for the names that are not placed. What a district cannot hold moves within its zone."""
+        zone, most = jnp.asarray(self.zone_of)[self.cell_of], size * self.contested
+
+        def in_zone(values: Array) -> Array:
+            return jax.ops.segment_sum(values, zone, len(size) + 1)[zone]
+
+        fitting = jnp.minimum(wanted, most)
+        excess = in_zone(wanted - fitting - (size - most))
+        slack = jnp.where(excess > 0, most - fitting, fitting)
+        taken = fitting + slack * jnp.clip(excess / jnp.maximum(in_zone(slack), TINY), -1, 1)
+        total = jnp.minimum(jnp.round(taken.sum()).astype(np.int32), most.sum())
+        return whole(offset, taken, total, most) + size - most
+
     def totals(
         self, shares: Float[Array, "zone name"], room: Int[Array, " district"], offset: Float[Array, ""]
     ) -> Int[Array, "cell party"]:
@@ -128,15 +149,15 @@ class SpatialSampler:
 
         kept = self.kept.votes(shares)
         wanted = jax.ops.segment_sum(kept, self.districts.contest, len(self.size))
-        contested = jnp.asarray(self.pools.start).any(1)[self.pools.cell_of, None]
-        size = self.size[:, None]
-        capped = jnp.minimum(wanted, size) * contested
-        total = jnp.round(capped.sum(0)).astype(np.int32).clip(0, (size * contested).sum())
-        taken = jax.vmap(whole, (0, 1, 0, None), 1)(district_offset, capped, total, (size * contested)[:, 0])
-        taken = jnp.where(contested, taken, size)
-        kept *= (taken / jnp.maximum(wanted, 1e-20))[self.districts.contest]
+        taken = jax.vmap(self.pools.set_aside, (1, None, 0), 1)(wanted, self.size, district_offset)
+        # Where no party is placed, those who stand fill the district. Elsewhere a surplus goes to the others.
+        scale = taken / jnp.maximum(wanted, 1e-20)
+        scale = jnp.where(self.pools.contested[:, None], jnp.minimum(scale, 1), scale)
+        is_others = self.districts.real & (self.districts.party == len(self.polled) - 1)
+        surplus = jnp.maximum(taken - scale * wanted, 0)
+        kept = kept * scale[self.districts.contest] + is_others[:, None] * surplus[self.districts.contest]
 
-        room = (size - taken).T
+        room = self.size - taken.T
         totals = jax.vmap(self.pools.totals, (2, 0, 0))(shares, room, party_offset)
         parameters = jnp.asarray(self.parameters)[(which * len(self.parameters)).astype(np.int32)]
         return self.process.draw(process_key, parameters, room, totals), kept

@@ -8,6 +8,7 @@ import numpy as np
 from seatcast.engine.crew import ALONE, Crew
 from seatcast.engine.devices import one_blas_thread
 from seatcast.engine.errors import listed
+from seatcast.engine.geography.spatial.country import warn_of_shares
 from seatcast.engine.geography.spatial.fitting.methods import METHODS, USUAL_KEEP, Found, Plan
 from seatcast.engine.geography.spatial.fitting.observed import Observed
 from seatcast.engine.geography.spatial.fitting.options import FitOptions, Fitting, Model
@@ -92,7 +93,8 @@ def fit_model(
         p_as_unusual=p_as_unusual,
         simulations=done,
         effective_draws=round(found.posterior.effective),
-        warnings=_warn(space, found, identified, p_as_unusual),
+        warnings=_warn(space, found, identified, p_as_unusual)
+        + warn_of_shares(np.array(observed.district_size)),
     )
     columns = dict(zip(space.names, space.values(sample).T, strict=True))
     columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}

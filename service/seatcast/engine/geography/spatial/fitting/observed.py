@@ -48,7 +48,7 @@ def observe(election: Election) -> Observed:
             f"A fit needs the parties' `votes` in at least {LEAST_DISTRICTS} districts, and {has_votes.sum()} "
             "have them. Give the districts' result.",
         )
-    sizes = np.array([country.district_size(election, at) for at in np.flatnonzero(has_votes)])
+    sizes = np.array([country.district_size(election, at) for at in np.flatnonzero(has_votes).tolist()])
     country.check_total(sizes)
     valid = np.array([sum(district.votes.values()) for district in election.districts])[has_votes]
     # Votes given as shares are scaled to the district's electors.

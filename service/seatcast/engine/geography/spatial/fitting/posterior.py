@@ -43,8 +43,8 @@ class Posterior:
     def mode(self) -> np.ndarray:
         """For each parameter, the middle of the fullest bin of a histogram of the central points."""
         modes = []
-        for column, *ends in zip(self.points.T, *self.quantiles(0.005, 0.995), strict=True):
-            counts, edges = np.histogram(column, BINS, tuple(ends), weights=self.weights)
+        for column, low, high in zip(self.points.T, *self.quantiles(0.005, 0.995), strict=True):
+            counts, edges = np.histogram(column, BINS, (low, high + 1e-9), weights=self.weights)
             # Neighbouring bins count for half, so that one full bin among empty ones does not decide.
             fullest = np.convolve(counts, [0.5, 1, 0.5], "same").argmax()
             modes.append(edges[fullest : fullest + 2].mean())

@@ -9,6 +9,8 @@ from seatcast.engine.geography.spatial.statistics import distance, features
 
 # Points drawn for each one wanted, of which those outside the cube are dropped.
 MOST_TRIES = 256
+# Whole vectors of statistics grow with the districts, so no more than this many are held.
+MOST_AT_ONCE = 4096
 # One simulation's distance is partly luck, so this many of the best are each run this many times more.
 FINALISTS, RERUNS = 16, 16
 
@@ -84,8 +86,8 @@ class Search:
         return distance(statistics, self.observed, self.parties)
 
     def _try(self, points: np.ndarray) -> None:
-        if len(points):
-            statistics = self.simulate(points)
-            self.points = np.concatenate([self.points, points])
+        self.points = np.concatenate([self.points, points])
+        for start in range(0, len(points), MOST_AT_ONCE):
+            statistics = self.simulate(points[start : start + MOST_AT_ONCE])
             self.distances = np.concatenate([self.distances, self.distance(statistics)])
             self.features = np.concatenate([self.features, features(statistics, self.parties)])
