@@ -67,19 +67,9 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     )
     # Several columns may be one party's, and several rows may be "Others".
     keys = ["district", "constituency", "party", "counted_percent", "reported_at", "called"]
-    return results.groupby(keys, sort=False, dropna=False, as_index=False).sum()[
-        results.columns
-    ], table.report()
-
-
-def laid_over(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """The stored results, with those of each district or constituency that `new` names replaced."""
-    import pandas as pd
-
-    old_places, new_places = (
-        pd.MultiIndex.from_frame(table[["district", "constituency"]].fillna("")) for table in (stored, new)
-    )
-    return pd.concat([stored[~old_places.isin(new_places)], new], ignore_index=True)
+    results = results.groupby(keys, sort=False, dropna=False, as_index=False).sum()[results.columns]
+    # Without the column, the table says nothing of calls, and so withdraws none.
+    return results if long and "called" in found else results.drop(columns="called"), table.report()
 
 
 def _read_places(table: Table, found: dict[str, Column], election: Election, ids: np.ndarray) -> np.ndarray:
@@ -109,7 +99,7 @@ def _long_votes(
 ) -> Figures:
     names = read_names(table, found, election, first)
     votes = np.full(len(table), np.nan)
-    if "votes" in found or not called.all():
+    if "votes" in found or "called" not in found:
         require(table, found, "votes")
         votes = read_numbers(table, found["votes"], VOTES)
         # A district that has not reported may be listed with no votes at all.

@@ -28,6 +28,7 @@ from seatcast.reading.survey_tables import (
 from seatcast.reading.table import Report
 from seatcast.reading.vocabulary import AREA
 from seatcast.uploads.receiving import UploadOptions
+from seatcast.uploads.results import laid_over
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,7 +115,7 @@ KINDS = (
         "district,party,votes,counted_percent\nNorth,A,61200,50\nNorth,B,48800,50\n",
         results.read_results,
         check=check_results,
-        patch=results.laid_over,
+        patch=laid_over,
     ),
     Kind(
         "samples/{name}",

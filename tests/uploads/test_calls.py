@@ -1,0 +1,44 @@
+import datetime
+
+import pytest
+
+from seatcast.engine.election import District, Election, Party
+from seatcast.engine.geography.swing.results import read_results as latest_reports
+from seatcast.reading.options import ReadOptions
+from seatcast.reading.results import read_results
+from seatcast.reading.source import open_source
+from seatcast.uploads.results import laid_over
+
+ELECTION = Election(
+    rules="plurality",
+    parties=(Party(id="A"), Party(id="B")),
+    districts=(District(id="North", seats=1), District(id="South", seats=1)),
+)
+CALL = "district,party,called\nNorth,A,true\n"
+
+
+def count(percent, time):
+    rows = (f"North,{party},{votes * percent},{percent},{time}\n" for party, votes in (("A", 6), ("B", 4)))
+    return "district,party,votes,counted_percent,reported_at\n" + "".join(rows)
+
+
+def north(*uploads):
+    first, *patches = (
+        read_results(open_source(text.encode(), ReadOptions()), ReadOptions(), ELECTION)[0]
+        for text in uploads
+    )
+    for patch in patches:
+        first = laid_over(first, patch)
+    report = latest_reports(ELECTION, first, datetime.date.max).districts[0]
+    return report.votes.get("A"), report.counted, report.called
+
+
+@pytest.mark.parametrize("times", [("", ""), ("2020-01-01T22:00Z", "2020-01-01T23:00Z")])
+def test_a_feed_and_an_editor_do_not_undo_each_other(times):
+    early, later = count(20, times[0]), count(50, times[1])
+    assert north(early, CALL) == (120, 0.2, "A")
+    assert north(CALL, early, later) == (300, 0.5, "A")
+    assert north(early, CALL, CALL.replace(",A,", ",B,")) == (120, 0.2, "B")
+    assert north(early, CALL, CALL.replace("true", "false")) == (120, 0.2, None)
+    assert north(early, CALL, count(100, times[1])) == (600, 1, None)
+    assert north(early, CALL, later.replace("North", "South")) == (120, 0.2, "A")
