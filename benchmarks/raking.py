@@ -6,16 +6,15 @@ python -m benchmarks.raking [PATH_OF_RSCRIPT]
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import best_seconds, report
 from seatcast.engine.frames.raking import Margin, rake
 
 ROWS = 1_000_000
 LEVELS = (2, 6, 5, 35)
-REPEATS = 3
 # Only the call to `rake` is timed. Its default tolerance, one person, is looser than Seatcast's.
 R_SCRIPT = """
 suppressMessages(library(survey))
@@ -61,16 +60,9 @@ def rake_in_r(rscript, margins):
 
 def main(rscript="Rscript"):
     margins = make_margins(np.random.default_rng(0))
-    timings = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        raked = rake(margins)
-        timings.append(time.perf_counter() - start)
-    ours = np.median(timings)
     theirs, weights = rake_in_r(rscript, margins)
-    print(f"Seatcast      {ours:7.3f} s  ({raked.passes} passes)")
-    print(f"survey::rake  {theirs:7.3f} s")
-    print(f"Ratio         {theirs / ours:7.1f}")
+    report("Raking a million rows", best_seconds(lambda: rake(margins)), "survey::rake", theirs)
+    raked = rake(margins)
     print(f"Largest relative difference between the weights: {np.abs(weights / raked.weights - 1).max():.1e}")
 
 

@@ -12,7 +12,8 @@ LEAST_MEAN = 1e-5
 MOST_VARIANCE = 0.999
 """As a share of mean × (1 − mean), which only a Beta of zero concentration reaches."""
 MOST_CONCENTRATION = 1e6
-VALUES_AT_ONCE = 2**15
+# Smaller blocks suit the cache better, but leave threads waiting for the interpreter.
+VALUES_AT_ONCE = 2**18
 # Smaller values count for nothing, and arithmetic on subnormal numbers is slow.
 LEAST_LOG = -30
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -18,6 +19,7 @@ from seatcast.engine.threads import map_in_threads
 
 CENTRING_ROUNDS = 50
 OCCASIONS_AT_ONCE = 4
+KEPT_DRAWS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +43,14 @@ def tally_votes(
     sources, periods = len(data.survey.source.levels), len(data.survey.periods.labels)
     voting, choices = data.placement.voting, len(forests)
     whole = replace(data.frame, count=data.frame.count / sources)
-    turnout_seed = int(rng.integers(2**32))
+    rates = _turnout_draws(int(rng.integers(2**32)), turnout, cell_draws)
 
     def tally(task: tuple[int, Prediction, np.random.Generator]) -> tuple[int, list[Tallies]]:
         period, vote, stream = task
         frame = whole if period == periods - 1 else replace(whole, traits={})
         tallies = [poststratify(frame, voting, _mean_and_error(turnout, vote), choices, 2)]
         if cell_draws:
-            drawn = _cell_draws(stream, turnout_seed, turnout, vote, cell_draws)
+            drawn = _cell_draws(stream, rates, vote, cell_draws)
             tallies.append(poststratify(frame, voting, drawn, choices, cell_draws))
         return period, tallies
 
@@ -96,17 +98,23 @@ def _mean_and_error(turnout: Prediction, vote: Prediction) -> Predict:
     return predict
 
 
+def _turnout_draws(seed: int, turnout: Prediction, draws: int) -> Callable[[int, int], np.ndarray]:
+    """For a run of cells: the same draws in every period. They are kept if they fit, and else drawn again."""
+
+    def draw(first: int, end: int) -> np.ndarray:
+        some = Prediction(turnout.mean[first:end], turnout.error[first:end])
+        # If nobody in a small area votes in a draw, it still needs shares.
+        return np.maximum(draw_rates(np.random.default_rng([seed, first]), some, draws), 1e-6)
+
+    return cache(draw) if len(turnout.mean) * draws <= KEPT_DRAWS else draw
+
+
 def _cell_draws(
-    rng: np.random.Generator, turnout_seed: int, turnout: Prediction, vote: Prediction, draws: int
+    rng: np.random.Generator, rates: Callable[[int, int], np.ndarray], vote: Prediction, draws: int
 ) -> Predict:
     def predict(cells: slice) -> tuple[np.ndarray, np.ndarray]:
-        # A cell's turnout draws are the same in every period.
-        same = np.random.default_rng([turnout_seed, cells.start])
-        rates = draw_rates(same, Prediction(turnout.mean[cells], turnout.error[cells]), draws)
-        # If nobody in a small area votes in a draw, it still needs shares.
-        return np.maximum(rates, 1e-6), draw_shares(
-            rng, Prediction(vote.mean[cells], vote.error[cells]), draws
-        )
+        some = Prediction(vote.mean[cells], vote.error[cells])
+        return rates(cells.start, cells.stop), draw_shares(rng, some, draws)
 
     return predict
 
