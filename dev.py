@@ -2,6 +2,7 @@
 
 python3 dev.py demo      start the service and show the Brasília 2010 forecast
 python3 dev.py test      lint, types and tests, on SQLite and Postgres; further arguments go to pytest
+python3 dev.py engine    the engine's tests and benchmark with this Python's own JAX, as on a GPU machine
 python3 dev.py generate  write the lock files and the OpenAPI description again
 """
 
@@ -80,6 +81,13 @@ def test() -> None:
     run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
 
 
+def engine() -> None:
+    os.environ["PYTHONPATH"] = str(ROOT / "service")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    run(sys.executable, "-m", "pytest", "tests/engine", "--skip-missing-packages", *sys.argv[2:])
+    run(sys.executable, "-m", "benchmarks.engine")
+
+
 def generate() -> None:
     make_venv()
     options = (
@@ -100,7 +108,7 @@ def generate() -> None:
 
 
 if __name__ == "__main__":
-    commands = {"demo": demo, "test": test, "generate": generate}
+    commands = {"demo": demo, "test": test, "engine": engine, "generate": generate}
     if sys.version_info < (3, 11) or len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     commands[sys.argv[1]]()

@@ -14,6 +14,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--skip-missing-packages", action="store_true", help="for a machine with only the engine's"
+    )
+
+
+class ModuleOrSkip(pytest.Module):
+    def collect(self):
+        try:
+            return list(super().collect())
+        except self.CollectError as error:
+            if not isinstance(error.__cause__, ModuleNotFoundError):
+                raise
+            pytest.skip(f"{error.__cause__.name} is not installed", allow_module_level=True)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    skipping = parent.config.getoption("--skip-missing-packages")
+    return ModuleOrSkip.from_parent(parent, path=module_path) if skipping else None
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:

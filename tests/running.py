@@ -13,7 +13,6 @@ import uuid
 from pathlib import Path
 
 import httpx
-import psycopg
 
 WAIT = {"Prefer": "wait=300"}
 
@@ -151,6 +150,9 @@ class Postgres:
         self._run("pg_ctl", "--wait", "--mode=immediate", "stop")
 
     def new_database(self):
+        # Imported here, so that the engine's tests run where the web stack is not installed.
+        import psycopg
+
         name, server = f"d{uuid.uuid4().hex}", f"postgresql://postgres@127.0.0.1:{self.port}"
         with psycopg.connect(server, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")

@@ -102,3 +102,9 @@ def test_tied_leaders_have_equal_odds(sqlite_api):
     parties, [district] = by_id(forecast["parties"]), forecast["districts"]
     assert parties["A"]["p_largest"] == pytest.approx(parties["B"]["p_largest"], abs=0.005)
     assert by_id(district["parties"])["A"]["p_win"] == pytest.approx(0.5, abs=0.005)
+
+
+def test_the_command_takes_tables(tmp_path):
+    (results := tmp_path / "results.csv").write_text("district;party;votes\nAll;A;1000\nAll;B;9000\n")
+    printed = seatcast("forecast", "-", "--json", "--table", f"results={results}", input=json.dumps(REQUEST))
+    assert by_id(json.loads(printed.stdout)["parties"])["B"]["seats"]["mean"] == 9

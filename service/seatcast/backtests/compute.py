@@ -16,5 +16,5 @@ class StoredBacktest(Backtest):
 def compute(task: Task, progress: Progress) -> Outcome:
     snapshot: Snapshot = validate(Snapshot, task.request)
     return Outcome(
-        to_json(StoredBacktest(**vars(backtest(snapshot.history, snapshot, progress)), id=task.id))
+        to_json(StoredBacktest(**vars(backtest(snapshot.history, snapshot, progress, task.crew)), id=task.id))
     )

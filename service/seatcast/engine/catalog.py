@@ -1,28 +1,12 @@
 """The opinion models and geographies that a request can name."""
 
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
+from seatcast.engine.geography.swing.model import Swing
+from seatcast.engine.opinion.dirichlet import Dirichlet
+from seatcast.engine.opinion.fixed import Fixed
+from seatcast.engine.opinion.forest.model import Forest
+from seatcast.engine.opinion.multilevel.model import Multilevel
+from seatcast.engine.opinion.trend.model import Trend
 
-
-def _present(*paths: str) -> tuple[Any, ...]:
-    found = []
-    for module, name in (path.rsplit(".", 1) for path in paths):
-        if Path(__file__).parent.joinpath(*module.split(".")).with_suffix(".py").exists():
-            found.append(getattr(import_module(f"seatcast.engine.{module}"), name))
-    return tuple(found)
-
-
-MODELS = _present(
-    "opinion.trend.model.Trend",
-    "opinion.dirichlet.Dirichlet",
-    "opinion.fixed.Fixed",
-    "opinion.forest.model.Forest",
-    "opinion.multilevel.model.Multilevel",
-)
-GEOGRAPHIES = _present(
-    "geography.swing.model.Swing",
-    "geography.spatial.models.Polarization",
-    "geography.spatial.models.Community",
-    "geography.spatial.models.Concentration",
-)
+AnyModel = Trend | Dirichlet | Fixed | Forest | Multilevel
+AnyGeography = Swing | Polarization | Community | Concentration

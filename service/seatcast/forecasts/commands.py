@@ -1,8 +1,9 @@
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from seatcast.engine.errors import InvalidInput
+from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.wording import as_percent
 from seatcast.terminal import (
     AsJson,
@@ -14,10 +15,14 @@ from seatcast.terminal import (
 )
 
 commands = typer.Typer()
+TableFiles = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=FILE", help="A table, such as survey=survey.csv. Repeat as needed."),
+]
 
 
 @commands.command()
-def forecast(file: RequestFile, as_json: AsJson = False) -> None:
+def forecast(file: RequestFile, table: TableFiles = None, as_json: AsJson = False) -> None:
     """Run a forecast request with no server. Its election and polls must be inline."""
     from seatcast.forecasts.compute import make_forecast
     from seatcast.forecasts.request import ForecastRequest, take_snapshot
@@ -27,14 +32,32 @@ def forecast(file: RequestFile, as_json: AsJson = False) -> None:
         request: ForecastRequest = validate(ForecastRequest, parse_json(file.read()))
         if isinstance(request.election, str):
             raise InvalidInput("election", "With no server there is no stored election. Give it inline.")
-        snapshot = take_snapshot(request, request.election, request.polls or (), counting=False)
-        snapshot.check({})
+        tables = dict(_read_table(given, request) for given in table or ())
+        snapshot = take_snapshot(request, request.election, request.polls or (), counting="results" in tables)
+        snapshot.check(tables)
         use_kernel_cache()
-        text = to_json(make_forecast(snapshot, {}, progress, id="local")[0])
+        text = to_json(make_forecast(snapshot, tables, progress, id="local")[0])
     if as_json:
         typer.echo(text)
     else:
         print_forecast(parse_json(text))
+
+
+def _read_table(given: str, request: Any) -> tuple[str, Any]:
+    from seatcast.reading.source import open_source
+    from seatcast.uploads.kinds import KINDS
+
+    name, _, path = given.partition("=")
+    kinds = {kind.path: kind for kind in KINDS if kind.path in request.table_names}
+    if name not in kinds or not path:
+        raise unknown("--table", "NAME=FILE for this model:", given, [f"{name}=FILE" for name in kinds])
+    options = kinds[name].options()
+    try:
+        return name, kinds[name].read(
+            open_source(Path(path).read_bytes(), options), options, request.election
+        )[0]
+    except InvalidInput as error:
+        raise InvalidInput(path, str(error)) from None
 
 
 def print_forecast(document: dict[str, Any]) -> None:

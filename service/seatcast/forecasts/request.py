@@ -3,11 +3,11 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Annotated, Any, Union
+from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
 
-from seatcast.engine.catalog import GEOGRAPHIES, MODELS
+from seatcast.engine.catalog import AnyGeography, AnyModel
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.evidence import default_as_of, screen_polls
@@ -16,14 +16,7 @@ from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.options import Limits, Name, Options, Seed, Shorthand
 from seatcast.engine.polls import EARLIEST_YEAR, MAX_POLLS, Poll, in_terms_of
-from seatcast.engine.stages import Geography, Inputs, OpinionModel
-
-if TYPE_CHECKING:
-    AnyModel = OpinionModel
-    AnyGeography = Geography
-else:
-    AnyModel = Annotated[Union[MODELS], Field(discriminator="type"), Shorthand("type")]  # noqa: UP007
-    AnyGeography = Annotated[Union[GEOGRAPHIES], Field(discriminator="type"), Shorthand("type")]  # noqa: UP007
+from seatcast.engine.stages import Inputs
 
 IdOrElection = Annotated[
     Annotated[Name, Tag("(id)")] | Annotated[Election, Tag("(inline)")],
@@ -36,8 +29,10 @@ Polls = Annotated[tuple[Poll, ...], Limits(max_length=MAX_POLLS)]
 class Method(Options):
     """How to forecast."""
 
-    model: AnyModel = field(default_factory=Trend)
-    geography: AnyGeography = field(default_factory=Swing)
+    model: Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")] = field(default_factory=Trend)
+    geography: Annotated[AnyGeography, Field(discriminator="type"), Shorthand("type")] = field(
+        default_factory=Swing
+    )
     draws: Annotated[int, Limits(ge=1, le=MOST_DRAWS)] | None = None
     """By default, from 10,000 to 1,000,000 according to the election's size."""
     seed: Seed = 0

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from operator import itemgetter
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,6 +13,7 @@ from seatcast.engine.backtest import training
 from seatcast.engine.backtest.baseline import baseline_draws
 from seatcast.engine.backtest.history import Case, PastElection, by_country, fold_labels, folds, replay
 from seatcast.engine.backtest.results import Backtest, Scored, sum_up
+from seatcast.engine.crew import ALONE, Crew
 from seatcast.engine.devices import one_blas_thread
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.fitting import conclude, pool
@@ -23,6 +27,9 @@ DRAWS = 10_000
 MOST_ELECTIONS = 300
 MOST_POLLS = 100_000
 LEAST_GENERAL_FOLDS = 3
+# About three seconds of work.
+LEAST_CASES_TO_SHARD = 200
+Trainer = training.OwnHistory | training.General
 Horizon = Annotated[int, Limits(ge=0, le=1500)]
 
 
@@ -61,7 +68,10 @@ class BacktestOptions(Options):
 
 
 def backtest(
-    history: Sequence[PastElection], options: BacktestOptions, progress: Progress = no_progress
+    history: Sequence[PastElection],
+    options: BacktestOptions,
+    progress: Progress = no_progress,
+    crew: Crew = ALONE,
 ) -> Backtest:
     options.check(history)
     with one_blas_thread():
@@ -69,12 +79,16 @@ def backtest(
         tests = [case for case in cases if case.horizon in options.horizons]
         trainer = _trainer(cases, options, part_of(progress, 0.05, 0.4))
         tested = sorted({case.fold for case in tests})
-        scored: list[Scored] = []
-        used = {}
-        for done, fold in enumerate(tested, 1):
-            used[fold] = settings = trainer.settings(without=fold) if trainer else options.settings
-            scored += [row for case in tests if case.fold == fold for row in _score(case, settings, options)]
-            progress(0.4 + 0.55 * done / len(tested))
+        shards = min(crew.size, len(tested)) if len(cases) >= LEAST_CASES_TO_SHARD else 1
+        parts = [
+            partial(
+                score_folds, [case for case in tests if case.fold in tested[at::shards]], trainer, options
+            )
+            for at in range(shards)
+        ]
+        by_fold = dict(sorted(chain(*crew.run(parts, part_of(progress, 0.4, 0.95))), key=itemgetter(0)))
+        used = {fold: settings for fold, (settings, _) in by_fold.items()}
+        scored = [row for _, rows in by_fold.values() for row in rows]
         if not scored:
             raise InvalidInput(
                 "horizons",
@@ -95,9 +109,21 @@ def backtest(
         )
 
 
-def _trainer(
-    cases: Sequence[Case], options: BacktestOptions, progress: Progress
-) -> training.OwnHistory | training.General | None:
+def score_folds(
+    cases: Sequence[Case], trainer: Trainer | None, options: BacktestOptions, progress: Progress
+) -> list[tuple[int, tuple[Settings, list[Scored]]]]:
+    """For each fold among the cases, the settings fitted without it and its scores under them."""
+    tested, found = sorted({case.fold for case in cases}), []
+    with one_blas_thread():
+        for fold in tested:
+            settings = trainer.settings(without=fold) if trainer else options.settings
+            rows = [row for case in cases if case.fold == fold for row in _score(case, settings, options)]
+            found.append((fold, (settings, rows)))
+            progress(len(found) / len(tested))
+    return found
+
+
+def _trainer(cases: Sequence[Case], options: BacktestOptions, progress: Progress) -> Trainer | None:
     usable = [case for case in cases if case.horizon in training.HORIZONS and (case.result[:-1] >= 0).any()]
     if not options.refit:
         return None
