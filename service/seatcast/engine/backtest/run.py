@@ -80,10 +80,10 @@ def backtest(
         trainer = _trainer(cases, options, part_of(progress, 0.05, 0.4))
         tested = sorted({case.fold for case in tests})
         shards = min(crew.size, len(tested)) if len(cases) >= LEAST_CASES_TO_SHARD else 1
+        # A subclass may hold the whole history, which a shard need not be sent.
+        plain = BacktestOptions(settings=options.settings, min_percent=options.min_percent, seed=options.seed)
         parts = [
-            partial(
-                score_folds, [case for case in tests if case.fold in tested[at::shards]], trainer, options
-            )
+            partial(score_folds, [case for case in tests if case.fold in tested[at::shards]], trainer, plain)
             for at in range(shards)
         ]
         by_fold = dict(sorted(chain(*crew.run(parts, part_of(progress, 0.4, 0.95))), key=itemgetter(0)))
