@@ -14,6 +14,7 @@ from seatcast.engine.geography.swing.noise import LEAST_ROOT
 
 PLURALITY, SPAIN, SWEDEN, GERMANY = range(4)
 compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")
+inlined = numba.njit(fastmath=True, error_model="numpy", inline="always")
 single = np.float32
 
 
@@ -50,7 +51,7 @@ class Model(NamedTuple):
     first_scatter: float
 
 
-@compiled
+@inlined
 def laplace(random):
     signed = single(2) * random.random(dtype=np.float32) - single(1 - 2.0**-24)
     return np.copysign(single(0.70710678) * np.log(abs(signed)), signed)
@@ -105,25 +106,32 @@ def draw_votes(random, m, votes, by_party, by_cell, by_bloc):
             votes[c] *= level[m.cell[c]]
 
 
-@compiled
-def divide(votes, won, seats, first, step, average):
+@inlined
+def divide(votes, won, start, end, seats, first, step, average):
     """Highest averages from the seats in `won`, with divisors `first`, 1 + step, 1 + 2 step and so on."""
-    for item in range(len(votes)):
-        average[item] = votes[item] / (1 + step * won[item] if won[item] else first)
+    for item in range(start, end):
+        average[item] = votes[item] / single(1 + step * won[item] if won[item] else first)
     for _ in range(seats):
-        best = average[: len(votes)].argmax()
+        best, most = start, average[start]
+        for item in range(start + 1, end):
+            if average[item] > most:
+                best, most = item, average[item]
         won[best] += 1
-        average[best] = votes[best] / (1 + step * won[best])
+        average[best] = votes[best] / single(1 + step * won[best])
 
 
-@compiled
-def apportion(votes, won, seats, first, step, average):
+@inlined
+def apportion(votes, won, start, end, seats, first, step, average):
     """As `divide` from nothing, with a jump to a lower bound first."""
-    total, lists = votes.sum(), np.count_nonzero(votes)
-    sure = seats if step == 1 else seats - lists / 2
-    for item in range(len(votes)):
-        won[item] = max(int(votes[item] / total * sure), 0)
-    divide(votes, won, seats - won.sum(), first, step, average)
+    total, lists = single(0), 0
+    for item in range(start, end):
+        total += votes[item]
+        lists += votes[item] > 0
+    sure, left = single(max(seats if step == 1 else seats - lists / 2, 0) / total), seats
+    for item in range(start, end):
+        won[item] = int(votes[item] * sure)
+        left -= won[item]
+    divide(votes, won, start, end, left, first, step, average)
 
 
 @compiled
@@ -138,19 +146,21 @@ def first_places(m, votes, firsts, won):
 
 
 @compiled
-def count_districts(m, votes, national, rule, eligible, won, average):
+def count_districts(m, votes, national, rule, eligible, won, placed, average, slots):
     bar = 0.04 * national.sum()
+    first, step = (1.0, 1) if rule == SPAIN else (1.2, 2)
     for district in range(len(m.size)):
-        a, b = m.starts[district], m.starts[district + 1]
-        total = votes[a:b].sum()
-        for c in range(a, b):
-            if rule == SPAIN:
-                passes = votes[c] >= 0.03 * total * (1 + m.blank[district])
-            else:
-                passes = national[m.party[c]] >= bar or votes[c] >= 0.12 * total
-            eligible[c] = votes[c] if passes and m.can_win[c] else 0
-        first, step = (1.0, 1) if rule == SPAIN else (1.2, 2)
-        apportion(eligible[a:b], won[a:b], m.seats[district], first, step, average)
+        total, count = single(0), 0
+        for c in range(m.starts[district], m.starts[district + 1]):
+            total += votes[c]
+        least = total * (0.03 * (1 + m.blank[district]) if rule == SPAIN else 0.12)
+        for c in range(m.starts[district], m.starts[district + 1]):
+            if m.can_win[c] and (votes[c] >= least or (rule == SWEDEN and national[m.party[c]] >= bar)):
+                eligible[count], slots[count] = votes[c], c
+                count += 1
+        apportion(eligible, placed, 0, count, m.seats[district], first, step, average)
+        for item in range(count):
+            won[slots[item]] = placed[item]
 
 
 @compiled
@@ -160,7 +170,9 @@ def count_constituencies(random, m, votes, wins):
         best, most = 0, -1.0
         for entry in range(m.first_starts[seat], m.first_starts[seat + 1]):
             c = m.first_list[entry]
-            first = votes[c] * m.first_ratio[entry] * np.exp(m.first_scatter * random.standard_normal())
+            first = (
+                votes[c] * m.first_ratio[entry] * np.exp(single(m.first_scatter * random.standard_normal()))
+            )
             if m.can_win[c] and first > most:
                 best, most = c, first
         wins[m.party[best]] += 1
@@ -175,7 +187,7 @@ def level_seats(m, votes, national, rule, wins, won, lists, list_starts, scratch
         passes = national[party] >= bar or m.exempt[party] or (rule == GERMANY and wins[party] >= 3)
         if not (passes and list_starts[party + 1] > list_starts[party]):
             national[party] = 0
-    apportion(national, entitled, house, 1.2 if rule == SWEDEN else 1.0, 2, average)
+    apportion(national, entitled, 0, len(national), house, 1.2 if rule == SWEDEN else 1.0, 2, average)
     for party in range(len(national)):
         if entitled[party]:
             count = list_starts[party + 1] - list_starts[party]
@@ -183,11 +195,9 @@ def level_seats(m, votes, national, rule, wins, won, lists, list_starts, scratch
                 c = lists[list_starts[party] + item]
                 scratch[item], placed[item] = votes[c], won[c]
             if rule == SWEDEN:
-                divide(
-                    scratch[:count], placed[:count], entitled[party] - placed[:count].sum(), 1.0, 2, average
-                )
+                divide(scratch, placed, 0, count, entitled[party] - placed[:count].sum(), 1.0, 2, average)
             else:
-                apportion(scratch[:count], placed[:count], entitled[party], 1.0, 2, average)
+                apportion(scratch, placed, 0, count, entitled[party], 1.0, 2, average)
             for item in range(count):
                 won[lists[list_starts[party] + item]] = placed[item]
 
@@ -200,7 +210,7 @@ def tally(random, m, rule, lists, list_starts, draws):
     votes, eligible, average = np.empty((3, candidacies), single)
     by_party, by_cell = np.empty((3, parties), single), np.empty((3, len(m.cell_party)), single)
     by_bloc, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
-    won, placed = np.empty((2, candidacies), np.int32)
+    won, placed, slots = np.empty((3, candidacies), np.int32)
     seats, wins, entitled = np.zeros((3, parties), np.int32)
     for _ in range(draws):
         draw_votes(random, m, votes, by_party, by_cell, by_bloc)
@@ -210,7 +220,7 @@ def tally(random, m, rule, lists, list_starts, draws):
             for c in range(candidacies):
                 national[m.party[c]] += votes[c]
         if rule in (SPAIN, SWEDEN):
-            count_districts(m, votes, national, rule, eligible, won, average)
+            count_districts(m, votes, national, rule, eligible, won, placed, average, slots)
         if rule == GERMANY:
             count_constituencies(random, m, votes, wins)
         if rule in (SWEDEN, GERMANY):

@@ -80,7 +80,7 @@ def polled_election(name: str) -> tuple[dict, dict[str, int]]:
 def held_out_trends(names: tuple[str, ...]) -> dict[str, dict]:
     past = take_snapshot(BacktestRequest(elections=read_history(DATA / "polls")), None).history
     trainer = training.General(history.replay(past, training.HORIZONS), Settings(), no_progress)
-    folds = {election.id: fold for election, fold in zip(past, history.folds(past), strict=True)}
+    folds = {one.election.name: fold for one, fold in zip(past, history.folds(past), strict=True)}
     return {
         name: {"type": "trend", "settings": asdict(trainer.settings(without=folds[name]))} for name in names
     }

@@ -1,0 +1,123 @@
+"""Election nights through HTTP: replays of four counts, and the time from a posted result to its forecast.
+
+python -m benchmarks.election_night [replay | speed]
+"""
+
+import datetime
+import itertools
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from benchmarks.past_seats import CASES, Case, read_result, seat_error
+from benchmarks.polls_to_seats import held_out_swing, held_out_trends, polled_election, read_polls
+from tests.running import Service
+
+POLLED = ("uk-2015", "uk-2017", "canada-2019")
+STAGES = (0.1, 0.25, 0.5, 0.75)
+ORDERS = 4
+REPLAY_DRAWS, TIMED_DRAWS = 1000, 10_000
+# Coverage is scored for the parties that won this many seats. Smaller ones are nearly always covered.
+LEAST_SEATS = 10
+DECLARED_PERCENT = 0.3
+
+
+def stored_election(api, name: str) -> str:
+    if name in POLLED:
+        return api.put_election(polled_election(name)[0], read_polls(name))
+    # There are no Indian polls on file, so all that is known is one that repeats the previous result.
+    previous = read_result(CASES[name].previous).percent
+    parties = [party for party, percent in previous.items() if percent >= DECLARED_PERCENT]
+    day = datetime.date(2019, 5, 23)
+    poll = {
+        "end_date": str(day - datetime.timedelta(365)),
+        "percent": {p: previous[p] for p in ("BJP", "INC")},
+    }
+    return api.put_election(CASES[name].election(parties) | {"date": str(day)}, [poll])
+
+
+def result_rows(case: Case, districts: list[str]) -> list[dict]:
+    return [
+        {"district": district, "party": party, "votes": votes}
+        for district in districts
+        for party, votes in case.result.votes[district].items()
+    ]
+
+
+def declaration_order(case: Case, kind: str, seed: int) -> list[str]:
+    random, regions = np.random.default_rng(seed), case.result.regions
+    order = random.permutation(list(regions)).tolist()
+    turns = random.permutation(sorted(set(regions.values()))).tolist()
+    return order if kind == "random" else sorted(order, key=lambda district: turns.index(regions[district]))
+
+
+def error_in(case: Case, document: dict, districts: set[str]) -> float:
+    seats: dict[str, float] = defaultdict(float)
+    for district in document["districts"]:
+        for party in district["parties"] if district["id"] in districts else ():
+            seats[party["id"]] += party["seats"]["mean"]
+    return seat_error(seats, Counter(case.result.winners[district] for district in districts))
+
+
+def replay(api) -> None:
+    trends, scores = held_out_trends(POLLED), defaultdict(list)
+    for name in (*POLLED, "india-2019"):
+        case, stored = CASES[name], stored_election(api, name)
+        options = {
+            "model": trends.get(name, "trend"),
+            "geography": held_out_swing(name),
+            "draws": REPLAY_DRAWS,
+        }
+        before = api.forecast(stored, seed=0, **options)
+        large = [party for party, seats in case.result.seats.items() if seats >= LEAST_SEATS]
+        for kind, seed, stage in itertools.product(("random", "by region"), range(ORDERS), STAGES):
+            order = declaration_order(case, kind, seed)
+            declared, rest = np.split(order, [round(stage * len(order))])
+            api.expect(
+                200, api.put(f"/v1/elections/{stored}/results", json=result_rows(case, declared.tolist()))
+            )
+            after = api.forecast(stored, seed=seed, **options)
+            seats = {party["id"]: party["seats"] for party in after["parties"]}
+            inside = sum(
+                p in seats and seats[p]["low"] <= case.result.seats[p] <= seats[p]["high"] for p in large
+            )
+            score = (
+                *(error_in(case, document, set(rest)) for document in (before, after)),
+                inside,
+                len(large),
+            )
+            for key in ((kind, f"{stage:.0%}"), (kind, name), (kind, "All")):
+                scores[key].append(score)
+    print(
+        "| Order | Declared, or election | Seat error in the rest: before | After | 90% coverage |\n"
+        + "|---" * 5
+        + "|"
+    )
+    for (kind, label), rows in sorted(scores.items(), reverse=True):
+        before, after, inside, scored = np.sum(rows, axis=0)
+        # Errors are summed over the elections, and averaged over the orders and stages.
+        runs = ORDERS * (1 if label.endswith("%") else len(STAGES))
+        print(f"| {kind} | {label} | {before / runs:.0f} | {after / runs:.0f} | {inside / scored:.0%} |")
+
+
+def speed(api) -> None:
+    case, stored, seconds = CASES["uk-2017"], stored_election(api, "uk-2017"), []
+    order, path = declaration_order(case, "random", 0), f"/v1/elections/{stored}/results"
+    api.expect(200, api.put(path, json=result_rows(case, order[:300])))
+    api.forecast(stored, draws=TIMED_DRAWS)
+    for district in order[300:309]:
+        start = time.perf_counter()
+        api.expect(200, api.patch(path, json=result_rows(case, [district])))
+        api.forecast(stored, draws=TIMED_DRAWS)
+        seconds.append(time.perf_counter() - start)
+    print(f"From a result to the UK forecast of {TIMED_DRAWS:,} draws:", end=" ")
+    print(f"median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
+        for part in sys.argv[1:] or ("speed", "replay"):
+            {"speed": speed, "replay": replay}[part](service.api)
