@@ -205,8 +205,10 @@ class _Maps:
         else:
             share = stands.astype(float)
         if stands.any() and not past.any():
-            wanted = self.newcomer_share if party.previous_percent is None else party.previous_percent / 100
-            share *= wanted / np.average(share, weights=self.size)
+            if party.previous_percent is None:
+                share *= self.newcomer_share / np.average(share, weights=self.size * stands)
+            else:
+                share *= party.previous_percent / 100 / np.average(share, weights=self.size)
         return self._column(stands, share, model > 0, past > 0)
 
     def of_local(self, name: str) -> Column:

@@ -5,6 +5,7 @@ A polled party is a bloc by itself, a group is a bloc of its members, and everyo
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,13 @@ if TYPE_CHECKING:
 
     from seatcast.engine.election import Election
     from seatcast.engine.geography.baseline import Baseline
+    from seatcast.engine.stages import Opinion
 
 # A name is regional if the districts that it contests hold less of the vote than this.
 REGIONAL_COVERAGE = 0.5
 # However small the remainder, nationwide names keep this much of their proportional part of it.
 LEAST_ABSORBED = 0.25
+NOTABLE_SQUEEZE = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +38,63 @@ class Blocs:
     warnings: tuple[str, ...]
 
 
-def find_blocs(election: Election, baseline: Baseline, polled: tuple[str, ...]) -> Blocs:
-    """`polled` is `Opinion.names`."""
-    remainder = len(polled) - 1
-    rows = {member: row for row, name in enumerate(polled) for member in election.groups.get(name, ())}
-    rows |= {name: row for row, name in enumerate(polled)}
+def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Blocs:
+    remainder = len(opinion.names) - 1
+    rows = {member: row for row, name in enumerate(opinion.names) for member in election.groups.get(name, ())}
+    rows |= {name: row for row, name in enumerate(opinion.names)}
     source = np.array([rows.get(name, remainder) for name in baseline.names])
     unpolled = (source == remainder) & np.array([election.can_win(name) for name in baseline.names])
     regional = baseline.totals(baseline.weight) < REGIONAL_COVERAGE * baseline.size.sum()
+    held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
     by_size = np.argsort(-baseline.national, kind="stable")
 
     def named(which: np.ndarray) -> str:
         return listed(baseline.names[row] for row in by_size if which[row])
 
-    warnings = []
+    warnings = list(_blind_splits(election, baseline, opinion))
     if (unpolled & regional).any():
-        warnings.append(
-            f"No poll asks about {named(unpolled & regional)}. "
+        kept = _part_kept(election, baseline, opinion, held, source[baseline.party] == remainder)
+        fate = (
             "They are taken to hold their previous support where they stand."
+            if kept > NOTABLE_SQUEEZE
+            else f"The polled parties leave them room for only {kept:.0%} of their previous support. If polls "
+            "count some of them with a larger party, say so in `groups`."
         )
+        warnings.append(f"No poll asks about {named(unpolled & regional)}. {fate}")
     if (unpolled & ~regional).any():
         warnings.append(
             f"No poll asks about {named(unpolled & ~regional)}. "
             "They share what the polled parties leave, in proportion to their previous support."
         )
-    held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
     return Blocs(source, held, tuple(warnings))
+
+
+def _part_kept(
+    election: Election, baseline: Baseline, opinion: Opinion, held: np.ndarray, unpolled: np.ndarray
+) -> float:
+    """How much of their previous support fits into the remainder, for those who hold it in the polled area."""
+    area = election.areas.get(opinion.areas[0] or "", range(len(baseline.size)))
+    votes = baseline.share * baseline.weight * np.isin(baseline.district, area)
+    holding, absorbing = votes @ held, votes @ (unpolled & ~held)
+    room = most_held(holding, absorbing) * opinion.mean[0, -1] * votes.sum()
+    return float(room / holding) if holding else 1
+
+
+def _blind_splits(election: Election, baseline: Baseline, opinion: Opinion) -> Iterator[str]:
+    contested = baseline.totals(baseline.contested) > 0
+    for group in opinion.names:
+        rows = [election.party_ids.index(member) for member in election.groups.get(group, ())]
+        blind = [
+            election.party_ids[row]
+            for row in rows
+            if not contested[row] and election.parties[row].previous_percent is None
+        ]
+        districts = baseline.district[np.isin(baseline.party, rows)]
+        if blind and len(set(districts)) < len(districts):
+            yield (
+                f"Nothing says how strong {listed(blind)} may be within {group}, so its split is a guess. "
+                "Give them `previous_percent`, `stands_in` or previous `votes`."
+            )
 
 
 def most_held(held: np.ndarray, absorbing: np.ndarray) -> np.ndarray:

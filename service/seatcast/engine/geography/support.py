@@ -28,10 +28,10 @@ def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[B
     With `widen`, a party that has outgrown the districts where it stood enters more.
     """
     baseline = read_baseline(election)
-    blocs = find_blocs(election, baseline, opinion.names)
+    blocs = find_blocs(election, baseline, opinion)
     if widen and (entries := _find_entries(election, opinion, baseline, blocs)):
         baseline = read_baseline(election, entries)
-        blocs = find_blocs(election, baseline, opinion.names)
+        blocs = find_blocs(election, baseline, opinion)
         warning = (
             f"The support for {listed(entries)} has outgrown the districts contested before, so more are "
             "taken to be contested. Give `stands_in` to say which."

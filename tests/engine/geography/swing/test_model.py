@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from tests.engine.geography.swing.drawing import country, draw, election, opinion
+from seatcast.engine.opinion.trend.model import Trend
+from seatcast.engine.polls import Poll
+from seatcast.engine.stages import Inputs
+from tests.engine.geography.swing.drawing import TODAY, country, draw, election, opinion
 
 PARTIES = ["A", "B", "C", "S"]
 POLL = {"A": 38, "B": 30, "C": 8, "S": 22}
@@ -169,3 +172,30 @@ def test_uniform_swing_is_measured_from_a_stated_national_result():
     ]
     drawn = draw(election(parties, districts), opinion({"A": 47, "B": 53}), form="uniform", noise=0)
     assert drawn.percent("A", "x") == pytest.approx(72)
+
+
+def test_a_squeeze_on_the_unpolled_is_named_as_one():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 45, "B": 44}))
+    assert "about S. The polled parties leave them room for only 50%" in drawn.warnings
+
+
+def test_a_group_with_nothing_to_split_it_by_gets_a_warning_unless_its_members_stand_apart():
+    def union(parties):
+        districts = [{"id": name, "seats": seats} for name, seats in (("x", 80), ("y", 20))]
+        grouped = election([*parties, "C"], districts, rules="dhondt", groups={"Union": ["A", "B"]})
+        return draw(grouped, opinion({"Union": 50, "C": 50}))
+
+    assert "Nothing says how strong A, B may be within Union" in union("AB").warnings
+    apart = union([{"id": "A", "stands_in": ["x"]}, {"id": "B", "stands_in": ["y"]}])
+    assert "Nothing says" not in apart.warnings
+    assert apart.national("B").mean() == pytest.approx(10, abs=0.5)
+
+
+def test_a_poll_of_one_area_leaves_an_unpolled_party_its_support_in_another():
+    votes = {"N": {"A": 5000, "B": 3000, "R": 2000}, "S": {"A": 4000, "B": 6000}}
+    two = election(
+        "ABR", [{"id": name, "seats": 10, "votes": table} for name, table in votes.items()], rules="dhondt"
+    )
+    poll = Poll(area="S", end_date=TODAY, percent={"A": 40, "B": 60})
+    drawn = draw(two, Trend().fit(Inputs(election=two, as_of=TODAY, polls=(poll,))))
+    assert drawn.percent("R", "N").mean() == pytest.approx(20, abs=2)

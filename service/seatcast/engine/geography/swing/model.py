@@ -39,6 +39,7 @@ class Swing(Geography):
 
     def check(self, inputs: Inputs) -> None:
         read_baseline(inputs.election)
+        read_results(inputs.election, inputs.tables.get("results"), inputs.as_of)
 
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread:
         election = inputs.election
@@ -48,11 +49,9 @@ class Swing(Geography):
             spread = spread_one(election, opinion, baseline, blocs)
         else:
             spread = self._spread(inputs, opinion, results, baseline, blocs)
-        if len(results.districts) == len(election.districts):
-            return replace(spread, warnings=results.warnings + spread.warnings)
-        return replace(
-            spread, warnings=results.warnings + baseline.warnings + blocs.warnings + spread.warnings
-        )
+        counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
+        assumptions = baseline.warnings + blocs.warnings if counting else ()
+        return replace(spread, warnings=results.warnings + assumptions + spread.warnings)
 
     def _spread(
         self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs
@@ -64,9 +63,8 @@ class Swing(Geography):
         # Districts go back towards their region only as far as fresh errors set them apart again.
         start = regress(baseline, region_numbers(election), 1 - (1 - volatility.persistence) * min(scale, 1))
         share = swing_to_totals(baseline, blocs, zones, start, settings.gain_power, settings.loss_power)
-        kept = uniform | hopeful(
-            election, baseline, blocs, zones, scale * np.hypot(volatility.own, volatility.shared)
-        )
+        error = scale * np.hypot(volatility.own, volatility.shared)
+        kept = uniform | hopeful(election, baseline, blocs, zones, error)
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
         noise = lay_noise(layout, volatility, scale)
         totals = lay_totals(election, layout.ballot, layout.size, layout.source if zones.national else None)
@@ -75,8 +73,7 @@ class Swing(Geography):
             from seatcast.engine.geography.swing.night.spread import spread_night
 
             prior = lay_matched(layout, opinion, noise, totals)
-            night = spread_night(inputs, opinion, results, layout, prior, volatility)
-            return replace(night, warnings=zones.warnings + night.warnings)
+            return spread_night(inputs, opinion, results, layout, prior, volatility)
         return Spread(
             ballot=layout.ballot,
             sampler=lay_uniform(election, layout, opinion, noise if scale else None, totals)

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 # The spread of a map that nobody has seen, for single seats and between regions.
 UNKNOWN_DISTRICT = 0.12
 UNKNOWN_REGION = 0.06
-# How far a party may have moved, where no poll says.
-UNPOLLED = 0.13
+# How far a party may have moved where no poll says, and a regional one with a party system of its own,
+# beyond the polled area. For a regional party this takes the place of the error of its region.
+UNPOLLED = 0.11
+APART = 0.06
 # A copied map has this part of the error of an unknown one.
 COPIED = 0.5
 LEAST_ROOT = 1e-3
@@ -91,7 +93,6 @@ def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw
 
 
 def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
-    zones, names = layout.zones.mean.shape
     district, weight = layout.district, layout.weight
     taken, root = reach(layout.share), np.sqrt(layout.share)
     unknown = np.where(layout.known, COPIED * (layout.previous == 0), 1) * volatility.magnitude[district]
@@ -102,7 +103,7 @@ def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
         volatility.holder[district], layout.cell, weight
     )
     lean = volatility.tilt * (root - group_means(root, line, weight)) * taken
-    free = (layout.source[layout.party] == names - 1) | (layout.zone == zones)
+    unpolled, regional = _unpolled_errors(layout, volatility, place, regional)
     _, first, cell_place = np.unique(layout.by_cell(place), return_index=True, return_inverse=True)
 
     def scaled(sizes: np.ndarray) -> np.ndarray:
@@ -117,9 +118,22 @@ def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:
         cell_place=first[cell_place].astype(np.int32),
         regional=scaled(layout.by_cell(regional)),
         holder=scaled(layout.by_cell(holder)),
-        unpolled=scaled(UNPOLLED * layout.by_cell(free) * np.sqrt(volatility.magnitude.mean())),
+        unpolled=scaled(layout.by_cell(unpolled)),
         doubt=np.asarray(volatility.doubt, np.float32),
     )
+
+
+def _unpolled_errors(
+    layout: Layout, volatility: Volatility, place: np.ndarray, regional: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By candidacy: the error of its party where no poll binds it, and what then remains of its region's."""
+    zones, names = layout.zones.mean.shape
+    outside, votes = layout.zone == zones, layout.share * layout.weight
+    usual = np.sqrt(volatility.magnitude.mean()) * np.where(outside & layout.held, APART, UNPOLLED)
+    error = usual * (outside | (layout.source[layout.party] == names - 1))
+    error = np.where(layout.held & ~outside, np.maximum(error, regional), error)
+    at_home = np.bincount(place, votes)[place] / np.bincount(layout.party, votes).clip(1e-30)[layout.party]
+    return error, regional * np.sqrt((1 - layout.held * at_home).clip(0))
 
 
 def quiet_root(layout: Layout, noise: Noise) -> np.ndarray:

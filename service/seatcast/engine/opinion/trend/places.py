@@ -67,7 +67,10 @@ def locate(
     presence = np.array([voters[rows].sum(0) / size[rows].sum() for rows in members])
     previous = np.array([_ratio(votes[rows].sum(0), totals[rows].sum()) for rows in members])
     within = to_angle(_ratio(previous, presence))
-    offset = np.where(previous > 0, within - within[0], 0)
+    known = previous > 0
+    # Others stand everywhere, so where they had no votes they were weak, and not absent.
+    known[:, -1] = previous.any(1)
+    offset = np.where(known, within - within[0], 0)
     previous[previous == 0] = np.nan
     # `previous_percent` is of the nation, so the districts' votes serve a smaller poll area better.
     if election.poll_area is None or not totals.any():

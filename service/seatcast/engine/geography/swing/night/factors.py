@@ -93,7 +93,8 @@ def lay_factors(
     rank = np.array([ranks.get(name, len(ranks)) for name in names])[districts.party]
     rank[rank == len(ranks)] = MOST_PARTIES
     parties = min(len(ranks), MOST_PARTIES)
-    terms.add(rank, parties, taken * np.hypot(NATIONAL, as_before(noise.unpolled[noise.cell])))
+    unpolled = as_before(noise.unpolled[noise.cell])
+    terms.add(rank, parties, taken * np.hypot(NATIONAL, unpolled))
 
     first_local = len(terms.row)
     places = min(len(noise.regional), MOST_PLACES) + SPARE_PLACES
@@ -102,7 +103,9 @@ def lay_factors(
     place = group_numbers(districts.party, region[district], old)
     strength = np.bincount(place, count.share**2)
     place_rank = np.argsort(np.argsort(-strength, kind="stable"))[place]
-    regional = taken * np.where(old, noise.regional[cell], NEW_REGIONAL)
+    regional = taken * np.where(
+        old, np.hypot(noise.regional[cell], unpolled * (rank >= parties)), NEW_REGIONAL
+    )
     regional_rows = slice(terms.rows, terms.rows + places)
     terms.add(place_rank, places, regional)
     terms.add(rank, parties, taken * as_before(noise.holder[noise.cell]))
