@@ -93,3 +93,8 @@ def test_official_seats(name):
     personal = np.array([[person.votes] for _, person in ballot.candidates]) if ballot.candidates else None
     fast = simulate(election, ballot, ballot.districts.votes[:, None], personal)
     assert winners(dict(zip(ballot.names, fast.parties[:, 0], strict=True))) == case.seats
+
+
+def test_the_smallest_election_compiles():
+    election = request("dhondt", district([1], 2))
+    assert simulate(election, ballot_of(election), [[1]]).lists.tolist() == [[2]]
