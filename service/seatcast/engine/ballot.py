@@ -150,7 +150,7 @@ def _with_outsiders(
 ) -> dict[str, float]:
     outsiders = (
         *(name for table in first for name in table if election.can_win(name)),
-        *district.constituency_seats,
+        *(district.constituency_seats if election.rule.constituencies else ()),
         *(candidate.party for candidate in district.candidates),
     )
     return {**lists, **{name: 0 for name in outsiders if name not in lists}}

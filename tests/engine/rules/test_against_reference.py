@@ -54,6 +54,8 @@ def test_quota_methods(votes, size, preset):
     quota = {"hare": exact, "droop": exact // 1 + 1, "slovakia": (exact + Fraction(1, 2)) // 1 or exact}[
         preset
     ]
+    if not -1 <= size - sum(v // quota for v in votes) <= sum(map(bool, votes)):
+        quota = exact
     allocation = count({"preset": preset, "threshold": None}, district(votes, size))
     check(allocation, *reference.remainders(votes, size, quota))
 

@@ -3,7 +3,7 @@ import pytest
 from seatcast.engine.election import Election
 from seatcast.engine.rules.presets import PRESETS
 from seatcast.validation import dump, validate
-from tests.engine.rules.counting import district, people, refusal, request, seats
+from tests.engine.rules.counting import count, district, people, refusal, request, seats
 
 VOTES = district([60, 40], 5)
 
@@ -63,7 +63,11 @@ def test_a_bare_number_is_a_thresholds_percent():
         ("plurality", VOTES, "districts[0].seats: `plurality` fills one seat"),
         ("dhondt", district([1], 0), "No seat is to be filled"),
         ("sweden", district([1], 4999) | {"seats": 5001}, "districts[0].seats"),
-        ("dhondt", VOTES | {"constituency_seats": {"A": 1}}, "This rule has no constituencies"),
+        (
+            "dhondt",
+            VOTES | {"constituencies": [{"id": "c", "votes": {"A": 1}}]},
+            "This rule has no constituencies",
+        ),
         ("new-zealand", district([1], 0, constituency_seats={"A": 121}), "do not fit in 120 seats"),
         ("scotland", VOTES | {"candidates": people(A=[1])}, "elects nobody by personal votes"),
         ("dhondt", VOTES | {"candidates": people(Z=[1])}, "districts[0].candidates: Unknown party 'Z'"),
@@ -96,3 +100,19 @@ def test_sizes_have_limits():
     assert "The most is 5,000" in refusal("dhondt", district([1], 3000, "N"), district([1], 3000, "S"))
     assert "an exact count takes" in refusal("dhondt", *(district(wide, 1, f"d{n}") for n in range(100)))
     assert "biproportional table takes" in refusal("zug", *(district(wide, 1, f"d{n}") for n in range(10)))
+
+
+@pytest.mark.parametrize(("rules", "size"), [("spain", 5), ("plurality", 1), ("norway", 5)])
+def test_constituency_seats_under_a_rule_without_them_are_not_used_and_the_answer_says_so(rules, size):
+    allocation = count(rules, district([60, 40], size, constituency_seats={"B": 9, "Z": 1}))
+    assert allocation.seats == count(rules, district([60, 40], size)).seats
+    assert "The rule has no constituencies, so `constituency_seats` are not used." in allocation.warnings
+
+
+def test_a_declared_party_without_votes_is_pointed_out_with_the_nearest_name():
+    parties = [{"id": "SWW", "threshold_percent": 0}, "Unseen"]
+    warnings = count("dhondt", district({"CDU": 900, "SSW": 9}, 5), parties=parties).warnings
+    assert warnings == [
+        "'SWW' has no votes, and 'SSW' is not declared. If they are one, spell them alike.",
+        "Declared, but in no district's votes: SWW, Unseen.",
+    ]

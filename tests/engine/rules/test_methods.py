@@ -125,3 +125,18 @@ def test_coalitions_add_up_seats_and_pool_no_votes():
         "dhondt", district([100, 40, 28], 3), parties=["B", "C"], coalitions={"Left": ["B", "C"]}
     )
     assert allocation.coalitions == {"Left": 1}
+
+
+@pytest.mark.parametrize("rules", ["slovakia", "droop", "brazil-2010"])
+@pytest.mark.parametrize("size", [60, 150, 300])
+def test_whole_percentages_are_counted_as_shares_where_a_rounded_quota_cannot_work(rules, size):
+    allocation = count(rules, district([60, 30, 10], size))
+    assert list(allocation.seats.values()) == [0.6 * size, 0.3 * size, 0.1 * size]
+    assert "counted as shares" in allocation.warnings[0]
+
+
+def test_a_textbook_droop_quota_stays_rounded():
+    # With the quota of 10 the remainders are 8, 6 and 6; unrounded, A's would be the smallest.
+    allocation = count("droop", district([58, 26, 16], 10))
+    assert (allocation.districts[0].last_seat.votes_needed, allocation.warnings) == (1, [])
+    assert allocation.ties[0].between == ["B", "C"]

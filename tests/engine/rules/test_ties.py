@@ -85,3 +85,11 @@ def test_a_tied_biproportional_table_ends_and_is_drawn_fairly():
 def test_a_tie_among_very_many_lists_is_settled_at_once():
     allocation = count("dhondt", district({f"L{number}": 7 for number in range(2000)}, 1000))
     assert Counter(allocation.seats.values()) == {0: 1000, 1: 1000}
+
+
+def test_a_tie_in_giving_back_a_swedish_seat():
+    rules = {"preset": "sweden", "compensation": {"levelling_seats": 0}}
+    small = [district([95, 5], 3, name) for name in "NS"]
+    allocation = count(rules, district([5500, 4500], 5, "Big"), *small)
+    assert allocation.seats == {"A": 6, "B": 5}
+    assert {(tie.step, *tie.between) for tie in allocation.ties} == {("giving-back", "A in N", "A in S")}

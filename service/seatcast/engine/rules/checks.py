@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.rules.rule import Rule
+from seatcast.engine.rules.sizes import direct_seats
 
 if TYPE_CHECKING:
-    from seatcast.engine.election import District, Election
+    from seatcast.engine.election import District, Election, Party
 
 MAX_TABLE_CELLS = 2500
+MOST_HINTS = 10
 
 
 def check_against_rule(election: Election) -> None:
@@ -43,15 +46,15 @@ def _check_alliances(path: str, rule: Rule) -> None:
 
 def _check_district(rule: Rule, district: District) -> None:
     method, compensation = rule.method, rule.compensation
-    if method and method.type == "plurality" and district.seats - district.constituency_count > 1:
+    if method and method.type == "plurality" and district.seats - direct_seats(rule, district) > 1:
         raise InvalidInput(
             "seats",
             f"`plurality` fills one seat, not {district.seats}. Use `winner-takes-all` to give all to the winner, "
             'or {"method": {"type": "dhondt", "most_seats": 1}} to seat the names with most votes.',
         )
-    if district.constituency_count and not rule.constituencies:
+    if district.constituencies and not rule.constituencies:
         raise InvalidInput(
-            "constituencies" if district.constituencies else "constituency_seats",
+            "constituencies",
             "This rule has no constituencies. Use a mixed one, such as `germany`, `new-zealand` or `scotland`.",
         )
     if district.alliances:
@@ -90,13 +93,16 @@ def _warnings(election: Election) -> Iterator[str]:
     if rule.constituencies and not any(district.constituency_count for district in districts):
         yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
     lists = {*election.party_ids, *(name for district in districts for name in district.votes)}
-    if alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
+    if not rule.constituencies and any(district.constituency_seats for district in districts):
+        yield "The rule has no constituencies, so `constituency_seats` are not used."
+    elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
         yield f"Counted as independents, as they hold constituencies and have no list: {listed(alone)}."
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
         yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
     hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
     if any(hurdle.scope == "region" for hurdle in hurdles) and any(d.region is None for d in districts):
         yield "The rule's threshold looks at regions. Districts without a `region` count as one."
+    yield from _misspelt_parties(election)
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
         yield "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal ones."
@@ -107,3 +113,30 @@ def lacks_candidates(election: Election, district: District) -> bool:
     return any(
         votes and name not in known and election.can_win(name) for name, votes in district.votes.items()
     )
+
+
+def absent_parties(election: Election) -> list[Party]:
+    """The declared parties that no district's tables name."""
+    names = {
+        name
+        for district in election.districts
+        for table in (
+            district.votes,
+            district.constituency_seats,
+            *(c.votes for c in district.constituencies),
+        )
+        for name in table
+    }
+    meant = {election.identify(name) for name in names}
+    meant |= {member for group, members in election.groups.items() if group in meant for member in members}
+    return [party for party in election.parties if party.id not in meant]
+
+
+def _misspelt_parties(election: Election) -> Iterator[str]:
+    names = {name for district in election.districts for name in district.votes}
+    inherited = {name for party in election.parties for name in party.previous_parties}
+    undeclared = sorted(n for n in names - inherited if election.identify(n) is None and election.can_win(n))
+    unexplained = [party for party in absent_parties(election) if not (party.like or party.previous_parties)]
+    for party in unexplained[:MOST_HINTS]:
+        for name in get_close_matches(party.id, undeclared, n=1):
+            yield f"{party.id!r} has no votes, and {name!r} is not declared. If they are one, spell them alike."

@@ -26,7 +26,7 @@ from seatcast.engine.rules.rule import Compensation, Method
 
 
 class Pick(NamedTuple):
-    """One seat of a placing, and the equal claims that it shut out."""
+    """One seat that is placed or given back: of the equal claims, those that won and those that lost."""
 
     step: str
     field: Field
@@ -94,22 +94,19 @@ def _give_back(
     due: Values,
 ) -> Values:
     """A party over its share returns the seats of its lowest averages, and each goes to the next in line."""
-    assert pools.lists is not None
-    lists, total = pools.lists, pools.total(clerk, held)
+    room = layout.districts.total(clerk, held)
 
-    def reseat(_: Any, held: Values) -> Values:
-        kernel = partial(highest_averages, clerk, "giving-back", method)
-        kept = run_each(
-            clerk, lists, kernel, field._replace(least=firm, most=held), clerk.xp.minimum(total, due)
-        )
-        room = layout.districts.total(clerk, held)
+    def has_spare(held: Values) -> Values:
+        return (held > firm) & pools.spread(pools.total(clerk, held) > due)
 
-        def claim(held: Values) -> Values:
-            return field.votes / divisor(clerk, method, held)
+    def weakness(held: Values) -> Values:
+        return clerk.divide(divisor(clerk, method, clerk.xp.maximum(held - 1, 0)), field.votes)
 
-        return _match(clerk, "re-awarding", layout, pools, field, claim, kept, room, due)
+    def claim(held: Values) -> Values:
+        return field.votes / divisor(clerk, method, held)
 
-    return clerk.loop(lambda _: total > due, reseat, held, 1)
+    kept = _one_by_one(clerk, "giving-back", field, weakness, has_spare, held, change=-1)
+    return _match(clerk, "re-awarding", layout, pools, field, claim, kept, room, due)
 
 
 def _place(
@@ -153,16 +150,32 @@ def _match(
         vacant = layout.districts.spread(layout.districts.total(clerk, held) < room)
         return has_room(field, held) & vacant & pools.spread(pools.total(clerk, held) < due)
 
-    def give(turn: Any, state: tuple[Values, Values]) -> tuple[Values, Values]:
+    return _one_by_one(clerk, step, field, claim, still_open, held, change=1)
+
+
+def _one_by_one(
+    clerk: Clerk,
+    step: str,
+    field: Field,
+    claim: Callable[[Values], Values],
+    still_open: Callable[[Values], Values],
+    held: Values,
+    change: int,
+) -> Values:
+    """The highest open claim of all districts gains a seat, or loses one, until none is open."""
+
+    def move(turn: Any, state: tuple[Values, Values]) -> tuple[Values, Values]:
         held, open_ = state
         tied = strongest(clerk, claim(held), open_)
 
         def settle(_: Any, tied: Values) -> Values:
-            return clerk.choose(tied, tie_keys(clerk, field, held), 1, turn)
+            return clerk.choose(tied, [change * key for key in tie_keys(clerk, field, held)], 1, turn)
 
         chosen = clerk.loop(lambda tied: clerk.total(tied) > 1, settle, tied, 1)
-        open_ = still_open(held + chosen)
-        clerk.note(Pick(step, field, held, chosen, tied & ~chosen & ~open_))
-        return held + chosen, open_
+        after = held + change * chosen
+        open_ = still_open(after)
+        rest = tied & ~chosen & ~open_
+        clerk.note(Pick(step, field, held, *((chosen, rest) if change > 0 else (rest, chosen))))
+        return after, open_
 
-    return clerk.loop(lambda state: state[1], give, (held, still_open(held)), NO_CAP)[0]
+    return clerk.loop(lambda state: state[1], move, (held, still_open(held)), NO_CAP)[0]

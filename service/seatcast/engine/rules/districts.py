@@ -34,7 +34,7 @@ def fill_districts(
 ) -> Values:
     rule, lists = layout.rule, layout.open_lists
     valid = layout.districts.total(clerk, votes)
-    quota = quota_of(clerk, method.quota, layout.districts.total(clerk, field.votes), valid, layout.seats)
+    quota = quota_of(clerk, method.quota, field.votes, valid, layout.seats, layout.districts)
     if lists is not None and method.quota.phases:
         field = field._replace(
             most_by_phase=_above_floors(clerk, layout, lists, method, field, personal, quota)

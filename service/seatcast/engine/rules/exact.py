@@ -13,7 +13,6 @@ import numpy as np
 
 from seatcast.engine.ballot import Ballot, lay_out
 from seatcast.engine.election import District, Election
-from seatcast.engine.names import OTHERS
 from seatcast.engine.rules.allocation import (
     Allocation,
     ConstituencyResult,
@@ -23,7 +22,7 @@ from seatcast.engine.rules.allocation import (
 )
 from seatcast.engine.rules.checks import rule_warnings
 from seatcast.engine.rules.counter import count_seats
-from seatcast.engine.rules.exact_checks import check_outcome, check_votes, lookalike_warnings
+from seatcast.engine.rules.exact_checks import check_outcome, check_votes, count_warnings
 from seatcast.engine.rules.exact_clerk import ExactClerk, exactly
 from seatcast.engine.rules.explain import Explainer
 from seatcast.engine.rules.groups import group_by
@@ -75,7 +74,7 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
         ),
         ties=list(explainer.ties()),
         seed=seed,
-        warnings=[*rule_warnings(ordered), *lookalike_warnings(set(ballot.names) - {OTHERS})],
+        warnings=[*rule_warnings(ordered), *count_warnings(ordered, ballot, clerk)],
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from seatcast.engine.election import District, Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.names import fold, is_remainder
 from seatcast.engine.rules.biproportional import Table
-from seatcast.engine.rules.checks import lacks_candidates
+from seatcast.engine.rules.checks import absent_parties, lacks_candidates
 from seatcast.engine.rules.clerk import Values
+from seatcast.engine.rules.exact_clerk import ExactClerk
 from seatcast.engine.rules.explain import Explainer
 from seatcast.engine.rules.layout import Layout
+from seatcast.engine.rules.methods import Unrounded
 from seatcast.engine.rules.thresholds import Screening
 
 MOST_ENTRIES = 50_000
@@ -99,9 +101,13 @@ def check_outcome(
             )
 
 
-def lookalike_warnings(names: Iterable[str]) -> Iterator[str]:
+def count_warnings(election: Election, ballot: Ballot, clerk: ExactClerk) -> Iterator[str]:
+    if any(record.contests.any() for record in clerk.records(Unrounded)):
+        yield "The votes are too few for the seats to round the quota, so they are counted as shares."
+    if absent := absent_parties(election):
+        yield f"Declared, but in no district's votes: {listed(party.id for party in absent)}."
     spellings = defaultdict(list)
-    for name in sorted(names):
+    for name in sorted(ballot.names):
         spellings[fold(name)].append(name)
     for same in spellings.values():
         if len(same) > 1 and not is_remainder(same[0]):

@@ -58,7 +58,7 @@ class Explainer:
                 if not self._is_overruled(race.step, race.field.who[rows[0] | rows[1], contest, 0]):
                     yield self._tie(race.step, race.field, race.seats - won, *rows, (contest, 0))
         for pick in self.clerk.records(Pick):
-            if pick.shut_out.any():
+            if pick.chosen.any() and pick.shut_out.any():
                 yield self._tie(
                     pick.step, pick.field, pick.held, pick.chosen[:, 0], pick.shut_out[:, 0], (0,)
                 )

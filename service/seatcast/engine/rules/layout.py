@@ -127,7 +127,9 @@ def lay_out_count(election: Election, ballot: Ballot) -> Layout:
         own_percent=_by_party(ballot, own, -1) if max(own, default=-1) >= 0 else None,
         scopes={scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))},
         alliances=alliances,
-        given_seats=_by_candidacy(ballot, [d.constituency_seats for d in election.districts], 0),
+        given_seats=_by_candidacy(
+            ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
+        ),
         lengths=_by_candidacy(ballot, [district.lengths for district in election.districts], NO_CAP),
         first_votes=_first_votes(ballot),
         open_lists=_open_lists(rule, ballot, alliances),

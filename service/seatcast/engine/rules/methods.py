@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from seatcast.engine.rules.clerk import Clerk, Values
+from seatcast.engine.rules.groups import Groups
 from seatcast.engine.rules.presets import DHONDT
 from seatcast.engine.rules.races import (
     NO_CAP,
@@ -16,6 +18,10 @@ from seatcast.engine.rules.races import (
     largest_remainders,
 )
 from seatcast.engine.rules.rule import Bonus, Method, Phase, Quota
+
+
+class Unrounded(NamedTuple):
+    contests: Values
 
 
 class QuotaTest(NamedTuple):
@@ -36,7 +42,7 @@ def share(clerk: Clerk, step: str, method: Method, field: Field, seats: Values, 
         return _by_phases(clerk, step, method.quota, field, seats, valid)
     if field.least is not None:
         return _remainders_above(clerk, step, method.quota, field, seats, valid)
-    quota = quota_of(clerk, method.quota, clerk.total(field.votes), valid, seats)
+    quota = quota_of(clerk, method.quota, field.votes, valid, seats)
     return largest_remainders(clerk, step, field, seats, quota)
 
 
@@ -77,8 +83,14 @@ def share_with_bonus(
     return share(clerk, step, method, field, seats - clerk.total(extra), valid) + extra
 
 
-def quota_of(clerk: Clerk, rule: Quota, eligible: Values, valid: Values, seats: Values) -> Values:
-    quota = clerk.divide(valid if rule.base == "valid" else eligible, seats + rule.extra_seats)
+def quota_of(
+    clerk: Clerk, rule: Quota, votes: Values, valid: Values, seats: Values, groups: Groups | None = None
+) -> Values:
+    """`votes` are a slab of those that take part, or their votes by item of `groups`."""
+    total = clerk.total if groups is None else partial(groups.total, clerk)
+    eligible = total(votes)
+    base = valid if rule.base == "valid" else eligible
+    quota = clerk.divide(base, seats + rule.extra_seats)
     if rule.rounding == "exact" or not clerk.whole_votes:
         return quota
     half = clerk.number(0.5)
@@ -88,8 +100,14 @@ def quota_of(clerk: Clerk, rule: Quota, eligible: Values, valid: Values, seats: 
         "half-up": lambda: clerk.floor(quota + half),
         "half-down": lambda: -clerk.floor(half - quota),
     }[rule.rounding]()
-    # With fewer votes than seats, a quota of nothing would divide by zero.
-    return clerk.keep(clerk.xp.where(rounded > 0, clerk.number(rounded), quota))
+    rounded = clerk.keep(clerk.number(rounded))
+    # A law provides for one seat too many, or for one more to each list. Figures that a rounded quota takes
+    # past that are too small to be ballots: they are shares, such as 60, 30 and 10 for 150 seats.
+    whole = clerk.floor(clerk.divide(votes, rounded if groups is None else groups.spread(rounded)))
+    left = seats - total(whole) - clerk.divide(base - eligible, rounded)
+    fits = (rounded > 0) & (left >= -1) & (left <= total(votes > 0))
+    clerk.note(Unrounded(~fits & (seats > 0) & (eligible > 0)))
+    return clerk.keep(clerk.xp.where(fits, rounded, quota))
 
 
 def _remainders_above(
@@ -103,7 +121,7 @@ def _remainders_above(
         rest = field._replace(votes=field.votes * ~gone, least=None)
         left = clerk.xp.maximum(seats - clerk.total(field.least * gone), 0)
         votes = valid - clerk.total(field.votes * gone)
-        quota = quota_of(clerk, rule, clerk.total(rest.votes), votes, left)
+        quota = quota_of(clerk, rule, rest.votes, votes, left)
         return clerk.xp.where(gone, field.least, largest_remainders(clerk, step, rest, left, quota)), gone
 
     def unsettled(state: tuple[Values, Values]) -> Values:
@@ -115,7 +133,7 @@ def _remainders_above(
 
 def _by_phases(clerk: Clerk, step: str, rule: Quota, field: Field, seats: Values, valid: Values) -> Values:
     xp = clerk.xp
-    quota = quota_of(clerk, rule, clerk.total(field.votes), valid, seats)
+    quota = quota_of(clerk, rule, field.votes, valid, seats)
     stranded = ~clerk.at_least(clerk.highest(field.votes), quota)
     floors = [quota * clerk.number(phase.list_floor_percent) / 100 for phase in rule.phases]
     clerk.note(QuotaTest(field, floors[0], stranded & (seats > 0)))

@@ -202,6 +202,8 @@ class Rule(Options):
     def __post_init__(self) -> None:
         if self.method is None and self.compensation is None:
             raise InvalidInput("method", "Give a `method`, such as `dhondt`, or start from a `preset`.")
+        if self.method is None and not self.constituencies:
+            raise InvalidInput("constituencies", "A rule with no `method` is a mixed one. Set this to true.")
         if self.method is None and self.threshold is not None:
             raise InvalidInput("threshold", "No list seats are filled in districts. Use `compensation`'s.")
         if self.constituencies and self.method and self.compensation and self.compensation.overhang == "trim":

@@ -37,6 +37,10 @@ def area_numbers(districts: Sequence[District], scope: Scope) -> list[int]:
     return [numbers[label] for label in labels]
 
 
+def direct_seats(rule: Rule, district: District) -> int:
+    return district.constituency_count if rule.constituencies else 0
+
+
 def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
     own = [_list_seats(rule, position, district) for position, district in enumerate(districts)]
     weights: list[float] = list(own)
@@ -69,12 +73,12 @@ def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
 def _list_seats(rule: Rule, position: int, district: District) -> int:
     if rule.method is None:
         return 0
-    if district.seats < district.constituency_count:
+    if district.seats < direct_seats(rule, district):
         raise InvalidInput(
             f"districts[{position}].seats",
             f"It must include the district's {district.constituency_count} constituencies.",
         )
-    return district.seats - district.constituency_count
+    return district.seats - direct_seats(rule, district)
 
 
 def _levelled_house(
