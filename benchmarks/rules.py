@@ -106,7 +106,7 @@ def seats_cost_nothing():
         requests = (
             {"rules": rules, "districts": [{"id": "X", "seats": n, "votes": votes}]} for n in (63, 630)
         )
-        compare(f"{rules}, 63 and 630 seats", *(Trial(request, 4_000_000) for request in requests))
+        compare(f"{rules}, 63 and 630 seats", *(Trial(request, 30_000_000) for request in requests))
 
 
 def names_cost_nothing():

@@ -117,16 +117,9 @@ def lacks_candidates(election: Election, district: District) -> bool:
 
 def absent_parties(election: Election) -> list[Party]:
     """The declared parties that no district's tables name."""
-    names = {
-        name
-        for district in election.districts
-        for table in (
-            district.votes,
-            district.constituency_seats,
-            *(c.votes for c in district.constituencies),
-        )
-        for name in table
-    }
+    names: set[str] = set()
+    for district in election.districts:
+        names.update(district.votes, district.constituency_seats, *(c.votes for c in district.constituencies))
     meant = {election.identify(name) for name in names}
     meant |= {member for group, members in election.groups.items() if group in meant for member in members}
     return [party for party in election.parties if party.id not in meant]
