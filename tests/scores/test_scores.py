@@ -100,6 +100,7 @@ def test_brier_adds_over_parties_and_averages_over_districts(forecast, score):
         ({}, "seats"),
         ({"seats": {"Z": 1}}, "seats.Z"),
         ({"seats": {"others": 1}}, "seats"),
+        ({"seats": {"A": 2, "B": 1, "others": 1}}, "at most 3"),
         ({"seats": {"B": 1, "b-party": 1}}, "second time"),
         ({"percent": {"A": 0.55, "B": 0.35}}, "fractions"),
         ({"percent": {"A": 80, "B": 80}}, "add up"),

@@ -9,6 +9,7 @@ from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount
 from seatcast.engine.polls import Poll
+from seatcast.engine.surveys.scores import AreaResult
 
 Figure = TypeVar("Figure", int, float)
 
@@ -23,10 +24,14 @@ class Actual(Options):
     """Of valid votes, by party or group."""
     winners: Annotated[dict[Name, Name], Limits(max_length=MAX_DISTRICTS)] | None = None
     """By district: the party that came first."""
+    areas: Annotated[tuple[AreaResult, ...], Limits(max_length=MAX_DISTRICTS)] | None = None
+    """For the survey models: the result in the frame's areas."""
 
     def __post_init__(self) -> None:
-        if not (self.seats or self.percent or self.winners):
-            raise InvalidInput("body", "There is nothing to score. Give `seats`, `percent` or `winners`.")
+        if not (self.seats or self.percent or self.winners or self.areas):
+            raise InvalidInput(
+                "body", "There is nothing to score. Give `seats`, `percent`, `winners` or `areas`."
+            )
         if self.percent:
             # Shares of a result obey the same sums as those of a poll.
             Poll(percent=self.percent)

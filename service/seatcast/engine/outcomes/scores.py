@@ -14,6 +14,7 @@ from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.estimates import estimate_seats
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
 from seatcast.engine.outcomes.winner_scores import WinnerScores, score_winners
+from seatcast.engine.surveys.scores import PlaceScores, score_areas
 
 Document = Mapping[str, Any]
 """A forecast as it is published."""
@@ -60,6 +61,9 @@ class Scores:
     seats: SeatScores | None
     percent: ShareScores | None
     winners: WinnerScores | None
+    areas: PlaceScores | None
+    zones: dict[str, PlaceScores] | None
+    """By grouping of the areas, such as `zone`."""
 
 
 def score(election: Election, forecast: Document, draws: Callable[[], Draws], actual: Actual) -> Scores:
@@ -67,12 +71,15 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
     local = {name for district in election.districts for name in district.votes}
     names = Names(election, local | {party["id"] for party in forecast["parties"]})
     seats = percent = winners = None
-    if won := _without_others(names.rename(actual.seats or {}, "seats"), actual.seats, "seats"):
-        seats = _score_seats(election, forecast, draws, won, sum((actual.seats or {}).values()))
+    won = names.rename(actual.seats or {}, "seats")
+    total = _seats_in_all(election, won)
+    if won := _without_others(won, actual.seats, "seats"):
+        seats = _score_seats(election, forecast, draws, won, total)
     if shares := _without_others(names.rename(actual.percent or {}, "percent"), actual.percent, "percent"):
         percent = _score_shares(election, draws(), shares)
     if actual.winners:
         winners = score_winners(election, forecast["districts"], names, actual.winners)
+    areas, zones = score_areas(election, forecast, actual.areas) if actual.areas else (None, None)
     headline = percent or seats
     return Scores(
         performance_rate=float(np.mean([row.probability for row in seats.parties])) if seats else None,
@@ -87,7 +94,20 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
         seats=seats,
         percent=percent,
         winners=winners,
+        areas=areas,
+        zones=zones,
     )
+
+
+def _seats_in_all(election: Election, won: Mapping[str, int]) -> int:
+    """A party that is named beside its group is counted once."""
+    within = {member for name in won for member in election.groups.get(name, ()) if member != name}
+    total, most = sum(seats for name, seats in won.items() if name not in within), election.seat_plan.most
+    if total > most:
+        raise InvalidInput(
+            "seats", f"They add up to {total}, and the house holds at most {most}. Correct them."
+        )
+    return total
 
 
 def _without_others(figures: dict[str, Any], given: Mapping[str, Any] | None, path: str) -> dict[str, Any]:

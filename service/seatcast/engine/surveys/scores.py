@@ -14,9 +14,9 @@ from seatcast.engine.options import Limits, Name, Options, Percent, VoteCount
 from seatcast.engine.polls import Poll
 from seatcast.engine.surveys.matching import PartyNames, label_key
 
-TURNOUT = None
-"""Stands beside the choices as a key of a place's figures."""
-Figures = dict[str | None, float]
+TURNOUT = ""
+"""Stands beside the choices as a key of a place's figures; no party has an empty id."""
+Figures = dict[str, float]
 Document = Mapping[str, Any]
 
 
@@ -126,7 +126,7 @@ def _pooled(areas: list[str], true: Mapping[str, Figures], voters: Mapping[str, 
     pooled, weights = {}, np.array([voters[area] for area in areas])
     for key in set.intersection(*(set(true[area]) for area in areas)):
         values = np.array([true[area][key] for area in areas])
-        pooled[key] = float(np.average(values, weights=weights / values if key is TURNOUT else weights))
+        pooled[key] = float(np.average(values, weights=weights / values if key == TURNOUT else weights))
     return pooled
 
 

@@ -26,9 +26,11 @@ from seatcast.engine.surveys.opinion import to_opinion
 from seatcast.engine.surveys.poststratify import Tallies, Tally, poststratify
 from seatcast.engine.surveys.shared_error import SharedError, add_shared_error
 
-DRAWS = (100, 1000)
+DRAWS = (100, 4000)
 # Cells × choices × draws.
 USUAL_VALUES = 3 * 10**7
+# An area takes as long to draw as this many cells.
+AREA_COST = 10
 RECALL_CONCENTRATION = 4
 WORST_R_HAT = 1.05
 FEWEST_EFFECTIVE_SAMPLES = 100
@@ -37,7 +39,7 @@ FEWEST_EFFECTIVE_SAMPLES = 100
 def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     data, rng = options.read(inputs), np.random.default_rng(inputs.seed)
     refuse_oversize(data, options.method)
-    draws = int(np.clip(USUAL_VALUES // (len(data.frame.count) * len(data.choices)), *DRAWS)) // 2 * 2
+    draws = _draws(data)
     sampler = _sampler(options, draws, rng)
 
     turnout, voters = _fit_turnout(options, data, sampler, rng, part_of(inputs.progress, 0, 0.25))
@@ -85,6 +87,12 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     )
     warnings = [*_anchor_warnings(data), *_sampler_warnings(diagnostics)]
     return to_opinion(data, Tallies(areas, tallies.traits), warnings=warnings, report={"multilevel": report})
+
+
+def _draws(data: SurveyData) -> int:
+    """An even number, as large as the frame's size allows."""
+    rows = len(data.frame.count) + AREA_COST * len(data.frame.areas)
+    return int(np.clip(USUAL_VALUES // (rows * len(data.choices)), *DRAWS)) // 2 * 2
 
 
 def _sampler(options: Multilevel, draws: int, rng: np.random.Generator) -> Sampler:

@@ -30,7 +30,7 @@ class Multilevel(SurveyModel):
     """For `nuts`: the draws from each chain."""
     area_swing_points: Points = 4
     """How far an area usually swings apart from the nation. The survey and earlier results refine it."""
-    national_error_points: Points = 2
+    national_error_points: Points = 1.5
     """The survey's national error that no sample size or adjustment removes."""
     local_error_points: Points = 2
     """Its further error in one area or group. It grows as the sample differs from the frame."""
