@@ -49,6 +49,6 @@ def test_a_backtest_in_parcels_is_the_backtest_in_one_piece(monkeypatch):
 @pytest.mark.parametrize("rules", ["brazil", "norway", "zug"])
 def test_fitted_stages_survive_the_trip(rules, geography):
     request = validate(ForecastRequest, examples.FORECAST | {"geography": geography})
-    snapshot = snapshot_of(request, replace(request.election, rules=rules), request.polls, counting=False)
+    snapshot = snapshot_of(request, replace(request.election, rules=rules), request.polls, {})
     pipeline = fit(snapshot.inputs({})[0], snapshot.model, snapshot.geography).pipeline
     jax.tree.map(np.testing.assert_array_equal, unwrap(wrap(pipeline)), pipeline)

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from seatcast.engine.election import Election
 from seatcast.engine.polls import Poll, identity
@@ -20,15 +21,16 @@ def today() -> datetime.date:
     return datetime.datetime.now(datetime.UTC).date()
 
 
-def default_as_of(election: Election, polls: Sequence[Poll], counting: bool = False) -> datetime.date:
-    """Today, or election day once that is past and no results are coming in."""
+def default_as_of(election: Election, polls: Sequence[Poll], results: Any = None) -> datetime.date:
+    """Today, or election day once that is past; with a table of results, a day that shows them all."""
     day = today()
     # Where all fieldwork lies ahead this is a rehearsal, which stands on the day of its last poll.
     if polls and all((poll.end_date or day) > day for poll in polls):
         day = max(poll.known_on or day for poll in polls)
-    if election.date is None:
-        return day
-    return max(day, election.date) if counting else min(day, election.date)
+    if results is None or results.empty:
+        return min(day, election.date or day)
+    reported = results["reported_at"].dropna()
+    return max(election.date or day, reported.max().date() if len(reported) else datetime.date.min)
 
 
 def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> Screened:

@@ -33,7 +33,7 @@ def forecast(file: RequestFile, table: TableFiles = None, as_json: AsJson = Fals
         if isinstance(request.election, str):
             raise InvalidInput("election", "With no server there is no stored election. Give it inline.")
         tables = dict(_read_table(given, request) for given in table or ())
-        snapshot = take_snapshot(request, request.election, request.polls or (), counting="results" in tables)
+        snapshot = take_snapshot(request, request.election, request.polls or (), tables)
         snapshot.check(tables)
         use_kernel_cache()
         text = to_json(make_forecast(snapshot, tables, progress, id="local")[0])

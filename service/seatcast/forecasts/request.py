@@ -76,7 +76,7 @@ class Snapshot(Method):
 
 
 def take_snapshot(
-    request: ForecastRequest, election: Election, polls: tuple[Poll, ...], counting: bool
+    request: ForecastRequest, election: Election, polls: tuple[Poll, ...], tables: Mapping[str, Any]
 ) -> Snapshot:
     if request.polls and not request.model.uses_polls:
         raise InvalidInput("polls", "This model reads no polls. Remove them, or use `trend` or `dirichlet`.")
@@ -87,6 +87,6 @@ def take_snapshot(
         except InvalidInput as error:
             which = "" if request.polls else f" It is in the stored poll ({poll.label})."
             raise InvalidInput(error.field, error.message + which).inside(f"polls[{position}]") from None
-    as_of = request.as_of or default_as_of(election, named, counting)
+    as_of = request.as_of or default_as_of(election, named, tables.get("results"))
     method = {option.name: getattr(request, option.name) for option in fields(Method)}
     return Snapshot(election=election, polls=tuple(named), as_of=as_of, **method)

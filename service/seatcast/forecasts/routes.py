@@ -32,6 +32,8 @@ class ForecastEntry:
     requested_at: datetime.datetime
     what_if: bool
     published: bool
+    embargoed_until: datetime.date | None
+    """Readers with no key see it only from this day, when the last of its polls is published."""
     model: dict[str, Any]
     parties: list[dict[str, Any]]
     """The headline figures of each declared party."""
@@ -106,4 +108,13 @@ def _load(db: Session, find: Any, id: str, private: bool) -> tuple[str, bytes]:
 
 def _entry(row: ForecastRow) -> ForecastEntry:
     url = f"/v1/forecasts/{row.id}"
-    return ForecastEntry(row.id, url, row.as_of, row.requested_at, row.what_if, row.published, **row.headline)
+    return ForecastEntry(
+        row.id,
+        url,
+        row.as_of,
+        row.requested_at,
+        row.what_if,
+        row.published,
+        row.embargoed_until,
+        **row.headline,
+    )

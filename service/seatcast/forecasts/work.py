@@ -9,10 +9,11 @@ from seatcast.engine.forecast import is_long
 from seatcast.forecasts.compute import Listing, compute
 from seatcast.forecasts.request import ForecastRequest, take_snapshot
 from seatcast.forecasts.rows import ForecastRow
-from seatcast.jobs.kinds import JobKind, Outcome, Task
+from seatcast.jobs.kinds import JobKind, Outcome
 from seatcast.jobs.rows import JobRow
 from seatcast.jobs.store import Order
 from seatcast.polls import store as polls
+from seatcast.tables import parquet
 from seatcast.tables import store as tables
 from seatcast.validation import dump
 
@@ -28,8 +29,9 @@ def order_forecast(db: Session, request: ForecastRequest) -> Order:
         election = request.election
     if fit_id := getattr(request.geography, "fit_id", None):
         versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
-    snapshot = take_snapshot(request, election, evidence, counting="results" in versions)
-    snapshot.check(Task("", None, tables.load(db, versions)).tables())
+    uploaded = {name: parquet.decode(data) for name, data in tables.load(db, versions).items()}
+    snapshot = take_snapshot(request, election, evidence, uploaded)
+    snapshot.check(uploaded)
     job = {
         "snapshot": dump(snapshot),
         "election_id": row and row.id,

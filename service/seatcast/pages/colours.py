@@ -7,33 +7,13 @@ from math import dist
 INK, MUTED, RULE, FAINT, PAPER = "#1b1f24", "#59626d", "#c9ced4", "#e9ecef", "#ffffff"
 LOCAL = "#8b939c"
 _SPARE = (
-    *(
-        "#2f6db5",
-        "#d1452f",
-        "#2e9461",
-        "#e5a00d",
-        "#7b4fb0",
-        "#17a2b0",
-        "#d85f9f",
-        "#8a5a2b",
-        "#7da52a",
-        "#273a75",
-    ),
-    *(
-        "#ec7d23",
-        "#8f1d3f",
-        "#72b2e8",
-        "#0f5f52",
-        "#b592dd",
-        "#bfa65a",
-        "#f09a8c",
-        "#56682a",
-        "#6fcfa8",
-        "#4d5560",
-    ),
+    *("#2f6db5", "#d1452f", "#2e9461", "#e5a00d", "#7b4fb0"),
+    *("#17a2b0", "#d85f9f", "#8a5a2b", "#7da52a", "#273a75"),
+    *("#ec7d23", "#8f1d3f", "#72b2e8", "#0f5f52", "#b592dd"),
+    *("#bfa65a", "#f09a8c", "#56682a", "#6fcfa8", "#4d5560"),
 )
 # Colours nearer to each other than this, in RGB, are taken for one.
-LEAST_DISTANCE = 75
+LEAST_DISTANCE = 95
 
 
 def fill_in(given: Sequence[str | None]) -> list[str]:

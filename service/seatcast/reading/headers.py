@@ -22,6 +22,10 @@ def spelling(name: str) -> str:
     return "".join(filter(str.isalnum, letters))
 
 
+def words_of(header: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", header).casefold()
+
+
 def knowing(fields: Fields, mappings: Iterable[str], is_party: Knows) -> Knows:
     names = {spelling(name) for field, others in fields.items() for name in (field, *others)}
     names |= {spelling(mapping.rpartition(":")[0]) for mapping in mappings}

@@ -28,7 +28,8 @@ _PATTERNS = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，％−’", "0123456789.,%-'")
 # A share may be followed by seats or a change, and by a footnote mark: 27,5 (51)[a]
-_REMARKS = re.compile(r"(?<=[\d%])( ?(\([^()]*\)|\[[^\[\]]*\]|[*†‡]))+$")
+# A sample size may say whom it is of: 1,004 LV
+_REMARKS = re.compile(r"(?<=[\d%])( ?(\([^()]*\)|\[[^\[\]]*\]|[*†‡]|LV|RV))+$")
 _SHOWN: WeakKeyDictionary[Table, Decimal | None] = WeakKeyDictionary()
 
 
@@ -113,7 +114,7 @@ def _fits(texts: pa.StringArray) -> dict[str, np.ndarray]:
 def _bare(texts: pa.StringArray, kind: Number) -> pa.StringArray:
     texts = rewritten(texts, r"[^ -~]", lambda text: text.translate(_TYPOGRAPHY))
     if kind.remarks:
-        texts = rewritten(texts, r"^.{1,60}[)\]*†‡]$", lambda text: _REMARKS.sub("", text))
+        texts = rewritten(texts, r"^.{1,60}([)\]*†‡]|[LR]V)$", lambda text: _REMARKS.sub("", text))
     return pc.ascii_trim(texts, "% ") if kind.percent_sign else texts
 
 

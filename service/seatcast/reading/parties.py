@@ -10,7 +10,7 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import ignores_the_rest, leave_out, refuse_twins, spelling
+from seatcast.reading.headers import ignores_the_rest, leave_out, refuse_twins, spelling, words_of
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
@@ -80,8 +80,7 @@ def unknown_figures(table: Table) -> list[Column]:
         return []
     found = []
     for column in table.unread:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column.header).casefold()
-        if not NOT_A_PARTY.search(words) and share_of_numbers(column) > 0.5:
+        if not NOT_A_PARTY.search(words_of(column.header)) and share_of_numbers(column) > 0.5:
             found.append(column)
     return found
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,20 +11,25 @@ from seatcast.engine.polls import MAX_SAMPLE
 from seatcast.reading.columns import Column, column_of, encode
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans
-from seatcast.reading.headers import leave_out
+from seatcast.reading.doubts import fault_embargo_by_the_hour, refuse_unread_embargo
+from seatcast.reading.headers import ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
-from seatcast.reading.numbers import Number, read_numbers
+from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import NATIONWIDE
 
 SAMPLE_SIZE = Number(high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
 _DATES: tuple[str, ...] = ("start_date", "end_date", "published")
+_EXIT_POLL = "^exit([ _-]?poll)?$"
 _DAYS = re.compile(r"([0-9]{1,2})(?: ?[-–] ?([0-9]{1,2}))?")
 
 
 def read_details(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
     """By field of `Poll`, each row's value or None."""
     details = {field: days.astype(object) for field, days in _read_dates(table, found).items()}
+    refuse_unread_embargo(table)
+    if column := found.get("published"):
+        fault_embargo_by_the_hour(table, column)
     if column := found.get("pollster"):
         details["pollster"] = read_labels(table, column)
     if column := found.get("sample_size"):
@@ -31,7 +37,7 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
         details["sample_size"] = np.array([int(size) if size > 0 else None for size in sizes], object)
         if 0 in sizes:
             column.note = "Numbers; 0 is read as not known."
-    if column := found.get("area"):
+    if column := found.get("area") or _recognised(table, "area", lambda one: _names_areas(one, election)):
         read_labels(table, column)
         details["area"] = column.each(finder(election.areas))
         strange = ~details["area"].astype(bool) & column.filled() & ~column.matching(NATIONWIDE)
@@ -43,7 +49,24 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
             ~column.matching("^(|poll|exit|exit.poll)$"), column, "is neither `poll` nor `exit`."
         )
         details["kind"] = np.where(column.matching("^exit"), "exit", "poll").astype(object)
+    elif column := _recognised(table, "kind", lambda one: bool(one.matching(_EXIT_POLL).any())):
+        details["kind"] = np.where(column.matching(_EXIT_POLL), "exit", "poll").astype(object)
     return details
+
+
+def _recognised(table: Table, field: str, holds: Callable[[Column], bool]) -> Column | None:
+    """A column under an unknown header whose cells show what it is. Left unread, it would change the polls."""
+    column = None if ignores_the_rest(table) else next(filter(holds, table.unread), None)
+    if column:
+        column.read_as, column.note = field, "Known by what its cells hold."
+    return column
+
+
+def _names_areas(column: Column, election: Election) -> bool:
+    if len(election.districts) == 1 or share_of_numbers(column) > 0.5:
+        return False
+    areas = column.each(finder(election.areas)).astype(bool)
+    return bool(areas.any() and (areas | column.matching(NATIONWIDE)).sum() > column.filled().sum() / 2)
 
 
 def _read_dates(table: Table, found: dict[str, Column]) -> dict[str, np.ndarray]:

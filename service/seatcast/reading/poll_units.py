@@ -71,6 +71,14 @@ def _unit_shown(
     if not fills_house and ((totals >= 0.6 * sizes) & (totals > 1.5 * MOST_PERCENT)).mean() > 0.5:
         return "counts"
     row = int(polls[(totals > MOST_PERCENT).argmax()])
+    apart = [column for column in table.columns if column.read_as in ("undecided", "blank")]
+    parties = np.isin(figures.names, [column.read_as for column in columns])
+    if apart and abs(figures.values[parties & (figures.rows == row)].sum() - 100) <= 3:
+        raise InvalidInput(
+            table.place(row, apart[0]),
+            "The parties add up to 100 without this column, so they are shares of those who chose one. "
+            f"Give `column={apart[0].letter}:ignore`.",
+        )
     over = figures.names[(figures.rows == row) & (figures.values > 100)].tolist()
     seats = f"They look like seats, of which the house has {house}" if fills_house else "They may be seats"
     raise InvalidInput(

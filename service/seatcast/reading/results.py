@@ -10,6 +10,7 @@ from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_moments
+from seatcast.reading.doubts import fault_unlikely_results, refuse_unread_progress
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
 from seatcast.reading.headers import assign, leave_out, missing_column, refuse_unused_mappings, require
 from seatcast.reading.labels import fault_unknown, finder, read_labels
@@ -43,14 +44,17 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
         times = read_moments(table, found["reported_at"])
     first = first_alike(ids, seats_in, times)
     called = np.zeros(len(table), bool)
+    if "counted_percent" not in found:
+        refuse_unread_progress(table)
     if long:
-        called = read_flags(table, found["called"]) == 1 if "called" in found else called
+        called = _read_calls(table, found, election) if "called" in found else called
         figures = _long_votes(table, found, election, first, called)
     else:
         figures = _wide_votes(table, found, election, first)
     refuse_unused_mappings(table, RESULT_FIELDS)
-    voted = np.isin(first, first[figures.rows[~np.isnan(figures.values)]])
+    voted = np.isin(first, first[figures.rows[figures.values > 0]])
     counted = np.where(voted, _read_counted(table, found.get("counted_percent"), first), 0)
+    fault_unlikely_results(table, election, ids, first, figures, counted)
 
     kept = sound_groups(table, first, "district's report")[figures.rows]
     rows = figures.rows[kept]
@@ -92,6 +96,18 @@ def _read_places(table: Table, found: dict[str, Column], election: Election, ids
         strange, found["constituency"], "is not among this district's `constituencies`. Declare it there."
     )
     return seats_in
+
+
+def _read_calls(table: Table, found: dict[str, Column], election: Election) -> np.ndarray:
+    """The column says yes on the winner's row, or names the winner."""
+    column = found["called"]
+    winners, parties = (
+        each.each(lambda text: election.identify(text) or text) for each in (column, found["party"])
+    )
+    if column.filled().any() and np.isin(winners[column.filled()], parties).all():
+        column.note = "The winner's name."
+        return column.filled() & (winners == parties)
+    return read_flags(table, column) == 1
 
 
 def _long_votes(

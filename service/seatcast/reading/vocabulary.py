@@ -41,13 +41,14 @@ POLL_FIELDS: Fields = {
     ),
     "published": _names(
         "publication date, publication, publish date, published date, date published, published at, release date,"
-        "released, publicación, veröffentlichung, veröffentlicht"
+        "released, publicación, veröffentlichung, veröffentlicht, embargo, embargo date,"
+        "embargoed until, embargo until, sperrfrist"
     ),
     "sample_size": _names(
         "sample size (n), sample, n, respondents, n response, interviews, size, befragte, tamaño, muestra, amostra,"
         "échantillon, campione, steekproef"
     ),
-    "area": _names("region, state, district, constituency, scope"),
+    "area": _names("region, state, district, constituency, scope, province, county, bundesland"),
     "kind": (),
     "blank": BLANK,
     "undecided": _names("don't know, dk, unsure, not sure, indecisos, unentschlossen, ns/nc"),
@@ -86,7 +87,8 @@ RESULT_FIELDS: Fields = {
     "candidate": CANDIDATE,
     "votes": VOTES,
     "counted_percent": _names(
-        "% counted, counted, pct counted, counted pct, percent reporting, pct reporting, reporting, escrutado"
+        "% counted, counted, pct counted, counted pct, percent reporting, pct reporting, reporting, escrutado,"
+        "% in, pct in, % complete, % of votes counted"
     ),
     "constituency": (),
     "reported_at": _names("reported, updated at, updated, timestamp, time"),
@@ -98,11 +100,17 @@ AREA = _names("area id, area code, state, district, constituency, region, provin
 NOT_A_PARTY = re.compile(
     r"\b(lead|leads|margin|moe|error|turnout|participation|precision|majority|swing|change|diff|net|total|sum"
     r"|valid|invalid|null|spoilt|spoiled|rejected|abstention|abstentions|seats|id|ids|index|row|code|number"
-    r"|year|cycle|week|rank|rating|grade|weight|population|electors|latitude|longitude|km2)\b"
+    r"|year|cycle|week|rank|rating|grade|weight|population|electors|latitude|longitude|km2"
+    r"|electorate|registered|eligible|ballots|cast|precincts?|reporting|counted)\b"
 )
 """Words in the headers of numbers that stand beside the parties' own."""
 
 INVALID_BALLOTS = r"^(invalid|null|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?$"
+SUMMARY_ROW = (
+    r"^(turnout|majority|plurality|lead|margin|swing|electorate|electors|(registered|eligible) (voters|electors)"
+    r"|valid (votes|ballots)|(votes|ballots) cast|abstentions?)$"
+)
+"""What tables of results write in place of a party, below the candidates."""
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
 AVERAGE = r"^((poll(ing)? )?average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
 ELECTION_RESULT = (

@@ -16,7 +16,7 @@ from seatcast.reading.numbers import Number
 from seatcast.reading.parties import Figures, Identify, party_columns, unknown_figures, wide_figures
 from seatcast.reading.table import Table
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS
+from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS, SUMMARY_ROW
 
 BLANK_BALLOTS = "blank"
 
@@ -29,6 +29,8 @@ def read_district_ids(table: Table, found: dict[str, Column], election: Election
     if column := found.get("party"):
         invalid = column.matching(INVALID_BALLOTS) & ~column.each(election.identify).astype(bool)
         table.skip(invalid, "These are invalid ballots, which count for nothing.")
+        summary = column.matching(SUMMARY_ROW) & ~column.each(election.identify).astype(bool)
+        table.skip(summary, "It sums up the count, and is no candidate.")
     table.require_rows()
     if "district" not in found and "party" in found and len(election.districts) == 1:
         table.notes.append(f"With no `district` column, every row is of {election.districts[0].id!r}.")
@@ -104,12 +106,15 @@ def read_wide_votes(table: Table, election: Election, identify: Identify, kind: 
     figures = wide_figures(table, columns + strangers, kind)
     most = np.zeros(len(table))
     np.maximum.at(most, figures.rows, figures.values)
+    totals = np.bincount(figures.rows, figures.values, len(table))
     absent = set(election.party_ids) - {column.read_as for column in columns}
     for number, column in enumerate(strangers):
         own = figures.names == column.read_as
         wins = (figures.values[own] == most[figures.rows[own]]).sum()
         near = get_close_matches(column.header[:60], absent, 1, 0.8) if number < 50 else None
-        if near or (wins > len(table) / 2 and len(table) > 1):
+        # A column that holds half of each row's sum may be the total of the rest.
+        outweighs = own.any() and (2 * figures.values[own] >= totals[figures.rows[own]]).all()
+        if near or (wins > len(table) / 2 and (len(table) > 1 or outweighs)):
             doubt = f"is much like {near[0]!r}" if near else "would come first in most districts"
             raise InvalidInput(
                 table.label(column),

@@ -42,7 +42,9 @@ def restore(storage: Storage, file: Path) -> dict[str, int]:
         # An older backup is upgraded first, which must not alter the original.
         draft = Path(shutil.copyfile(file, Path(folder) / "backup.sqlite"))
         if not _is_backup(draft):
-            raise InvalidInput(str(file), "This is not a Seatcast backup. Make one with `seatcast backup`.")
+            raise InvalidInput(
+                str(file), "This is not a Seatcast backup, or it is damaged or cut short. Use another copy."
+            )
         copy, queue = _open(draft), Queue(storage)
         with copy.engine.connect() as source, storage.transaction() as db:
             if any(db.scalar(sa.select(sa.func.count()).select_from(table)) for table in _tables()):

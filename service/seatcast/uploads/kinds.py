@@ -28,7 +28,7 @@ from seatcast.reading.survey_tables import (
 from seatcast.reading.table import Report
 from seatcast.reading.vocabulary import AREA
 from seatcast.uploads.receiving import UploadOptions
-from seatcast.uploads.results import laid_over
+from seatcast.uploads.results import patch_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,8 @@ class Kind:
     read: Callable[[Source, ReadOptions, Election], tuple[pd.DataFrame, Report]]
     check: Callable[[Election, pd.DataFrame], None] | None = None
     """Run on the table as it would be stored."""
-    patch: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame] | None = None
+    patch: Callable[[pd.DataFrame, pd.DataFrame], tuple[pd.DataFrame, list[str]]] | None = None
+    """From the stored table and the new one, the table to store and notes for the report."""
     options: type[UploadOptions] = UploadOptions
 
     @property
@@ -115,7 +116,7 @@ KINDS = (
         "district,party,votes,counted_percent\nNorth,A,61200,50\nNorth,B,48800,50\n",
         results.read_results,
         check=check_results,
-        patch=laid_over,
+        patch=patch_results,
     ),
     Kind(
         "samples/{name}",

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from seatcast.engine.errors import listed
+
 if TYPE_CHECKING:
     import pandas as pd
 
 PLACE = ["district", "constituency"]
+
+
+def patch_results(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    return laid_over(stored, new), _dropped_candidates(stored, new)
 
 
 def laid_over(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
@@ -25,6 +31,15 @@ def laid_over(stored: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         declared = _among(stored, new[new["counted_percent"] == 100])
         calls, votes = stored[named & stored["called"] & ~declared], new
     return pd.concat([stored[~named], _with_calls(votes, calls)], ignore_index=True)
+
+
+def _dropped_candidates(stored: pd.DataFrame, new: pd.DataFrame) -> list[str]:
+    """A note on those who lose their votes, in case a correction of one row was meant."""
+    replaced = stored[_among(stored, new[new["counted_percent"] > 0]) & (stored["votes"] > 0)]
+    before, after = (set(zip(rows["district"], rows["party"], strict=True)) for rows in (replaced, new))
+    gone = [f"{party} in {district}" for district, party in sorted(before - after)]
+    note = f"A district's rows are replaced together, so these now have no votes: {listed(gone)}."
+    return [note] if gone else []
 
 
 def _among(table: pd.DataFrame, others: pd.DataFrame) -> pd.Series:

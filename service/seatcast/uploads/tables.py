@@ -156,7 +156,8 @@ def _write(
     stored = store.current(db, id, name)
     check_unchanged(if_match, stored.etag if stored else None)
     if patch and kind.patch and stored:
-        table = kind.patch(parquet.decode(stored.parquet), table)
+        table, notes = kind.patch(parquet.decode(stored.parquet), table)
+        report.notes.extend(notes)
         encoded = parquet.encode(table)
     if not options.dry_run:
         stored = store.replace(db, election, name, encoded, len(table))
