@@ -71,7 +71,7 @@ def test_seats_alone_are_scored_in_seats(forecast, score):
 
 def test_more_seats_than_were_thought_possible_score_nothing(score):
     assert score(seats={"Jo Local": 1})["performance_rate"] == 0
-    assert score(seats={"A": 40})["seats"]["parties"][0]["probability"] == 0
+    assert score(seats={"C": 3})["seats"]["parties"][0]["probability"] == 0
 
 
 def test_a_group_is_scored_as_the_sum_of_its_members(forecast, score):
