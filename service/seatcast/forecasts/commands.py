@@ -51,7 +51,7 @@ def _read_table(given: str, request: Any) -> tuple[str, Any]:
     kinds = {kind.path: kind for kind in KINDS if kind.path in request.table_names}
     if name not in kinds or not path:
         raise unknown("--table", "NAME=FILE for this model:", given, [f"{name}=FILE" for name in kinds])
-    options = kinds[name].options()
+    options = kinds[name].options.model_validate({})
     try:
         return name, kinds[name].read(
             open_source(Path(path).read_bytes(), options), options, request.election

@@ -72,8 +72,8 @@ def fault_unlikely_results(
 ) -> None:
     """`ids`, `first` and `counted` are by row: its district, its report's first row, and the percent counted."""
     reports: dict[int, dict[str, float]] = defaultdict(dict)
-    for row, name, votes in figures.entries(~table.bad):
-        reports[first[row]][name] = votes if votes > 0 else 0
+    for row, name, count in figures.entries(~table.bad):
+        reports[first[row]][name] = count if count > 0 else 0
     districts = {district.id: district for district in election.districts}
     known = {*election.party_ids, *(name for district in election.districts for name in district.votes)}
     thin = []

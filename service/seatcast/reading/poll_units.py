@@ -72,7 +72,7 @@ def _unit_shown(
         return "counts"
     row = int(polls[(totals > MOST_PERCENT).argmax()])
     apart = [column for column in table.columns if column.read_as in ("undecided", "blank")]
-    parties = np.isin(figures.names, [column.read_as for column in columns])
+    parties = np.isin(figures.names, [column.read_as or "" for column in columns])
     if apart and abs(figures.values[parties & (figures.rows == row)].sum() - 100) <= 3:
         raise InvalidInput(
             table.place(row, apart[0]),

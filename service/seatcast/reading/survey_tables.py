@@ -112,8 +112,8 @@ class SurveyTable:
         data = pd.DataFrame(values, copy=False)
         if not kept.all():
             data = data[kept].reset_index(drop=True)
-            for name in data.select_dtypes("category"):
-                data[name] = data[name].cat.remove_unused_categories()
+            for label in data.select_dtypes("category"):
+                data[label] = data[label].cat.remove_unused_categories()
         return data, table.report()
 
     def _traits(self, table: Table, found: dict[str, Column]) -> dict[str, Column]:

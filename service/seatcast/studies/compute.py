@@ -26,5 +26,14 @@ def compute(task: Task, progress: Progress) -> Outcome:
     request: StudyRequest = validate(StudyRequest, task.request)
     assert isinstance(request.election, Election)
     study = run_study(request.election, request, progress)
-    options = {"random_samples": request.random_samples, "draws": request.draws, "seed": request.seed}
-    return Outcome(to_json(StudyDocument(id=task.id, **options, **vars(study))))
+    return Outcome(
+        to_json(
+            StudyDocument(
+                id=task.id,
+                random_samples=request.random_samples,
+                draws=request.draws,
+                seed=request.seed,
+                **vars(study),
+            )
+        )
+    )
