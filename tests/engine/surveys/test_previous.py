@@ -63,6 +63,14 @@ def test_the_latest_turnout_column_is_the_previous_turnout(rate):
     assert from_columns(turnout_2019=0.8, turnout_2023_rate=rate).previous.turnout == pytest.approx(0.55)
 
 
+def test_districts_whose_votes_name_none_of_the_parties_give_no_result():
+    districts = [{"id": area, "seats": 1, "votes": {"Whigs": 60, "Tories": 40}} for area in AREAS]
+    survey = interview(CELLS)
+    survey.loc[0, "vote"] = "other"
+    data = read_surveys(inputs(CELLS, election(CELLS, districts=districts), survey=survey))
+    assert np.isnan(data.previous.shares).all()
+
+
 def test_the_districts_come_before_the_columns():
     data = read_surveys(inputs(CELLS, areas=pd.DataFrame({"area": AREAS, "left_2023": NOISE})))
     assert data.previous.shares[:, 0] == pytest.approx(LEFT)

@@ -51,6 +51,9 @@ def previous_from_districts(election: Election, placement: Placement, choices: t
     rest = names.among(choices, OTHERS)
     counted = {label: names.among(choices, label) or rest for label in labels}
     column = {label: choices.index(choice) for label, choice in counted.items() if choice}
+    if set(counted.values()) <= {rest}:
+        # A result that names none of today's parties tells nothing of them.
+        column = {}
 
     def shares(tables: list[dict[str, float]]) -> np.ndarray:
         votes = np.zeros((areas, len(choices)))

@@ -57,6 +57,14 @@ def test_a_tiny_survey_leaves_the_previous_pattern_whether_it_comes_from_distric
     assert any("No previous result" in warning for warning in alone.warnings)
 
 
+def test_one_areas_previous_result_does_not_set_the_level_of_the_rest():
+    declared = election(CELLS, False)
+    declared["districts"][0] = election(CELLS)["districts"][0]
+    survey = SURVEY[:500]
+    alone = fit(CELLS, election(CELLS, False), survey=survey)
+    assert left(fit(CELLS, declared, survey=survey)).mean() == pytest.approx(left(alone).mean(), abs=3)
+
+
 def test_a_large_survey_shows_a_landslide_and_a_local_upset():
     cells = population(1.0)
     cells.loc[cells["area"] == "Area 12", "left"] = 0.4

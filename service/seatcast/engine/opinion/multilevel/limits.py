@@ -7,6 +7,7 @@ from seatcast.engine.surveys.data import SurveyData
 MAX_EFFECTS = 5000
 MAX_AREA_VALUES = 10**8
 MAX_WORK = 10**12
+MAX_SAMPLED_WORK = 10**9
 MAX_SAMPLED_ANSWERS = 300_000
 
 
@@ -25,6 +26,10 @@ def refuse_oversize(data: SurveyData, method: str) -> None:
         fault = f"Areas × choices × effects is over the limit of {MAX_AREA_VALUES:,}. {fix}."
     elif respondents * effects**2 > MAX_WORK:
         fault = f"Respondents × effects² is over the limit of {MAX_WORK:,}. {fix}."
+    elif method == "nuts" and (effects + areas * choices) * effects**2 > MAX_SAMPLED_WORK:
+        fault = (
+            f"For `nuts`, (effects + areas × choices) × effects² is over {MAX_SAMPLED_WORK:,}. Use `laplace`."
+        )
     elif method == "nuts" and respondents * choices > MAX_SAMPLED_ANSWERS:
         fault = f"`nuts` takes up to {MAX_SAMPLED_ANSWERS:,} respondents × choices. Use `laplace`."
     else:

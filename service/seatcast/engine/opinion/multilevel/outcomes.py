@@ -34,10 +34,11 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) ->
     answers = np.nan_to_num(np.column_stack([sample.turnout, 1 - sample.turnout]))
     overall, areas = _overall(answers, sample.weight), len(data.frame.areas)
     spread, error = swing_spread(overall), options.local_error_points / POINTS
+    anchored = np.zeros(areas, bool)
     area_error = error / skew.overlap(data.frame, sample)
     parts = [
-        terms.intercept(areas),
-        *terms.area_terms(data.predictors, np.zeros((areas, 2)), spread, area_error),
+        terms.intercept(anchored),
+        *terms.area_terms(data.predictors, np.full((areas, 2), np.nan), spread, area_error),
         *terms.shortfall_terms(skew.shortfalls(data.frame, sample), error * spread),
         *terms.trait_terms(
             {name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8
@@ -52,7 +53,7 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) ->
         doubt=np.ones((areas, 2)),
         area_bias=area_error,
     )
-    return Design(data.frame, parts, data.frame.count, np.zeros(areas, bool)), outcome
+    return Design(data.frame, parts, data.frame.count, anchored), outcome
 
 
 def with_stayed_home(data: SurveyData) -> SurveyData:
@@ -93,8 +94,10 @@ def vote_regression(
     error = options.local_error_points / POINTS
     fieldwork = terms.fieldwork_terms(survey.source, survey.periods, spread)
     parts = [
-        terms.intercept(len(frame.areas)),
-        *terms.area_terms(data.predictors, np.sqrt(expected) * anchored.any(), spread, error / overlap),
+        terms.intercept(anchored),
+        *terms.area_terms(
+            data.predictors, np.where(anchored[:, None], np.sqrt(expected), np.nan), spread, error / overlap
+        ),
         *terms.shortfall_terms(skew.shortfalls(frame, sample), error * spread),
         *fieldwork,
     ]
@@ -133,7 +136,7 @@ def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray, anchor
     previous = data.previous.shares
     new = np.isnan(previous[anchored]).all(axis=0)
     expected = np.where(new, overall, previous * (1 - overall[new].sum()))
-    expected[~anchored] = expected[anchored].mean(axis=0) if anchored.any() else overall
+    expected[~anchored] = overall
     expected = np.where(expected > 0, expected, _entry_shares(data, answers, expected, overall))
     expected = np.where(data.contested, expected, 0).clip(NO_SHARE)
     return expected / expected.sum(axis=1, keepdims=True)

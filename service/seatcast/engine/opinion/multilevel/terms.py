@@ -17,7 +17,8 @@ from seatcast.engine.surveys.periods import Periods
 
 # No trait can have these names.
 AREA, SOURCE, PERIOD = "area", "source", "period"
-SWING = "swing"
+SWING = AREA
+"""The name of the scale that all swings of areas share."""
 MOST_COMPONENTS = 8
 MOST_PAIR_LEVELS = 40
 MOST_PAIRS = 6
@@ -82,13 +83,13 @@ def _trait_basis(levels: tuple[str, ...]) -> np.ndarray:
 def area_terms(predictors: Predictors, pattern: np.ndarray, spread: np.ndarray, error: float) -> list[Term]:
     """Swings that areas share, each beside an error of the survey with the same pattern.
 
-    `pattern` is the previous result by area and choice.
+    `pattern` is the previous result by area and choice, or NaN.
     """
     terms = [
         Term((AREA,), _membership(grouping), SWING, ZONE_SWING * spread / len(predictors.groupings) ** 0.5)
         for grouping in predictors.groupings.values()
     ]
-    if pattern.any():
+    if not np.isnan(pattern).all():
         terms.append(Term((AREA,), _standardised(pattern), SWING, SLOPE_SWING * np.diag(spread)))
     if predictors.numbers:
         columns = _standardised(np.column_stack(list(predictors.numbers.values())))
@@ -106,8 +107,14 @@ def shortfall_terms(shortfalls: dict[str, np.ndarray], error: np.ndarray) -> lis
     ]
 
 
-def intercept(areas: int) -> Term:
-    return Term((AREA,), np.ones((areas, 1)), None, 3)
+def intercept(anchored: np.ndarray) -> Term:
+    """Where only some areas have a previous result, the rest have a level of their own."""
+    columns = (
+        [np.ones(len(anchored)), ~anchored]
+        if 0 < anchored.sum() < len(anchored)
+        else [np.ones(len(anchored))]
+    )
+    return Term((AREA,), np.column_stack(columns), None, np.array([[3.0], [0.5]])[: len(columns)])
 
 
 def fieldwork_terms(source: Coded, periods: Periods, spread: np.ndarray) -> list[Term]:
