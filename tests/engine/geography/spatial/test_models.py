@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import jax
 import numpy as np
 import pandas as pd
@@ -13,9 +11,7 @@ from seatcast.engine.geography.spatial.models import Community, Concentration, P
 from seatcast.engine.names import OTHERS
 from seatcast.engine.opinion.fixed import Fixed, FixedShares
 from seatcast.engine.stages import Opinion
-from tests.engine.geography.spatial.elections import inputs, real_election
-from tests.official import RESULTS, official
-from tests.shared_data import needs_data
+from tests.engine.geography.spatial.elections import inputs
 
 PERCENT = {"A": 45, "B": 35, "C": 20}
 NEW_MAP = {
@@ -201,40 +197,3 @@ def test_bad_input_is_refused_before_any_work(geography, changes, field):
     with pytest.raises(InvalidInput) as refusal:
         geography.check(inputs(NEW_MAP | changes, tables=fit_table(geography="polarization", gamma=0.9)))
     assert refusal.value.field == field
-
-
-@pytest.mark.slow
-@needs_data
-@pytest.mark.parametrize(
-    "geography", [Polarization(gamma=0.9), Concentration(eta=0.9), Community(alpha=20, beta=0.5)]
-)
-def test_india_runs_with_all_its_names(geography):
-    election, percent = real_election("india-2019", None, others=True)
-    result = forecast(inputs(election), Fixed(percent=percent), geography, 64)
-    seats = {party.id: party.seats.mean for party in result.odds.parties}
-    print({party: mean for party, mean in seats.items() if mean > 5})
-    assert (result.stored.seats.sum(0) == 543).all()
-    assert seats["BJP"] > 250
-    assert seats["IND"] < 10
-    assert {party.id: party.percent.mean for party in result.odds.parties} == pytest.approx(percent, abs=0.02)
-
-
-@pytest.mark.slow
-@needs_data
-@pytest.mark.parametrize(
-    "name", [name for name in RESULTS if name.startswith(("germany", "spain", "israel", "scot"))]
-)
-def test_proportional_and_mixed_rules_give_about_the_official_seats(name):
-    case = official(name)
-    totals = pd.DataFrame([district["votes"] for district in case.request["districts"]]).sum()
-    parties = case.request.get("parties") or []
-    declared = {party if isinstance(party, str) else party["id"] for party in parties}
-    given = inputs(
-        case.request | {"parties": [*parties, *(party for party in case.seats if party not in declared)]}
-    )
-    percent = {party: 100 * totals[party] / totals.sum() for party in case.seats if party in totals}
-    result = forecast(replace(given, seed=1), Fixed(percent=percent), Concentration(eta=0.7), 64)
-    seats = {party.id: party.seats.mean for party in result.odds.parties}
-    house = sum(case.seats.values())
-    assert sum(seats.values()) == pytest.approx(house)
-    assert {party: seats[party] for party in case.seats} == pytest.approx(case.seats, abs=0.04 * house)

@@ -9,6 +9,7 @@ from seatcast.engine.ballot import LARGEST_SHARES
 from seatcast.engine.election import District, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.baseline import region_numbers, standing_districts
+from seatcast.engine.geography.blocs import REGIONAL_COVERAGE
 from seatcast.engine.names import fold
 
 MOST_ELECTORS = 2 * 10**9
@@ -86,6 +87,9 @@ def reach(election: Election, row: int, present: np.ndarray) -> np.ndarray:
     if (declared := standing_districts(election, row)) is not None:
         return np.isin(np.arange(len(present)), list(declared))
     region = region_numbers(election)
+    # Where no regions are named, a party that contested few districts has only those to call its own.
+    if not region.any() and present.mean() < REGIONAL_COVERAGE:
+        return present
     return np.isin(region, region[present])
 
 
