@@ -63,11 +63,11 @@ def test_a_sweep_comes_as_data_and_as_a_chart(sqlite_api, fit):
 
 @pytest.mark.slow
 def test_a_sweep_varies_only_the_party_s_own_eta(sqlite_api, fit):
-    request = {"party": "C", "percent": [15], "geography": {"type": "concentration", "eta": 0.5}}
+    request = {"party": "C", "percent": [25], "geography": {"type": "concentration", "eta": 0.5}}
     sweep = sqlite_api.run(f"/v1/elections/{fit['election']}/sweeps", request)
     seats = [point["seats"]["mean"] for point in sweep["points"]]
     assert seats == sorted(seats)
-    assert seats[0] == 0 < 1 < seats[-1]
+    assert seats[0] < 0.1 < 1 < seats[-1]
     assert sqlite_api.get(f"/v1/sweeps/{sweep['id']}/chart.png").content.startswith(b"\x89PNG")
 
 

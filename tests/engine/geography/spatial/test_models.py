@@ -11,6 +11,7 @@ from seatcast.engine.geography.spatial.models import Community, Concentration, P
 from seatcast.engine.names import OTHERS
 from seatcast.engine.opinion.fixed import Fixed, FixedShares
 from seatcast.engine.stages import Opinion
+from seatcast.validation import dump, validate
 from tests.engine.geography.spatial.elections import inputs
 
 PERCENT = {"A": 45, "B": 35, "C": 20}
@@ -197,3 +198,13 @@ def test_bad_input_is_refused_before_any_work(geography, changes, field):
     with pytest.raises(InvalidInput) as refusal:
         geography.check(inputs(NEW_MAP | changes, tables=fit_table(geography="polarization", gamma=0.9)))
     assert refusal.value.field == field
+
+
+@pytest.mark.parametrize("gamma", [0.5, [0.5, 0.6], {"d0": 0.5}])
+def test_gamma_survives_its_snapshot_in_each_of_its_shapes(gamma):
+    assert dump(validate(Polarization, {"gamma": gamma}))["gamma"] == gamma
+
+
+def test_a_fault_is_told_in_terms_of_the_shape_that_was_given():
+    with pytest.raises(InvalidInput, match=r"^eta\.A: Input should be less than or equal to 1\.$"):
+        validate(Concentration, {"eta": {"A": 2}})

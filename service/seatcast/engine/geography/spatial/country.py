@@ -19,7 +19,9 @@ MOST_PLACED = 16
 LEAST_NATIONAL, LEAST_OF_DISTRICT = 0.005, 0.2
 # A lone district holds all the votes, whatever its size.
 LONE_DISTRICT_SIZE = 10**6
-_INDEPENDENT = re.compile(r"(ind|indep|independent|independente|independiente)\.?( ?\d+)?")
+_NO_PARTY = re.compile(
+    r"(ind|indep|independent|independente|independiente)\.?( ?\d+)?|nota|none of the above"
+)
 
 
 def district_sizes(election: Election) -> np.ndarray:
@@ -72,11 +74,9 @@ def members_of(election: Election, name: str) -> list[int]:
 def choose_placed(election: Election, names: Sequence[str], shares: np.ndarray) -> np.ndarray:
     """The positions of the parties and groups that the model places, in the order given.
 
-    A label for independents is left out, as it would gather unrelated candidates into one movement.
+    Labels for independents and for none of the above are left out: placed, they would become a movement.
     """
-    able = np.array(
-        [election.can_win(name) and not _INDEPENDENT.fullmatch(fold(name)) for name in names], bool
-    )
+    able = np.array([election.can_win(name) and not _NO_PARTY.fullmatch(fold(name)) for name in names], bool)
     least = min(LEAST_NATIONAL, LEAST_OF_DISTRICT / len(election.districts))
     eligible = np.flatnonzero(able & (shares >= least))
     return np.sort(eligible[np.argsort(-shares[eligible], kind="stable")[:MOST_PLACED]])

@@ -20,6 +20,7 @@ from seatcast.engine.geography.spatial.parameters import (
     SAMPLE_SIZE,
     Alpha,
     Batch,
+    ByShape,
     Priors,
     Space,
     family,
@@ -41,6 +42,7 @@ COST = 40
 DESCRIBED_DRAWS = 1000
 # Parameters carry over to districts up to this many times as large or as small as those they were fitted on.
 LIKE_SIZE = 2
+ByDistrict = Annotated[tuple[Proportion, ...], Limits(max_length=MAX_DISTRICTS)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,12 +125,7 @@ class Polarization(Spatial):
     """Electors follow those who voted before them in their district."""
 
     type: Literal["polarization"] = "polarization"
-    gamma: (
-        Proportion
-        | dict[Name, Proportion]
-        | Annotated[tuple[Proportion, ...], Limits(max_length=MAX_DISTRICTS)]
-        | None
-    ) = None
+    gamma: Annotated[Proportion | dict[Name, Proportion] | ByDistrict, ByShape()] | None = None
     """Near 0 every district mirrors the nation; near 1 parties have strongholds. One number, or one for each
     district, by id or in order."""
     batch: Batch | None = None
@@ -180,7 +177,7 @@ class Concentration(Spatial):
     """Electors settle where their party's other voters live."""
 
     type: Literal["concentration"] = "concentration"
-    eta: Proportion | dict[Name, Proportion] | None = None
+    eta: Annotated[Proportion | dict[Name, Proportion], ByShape()] | None = None
     """By party or group, or one for all. Near 1 packs a party into few districts."""
 
     def __post_init__(self) -> None:

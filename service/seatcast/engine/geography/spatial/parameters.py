@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,6 +15,21 @@ Alpha = Annotated[float, Limits(ge=ALPHA_RANGE[0], le=ALPHA_RANGE[1])]
 Batch = Annotated[int, Limits(ge=1, le=10_000)]
 SAMPLE_SIZE = 1024
 """The rows of a fit's sample, and of any other set of uncertain parameters."""
+
+
+class ByShape:
+    """Reads a union of a number, an object and perhaps a list by the shape given, so a fault has one message."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> dict[str, Any]:
+        choices = dict(zip(("(number)", "(object)", "(list)"), handler(source)["choices"], strict=False))
+
+        def shape(value: Any) -> str:
+            found = (
+                "(object)" if isinstance(value, dict) else "(list)" if isinstance(value, list | tuple) else ""
+            )
+            return found if found in choices else "(number)"
+
+        return {"type": "tagged-union", "choices": choices, "discriminator": shape}
 
 
 @dataclass(frozen=True, kw_only=True)

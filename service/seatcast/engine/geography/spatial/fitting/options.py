@@ -83,7 +83,7 @@ class FitOptions(Fitting):
         size = len(space.names)
         if [len(row) for row in self.covariance] != [size] * size:
             raise InvalidInput(
-                "covariance", f"Give {size} rows of {size}, in the order {', '.join(space.names)}."
+                "covariance", f"Give a {size} by {size} matrix, in the order {', '.join(space.names)}."
             )
         ranges = np.ptp(space.bounds, axis=0)
         matrix = np.array(self.covariance) / np.outer(ranges, ranges)
