@@ -56,11 +56,13 @@ def test_the_sequential_weights_undo_the_proposals():
 
 
 def test_a_parameter_that_the_result_leaves_open_is_named():
-    fit = quick_fit(made_by("community", 10, 0.3), geography=Model(type="community"))
-    assert fit.parameters["alpha"].low < 10 < fit.parameters["alpha"].high
-    assert fit.parameters["alpha"].identified
-    assert not fit.parameters["beta"].identified
-    assert "does not identify beta" in fit.warnings[0]
+    elections = tables(simulator("community", [100_000] * 100, FOUR), (10, 0.3), seed=9)[:5]
+    fits = [quick_fit(as_observed(votes), geography=Model(type="community")) for votes in elections]
+    alphas = [fit.parameters["alpha"] for fit in fits]
+    assert np.median([alpha.median for alpha in alphas]) == pytest.approx(10, rel=0.25)
+    assert all(alpha.identified for alpha in alphas)
+    assert not any(fit.parameters["beta"].identified for fit in fits)
+    assert "does not identify beta" in fits[0].warnings[0]
 
 
 def test_a_result_beyond_the_prior_is_flagged():

@@ -149,7 +149,9 @@ class SpatialSampler:
 
         kept = self.kept.votes(shares)
         wanted = jax.ops.segment_sum(kept, self.districts.contest, len(self.size))
-        taken = jax.vmap(self.pools.set_aside, (1, None, 0), 1)(wanted, self.size, district_offset)
+        taken = jax.vmap(self.pools.set_aside, (1, None, 0), 1)(
+            wanted, jnp.asarray(self.size), district_offset
+        )
         # Where no party is placed, those who stand fill the district. Elsewhere a surplus goes to the others.
         scale = taken / jnp.maximum(wanted, 1e-20)
         scale = jnp.where(self.pools.contested[:, None], jnp.minimum(scale, 1), scale)
