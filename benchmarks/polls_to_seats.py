@@ -119,8 +119,9 @@ def main() -> None:
                 f"| {name} | {error:.0f} | {sum(inside.values())} of {len(inside)} | {', '.join(missed)} |",
                 flush=True,
             )
-            if "SNP" in seats:
-                print("SNP:", {key: seats["SNP"][key] for key in ("median", "low", "high")})
+            if name == "uk-2017":
+                snp = seats["SNP"]
+    print(f"The SNP in 2017, which no poll asks about: {snp['low']} to {snp['high']} seats")
     for label, hits in (
         ("Polled parties and all that won a seat", covered),
         ("Polled parties", polled_covered),

@@ -199,3 +199,11 @@ def test_a_poll_of_one_area_leaves_an_unpolled_party_its_support_in_another():
     poll = Poll(area="S", end_date=TODAY, percent={"A": 40, "B": 60})
     drawn = draw(two, Trend().fit(Inputs(election=two, as_of=TODAY, polls=(poll,))))
     assert drawn.percent("R", "N").mean() == pytest.approx(20, abs=2)
+
+
+def test_a_local_name_keeps_its_national_share_where_it_is_pooled():
+    districts = country(Local=30)
+    districts[20]["votes"]["Local"] = 3000
+    drawn = draw(election(PARTIES, districts), opinion({"A": 34, "B": 34, "C": 10.7, "S": 20}))
+    assert not drawn.votes("Local", "d3").any()
+    assert drawn.national("Local").mean() == pytest.approx(1.3, abs=0.1)

@@ -5,11 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.forecast import fit
+from seatcast.engine.election import Election
+from seatcast.engine.forecast import fit, forecast
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.stages import Inputs
+from seatcast.validation import validate
 from tests.engine.geography.swing.drawing import TODAY, country, draw, election, opinion
+from tests.official import official
+from tests.shared_data import needs_data
 
 DISTRICTS = country(60)
 COUNTRY = election("ABCSN", DISTRICTS)
@@ -174,3 +178,40 @@ def test_noisy_results_do_not_drain_the_parties_into_the_others():
     assert (
         draw(COUNTRY, unsure, tables={"results": pd.DataFrame(table)}).percent("others", "d57").mean() < 1.5
     )
+
+
+def test_a_small_party_that_beats_a_tiny_forecast_does_not_explode_where_it_was_strong():
+    districts = country(60, G=20)
+    districts[59]["votes"]["G"] = 600
+    table = [
+        row for district in districts[20:58] for row in rows(district["id"], district["votes"] | {"G": 200})
+    ]
+    squeezed = opinion({"A": 34.2, "B": 35, "C": 10.4, "S": 20.2, "G": 0.1}, sd=0.02)
+    drawn = draw(election("ABCSG", districts), squeezed, tables={"results": pd.DataFrame(table)})
+    assert drawn.percent("G", "d58").mean() == pytest.approx(2.1, abs=0.7)
+    assert drawn.percent("G", "d59").mean() < 13
+
+
+def test_a_local_names_national_share_counts_the_districts_where_it_is_pooled():
+    table = (
+        swung(DISTRICTS[1:], lambda votes: 0) + rows("d0", {"A": 10, "Jo": 9000}) + rows("d1", {"Jo": 100})
+    )
+    assert night(table).national("Jo") == pytest.approx(100 * 9100 / sum(row["votes"] for row in table))
+
+
+@needs_data
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", ["spain-2019", "sweden-2018", "netherlands-2023", "new-zealand-2008", "uk-2017"]
+)
+def test_a_night_with_nothing_known_before_ends_at_the_official_seats(name):
+    case = official(name)
+    table = [row for district in case.request["districts"] for row in rows(district["id"], district["votes"])]
+    bare = [
+        {key: value for key, value in d.items() if key not in ("votes", "blank")}
+        for d in case.request["districts"]
+    ]
+    declared = validate(Election, case.request | {"districts": bare})
+    inputs = Inputs(election=declared, as_of=TODAY, tables={"results": pd.DataFrame(table)})
+    odds = forecast(inputs, Fixed(percent=dict.fromkeys(list(case.seats)[:3], 25)), Swing(), 100).odds
+    assert {party.id: party.seats.mean for party in odds.parties if party.seats.mean} == case.seats

@@ -33,6 +33,8 @@ class Layout:
     """By district."""
     source: np.ndarray
     """By name of the ballot: its row in the opinion."""
+    pooled: dict[str, float]
+    """By name: the part of the others' votes that is its own, from districts where it has no chance."""
     share: np.ndarray
     """Expected."""
     previous: np.ndarray
@@ -114,11 +116,13 @@ def arrange(
     entry = np.searchsorted(keys, sought)
     # The ballot also has padding, and room for constituency candidates who have no list.
     stands = districts.real & (keys[entry] == sought) & np.isin(ballot.names, baseline.names)[districts.party]
+    lost = baseline.totals(share * baseline.weight * ~kept) / (pooled(share) @ (baseline.weight * others))
     return Layout(
         ballot=ballot,
         zones=zones,
         size=baseline.size,
         source=blocs.source[row],
+        pooled=dict(zip(baseline.names, lost.tolist(), strict=True)),
         share=pooled(share)[entry] * stands,
         previous=pooled(previous)[entry] * stands,
         held=blocs.held[entry] & stands,

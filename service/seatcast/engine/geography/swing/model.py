@@ -67,7 +67,7 @@ class Swing(Geography):
         kept = uniform | hopeful(election, baseline, blocs, zones, error)
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
         noise = lay_noise(layout, volatility, scale)
-        totals = lay_totals(election, layout.ballot, layout.size, layout.source if zones.national else None)
+        totals = lay_totals(election, layout.ballot, layout.size, layout, zones.national)
         if results:
             # SciPy's sparse matrices take a while to load, and only election night needs them.
             from seatcast.engine.geography.swing.night.spread import spread_night

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from seatcast.engine.ballot import Ballot
     from seatcast.engine.election import Election
+    from seatcast.engine.geography.swing.layout import Layout
 
 
 @pytree
@@ -32,6 +33,8 @@ class Totals:
     """By party: its row in the opinion."""
     exact: Bool[np.ndarray, "party"]
     """Whether the party's national share is that row's, which spares it the rounding of a sum."""
+    pooled: Float[np.ndarray, "party"]
+    """The part of the others' votes that goes back to the party in the national shares."""
 
     def fill_districts(self, votes: Float[Array, "candidacy draw"]) -> Float[Array, "candidacy draw"]:
         votes = jax.lax.optimization_barrier(votes)
@@ -45,22 +48,27 @@ class Totals:
         shares: Float[Array, "area name draw"],
         parties: Float[Array, "party draw"],
         votes: Float[Array, "candidacy draw"],
+        counted: Float[np.ndarray, "party 1"] | float = 0,
     ) -> Votes:
-        """`parties` holds each party's votes in all districts."""
+        """`parties` holds each party's drawn votes in all districts, and `counted` those already counted."""
+        parties += self.pooled[:, None] * parties[-1] + counted
         national = jnp.where(self.exact[:, None], shares[0][self.source], parties / total(parties))
         return self.tiers.draw(key, national, votes)
 
 
 def lay_totals(
-    election: Election, ballot: Ballot, size: np.ndarray, source: np.ndarray | None = None
+    election: Election, ballot: Ballot, size: np.ndarray, layout: Layout, national: bool
 ) -> Totals:
-    """`source` is given where the opinion's shares are the nation's."""
-    districts, rows = ballot.districts, np.zeros(len(ballot.names), int) if source is None else source
+    """With `national`, the ballot is the layout's, and the opinion's shares are the nation's."""
+    districts, source = ballot.districts, layout.source if national else np.zeros(len(ballot.names), int)
+    pooled = np.array([layout.pooled.get(name, 0) for name in ballot.names], np.float32)
+    pooled[-1] = -pooled.sum()
     return Totals(
         districts=districts,
         tiers=lay_tiers(election, ballot),
         size=size.astype(np.float32),
         place=districts.order.argsort()[districts.contest].astype(np.int32),
-        source=rows.astype(np.int32),
-        exact=(np.bincount(rows)[rows] == 1) & (source is not None),
+        source=source.astype(np.int32),
+        exact=national & (np.bincount(source)[source] == 1),
+        pooled=pooled,
     )

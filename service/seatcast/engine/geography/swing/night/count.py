@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from seatcast.engine.ballot import Ballot, lay_out
 from seatcast.engine.election import District, Election
 from seatcast.engine.geography.baseline import inherit
+from seatcast.engine.geography.swing.centre import group_means
 from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.geography.swing.night.field import Field, Runner
 from seatcast.engine.geography.swing.results import Results
+from seatcast.engine.geography.swing.terrain import KNEE, reach
 from seatcast.engine.names import OTHERS
 
 # Room for new names, so that they leave the shape of the compiled kernel as it is.
@@ -39,6 +42,18 @@ class Count:
     """By district: how much of its vote is in `votes`."""
     remaining: np.ndarray
     """By district: the votes expected still to come."""
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """By candidacy: how much of a factor it takes.
+
+        A small party may do far better than expected. If its weakest districts kept their slight reach, their
+        results would call for huge factors, and those would blow up its other districts.
+        """
+        districts = self.ballot.districts
+        seen = self.told[districts.contest] * (self.share > 0) * ~np.isnan(self.observed)
+        usual = group_means(np.nan_to_num(self.observed), districts.party, seen)
+        return reach(np.maximum(self.share, np.minimum(usual, KNEE))) * (self.share > 0)
 
 
 def lay_count(

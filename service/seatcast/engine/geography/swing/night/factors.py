@@ -10,7 +10,6 @@ import jax
 import numpy as np
 
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
-from seatcast.engine.geography.swing.terrain import reach
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float
@@ -72,7 +71,7 @@ def lay_factors(
 ) -> Factors:
     """`prior` is the swing before any result, whose errors these factors share."""
     noise, districts = prior.noise, count.ballot.districts
-    old, taken = count.entry >= 0, reach(count.share)
+    old, taken = count.entry >= 0, count.reach
     entry, district = count.entry.clip(0), districts.contest
     cell = noise.cell[entry]
 
@@ -122,7 +121,9 @@ def lay_factors(
     )
     terms.add(rank, parties, COUNT_ORDER * taken)
 
-    own = np.where(old, noise.own[entry], NEW_OWN * taken) ** 2 + regional**2 * (place_rank >= places)
+    own = (taken * np.where(old, (noise.own / noise.reach.clip(1e-9))[entry], NEW_OWN)) ** 2 + regional**2 * (
+        place_rank >= places
+    )
     own += as_before(missed[layout.bloc]) * taken**2
     return Factors(
         np.array(terms.row),

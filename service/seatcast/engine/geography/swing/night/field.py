@@ -44,7 +44,7 @@ class Field:
     runners: list[Runner]
     widths: list[int]
     """By district: the slots that it takes on the ballot."""
-    pooled: Counter[str]
+    pooled: dict[str, float]
     """The votes of names that found no slot, and lie among the others."""
 
 
@@ -60,10 +60,12 @@ def read_field(election: Election, layout: Layout, results: Results) -> Field:
 
     reports = {d: _in_parties(election, report, expected[d]) for d, report in results.districts.items()}
     counted = {district: report for district, report in reports.items() if report.counted}
-    followed, pooled = _followed(election, counted), Counter[str]()
+    followed, pooled = _followed(election, counted), defaultdict[str, float](float)
     field = [dict(runners) for runners in expected]
     for district, report in counted.items():
-        field[district] = runners = _enter_votes(election, district, expected[district], report, followed)
+        field[district] = runners = _enter_votes(
+            election, district, expected[district], report, followed, pooled
+        )
         if election.districts[district].seats == 1:
             _make_room(runners, widths[district] - 1, pooled)
         widths[district] += spare[district] * max(-(-(len(runners) - widths[district]) // spare[district]), 0)
@@ -89,9 +91,9 @@ def _in_parties(election: Election, report: Report, expected: dict[str, Runner])
             )
         return standing[0]
 
-    votes = Counter[str]()
+    votes = defaultdict[str, float](float)
     for name, count in report.votes.items():
-        votes[member(name)] += count  # type: ignore[assignment]
+        votes[member(name)] += count
     return Report(dict(votes), report.counted, report.blank, report.called and member(report.called))
 
 
@@ -109,7 +111,12 @@ def _followed(election: Election, counted: dict[int, Report]) -> set[str]:
 
 
 def _enter_votes(
-    election: Election, district: int, expected: dict[str, Runner], report: Report, followed: set[str]
+    election: Election,
+    district: int,
+    expected: dict[str, Runner],
+    report: Report,
+    followed: set[str],
+    pooled: dict[str, float],
 ) -> dict[str, Runner]:
     total, seats = report.total, election.districts[district].seats
     runners = {
@@ -134,16 +141,17 @@ def _enter_votes(
             runners[name] = Runner(name, district, -1, votes * scale, votes)
         else:
             runners[OTHERS].votes += votes
+            pooled[name] += votes
     return runners
 
 
-def _make_room(runners: dict[str, Runner], slots: int, pooled: Counter[str]) -> None:
+def _make_room(runners: dict[str, Runner], slots: int, pooled: dict[str, float]) -> None:
     """Pool a single seat's smallest candidates, until the rest fit."""
     smallest = sorted(runners.keys() - {OTHERS}, key=lambda name: (runners[name].votes, name))
     for name in smallest[: max(len(runners) - slots, 0)]:
         votes = runners.pop(name).votes
         runners[OTHERS].votes += votes
-        pooled[name] += votes  # type: ignore[assignment]
+        pooled[name] += votes
 
 
 def _foresee(

@@ -9,7 +9,6 @@ from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.geography.swing.night.count import Count
 from seatcast.engine.geography.swing.night.factors import LATE_TERM, ORDER_TERM, Factors
 from seatcast.engine.geography.swing.night.readings import take_readings
-from seatcast.engine.geography.swing.terrain import reach
 
 BANK = 1024
 ROUNDS = 3
@@ -94,7 +93,7 @@ def _fixed_totals(layout: Layout, count: Count, factors: Factors) -> sparse.csr_
     entry = count.entry.clip(0)
     bound = (count.entry >= 0) & ~layout.held[entry] & (layout.zone[entry] < len(layout.zones.size))
     bloc, weight = layout.bloc[entry], bound * np.sqrt(count.share) * layout.weight[entry]
-    weight = weight / np.bincount(bloc, weight * reach(count.share))[bloc].clip(1e-30)
+    weight = weight / np.bincount(bloc, weight * count.reach)[bloc].clip(1e-30)
     slack = np.sqrt(np.bincount(bloc, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
     local = np.zeros_like(factors.loading)
     local[factors.local] = factors.loading[factors.local]

@@ -28,6 +28,7 @@ class Readings:
     party: np.ndarray
     share: np.ndarray
     """As expected before the results."""
+    reach: np.ndarray
     root: np.ndarray
     seen: np.ndarray
     told: np.ndarray
@@ -49,9 +50,9 @@ class Readings:
     def own_variance(self, expected_sd: np.ndarray, fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:
         """Of each candidacy's own error, in the light of tonight's: overall, for its party, and its own."""
         # A party that turns out far larger than expected also strays further.
-        grown = reach(fitted.clip(0) ** 2) / reach(self.share).clip(1e-6)
+        grown = reach(fitted.clip(0) ** 2) / self.reach.clip(1e-6)
         variance = (expected_sd * grown.clip(1, 4)) ** 2
-        weight = self.seen * self.told * reach(self.share) ** 2
+        weight = self.seen * self.told * self.reach**2
         squares = weight * np.minimum(residual**2 / (variance + self.blur), (2 * UPSET) ** 2)
         # Shares add up to 1, which takes one degree of freedom from each district.
         part = self.share / np.bincount(self.district, self.share * self.seen).clip(1e-30)[self.district]
@@ -71,8 +72,9 @@ def take_readings(count: Count) -> Readings:
         district=district,
         party=party,
         share=count.share,
+        reach=count.reach,
         root=np.sqrt(np.where(seen, count.observed, 0)),
         seen=seen,
         told=told,
-        order=(OWN_ORDER * reach(count.share)) ** 2 * (1 + FEW_PLACES / told.clip(1e-3)) + sampling[district],
+        order=(OWN_ORDER * count.reach) ** 2 * (1 + FEW_PLACES / told.clip(1e-3)) + sampling[district],
     )

@@ -39,8 +39,8 @@ class Night:
     chance: Float[np.ndarray, "candidacy"]
     counted: Float[np.ndarray, "candidacy"]
     called: Bool[np.ndarray, "candidacy"]
-    pooled: Float[np.ndarray, "party"]
-    """Counted votes to move from the others back to their parties, in the national shares."""
+    by_party: Float[np.ndarray, "party"]
+    """The counted votes under their own names, even where a district has them among the others."""
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         bank_key, size_key, own_key, stand_key, tier_key = jax.random.split(key, 5)
@@ -69,5 +69,5 @@ class Night:
                 for best_rival in [highest(jnp.where(called[..., None], 0, slab))]
             ]
         )
-        parties = jax.ops.segment_sum(votes, districts.party, len(self.pooled)) + self.pooled[:, None]
-        return self.totals.publish(tier_key, shares, parties, votes)
+        parties = jax.ops.segment_sum(votes - self.counted[:, None], districts.party, len(self.by_party))
+        return self.totals.publish(tier_key, shares, parties, votes, self.by_party[:, None])

@@ -25,10 +25,10 @@ def spread_night(
     factors = lay_factors(layout, count, prior, volatility, opinion, inputs.seed)
     posterior = condition(layout, count, factors, inputs.seed)
     ballot, single = count.ballot, np.float32
-    pooled = np.array([field.pooled[name] for name in ballot.names], float)
+    pooled = np.array([field.pooled.get(name, 0) for name in ballot.names], float)
     pooled[-1] = -pooled.sum()
     sampler = Night(
-        totals=lay_totals(count.election, ballot, count.remaining),
+        totals=lay_totals(count.election, ballot, count.remaining, layout, national=False),
         bank=np.ascontiguousarray(posterior.bank, single),
         row=factors.row.astype(np.int32),
         loading=posterior.loading.astype(single),
@@ -37,7 +37,7 @@ def spread_night(
         chance=count.chance.astype(single),
         counted=count.votes.astype(single),
         called=count.called,
-        pooled=pooled.astype(single),
+        by_party=(np.bincount(ballot.districts.party, count.votes, len(pooled)) + pooled).astype(single),
     )
     return Spread(
         ballot=ballot,
