@@ -17,10 +17,9 @@ from seatcast.engine.geography.swing.zones import Zones
 HOPELESS_ERRORS = 7
 WINNING_PART = 0.7
 LEAST_ERROR = 0.04
-# Where seats may be shared out nationally, it must also have less than this part of a seat's votes.
-HOPELESS_QUOTA = 0.08
-# Taken for the size of a house whose seats the districts do not show.
-LARGE_HOUSE = 1000
+# Where seats may be shared out nationally, it must also have less than this part of a seat's votes,
+# or of the threshold.
+HOPELESS_PART = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +131,14 @@ def arrange(
     )
 
 
-def house_size(election: Election) -> int:
-    seats = [district.seats for district in election.districts]
-    return sum(seats) if all(seats) else LARGE_HOUSE
+def least_national_share(election: Election) -> float:
+    """Below this, a name's votes in all districts together cannot matter to its seats."""
+    rule = election.rule
+    if rule.compensation is None and all(district.seats == 1 for district in election.districts):
+        return np.inf
+    threshold = rule.compensation.threshold if rule.compensation else rule.threshold
+    percent = threshold.percent if threshold and threshold.scope == "nation" else None
+    return HOPELESS_PART * max(1 / election.seat_plan.house, (percent or 0) / 100)
 
 
 def hopeful(
@@ -150,9 +154,8 @@ def hopeful(
     bar = WINNING_PART * lead / (2 * seats - 1).clip(1)
     best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[baseline.district] * reach(share)
     kept = best**2 >= bar[baseline.district]
-    if (seats != 1).any():
-        national = baseline.totals(share * baseline.weight) / baseline.size.sum()
-        kept |= (national >= HOPELESS_QUOTA / house_size(election))[baseline.party]
+    national = baseline.totals(share * baseline.weight) / baseline.size.sum()
+    kept |= (national >= least_national_share(election))[baseline.party]
     needed = {
         *election.party_ids,
         baseline.names[-1],

@@ -8,7 +8,7 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.geography.baseline import region_numbers
-from seatcast.engine.geography.swing.layout import HOPELESS_QUOTA, Layout, house_size
+from seatcast.engine.geography.swing.layout import Layout, least_national_share
 from seatcast.engine.geography.swing.results import Report, Results
 from seatcast.engine.names import OTHERS
 
@@ -99,15 +99,13 @@ def _in_parties(election: Election, report: Report, expected: dict[str, Runner])
 
 def _followed(election: Election, counted: dict[int, Report]) -> set[str]:
     """The names that keep their own line in any district, however few their votes there."""
-    followed = {*election.party_ids, *(name for pact in election.alliances for name in pact)}
-    if any(district.seats != 1 for district in election.districts):
-        totals: dict[str, float] = defaultdict(float)
-        for report in counted.values():
-            for name, votes in report.votes.items():
-                totals[name] += votes
-        least = HOPELESS_QUOTA / house_size(election) * sum(totals.values())
-        followed.update(name for name, votes in totals.items() if votes >= least)
-    return followed
+    totals: dict[str, float] = defaultdict(float)
+    for report in counted.values():
+        for name, votes in report.votes.items():
+            totals[name] += votes
+    least = least_national_share(election) * sum(totals.values())
+    large = (name for name, votes in totals.items() if votes >= least)
+    return {*election.party_ids, *(name for pact in election.alliances for name in pact), *large}
 
 
 def _enter_votes(
