@@ -207,3 +207,8 @@ def test_a_local_name_keeps_its_national_share_where_it_is_pooled():
     drawn = draw(election(PARTIES, districts), opinion({"A": 34, "B": 34, "C": 10.7, "S": 20}))
     assert not drawn.votes("Local", "d3").any()
     assert drawn.national("Local").mean() == pytest.approx(1.3, abs=0.1)
+
+
+def test_the_rest_share_the_votes_of_a_polled_party_that_stands_nowhere():
+    one = election(["A", "B", {"id": "C", "stands_in": []}], [{"id": "All", "seats": 9}], rules="dhondt")
+    assert draw(one, opinion({"A": 48, "B": 32, "C": 20})).national("A") == pytest.approx(60)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seatcast.engine.ballot import lay_out
-from seatcast.engine.geography.blocs import Split, split_nation
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.pytrees import pytree, static
+from seatcast.engine.reductions import total
 from seatcast.engine.stages import Spread, Votes
 
 if TYPE_CHECKING:
@@ -24,31 +24,47 @@ if TYPE_CHECKING:
 
 @pytree
 class OneDistrict:
-    split: Split
+    """A field is None where its step would change nothing."""
+
     tiers: Tiers
+    source: np.ndarray | None
+    """By name of the ballot: its row in the opinion."""
+    part: Float[np.ndarray, "party"] | None
+    """Its part of that row."""
     party: np.ndarray | None
-    """By candidacy; None if the candidacies are the ballot's names, in order."""
+    """By candidacy."""
     size: Float[np.ndarray, ""] | None
-    """The valid votes; None if the election does not say."""
+    """The valid votes."""
     area: int = static()
+    withdrawn: bool = static()
+    """Whether a polled party does not stand, so that the rest share its votes."""
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
-        parties = self.split.apply(shares[self.area])
+        parties = shares[self.area] if self.source is None else shares[self.area][self.source]
+        if self.part is not None:
+            parties *= self.part[:, None]
+        if self.withdrawn:
+            parties /= total(parties) + 1e-20
         lists = parties if self.party is None else parties[self.party]
         return self.tiers.draw(key, parties, lists if self.size is None else lists * self.size)
 
 
 def spread_one(election: Election, opinion: Opinion, baseline: Baseline, blocs: Blocs) -> Spread:
     area = max(area for area, districts in enumerate(area_districts(election, opinion)) if districts)
-    source = blocs.source[baseline.party]
-    share = opinion.mean[area, source] * baseline.share / np.bincount(source, baseline.share)[source]
-    ballot = lay_out(election, baseline.tables(share), opinion.blank_ratio)
+    bloc = blocs.source[baseline.party]
+    parts = baseline.share / np.bincount(bloc, baseline.share)[bloc]
+    ballot = lay_out(election, baseline.tables(opinion.mean[area, bloc] * parts), opinion.blank_ratio)
+    rows = [ballot.names.index(baseline.names[party]) for party in baseline.party]
+    source, part = np.zeros(len(ballot.names), np.int32), np.zeros(len(ballot.names), np.float32)
+    source[rows], part[rows] = bloc, parts
     party, size = ballot.districts.party, baseline.size[0]
     sampler = OneDistrict(
-        split=split_nation(baseline, blocs, opinion.names, ballot.names),
         tiers=lay_tiers(election, ballot),
+        source=None if np.array_equal(source, np.arange(len(opinion.names))) else source,
+        part=None if (part == 1).all() else part,
         party=None if np.array_equal(party, np.arange(len(ballot.names))) else party,
         size=None if size == 1 else np.asarray(size, np.float32),
         area=area,
+        withdrawn=len(set(bloc)) < len(opinion.names),
     )
     return Spread(ballot=ballot, sampler=sampler)

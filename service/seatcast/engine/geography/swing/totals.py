@@ -52,7 +52,8 @@ class Totals:
     ) -> Votes:
         """`parties` holds each party's drawn votes in all districts, and `counted` those already counted."""
         parties += self.pooled[:, None] * parties[-1] + counted
-        national = jnp.where(self.exact[:, None], shares[0][self.source], parties / total(parties))
+        given, parties = shares[0][self.source] * self.exact[:, None], parties * ~self.exact[:, None]
+        national = given + parties * (jnp.maximum(1 - total(given), 0) / (total(parties) + 1e-20))
         return self.tiers.draw(key, national, votes)
 
 

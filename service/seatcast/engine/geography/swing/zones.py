@@ -114,7 +114,7 @@ def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, blocs: B
         children = parent == zone
         linear[zone] += pull[children] @ (mean[zone] - opinion.mean[children])
         before = votes[np.unique(of_district[districts[used[zone]]])].sum(0)
-        alike = votes[zone] * mean[zone] / (before + TINY)
+        alike = votes[zone] * (mean[zone] + TINY) / (before + TINY)
         rest = linear[zone] + (1 - trust[zone]) * (alike / alike.sum() - mean[zone])
         mean[zone] = np.maximum(rest, 0.1 * alike / alike.sum())
     offset = mean - linear
