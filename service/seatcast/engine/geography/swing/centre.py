@@ -44,7 +44,7 @@ def swing_to_totals(
     for _ in range(ROUNDS):
         share = np.maximum(np.maximum(level, 0) ** (1 / power), least)
         total = np.bincount(baseline.district, share)[baseline.district]
-        share, level = np.maximum(share / total, TINY**2), level / total**power
+        share, level = np.maximum(share / total, TINY**2), np.maximum(level / total**power, -1)
         votes = np.bincount(line, share * weight)
         slope = np.bincount(line, share ** (1 - power) * weight)
         level += ((wanted / votes)[line] ** power - 1) * (votes / slope)[line]
