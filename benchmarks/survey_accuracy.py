@@ -74,7 +74,7 @@ def main():
     parser.add_argument("--method", choices=["laplace", "nuts"], default="laplace")
     parser.add_argument("--columns", action="store_true", help="give the previous result only in `areas`")
     parser.add_argument("--held-out", action="store_true", help=show_held_out.__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     names = given.sets or (DATES if given.held_out or given.columns else [*DATES, *SIMULATED])
     sets = [simulated_set(n) if n in SIMULATED else survey_set(n, votes=not given.columns) for n in names]
