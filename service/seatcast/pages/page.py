@@ -33,6 +33,7 @@ Section = Literal[
     "history",
     "districts",
     "contests",
+    "survey",
     "method",
 ]
 SECTIONS = get_args(Section)

@@ -110,6 +110,14 @@ class Subject:
     def names(self, ids: Iterable[str]) -> str:
         return " + ".join(map(self.name, ids))
 
+    @cached_property
+    def survey_choices(self) -> list[str]:
+        """The parties and groups that a survey measured, the largest first."""
+        votes: Counter[str] = Counter()
+        for area in self.document["areas"]:
+            votes.update({one["id"]: area["population"] * one["percent"]["mean"] for one in area["parties"]})
+        return [id for id, _ in votes.most_common()]
+
     def colour(self, id: str) -> str:
         """A coalition or group has the colour of its largest member."""
         if id not in self._colours and (
