@@ -96,7 +96,7 @@ def replay(api) -> None:
         + "|---" * 5
         + "|"
     )
-    for (kind, label), rows in sorted(scores.items(), reverse=True):
+    for (kind, label), rows in sorted(scores.items()):
         before, after, inside, scored = np.sum(rows, axis=0)
         # Errors are summed over the elections, and averaged over the orders and stages.
         runs = ORDERS * (1 if label.endswith("%") else len(STAGES))

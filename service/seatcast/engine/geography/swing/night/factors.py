@@ -33,9 +33,9 @@ SLOPE = 0.12
 # What the opinion model may have missed of a party's national vote.
 NATIONAL = 0.01
 # How districts still to declare may differ from those that have, in ways that no result can show.
-LATE = 0.012
+LATE = 0.016
 # Regions that report early may have much in common, so this part of a regional error is shared by the rest.
-LATE_REGIONS = 0.6
+LATE_REGIONS = 0.75
 # How the votes counted first differ from the rest, for a party everywhere (postal votes, towns before villages).
 COUNT_ORDER = 0.05
 NEW_REGIONAL = 0.15
