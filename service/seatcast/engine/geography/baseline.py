@@ -300,9 +300,6 @@ def _warn(
     election: Election, previous: Sequence[Mapping[str, float]], has_votes: np.ndarray
 ) -> tuple[str, ...]:
     warnings = []
-    if len(has_votes) > 1 and not has_votes.all():
-        bare = listed(election.districts[position].id for position in np.flatnonzero(~has_votes))
-        warnings.append(f"No previous votes are given for {bare}. They are taken to be average districts.")
     present = {election.identify(name) or name for name in {name for table in previous for name in table}}
     for party in election.parties:
         lost = [name for name in party.previous_parties if (election.identify(name) or name) not in present]

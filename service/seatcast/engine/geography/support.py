@@ -37,6 +37,14 @@ def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[B
             "taken to be contested. Give `stands_in` to say which."
         )
         baseline = replace(baseline, warnings=(*baseline.warnings, warning))
+    own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
+    if bare := [
+        d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)
+    ]:
+        warning = (
+            f"No previous votes are given for {listed(bare)}. They are taken to be average for their area."
+        )
+        baseline = replace(baseline, warnings=(*baseline.warnings, warning))
     return _resize(election, opinion, baseline), blocs
 
 

@@ -130,6 +130,7 @@ def test_a_frames_areas_prevail_and_are_sized_by_it_and_may_have_no_district():
     drawn = draw(election("AB", states, rules="winner-takes-all"), frame)
     assert drawn.percent("A", "East") == pytest.approx(70, abs=1e-3)
     assert drawn.national("A") == pytest.approx(60, abs=1e-3)
+    assert not drawn.warnings
 
 
 def test_a_party_that_outgrows_its_districts_fills_its_region_first():
