@@ -20,11 +20,11 @@ def test_each_source_is_compared_among_those_who_answered():
             "source": [*"aaabb"],
         }
     )
-    whole, first, _ = compare_with_frame(FRAME, {"survey": survey}).samples
+    whole, first, _ = compare_with_frame(FRAME, {"survey": pd.concat([survey] * 3)}).samples
     assert shares(whole) == {"N": (60, 60), "S": (40, 40), "old": (75, 40), "young": (25, 60)}
     assert whole.mean_absolute_difference == 17.5
     assert whole.correlation == pytest.approx(np.corrcoef([60, 40, 75, 25], [60, 40, 40, 60])[0, 1])
-    assert (first.source, first.respondents, shares(first)["old"]) == ("a", 3, (100, 40))
+    assert (first.source, first.respondents, shares(first)["old"]) == ("a", 9, (100, 40))
 
 
 def test_a_sample_that_matches_an_even_frame_has_no_flag_and_no_correlation():

@@ -72,3 +72,10 @@ def test_faults_are_named(forecast, results, words):
 def test_fractions_are_refused(figures):
     with pytest.raises(InvalidInput, match="fraction"):
         AreaResult(id="A", **figures)
+
+
+def test_votes_for_others_are_a_miss_where_the_forecast_gave_them_none():
+    area = place("A", 100)
+    forecast = {"areas": [area | {"parties": area["parties"][:1], "groupings": {}}]}
+    areas, _ = score_areas(ELECTION, forecast, [AreaResult(id="A", percent={"Bloc": 82, "other": 18})])
+    assert areas.errors[0].percent == {"Bloc": 18, "others": -18}

@@ -108,3 +108,18 @@ def test_every_breakdown_adds_up_to_the_nation_and_the_bank_is_resampled():
     drawn = np.asarray(jax.jit(lambda key: opinion.sampler.draw(key, 5000))(jax.random.key(0)))
     assert drawn.mean(axis=-1) == pytest.approx(opinion.mean, abs=0.003)
     assert 100 * drawn[0, 0].std() == pytest.approx(national(shifted).std(), rel=0.1)
+
+
+def test_a_party_that_nobody_names_keeps_about_its_previous_share():
+    declared = election(CELLS, parties=["Left", "Right", "Centre", "New"])
+    for district in declared["districts"]:
+        district["votes"]["Centre"] = 2000
+    data = read_surveys(inputs(CELLS, declared))
+    opinion = to_opinion(data, Tallies(noisy(tally().areas), tally().traits))
+    assert opinion.names == ("Left", "Right", "Centre", "New", "others")
+    centre, new = (party.percent for party in opinion.report["areas"][0].parties[2:])
+    assert centre.mean == pytest.approx(10, abs=1)
+    assert centre.low < 5 < 15 < centre.high
+    assert 0 < new.high < 1
+    assert opinion.report["breakdowns"]["age"][0].parties[2].percent.mean == pytest.approx(10, abs=1)
+    assert any("No respondent names Centre, New" in warning for warning in opinion.warnings)

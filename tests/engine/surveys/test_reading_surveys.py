@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.frames.representativeness import compare_with_frame
 from seatcast.engine.surveys.data import read_surveys
 from seatcast.engine.surveys.frame import distinct_rows
 from seatcast.engine.surveys.labels import MISSING, encode
@@ -170,3 +171,24 @@ def test_distinct_rows_survive_more_combinations_than_fit_in_an_integer():
     codes = np.random.default_rng(0).integers(-1, 1000, (12, 50))[:, np.arange(100) % 50]
     ranks = distinct_rows(codes)
     assert (ranks == np.unique(codes.T, axis=0, return_inverse=True)[1]).all()
+
+
+def test_a_level_without_respondents_is_named_with_its_share_of_the_frame():
+    assert warned(read(survey=SURVEY[SURVEY["education"] == "degree"]), "'school' (70% of the frame)")
+
+
+def test_a_tiny_sample_and_blank_areas_are_pointed_out():
+    data = read(survey=edited(SURVEY[:20], "area", None, None))
+    assert warned(data, "Only 20 respondents")
+    assert warned(data, "`area` is blank in 2 rows")
+
+
+@pytest.mark.parametrize("cell", ["jane@x.org", "Jane 555-0101", "Jane said she would never tell"])
+def test_a_cell_that_may_be_personal_is_counted_but_never_quoted(cell):
+    data = read(survey=edited(edited(SURVEY, "age", cell, "teen"), "area", "Area 1", "Area 1", cell))
+    with pytest.raises(InvalidInput) as refusal:
+        read(survey=edited(SURVEY, "vote", cell))
+    report = compare_with_frame(FRAME, {"survey": edited(SURVEY.assign(source="web"), "source", cell)})
+    assert warned(data, "'teen' (1 row)", "may be personal (1 row)")
+    assert "may be personal (1 row)" in refusal.value.message
+    assert "jane" not in f"{data.warnings} {refusal.value} {report}".lower()

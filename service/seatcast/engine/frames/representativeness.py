@@ -7,7 +7,7 @@ import pandas as pd
 
 from seatcast.engine.frames.report import Comparison, LevelShare, Representativeness
 from seatcast.engine.surveys.frame import Frame, code_frame, require_columns
-from seatcast.engine.surveys.labels import MISSING
+from seatcast.engine.surveys.labels import MISSING, SEVERAL_ROWS, is_personal
 from seatcast.engine.surveys.samples import Sample, code_sample, code_sources
 
 FLAGGED_DEVIATIONS = 2
@@ -28,7 +28,14 @@ def compare_with_frame(frame_table: pd.DataFrame, surveys: Mapping[str, pd.DataF
         sources = code_sources(kept)
         parts: dict[str | None, np.ndarray] = {None: np.ones(len(kept), bool)}
         if len(sources.levels) > 1:
-            parts |= {source: sources.codes == code for code, source in enumerate(sources.levels)}
+            # The shares of a handful of people would give their rows away.
+            sizes = sources.rows_by_level()
+            shown = [s for s, rows in sizes.items() if rows >= SEVERAL_ROWS and not is_personal(s, rows)]
+            parts |= {source: sources.codes == sources.levels.index(source) for source in shown}
+            if hidden := len(sizes) - len(shown):
+                warnings.append(
+                    f"{hidden} of the {name}'s sources are not shown apart, as they may tell of one person."
+                )
         comparisons += [
             _summarise(name, source, int(rows.sum()), _pair_shares(frame, population, sample, rows))
             for source, rows in parts.items()

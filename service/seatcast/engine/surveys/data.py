@@ -19,6 +19,7 @@ from seatcast.engine.surveys.past_columns import previous_from_columns
 from seatcast.engine.surveys.past_traits import PastTraits, find_past_traits
 from seatcast.engine.surveys.previous import Previous, previous_from_districts
 from seatcast.engine.surveys.samples import Sample, Survey, code_sample, code_survey
+from seatcast.engine.surveys.unnamed import Unnamed, find_unnamed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,7 @@ class SurveyData:
     """By area and choice: false where `stands_in` keeps a party, or all of a group, out."""
     previous: Previous
     past_traits: PastTraits
+    unnamed: Unnamed | None
     warnings: tuple[str, ...]
 
     @property
@@ -86,6 +88,7 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
         contested=contested,
         previous=previous,
         past_traits=past_traits,
+        unnamed=find_unnamed(election, placement, survey, warnings),
         warnings=tuple(warnings),
     )
 

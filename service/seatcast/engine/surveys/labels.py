@@ -12,6 +12,8 @@ from seatcast.engine.surveys.matching import label_key
 
 MISSING = -1
 LONGEST_QUOTE = 60
+SEVERAL_ROWS = 5
+LONGEST_RARE_LABEL, MOST_RARE_WORDS, MOST_RARE_DIGITS = 30, 4, 4
 
 
 def natural_order(label: str) -> list[str | int]:
@@ -69,9 +71,21 @@ def numbers(column: pd.Series) -> np.ndarray | None:
 
 
 def with_row_counts(rows_by_label: dict[str, int]) -> str:
-    """Labels for a message, the commonest first."""
+    """Labels for a message, the commonest first. Those that may tell of one person are only counted."""
     commonest = sorted(rows_by_label.items(), key=lambda item: -item[1])
-    return listed(f"{label[:LONGEST_QUOTE]!r} ({count_rows(rows)})" for label, rows in commonest)
+    quoted = [(label, rows) for label, rows in commonest if not is_personal(label, rows)]
+    parts = [listed(f"{label[:LONGEST_QUOTE]!r} ({count_rows(rows)})" for label, rows in quoted)]
+    if len(quoted) < len(commonest):
+        withheld = sum(rows_by_label.values()) - sum(rows for _, rows in quoted)
+        parts.append(f"text that is withheld because it may be personal ({count_rows(withheld)})")
+    return ", and ".join(filter(None, parts))
+
+
+def is_personal(label: str, rows: int) -> bool:
+    """An address, or a rare label that holds a long number or a sentence."""
+    wordy = len(label) > LONGEST_RARE_LABEL or len(label.split()) > MOST_RARE_WORDS
+    numbered = sum(map(str.isdigit, label)) > MOST_RARE_DIGITS
+    return "@" in label or "://" in label or (rows < SEVERAL_ROWS and (wordy or numbered))
 
 
 def count_rows(rows: int) -> str:

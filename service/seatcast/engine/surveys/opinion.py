@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import jax.numpy as jnp
@@ -43,7 +44,12 @@ def to_opinion(
     report: Mapping[str, Any] | None = None,
 ) -> Opinion:
     """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""
-    areas, voting, frame = _without_absent_parties(data, tallies.areas), data.placement.voting, data.frame
+    areas, traits = _without_absent_parties(data, tallies.areas), tallies.traits
+    if unnamed := data.unnamed:
+        areas = unnamed.added_to_areas(areas)
+        traits = {name: unnamed.added_to_levels(levels) for name, levels in traits.items()}
+        data = replace(data, survey=replace(data.survey, choices=(*data.choices, *unnamed.names)))
+    voting, frame = data.placement.voting, data.frame
     nation = areas.total(voting)
     shares = np.concatenate([nation.shares, areas.shares[voting]])
     names = data.choices
@@ -56,7 +62,7 @@ def to_opinion(
         for name, g in groupings.items()
     } | {
         name: _describe(data, frame.traits[name].levels, _raked(tally, nation))
-        for name, tally in tallies.traits.items()
+        for name, tally in traits.items()
         if name not in groupings
     }
     fields = {

@@ -1,6 +1,7 @@
 """Respondents, coded on the frame's areas and levels. Messages name labels and counts, never a row."""
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,7 @@ from seatcast.engine.surveys.periods import TIME_COLUMNS, Periods, code_periods,
 
 MAX_RESPONDENTS = 1_000_000
 MAX_SOURCES = 100
+SMALL_SAMPLE = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,12 +70,7 @@ def code_survey(
         warnings.append(
             f"The frame lacks these columns of the survey, so they are not used: {listed(unused)}."
         )
-    silent = np.bincount(sample.area[sample.area != MISSING], minlength=len(frame.areas)) == 0
-    if silent.any():
-        warnings.append(
-            f"The survey has nobody in {listed(np.array(frame.areas)[silent])}. "
-            "Estimates there rest on the population and on similar areas."
-        )
+    warnings.extend(_thin_spots(frame, sample, int((vote.codes != MISSING).sum())))
     return Survey(
         **vars(sample),
         vote=vote.codes,
@@ -110,6 +107,28 @@ def code_sample(
             f"{name}.{outcome}", "Give 1 for a voter, 0 for a non-voter, or a chance in between."
         )
     return table, Sample(area[kept], traits, turnout, weight[kept] / weight[kept].mean())
+
+
+def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[str]:
+    if answers < SMALL_SAMPLE:
+        yield f"Only {answers} respondents name a party, so the estimates rest mostly on the model's assumptions."
+    if blank := int((sample.area == MISSING).sum()):
+        yield (
+            f"The survey's `area` is blank in {count_rows(blank)}. "
+            "They inform the nation and the traits, but count among no area's `respondents`."
+        )
+    if silent := [area for area, rows in Coded(frame.areas, sample.area).rows_by_level().items() if not rows]:
+        yield f"The survey has nobody in {listed(silent)}. Estimates there rest on the population and on similar areas."
+    for name, codes in sample.traits.items():
+        trait = frame.traits[name]
+        percent = 100 * np.bincount(trait.codes, frame.count, len(trait.levels)) / frame.count.sum()
+        unheard = np.setdiff1d(np.flatnonzero(percent), codes)
+        if len(unheard):
+            largest = unheard[np.argsort(-percent[unheard], kind="stable")]
+            levels = listed(
+                f"{trait.levels[level]!r} ({percent[level]:.3g}% of the frame)" for level in largest
+            )
+            yield f"No respondent has these levels of `{name}`: {levels}. Their vote is inferred from other people's."
 
 
 def _match(

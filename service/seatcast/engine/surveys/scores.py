@@ -117,7 +117,8 @@ def _figures(
         choice = names.among(choices, label)
         if choice is None and not names.knows(label) and label_key(label) not in local:
             raise unknown(f"{path}.{label}", "party", label, choices)
-        if choice := choice or names.among(choices, OTHERS):
+        choice = choice or names.among(choices, OTHERS) or OTHERS
+        if percent or choice in choices:
             figures[choice] = figures.get(choice, 0) + percent
     return figures
 
@@ -133,9 +134,10 @@ def _pooled(areas: list[str], true: Mapping[str, Figures], voters: Mapping[str, 
 def _score(places: Sequence[Document], true: Mapping[str, Figures]) -> PlaceScores:
     rows, errors = defaultdict(list), []
     for place in places:
-        estimates = {party["id"]: party["percent"] for party in place["parties"]} | {
-            TURNOUT: place["turnout"]
-        }
+        estimates = {party["id"]: party["percent"] for party in place["parties"]}
+        # A forecast without others gave them nothing, which is a miss if they won votes.
+        estimates.setdefault(OTHERS, {"mean": 0, "low": 0, "high": 0})
+        estimates[TURNOUT] = place["turnout"]
         missed = {}
         for key, estimate in estimates.items():
             if estimate and (actual := true.get(place["id"], {}).get(key)) is not None:
