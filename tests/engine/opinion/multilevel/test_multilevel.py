@@ -106,6 +106,12 @@ def test_weights_and_stated_turnout_decide_who_counts():
     assert left(fit(survey=survey)) == pytest.approx(left(fit()), abs=2)
 
 
+def test_weights_that_only_balance_a_trait_cost_no_precision():
+    survey = SURVEY.drop(columns="turnout")
+    weighted = survey.assign(weight=np.where(survey["education"] == "degree", 0.1, 1))
+    assert widths(fit(survey=weighted)) == pytest.approx(widths(fit(survey=survey)), rel=0.03)
+
+
 def test_the_estimate_is_for_the_last_period():
     waves = [
         interview(population(swing), 4000, 0.3, seed).assign(period=seed)

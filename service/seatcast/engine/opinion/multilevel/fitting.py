@@ -136,7 +136,11 @@ def _distinct_respondents(
         {AREA: area[origin], **dict(zip(sample.traits, traits.T, strict=True)), **fieldwork}
     )
 
-    weight = outcome.sample.weight[rows]
+    weight = sample.weight[rows]
+    # The regression adjusts for area and traits itself, so what weights say of those would only add noise.
+    for codes in (sample.area, *sample.traits.values()):
+        level = codes[rows] + 1
+        weight = weight / (np.bincount(level, weight) / np.maximum(np.bincount(level), 1))[level]
     effective = weight * weight.sum() / (weight**2).sum()
     distinct = distinct_rows(levels.T)
     answers = outcome.answers[rows][origin] * (effective[origin] * part)[:, None]
