@@ -1,5 +1,6 @@
 """The life of a serving or working process, from start to SIGTERM."""
 
+import gc
 import signal
 import socket
 import threading
@@ -41,6 +42,8 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
             signal.signal(number, server.handle_exit)
         host, port = listener.getsockname()[:2]
         event("Listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        # What is loaded by now lives for good, and scanning it would stall requests.
+        gc.freeze()
         server.run([listener])
 
 

@@ -3,7 +3,12 @@
 The engine must run where pydantic is not installed, so these markers edit its schemas as plain dicts.
 """
 
-from dataclasses import dataclass
+import ast
+import inspect
+import textwrap
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
 
@@ -13,13 +18,25 @@ class Options:
     __pydantic_config__: ClassVar[dict[str, Any]] = {
         "extra": "forbid",
         "allow_inf_nan": False,
-        "use_attribute_docstrings": True,
     }
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
         _stop_at_first_fault(schema := handler(source))
         return schema
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        # pydantic can read the fields' docstrings itself, but does so at every start, which takes a second.
+        described = handler(schema)
+        properties = handler.resolve_ref_schema(described).get("properties", {})
+        for option in fields(cls):  # type: ignore[arg-type]
+            texts = (
+                _field_docstrings(owner).get(option.name) for owner in cls.__mro__ if is_dataclass(owner)
+            )
+            if text := next(filter(None, texts), None):
+                properties[option.metadata.get("alias", option.name)]["description"] = text
+        return described
 
 
 class Limits:
@@ -57,6 +74,18 @@ def before(function: Any, schema: dict[str, Any]) -> dict[str, Any]:
         "type": "function-before",
         "function": {"type": "no-info", "function": function},
         "schema": schema,
+    }
+
+
+@cache
+def _field_docstrings(cls: type) -> dict[str, str]:
+    [definition] = ast.parse(textwrap.dedent(inspect.getsource(cls))).body
+    return {
+        ast.unparse(field.target): inspect.cleandoc(str(text.value.value))
+        for field, text in pairwise(getattr(definition, "body", ()))
+        if isinstance(field, ast.AnnAssign)
+        and isinstance(text, ast.Expr)
+        and isinstance(text.value, ast.Constant)
     }
 
 
