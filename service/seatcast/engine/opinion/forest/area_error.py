@@ -43,23 +43,31 @@ class Blend:
     error: np.ndarray
     """By area and choice: the size of the error."""
     previous_weight: float | None
+    changes: float
+    """The size of the areas' own changes since the previous result, or 0 if it is unknown."""
 
 
-def estimate_areas(data: SurveyData, areas: Tally, residuals: Residuals, anchor: bool) -> Blend:
-    """Without `anchor` the shares stay the forests' own, and only their error is estimated."""
+def estimate_areas(
+    data: SurveyData, areas: Tally, residuals: Residuals, missed: np.ndarray, anchor: bool
+) -> Blend:
+    """`missed` is what the forests' national shares lack.
+
+    Without `anchor` the shares stay the forests' own, and only their error is estimated.
+    """
     forest, voters = areas.shares.mean(axis=-1, dtype=float), areas.voters.mean(axis=-1, dtype=float)
     previous, direct = data.previous.shares, forest + residuals.mean
     noise = SURVEY_BIAS**2 + 1 / np.maximum(residuals.respondents, TINY)
     # Those who answer although few of their kind do say less about their area.
     bias = (1 - overlap(data.frame, data.survey)) ** 2
-    nation = np.broadcast_to(voters @ forest / voters.sum(), forest.shape)
-    spread = _size_of_changes(direct - nation, _unit(nation), noise, USUAL_SPREAD)
+    nation = voters @ forest / voters.sum()
+    spread = _size_of_changes(direct - nation, unit_of(nation), noise, USUAL_SPREAD)
+    corrected = moved(forest, voters, np.maximum(nation + missed, nation / 2))
     shares, error, weight = forest.copy(), np.full(forest.shape, max(spread, bias / 2)), None
 
-    stood = ~np.isnan(previous).all(axis=0)
+    changes, stood = 0.0, ~np.isnan(previous).all(axis=0)
     if (known := ~np.isnan(previous).all(axis=1)).sum() > 1:
-        swung = _swung(previous[known], forest[known], voters[known])
-        unit = _unit((forest[known] + swung) / 2)
+        swung = _swung(previous[known], corrected[known], voters[known])
+        unit = unit_of((forest[known] + swung) / 2)
         disagreement = np.square((forest[known] - swung) / unit)[:, stood].mean()
         # Before the respondents speak, the two estimates are taken to be equally far off.
         expected = max(np.sqrt(disagreement / 2), LEAST_SIZE)
@@ -72,8 +80,8 @@ def estimate_areas(data: SurveyData, areas: Tally, residuals: Residuals, anchor:
         variance = error.min(axis=1) ** 2
         gain = variance / (variance + noise + bias**2)
         error *= np.sqrt(1 - gain)[:, None]
-        shares = _swung(np.maximum(shares + gain[:, None] * (direct - shares), shares / 4), forest, voters)
-    return Blend(shares, error, weight and float(weight))
+        shares = _swung(np.maximum(shares + gain[:, None] * (direct - shares), shares / 4), corrected, voters)
+    return Blend(shares, error, weight and float(weight), changes)
 
 
 def _size_of_changes(changes: np.ndarray, unit: np.ndarray, noise: np.ndarray, expected: float) -> float:
@@ -84,16 +92,26 @@ def _size_of_changes(changes: np.ndarray, unit: np.ndarray, noise: np.ndarray, e
     return float(softmax(-(max(changes.shape[1] - 1, 1) * misfit + SIZE_STEPS**2) / 2) @ sizes)
 
 
-def _unit(shares: np.ndarray) -> np.ndarray:
+def unit_of(shares: np.ndarray) -> np.ndarray:
     shares = shares.clip(SMALLEST_SHARE, 1 - SMALLEST_SHARE)
     return np.sqrt(shares * (1 - shares))
 
 
 def _swung(start: np.ndarray, forest: np.ndarray, voters: np.ndarray) -> np.ndarray:
-    """Shares in proportion to `start` that add up to the forests' total. NaN takes the forests' own."""
-    new = np.isnan(start)
-    shares = np.where(new, forest, start * (1 - (forest * new).sum(axis=1, keepdims=True))) + TINY
+    """Shares in proportion to `start` that add up to the forests' total."""
+    return moved(filled(start, forest), voters, voters @ forest / voters.sum())
+
+
+def filled(previous: np.ndarray, forest: np.ndarray) -> np.ndarray:
+    """By area and choice: the forests' shares in place of NaN, and the rest scaled to leave room for them."""
+    new = np.isnan(previous)
+    return np.where(new, forest, previous * (1 - (forest * new).sum(axis=1, keepdims=True)))
+
+
+def moved(shares: np.ndarray, voters: np.ndarray, nation: np.ndarray) -> np.ndarray:
+    """The areas' shares, scaled until they add up to the nation's."""
+    shares = shares + TINY
     for _ in range(SWING_ROUNDS):
-        shares *= (voters @ forest + TINY) / (voters @ shares)
+        shares *= (nation + TINY) / (voters @ shares)
         shares /= shares.sum(axis=1, keepdims=True)
     return shares

@@ -9,6 +9,7 @@ from seatcast.engine.opinion.forest import timeline
 from seatcast.engine.opinion.forest.area_error import SMALLEST_SHARE, estimate_areas
 from seatcast.engine.opinion.forest.fitting import Forests, fit_forests
 from seatcast.engine.opinion.forest.importance import rank_features
+from seatcast.engine.opinion.forest.national_error import estimate_nation
 from seatcast.engine.opinion.forest.recipe import Importance, Recipe
 from seatcast.engine.opinion.forest.report import Importances
 from seatcast.engine.stages import Inputs, Opinion, Progress, part_of
@@ -18,8 +19,6 @@ from seatcast.engine.surveys.opinion import to_opinion
 from seatcast.engine.surveys.poststratify import TINY, Tallies, Tally
 from seatcast.engine.surveys.shared_error import SharedError, add_shared_error, shift_shares
 
-# Beyond sampling, polls miss a national share near 50% by about 2 points.
-NATIONAL_ERROR = 0.04
 MOST_LOG_ERROR = 1.5
 
 
@@ -41,11 +40,12 @@ def conclude(rng: np.random.Generator, data: SurveyData, recipe: Recipe, forests
     areas, by_period = forests.tallied.latest.areas, forests.tallied.nation
     steps = timeline.count_steps(data.survey, recipe.periods_ahead)
 
-    estimate = estimate_areas(data, areas, forests.residuals, recipe.anchor)
+    estimate = estimate_areas(data, areas, forests.residuals, forests.miss.mean, recipe.anchor)
+    nation = estimate_nation(data, areas, estimate, forests.miss, recipe.anchor)
     if recipe.anchor:
-        areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, estimate.shares, 20))
+        areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, nation.shares, 20))
     if recipe.shared_error:
-        error = _shared_error(data, forests, areas, estimate.error, steps)
+        error = _shared_error(data, forests, areas, nation.variance, estimate.error, steps)
         areas = add_shared_error(data, areas, error, rng)
     if recipe.anchor or recipe.shared_error or not recipe.cell_draws:
         by_period = timeline.follow(by_period, areas.total(data.placement.voting).shares[0])
@@ -61,7 +61,7 @@ def conclude(rng: np.random.Generator, data: SurveyData, recipe: Recipe, forests
 
 
 def _shared_error(
-    data: SurveyData, forests: Forests, areas: Tally, area_error: np.ndarray, steps: int
+    data: SurveyData, forests: Forests, areas: Tally, variance: np.ndarray, area_error: np.ndarray, steps: int
 ) -> SharedError:
     nation = (
         areas.total(data.placement.voting).shares[0].mean(axis=-1).clip(SMALLEST_SHARE, 1 - SMALLEST_SHARE)
@@ -69,8 +69,6 @@ def _shared_error(
     drift = (
         steps * np.square(timeline.step_size(forests.tallied.nation.mean(axis=-1))) / (nation * (1 - nation))
     )
-    weights = forests.vote.weights
-    national = NATIONAL_ERROR**2 + np.square(weights).sum() / weights.sum() ** 2 + drift
 
     # The areas' own draws hold a part of their error already.
     shares = areas.shares
@@ -79,7 +77,7 @@ def _shared_error(
     local = np.maximum(area_error**2 - drawn[:, None], 0) / mean.clip(SMALLEST_SHARE)
     return replace(
         turnout_error(data),
-        national=np.sqrt(national / nation).clip(max=MOST_LOG_ERROR),
+        national=np.sqrt((variance + drift) / nation).clip(max=MOST_LOG_ERROR),
         area=np.sqrt(local).clip(max=MOST_LOG_ERROR),
     )
 

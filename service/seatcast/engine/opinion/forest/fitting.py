@@ -7,6 +7,7 @@ import numpy as np
 from seatcast.engine.opinion.forest.area_error import Residuals
 from seatcast.engine.opinion.forest.groups import effective_size
 from seatcast.engine.opinion.forest.lessons import Lesson, translate, turnout_lesson, vote_lesson
+from seatcast.engine.opinion.forest.national_error import Miss, poststratify_residuals
 from seatcast.engine.opinion.forest.prediction import Prediction, Predictor, prepare_predictor
 from seatcast.engine.opinion.forest.recipe import Recipe
 from seatcast.engine.opinion.forest.tallying import Tallied, tally_votes
@@ -22,6 +23,7 @@ class Forests:
     turnout: Lesson | None
     vote: Lesson
     residuals: Residuals
+    miss: Miss
 
 
 def fit_forests(rng: np.random.Generator, data: SurveyData, recipe: Recipe, progress: Progress) -> Forests:
@@ -46,15 +48,21 @@ def fit_forests(rng: np.random.Generator, data: SurveyData, recipe: Recipe, prog
     tallied = tally_votes(
         rng, data, by_cell, forests, vote.cells(data), recipe.cell_draws, part_of(progress, 0.7, 1)
     )
-    return Forests(tallied, turnout, vote, _residuals_by_area(data, vote, forests))
+    residuals = _residuals(vote, forests)
+    miss = poststratify_residuals(data, vote, residuals, by_cell.mean)
+    return Forests(tallied, turnout, vote, _by_area(data, vote, residuals), miss)
 
 
-def _residuals_by_area(data: SurveyData, vote: Lesson, forests: list[Predictor]) -> Residuals:
-    """The last area, which holds the respondents who gave none, is left out."""
-    area, areas = vote.codes[:, 0], len(data.frame.areas) + 1
+def _residuals(vote: Lesson, forests: list[Predictor]) -> np.ndarray:
+    """By choice and respondent."""
     codes = vote.as_features(vote.codes)
     predicted = np.stack([forest.predict(codes).mean for forest in forests]) + TINY
-    residuals = (vote.outcome == np.arange(len(forests))[:, None]) - predicted / predicted.sum(axis=0)
+    return (vote.outcome == np.arange(len(forests))[:, None]) - predicted / predicted.sum(axis=0)
+
+
+def _by_area(data: SurveyData, vote: Lesson, residuals: np.ndarray) -> Residuals:
+    """The last area, which holds the respondents who gave none, is left out."""
+    area, areas = vote.codes[:, 0], len(data.frame.areas) + 1
     sums = np.column_stack([np.bincount(area, vote.weights * row, areas) for row in residuals])
     mean = sums / np.maximum(np.bincount(area, vote.weights, areas), TINY)[:, None]
     return Residuals(mean[:-1], effective_size(area, vote.weights, areas)[:-1])
