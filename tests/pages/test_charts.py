@@ -110,14 +110,18 @@ def test_a_surveys_periods_are_its_trend():
         ]
         return {"period": label, "parties": parties, "raw_percent": {"Red": 70, "Blue": 30, "others": 0}}
 
-    document = {"periods": [period("May", 40), period("June", 50)], "parties": [], "coalitions": []}
+    document = {
+        "periods": [period("May", 40) | {"raw_percent": None}, period("June", 50)],
+        "parties": [],
+        "coalitions": [],
+    }
     subject = Subject(document, validate(Election, made_up.ELECTION), draws=None, history=[])
 
     drawn = draw("trend", subject, 600)
 
     assert drawn.alt.endswith("May to June: Red from 40% to 50%; Blue from 55% to 45%.")
     assert {"May", "June"} <= {label.text for label in drawn.drawing.root.iter("text")}
-    assert [row["raw_percent"] for row in drawn.rows] == [70, 70, 30, 30]
+    assert [row["raw_percent"] for row in drawn.rows] == [None, 70, None, 30]
 
 
 def test_single_seats_are_a_square_each(sqlite_api, single_seats):

@@ -15,11 +15,12 @@ def periods_chart(subject: Subject, width: float) -> Chart:
     shares = [{party["id"]: party["percent"] for party in period["parties"]} for period in periods]
     largest = sorted(sorted(shares[-1].keys() - {OTHERS}), key=lambda id: -shares[-1][id]["mean"])
     ids = [id for id in largest if id in subject.chosen] or largest[:MOST_LINES]
-    answered = [at for at, period in enumerate(periods) if any(period["raw_percent"].values())]
+    raw = [period["raw_percent"] or {} for period in periods]
+    answered = [at for at, said in enumerate(raw) if any(said.values())]
     series = []
     for id in ids:
         mean, low, high = (np.array([one[id][name] for one in shares]) for name in ("mean", "low", "high"))
-        dots = np.reshape([(at, periods[at]["raw_percent"][id]) for at in answered], (-1, 2))
+        dots = np.reshape([(at, raw[at][id]) for at in answered], (-1, 2))
         figure, x = f"{mean[-1]:.0f}%", np.arange(len(periods))
         series.append(Series(subject.name(id), figure, subject.colour(id), x, mean, (low, high), dots))
 
@@ -34,9 +35,9 @@ def periods_chart(subject: Subject, width: float) -> Chart:
         subtitle="Share of the vote in each period of the survey, with a 90% band. Dots are the raw answers.",
         alt=f"Line chart of support from period {labels[0]} to {labels[-1]}: {told}.",
         rows=[
-            {"period": period["period"], "id": id, **one[id], "raw_percent": period["raw_percent"][id]}
+            {"period": period["period"], "id": id, **one[id], "raw_percent": said.get(id)}
             for id in ids
-            for period, one in zip(periods, shares, strict=True)
+            for period, one, said in zip(periods, shares, raw, strict=True)
         ],
         drawing=draw_lines(width, series, ticks, "%"),
     )

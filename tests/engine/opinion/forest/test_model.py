@@ -113,6 +113,14 @@ def test_the_trend_follows_the_weeks_and_the_projection_widens_as_a_random_walk(
     assert first == pytest.approx(3.29 * np.std(trend, ddof=1) / 2**0.5, rel=0.2)
 
 
+def test_a_week_with_a_handful_of_voters_does_not_give_their_votes_away():
+    answers = survey()
+    answers.loc[:9, ["weeks_left", "turnout"]] = [[8, 1]] * 4 + [[8, 0]] * 6
+    first, second, *_ = fit(inputs(answers), trees=10)[1]["periods"]
+    assert (first["respondents"], first["raw_percent"]) == (10, None)
+    assert sum(second["raw_percent"].values()) == pytest.approx(100)
+
+
 def test_a_trait_that_only_voters_gave_does_not_give_turnout_away():
     study = survey(seed=1).drop(columns=["vote", "weeks_left"])
     study["eyes"] = study["eyes"].where(study["turnout"] == 1)

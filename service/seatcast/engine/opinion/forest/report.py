@@ -10,8 +10,8 @@ class PeriodShares:
     period: str
     respondents: int
     parties: list[ChoiceShare]
-    raw_percent: dict[str, float]
-    """The period's answers as they came, from those who mean to vote."""
+    raw_percent: dict[str, float] | None
+    """The period's answers as they came, from those who mean to vote. Withheld if they are fewer than 5."""
 
 
 @dataclass(frozen=True)

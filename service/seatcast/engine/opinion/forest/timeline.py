@@ -12,6 +12,8 @@ from seatcast.engine.surveys.report import ChoiceShare
 from seatcast.engine.surveys.samples import Survey
 
 MOST_STEPS = 520
+# The raw shares of fewer people would give their votes away.
+FEWEST_SHOWN = 5
 
 
 def count_steps(survey: Survey, asked: int | None) -> int:
@@ -28,17 +30,21 @@ def follow(by_period: np.ndarray, final: np.ndarray) -> np.ndarray:
 
 def describe_periods(survey: Survey, shares: np.ndarray) -> list[PeriodShares]:
     """From national shares by period, choice and draw."""
-    answered = (survey.period != MISSING) & (survey.vote != MISSING)
+    intent = np.nan_to_num(survey.turnout, nan=1)
+    answered = (survey.period != MISSING) & (survey.vote != MISSING) & (intent > 0)
     raw = np.zeros(shares.shape[:2])
-    np.add.at(
-        raw, (survey.period[answered], survey.vote[answered]), np.nan_to_num(survey.turnout, nan=1)[answered]
-    )
+    np.add.at(raw, (survey.period[answered], survey.vote[answered]), intent[answered])
     raw = 100 * raw / np.maximum(raw.sum(axis=1, keepdims=True), TINY)
+    shown = np.bincount(survey.period[answered], minlength=len(shares)) >= FEWEST_SHOWN
+    percents = [
+        dict(zip(survey.choices, said, strict=True)) if enough else None
+        for said, enough in zip(raw.tolist(), shown, strict=True)
+    ]
     respondents = np.bincount(survey.period[survey.period != MISSING], minlength=len(shares)).tolist()
     return [
-        PeriodShares(label, count, _parties(survey, draws), dict(zip(survey.choices, said, strict=True)))
+        PeriodShares(label, count, _parties(survey, draws), said)
         for label, count, draws, said in zip(
-            survey.periods.labels, respondents, shares, raw.tolist(), strict=True
+            survey.periods.labels, respondents, shares, percents, strict=True
         )
     ]
 
