@@ -1,4 +1,4 @@
-"""Under a memory cap: how fast each limit refuses, and how time and memory grow with ten times the input."""
+"""How fast each limit refuses under a memory cap, and how time and memory grow with ten times the input."""
 
 import datetime
 import gzip
@@ -87,6 +87,11 @@ def scaled(url, times):
             "/v1/forecasts",
             {"election": ELECTION, "polls": polls(1000 * times), "draws": 10_000},
         ),
+        f"{50 * times:,} districts, forecast": (
+            "POST",
+            "/v1/forecasts",
+            {"election": election(50 * times, 6), **fixed},
+        ),
         f"{400 * times:,} districts, forecast": (
             "POST",
             "/v1/forecasts",
@@ -111,18 +116,21 @@ def measure(service, method, path, body):
     return status, seconds, max(int(text.split("VmHWM:")[1].split()[0]) for text in statuses) / 1024
 
 
+def show(service, label, request):
+    print("{}: {} in {:.2f} s, {:.0f} MB".format(label, *measure(service, *request)), flush=True)
+
+
 def main():
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Service(folder, prefix=("prlimit", f"--data={CAP}")) as service,
-    ):
-        url = f"/v1/elections/{service.api.put_election(ELECTION)}"
-        for label, request in past_the_limits(url).items():
-            print("{}: {} in {:.2f} s, {:.0f} MB".format(label, *measure(service, *request)), flush=True)
-        for times in (1, 10):
-            for label, request in scaled(url, times).items():
-                measure(service, *request)
-                print("{}: {} in {:.2f} s, {:.0f} MB".format(label, *measure(service, *request)), flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        with Service(folder, prefix=("prlimit", f"--data={CAP}")) as service:
+            url = f"/v1/elections/{service.api.put_election(ELECTION)}"
+            for label, request in past_the_limits(url).items():
+                show(service, label, request)
+        with Service(folder) as service:
+            for times in (1, 10):
+                for label, request in scaled(url, times).items():
+                    measure(service, *request)
+                    show(service, label, request)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def encode(table: pd.DataFrame) -> bytes:
     labels = [name for name, kind in table.dtypes.items() if kind != "float64"]
-    return table.to_parquet(index=False, compression="zstd", use_dictionary=labels, write_statistics=False)
+    return table.to_parquet(index=False, compression="lz4", use_dictionary=labels, write_statistics=False)
 
 
 def decode(parquet: bytes) -> pd.DataFrame:
