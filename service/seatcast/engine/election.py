@@ -171,6 +171,11 @@ class Election(Options):
     def party_ids(self) -> tuple[str, ...]:
         return tuple(party.id for party in self.parties)
 
+    @cached_property
+    def voted_names(self) -> frozenset[str]:
+        """Every name in the districts' `votes`, declared or not, as it is spelled there."""
+        return frozenset(name for district in self.districts for name in district.votes)
+
     def check_parties(self, path: str, names: Iterable[str]) -> None:
         """Refuse a name that is not a declared party, or that is given twice."""
         names = list(names)

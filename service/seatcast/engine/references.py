@@ -27,12 +27,11 @@ def check_references(election: Election) -> None:
     _check_labels(election)
     election.areas  # noqa: B018  (listing them refuses a region of unknown members)
     declared = set(election.party_ids)
-    voted = {name for district in election.districts for name in district.votes}
     allied = [name for alliance in election.alliances for name in alliance]
-    _check_known("alliances", allied, declared | voted)
+    _check_known("alliances", allied, declared | election.voted_names)
     refuse_repeats("alliances", allied)
     for position, party in enumerate(election.parties):
-        _check_party(f"parties[{position}]", election, party, voted)
+        _check_party(f"parties[{position}]", election, party)
     for position, district in enumerate(election.districts):
         _check_district(f"districts[{position}]", election, district, declared, allied)
 
@@ -65,13 +64,14 @@ def _check_known(path: str, names: Iterable[str], known: set[str]) -> None:
             raise unknown(path, "party", name, sorted(known))
 
 
-def _check_party(path: str, election: Election, party: Party, voted: set[str]) -> None:
+def _check_party(path: str, election: Election, party: Party) -> None:
     for area in party.stands_in or ():
         election.districts_in(area, f"{path}.stands_in")
     if party.like == party.id:
         raise InvalidInput(f"{path}.like", "A party cannot copy its own map. Name another, or leave it out.")
     refuse_repeats(f"{path}.previous_parties", party.previous_parties)
     # The districts' votes may be uploaded later, and until then any name could be among them.
+    voted = election.voted_names
     if voted and party.like and party.like not in voted and election.identify(party.like) is None:
         raise unknown(f"{path}.like", "party", party.like, election.party_ids)
 

@@ -5,7 +5,6 @@ Each district is polled on its own, and each poll is turned into seat odds by th
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,6 +28,7 @@ from seatcast.engine.rules.counter import prepare_counter
 from seatcast.engine.rules.exact import count_exactly
 from seatcast.engine.simulate import block_size
 from seatcast.engine.stages import Progress, SeatCounter
+from seatcast.engine.threads import map_in_threads
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray
@@ -162,9 +162,11 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
         table, lay_tiers(election, ballot), counter, len(ballot.names), block, counter.most_seats + 1
     )
     blocks = -(-options.draws // block)
+    sizes = np.repeat(options.sample_sizes, options.random_samples + 1).tolist()
 
-    def score(number: int, size: int) -> Float[np.ndarray, "score district"]:
-        if size == 0:
+    def score(number: int) -> Float[np.ndarray, "score district"]:
+        """Of the polls of each size, the first is the perfect one."""
+        if (size := sizes[number]) == 0:
             # As the paper has it: a blind guess among the district's seats.
             return np.array([1 / np.maximum(seats, 2), np.full(len(seats), np.nan)])
         random = (
@@ -175,8 +177,8 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
         marks = (counts[np.arange(len(truth)), truth] / (blocks * block), counts.argmax(axis=1) == truth)
         return np.array([np.bincount(table.contest, mark * scored) / np.maximum(lists, 1) for mark in marks])
 
-    sizes = np.repeat(options.sample_sizes, options.random_samples + 1).tolist()
-    scores = np.reshape(_in_threads(score, sizes, progress), (len(options.sample_sizes), -1, 2, len(seats)))
+    polls = map_in_threads(score, range(len(sizes)), progress, len(find_hardware().streams))
+    scores = np.reshape(polls, (len(options.sample_sizes), -1, 2, len(seats)))
     return Study(
         curve=_curve(options, scores.mean(axis=-1)),
         districts=[
@@ -189,17 +191,6 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
 @cache
 def _compiled() -> Any:
     return jax.jit(_Kernel.histogram, compiler_options=compiler_options(find_hardware().streams[0]))
-
-
-def _in_threads(score: Any, sizes: list[int], progress: Progress) -> list[np.ndarray]:
-    pool, scores = ThreadPoolExecutor(len(find_hardware().streams)), []
-    try:
-        for result in pool.map(score, range(len(sizes)), sizes):
-            scores.append(result)
-            progress(len(scores) / len(sizes))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return scores
 
 
 def _sample(

@@ -1,4 +1,4 @@
-"""Spreading NumPy work over the cores."""
+"""Spreading work over threads: by default, one for each core."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +12,13 @@ Result = TypeVar("Result")
 
 
 def map_in_threads(
-    work: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress = no_progress
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    progress: Progress = no_progress,
+    threads: int | None = None,
 ) -> list[Result]:
     """The results in the tasks' order. If `progress` raises, the tasks not yet begun are dropped."""
-    pool = ThreadPoolExecutor(cores())
+    pool = ThreadPoolExecutor(threads or cores())
     try:
         results = []
         for result in pool.map(work, tasks):

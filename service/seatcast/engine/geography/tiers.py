@@ -166,9 +166,8 @@ def _counted_so_far(
     done = np.array([c.counted_percent / 100 * any(c.votes.values()) for c in constituencies])[table.contest]
     is_called = table.real & [constituencies[at].called == name for at, name in entries]
     decided = (np.bincount(table.contest, is_called)[table.contest] > 0) & (done < 1)
-    return np.where(decided, is_called, _shares_within(table.contest, table.votes)), np.where(
-        decided, 1, done
-    )
+    so_far = np.where(decided, is_called, _shares_within(table.contest, table.votes))
+    return so_far, np.where(decided, 1, done)
 
 
 def _candidate_sampler(election: Election, ballot: Ballot) -> CandidateSampler:

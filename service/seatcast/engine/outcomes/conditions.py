@@ -145,7 +145,8 @@ class Sieve:
         rows: set[int] = set()
         for name in names:
             members = self._members(name)
-            if members is None and name not in self._local_names:
+            # Local names that won nothing in any draw are not stored, but may be asked about.
+            if members is None and name not in self.election.voted_names:
                 known = (*self.rows, *self.election.coalitions, *self.election.groups)
                 raise unknown(path, "party or coalition", name, known)
             if members is None and need_shares:
@@ -185,11 +186,6 @@ class Sieve:
             for label in {fold(district.id), fold(district.name or district.id)}:
                 found[label] = None if label in found else position
         return found
-
-    @cached_property
-    def _local_names(self) -> set[str]:
-        """Those that won nothing in any draw are not stored, but may be asked about."""
-        return {name for district in self.election.districts for name in district.votes}
 
 
 def _within(values: np.ndarray, bounds: SeatRange | PercentRange, slack: float) -> np.ndarray:

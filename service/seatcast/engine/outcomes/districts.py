@@ -79,10 +79,8 @@ def district_odds(
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, first))
     for percent, district, row, mean, p_win in zip(estimate_rows(100 * shares[shown]), *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win))
-    constituencies, candidates = (
-        constituency_odds(ballot, events, total),
-        candidate_odds(ballot, events, total),
-    )
+    constituencies = constituency_odds(ballot, events, total)
+    candidates = candidate_odds(ballot, events, total)
     return [
         DistrictOdds(
             id=district.id,

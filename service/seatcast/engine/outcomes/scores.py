@@ -68,8 +68,7 @@ class Scores:
 
 def score(election: Election, forecast: Document, draws: Callable[[], Draws], actual: Actual) -> Scores:
     """`draws` is called only where the document is not enough, as old draws may have been pruned."""
-    local = {name for district in election.districts for name in district.votes}
-    names = Names(election, local | {party["id"] for party in forecast["parties"]})
+    names = Names(election, election.voted_names | {party["id"] for party in forecast["parties"]})
     seats = percent = winners = None
     won = names.rename(actual.seats or {}, "seats")
     total = _seats_in_all(election, won)
@@ -80,12 +79,10 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
     if actual.winners:
         winners = score_winners(election, forecast["districts"], names, actual.winners)
     areas, zones = score_areas(election, forecast, actual.areas) if actual.areas else (None, None)
-    headline = percent or seats
+    headline, lists = percent or seats, seats.parties if seats else []
     return Scores(
-        performance_rate=float(np.mean([row.probability for row in seats.parties])) if seats else None,
-        right_predictions=float(np.mean([row.mode == row.actual for row in seats.parties]))
-        if seats
-        else None,
+        performance_rate=float(np.mean([row.probability for row in lists])) if lists else None,
+        right_predictions=float(np.mean([row.mode == row.actual for row in lists])) if lists else None,
         mae=headline.mae if headline else None,
         crps=headline.crps if headline else None,
         coverage=headline.coverage if headline else None,

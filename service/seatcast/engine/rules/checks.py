@@ -27,7 +27,7 @@ def check_against_rule(election: Election) -> None:
         except InvalidInput as error:
             raise error.inside(f"districts[{position}]") from None
     if rule.biproportional:
-        names = {*election.party_ids, *(name for district in election.districts for name in district.votes)}
+        names = {*election.party_ids, *election.voted_names}
         if (cells := len(names) * len(election.districts)) > MAX_TABLE_CELLS:
             raise InvalidInput(
                 "districts",
@@ -92,7 +92,7 @@ def _warnings(election: Election) -> Iterator[str]:
             )
     if rule.constituencies and not any(district.constituency_count for district in districts):
         yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
-    lists = {*election.party_ids, *(name for district in districts for name in district.votes)}
+    lists = {*election.party_ids, *election.voted_names}
     if not rule.constituencies and any(district.constituency_seats for district in districts):
         yield "The rule has no constituencies, so `constituency_seats` are not used."
     elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
@@ -126,9 +126,9 @@ def absent_parties(election: Election) -> list[Party]:
 
 
 def _misspelt_parties(election: Election) -> Iterator[str]:
-    names = {name for district in election.districts for name in district.votes}
     inherited = {name for party in election.parties for name in party.previous_parties}
-    undeclared = sorted(n for n in names - inherited if election.identify(n) is None and election.can_win(n))
+    names = election.voted_names - inherited
+    undeclared = sorted(n for n in names if election.identify(n) is None and election.can_win(n))
     unexplained = [party for party in absent_parties(election) if not (party.like or party.previous_parties)]
     for party in unexplained[:MOST_HINTS]:
         for name in get_close_matches(party.id, undeclared, n=1):

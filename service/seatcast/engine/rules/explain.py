@@ -18,6 +18,8 @@ from seatcast.engine.rules.exact_clerk import ExactClerk
 from seatcast.engine.rules.layout import Layout, Pools
 from seatcast.engine.rules.methods import QuotaTest
 from seatcast.engine.rules.races import Field, Race, has_room, tie_keys
+from seatcast.engine.rules.rule import Scope
+from seatcast.engine.rules.sizes import area_labels
 from seatcast.engine.rules.thresholds import Screening
 
 Label = tuple[str, str | None]
@@ -184,13 +186,11 @@ class Explainer:
         scope = self.layout.rule.compensation.scope
         return self._pool_labels(self.layout.scopes[scope], scope)
 
-    def _pool_labels(self, pools: Pools, scope: str) -> list[Label]:
+    def _pool_labels(self, pools: Pools, scope: Scope) -> list[Label]:
         district = self.ballot.districts.contest
         if pools.lists is not None:
             district = district[np.unique(pools.lists.group, return_index=True)[1]]
-        areas = [
-            {"nation": None, "region": d.region, "district": d.id}[scope] for d in self.election.districts
-        ]
+        areas = area_labels(self.election.districts, scope)
         return [(self.ballot.names[p], areas[d]) for p, d in zip(pools.party, district, strict=True)]
 
 

@@ -30,9 +30,13 @@ class SeatPlan:
     most: int
 
 
+def area_labels(districts: Sequence[District], scope: Scope) -> list[str | None]:
+    return [{"nation": None, "region": d.region, "district": d.id}[scope] for d in districts]
+
+
 def area_numbers(districts: Sequence[District], scope: Scope) -> list[int]:
     """Each district's area, numbered as they first appear."""
-    labels = [{"nation": None, "region": d.region, "district": d.id}[scope] for d in districts]
+    labels = area_labels(districts, scope)
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     return [numbers[label] for label in labels]
 

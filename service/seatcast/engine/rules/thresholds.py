@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from seatcast.engine.rules.clerk import Clerk, Values
 from seatcast.engine.rules.layout import Layout, Pools
-from seatcast.engine.rules.rule import Hurdle, Threshold
+from seatcast.engine.rules.rule import Hurdle, Scope, Threshold
 
 
 class Screening(NamedTuple):
     step: str
     pools: Pools
-    scope: str
+    scope: Scope
     votes: Values
     """By pool."""
     valid: Values

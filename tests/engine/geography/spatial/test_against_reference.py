@@ -1,4 +1,4 @@
-"""The leaping kernels against the elector-by-elector processes. The references' runs are kept between sessions."""
+"""The leaping kernels against the elector-by-elector processes. The references' runs stay in pytest's cache."""
 
 import hashlib
 from pathlib import Path

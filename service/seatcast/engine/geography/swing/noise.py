@@ -85,9 +85,8 @@ def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw
     # Sixteen bits reach 7 SDs, so each random word serves twice.
     rows, draws = shape
     words = jax.lax.optimization_barrier(sampling.bits(key, (-(-rows // 2), draws)))
-    halves = jax.lax.optimization_barrier(jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16))[
-        :rows
-    ]
+    halves = jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16)
+    halves = jax.lax.optimization_barrier(halves)[:rows]
     signed = (halves.astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
     return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
 

@@ -48,11 +48,8 @@ def fit_model(
     plan = Plan(budget, options.keep, options.tolerance, options.regression, options.unit_covariance(space))
     process = lay_process(kind, observed.sizes, observed.cell_of, batch)
     simulator = Simulator(process, observed.sizes, observed.totals)
-    seeds, done, in_all = (
-        np.random.default_rng([options.seed, 1]),
-        0,
-        budget + FINALISTS * RERUNS + sum(CHECKS),
-    )
+    seeds = np.random.default_rng([options.seed, 1])
+    done, in_all = 0, budget + FINALISTS * RERUNS + sum(CHECKS)
 
     def simulate(points: np.ndarray) -> np.ndarray:
         nonlocal done

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from threading import Lock
@@ -17,6 +16,7 @@ from seatcast.engine.devices import compiler_options, find_hardware
 from seatcast.engine.geography.spatial.process import BLOCK, Process
 from seatcast.engine.geography.spatial.statistics import summarise
 from seatcast.engine.stages import Progress, no_progress
+from seatcast.engine.threads import map_in_threads
 
 # Simulations × districts × parties that take about a second, which hides the cost of sending them.
 SHARD_WORK = 3 * 10**6
@@ -61,15 +61,7 @@ def run_blocks(
     def run(block: int) -> np.ndarray:
         return summarise(simulator.tables(blocks[block], seed, first + block))
 
-    pool = ThreadPoolExecutor(len(find_hardware().streams))
-    try:
-        done = []
-        for statistics in pool.map(run, range(len(blocks))):
-            done.append(statistics)
-            progress(len(done) / len(blocks))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return np.concatenate(done)
+    return np.concatenate(map_in_threads(run, range(len(blocks)), progress, len(find_hardware().streams)))
 
 
 @cache

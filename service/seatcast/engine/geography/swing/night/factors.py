@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import jax
@@ -121,19 +120,18 @@ def lay_factors(
     )
     terms.add(rank, parties, COUNT_ORDER * taken)
 
-    own = (taken * np.where(old, (noise.own / noise.reach.clip(1e-9))[entry], NEW_OWN)) ** 2 + regional**2 * (
-        place_rank >= places
-    )
+    own = (taken * np.where(old, (noise.own / noise.reach.clip(1e-9))[entry], NEW_OWN)) ** 2
+    own += regional**2 * (place_rank >= places)
     own += as_before(missed[layout.bloc]) * taken**2
     return Factors(
-        np.array(terms.row),
-        np.array(terms.loading),
-        terms.rows,
-        root,
-        shift,
-        np.sqrt(own),
-        regional_rows,
-        local,
+        row=np.array(terms.row),
+        loading=np.array(terms.loading),
+        rows=terms.rows,
+        opinion=root,
+        shift=shift,
+        own=np.sqrt(own),
+        regional=regional_rows,
+        local=local,
     )
 
 
@@ -162,11 +160,9 @@ def _features(layout: Layout) -> list[np.ndarray]:
     return features
 
 
-@partial(jax.jit, static_argnames="draws")
-def _draw_shifts(
-    opinion: ShareSampler, prior: Matched, seed: Array, draws: int = OPINION_DRAWS
-) -> Float[Array, "bloc draw"]:
-    shares = jax.lax.optimization_barrier(opinion.draw(jax.random.key(seed), draws))
+@jax.jit
+def _draw_shifts(opinion: ShareSampler, prior: Matched, seed: Array) -> Float[Array, "bloc draw"]:
+    shares = jax.lax.optimization_barrier(opinion.draw(jax.random.key(seed), OPINION_DRAWS))
     return prior.shifts(prior.zones.draw(shares), shares)
 
 
