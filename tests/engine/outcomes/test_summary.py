@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from seatcast.engine.ballot import lay_out
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.election import Constituency, District, Election, Party
 from seatcast.engine.outcomes.previous import holders, previous_seats
 from seatcast.engine.outcomes.summary import summarise
 from seatcast.engine.outcomes.tally import Tally, prepare_observer
+from seatcast.engine.rules.presets import DHONDT
+from seatcast.engine.rules.rule import Rule
 from seatcast.engine.stages import Seats, Votes
 
 
@@ -144,3 +146,17 @@ def test_previous_seats_are_counted_as_they_were_won_and_then_handed_to_heirs():
 
     # Counted as one list of 300, Merged would have had three.
     assert seats == {"A": 9, "Merged": 2, "New": 0, "Local": 1}
+
+
+@pytest.mark.parametrize(("previous", "seats"), [({"A": 60, "B": 40}, {"A": 1, "B": 0}), ({}, {})])
+@pytest.mark.parametrize("lists", [{"A": 55, "B": 45}, {}])
+def test_a_constituencys_count_so_far_is_not_taken_for_its_previous_result(lists, previous, seats):
+    counting = Constituency(id="c", votes={"A": 1, "B": 9}, counted_percent=10, previous_votes=previous)
+    election = Election(
+        rules=Rule(method=DHONDT, constituencies=True),
+        parties=(Party(id="A"), Party(id="B")),
+        districts=(District(id="D", seats=1, votes=lists, constituencies=(counting,)),),
+    )
+
+    assert holders(election) == ["A" if lists or previous else None]
+    assert previous_seats(election, holders(election), "AB") == seats

@@ -112,12 +112,12 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
 
 
 def previous_votes(district: District) -> Mapping[str, float]:
-    """A district's own votes or, failing those, the sum of its constituencies'."""
+    """A district's own votes or, failing those, the sum of its constituencies' previous ones."""
     if any(district.votes.values()) or not district.constituencies:
         return district.votes
     summed: dict[str, float] = defaultdict(float)
     for constituency in district.constituencies:
-        for name, votes in constituency.votes.items():
+        for name, votes in constituency.previous.items():
             summed[name] += votes
     return summed
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from seatcast.engine.election import Election
+from seatcast.engine.election import Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.baseline import inherit, previous_votes
 from seatcast.engine.rules.exact import count_exactly
@@ -55,18 +55,28 @@ class _Same:
 # An election is forecast many times, and its exact count can take longer than a forecast's draws.
 @lru_cache(maxsize=16)
 def _count(same: _Same) -> dict[str, int] | None:
-    # Constituency wins that are given, and candidates, belong to this election and not to the last.
     election = same.election
+    # Constituency wins that are given belong to this election, and say nothing of the last.
     if any(district.constituency_seats for district in election.districts):
         return None
-    districts = tuple(
-        replace(district, votes=dict(previous_votes(district)), candidates=(), list_lengths={})
-        for district in election.districts
-    )
+    districts = tuple(map(_as_last_time, election.districts))
     try:
         return count_exactly(replace(election, districts=districts)).seats
     except InvalidInput:
         return None
+
+
+def _as_last_time(district: District) -> District:
+    """Without this election's candidates, counts and calls."""
+    return replace(
+        district,
+        votes=dict(previous_votes(district)),
+        constituencies=tuple(
+            Constituency(id=each.id, votes=each.previous) for each in district.constituencies
+        ),
+        candidates=(),
+        list_lengths={},
+    )
 
 
 def _handed_down(

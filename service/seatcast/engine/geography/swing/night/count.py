@@ -147,9 +147,9 @@ def _told_by_first_votes(
         own = results.districts.get(position)
         for seat in () if own and own.counted else district.constituencies:
             report = results.constituencies.get((position, seat.id))
-            if report and report.counted and (valid := sum(seat.votes.values())):
+            if report and report.counted and (valid := sum(seat.previous.values())):
                 reported[position] += report.counted / len(district.constituencies)
-                for name, votes in seat.votes.items():
+                for name, votes in seat.previous.items():
                     before[position][name] += votes / valid * report.counted
                 for name, votes in report.votes.items():
                     now[position][name] += votes / report.total * report.counted
