@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated
 
-from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.names import fold, is_remainder
 from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount, Shorthand, VoteCount
 from seatcast.engine.references import check_references, refuse_repeats
@@ -190,6 +190,17 @@ class Election(Options):
             return name
         return self._ids_by_label.get(fold(name))
 
+    def find_district(self, name: str, path: str) -> int:
+        """The position of the district with this id or, whatever its case or spacing, this id or name."""
+        found = self._districts_by_label.get(fold(name), [])
+        found = [position for position in found if self.districts[position].id == name] or found
+        if not found:
+            raise unknown(path, "district", name, (district.id for district in self.districts))
+        if len(found) > 1:
+            ids = listed(self.districts[position].id for position in found)
+            raise InvalidInput(path, f"Several districts are called {name!r}. Give an id: {ids}.")
+        return found[0]
+
     def can_win(self, name: str) -> bool:
         """False for sums such as "Others" and for options such as none of the above."""
         return self._can_win.get(name, not is_remainder(name))
@@ -220,6 +231,14 @@ class Election(Options):
     @cached_property
     def _can_win(self) -> dict[str, bool]:
         return {party.id: party.can_win and not is_remainder(party.id) for party in self.parties}
+
+    @cached_property
+    def _districts_by_label(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for position, district in enumerate(self.districts):
+            for label in {fold(district.id), fold(district.name or district.id)}:
+                found.setdefault(label, []).append(position)
+        return found
 
     @cached_property
     def _ids_by_label(self) -> dict[str, str]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 
 from seatcast.engine.election import MAX_PARTIES, Election
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.names import fold
 from seatcast.engine.options import Limits, Name, Options, Percent
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.scoring_rules import ROUNDING
@@ -118,7 +116,7 @@ class Sieve:
     def _holds(self, condition: SimpleCondition, path: str) -> np.ndarray:
         draws = self.draws
         if condition.district is not None and condition.winner is not None:
-            winners = draws.winners[self._district(condition.district, f"{path}.district")]
+            winners = draws.winners[self.election.find_district(condition.district, f"{path}.district")]
             return np.isin(winners, self._resolve([condition.winner], f"{path}.winner"), kind="sort")
         rows = self._resolve(condition.parties, f"{path}.parties", need_shares=condition.percent is not None)
         if condition.percent is not None:
@@ -163,29 +161,10 @@ class Sieve:
         meant = self.election.identify(name)
         return None if meant is None else self.election.groups.get(meant, (meant,))
 
-    def _district(self, name: str, path: str) -> int:
-        position = self._districts.get(name)
-        if position is None and (position := self._districts_by_label.get(fold(name))) is None:
-            raise unknown(path, "district", name, self.draws.districts)
-        return position
-
     def _spend(self, parties: int) -> None:
         self.named += parties
         if self.named > MOST_NAMED:
             raise InvalidInput("", f"A question may involve at most {MOST_NAMED:,} parties in all. Split it.")
-
-    @cached_property
-    def _districts(self) -> dict[str, int]:
-        return {district: position for position, district in enumerate(self.draws.districts)}
-
-    @cached_property
-    def _districts_by_label(self) -> dict[str, int | None]:
-        """None for a label that several districts share."""
-        found: dict[str, int | None] = {}
-        for position, district in enumerate(self.election.districts):
-            for label in {fold(district.id), fold(district.name or district.id)}:
-                found[label] = None if label in found else position
-        return found
 
 
 def _within(values: np.ndarray, bounds: SeatRange | PercentRange, slack: float) -> np.ndarray:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.names import fold
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.actual import Names
 
 BANDS = 10
@@ -49,14 +48,11 @@ def score_winners(
     election: Election, districts: Sequence[Mapping[str, Any]], names: Names, winners: Mapping[str, str]
 ) -> WinnerScores:
     odds = {row["id"]: {party["id"]: party["p_win"] for party in row["parties"]} for row in districts}
-    by_folded = {fold(label): d.id for d in election.districts for label in (d.name or d.id, d.id)}
     rows: dict[str, DistrictMiss] = {}
     pairs: list[tuple[float, bool]] = []
     for label, name in winners.items():
         path = f"winners.{label}"
-        district = label if label in odds else by_folded.get(fold(label))
-        if district is None:
-            raise unknown(path, "district", label, odds)
+        district = election.districts[election.find_district(label, path)].id
         if district in rows:
             raise InvalidInput(path, f"This names {district!r} a second time. Give it once.")
         winner, chances = names.find(name, path), dict(odds[district])
