@@ -38,6 +38,17 @@ def test_brasilia_2010_from_a_blind_guess_to_a_large_sample(sqlite_api):
     assert sqlite_api.get(f"/v1/studies/{study['id']}").json() == study
 
 
+def test_votes_under_an_alias_are_studied_as_the_partys_own(sqlite_api):
+    def districts(name):
+        votes = {name: 6100, "B": 2900, "C": 1000}
+        parties = [{"id": "A", "aliases": ["Alpha"]}, "B", "C"]
+        election = ELECTION | {"parties": parties, "districts": [{"id": "All", "seats": 10, "votes": votes}]}
+        request = {"election": election, "sample_sizes": [500], "random_samples": 1, "draws": 500}
+        return sqlite_api.run("/v1/studies", request)["districts"]
+
+    assert districts("Alpha") == districts("A")
+
+
 def test_a_study_needs_a_result(sqlite_api):
     refusal = sqlite_api.post("/v1/studies", json={"election": ELECTION})
     assert "districts[0].votes" in sqlite_api.expect(422, refusal)["detail"]

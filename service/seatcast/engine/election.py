@@ -176,11 +176,14 @@ class Election(Options):
         """Every name in the districts' `votes`, declared or not, as it is spelled there."""
         return frozenset(name for district in self.districts for name in district.votes)
 
+    def declares(self, party: str) -> bool:
+        return party in self._can_win
+
     def check_parties(self, path: str, names: Iterable[str]) -> None:
         """Refuse a name that is not a declared party, or that is given twice."""
         names = list(names)
         for name in names:
-            if name not in self._can_win:
+            if not self.declares(name):
                 raise unknown(path, "party", name, self.party_ids)
         refuse_repeats(path, names)
 

@@ -25,7 +25,7 @@ from seatcast.engine.options import Limits, Options, Seed
 from seatcast.engine.outcomes.estimates import Estimate, estimate_rows
 from seatcast.engine.pytrees import pytree, static
 from seatcast.engine.rules.counter import prepare_counter
-from seatcast.engine.rules.exact import count_exactly
+from seatcast.engine.rules.exact import count_exactly, under_party_ids
 from seatcast.engine.simulate import block_size
 from seatcast.engine.stages import Progress, SeatCounter
 from seatcast.engine.threads import map_in_threads
@@ -144,7 +144,7 @@ def check_study(election: Election, options: StudyOptions) -> None:
 
 
 def run_study(election: Election, options: StudyOptions, progress: Progress) -> Study:
-    ballot = lay_out(election, [district.votes for district in election.districts])
+    ballot = lay_out(election, [under_party_ids(election, district.votes) for district in election.districts])
     table = ballot.districts
     official = count_exactly(election, options.seed).districts
     truth = np.array(

@@ -78,19 +78,20 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
     )
 
 
+def under_party_ids(election: Election, votes: Mapping[str, float]) -> dict[str, float]:
+    """The votes, with each declared party's added up under its id, whichever of its names they have."""
+    merged: dict[str, Fraction] = defaultdict(Fraction)
+    for name, count in votes.items():
+        party = election.identify(name)
+        merged[party if party is not None and election.declares(party) else name] += exactly(count)
+    return {name: float(count) for name, count in merged.items()}
+
+
 def _in_fixed_order(election: Election) -> Election:
     """The same election sorted by name, so that the order of the input cannot sway a lot."""
-    parties = set(election.party_ids)
-
-    def meant(name: str) -> str:
-        party = election.identify(name)
-        return party if party is not None and party in parties else name
 
     def tidy(votes: Mapping[str, float]) -> dict[str, float]:
-        merged: dict[str, Fraction] = defaultdict(Fraction)
-        for name, count in votes.items():
-            merged[meant(name)] += exactly(count)
-        return {name: float(merged[name]) for name in sorted(merged)}
+        return dict(sorted(under_party_ids(election, votes).items()))
 
     def in_order(district: District) -> District:
         return replace(
