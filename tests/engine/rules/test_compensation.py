@@ -53,7 +53,7 @@ def test_so_may_those_of_new_zealand(stated):
     )
 
 
-@pytest.mark.parametrize("stated", [72, 122])
+@pytest.mark.parametrize("stated", [72, 121, 126])
 def test_seats_that_could_mean_two_things_are_refused(stated):
     assert "house_seats" in refusal("new-zealand", district([55, 45], stated, constituency_seats={"A": 2}))
 

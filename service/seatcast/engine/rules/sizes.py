@@ -128,7 +128,7 @@ def _mixed_house(rule: Compensation, districts: Sequence[District]) -> int:
     elif usual is None or given in (0, usual, direct, usual - direct):
         house = usual or given
     elif usual < 3 * given < 2 * usual or (
-        rule.overhang == "grow" and 0 < given / usual - 1 <= LIKELY_OVERHANG
+        rule.overhang == "grow" and 0 < given - usual <= LIKELY_OVERHANG * usual
     ):
         raise InvalidInput(
             "districts",
