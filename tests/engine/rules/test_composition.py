@@ -1,6 +1,8 @@
 """Rules put together at random from every part: each is refused with a reason, or counts soundly."""
 
+import json
 import random
+from dataclasses import asdict
 
 import jax
 import numpy as np
@@ -131,7 +133,8 @@ def test_any_accepted_rule_counts_soundly(tries):
                 counted.seats[name] <= most + given.constituency_count for name, most in given.lengths.items()
             ), seed
             assert not given.candidates or len(counted.elected) == sum(counted.seats.values()), seed
-        assert b"NaN" not in to_json(allocation)
+        # A figure that is not finite would come back as null.
+        assert json.loads(to_json(allocation)) == asdict(allocation), seed
 
 
 @pytest.mark.slow
