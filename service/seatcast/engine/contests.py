@@ -51,12 +51,8 @@ class Contests:
     def join(self, slabs: Sequence[Shaped[Array, "width contest ..."]]) -> Shaped[Array, "candidacy ..."]:
         return jnp.concatenate([slab.reshape(-1, *slab.shape[2:]) for slab in slabs])
 
-    def split_contests(self, values: Shaped[Array, "contest ..."]) -> list[Shaped[Array, "contest ..."]]:
-        """Values in the election's order, as one array for each bucket."""
-        ends = np.cumsum([count for _, count in self.shapes])
-        return jnp.split(jnp.asarray(values)[self.order], ends[:-1])
-
     def join_contests(self, parts: Sequence[Shaped[Array, "contest ..."]]) -> Shaped[Array, "contest ..."]:
+        """One array for each bucket, as values in the election's order."""
         return jnp.concatenate(parts)[self.order.argsort()]
 
 
