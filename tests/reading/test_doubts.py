@@ -77,10 +77,17 @@ def test_areas_exit_polls_and_embargoes_are_known_under_other_headers():
     assert (national.area, national.kind, national.published) == (None, "poll", None)
 
 
+def test_a_time_of_publication_takes_the_order_of_day_and_month_from_the_fieldwork():
+    [poll], _ = read(read_polls, "end_date,published,A,C\n1/30/21,2/3/21 9:00,50,40\n")
+    assert str(poll.published) == "2021-02-03"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("published,A,C\n2099-01-02T22:00Z,50,40\n", "a time still ahead"),
+        ("published,A,C\n2099-01-02T19:00-05:00,50,40\n", "a time still ahead"),
+        ("published,A,C\n69000.75,50,40\n", "a time still ahead"),
         ("Under embargo?,A,C\nyes,50,40\n", "An embargo is"),
         ("A,C,Undecided\n60,40,15\n", "shares of those who chose one"),
     ],

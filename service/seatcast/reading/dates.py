@@ -44,9 +44,14 @@ def read_spans(table: Table, columns: Sequence[Column]) -> list[np.ndarray]:
 def read_moments(table: Table, column: Column) -> np.ndarray:
     """In UTC."""
     [days] = read_spans(table, [column])
+    return days[:, 1] + read_times(table, column)
+
+
+def read_times(table: Table, column: Column) -> np.ndarray:
+    """How long after the start, in UTC, of the day that it names each moment is."""
     times = column.each(lambda text: parse_time(text[:100]), "timedelta64[s]")
     table.fault_cells(np.isnat(times), column, "has no such time of day. Write it as 21:30.")
-    return days[:, 1] + times
+    return times
 
 
 def _order_shown(table: Table, column: Column, readings: Readings) -> DateOrder | None:

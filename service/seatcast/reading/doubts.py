@@ -10,7 +10,7 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.columns import Column
-from seatcast.reading.dates import read_moments
+from seatcast.reading.dates import read_times
 from seatcast.reading.headers import IGNORE, ignores_the_rest, words_of
 from seatcast.reading.parties import Figures
 from seatcast.reading.table import Table
@@ -35,17 +35,15 @@ def refuse_unread_embargo(table: Table) -> None:
             )
 
 
-def fault_embargo_by_the_hour(table: Table, published: Column) -> None:
-    timed = published.matching(r"\d:\d\d")
-    if timed.any():
-        moments = read_moments(table, published)
-        ahead = moments > np.datetime64(datetime.datetime.now(datetime.UTC).replace(tzinfo=None))
-        table.fault_cells(
-            ahead & (moments != moments.astype("datetime64[D]")),
-            published,
-            "is a time still ahead, but an embargo ends at the start of its day, in UTC. Give the next day, or send "
-            "the poll when it may be shown.",
-        )
+def fault_embargo_by_the_hour(table: Table, published: Column, days: np.ndarray) -> None:
+    times = read_times(table, published)
+    ahead = days + times > np.datetime64(datetime.datetime.now(datetime.UTC).replace(tzinfo=None))
+    table.fault_cells(
+        ahead & (times != np.timedelta64(0, "s")),
+        published,
+        "is a time still ahead, but an embargo ends at the start of its day, in UTC. Give the next day, or send "
+        "the poll when it may be shown.",
+    )
 
 
 def refuse_unread_progress(table: Table) -> None:

@@ -26,10 +26,11 @@ _DAYS = re.compile(r"([0-9]{1,2})(?: ?[-–] ?([0-9]{1,2}))?")
 
 def read_details(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
     """By field of `Poll`, each row's value or None."""
-    details = {field: days.astype(object) for field, days in _read_dates(table, found).items()}
+    dates = _read_dates(table, found)
+    details = {field: days.astype(object) for field, days in dates.items()}
     refuse_unread_embargo(table)
     if column := found.get("published"):
-        fault_embargo_by_the_hour(table, column)
+        fault_embargo_by_the_hour(table, column, dates["published"])
     if column := found.get("pollster"):
         details["pollster"] = read_labels(table, column)
     if column := found.get("sample_size"):
