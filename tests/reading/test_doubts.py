@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from seatcast.engine.election import District, Election, Party
@@ -18,8 +20,8 @@ ELECTION = Election(
 )
 
 
-def read(reader, text):
-    return reader(open_source(text.encode(), ReadOptions()), ReadOptions(), ELECTION)
+def read(reader, text, election=ELECTION):
+    return reader(open_source(text.encode(), ReadOptions()), ReadOptions(), election)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +30,8 @@ def read(reader, text):
         "district,A,C,Electorate,Ballots cast\nN,3000,4000,15000,7050\n",
         "district,party,votes\nN,A,3000\nN,C,4000\nN,Turnout,7050\nN,Majority,1000\n",
         "district,A,C,Status\nN,3000,4000,Final\n",
+        "district,A,C,Complete\nN,3000,4000,100\n",
+        "district,party,votes,Status\nN,A,3000,Final\nN,C,4000,\nS,A,,\n",
         "district,A,C\nN,3000,4000\nS,0,0\n",
     ],
 )
@@ -42,6 +46,7 @@ def test_only_candidates_and_counts_are_read(text):
     [
         ("district,A,C,Precincts reporting\nN,200,210,3/60\n", "passes for declared"),
         ("district,party,votes,Declared\nN,A,200,no\nN,C,210,no\n", "passes for declared"),
+        ("district,A,C,Declared\nN,6000,4000,yes\nS,2000,2100,\n", "passes for declared"),
         ("district,A,C,Afgivne\nN,3000,4000,7050\n", "no declared party"),
         ("district,party,votes\nN,A,3000\nN,Carot Party,5000\n", "much like 'Carrot Party'"),
         ("district,A,C\nN,3000,40100\n", "`electors`"),
@@ -51,6 +56,12 @@ def test_only_candidates_and_counts_are_read(text):
 def test_results_that_would_decide_a_seat_on_a_misreading_are_refused(text, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(read_results, text)
+
+
+def test_a_party_may_be_named_like_a_column_of_progress():
+    election = replace(ELECTION, parties=(Party(id="A"), Party(id="C", name="Progress Party")))
+    results, _ = read(read_results, "district,A,Progress Party\nN,3000,4000\n", election)
+    assert results["party"].tolist() == ["A", "C"]
 
 
 def test_percent_in_and_a_named_winner_are_read():

@@ -12,7 +12,7 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_times
 from seatcast.reading.headers import IGNORE, ignores_the_rest, words_of
-from seatcast.reading.parties import Figures
+from seatcast.reading.parties import Figures, Identify
 from seatcast.reading.table import Table
 
 _PROGRESS = re.compile(
@@ -46,13 +46,24 @@ def fault_embargo_by_the_hour(table: Table, published: Column, days: np.ndarray)
     )
 
 
-def refuse_unread_progress(table: Table) -> None:
-    """With no `counted_percent` every row is declared, which a column such as `Status` may contradict."""
-    for column in [] if ignores_the_rest(table) else table.unread:
-        if (
-            _PROGRESS.search(words_of(column.header))
-            and (column.filled() & ~column.matching(_FINISHED)).any()
-        ):
+def set_progress_aside(table: Table, identify: Identify) -> list[Column]:
+    """The columns, such as `Status`, that seem to say how far the count has come. A party may be `Progress`."""
+    columns = [
+        column
+        for column in ([] if ignores_the_rest(table) else table.unread)
+        if _PROGRESS.search(words_of(column.header)) and not (column.mapped_to or identify(column.name))
+    ]
+    for column in columns:
+        column.note = "Not used: it marks no count as unfinished."
+    return columns
+
+
+def refuse_unfinished(table: Table, progress: list[Column], first: np.ndarray, voted: np.ndarray) -> None:
+    """With no `counted_percent` every report with votes is declared, which these columns may contradict."""
+    for column in progress:
+        finished = column.matching(_FINISHED)
+        unmarked = finished.any() and (voted & ~np.isin(first, first[finished])).any()
+        if unmarked or (column.filled() & ~finished).any():
             raise InvalidInput(
                 table.label(column),
                 "This seems to say how far the count has come, and without that every row passes for declared. Add "

@@ -10,7 +10,7 @@ from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_moments
-from seatcast.reading.doubts import fault_unlikely_results, refuse_unread_progress
+from seatcast.reading.doubts import fault_unlikely_results, refuse_unfinished, set_progress_aside
 from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
 from seatcast.reading.headers import assign, leave_out, missing_column, refuse_unused_mappings, require
 from seatcast.reading.labels import fault_unknown, finder, read_labels
@@ -44,8 +44,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
         times = read_moments(table, found["reported_at"])
     first = first_alike(ids, seats_in, times)
     called = np.zeros(len(table), bool)
-    if "counted_percent" not in found:
-        refuse_unread_progress(table)
+    progress = [] if "counted_percent" in found else set_progress_aside(table, identify)
     if long:
         called = _read_calls(table, found, election) if "called" in found else called
         figures = _long_votes(table, found, election, first, called)
@@ -53,6 +52,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
         figures = _wide_votes(table, found, election, first)
     refuse_unused_mappings(table, RESULT_FIELDS)
     voted = np.isin(first, first[figures.rows[figures.values > 0]])
+    refuse_unfinished(table, progress, first, voted)
     counted = np.where(voted, _read_counted(table, found.get("counted_percent"), first), 0)
     fault_unlikely_results(table, election, ids, first, figures, counted)
 
