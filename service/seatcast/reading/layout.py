@@ -31,8 +31,9 @@ class Layout:
     above: list[bool]
     """For each row above the header, whether it holds anything."""
     first_row: int
-    """The number of the row below the header, and the byte at which it starts."""
+    """The number of the row below the header."""
     first_byte: int
+    """Where that row starts."""
     width: int
     """How many cells most rows have."""
     quoted: bool

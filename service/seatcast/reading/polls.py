@@ -1,6 +1,5 @@
 """A table of polls: a row for each poll, or a row for each party in each poll."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,16 @@ from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.names import OTHERS
 from seatcast.engine.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
+from seatcast.reading.groups import first_alike, sound_groups
 from seatcast.reading.headers import (
     assign,
     headers_seen,
     leave_out,
     refuse_unused_mappings,
     require,
-    spelling,
 )
-from seatcast.reading.labels import fault_unknown, read_labels
 from seatcast.reading.limits import check_size
+from seatcast.reading.long_polls import NO_PARTY, group_rows, read_answers
 from seatcast.reading.numbers import Number, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import (
@@ -42,9 +40,6 @@ from seatcast.reading.tidying import skip_totals
 from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, POLL_FIELDS
 
 MAX_POLL_ROWS = 200_000
-NO_PARTY = ("blank", "undecided")
-# No party's id can hold a control character.
-_AS_NAME = {field: f"\0{field}" for field in NO_PARTY}
 _LONG_ONLY = ("party", "percent", "count", "poll_id", "question_id")
 
 
@@ -69,16 +64,16 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         high=MAX_SAMPLE, three_digits="thousands" if counted else None, percent_sign=True, remarks=True
     )
     if long:
-        names = _long_names(table, found["party"], election, identify)
+        names = read_answers(table, found["party"], election, identify)
         parts = [long_figures(names, read_numbers(table, columns[0], kind))]
-        first = _group_rows(table, found, details, names)
+        first = group_rows(table, found, details, names)
     else:
         parts, first = [wide_figures(table, columns, kind)], np.arange(len(table))
-    for field in NO_PARTY:
+    for field, stand_in in NO_PARTY.items():
         if field in found:
             values = read_numbers(table, found[field], kind)
             values[first != np.arange(len(table))] = np.nan
-            parts.append(long_figures(np.full(len(table), _AS_NAME[field], object), values))
+            parts.append(long_figures(np.full(len(table), stand_in, object), values))
     figures = Figures(*map(np.concatenate, zip(*parts, strict=True)))
     check_size(len(np.unique(first)), MAX_POLLS, "polls")
 
@@ -103,12 +98,12 @@ def _party_columns(table: Table, election: Election, identify: Identify) -> list
     known = (*election.party_ids, *election.groups)
     if strangers := [column for column in unknown_figures(table) if not column.mapped_to]:
         column, rest = strangers[0], listed(repr(other.header[:60]) for other in strangers[1:])
+        more = f" The same goes for {rest}. `column=*:ignore` leaves them all out." if rest else ""
         raise InvalidInput(
             table.label(column),
             f"{unknown('', 'party', column.header, known).message} Declare it in the election, or give "
             f"`column={column.header[:60]}:MEANING`, where the meaning is a party, a field, `others` or `ignore`."
-            + f" The same goes for {rest}. `column=*:ignore` leaves them all out."
-            * bool(rest),
+            + more,
         )
     if not columns and not any(column.mapped_to for column in table.unread):
         raise InvalidInput(
@@ -140,51 +135,6 @@ def _carry_down(column: Column) -> None:
     column.codes = column.codes[np.maximum.accumulate(written)]
 
 
-def _long_names(table: Table, column: Column, election: Election, identify: Identify) -> np.ndarray:
-    no_party = {
-        spelling(name): _AS_NAME[field] for field in NO_PARTY for name in (field, *POLL_FIELDS[field])
-    }
-    read_labels(table, column, required=True)
-    names = column.each(lambda text: identify(text) or no_party.get(spelling(text)))
-    fix = "Declare it in the election, as a party or among a party's `aliases`."
-    fault_unknown(table, ~names.astype(bool), column, "party", (*election.party_ids, *election.groups), fix)
-    return names
-
-
-def _group_rows(
-    table: Table, found: dict[str, Column], details: dict[str, np.ndarray], names: np.ndarray
-) -> np.ndarray:
-    """For each row of a long table, the place of its poll's first row."""
-    ids = [found[field].codes for field in ("poll_id", "question_id") if field in found]
-    # An `id` that differs on every row numbers the rows, not the polls.
-    ids = [codes for codes in ids if len(np.unique(codes)) < len(table)]
-    first = first_alike(np.zeros(len(table)), *ids, *details.values())
-    written = found["party"].codes
-    seen: Counter[tuple[int, int]] = Counter()
-    turn = np.zeros(len(table), int)
-    for row, key in enumerate(zip(first.tolist(), written.tolist(), strict=True)):
-        turn[row], seen[key] = seen[key], seen[key] + 1
-    # Where every party comes twice, these are two polls that nothing else tells apart.
-    shapes = Counter(poll for poll, _ in {(poll, times) for (poll, _), times in seen.items()})
-    sizes = Counter(poll for poll, _ in seen)
-    regular = np.array([shapes[poll] == 1 and sizes[poll] > 1 for poll in first.tolist()])
-    first = first_alike(first, turn * regular)
-    fix = "Give each party once in a poll, or tell the polls apart with a `poll_id` column."
-    fault_repeats(table, first_alike(first, names), found["party"], fix, allowed=names == OTHERS)
-    _fault_strays(table, found, first, names)
-    return first
-
-
-def _fault_strays(table: Table, found: dict[str, Column], first: np.ndarray, names: np.ndarray) -> None:
-    """A row whose date or sample size is mistyped would otherwise pass for a poll of one party."""
-    alone = np.bincount(first, minlength=len(table))[first] == 1
-    if len(set(names.tolist())) > 1 and len(found) > 2:
-        fix = "Give the rows of a poll the same pollster, dates, area and sample size."
-        if column := found.get("sample_size"):
-            fix += f" If {column.label} counts each party's respondents, give `column={column.letter}:count`."
-        table.fault(alone, None, f"No other row belongs to this row's poll. {fix}")
-
-
 def _build(
     table: Table,
     election: Election,
@@ -203,7 +153,7 @@ def _build(
         given: dict[str, Any] = {
             field: values[row] for field, values in details.items() if values[row] is not None
         }
-        given |= {field: by_name.pop(_AS_NAME[field], 0) for field in NO_PARTY}
+        given |= {field: by_name.pop(stand_in, 0) for field, stand_in in NO_PARTY.items()}
         given["counts" if unit == "counts" else "percent"] = by_name
         try:
             polls[row] = in_terms_of(election, Poll(**given))

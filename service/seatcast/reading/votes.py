@@ -68,11 +68,11 @@ def read_parties(table: Table, column: Column, election: Election) -> np.ndarray
 
 
 def read_names(table: Table, found: dict[str, Column], election: Election, *places: np.ndarray) -> np.ndarray:
-    """The same, where a name may stand only once in each place. Independents go by their own names."""
+    """As `read_parties`, but a name may stand only once in each place. Independents go by their own names."""
     column = found["party"]
     names = read_parties(table, column, election)
-    if "candidate" in found:
-        first, people = first_alike(*places, names), read_labels(table, found["candidate"])
+    if candidate := found.get("candidate"):
+        first, people = first_alike(*places, names), read_labels(table, candidate)
         shared = (
             (np.bincount(first)[first] > 1)
             & people.astype(bool)
@@ -81,9 +81,7 @@ def read_names(table: Table, found: dict[str, Column], election: Election, *plac
         single = election.seat_plan.house == len(election.districts) or "constituency" in found
         for row in np.flatnonzero(shared & single):
             names[row] = f"{people[row][:200]} ({names[row][:90]})"
-        found[
-            "candidate"
-        ].note = "Used only to tell apart candidates who share a label, such as `Independent`."
+        candidate.note = "Used only to tell apart candidates who share a label, such as `Independent`."
     fix = "Give each candidate a row and a name of their own, such as `IND 2`; added up, they could win."
     fault_repeats(table, first_alike(*places, names), column, fix, allowed=column.each(is_remainder, bool))
     return names

@@ -53,7 +53,7 @@ class Kind:
     example: str
     read: Callable[[Source, ReadOptions, Election], tuple[pd.DataFrame, Report]]
     check: Callable[[Election, pd.DataFrame], None] | None = None
-    """Run on the table as it would be stored."""
+    """Run on the table that was sent, before any patch is laid over the stored one."""
     patch: Callable[[pd.DataFrame, pd.DataFrame], tuple[pd.DataFrame, list[str]]] | None = None
     """From the stored table and the new one, the table to store and notes for the report."""
     options: type[UploadOptions] = UploadOptions
