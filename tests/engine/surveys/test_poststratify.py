@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from seatcast.engine.surveys import poststratify as adding
-from seatcast.engine.surveys.anchor import anchor_turnout, temper_swing
+from seatcast.engine.surveys.anchor import expected_turnout, temper_swing
 from seatcast.engine.surveys.data import read_surveys
 from seatcast.engine.surveys.opinion import to_opinion
 from seatcast.engine.surveys.poststratify import Tallies, poststratify
@@ -60,9 +60,9 @@ def test_areas_of_one_zone_share_part_of_their_error():
 
 
 def test_turnout_is_moved_to_the_previous_one_or_else_lowered():
-    claimed = tally(CELLS.assign(votes=0.9)).areas
-    assert anchor_turnout(DATA, claimed).turnout == pytest.approx(0.6, abs=1e-3)
-    guess = anchor_turnout(read_surveys(inputs(CELLS, election(CELLS, False))), claimed).turnout
+    claimed = np.full(len(AREAS), 0.9)
+    assert expected_turnout(DATA, claimed) == pytest.approx(0.6, abs=1e-3)
+    guess = expected_turnout(read_surveys(inputs(CELLS, election(CELLS, False))), claimed)
     assert ((guess > 0.65) & (guess < 0.8)).all()
 
 

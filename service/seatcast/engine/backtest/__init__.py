@@ -1,0 +1,1 @@
+"""Replaying past elections, to score the `trend` model and refit its settings."""

@@ -46,7 +46,7 @@ def stack(cases: Sequence[Case], outlooks: Sequence[Outlook]) -> Sample:
 def fit_pulls(sample: Sample, start: Settings, names: Sequence[str] = PULLS) -> Settings:
     """Robust regression of the parties' misses, each in units of its usual size, on these pulls."""
     parties = sample[sample.party]
-    usual = _points_per_angle(parties.shares) * np.sqrt(parties.variance + parties.added_variance(start))
+    usual = _share_per_angle(parties.shares) * np.sqrt(parties.variance + parties.added_variance(start))
     design = parties.pulls[:, [PULLS.index(name) for name in names]] / usual[:, None]
     missed = (parties.result - parties.expected(start)) / usual
     change = np.zeros(len(names))
@@ -62,7 +62,7 @@ def fit_errors(sample: Sample, start: Settings) -> Settings:
     from scipy.optimize import minimize
 
     expected = sample.expected(start)
-    missed, slope = sample.result - expected, _points_per_angle(expected)
+    missed, slope = sample.result - expected, _share_per_angle(expected)
     sizes = np.exp(np.outer(sample.tails, NODES) - sample.tails[:, None] ** 2)
     first = np.log([getattr(start, name) for name in ERRORS])
 
@@ -91,7 +91,7 @@ def _with(settings: Settings, names: Sequence[str], values: np.ndarray) -> Setti
     return replace(settings, **changes)
 
 
-def _points_per_angle(shares: np.ndarray) -> np.ndarray:
+def _share_per_angle(shares: np.ndarray) -> np.ndarray:
     return 2 * np.sqrt(np.maximum(shares * (1 - shares), 0.002))
 
 

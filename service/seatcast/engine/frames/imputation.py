@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from seatcast.engine.frames.options import Imputation
 from seatcast.engine.stages import Progress, no_progress, part_of
-from seatcast.engine.surveys.frame import distinct_rows
+from seatcast.engine.surveys.frame import distinct_rows, example_rows
 from seatcast.engine.surveys.labels import MISSING
 from seatcast.engine.trees.ensemble import Bagging, grow_ensemble
 from seatcast.engine.trees.features import Feature, Questions
@@ -111,8 +111,7 @@ class _Filler:
         questions = Questions([feature for feature in self.features if feature.column not in hidden])
         levels, outcome = np.unique(self.codes[teachers, column], return_inverse=True)
         pattern = distinct_rows(self.codes[pupils, other] for other in questions.columns)
-        example = np.empty(pattern.max() + 1, np.intp)
-        example[pattern] = pupils
+        example = pupils[example_rows(pattern)]
         chances, held_out = self._predict(questions, teachers, outcome, self.codes[example])
 
         tested = held_out.sum(axis=1) > 0

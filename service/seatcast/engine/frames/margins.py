@@ -9,7 +9,7 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.frames.features import AREA
 from seatcast.engine.frames.raking import TINY, Margin
 from seatcast.engine.frames.report import LevelGap, MarginReport
-from seatcast.engine.surveys.frame import distinct_rows
+from seatcast.engine.surveys.frame import distinct_rows, example_rows
 from seatcast.engine.surveys.labels import MISSING
 
 MAX_PATTERNS = 16
@@ -28,7 +28,7 @@ class Targets:
     def merged(cls, name: str, codes: np.ndarray, counts: np.ndarray) -> "Targets":
         """Rows that differ only in columns that the frame does not keep are added up."""
         cell = distinct_rows(codes.T)
-        return cls(name, codes[np.unique(cell, return_index=True)[1]], np.bincount(cell, counts))
+        return cls(name, codes[example_rows(cell)], np.bincount(cell, counts))
 
     @property
     def columns(self) -> np.ndarray:

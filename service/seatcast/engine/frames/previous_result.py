@@ -9,8 +9,7 @@ from seatcast.engine.frames.options import PreviousResult
 from seatcast.engine.frames.sources import Layout
 from seatcast.engine.names import OTHERS, is_remainder
 from seatcast.engine.surveys.areas import place_districts
-from seatcast.engine.surveys.labels import label_key
-from seatcast.engine.surveys.matching import PartyNames
+from seatcast.engine.surveys.matching import PartyNames, label_key
 from seatcast.engine.surveys.previous import previous_from_districts
 
 NAME = "previous-result"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.stages import Progress, no_progress
-from seatcast.engine.surveys.frame import distinct_rows
+from seatcast.engine.surveys.frame import distinct_rows, example_rows
 
 MOST_PASSES = 10_000
 # Passes × cells × margins, for each set of rows that is raked together.
@@ -63,8 +63,7 @@ def rake(
     # Rows that agree on every margin get the same multiplier, so each such cell is raked once.
     cell = distinct_rows([*(() if area is None else (area,)), *(margin.level for margin in margins)])
     mass = np.bincount(cell, start).astype(float)
-    example = np.empty(len(mass), np.intp)
-    example[cell] = np.arange(len(cell))
+    example = example_rows(cell)
     margins = [Margin(margin.level[example], margin.target, margin.area) for margin in margins]
     home = np.zeros(len(mass), int) if area is None else area[example]
 

@@ -15,11 +15,11 @@ from seatcast.engine.surveys.labels import (
     MISSING,
     count_rows,
     encode,
-    label_key,
     match,
     numbers,
     with_row_counts,
 )
+from seatcast.engine.surveys.matching import label_key
 from seatcast.engine.surveys.samples import read_weights
 
 MAX_LEVELS = 100

@@ -6,7 +6,7 @@ from scipy.special import expit, logit, softmax
 from seatcast.engine.names import is_remainder
 from seatcast.engine.surveys.data import SurveyData
 from seatcast.engine.surveys.poststratify import TINY, Tally
-from seatcast.engine.surveys.shared_error import SharedError, shift_turnout
+from seatcast.engine.surveys.shared_error import SharedError
 
 # A national swing follows a Student t on the scale of twice the root of a share, where 0.1 is 5 points at 50%.
 NATIONAL_SWING = 0.12
@@ -34,14 +34,6 @@ def expected_turnout(data: SurveyData, claimed: np.ndarray) -> np.ndarray:
         chance = softmax(-grid / OVERSTATEMENT - ((true - logit(USUAL_TURNOUT)) / TURNOUT_SPREAD) ** 2 / 2)
         overstated = chance @ grid
     return np.where(known, previous, expit(odds - overstated))
-
-
-def anchor_turnout(data: SurveyData, areas: Tally) -> Tally:
-    """Move each area's mean turnout to what is to be expected."""
-    turnout = areas.turnout.clip(1e-4, 1 - 1e-4)
-    return areas.with_rates(
-        shift_turnout(turnout, expected_turnout(data, turnout.mean(axis=-1))), areas.shares
-    )
 
 
 def turnout_error(data: SurveyData) -> SharedError:

@@ -8,7 +8,8 @@ import pandas as pd
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.surveys.frame import require_columns
-from seatcast.engine.surveys.labels import MISSING, Coded, encode, label_key, match, numbers, with_row_counts
+from seatcast.engine.surveys.labels import MISSING, Coded, encode, match, numbers, with_row_counts
+from seatcast.engine.surveys.matching import label_key
 
 MAX_PREDICTORS = 500
 

@@ -5,8 +5,8 @@ import pandas as pd
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.names import OTHERS, is_remainder
-from seatcast.engine.surveys.labels import MISSING, Coded, encode, label_key, with_row_counts
-from seatcast.engine.surveys.matching import PartyNames
+from seatcast.engine.surveys.labels import MISSING, Coded, encode, with_row_counts
+from seatcast.engine.surveys.matching import PartyNames, label_key
 
 MAX_CHOICES = 40
 _NO_CHOICE = frozenset(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.surveys.labels import MISSING, Coded, count_rows, encode, label_key, numbers
+from seatcast.engine.surveys.labels import MISSING, Coded, count_rows, encode, numbers
+from seatcast.engine.surveys.matching import label_key
 
 MAX_CELLS = 5_000_000
 MAX_AREAS = 5000
@@ -35,6 +36,11 @@ class Frame:
         """By area."""
         return np.bincount(self.area.codes, self.count, len(self.areas))
 
+    def shares_of(self, trait: str) -> np.ndarray:
+        """By level: its part of all adults."""
+        coded = self.traits[trait]
+        return np.bincount(coded.codes, self.count, len(coded.levels)) / self.count.sum()
+
 
 def code_frame(table: pd.DataFrame, asked: Iterable[str]) -> Frame:
     """The frame over the traits that are among the columns `asked`; cells that then coincide are merged."""
@@ -60,9 +66,7 @@ def code_frame(table: pd.DataFrame, asked: Iterable[str]) -> Frame:
 
     cell = distinct_rows([area.codes, *(trait.codes for trait in traits.values())])
     merged = np.bincount(cell, count)
-    example = np.empty(len(merged), np.intp)
-    example[cell] = np.arange(len(cell))
-    kept = example[merged > 0]
+    kept = example_rows(cell)[merged > 0]
     return Frame(area.take(kept), {name: t.take(kept) for name, t in traits.items()}, merged[merged > 0])
 
 
@@ -79,6 +83,13 @@ def distinct_rows(columns: Iterable[np.ndarray]) -> np.ndarray:
         # Counting beats sorting while the combinations are few.
         return (np.cumsum(np.bincount(key, minlength=size) > 0) - 1)[key]
     return np.unique(key, return_inverse=True)[1]
+
+
+def example_rows(ranks: np.ndarray) -> np.ndarray:
+    """By rank from `distinct_rows`: one row that has it."""
+    example = np.empty(ranks.max(initial=-1) + 1, np.intp)
+    example[ranks] = np.arange(len(ranks))
+    return example
 
 
 def require_columns(name: str, table: pd.DataFrame, *columns: str) -> None:

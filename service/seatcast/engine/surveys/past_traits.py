@@ -7,8 +7,7 @@ import numpy as np
 
 from seatcast.engine.election import Election
 from seatcast.engine.surveys.frame import Frame
-from seatcast.engine.surveys.labels import label_key
-from seatcast.engine.surveys.matching import PartyNames
+from seatcast.engine.surveys.matching import PartyNames, label_key
 from seatcast.engine.surveys.samples import Survey
 
 _FLAG_LEVELS = (["0", "1"], ["no", "yes"], ["false", "true"])

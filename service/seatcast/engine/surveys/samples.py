@@ -16,11 +16,11 @@ from seatcast.engine.surveys.labels import (
     Coded,
     count_rows,
     encode,
-    label_key,
     match,
     numbers,
     with_row_counts,
 )
+from seatcast.engine.surveys.matching import label_key
 from seatcast.engine.surveys.periods import TIME_COLUMNS, Periods, code_periods, read_dates
 
 MAX_RESPONDENTS = 1_000_000
@@ -120,8 +120,7 @@ def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[str]:
     if silent := [area for area, rows in Coded(frame.areas, sample.area).rows_by_level().items() if not rows]:
         yield f"The survey has nobody in {listed(silent)}. Estimates there rest on the population and on similar areas."
     for name, codes in sample.traits.items():
-        trait = frame.traits[name]
-        percent = 100 * np.bincount(trait.codes, frame.count, len(trait.levels)) / frame.count.sum()
+        trait, percent = frame.traits[name], 100 * frame.shares_of(name)
         unheard = np.setdiff1d(np.flatnonzero(percent), codes)
         if len(unheard):
             largest = unheard[np.argsort(-percent[unheard], kind="stable")]

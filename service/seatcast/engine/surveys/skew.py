@@ -64,7 +64,6 @@ def shrink_areas(areas: Tally, error: float) -> Tally:
 def _margins(frame: Frame, sample: Sample) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Counts are unweighted, since weights add nobody. A few made-up rows keep chance from passing for skew."""
     for name, codes in sample.traits.items():
-        trait = frame.traits[name]
-        people = np.bincount(trait.codes, frame.count, len(trait.levels)) / frame.count.sum()
+        people = frame.shares_of(name)
         sampled = np.bincount(codes[codes != MISSING], minlength=len(people)) + 1.0
         yield name, people, sampled / sampled.sum()

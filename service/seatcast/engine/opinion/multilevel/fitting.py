@@ -11,7 +11,7 @@ from seatcast.engine.opinion.multilevel.laplace import Normal, approximate
 from seatcast.engine.opinion.multilevel.regression import Diagnostics, Posterior, Regression, Scale
 from seatcast.engine.opinion.multilevel.terms import AREA
 from seatcast.engine.stages import Progress, part_of
-from seatcast.engine.surveys.frame import distinct_rows
+from seatcast.engine.surveys.frame import distinct_rows, example_rows
 from seatcast.engine.surveys.labels import MISSING
 from seatcast.engine.surveys.samples import Sample
 
@@ -145,7 +145,7 @@ def _distinct_respondents(
     distinct = distinct_rows(levels.T)
     answers = outcome.answers[rows][origin] * (effective[origin] * part)[:, None]
     counts = np.column_stack([np.bincount(distinct, column) for column in answers.T])
-    return levels[np.unique(distinct, return_index=True)[1]], counts
+    return levels[example_rows(distinct)], counts
 
 
 def _offset(

@@ -1,0 +1,1 @@
+"""Polls pooled into a daily trend, and projected to election day."""

@@ -55,7 +55,7 @@ def locate(
     votes = _previous_votes(election, names[:-1])
     totals = votes.sum(1)
     size = _sizes(election, totals)
-    stands = np.column_stack([standing(election, names[:-1], votes), np.ones(len(size), bool)])
+    stands = np.column_stack([where_standing(election, names[:-1], votes), np.ones(len(size), bool)])
     declared = {party.id for party in election.parties if party.stands_in is not None}
     free = np.array([name not in declared for name in names])
     for position, rows in reversed(list(enumerate(members))):
@@ -80,7 +80,7 @@ def locate(
     return Places(areas=areas, previous=previous, presence=presence, reach=reach, offset=offset), area
 
 
-def standing(election: Election, names: Sequence[str], votes: np.ndarray | None = None) -> np.ndarray:
+def where_standing(election: Election, names: Sequence[str], votes: np.ndarray | None = None) -> np.ndarray:
     """By district and name: as declared, or else where the party had votes, or else everywhere."""
     votes = _previous_votes(election, names) if votes is None else votes
     had_votes = votes[:, :-1] > 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from seatcast.engine.election import Election
 from seatcast.engine.names import OTHERS
-from seatcast.engine.opinion.trend.places import standing
+from seatcast.engine.opinion.trend.places import where_standing
 from seatcast.engine.polls import Poll
 
 SPLIT_HALF_LIFE_DAYS = 60
@@ -53,7 +53,7 @@ def _columns(tables: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.
 
 def _fill_absent(election: Election, members: Sequence[str], apart: np.ndarray, areas: np.ndarray) -> None:
     """A poll of Bavaria that gives the CSU has given the whole Union, as the CDU does not stand there."""
-    stands = standing(election, members)
+    stands = where_standing(election, members)
     some = ~np.isnan(apart).all(1)
     for area in set(areas[some]):
         cells = np.ix_(some & (areas == area), ~stands[list(election.districts_in(area))].any(0))
