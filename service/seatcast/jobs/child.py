@@ -50,6 +50,12 @@ class Child:
         except (EOFError, OSError):
             self.kill()
             raise Died(self.process.exitcode) from None
+        except Stopped:
+            raise
+        except BaseException:
+            # It is still at work, and the next job would be given this one's answer.
+            self.kill()
+            raise
         if isinstance(answer, Exception):
             raise answer
         return answer

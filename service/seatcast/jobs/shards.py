@@ -11,13 +11,16 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.jobs.child_main import Stopped
 from seatcast.jobs.queue import SHARDS, Queue
 from seatcast.jobs.rows import UNFINISHED, JobRow, ResultRow
-from seatcast.jobs.store import discard_shards
+from seatcast.jobs.store import change, discard_shards
 from seatcast.jobs.work import SHARD
 from seatcast.problems import Refusal
 from seatcast.validation import to_json
 
 
 def scatter(db: Session, queue: Queue, parent_id: str, parts: Sequence[bytes]) -> list[str]:
+    # A job's shards go when it ends, so nothing would stop or remove those made after that.
+    if change(db, parent_id, status="running") is None:
+        raise Stopped
     # An earlier attempt's shards belong to another fit, and must not be mixed with these.
     discard_shards(db, parent_id)
     ids = [new_id() for _ in parts]

@@ -1,0 +1,45 @@
+"""Moments too brief to hit through a running service."""
+
+import pytest
+from sqlalchemy import select
+
+from seatcast.database import Storage
+from seatcast.forecasts.work import FORECAST
+from seatcast.jobs import shards, store
+from seatcast.jobs.child import Pool
+from seatcast.jobs.child_main import Stopped
+from seatcast.jobs.kinds import Task
+from seatcast.jobs.queue import Queue
+from seatcast.jobs.rows import JobRow
+from seatcast.settings import Settings
+
+
+class FailingSupervisor:
+    def carry_on(self, progress):
+        raise RuntimeError("The database is read-only")
+
+
+def test_a_child_whose_answer_was_never_read_gets_no_other_job(tmp_path):
+    pool = Pool(tmp_path, niceness=0)
+    try:
+        # A new child is still loading when its supervisor is first asked.
+        with pool.child() as first, pytest.raises(RuntimeError):
+            first.run(print, Task("first", None), 1, FailingSupervisor())
+        with pool.child() as second:
+            assert second is not first
+    finally:
+        pool.close()
+
+
+def test_a_job_that_was_just_cancelled_queues_no_shards(tmp_path):
+    storage = Storage(Settings(data_dir=tmp_path))
+    storage.migrate()
+    queue = Queue(storage)
+    with storage.transaction() as db:
+        store.enqueue(db, queue, "job", store.Order(FORECAST, None), most_waiting=1)
+        store.cancel(db, "job")
+
+        with pytest.raises(Stopped):
+            shards.scatter(db, queue, "job", [b"one", b"two"])
+
+        assert db.scalars(select(JobRow.id)).all() == ["job"]
