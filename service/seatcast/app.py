@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from seatcast import __version__, features
 from seatcast.database import Storage
+from seatcast.jobs.heartbeat import Watch
 from seatcast.jobs.queue import Queue
 from seatcast.jobs.waiting import Completions
 from seatcast.jobs.worker import Worker
@@ -49,6 +50,7 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
     app.state.settings, app.state.storage, app.state.closing = settings, storage, False
     app.state.gate = Gate(settings, storage)
     app.state.queue = worker.queue if worker else Queue(storage)
+    app.state.watch = Watch(settings.worker_timeout_seconds)
     app.state.recent = Recent(storage)
     app.state.completions = Completions(app.state.recent)
     if worker:

@@ -74,3 +74,12 @@ def test_shards_outlive_a_killed_worker_and_give_the_draws_of_one_worker_that_dr
     assert sharded["parties"] == whole["parties"]
     draws = [api.get(f"/v1/forecasts/{forecast['id']}/draws").json() for forecast in (sharded, whole)]
     assert draws[0] == draws[1]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
+def test_the_metrics_show_that_the_last_worker_is_gone(tmp_path, ending):
+    with Service(tmp_path, "--no-worker", worker_timeout_seconds=3) as service:
+        with Process(tmp_path, "worker") as worker:
+            assert "seatcast_workers 1.0" in service.api.get("/metrics").text
+            worker.stop(ending)
+        until(lambda: "seatcast_workers 0.0" in service.api.get("/metrics").text, 15)

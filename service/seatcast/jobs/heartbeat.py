@@ -3,9 +3,11 @@
 import logging
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from seatcast.database import UNAVAILABLE, Storage, insert_new
 from seatcast.jobs import queue
@@ -17,10 +19,37 @@ BEAT_SECONDS = 1
 LEFT = -1
 
 
+class Watch:
+    """Tells which workers are gone, by how their beats have changed since it last looked."""
+
+    def __init__(self, timeout_seconds: float) -> None:
+        self.timeout_seconds = timeout_seconds
+        self.last_change: dict[str, tuple[int, float]] = {}
+
+    def gone(self, beats: Mapping[str, int]) -> list[str]:
+        moment = time.monotonic()
+        self.last_change = {
+            id: seen if (seen := self.last_change.get(id)) and seen[0] == count else (count, moment)
+            for id, count in beats.items()
+        }
+        return [
+            id
+            for id, (count, since) in self.last_change.items()
+            if count == LEFT or moment - since > self.timeout_seconds
+        ]
+
+    def forget(self) -> None:
+        self.last_change = {}
+
+
+def read_beats(db: Session) -> dict[str, int]:
+    return dict(db.execute(select(WorkerRow.id, WorkerRow.beats)).all())
+
+
 class Heartbeat:
     def __init__(self, worker_id: str, settings: Settings, storage: Storage) -> None:
-        self.id, self.settings, self.storage = worker_id, settings, storage
-        self.last_change: dict[str, tuple[int, float]] = {}
+        self.id, self.storage = worker_id, storage
+        self.watch = Watch(settings.worker_timeout_seconds)
         self.takes_over = True
         self.stopped = threading.Event()
         self.thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
@@ -51,25 +80,16 @@ class Heartbeat:
                     self._take_over()
             except UNAVAILABLE:
                 # Nobody could beat, so silence during an outage proves nothing.
-                self.last_change.clear()
+                self.watch.forget()
             except Exception:
                 log.exception("The heartbeat failed")
 
     def _take_over(self) -> None:
         with self.storage.transaction() as db:
-            beats = dict(db.execute(select(WorkerRow.id, WorkerRow.beats)).all())
-        moment = time.monotonic()
-        self.last_change = {
-            id: seen if (seen := self.last_change.get(id)) and seen[0] == count else (count, moment)
-            for id, count in beats.items()
-        }
-        for id, (count, since) in self.last_change.items():
-            if count == LEFT or moment - since > self.settings.worker_timeout_seconds:
-                event(
-                    "Taking over a worker's jobs",
-                    logging.INFO if count == LEFT else logging.WARNING,
-                    worker=id,
-                )
-                queue.requeue_jobs_of([id])
-                with self.storage.transaction() as db:
-                    db.execute(delete(WorkerRow).filter_by(id=id, beats=count))
+            beats = read_beats(db)
+        for id in self.watch.gone(beats):
+            level = logging.INFO if beats[id] == LEFT else logging.WARNING
+            event("Taking over a worker's jobs", level, worker=id)
+            queue.requeue_jobs_of([id])
+            with self.storage.transaction() as db:
+                db.execute(delete(WorkerRow).filter_by(id=id, beats=beats[id]))

@@ -1,11 +1,12 @@
 from typing import Literal
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from sqlalchemy import func, select
 
-from seatcast.jobs.rows import STATUSES, JobRow, WorkerRow
+from seatcast.jobs.heartbeat import read_beats
+from seatcast.jobs.rows import STATUSES, JobRow
 from seatcast.web.access import OPEN, READ
 from seatcast.web.routing import Database, feature_router
 
@@ -28,10 +29,12 @@ def ready(db: Database) -> dict[Literal["status"], str]:
 
 
 @router.get("/metrics", openapi_extra=READ, response_class=PlainTextResponse)
-def metrics(db: Database) -> Response:
+def metrics(request: Request, db: Database) -> Response:
     """Prometheus metrics."""
     counts = dict(db.execute(select(JobRow.status, func.count()).group_by(JobRow.status)).all())
     for status in STATUSES:
         JOBS.labels(status).set(counts.get(status, 0))
-    WORKERS.set(db.scalar(select(func.count()).select_from(WorkerRow)) or 0)
+    # The last worker to go has nobody to remove its row.
+    beats = read_beats(db)
+    WORKERS.set(len(beats) - len(request.app.state.watch.gone(beats)))
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
