@@ -41,6 +41,7 @@ def test_added_corrected_and_removed_polls_are_told_with_the_odds_that_moved(api
     )
     assert red["p_largest"]["beyond_noise"]
     assert "since" in changes(api, before, 404)["detail"]
+    assert "no forecast" in changes(api, after, 404, since="a\0b")["detail"]
 
 
 def test_a_new_seed_alone_moves_nothing_beyond_noise(sqlite_api):

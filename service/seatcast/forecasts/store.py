@@ -28,7 +28,8 @@ def visible(private: bool) -> Select[Any]:
 
 def find(db: Session, id: str, private: bool) -> ForecastRow:
     """`private` is `Caller.reads_private`. Every route that shows a forecast asks this first."""
-    if row := db.scalar(visible(private).where(ForecastRow.id == id)):
+    # An id can come from a query, and Postgres refuses text that holds a NUL.
+    if "\0" not in id and (row := db.scalar(visible(private).where(ForecastRow.id == id))):
         return row
     raise (
         not_found("forecast", id, "Check the id, and that its job has succeeded.")
