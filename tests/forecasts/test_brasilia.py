@@ -31,8 +31,9 @@ def test_the_real_votes_give_the_papers_seats(api):
 )
 def test_the_papers_scores(api, poll, rate, right):
     forecast = api.forecast(api.put_election(brasilia.ELECTION, [poll]), model="dirichlet", draws=1_000_000)
+    winning_lists = {party: seats for party, seats in brasilia.SEATS.items() if seats}
 
-    scores = api.post(f"/v1/forecasts/{forecast['id']}/scores", json={"seats": brasilia.SEATS}).json()
-
-    assert scores["performance_rate"] == pytest.approx(rate, abs=0.001)
-    assert scores["right_predictions"] == pytest.approx(right / 19)
+    for seats in (brasilia.SEATS, winning_lists):
+        scores = api.post(f"/v1/forecasts/{forecast['id']}/scores", json={"seats": seats}).json()
+        assert scores["performance_rate"] == pytest.approx(rate, abs=0.001)
+        assert scores["right_predictions"] == pytest.approx(right / 19)

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from tests import brasilia
-
 ELECTION = {
     "rules": "plurality",
     "parties": ["A", {"id": "B", "aliases": ["b-party"]}, "C"],
@@ -29,19 +27,6 @@ def score(sqlite_api, forecast):
         )
 
     return post
-
-
-@pytest.mark.parametrize(
-    ("poll", "rate", "right"),
-    [(brasilia.POLL, 0.715, 15), ({"counts": brasilia.PERFECT_SAMPLE, "blank": 222}, 0.744, 18)],
-)
-def test_brasilia_scores_as_in_the_paper(sqlite_api, poll, rate, right):
-    made = sqlite_api.run("/v1/forecasts", brasilia.REQUEST | {"polls": [poll], "draws": 1_000_000})
-    winning_lists = {party: seats for party, seats in brasilia.SEATS.items() if seats}
-    for seats in (brasilia.SEATS, winning_lists):
-        scores = sqlite_api.post(f"/v1/forecasts/{made['id']}/scores", json={"seats": seats}).json()
-        assert scores["performance_rate"] == pytest.approx(rate, abs=0.002)
-        assert scores["right_predictions"] == pytest.approx(right / 19)
 
 
 def test_share_scores_follow_from_the_stored_draws(sqlite_api, forecast, score):

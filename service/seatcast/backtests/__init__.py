@@ -1,0 +1,1 @@
+"""Replaying past elections, and refitting the trend model to them."""

@@ -13,9 +13,10 @@ from seatcast.engine.geography.spatial.fitting.options import FitOptions, Fittin
 from seatcast.engine.geography.spatial.parameters import SAMPLE_SIZE
 from seatcast.engine.geography.spatial.sweep import check_sweep
 from seatcast.fits.compute import SweepRequest, compute_comparison, compute_fit, compute_sweep
-from seatcast.jobs.kinds import JobKind, Outcome, Task
+from seatcast.jobs.kinds import JobKind, Outcome
 from seatcast.jobs.rows import JobRow
 from seatcast.jobs.store import Order
+from seatcast.tables import parquet
 from seatcast.tables import store as tables
 from seatcast.validation import dump
 
@@ -46,7 +47,7 @@ def order_comparison(db: Session, id: str, options: Fitting) -> Order:
 def order_sweep(db: Session, id: str, request: SweepRequest) -> Order:
     election, fit_id = elections.definition(elections.lock(db, id)), request.geography.fit_id
     versions = {"fit": tables.of_result(db, "fit", fit_id, "geography.fit")} if fit_id else {}
-    check_sweep(request.inputs(election, Task("", None, tables.load(db, versions)).tables()), request)
+    check_sweep(request.inputs(election, parquet.decode_all(tables.load(db, versions))), request)
     return _order(SWEEP, id, election, request, versions)
 
 

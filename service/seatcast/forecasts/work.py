@@ -29,7 +29,7 @@ def order_forecast(db: Session, request: ForecastRequest) -> Order:
         election = request.election
     if fit_id := getattr(request.geography, "fit_id", None):
         versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
-    uploaded = {name: parquet.decode(data) for name, data in tables.load(db, versions).items()}
+    uploaded = parquet.decode_all(tables.load(db, versions))
     snapshot = take_snapshot(request, election, evidence, uploaded)
     snapshot.check(uploaded)
     job = {

@@ -6,10 +6,11 @@ from sqlalchemy.orm import Session
 from seatcast.elections import store as elections
 from seatcast.engine.frames.options import MARGINS, SAMPLES, FrameBuild
 from seatcast.frames.compute import Snapshot, compute
-from seatcast.jobs.kinds import JobKind, Outcome, Task
+from seatcast.jobs.kinds import JobKind, Outcome
 from seatcast.jobs.rows import JobRow
 from seatcast.jobs.store import Order
 from seatcast.problems import Refusal
+from seatcast.tables import parquet
 from seatcast.tables import store as tables
 from seatcast.tables.rows import TableRow
 from seatcast.validation import dump
@@ -21,7 +22,7 @@ def order_build(db: Session, election_id: str, options: FrameBuild) -> Order:
     names = [name for name in uploaded if name.startswith((SAMPLES, MARGINS))]
     versions = tables.snapshot(db, row, ["areas", *options.choose_tables(names)])
     snapshot = Snapshot(election_id=row.id, election=elections.definition(row), options=options)
-    snapshot.plan(Task("", None, tables.load(db, versions)).tables())
+    snapshot.plan(parquet.decode_all(tables.load(db, versions)))
     return Order(FRAME_BUILD, dump(snapshot), row.id, versions)
 
 

@@ -29,7 +29,7 @@ class Task:
     crew: Crew = ALONE
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: parquet.decode(data) for name, data in self.parquet.items()}
+        return parquet.decode_all(self.parquet)
 
 
 @dataclass(frozen=True)

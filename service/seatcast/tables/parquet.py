@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,3 +19,7 @@ def decode(parquet: bytes) -> pd.DataFrame:
     import pandas as pd
 
     return pd.read_parquet(io.BytesIO(parquet))
+
+
+def decode_all(tables: Mapping[str, bytes]) -> dict[str, pd.DataFrame]:
+    return {name: decode(parquet) for name, parquet in tables.items()}
