@@ -1,11 +1,14 @@
 """Moments too brief to hit through a running service."""
 
+import threading
+
 import pytest
 from sqlalchemy import select
 
 from seatcast.database import Storage
 from seatcast.forecasts.work import FORECAST
 from seatcast.jobs import shards, store
+from seatcast.jobs.attempt import Abandoned, Attempt
 from seatcast.jobs.child import Pool
 from seatcast.jobs.child_main import Stopped
 from seatcast.jobs.kinds import Task
@@ -43,3 +46,17 @@ def test_a_job_that_was_just_cancelled_queues_no_shards(tmp_path):
             shards.scatter(db, queue, "job", [b"one", b"two"])
 
         assert db.scalars(select(JobRow.id)).all() == ["job"]
+
+
+def test_an_attempt_that_loses_its_shards_to_another_leaves_the_job_on_the_queue(tmp_path):
+    class Superseded(Attempt):
+        def _compute(self, *_):
+            self._patiently(shards.gather, ["discarded"])
+
+    storage = Storage(Settings(data_dir=tmp_path))
+    storage.migrate()
+    with storage.transaction() as db:
+        store.enqueue(db, queue := Queue(storage), "job", store.Order(FORECAST, None), most_waiting=1)
+
+    with pytest.raises(Abandoned):
+        Superseded("job", storage, queue, {}, 60, threading.Event()).run()

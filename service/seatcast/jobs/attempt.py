@@ -32,7 +32,7 @@ MOST_STARTS = 10
 
 
 class Abandoned(BaseException):
-    """The worker is stopping. As this is no `Exception`, the queue keeps the job for another worker."""
+    """The attempt is given up. As this is no `Exception`, the queue keeps the job for another worker."""
 
 
 @dataclass
@@ -52,6 +52,9 @@ class Attempt:
                 event("Job done", job=self.job_id, kind=taken[0].kind, seconds=round(self._seconds, 3))
         except Stopped:
             event("Job stopped", job=self.job_id)
+            # Another attempt has taken over its shards, and must stay recoverable.
+            if self._patiently(store.is_unfinished, self.job_id):
+                raise Abandoned from None
         except Exception as error:
             self._patiently(store.fail, self.job_id, self._problem(error))
 

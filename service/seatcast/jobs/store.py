@@ -83,6 +83,10 @@ def change(db: Session, id: str, **values: Any) -> JobRow | None:
     return db.scalar(unfinished.values(values).returning(JobRow))
 
 
+def is_unfinished(db: Session, id: str) -> bool:
+    return db.scalar(select(JobRow.status).filter_by(id=id)) in UNFINISHED
+
+
 def start(db: Session, id: str) -> JobRow | None:
     return change(db, id, status="running", attempts=JobRow.attempts + 1, started_at=now())
 

@@ -14,8 +14,11 @@ from seatcast.jobs.rows import ResultRow
 def prune_draws(storage: Storage, age: datetime.timedelta) -> int:
     """Drop the draws of forecasts older than `age`, but for each election's latest. Their documents stay."""
     with storage.transaction() as db:
+        # During an embargo the public's latest is an older one.
         latest = [
-            forecasts.latest_or_none(db, id, private=True) for id in db.scalars(select(ElectionRow.id)).all()
+            forecasts.latest_or_none(db, election.id, private)
+            for election in db.scalars(select(ElectionRow)).all()
+            for private in {True, not election.public}
         ]
         old = select(ForecastRow.id).where(ForecastRow.requested_at < now() - age)
         old = old.where(ForecastRow.id.not_in([forecast.id for forecast in latest if forecast]))
