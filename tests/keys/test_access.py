@@ -145,7 +145,9 @@ def test_cors_is_for_listed_origins_only(service):
 
 
 def test_a_full_queue_refuses_long_jobs_and_still_takes_quick_ones(service):
-    answers = [service.api.post("/v1/forecasts", json=ENDLESS) for _ in range(4)]
+    answers = [service.api.post("/v1/forecasts", json=ENDLESS)]
+    until(lambda: service.api.get(answers[0].headers["location"]).json()["status"] == "running")
+    answers += [service.api.post("/v1/forecasts", json=ENDLESS) for _ in range(3)]
     quick = service.api.post("/v1/forecasts", json=ENDLESS | {"draws": 100}, headers=WAIT)
     for answer in reversed([answer for answer in answers if answer.is_success]):
         service.api.delete(answer.headers["location"])

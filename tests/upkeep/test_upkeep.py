@@ -8,7 +8,7 @@ from seatcast.database import Storage, alembic_config
 from seatcast.engine.errors import InvalidInput
 from seatcast.settings import Settings
 from seatcast.upkeep.backup import back_up, restore
-from tests.running import Service, seatcast
+from tests.running import Service, seatcast, until
 from tests.small import ELECTION, ENDLESS, OPTIONS, POLL
 
 
@@ -70,7 +70,7 @@ def test_a_backup_of_sqlite_is_served_from_postgres_and_can_be_pruned(sqlite_ser
             f"forecasts/{old}/draws",
         ):
             assert restored.api.get(f"/v1/{path}").json() == api.get(f"/v1/{path}").json()
-        assert restored.api.get(unfinished, headers={"Prefer": "wait=2"}).json()["status"] == "running"
+        until(lambda: restored.api.get(unfinished).json()["status"] == "running")
         restored.api.delete(unfinished)
 
         assert seatcast("prune", "--older-than", "0", **target).returncode == 0
