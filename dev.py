@@ -41,7 +41,8 @@ def install_program(present: bool, debian: str, conda_forge: str | None = None) 
         return
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if conda and conda_forge and not CONDA.exists():
+    # Root runs Postgres as another user, who may not be let into the checkout.
+    if conda and conda_forge and (as_root or not shutil.which("apt-get")):
         run(
             conda,
             "create",
