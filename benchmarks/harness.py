@@ -3,15 +3,16 @@
 import time
 
 
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
 def best_seconds(work, repeats=3):
     """The fastest of some warm runs."""
     work()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(seconds(work) for _ in range(repeats))
 
 
 def report(label, ours, baseline=None, theirs=None):

@@ -9,6 +9,7 @@ import time
 
 from fastapi import FastAPI, Response
 
+from benchmarks.harness import seconds
 from tests import brasilia
 from tests.running import Service, free_port, until
 
@@ -45,12 +46,6 @@ def bare_rate():
         rate = requests_a_second(f"http://127.0.0.1:{port}/")
         server.terminate()
     return rate
-
-
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def main():

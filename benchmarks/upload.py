@@ -3,13 +3,13 @@
 import io
 import json
 import tempfile
-import time
 from contextlib import closing
 from http.client import HTTPConnection
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import seconds
 from tests.running import Service
 
 ROWS = 1_000_000
@@ -28,12 +28,6 @@ def frames():
     counts = random.lognormal(5, 1.5, ROWS)
     for name, column in (("whole counts", counts.astype(int)), ("raked counts, all distinct", counts)):
         yield name, pd.DataFrame({**traits, "count": column}).to_csv(index=False).encode()
-
-
-def seconds(work, *arguments):
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
 
 
 def main():

@@ -208,6 +208,11 @@ class Election(Options):
         """False for sums such as "Others" and for options such as none of the above."""
         return self._can_win.get(name, not is_remainder(name))
 
+    def take_seats(self, names: Iterable[str]) -> list[bool]:
+        """For each name, whether it sits in the house. A local name always does."""
+        absent = {party.id for party in self.parties if not party.takes_seats}
+        return [name not in absent for name in names]
+
     def districts_in(self, area: str | None, path: str = "area") -> tuple[int, ...]:
         """The positions of an area's districts. An area is a region or, failing that, a district."""
         if area is None:

@@ -12,6 +12,8 @@ from seatcast.engine.options import Limits, Name, Options, Percent
 
 MAX_POLLS = 20_000
 MAX_SAMPLE = 10**9
+USUAL_SAMPLE = 1000
+"""Stands in where a poll gives no sample size."""
 EARLIEST_YEAR = 1900
 LONGEST_FIELDWORK_DAYS = 366
 Respondents = Annotated[float, Limits(ge=0, le=MAX_SAMPLE)]

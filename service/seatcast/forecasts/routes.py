@@ -2,7 +2,6 @@ import datetime
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import orjson
 from fastapi import Body, Request, Response
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
@@ -12,8 +11,8 @@ from seatcast.forecasts import store
 from seatcast.forecasts.document import Forecast
 from seatcast.forecasts.request import ForecastRequest, Snapshot
 from seatcast.forecasts.rows import ForecastRow
+from seatcast.forecasts.views import MAX_AGE
 from seatcast.forecasts.work import order_forecast
-from seatcast.jobs import store as jobs
 from seatcast.jobs.rows import JobRow
 from seatcast.jobs.waiting import Jobs, starts_job
 from seatcast.problems import Refusal
@@ -50,7 +49,7 @@ def request_forecast(
 
 @router.get("/v1/forecasts/{id}", openapi_extra=PUBLIC, response_model=Forecast)
 async def get_forecast(id: str, request: Request) -> Response:
-    return await _serve(request, store.find, id, max_age=60)
+    return await _serve(request, store.find, id, max_age=MAX_AGE)
 
 
 @router.get("/v1/elections/{id}/forecasts/latest", openapi_extra=PUBLIC, response_model=Forecast)
@@ -68,8 +67,7 @@ def list_forecasts(id: str, db: Database, caller: CurrentCaller, paging: Paging)
 @router.get("/v1/forecasts/{id}/inputs", openapi_extra=READ, response_model=Snapshot)
 def get_forecast_inputs(id: str, db: Database) -> Response:
     """The election, polls and options as they were. Sent as a request, they make the forecast again."""
-    job = jobs.find(db, store.find(db, id, private=True).id)
-    return json_response(orjson.loads(job.request)["snapshot"])
+    return json_response(store.inputs(db, store.find(db, id, private=True)))
 
 
 @router.put("/v1/forecasts/{id}/published", openapi_extra=WRITE)

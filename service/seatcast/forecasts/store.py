@@ -3,6 +3,7 @@
 from threading import Lock
 from typing import Any
 
+import orjson
 from cachetools import LRUCache, cached
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
@@ -13,7 +14,7 @@ from seatcast.elections.rows import ElectionRow
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.forecasts import packing
 from seatcast.forecasts.rows import ForecastRow
-from seatcast.jobs.rows import ResultRow
+from seatcast.jobs.rows import JobRow, ResultRow
 from seatcast.problems import Refusal, not_found
 from seatcast.web.access import key_required
 
@@ -65,6 +66,11 @@ def latest_or_none(db: Session, election_id: str, private: bool) -> ForecastRow 
 @cached(LRUCache(32), key=lambda db, forecast: forecast.id, lock=Lock())
 def document(db: Session, forecast: ForecastRow) -> bytes:
     return db.get_one(ResultRow, forecast.id).document
+
+
+def inputs(db: Session, forecast: ForecastRow) -> Any:
+    """The snapshot that it was made from, as parsed JSON."""
+    return orjson.loads(db.get_one(JobRow, forecast.id).request)["snapshot"]
 
 
 def draws(db: Session, forecast: ForecastRow) -> Draws:

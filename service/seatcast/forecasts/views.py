@@ -14,7 +14,6 @@ from seatcast import __version__
 from seatcast.forecasts import store
 from seatcast.forecasts.request import Snapshot
 from seatcast.forecasts.rows import ForecastRow
-from seatcast.jobs import store as jobs
 from seatcast.validation import validate
 from seatcast.web.responses import cached_response, etag_of
 from seatcast.web.routing import CurrentCaller, Database
@@ -39,7 +38,7 @@ def read_document(db: Session, forecast: ForecastRow) -> Document:
 
 @cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
 def read_snapshot(db: Session, forecast: ForecastRow) -> Snapshot:
-    return validate(Snapshot, orjson.loads(jobs.find(db, forecast.id).request)["snapshot"])
+    return validate(Snapshot, store.inputs(db, forecast))
 
 
 def published_before(forecast: ForecastRow, private: bool) -> Select[Any]:

@@ -84,7 +84,7 @@ def fault_unlikely_results(
     for row, name, count in figures.entries(~table.bad):
         reports[first[row]][name] = count if count > 0 else 0
     districts = {district.id: district for district in election.districts}
-    known = {*election.party_ids, *(name for district in election.districts for name in district.votes)}
+    known = {*election.party_ids, *election.voted_names}
     thin = []
     for row, votes in reports.items():
         if (district := districts.get(ids[row])) is None or not (total := sum(votes.values())):

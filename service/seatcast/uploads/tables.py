@@ -91,10 +91,7 @@ def _add_routes(kind: Kind) -> None:
         row = _find(db, elections.find(db, id).id, table)
         file = ParquetFile(io.BytesIO(row.parquet))
         items = [] if kind.private else file.read().slice(paging.offset, paging.limit).to_pylist()
-        following = paging.request.url.include_query_params(offset=paging.offset + paging.limit)
-        more = (
-            f"{following.path}?{following.query}" if items and paging.offset + len(items) < row.rows else None
-        )
+        more = paging.next_url() if items and paging.offset + len(items) < row.rows else None
         stored = StoredTable(row.name, row.rows, row.created_at, file.schema_arrow.names, items, more)
         return json_response(stored, headers={"ETag": row.etag})
 

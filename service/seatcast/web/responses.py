@@ -68,9 +68,12 @@ class Pager:
 
     def page(self, db: Session, query: Select[Any], present: Callable[[Any], T]) -> Page[T]:
         rows = db.scalars(query.limit(self.limit + 1).offset(self.offset)).all()
-        following = self.request.url.include_query_params(offset=self.offset + self.limit)
-        more = f"{following.path}?{following.query}" if len(rows) > self.limit else None
+        more = self.next_url() if len(rows) > self.limit else None
         return Page([present(row) for row in rows[: self.limit]], more)
+
+    def next_url(self) -> str:
+        following = self.request.url.include_query_params(offset=self.offset + self.limit)
+        return f"{following.path}?{following.query}"
 
 
 Paging = Annotated[Pager, Depends()]

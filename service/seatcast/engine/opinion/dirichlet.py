@@ -16,7 +16,7 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.gamma import Gamma, prepare_gamma
 from seatcast.engine.names import OTHERS
 from seatcast.engine.options import Limits, Name
-from seatcast.engine.polls import Poll, by_party
+from seatcast.engine.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.pytrees import pytree
 from seatcast.engine.reductions import total
 from seatcast.engine.stages import Inputs, Opinion, OpinionModel
@@ -24,7 +24,6 @@ from seatcast.engine.stages import Inputs, Opinion, OpinionModel
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
-ASSUMED_SAMPLE = 1000
 PriorCount = Annotated[float, Limits(ge=0.001, le=1e9)]
 
 
@@ -129,7 +128,7 @@ def _row(election: Election, figures: dict[str, float], names: tuple[str, ...]) 
 
 
 def _sizes(polls: Sequence[Poll]) -> np.ndarray:
-    return np.array([poll.valid_respondents or ASSUMED_SAMPLE for poll in polls], float)
+    return np.array([poll.valid_respondents or USUAL_SAMPLE for poll in polls], float)
 
 
 def _previous_shares(
@@ -177,5 +176,5 @@ def _area_weights(election: Election, areas: tuple[str | None, ...]) -> np.ndarr
 
 def _warnings(polls: Sequence[Poll]) -> tuple[str, ...]:
     unsized = [poll.label for poll in polls if poll.valid_respondents is None]
-    note = f"Polls with no sample size count as {ASSUMED_SAMPLE} respondents: {'; '.join(unsized[:12])}."
+    note = f"Polls with no sample size count as {USUAL_SAMPLE} respondents: {'; '.join(unsized[:12])}."
     return (note,) if unsized else ()

@@ -122,12 +122,11 @@ def _stored_draws(
     # The spare last entry keeps -1, which stands for no winner.
     position = np.full(len(ballot.names) + 1, -1, np.int8 if len(rows) < 128 else np.int16)
     position[rows] = np.arange(len(rows))
-    absent = {party.id for party in election.parties if not party.takes_seats}
     parties = tuple(ballot.names[row] for row in rows)
     return Draws(
         parties=parties,
         districts=tuple(district.id for district in election.districts),
-        takes_seats=np.array([party not in absent for party in parties]),
+        takes_seats=np.array(election.take_seats(parties)),
         percent=100 * joined([record.shares[rows] for record in records], np.float32),
         seats=joined([record.seats[rows] for record in records], np.int16),
         winners=joined([position[record.winners] for record in records], position.dtype),

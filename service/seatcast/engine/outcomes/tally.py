@@ -139,14 +139,13 @@ def _scramble(words: Any) -> Any:
 
 
 def prepare_observer(election: Election, ballot: Ballot, most_seats: int) -> Observer:
-    absent = {party.id for party in election.parties if not party.takes_seats}
     members = [
         [party in coalition for party in election.party_ids] for coalition in election.coalitions.values()
     ]
     return Observer(
         districts=ballot.districts,
         can_win=ballot.can_win[ballot.districts.party] & ballot.districts.real,
-        takes_seats=np.array([name not in absent for name in ballot.names]),
+        takes_seats=np.array(election.take_seats(ballot.names)),
         members=np.array(members, bool).reshape(-1, len(election.parties)),
         most_seats=most_seats,
     )

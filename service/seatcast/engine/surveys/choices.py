@@ -23,7 +23,7 @@ def code_votes(election: Election, column: pd.Series, warnings: list[str]) -> Co
     """The votes, with the choices that anyone named as levels: in the election's order, `OTHERS` last."""
     answers, names = encode(column), PartyNames(election)
     rows = answers.rows_by_level()
-    local = {label_key(name) for district in election.districts for name in district.votes}
+    local = {label_key(name) for name in election.voted_names}
     meant = {label: names.identify(label) for label in rows}
     undeclared = [label for label, name in meant.items() if name is None]
     silent = {label: rows[label] for label in undeclared if label_key(label) in _NO_CHOICE}

@@ -82,7 +82,7 @@ def score_areas(
         raise InvalidInput("areas", "Only forecasts of `forest` and `multilevel` have areas. Leave it out.")
     published = {area["id"]: area for area in forecast["areas"]}
     ids, names = {label_key(id): id for id in published}, PartyNames(election)
-    local = {label_key(name) for district in election.districts for name in district.votes}
+    local = {label_key(name) for name in election.voted_names}
     true: dict[str, Figures] = {}
     for position, result in enumerate(results):
         if (id := ids.get(label_key(result.id))) is None:

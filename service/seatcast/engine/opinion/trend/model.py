@@ -9,9 +9,10 @@ import numpy as np
 from seatcast.engine.errors import listed
 from seatcast.engine.opinion.trend import report
 from seatcast.engine.opinion.trend.fitting import conclude, pool
-from seatcast.engine.opinion.trend.readings import USUAL_SAMPLE, Evidence, check_polls, read
+from seatcast.engine.opinion.trend.readings import Evidence, check_polls, read
 from seatcast.engine.opinion.trend.sampler import centred_on
 from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.polls import USUAL_SAMPLE
 from seatcast.engine.stages import Inputs, Opinion, OpinionModel
 
 STALE_DAYS = 60

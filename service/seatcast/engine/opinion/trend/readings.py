@@ -11,13 +11,12 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.names import OTHERS, fold
 from seatcast.engine.opinion.trend.places import Places, locate
 from seatcast.engine.opinion.trend.table import tabulate
-from seatcast.engine.polls import Poll
+from seatcast.engine.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.stages import Inputs
 
 WINDOW_DAYS = 1500
 MOST_NAMES = 200
 MOST_SERIES = 20_000
-USUAL_SAMPLE = 1000
 USUAL_FIELDWORK_DAYS = 3
 # Polls of up to a week forecast best when dated by their last day.
 PROMPT_FIELDWORK_DAYS = 7
