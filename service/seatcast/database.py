@@ -4,18 +4,19 @@ import datetime
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
 import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import DeclarativeBase, Session, sessionmaker
+from sqlalchemy.orm import DeclarativeBase, Session
 
 from seatcast.settings import Settings
 
 MIGRATION_LOCK = 0x5EA7CA57
+READER_CONNECTIONS = 4
 # What SQLAlchemy raises when the database cannot be reached, or has no connection to spare.
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
@@ -69,27 +70,33 @@ class Storage:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(
+        self.engine = self._new_engine(10, 20)
+        self.readers = self._new_engine(READER_CONNECTIONS)
+
+    def _new_engine(self, kept: int, extra: int = 0) -> sa.Engine:
+        engine = sa.create_engine(
             self.url,
             connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 3},
-            pool_size=10,
-            max_overflow=20,
+            pool_size=kept,
+            max_overflow=extra,
             pool_pre_ping=not self.is_sqlite,
             # Statements carry polls under embargo and survey rows, which must stay out of logs.
             hide_parameters=True,
         )
         if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _configure_sqlite)
-        self.sessions = sessionmaker(self.engine, expire_on_commit=False)
+            sa.event.listen(engine, "connect", _configure_sqlite)
+        return engine
 
     @property
     def full_url(self) -> str:
         return self.url.render_as_string(hide_password=False)
 
-    @contextmanager
-    def transaction(self) -> Iterator[Session]:
-        with self.sessions.begin() as session:
-            yield session
+    def transaction(self) -> AbstractContextManager[Session]:
+        return _transaction(self.engine)
+
+    def reading(self) -> AbstractContextManager[Session]:
+        """On connections of their own, so that no crowd of readers can hold up a write."""
+        return _transaction(self.readers)
 
     def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once: they take turns."""
@@ -119,6 +126,12 @@ class Storage:
                 yield
             finally:
                 connection.execute(sa.select(sa.func.pg_advisory_unlock(MIGRATION_LOCK)))
+
+
+@contextmanager
+def _transaction(engine: sa.Engine) -> Iterator[Session]:
+    with Session(engine, expire_on_commit=False) as session, session.begin():
+        yield session
 
 
 def alembic_config(connection: sa.Connection) -> Any:

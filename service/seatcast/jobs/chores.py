@@ -1,36 +1,27 @@
-"""What a worker does unasked. Any number of workers may do it at once."""
+"""Runs the chores that features declare."""
 
-import datetime
 import threading
-import time
 from contextlib import suppress
 
-from sqlalchemy import delete
-
-from seatcast.database import UNAVAILABLE, Storage, now
+from seatcast.database import UNAVAILABLE, Storage
+from seatcast.jobs.kinds import Chore
 from seatcast.jobs.queue import Queue
 from seatcast.logs import log
-from seatcast.publishing.refresh import refresh_stale
 from seatcast.settings import Settings
-from seatcast.web.rows import IdempotencyRow
 
-ROUND_SECONDS = 0.5
-SWEEP_SECONDS = 3600
-IDEMPOTENCY_LIFE = datetime.timedelta(hours=24)
+LATEST_START_SECONDS = 60
+PAUSE_AFTER_FAULT_SECONDS = 10
 
 
-def do_chores(settings: Settings, storage: Storage, queue: Queue, stopped: threading.Event) -> None:
-    sweep_at = time.monotonic() + 60
-    while not stopped.wait(ROUND_SECONDS):
+def repeat(
+    chore: Chore, settings: Settings, storage: Storage, queue: Queue, stopped: threading.Event
+) -> None:
+    pause = min(chore.every_seconds, LATEST_START_SECONDS)
+    while not stopped.wait(pause):
+        pause = chore.every_seconds
         try:
             with suppress(*UNAVAILABLE):
-                refresh_stale(storage, queue, settings.max_queued_jobs)
-                if time.monotonic() > sweep_at:
-                    sweep_at += SWEEP_SECONDS
-                    with storage.transaction() as db:
-                        db.execute(
-                            delete(IdempotencyRow).where(IdempotencyRow.created_at < now() - IDEMPOTENCY_LIFE)
-                        )
+                chore.run(storage, queue, settings)
         except Exception:
-            log.exception("A chore failed")
-            stopped.wait(10)
+            log.exception("A chore failed", extra={"fields": {"chore": chore.name}})
+            pause = max(pause, PAUSE_AFTER_FAULT_SECONDS)

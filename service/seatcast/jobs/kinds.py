@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from sqlalchemy.orm import Session
 
+    from seatcast.database import Storage
     from seatcast.engine.stages import Progress
+    from seatcast.jobs.queue import Queue
     from seatcast.jobs.rows import JobRow
+    from seatcast.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,24 @@ class JobKind:
     """Further writes, in the one transaction that stores the result."""
 
 
+@dataclass(frozen=True)
+class Chore:
+    """What every worker does unasked, so several may do it at once. It holds one connection at a time."""
+
+    name: str
+    run: Callable[[Storage, Queue, Settings], object]
+    every_seconds: float
+    """The pause after each run. The first comes within a minute of the worker's start."""
+
+
 @cache
 def job_kinds() -> dict[str, JobKind]:
-    found = (value for module in features.modules("work") for value in vars(module).values())
-    return {kind.name: kind for kind in found if isinstance(kind, JobKind)}
+    return {kind.name: kind for kind in _declared() if isinstance(kind, JobKind)}
+
+
+def chores() -> set[Chore]:
+    return {chore for chore in _declared() if isinstance(chore, Chore)}
+
+
+def _declared() -> list[object]:
+    return [value for module in features.modules("work") for value in vars(module).values()]

@@ -8,7 +8,9 @@ from seatcast.database import Storage, new_id
 from seatcast.jobs import queue
 from seatcast.jobs.attempt import Attempt
 from seatcast.jobs.child import Pool
+from seatcast.jobs.chores import repeat
 from seatcast.jobs.heartbeat import Heartbeat
+from seatcast.jobs.kinds import chores
 from seatcast.logs import event
 from seatcast.settings import Settings
 
@@ -28,13 +30,15 @@ class Worker:
     def __enter__(self) -> Self:
         # Started first, a child loads JAX while this process loads the rest.
         with self.pools[queue.QUICK].child():
-            from seatcast.jobs.chores import do_chores
+            declared = chores()
         self.heartbeat.announce()
         slots = {queue.QUICK: self.settings.quick_jobs, queue.LONG: self.settings.long_jobs, queue.SHARDS: 1}
         queue.start_consuming(self.storage, self.id, slots, self._run)
         self.heartbeat.start()
-        chores = (self.settings, self.storage, self.queue, self.draining)
-        threading.Thread(target=do_chores, args=chores, name="chores", daemon=True).start()
+        # A thread each, so that a long sweep holds up no refresh.
+        for chore in declared:
+            arguments = (chore, self.settings, self.storage, self.queue, self.draining)
+            threading.Thread(target=repeat, args=arguments, name=chore.name, daemon=True).start()
         if not self.storage.is_sqlite:
             threading.Thread(target=self.queue.wake_on_notice, args=[self.draining], daemon=True).start()
         event("Worker started", worker=self.id)
