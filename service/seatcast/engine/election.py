@@ -46,6 +46,8 @@ class Party(Options):
     """False for a party that stays away from the house, which lowers the majority line."""
     tie_order: TieOrder | None = None
     """Under the tie-break `given-order`, the lowest wins."""
+    individual: bool | None = None
+    """Whether this is one person on a list ballot, who takes one seat in a district at most."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +100,12 @@ class District(Options):
     """How many seats a list can fill, where it is too short for all and its `candidates` are not given."""
     alliances: Alliances = ()
     """Lists that pool their votes in this district only."""
+    precincts_led: dict[Name, TieOrder] = field(default_factory=dict)
+    """The polling districts that each list led. Under `given-order` the most win, whatever `tie_order` says."""
+    second_votes_of: dict[Name, dict[Name, VoteCount]] = field(default_factory=dict)
+    """By independent: the part of each list's `votes` that came from that candidate's voters."""
+    levelled: bool = True
+    """False for a district whose votes and seats stay out of the compensation, such as Greenland."""
 
     def __post_init__(self) -> None:
         if self.constituencies and self.constituency_seats:
