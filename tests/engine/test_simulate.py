@@ -1,10 +1,12 @@
 import datetime
+import gc
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -16,7 +18,7 @@ from seatcast.engine.forecast import conclude, fit
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.polls import Poll
-from seatcast.engine.simulate import STORED_DRAWS, _compile, merge, simulate
+from seatcast.engine.simulate import STORED_DRAWS, _compile, _Run, merge, simulate
 from seatcast.engine.stages import Inputs
 
 ELECTION = Election(
@@ -91,6 +93,21 @@ def test_a_further_poll_compiles_nothing(fitted):
     polls = (POLL, Poll(sample_size=900, percent={"A": 30, "B": 50, "C": 11}))
     run(fit(replace(INPUTS, polls=polls, seed=4), Dirichlet(), Swing(), 123))
     assert _compile.cache_info().misses == before
+
+
+@pytest.mark.skipif(DEVICE.platform != "cpu" or sys.platform != "linux", reason="counts Linux's memory maps")
+def test_a_kernel_that_is_dropped_gives_back_its_memory_maps(fitted):
+    def maps():
+        gc.collect()
+        return Path("/proc/self/maps").read_text().count("r-xp 00000000 00:00")
+
+    signature = _Run(fitted.pipeline, 0, 1, range(1), 1).signature
+    before = maps()
+    kernel = _compile.__wrapped__(signature, DEVICE, 3)
+    taken = maps() - before
+    del kernel
+
+    assert maps() - before < taken / 2
 
 
 def test_progress_can_stop_the_work(fitted):

@@ -4,7 +4,6 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -55,13 +54,6 @@ def compiler_options(device: Any) -> dict[str, Any]:
         "small-while-loop-hoisting",
     )
     return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
-
-
-def cache_kernels_in(folder: Path) -> None:
-    """Keep compiled kernels on disk, so that a restart does not compile them again."""
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        jax.config.update("jax_compilation_cache_dir", str(folder))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

@@ -197,7 +197,8 @@ def _advance(pipeline: Pipeline, state: State, seed: Any, first: Any, steps: Any
 _elect = jax.jit(Pipeline.elect)
 
 
-@lru_cache(maxsize=64)
+# A kernel takes hundreds of memory maps, and Linux allows a process 65,530.
+@lru_cache(maxsize=32)
 def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
     structure, shapes = signature
     pipeline = jax.tree.unflatten(structure, shapes)
@@ -208,7 +209,8 @@ def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
     )
     number = np.int32(0)
     with jax.default_device(device):
-        lowered = jax.jit(_advance, donate_argnums=1).lower(
+        # JAX keeps a function's kernels for as long as the function lives, so each gets one of its own.
+        lowered = jax.jit(partial(_advance), donate_argnums=1).lower(
             pipeline, empty, np.uint32(0), number, number, number
         )
     return lowered.compile(compiler_options(device)), empty

@@ -1,6 +1,6 @@
 """The processes that compute. A job that kills one harms no other, and one that is cancelled can be killed.
 
-A child lives from job to job, so that its compiled kernels stay warm.
+A child lives from job to job, so that its compiled kernels stay warm, until it has grown too large.
 """
 
 import multiprocessing
@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from seatcast.jobs.child_main import Stopped, serve
+from seatcast.jobs.child_main import Gauges, Stopped, serve
+from seatcast.logs import event
 
 CHECK_SECONDS = 0.25
 # How long a job has to notice that it should stop, before its process is killed.
@@ -35,14 +36,15 @@ class Child:
         # Not fork: the parent has threads.
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.progress, self.stop = context.RawValue("d", 0), context.RawValue("b", 0)
-        arguments = (theirs, self.progress, self.stop, kernel_cache, niceness)
+        self.gauges = context.RawValue(Gauges)
+        self.successor: Child | None = None
+        arguments = (theirs, self.gauges, kernel_cache, niceness)
         self.process = context.Process(target=serve, args=arguments, name="seatcast-compute")
         self.process.start()
         theirs.close()
 
     def run(self, compute: Callable[..., Any], task: Any, workers: int, supervisor: Supervisor) -> Any:
-        self.progress.value = self.stop.value = 0
+        self.gauges.progress, self.gauges.stop = 0, False
         try:
             self.pipe.send((compute, task, workers))
             while isinstance(answer := self._answer(supervisor), list):
@@ -66,7 +68,7 @@ class Child:
 
     def _answer(self, supervisor: Supervisor) -> Any:
         while not self.pipe.poll(CHECK_SECONDS):
-            if not supervisor.carry_on(self.progress.value):
+            if not supervisor.carry_on(self.gauges.progress):
                 self._interrupt()
                 raise Stopped
         return self.pipe.recv()
@@ -74,7 +76,7 @@ class Child:
     def _farm_out(self, parcels: list[bytes], supervisor: Supervisor) -> None:
         try:
             for news in supervisor.farm_out(parcels):
-                if not supervisor.carry_on(self.progress.value):
+                if not supervisor.carry_on(self.gauges.progress):
                     raise Stopped
                 self.pipe.send(news)
         except BaseException:
@@ -83,7 +85,7 @@ class Child:
             raise
 
     def _interrupt(self) -> None:
-        self.stop.value = 1
+        self.gauges.stop = True
         with suppress(EOFError, OSError):
             if self.pipe.poll(GRACE_SECONDS) and not isinstance(self.pipe.recv(), list):
                 return
@@ -105,15 +107,34 @@ class Pool:
         with self.lock:
             if self.closed:
                 raise Died(None)
-            self.all = {child for child in self.all if child.process.is_alive()}
-            self.idle = [child for child in self.idle if child in self.all]
-            child = self.idle.pop() if self.idle else self.start_child()
-            self.all.add(child)
+            self._renew()
+            child = self.idle.pop() if self.idle else self._start()
         try:
             yield child
         finally:
             with self.lock:
                 self.idle.append(child)
+
+    def renew(self) -> None:
+        """Replace idle children that have grown too large. Each takes jobs until its successor has loaded JAX."""
+        with self.lock:
+            if not self.closed:
+                self._renew()
+
+    def _renew(self) -> None:
+        for at, child in enumerate(self.idle):
+            if child.gauges.overgrown and child.successor not in self.all:
+                child.successor = self._start()
+            if child.successor and (child.successor.gauges.warm or not child.process.is_alive()):
+                event("A compute process has grown, and is replaced", process=child.process.pid)
+                child.kill()
+                self.idle[at] = child.successor
+        self.all = {child for child in self.all if child.process.is_alive()}
+        self.idle = [child for child in self.idle if child in self.all]
+
+    def _start(self) -> Child:
+        self.all.add(child := self.start_child())
+        return child
 
     def close(self) -> None:
         with self.lock:

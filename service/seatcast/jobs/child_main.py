@@ -1,5 +1,6 @@
 """What runs inside a child process."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -17,6 +18,7 @@ from seatcast.engine.crew import ALONE
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.stages import Progress
 from seatcast.jobs import parcels
+from seatcast.jobs.growth import Growth
 from seatcast.jobs.kinds import Outcome, Task
 
 
@@ -44,29 +46,44 @@ class QueueCrew:
         return [parcels.unwrap(parcel) for parcel in news]
 
 
-def serve(pipe: Connection, done: Any, stop: Any, kernel_cache: Path, niceness: int) -> None:
+class Gauges(ctypes.Structure):
+    """In memory that a child shares with its parent."""
+
+    _fields_ = (
+        ("progress", ctypes.c_double),
+        ("stop", ctypes.c_bool),
+        ("warm", ctypes.c_bool),
+        ("overgrown", ctypes.c_bool),
+    )
+
+
+def serve(pipe: Connection, gauges: Gauges, kernel_cache: Path, niceness: int) -> None:
     # A signal to the whole process group is for the parent, which drains its jobs first.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.nice(niceness)
     _warm_up(kernel_cache)
+    gauges.warm = True
 
     def progress(share: float) -> None:
-        done.value = max(done.value, min(share, 0.99))
-        if stop.value:
+        gauges.progress = max(gauges.progress, min(share, 0.99))
+        if gauges.stop:
             raise Stopped
 
+    growth = Growth()
     with suppress(EOFError, OSError):
         while True:
             compute, task, workers = pipe.recv()
             pipe.send(_attempt(compute, replace(task, crew=QueueCrew(pipe, workers)), progress))
+            gauges.overgrown = growth.is_too_much()
 
 
 def _warm_up(kernel_cache: Path) -> None:
     # Several children share a GPU, so none may claim its memory beforehand.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    from seatcast.engine.devices import cache_kernels_in, find_hardware
+    from seatcast.engine.devices import find_hardware
+    from seatcast.engine.kernel_cache import cache_kernels_in
 
     import_module("seatcast.forecasts.compute")
     cache_kernels_in(kernel_cache)
