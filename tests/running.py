@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -148,6 +149,24 @@ class Postgres:
     def stop(self):
         """As a crash would."""
         self._run("pg_ctl", "--wait", "--mode=immediate", "stop")
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and nothing answers."""
+        import psutil
+
+        server = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        server.suspend()
+        children = server.children()
+        try:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+            yield
+        finally:
+            for process in (*children, server):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def new_database(self):
         # Imported here, so that the engine's tests run where the web stack is not installed.

@@ -11,6 +11,7 @@ from seatcast import __version__, features
 from seatcast.database import Storage
 from seatcast.jobs.heartbeat import Watch
 from seatcast.jobs.queue import Queue
+from seatcast.jobs.readiness import Readiness
 from seatcast.jobs.waiting import Completions
 from seatcast.jobs.worker import Worker
 from seatcast.problems import Problem
@@ -51,6 +52,7 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
     app.state.gate = Gate(settings, storage)
     app.state.queue = worker.queue if worker else Queue(storage)
     app.state.watch = Watch(settings.worker_timeout_seconds)
+    app.state.readiness = Readiness(storage)
     app.state.recent = Recent(storage)
     app.state.completions = Completions(app.state.recent)
     if worker:

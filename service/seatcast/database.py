@@ -3,8 +3,9 @@
 import datetime
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,11 +14,14 @@ from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
+from seatcast import __version__
+from seatcast.outages import WRITES_REFUSED, Outages, cause_of
+from seatcast.pulse import CONNECT_ARGS, Pulse
 from seatcast.settings import Settings
 
 MIGRATION_LOCK = 0x5EA7CA57
-READER_CONNECTIONS = 4
-# What SQLAlchemy raises when the database cannot be reached, or has no connection to spare.
+KEPT_CONNECTIONS, EXTRA_CONNECTIONS, READER_CONNECTIONS = 10, 20, 4
+# What SQLAlchemy raises when the database cannot be reached or written, or has no connection to spare.
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 
@@ -66,24 +70,37 @@ def insert_new(db: Session, table: type[Base], **values: Any) -> bool:
     )
 
 
+class NewerSchema(Exception):
+    def __init__(self, revision: str) -> None:
+        super().__init__(
+            f"It was written by a newer version of Seatcast (schema {revision}) than this one, {__version__}, "
+            "and was left as it is. Install the newer version, or restore a backup from before the upgrade."
+        )
+
+
 class Storage:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = self._new_engine(10, 20)
+        self.outages = Outages()
+        self.pulse = None if self.is_sqlite else Pulse(self.url)
+        self.engine = self._new_engine(KEPT_CONNECTIONS, EXTRA_CONNECTIONS)
         self.readers = self._new_engine(READER_CONNECTIONS)
 
     def _new_engine(self, kept: int, extra: int = 0) -> sa.Engine:
         engine = sa.create_engine(
             self.url,
-            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 3},
+            connect_args={"timeout": 30} if self.is_sqlite else CONNECT_ARGS,
             pool_size=kept,
             max_overflow=extra,
             pool_pre_ping=not self.is_sqlite,
             # Statements carry polls under embargo and survey rows, which must stay out of logs.
             hide_parameters=True,
         )
-        if self.is_sqlite:
+        sa.event.listen(engine, "handle_error", _count_refused_write_as_unavailable)
+        if self.pulse:
+            self.pulse.guard(engine)
+        else:
             sa.event.listen(engine, "connect", _configure_sqlite)
         return engine
 
@@ -92,11 +109,26 @@ class Storage:
         return self.url.render_as_string(hide_password=False)
 
     def transaction(self) -> AbstractContextManager[Session]:
-        return _transaction(self.engine)
+        """An outage that it meets is logged and counted, so a caller that can carry on may suppress it."""
+        return self._transaction(self.engine)
 
     def reading(self) -> AbstractContextManager[Session]:
         """On connections of their own, so that no crowd of readers can hold up a write."""
-        return _transaction(self.readers)
+        return self._transaction(self.readers)
+
+    def own_connection(self) -> Callable[[], AbstractContextManager[Session]]:
+        """A `transaction` for one thread that must never wait for a connection."""
+        return partial(self._transaction, self._new_engine(1))
+
+    @contextmanager
+    def _transaction(self, engine: sa.Engine) -> Iterator[Session]:
+        try:
+            with Session(engine, expire_on_commit=False) as session, session.begin():
+                yield session
+        except UNAVAILABLE as error:
+            self.outages.failed(error)
+            raise
+        self.outages.succeeded()
 
     def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once: they take turns."""
@@ -105,6 +137,7 @@ class Storage:
 
         with self._migration_lock():
             with self.engine.begin() as connection:
+                refuse_newer_schema(connection)
                 if self.is_sqlite:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                     # The driver opens no transaction for schema changes, and half a migration cannot be rerun.
@@ -128,10 +161,16 @@ class Storage:
                 connection.execute(sa.select(sa.func.pg_advisory_unlock(MIGRATION_LOCK)))
 
 
-@contextmanager
-def _transaction(engine: sa.Engine) -> Iterator[Session]:
-    with Session(engine, expire_on_commit=False) as session, session.begin():
-        yield session
+def refuse_newer_schema(connection: sa.Connection) -> None:
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    known = {
+        script.revision for script in ScriptDirectory.from_config(alembic_config(connection)).walk_revisions()
+    }
+    for revision in MigrationContext.configure(connection).get_current_heads():
+        if revision not in known:
+            raise NewerSchema(revision)
 
 
 def alembic_config(connection: sa.Connection) -> Any:
@@ -148,6 +187,13 @@ def _url(settings: Settings) -> sa.URL:
         return sa.URL.create("sqlite", database=str(settings.data_dir.resolve() / "seatcast.sqlite"))
     url = sa.make_url(settings.database_url.get_secret_value())
     return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+
+
+def _count_refused_write_as_unavailable(context: sa.engine.ExceptionContext) -> Exception | None:
+    """psycopg files a write to a read-only server, such as a standby, under the program's own faults."""
+    if cause_of(context.original_exception) in WRITES_REFUSED:
+        return sa.exc.OperationalError(context.statement, None, context.original_exception)
+    return None
 
 
 def _configure_sqlite(connection: Any, _: Any) -> None:

@@ -42,6 +42,12 @@ def reporting_errors() -> Iterator[None]:
         fail(error.detail)
     except (FileNotFoundError, PermissionError) as error:
         fail(str(error))
+    except Exception as error:
+        from seatcast.database import UNAVAILABLE
+
+        if not isinstance(error, UNAVAILABLE):
+            raise
+        fail(f"The database failed: {getattr(error, 'orig', error)}")
 
 
 def load_settings(**given: Any) -> Settings:
@@ -59,9 +65,9 @@ def open_storage(
     data_dir: Path | None = None, settings: Settings | None = None, must_exist: bool = False
 ) -> Storage:
     """The database, migrated."""
-    from sqlalchemy.exc import ArgumentError
+    from sqlalchemy.exc import ArgumentError, DatabaseError
 
-    from seatcast.database import UNAVAILABLE, Storage
+    from seatcast.database import UNAVAILABLE, NewerSchema, Storage
 
     try:
         storage = Storage(settings or load_settings(data_dir=data_dir))
@@ -70,7 +76,7 @@ def open_storage(
         storage.migrate()
     except ArgumentError:
         fail("SEATCAST_DATABASE_URL is not a database URL. Use postgresql://user:password@host/database.")
-    except (*UNAVAILABLE, OSError) as error:
+    except (*UNAVAILABLE, DatabaseError, NewerSchema, OSError) as error:
         fail(f"The database cannot be opened: {getattr(error, 'orig', error)}")
     return storage
 

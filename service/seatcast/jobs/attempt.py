@@ -21,6 +21,7 @@ from seatcast.jobs.kinds import Outcome, Task, job_kinds
 from seatcast.jobs.queue import LONG, SHARDS, Queue
 from seatcast.jobs.rows import JobRow, WorkerRow
 from seatcast.logs import event, log
+from seatcast.outages import WRITES_REFUSED, cause_of
 from seatcast.problems import Refusal, invalid, problem
 from seatcast.tables import store as tables
 
@@ -104,13 +105,16 @@ class Attempt:
         raise Refusal(500, f"{detail} It may need more memory than the worker has.")
 
     def _patiently(self, write: Callable[..., T], *arguments: Any) -> T:
-        """Outlast a database outage: a job that left the queue unrecorded would never run again."""
+        """Outlast a database outage: the work is done, and would be lost."""
         while True:
             try:
                 with self.storage.transaction() as db:
                     return write(db, *arguments)
-            except UNAVAILABLE:
+            except UNAVAILABLE as error:
                 self._abandon_if_leaving()
+                if (cause := cause_of(error)) in WRITES_REFUSED:
+                    with suppress(*UNAVAILABLE), self.storage.transaction() as db:
+                        store.note_held_up(db, self.job_id, cause)
                 time.sleep(0.5)
 
     def _abandon_if_leaving(self) -> None:

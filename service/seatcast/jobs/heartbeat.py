@@ -48,14 +48,14 @@ def read_beats(db: Session) -> dict[str, int]:
 
 class Heartbeat:
     def __init__(self, worker_id: str, settings: Settings, storage: Storage) -> None:
-        self.id, self.storage = worker_id, storage
+        self.id, self.transaction = worker_id, storage.own_connection()
         self.watch = Watch(settings.worker_timeout_seconds)
         self.takes_over = True
         self.stopped = threading.Event()
         self.thread = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
 
     def announce(self) -> None:
-        with self.storage.transaction() as db:
+        with self.transaction() as db:
             # A worker that was wrongly taken for dead has lost its row.
             if not insert_new(db, WorkerRow, id=self.id, beats=0):
                 db.execute(
@@ -69,7 +69,7 @@ class Heartbeat:
         """Lets the others take over unfinished jobs without waiting for the timeout."""
         self.stopped.set()
         self.thread.join(5)
-        with suppress(*UNAVAILABLE), self.storage.transaction() as db:
+        with suppress(*UNAVAILABLE), self.transaction() as db:
             db.execute(update(WorkerRow).filter_by(id=self.id).values(beats=LEFT))
 
     def _keep_beating(self) -> None:
@@ -85,11 +85,11 @@ class Heartbeat:
                 log.exception("The heartbeat failed")
 
     def _take_over(self) -> None:
-        with self.storage.transaction() as db:
+        with self.transaction() as db:
             beats = read_beats(db)
         for id in self.watch.gone(beats):
             level = logging.INFO if beats[id] == LEFT else logging.WARNING
             event("Taking over a worker's jobs", level, worker=id)
             queue.requeue_jobs_of([id])
-            with self.storage.transaction() as db:
+            with self.transaction() as db:
                 db.execute(delete(WorkerRow).filter_by(id=id, beats=beats[id]))

@@ -30,6 +30,7 @@ class JobRow(Base):
     progress: Mapped[float] = mapped_column(default=0)
     attempts: Mapped[int] = mapped_column(default=0)
     error: Mapped[dict[str, Any] | None]
+    """A failed job's problem, or a running one's note that its writes are held up."""
     created_at: Mapped[datetime.datetime] = mapped_column(default=now, index=True)
     started_at: Mapped[datetime.datetime | None]
     finished_at: Mapped[datetime.datetime | None]

@@ -37,9 +37,9 @@ def gather(db: Session, ids: Sequence[str]) -> list[bytes] | float:
     if len(shards) < len(ids):
         raise Stopped
     for shard in shards:
-        if shard.error and shard.error["errors"]:
-            raise InvalidInput(**shard.error["errors"][0])
-        if shard.error:
+        if shard.status == "failed" and shard.error:
+            if shard.error["errors"]:
+                raise InvalidInput(**shard.error["errors"][0])
             raise Refusal(shard.error["status"], shard.error["detail"])
     if any(shard.status in UNFINISHED for shard in shards):
         return sum(shard.progress for shard in shards) / len(ids)

@@ -15,6 +15,8 @@ from seatcast.jobs.rows import UNFINISHED, JobRow, ResultRow, Status
 from seatcast.problems import Problem, Refusal, not_found
 from seatcast.validation import to_json
 
+NOTE_SECONDS = 30
+
 
 @dataclass(frozen=True)
 class Job:
@@ -63,6 +65,12 @@ def enqueue(db: Session, queue: Queue, id: str, order: Order, most_waiting: int)
     return job
 
 
+def requeue(db: Session, queue: Queue, job: JobRow) -> None:
+    job.status, job.progress = "queued", 0
+    queue.forget(db, [job.id])
+    queue.put(db, job.queue, job.id)
+
+
 def find(db: Session, id: str) -> JobRow:
     if (job := db.get(JobRow, id)) is None or job.parent_id:
         raise not_found("job", id)
@@ -91,6 +99,18 @@ def start(db: Session, id: str) -> JobRow | None:
     return change(db, id, status="running", attempts=JobRow.attempts + 1, started_at=now())
 
 
+def note_held_up(db: Session, id: str, cause: str) -> None:
+    """Tell other processes that the database refuses this job's writes. Its end clears the note."""
+    change(db, id, error={"held_up": cause, "at": now().timestamp()})
+
+
+def why_held_up(db: Session) -> str | None:
+    """The cause that any job has noted lately. An older note is that of a worker that has gone."""
+    notes = db.scalars(select(JobRow.error).filter_by(status="running"))
+    since = now().timestamp() - NOTE_SECONDS
+    return next((note["held_up"] for note in notes if note and note["at"] > since), None)
+
+
 def cancel(db: Session, id: str) -> JobRow:
     return _end(db, id, status="cancelled") or find(db, id)
 
@@ -112,8 +132,8 @@ def discard_shards(db: Session, id: str) -> None:
     db.execute(delete(JobRow).filter_by(parent_id=id))
 
 
-def _end(db: Session, id: str, **values: Any) -> JobRow | None:
-    job = change(db, id, finished_at=now(), **values)
+def _end(db: Session, id: str, error: Mapping[str, Any] | None = None, **values: Any) -> JobRow | None:
+    job = change(db, id, finished_at=now(), error=error, **values)
     if job and job.queue == LONG:
         discard_shards(db, id)
     return job
@@ -126,7 +146,7 @@ def present(job: JobRow) -> Job:
         status=job.status,  # type: ignore[arg-type]
         progress=job.progress,
         result=f"{job_kinds()[job.kind].path}/{job.id}" if job.status == "succeeded" else None,
-        error=job.error and Problem(**job.error),  # type: ignore[arg-type]
+        error=Problem(**job.error) if job.error and job.status == "failed" else None,
         created_at=job.created_at,
         started_at=job.started_at,
         finished_at=job.finished_at,

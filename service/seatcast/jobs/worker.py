@@ -10,7 +10,8 @@ from seatcast.jobs.attempt import Attempt
 from seatcast.jobs.child import Pool
 from seatcast.jobs.chores import repeat
 from seatcast.jobs.heartbeat import Heartbeat
-from seatcast.jobs.kinds import chores
+from seatcast.jobs.kinds import Chore, chores
+from seatcast.jobs.rescue import RESCUE_SECONDS, Rescue
 from seatcast.logs import event
 from seatcast.settings import Settings
 
@@ -24,13 +25,18 @@ class Worker:
         self.queue = queue.Queue(storage, wakes_here=True)
         self.pools = {name: Pool(settings.kernel_cache, niceness) for name, niceness in NICENESS.items()}
         self.heartbeat = Heartbeat(self.id, settings, storage)
+        self.running: list[str] = []
         self.on_finish: Callable[[str], None] = lambda job_id: None
         self.draining, self.leaving = threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
         # Started first, a child loads JAX while this process loads the rest.
         with self.pools[queue.QUICK].child():
-            declared = chores()
+            declared = [
+                *chores(),
+                Chore("rescue jobs", Rescue(self.id, self.running), RESCUE_SECONDS),
+                Chore("renew children", self._renew_children, 1),
+            ]
         self.heartbeat.announce()
         slots = {queue.QUICK: self.settings.quick_jobs, queue.LONG: self.settings.long_jobs, queue.SHARDS: 1}
         queue.start_consuming(self.storage, self.id, slots, self._run)
@@ -55,8 +61,16 @@ class Worker:
             pool.close()
         self.heartbeat.leave()
 
+    def _renew_children(self, *_: object) -> None:
+        for pool in self.pools.values():
+            pool.renew()
+
     def _run(self, job_id: str) -> None:
-        Attempt(
-            job_id, self.storage, self.queue, self.pools, self.settings.max_job_seconds, self.leaving
-        ).run()
+        self.running.append(job_id)
+        try:
+            Attempt(
+                job_id, self.storage, self.queue, self.pools, self.settings.max_job_seconds, self.leaving
+            ).run()
+        finally:
+            self.running.remove(job_id)
         self.on_finish(job_id)

@@ -7,9 +7,10 @@ from pathlib import Path
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from seatcast.database import Base, Storage
+from seatcast.database import Base, NewerSchema, Storage, refuse_newer_schema
 from seatcast.engine.errors import InvalidInput
 from seatcast.features import load_tables
+from seatcast.jobs import store as jobs
 from seatcast.jobs.queue import Queue
 from seatcast.jobs.rows import UNFINISHED, JobRow, WorkerRow
 from seatcast.settings import Settings
@@ -38,13 +39,10 @@ def back_up(storage: Storage, file: Path) -> dict[str, int]:
 
 def restore(storage: Storage, file: Path) -> dict[str, int]:
     """Fill an empty database. Jobs that had not finished are queued again."""
+    check_backup(file)
     with tempfile.TemporaryDirectory() as folder:
         # An older backup is upgraded first, which must not alter the original.
         draft = Path(shutil.copyfile(file, Path(folder) / "backup.sqlite"))
-        if not _is_backup(draft):
-            raise InvalidInput(
-                str(file), "This is not a Seatcast backup, or it is damaged or cut short. Use another copy."
-            )
         copy, queue = _open(draft), Queue(storage)
         with copy.engine.connect() as source, storage.transaction() as db:
             if any(db.scalar(sa.select(sa.func.count()).select_from(table)) for table in _tables()):
@@ -52,8 +50,7 @@ def restore(storage: Storage, file: Path) -> dict[str, int]:
             counts = _copy(source, db.connection())
             db.execute(sa.delete(JobRow).where(JobRow.parent_id.is_not(None)))
             for job in db.scalars(sa.select(JobRow).where(JobRow.status.in_(UNFINISHED))).all():
-                job.status, job.progress = "queued", 0
-                queue.put(db, job.queue, job.id)
+                jobs.requeue(db, queue, job)
         copy.engine.dispose()
     return counts
 
@@ -64,12 +61,21 @@ def _open(file: Path) -> Storage:
     return storage
 
 
-def _is_backup(file: Path) -> bool:
+def check_backup(file: Path) -> None:
+    """Refuse a file that cannot be restored, without touching it."""
+    url = sa.URL.create("sqlite", database=file.resolve().as_uri(), query={"uri": "true", "immutable": "1"})
     try:
-        with sa.create_engine(f"sqlite:///{file}", poolclass=sa.NullPool).connect() as connection:
-            return sa.inspect(connection).has_table("forecasts")
+        with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+            refuse_newer_schema(connection)
+            if sa.inspect(connection).has_table("forecasts"):
+                return
+    except NewerSchema as error:
+        raise InvalidInput(str(file), str(error)) from None
     except sa.exc.DatabaseError:
-        return False
+        pass
+    raise InvalidInput(
+        str(file), "This is not a Seatcast backup, or it is damaged or cut short. Use another copy."
+    )
 
 
 def _tables() -> list[sa.Table]:

@@ -23,9 +23,11 @@ def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], data_dir: DataDir = None
 ) -> None:
     """Load a backup into an empty database, SQLite or Postgres."""
-    from seatcast.upkeep.backup import restore
+    from seatcast.upkeep.backup import check_backup, restore
 
     with reporting_errors():
+        # Before the database is made or migrated.
+        check_backup(file)
         _report("Restored", restore(open_storage(data_dir), file))
 
 

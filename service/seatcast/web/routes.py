@@ -1,17 +1,24 @@
+from contextlib import suppress
 from typing import Literal
 
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, Gauge, generate_latest
 from sqlalchemy import func, select
+from starlette.concurrency import run_in_threadpool
 
-from seatcast.jobs.heartbeat import read_beats
+from seatcast.database import UNAVAILABLE, Storage, now
+from seatcast.jobs.heartbeat import Watch, read_beats
 from seatcast.jobs.rows import STATUSES, JobRow
+from seatcast.outages import EXPLANATIONS
+from seatcast.problems import Refusal
 from seatcast.web.access import OPEN, READ
-from seatcast.web.routing import Database, feature_router
+from seatcast.web.routing import feature_router
 
 router = feature_router("Service")
 JOBS = Gauge("seatcast_jobs", "Jobs in the database.", ["status"])
+OLDEST = Gauge("seatcast_oldest_job_seconds", "How long a job has been waiting or running.", ["status"])
+READY = Gauge("seatcast_ready", "1 while the database can be read and written.")
 WORKERS = Gauge("seatcast_workers", "Workers that are taken to be alive.")
 
 
@@ -22,19 +29,31 @@ async def health() -> dict[Literal["status"], str]:
 
 
 @router.get("/ready", openapi_extra=OPEN)
-def ready(db: Database) -> dict[Literal["status"], str]:
-    """The database answers."""
-    db.execute(select(1))
+async def ready(request: Request) -> dict[Literal["status"], str]:
+    """The database can be read and written."""
+    if fault := await request.app.state.readiness.fault():
+        raise Refusal(503, EXPLANATIONS[fault], {"Retry-After": "2"})
     return {"status": "ready"}
 
 
 @router.get("/metrics", openapi_extra=READ, response_class=PlainTextResponse)
-def metrics(request: Request, db: Database) -> Response:
-    """Prometheus metrics."""
-    counts = dict(db.execute(select(JobRow.status, func.count()).group_by(JobRow.status)).all())
-    for status in STATUSES:
-        JOBS.labels(status).set(counts.get(status, 0))
-    # The last worker to go has nobody to remove its row.
-    beats = read_beats(db)
-    WORKERS.set(len(beats) - len(request.app.state.watch.gone(beats)))
+async def metrics(request: Request) -> Response:
+    """Prometheus metrics. While the database cannot be read, those of jobs and workers stay as they were."""
+    state = request.app.state
+    READY.set(await state.readiness.fault() is None)
+    with suppress(*UNAVAILABLE):
+        await run_in_threadpool(_measure_work, state.storage, state.watch)
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+
+def _measure_work(storage: Storage, watch: Watch) -> None:
+    with storage.transaction() as db:
+        counts = dict(db.execute(select(JobRow.status, func.count()).group_by(JobRow.status)).all())
+        for status in STATUSES:
+            JOBS.labels(status).set(counts.get(status, 0))
+        for status, since in (("queued", JobRow.created_at), ("running", JobRow.started_at)):
+            oldest = db.scalar(select(func.min(since)).where(JobRow.status == status))
+            OLDEST.labels(status).set((now() - oldest).total_seconds() if oldest else 0)
+        beats = read_beats(db)
+    # The last worker to go has nobody to remove its row.
+    WORKERS.set(len(beats) - len(watch.gone(beats)))
