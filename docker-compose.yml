@@ -8,8 +8,12 @@ x-seatcast: &seatcast
   restart: unless-stopped
   # Longer than SEATCAST_DRAIN_SECONDS, so that running jobs can end.
   stop_grace_period: 60s
+  # Every setting in it reaches the containers.
+  env_file:
+    - path: .env
+      required: false
   environment:
-    SEATCAST_DATABASE_URL: postgresql://seatcast@postgres/seatcast
+    SEATCAST_DATABASE_URL: ${SEATCAST_DATABASE_URL:-postgresql://seatcast@postgres/seatcast}
     # Apart from the URL, so that the password needs no escaping.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     SEATCAST_CORS_ORIGINS: ${SEATCAST_CORS_ORIGINS:-}
@@ -22,6 +26,8 @@ x-seatcast: &seatcast
 services:
   postgres:
     image: postgres:17
+    # Enough for the API, eight workers and a backup, each with all of its pools full.
+    command: [postgres, -c, max_connections=400]
     restart: unless-stopped
     environment:
       POSTGRES_USER: seatcast
@@ -35,11 +41,11 @@ services:
 
   api:
     <<: *seatcast
-    command: [serve, --host, 0.0.0.0, --no-worker]
+    command: [serve, --host, 0.0.0.0, --port, "${SEATCAST_PORT:-8000}", --no-worker]
     ports:
-      - ${SEATCAST_BIND:-127.0.0.1}:8000:8000
+      - ${SEATCAST_BIND:-127.0.0.1}:${SEATCAST_PORT:-8000}:${SEATCAST_PORT:-8000}
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/ready')"]
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:${SEATCAST_PORT:-8000}/ready')"]
       interval: 10s
       start_period: 30s
 
