@@ -43,6 +43,14 @@ def test_the_command_prints_the_count():
     assert ["North", "C", "A", "31"] in [line.split() for line in done.stdout.splitlines()]
 
 
+def test_a_clause_that_acts_is_named_in_the_answer_and_by_the_command(sqlite_api):
+    short = {"id": "NZ", "seats": 0, "votes": {"A": 500, "B": 400, "C": 100}, "list_lengths": {"C": 8}}
+    request = {"rules": "new-zealand", "districts": [short]}
+    [clause] = allocate(sqlite_api, request)["clauses"]
+    assert (clause["id"], clause["parties"]) == ("short-list", ["C"])
+    assert "short-list" in seatcast("allocate", "-", input=json.dumps(request)).stdout
+
+
 @needs_data
 @pytest.mark.parametrize("name", [*RESULTS, *CONSTITUENCIES])
 def test_official_seats(sqlite_api, name):

@@ -51,6 +51,9 @@ def _print_allocation(allocation: Allocation) -> None:
             [", ".join(tie.between), tie.step, tie.area or "Nation", ", ".join(tie.winners), tie.broken_by]
             for tie in allocation.ties
         ],
+        ("Clause", "Party", "Effect"): [
+            [clause.id, ", ".join(clause.parties), clause.effect] for clause in allocation.clauses
+        ],
     }
     for header, rows in tables.items():
         if rows:

@@ -55,9 +55,9 @@ def column(table, party):
     return [row[party] for row in table]
 
 
-def entitlements(votes, held, house, percent, share):
+def entitlements(votes, held, house, percent, share, everywhere):
     """Parties that hold more than their share leave with their seats, and the rest share again."""
-    inside = {i for i, v in enumerate(votes) if 100 * v >= percent * sum(votes)}
+    inside = {i for i, v in enumerate(votes) if 100 * v >= percent * sum(votes) and everywhere[i]}
     while True:
         left = house - sum(n for i, n in enumerate(held) if i not in inside)
         due = share([v * (i in inside) for i, v in enumerate(votes)], left)
@@ -71,7 +71,9 @@ def norway(votes, sizes):
     table = [share(row, size) for row, size in zip(votes, sizes, strict=True)]
     parties = range(len(votes[0]))
     totals, held = ([sum(column(rows, p)) for p in parties] for rows in (votes, table))
-    due = entitlements(totals, held, sum(sizes) + len(sizes), 4, share)
+    due = entitlements(
+        totals, held, sum(sizes) + len(sizes), 4, share, [all(column(votes, p)) for p in parties]
+    )
     claims = [
         (Fraction(row[p] * sizes[d], (2 * table[d][p] + 1) * sum(row)), d, p)
         for d, row in enumerate(votes)
@@ -83,12 +85,83 @@ def norway(votes, sizes):
     return table
 
 
-def denmark(votes, sizes, levelling):
+def danish_totals(votes, held, house):
+    """Section 77(2) to (5), for the votes of the parties that qualify."""
+
+    def share(settled):
+        rest = [v * (p not in settled) for p, v in enumerate(votes)]
+        left = house - sum(settled.values())
+        due = remainders(rest, left, Fraction(sum(rest), left))[0] if left else [0] * len(votes)
+        return [settled.get(p, n) for p, n in enumerate(due)]
+
+    settled = {}
+    due = first = share(settled)
+    while True:
+        if gainers := [p for p, n in enumerate(due) if n > first[p] and p not in settled]:
+            settled |= {p: first[p] for p in gainers}
+        elif any(n < has for n, has in zip(due, held, strict=True)):
+            settled |= {p: held[p] for p, n in enumerate(due) if n <= held[p]}
+        else:
+            return due
+        due = share(settled)
+
+
+def denmark(votes, sizes, regions, region_seats):
+    """Sections 76 to 79, for parties that stand everywhere, without the threshold's regional route."""
     table = [averages(row, size)[0] for row, size in zip(votes, sizes, strict=True)]
-    totals, held = ([sum(column(rows, p)) for p in range(len(votes[0]))] for rows in (votes, table))
+    parties = range(len(votes[0]))
+    totals, held = ([sum(column(rows, p)) for p in parties] for rows in (votes, table))
     totals = [v * (n > 0 or 50 * v >= sum(totals)) for v, n in zip(totals, held, strict=True)]
-    share = lambda votes, seats: remainders(votes, seats, Fraction(sum(votes), seats))[0]  # noqa: E731
-    return entitlements(totals, held, sum(sizes) + levelling, 0, share)
+    due = danish_totals(totals, held, sum(sizes) + sum(region_seats.values()))
+    inside = {region: [d for d, name in enumerate(regions) if name == region] for region in region_seats}
+    room = dict(region_seats)
+
+    def regional_claim(cell):
+        region, p = cell
+        return Fraction(
+            sum(votes[d][p] for d in inside[region]), 2 * sum(table[d][p] for d in inside[region]) + 1
+        )
+
+    while cells := [(r, p) for r in room for p in parties if room[r] and sum(column(table, p)) < due[p]]:
+        region, p = max(cells, key=regional_claim)
+        room[region] -= 1
+        table[max(inside[region], key=lambda d: Fraction(votes[d][p], 3 * table[d][p] + 1))][p] += 1
+    return table
+
+
+def israel(votes, seats):
+    """Section 81(b) to (d), for lists that all pass."""
+    held = [v // (sum(votes) // seats) for v in votes]
+    while sum(held) < seats:
+        running = (i for i, v in enumerate(votes) if 2 * v > sum(votes) or 2 * held[i] < seats)
+        held[max(running, key=lambda i: Fraction(votes[i], held[i] + 1))] += 1
+    return held
+
+
+def scotland(votes, wins, individuals):
+    """Sections 7 and 8. None where it comes to a lot."""
+    held, left = list(wins), 7
+    while left:
+        running = [i for i in range(len(votes)) if not (i in individuals and held[i])]
+        for added in (0, 1):
+            figures = {i: Fraction(votes[i] + added, held[i] + 1) for i in running}
+            running = [i for i in running if figures[i] == max(figures.values())]
+            if len(running) <= left:
+                break
+        else:
+            return None
+        for i in running:
+            held[i] += 1
+        left -= len(running)
+    return held
+
+
+def germany(votes, house, names):
+    """Sections 4 and 6(4), for parties that all pass. `names` are each state list's candidates."""
+    parties = range(len(votes[0]))
+    due = averages([sum(column(votes, p)) for p in parties], house, 2)[0]
+    placed = [map(min, averages(column(votes, p), due[p], 2)[0], column(names, p)) for p in parties]
+    return [list(row) for row in zip(*placed, strict=True)]
 
 
 def sweden(votes, sizes, levelling):

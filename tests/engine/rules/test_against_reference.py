@@ -1,6 +1,7 @@
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -8,7 +9,19 @@ from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
 from seatcast.engine.rules.presets import PRESETS
 from tests.engine.rules import reference
-from tests.engine.rules.counting import NAMES, count, district, in_order, named, people, seats, table
+from tests.engine.rules.counting import (
+    NAMES,
+    ballot_of,
+    count,
+    district,
+    in_order,
+    named,
+    people,
+    request,
+    seats,
+    simulate,
+    table,
+)
 
 # Small counts tie often, and large ones are past what single precision holds.
 VOTES = st.one_of(
@@ -103,11 +116,88 @@ def test_norway():
         assert table(count("norway", *districts)) == reference.norway(votes, sizes)
 
 
-def test_denmark():
-    rules = {"preset": "denmark", "compensation": {"levelling_seats": 5}}
-    for seed in range(60):
+def test_norway_with_a_party_that_misses_a_district():
+    for seed in range(30):
         votes, sizes, districts = country(seed)
-        assert seats(rules, *districts) == reference.denmark(votes, sizes, 5)
+        votes[0][0] = districts[0]["votes"]["A"] = 0
+        assert table(count("norway", *districts)) == reference.norway(votes, sizes)
+
+
+def test_denmark():
+    region_seats, regions = {"N": 3, "S": 2}, "NNSS"
+    rules = {"preset": "denmark", "compensation": {"levelling_seats": 5, "region_seats": region_seats}}
+    for seed in range(100):
+        votes, sizes, districts = country(seed)
+        allocation = count(rules, *(d | {"region": r} for d, r in zip(districts, regions, strict=True)))
+        assert table(allocation) == reference.denmark(votes, sizes, regions, region_seats)
+
+
+def test_denmark_near_2022_in_both_counts():
+    sizes = [17, 11, 10, 2, 20, 12, 17, 18, 13, 15]
+    region_seats = {"Hovedstaden": 11, "Sjælland-Syddanmark": 15, "Midtjylland-Nordjylland": 14}
+    regions = np.repeat(list(region_seats), [4, 3, 3]).tolist()
+    # The national percent of 2022, from Danmarks Statistik. The districts' own are made up.
+    percent = np.array([27.5, 13.3, 9.3, 8.3, 8.1, 7.9, 5.5, 5.1, 3.8, 3.7, 3.3, 2.6])
+    draw = np.random.default_rng(0)
+    noise = draw.lognormal(0, 0.03, (200, 1, 12)) * draw.lognormal(0, 0.1, (200, 10, 12))
+    draws = (260 * np.outer(sizes, percent) * noise).astype(int)
+
+    def districts(votes):
+        rows = enumerate(zip(votes, sizes, regions, strict=True))
+        return [district(row, size, f"d{at}", region=region) for at, (row, size, region) in rows]
+
+    election = request("denmark", *districts(draws[0].tolist()))
+    ballot = ballot_of(election)
+    fast = simulate(election, ballot, draws[:, ballot.districts.contest, ballot.districts.party].T).lists
+    clauses = set()
+    for number, votes in enumerate(draws.tolist()):
+        expected, exact = (
+            reference.denmark(votes, sizes, regions, region_seats),
+            count("denmark", *districts(votes)),
+        )
+        clauses |= {clause.id for clause in exact.clauses}
+        if not exact.ties:
+            assert table(exact) == expected
+            assert (
+                fast[:, number] == np.array(expected)[ballot.districts.contest, ballot.districts.party]
+            ).all()
+    assert "overhang" in clauses
+
+
+def test_israel_near_half_of_the_votes():
+    capped = 0
+    for seed in range(60):
+        draw = random.Random(seed)
+        votes = [draw.randint(200_000, 500_000) for _ in range(7)]
+        votes.append(int(sum(votes) * draw.uniform(0.96, 1.01)))
+        allocation = count("israel", district(votes, 120))
+        assert in_order(allocation.seats) == reference.israel(votes, 120)
+        capped += bool(allocation.clauses)
+    assert capped > 10
+
+
+def test_scotland_with_ties_and_an_individual():
+    for seed in range(150):
+        draw = random.Random(seed)
+        votes = [6000 * draw.randint(1, 8) for _ in range(4)]
+        wins = [draw.randint(0, 5), draw.randint(0, 3), 0, draw.randint(0, 1)]
+        region = district(votes, 0, constituency_seats=named(wins))
+        allocation = count("scotland", region, parties=[{"id": "D", "individual": True}])
+        expected = reference.scotland(votes, wins, {3})
+        assert any(tie.broken_by == "lot" for tie in allocation.ties) == (expected is None)
+        assert expected in (None, in_order(allocation.seats))
+
+
+def test_germany_with_short_lists():
+    rules = {"preset": "germany", "threshold_percent": 0, "bonus": None, "compensation": {"house_seats": 60}}
+    for seed in range(30):
+        votes, _, districts = country(seed)
+        draw = random.Random(seed)
+        names = [[draw.randint(0, 15) for _ in row] for row in votes]
+        states = (d | {"seats": 0, "list_lengths": named(n)} for d, n in zip(districts, names, strict=True))
+        allocation = count(rules, *states)
+        assert table(allocation) == reference.germany(votes, 60, names)
+        assert allocation.house + allocation.vacant == 60
 
 
 def test_sweden():

@@ -76,8 +76,9 @@ def test_a_swedish_seat_is_given_back_only_in_a_district_of_three_or_more():
     assert table(count(rules, big, district([95, 5], 2, "Small"))) == [[0, 7], [2, 0]]
 
 
-def test_danish_levelling_seats_are_left_unplaced():
-    allocation = count("denmark", district([60, 40], 70, "N"), district([50, 50], 65, "S"))
+def test_levelling_seats_may_be_left_unplaced():
+    rules = {"preset": "denmark", "compensation": {"placing": "none"}}
+    allocation = count(rules, district([60, 40], 70, "N"), district([50, 50], 65, "S"))
     assert (allocation.house, sum(allocation.unplaced.values())) == (175, 40)
 
 

@@ -37,11 +37,19 @@ class Maker(random.Random):
             lambda: [self.hurdle()],
             self.one({}, {"fewer_than": 3, "percent": 2, "own_percent": 4}),
         )
-        return self.hurdle() | self.some(0.3, all_of=tests, any_of=tests, fallback=fallback)
+        return self.hurdle() | self.some(
+            0.3, all_of=tests, any_of=tests, fallback=fallback, in_every_district=self.one(True)
+        )
 
     def method(self):
         rounding = self.one("floor", "floor-plus-one", "half-up", "half-down")
-        quota = self.some(0.5, extra_seats=self.one(1), base=self.one("valid"), rounding=rounding)
+        quota = self.some(
+            0.5,
+            extra_seats=self.one(1),
+            base=self.one("valid"),
+            rounding=rounding,
+            no_gain_in_recount=self.one(True),
+        )
         phase = {
             "list_floor_percent": 80,
             "candidate_floor_percent": 20,
@@ -54,7 +62,7 @@ class Maker(random.Random):
         )
         return self.choice(
             [
-                *({"type": kind, "first_divisor": 1.4} for kind in ("dhondt", "sainte-lague")),
+                *({"type": kind, "first_divisor": 1.4} for kind in ("dhondt", "sainte-lague", "danish")),
                 *({"type": "quota", "quota": each} for each in (quota, phased)),
                 *("dhondt", "droop", "winner-takes-all", {"type": "sainte-lague", "most_seats": 4}),
             ]
@@ -67,8 +75,10 @@ class Maker(random.Random):
             scope=self.one("region", "district"),
             overhang=self.one("grow", "trim"),
             least_to_trim=self.one(3),
+            short_lists=self.one("vacant"),
+            individuals=self.one(True),
         )
-        placing = self.choice(["none", "by-party", "by-party", "one-per-district"])
+        placing = self.choice(["none", "by-party", "by-party", "by-region", "one-per-district"])
         size = {} if placing == "one-per-district" else {"levelling_seats": self.choice([0, 4])}
         return {"method": self.method(), "placing": placing} | size | parts
 
@@ -84,11 +94,17 @@ class Maker(random.Random):
             biproportional=self.one({}, {"strongest_gets_seat": True}),
         )
         rule |= self.some(
-            0.3, ties=self.one(["fewer-seats", "more-votes"]), alliance_split=self.one("candidates")
+            0.3,
+            ties=self.one(["fewer-seats", "more-votes"], ["alternating"]),
+            majority_needs_votes=self.one(True),
+            alliance_split=self.one("candidates"),
         )
         scale, is_open = self.choice(scales), self.random() < 0.3
         districts = [self.district(at, scale, rule, is_open) for at in range(self.randint(1, 3))]
-        own = self.one([{"id": "A", "threshold_percent": 0}, {"id": "B", "threshold_percent": 30}])
+        own = self.one(
+            [{"id": "A", "threshold_percent": 0}, {"id": "B", "threshold_percent": 30}],
+            [{"id": "A", "individual": True}],
+        )
         return request(rule, *districts, **self.some(0.2, alliances=self.one([["A", "B"]]), parties=own))
 
     def district(self, at, scale, rule, is_open):
@@ -100,6 +116,7 @@ class Maker(random.Random):
         personal = named([votes(self.randint(1, 4)) for _ in range(self.randint(2, 5))])
         lists = {name: sum(each) for name, each in personal.items()} | {"Others": votes(1)[0]}
         more = self.some(0.1, list_lengths=self.one({"A": 0}, {"B": 2}), blank=self.one(scale))
+        more |= self.some(0.03, levelled=self.one(False))
         if rule.get("constituencies"):
             first = [{"id": "c", "votes": dict(zip("ABZ", votes(3), strict=True))}]
             more |= self.choice([{"constituencies": first}, {"constituency_seats": {"A": 2, "Z": 1}}])

@@ -27,6 +27,15 @@ class Tie:
 
 
 @dataclass(frozen=True)
+class Clause:
+    """A clause that is idle in most counts, and acted in this one."""
+
+    id: str
+    parties: list[str]
+    effect: str
+
+
+@dataclass(frozen=True)
 class MissedThreshold:
     party: str
     step: str
@@ -89,5 +98,6 @@ class Allocation:
     """The last seat of each count over several districts or tiers."""
     missed_thresholds: list[MissedThreshold]
     ties: list[Tie]
+    clauses: list[Clause]
     seed: int
     warnings: list[str]

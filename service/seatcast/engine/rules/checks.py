@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.rules.rule import Rule
 from seatcast.engine.rules.sizes import direct_seats
 
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
 
 MAX_TABLE_CELLS = 2500
 MOST_HINTS = 10
+# About what a seat takes in a Scottish region.
+NOTABLE_SHARE = 0.05
+# The label alone or after a name, as results print it. "Independent Green Voice" is a party.
+INDIVIDUAL = re.compile(r"(^|\()(individual|independent|ind)\.?\)?$", re.IGNORECASE)
 
 
 def check_against_rule(election: Election) -> None:
@@ -24,8 +30,11 @@ def check_against_rule(election: Election) -> None:
     for position, district in enumerate(election.districts):
         try:
             _check_district(rule, district)
+            _check_tables(election, district)
         except InvalidInput as error:
             raise error.inside(f"districts[{position}]") from None
+    if not any(district.levelled for district in election.districts):
+        raise InvalidInput("districts", "At least one must be `levelled`.")
     if rule.biproportional:
         names = {*election.party_ids, *election.voted_names}
         if (cells := len(names) * len(election.districts)) > MAX_TABLE_CELLS:
@@ -61,6 +70,10 @@ def _check_district(rule: Rule, district: District) -> None:
         _check_alliances("alliances", rule)
     if compensation and compensation.scope == "region" and district.region is None:
         raise InvalidInput("region", "The rule compensates by region. Give every district one.")
+    if not district.levelled and not (method and compensation and compensation.scope == "nation"):
+        raise InvalidInput(
+            "levelled", "This rule has no national levelling seats to stay out of. Leave it out."
+        )
     if district.lengths and method and not method.is_proportional:
         path = "candidates" if district.candidates else "list_lengths"
         raise InvalidInput(path, "This rule has no lists. Give the candidates' votes in `votes`.")
@@ -77,12 +90,38 @@ def _check_district(rule: Rule, district: District) -> None:
         )
 
 
+def _check_tables(election: Election, district: District) -> None:
+    for name in district.precincts_led:
+        if name not in district.votes and election.identify(name) is None:
+            raise unknown("precincts_led", "party", name, district.votes)
+    left = dict(district.votes)
+    for name, table in district.second_votes_of.items():
+        if district.votes.get(name):
+            raise InvalidInput("second_votes_of", f"{name!r} has a list, and is no independent. Remove it.")
+        for party, votes in table.items():
+            if party not in left:
+                raise unknown(f"second_votes_of.{name}", "party", party, left)
+            left[party] -= votes
+            if left[party] < 0:
+                raise InvalidInput(
+                    f"second_votes_of.{name}",
+                    f"They are part of the district's `votes`, where {party!r} has fewer.",
+                )
+
+
+def individuals(election: Election, names: Iterable[str]) -> set[str]:
+    """Those declared so and, where the rule has individuals on the list ballot, those labelled so."""
+    declared = {party.id: party.individual for party in election.parties if party.individual is not None}
+    rule = election.rule.compensation
+    return {n for n in names if declared.get(n, rule and rule.individuals and INDIVIDUAL.search(n.strip()))}
+
+
 def rule_warnings(election: Election) -> tuple[str, ...]:
     return tuple(_warnings(election))
 
 
 def _warnings(election: Election) -> Iterator[str]:
-    rule, districts, house = election.rule, election.districts, election.seat_plan.house
+    rule, districts = election.rule, election.districts
     if rule.method and any(rule.method.quota.candidate_floors):
         bare = [d.id for d in districts if not d.candidates or lacks_candidates(election, d)]
         if bare:
@@ -97,15 +136,52 @@ def _warnings(election: Election) -> Iterator[str]:
         yield "The rule has no constituencies, so `constituency_seats` are not used."
     elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
         yield f"Counted as independents, as they hold constituencies and have no list: {listed(alone)}."
+    house = election.seat_plan.house - sum(district.seats for district in districts if not district.levelled)
+    if election.seat_plan.regions_assumed:
+        yield (
+            "The regions' levelling seats are taken to follow their fixed seats, which sways no party's total. "
+            "Give the official ones as `rules.compensation.region_seats`."
+        )
+    yield from _partly_standing(election)
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
         yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
     hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
-    if any(hurdle.scope == "region" for hurdle in hurdles) and any(d.region is None for d in districts):
+    if any(hurdle.scope == "region" for hurdle in hurdles) and any(
+        d.region is None and d.levelled for d in districts
+    ):
         yield "The rule's threshold looks at regions. Districts without a `region` count as one."
     yield from _misspelt_parties(election)
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
         yield "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal ones."
+
+
+def _partly_standing(election: Election) -> Iterator[str]:
+    """Names whose seats turn on something that their absence from some districts leaves in doubt."""
+    rule = election.rule
+    asks_all = any(threshold.in_every_district for threshold in rule.thresholds)
+    if not asks_all and not (rule.compensation and rule.compensation.individuals):
+        return
+    stood, districts = districts_contested(election)
+    if asks_all:
+        if some := [p.id for p in election.parties if 0 < stood[p.id] < districts and p.stands_in is None]:
+            yield (
+                f"Without votes in every district, these fail the threshold: {listed(some)}. In a forecast, "
+                "`stands_in` says that a party now stands everywhere."
+            )
+    elif districts > 1:
+        local = {name for name in stood if stood[name] == 1 and election.can_win(name)}
+        local -= {*election.party_ids, *individuals(election, local)}
+        tables = ((d.votes, NOTABLE_SHARE * sum(d.votes.values())) for d in election.districts)
+        if strong := sorted(n for votes, least in tables for n in local & votes.keys() if votes[n] > least):
+            yield f"Counted as lists: {listed(strong)}. Declare one that is a person as `individual`."
+
+
+def districts_contested(election: Election) -> tuple[Counter[str], int]:
+    """By name, the levelled districts in whose `votes` it has any; and how many have votes at all."""
+    tables = [d.votes for d in election.districts if d.levelled and any(d.votes.values())]
+    meant = {name: election.identify(name) or name for name in election.voted_names}
+    return Counter(each for t in tables for each in {meant[name] for name in t if t[name]}), len(tables)
 
 
 def lacks_candidates(election: Election, district: District) -> bool:

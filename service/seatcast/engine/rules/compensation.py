@@ -8,11 +8,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from seatcast.engine.rules.clerk import Clerk, Values
-from seatcast.engine.rules.layout import Layout, Pools
+from seatcast.engine.rules.districts import list_field
+from seatcast.engine.rules.groups import Groups
+from seatcast.engine.rules.layout import Layout, Pools, Regions
 from seatcast.engine.rules.methods import share_with_bonus
-from seatcast.engine.rules.presets import SAINTE_LAGUE
+from seatcast.engine.rules.presets import DANISH, SAINTE_LAGUE
 from seatcast.engine.rules.races import (
     NO_CAP,
+    Applied,
     Field,
     divisor,
     field_of,
@@ -23,6 +26,9 @@ from seatcast.engine.rules.races import (
     tie_keys,
 )
 from seatcast.engine.rules.rule import Compensation, Method
+
+# Lifts any claim above all that are not lifted, and keeps 1e12 votes within single precision.
+AHEAD = 1e24
 
 
 class Pick(NamedTuple):
@@ -35,6 +41,24 @@ class Pick(NamedTuple):
     shut_out: Values
 
 
+def compensation_field(
+    clerk: Clerk, layout: Layout, votes: Values, passed: Values | None, direct: Values
+) -> Field:
+    """The lists that take part, with the votes that count and the seats of all tiers that they can fill."""
+    if (aside := layout.second_votes) is not None:
+        part = clerk.divide(clerk.number(aside.votes), clerk.number(aside.of_list))
+        lost = aside.lists.total(clerk, part * (direct[aside.independent] > 0))
+        clerk.note(Applied("second-votes", lost > 0))
+        votes = votes * clerk.xp.maximum(1 - lost, 0)
+    field = list_field(clerk, layout, votes if layout.apart is None else votes * ~layout.apart, passed, None)
+    if field.most is None:
+        return field
+    most = field.most + direct
+    if layout.individual is not None:
+        most = clerk.xp.where(layout.individual & (direct > 0), direct, most)
+    return field._replace(most=most)
+
+
 def compensate(
     clerk: Clerk, layout: Layout, rule: Compensation, field: Field, votes: Values, held: Values
 ) -> tuple[Values, Values]:
@@ -44,9 +68,13 @@ def compensate(
     cast = pools.total(clerk, votes)
     rivals = field_of(clerk, pools.total(clerk, field.votes), layout.rank[pools.party])
     # Where leaders sit only within their party's share, just those with no list at all keep their seats.
-    apart = held * pools.spread(cast == 0 if unseats else ~rivals.runs)
-    held = held * pools.spread(rivals.runs)
+    stays = pools.spread(cast == 0 if unseats else ~rivals.runs)
+    apart = held * (stays if layout.apart is None else stays | layout.apart)
+    held = (held - apart) * pools.spread(rivals.runs)
     firm = _firm_seats(layout, rule, held, unseats)
+    listed = field
+    if rule.short_lists == "vacant":
+        field = field._replace(most=None)
     rivals = rivals._replace(
         least=None if firm is None else pools.total(clerk, firm), most=_pooled_cap(clerk, pools, rule, field)
     )
@@ -57,14 +85,22 @@ def compensate(
     due = run_each(clerk, pools.areas, kernel, rivals, seats, valid, outside)
     if rule.overhang == "grow":
         due = xp.maximum(due, pools.total(clerk, held))
+    if places := pools.lists is not None and rule.placing != "none":
+        if unseats:
+            held = 0 * held
+        elif rule.overhang == "trim" and layout.rule.method is not None:
+            held = _give_back(clerk, layout, pools, layout.rule.method, field, held, firm, due)
+        held = _place(clerk, layout, pools, rule, field, votes, held, due)
+    if listed.most is not None and rule.short_lists == "vacant":
+        if places:
+            empty = pools.total(clerk, xp.maximum(held - listed.most, 0))
+            held = xp.minimum(held, listed.most)
+        else:
+            empty = xp.maximum(due - pools.total(clerk, xp.maximum(listed.most * listed.runs, held)), 0)
+        clerk.note(Applied("short-list", empty, "compensation"))
+        due = due - empty
     by_party = clerk.add_up(due + kept, pools.party, len(layout.rank))
-    if pools.lists is None:
-        return by_party, due + kept
-    if unseats:
-        held = 0 * held
-    elif rule.overhang == "trim" and layout.rule.method is not None:
-        held = _give_back(clerk, layout, pools, layout.rule.method, field, held, firm, due)
-    return by_party, apart + _place(clerk, layout, pools, rule, field, votes, held, due)
+    return by_party, due + kept if pools.lists is None else apart + held
 
 
 def _firm_seats(layout: Layout, rule: Compensation, held: Values, unseats: bool) -> Values | None:
@@ -106,7 +142,7 @@ def _give_back(
         return field.votes / divisor(clerk, method, held)
 
     kept = _one_by_one(clerk, "giving-back", field, weakness, has_spare, held, change=-1)
-    return _match(clerk, "re-awarding", layout, pools, field, claim, kept, room, due)
+    return _match(clerk, "re-awarding", layout.districts, pools, field, claim, kept, room, due)
 
 
 def _place(
@@ -120,23 +156,53 @@ def _place(
     due: Values,
 ) -> Values:
     assert pools.lists is not None
-    if rule.placing == "none":
-        return held
     # The first divisor guards a district's seats against small parties; a party's own lists need no guard.
     method = replace(rule.method, first_divisor=1) if rule.method.divides else SAINTE_LAGUE
-    if rule.placing == "by-party":
+    if layout.regions is not None:
+        return _place_by_region(clerk, layout, layout.regions, field, held, due)
+    if rule.placing != "one-per-district":
         kernel = partial(highest_averages, clerk, "placing", method)
         return run_each(clerk, pools.lists, kernel, field._replace(least=held), due)
     seats_per_vote = clerk.divide(layout.seats, layout.districts.total(clerk, votes))
     claims = field.votes / divisor(clerk, method, held) * layout.districts.spread(seats_per_vote)
     room = layout.districts.total(clerk, held) + 1
-    return _match(clerk, "placing", layout, pools, field, lambda _: claims, held, room, due)
+    return _match(clerk, "placing", layout.districts, pools, field, lambda _: claims, held, room, due)
+
+
+def _place_by_region(
+    clerk: Clerk, layout: Layout, regions: Regions, field: Field, held: Values, due: Values
+) -> Values:
+    """Seats go to a party in a region by Sainte-Laguë, and then to its districts there by 1, 4, 7."""
+    xp, cells, parties = clerk.xp, layout.scopes["region"], regions.parties
+    most = None if field.most is None else cells.total(clerk, field.most * field.runs)
+    rivals = field_of(clerk, cells.total(clerk, field.votes), layout.rank[cells.party], most)
+    start = cells.total(clerk, held)
+    room = cells.areas.total(clerk, start) + regions.seats
+
+    def attempt(_: Any, state: tuple[Values, Values, Values]) -> tuple[Values, Values, Values]:
+        """A party that finds the regions in which it stands full is served ahead of the others next time."""
+        early = state[1]
+        votes = rivals.votes * xp.where(parties.spread(early), clerk.number(AHEAD), 1)
+
+        def claim(held: Values) -> Values:
+            return votes / divisor(clerk, SAINTE_LAGUE, held)
+
+        placed = _match(clerk, "regions", cells.areas, parties, rivals, claim, start, room, due)
+        short = parties.total(clerk, placed) < due
+        return placed, early | short, short & ~early
+
+    nobody = xp.zeros(due.shape, bool)
+    placed = clerk.loop(lambda state: state[2], attempt, (start, nobody, ~nobody), len(due) + 1)[0]
+    if cells.lists is None:
+        return placed
+    kernel = partial(highest_averages, clerk, "placing", DANISH)
+    return run_each(clerk, cells.lists, kernel, field._replace(least=held), placed)
 
 
 def _match(
     clerk: Clerk,
     step: str,
-    layout: Layout,
+    areas: Groups,
     pools: Pools,
     field: Field,
     claim: Callable[[Values], Values],
@@ -144,10 +210,10 @@ def _match(
     room: Values,
     due: Values,
 ) -> Values:
-    """Go down the claims, until each district holds `room` seats or no party is short of its `due`."""
+    """Go down the claims, until each area holds `room` seats or no party is short of its `due`."""
 
     def still_open(held: Values) -> Values:
-        vacant = layout.districts.spread(layout.districts.total(clerk, held) < room)
+        vacant = areas.spread(areas.total(clerk, held) < room)
         return has_room(field, held) & vacant & pools.spread(pools.total(clerk, held) < due)
 
     return _one_by_one(clerk, step, field, claim, still_open, held, change=1)

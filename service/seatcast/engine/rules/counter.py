@@ -13,9 +13,10 @@ from seatcast.engine.election import Election
 from seatcast.engine.pytrees import pytree, static
 from seatcast.engine.rules.biproportional import fit_table
 from seatcast.engine.rules.clerk import Clerk, FastClerk, Values
-from seatcast.engine.rules.compensation import compensate
+from seatcast.engine.rules.compensation import compensate, compensation_field
 from seatcast.engine.rules.districts import elect, fill_districts, lead_constituencies, list_field
 from seatcast.engine.rules.layout import Layout, lay_out_count
+from seatcast.engine.rules.races import Applied
 from seatcast.engine.rules.thresholds import screen
 from seatcast.engine.stages import SeatCounter, Seats, Votes
 
@@ -38,13 +39,15 @@ def count_seats(clerk: Clerk, layout: Layout, votes: Votes) -> Seats:
         else:
             held = held + fill_districts(clerk, layout, rule.method, field, cast, votes.candidates)
     if rule.compensation is not None:
-        qualified = screen(clerk, "compensation", layout, rule.compensation.threshold, cast, held)
-        field = list_field(clerk, layout, cast, qualified, None)
-        field = field if field.most is None else field._replace(most=field.most + direct)
-        parties, held = compensate(clerk, layout, rule.compensation, field, cast, held)
+        inside, wins = (each if layout.levelled is None else each * layout.levelled for each in (cast, held))
+        qualified = screen(clerk, "compensation", layout, rule.compensation.threshold, inside, wins)
+        field = compensation_field(clerk, layout, inside, qualified, direct)
+        parties, held = compensate(clerk, layout, rule.compensation, field, inside, held)
         runs, passed = runs | field.runs, passed if qualified is None else qualified
     if layout.open_lists is not None:
         elected, held = elect(clerk, layout.open_lists, held, runs, votes.candidates)
+    if layout.individual is not None:
+        clerk.note(Applied("individual", layout.individual & (held > 0) & (cast > 0)))
     return Seats(
         parties=layout.by_party(clerk, held) if parties is None else parties,
         lists=held,

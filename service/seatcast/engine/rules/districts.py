@@ -10,7 +10,7 @@ from seatcast.engine.rules.clerk import Clerk, Values
 from seatcast.engine.rules.layout import FirstVotes, Layout, OpenLists, Pools
 from seatcast.engine.rules.methods import quota_of, share, share_with_bonus
 from seatcast.engine.rules.presets import DHONDT
-from seatcast.engine.rules.races import NO_CAP, Field, field_of, first_place, most_votes, run_each
+from seatcast.engine.rules.races import NO_CAP, Applied, Field, field_of, first_place, most_votes, run_each
 from seatcast.engine.rules.rule import Method
 
 
@@ -26,7 +26,7 @@ def list_field(clerk: Clerk, layout: Layout, votes: Values, passed: Values | Non
     if most is not None:
         cap = clerk.xp.full(layout.can_win.shape, most) if cap is None else clerk.xp.minimum(cap, most)
     runs = layout.can_win if passed is None else passed
-    return field_of(clerk, votes * runs, layout.rank[layout.party], most=cap)
+    return field_of(clerk, votes * runs, layout.list_rank, most=cap)
 
 
 def fill_districts(
@@ -40,19 +40,25 @@ def fill_districts(
             most_by_phase=_above_floors(clerk, layout, lists, method, field, personal, quota)
         )
     kernel = partial(share_with_bonus, clerk, "district", method, None if rule.compensation else rule.bonus)
-    if layout.alliances is None:
-        won = run_each(clerk, layout.districts, kernel, field, layout.seats, valid)
-        totals, areas = field.votes, layout.districts
-    else:
-        joint = _joined(clerk, layout, layout.alliances, field)
-        totals, areas = joint.votes, layout.alliances.areas
-        pooled = run_each(clerk, areas, kernel, joint, layout.seats, valid)
+    alliances = layout.alliances
+    areas = layout.districts if alliances is None else alliances.areas
+    joint = field if alliances is None else _joined(clerk, layout, alliances, field)
+
+    won = run_each(clerk, areas, kernel, joint, layout.seats, valid)
+    if rule.majority_needs_votes and method.is_proportional and not rule.bonus:
+        minority = clerk.at_least(areas.spread(areas.total(clerk, joint.votes)), 2 * joint.votes)
+        cap = clerk.xp.where(minority, areas.spread((layout.seats + 1) // 2), NO_CAP)
+        capped = joint._replace(most=cap if joint.most is None else clerk.xp.minimum(cap, joint.most))
+        clerk.note(Applied("half-the-seats", won > cap, "district"))
+        # A count with caps is slower, and few draws need it.
+        recount = partial(run_each, clerk, areas, kernel, capped, layout.seats, valid)
+        won = clerk.loop(lambda won: won > cap, lambda *_: recount(), won, 1)
+    if alliances is not None and alliances.lists is not None:
         inside = partial(share, clerk, "alliance", DHONDT if method.quota.phases else method)
-        assert layout.alliances.lists is not None
-        won = run_each(clerk, layout.alliances.lists, inside, field, pooled, joint.votes)
+        won = run_each(clerk, alliances.lists, inside, field, won, joint.votes)
     if lists is None or lists.districts is None:
         return won
-    reached = areas.total(clerk, clerk.at_least(totals, areas.spread(quota))) > 0
+    reached = areas.total(clerk, clerk.at_least(joint.votes, areas.spread(quota))) > 0
     unknown = layout.districts.total(clerk, field.runs & ~lists.known) > 0
     return _top_candidates(clerk, layout, lists, field, personal, won, ~reached & ~unknown)
 

@@ -60,7 +60,7 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
             name: sum(map(won.__getitem__, members)) for name, members in election.coalitions.items()
         },
         house=house,
-        vacant=max(election.seat_plan.house - house, 0),
+        vacant=max(election.seat_plan.house - house, explainer.unfilled_seats()),
         unplaced={name: won[name] - n for name, n in zip(ballot.names, placed, strict=True) if won[name] > n},
         districts=[
             DistrictResult(d.id, by_district[at], last_seats.get(d.id), constituencies[at], elected[at])
@@ -73,8 +73,9 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
             key=lambda miss: (miss.step, miss.area or "", -miss.votes),
         ),
         ties=list(explainer.ties()),
+        clauses=explainer.clauses(),
         seed=seed,
-        warnings=[*rule_warnings(ordered), *count_warnings(ordered, ballot, clerk)],
+        warnings=[*rule_warnings(ordered), *count_warnings(ordered, ballot, clerk, by_district)],
     )
 
 
@@ -82,9 +83,13 @@ def under_party_ids(election: Election, votes: Mapping[str, float]) -> dict[str,
     """The votes, with each declared party's added up under its id, whichever of its names they have."""
     merged: dict[str, Fraction] = defaultdict(Fraction)
     for name, count in votes.items():
-        party = election.identify(name)
-        merged[party if party is not None and election.declares(party) else name] += exactly(count)
+        merged[_party_id(election, name)] += exactly(count)
     return {name: float(count) for name, count in merged.items()}
+
+
+def _party_id(election: Election, name: str) -> str:
+    party = election.identify(name)
+    return party if party is not None and election.declares(party) else name
 
 
 def _in_fixed_order(election: Election) -> Election:
@@ -92,6 +97,8 @@ def _in_fixed_order(election: Election) -> Election:
 
     def tidy(votes: Mapping[str, float]) -> dict[str, float]:
         return dict(sorted(under_party_ids(election, votes).items()))
+
+    id_of = partial(_party_id, election)
 
     def in_order(district: District) -> District:
         return replace(
@@ -102,6 +109,8 @@ def _in_fixed_order(election: Election) -> Election:
                 for each in sorted(district.constituencies, key=BY_ID)
             ),
             constituency_seats=dict(sorted(district.constituency_seats.items())),
+            second_votes_of={id_of(name): tidy(each) for name, each in district.second_votes_of.items()},
+            precincts_led={id_of(name): led for name, led in district.precincts_led.items()},
             candidates=tuple(sorted(district.candidates, key=attrgetter("party", "id"))),
         )
 

@@ -101,9 +101,20 @@ def check_outcome(
             )
 
 
-def count_warnings(election: Election, ballot: Ballot, clerk: ExactClerk) -> Iterator[str]:
+def count_warnings(
+    election: Election, ballot: Ballot, clerk: ExactClerk, seats: list[dict[str, int]]
+) -> Iterator[str]:
     if any(record.contests.any() for record in clerk.records(Unrounded)):
         yield "The votes are too few for the seats to round the quota, so they are counted as shares."
+    if election.rule.compensation and election.rule.compensation.sets_aside_second_votes:
+        lists = {name for district in election.districts for name, votes in district.votes.items() if votes}
+        if unknown := [
+            name
+            for district, won in zip(election.districts, seats, strict=True)
+            for name in won
+            if won[name] and name not in lists and name not in district.second_votes_of
+        ]:
+            yield f"The second votes of those who elected {listed(unknown)} count. Give them as `second_votes_of`."
     if absent := absent_parties(election):
         yield f"Declared, but in no district's votes: {listed(party.id for party in absent)}."
     spellings = defaultdict(list)

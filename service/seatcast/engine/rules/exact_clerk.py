@@ -59,7 +59,11 @@ class ExactClerk(Clerk):
 
     def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
         chosen, wanted = tied.copy(), np.broadcast_to(wanted, tied.shape[1:])
-        keys = [np.broadcast_to(key, tied.shape) for key in (*keys, self.lots(tied.shape, turn))]
+        lots = self.lots(tied.shape, turn)
+        if "alternating" in self.ties:
+            # The lot is that of the first tie, and its winner loses every second one.
+            lots = lots * -np.sign(keys[self.ties.index("alternating")])
+        keys = [np.broadcast_to(key, tied.shape) for key in (*keys, lots)]
         for contest in np.argwhere(tied.sum(axis=0) > wanted):
             cells = [(row, *contest) for row in np.flatnonzero(tied[:, *contest])]
             cells.sort(key=lambda cell: [key[cell] for key in keys], reverse=True)

@@ -1,4 +1,4 @@
-"""From the clerk's records to ties, last seats and missed thresholds."""
+"""From the clerk's records to ties, last seats, missed thresholds and the clauses that acted."""
 
 from __future__ import annotations
 
@@ -10,20 +10,30 @@ import numpy as np
 
 from seatcast.engine.ballot import Ballot
 from seatcast.engine.election import Election
-from seatcast.engine.rules.allocation import LastSeat, MissedThreshold, Tie
+from seatcast.engine.rules.allocation import Clause, LastSeat, MissedThreshold, Tie
 from seatcast.engine.rules.biproportional import Table, cheapest_chains
 from seatcast.engine.rules.clerk import Values
 from seatcast.engine.rules.compensation import Pick
 from seatcast.engine.rules.exact_clerk import ExactClerk
 from seatcast.engine.rules.layout import Layout, Pools
 from seatcast.engine.rules.methods import QuotaTest
-from seatcast.engine.rules.races import Field, Race, has_room, tie_keys
+from seatcast.engine.rules.races import Applied, Field, Race, has_room, tie_keys
 from seatcast.engine.rules.rule import Scope
 from seatcast.engine.rules.sizes import area_labels
 from seatcast.engine.rules.thresholds import Screening
 
 Label = tuple[str, str | None]
 """A runner's name and its area."""
+
+EFFECTS = {
+    "overhang": "Keeps the seats held, and stays out of the new count.",
+    "no-gain": "Gets no more in the new count than in the first.",
+    "every-district": "Fails the threshold for not standing in every district.",
+    "short-list": "Has too few names, so seats stay empty.",
+    "half-the-seats": "Stops at half of the seats, having no more than half of the votes.",
+    "individual": "Is one person, and takes no second seat.",
+    "second-votes": "Loses the second votes of those who elected an independent.",
+}
 
 
 class Explainer:
@@ -80,6 +90,18 @@ class Explainer:
             for row, contest, _ in np.argwhere(field.runs & (field.votes < quota.floor)):
                 label = self._label("district", field.who[row, contest, 0])
                 yield _missed("quota", label, field.votes[row, contest, 0], quota.floor[contest, 0], None)
+
+    def clauses(self) -> list[Clause]:
+        names: dict[str, set[str]] = {}
+        for clause, times, step, who in self.clerk.records(Applied):
+            for item in np.flatnonzero(times) if who is None else who[times]:
+                names.setdefault(clause, set()).add(self._label(step, int(item))[0])
+        return [Clause(clause, sorted(parties), EFFECTS[clause]) for clause, parties in names.items()]
+
+    def unfilled_seats(self) -> int:
+        return sum(
+            int(each.times.sum()) for each in self.clerk.records(Applied) if each.clause == "short-list"
+        )
 
     def stranded_districts(self) -> list[str | None]:
         """Those in which no list has a whole quota."""
@@ -159,6 +181,8 @@ class Explainer:
             return ballot.names[ballot.constituencies.party[who]], constituency.id
         if kind == "parties":
             return ballot.names[who], None
+        if kind == "regions":
+            return self._pool_labels(self.layout.scopes["region"], "region")[who]
         if kind == "compensation":
             return self._rivals[who]
         return self._units[who] if kind == "district" else self._lists[who]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from seatcast.engine.ballot import Ballot
 from seatcast.engine.election import Election
 from seatcast.engine.pytrees import pytree, static
+from seatcast.engine.rules.checks import districts_contested, individuals
 from seatcast.engine.rules.clerk import Clerk, Values
 from seatcast.engine.rules.groups import Groups, group_by, groups_of, number_pairs
 from seatcast.engine.rules.races import NO_CAP
@@ -63,6 +66,26 @@ class OpenLists:
 
 
 @pytree
+class Regions:
+    parties: Pools
+    """Each party's pools of the region scope, in the place of its lists."""
+    seats: np.ndarray
+    """By region: its levelling seats."""
+
+
+@pytree
+class SecondVotes:
+    """By entry of the districts' `second_votes_of`."""
+
+    lists: Groups
+    """The entries of each candidacy."""
+    independent: np.ndarray
+    """The candidacy whose win sets the votes aside."""
+    votes: np.ndarray
+    of_list: np.ndarray
+
+
+@pytree
 class Layout:
     """Arrays by item have a last axis of one, to broadcast over draws."""
 
@@ -81,6 +104,7 @@ class Layout:
     """By candidacy: its district's blank ballots for each valid vote."""
     rank: np.ndarray
     """By party."""
+    list_rank: np.ndarray
     own_percent: np.ndarray | None
     """By party: its own threshold, or -1."""
     scopes: Mapping[Scope, Pools]
@@ -89,6 +113,16 @@ class Layout:
     """By candidacy: constituencies taken as won."""
     lengths: np.ndarray | None
     """By candidacy: the seats that the list can fill."""
+    individual: np.ndarray | None
+    """By candidacy, as are the next three; each is None where it would set none apart."""
+    everywhere: np.ndarray | None
+    """Whether its party stands in every district."""
+    levelled: np.ndarray | None
+    """Whether its district is inside the compensation."""
+    apart: np.ndarray | None
+    """Whether it keeps its seats, and takes no part in the compensation."""
+    regions: Regions | None
+    second_votes: SecondVotes | None
     first_votes: FirstVotes | None
     open_lists: OpenLists | None
     cells: np.ndarray | None
@@ -113,6 +147,16 @@ def lay_out_count(election: Election, ballot: Ballot) -> Layout:
     )
     if cells is not None:
         cells[table.party[table.real], table.contest[table.real]] = np.flatnonzero(table.real)
+    rank = _by_party(ballot, ranks, UNRANKED).astype(np.int32)
+    scopes = {scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))}
+    levelled = np.array([district.levelled for district in election.districts])[table.contest, None]
+    individual = _individuals(election, ballot)
+    apart = ~levelled | (individual & (rule.compensation is not None and not rule.compensation.individuals))
+    lengths = _by_candidacy(election, ballot, [district.lengths for district in election.districts], NO_CAP)
+    if individual.any():
+        lengths = np.minimum(np.where(individual, 1, NO_CAP), NO_CAP if lengths is None else lengths).astype(
+            np.int32
+        )
     return Layout(
         rule=rule,
         whole_votes=ballot.counted,
@@ -123,14 +167,21 @@ def lay_out_count(election: Election, ballot: Ballot) -> Layout:
         lone_list=cells[:, 0] if cells is not None and len(seats) == 1 else None,
         can_win=(ballot.can_win[table.party] & table.real)[:, None],
         blank=ballot.blank[table.contest, None],
-        rank=_by_party(ballot, ranks, UNRANKED).astype(np.int32),
+        rank=rank,
+        list_rank=_list_ranks(election, ballot, rank[table.party]),
         own_percent=_by_party(ballot, own, -1) if max(own, default=-1) >= 0 else None,
-        scopes={scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))},
+        scopes=scopes,
         alliances=alliances,
         given_seats=_by_candidacy(
-            ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
+            election, ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
         ),
-        lengths=_by_candidacy(ballot, [district.lengths for district in election.districts], NO_CAP),
+        lengths=lengths,
+        individual=individual if individual.any() else None,
+        everywhere=_everywhere(election, ballot, levelled),
+        levelled=None if levelled.all() else levelled,
+        apart=apart if apart.any() else None,
+        regions=_regions(election, scopes),
+        second_votes=_second_votes(election, ballot),
         first_votes=_first_votes(ballot),
         open_lists=_open_lists(rule, ballot, alliances),
         cells=cells if rule.biproportional else None,
@@ -141,15 +192,71 @@ def _by_party(ballot: Ballot, declared: Sequence[float], rest: float) -> np.ndar
     return np.array([*declared, *[rest] * (len(ballot.names) - len(declared))], float)[:, None]
 
 
-def _by_candidacy(ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int) -> np.ndarray | None:
+def _candidacy(election: Election, ballot: Ballot, district: int, name: str) -> int | None:
+    found = ballot.candidacies
+    return found.get((district, name), found.get((district, election.identify(name) or name)))
+
+
+def _by_candidacy(
+    election: Election, ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int
+) -> np.ndarray | None:
     if not any(tables):
         return None
     values = np.full((len(ballot.districts.party), 1), rest, np.int32)
     for district, table in enumerate(tables):
         for name, value in table.items():
-            if (district, name) in ballot.candidacies:
-                values[ballot.candidacies[district, name]] = value
+            if (slot := _candidacy(election, ballot, district, name)) is not None:
+                values[slot] = value
     return values
+
+
+def _list_ranks(election: Election, ballot: Ballot, ranks: np.ndarray) -> np.ndarray:
+    tables = [district.precincts_led for district in election.districts]
+    if (led := _by_candidacy(election, ballot, tables, 0)) is None:
+        return ranks
+    return np.where(np.array(list(map(bool, tables)))[ballot.districts.contest, None], UNRANKED - led, ranks)
+
+
+def _individuals(election: Election, ballot: Ballot) -> np.ndarray:
+    people = individuals(election, ballot.names)
+    return np.array([name in people for name in ballot.names])[ballot.districts.party, None]
+
+
+def _everywhere(election: Election, ballot: Ballot, levelled: np.ndarray) -> np.ndarray | None:
+    """Neither a draw with no vote somewhere nor a report that leaves a party out may disqualify it."""
+    if not any(threshold.in_every_district for threshold in election.rule.thresholds):
+        return None
+    table = ballot.districts
+    stands = (table.votes > 0) & levelled[:, 0]
+    on_ballot = np.bincount(table.party, stands, len(ballot.names)) == len(set(table.contest[stands]))
+    stood, districts = districts_contested(election)
+    stated = {party.id for party in election.parties if party.stands_in is not None}
+    in_tables = [0 < stood[name] == districts and name not in stated for name in ballot.names]
+    return (on_ballot | in_tables)[table.party, None] | ~levelled
+
+
+def _regions(election: Election, scopes: Mapping[Scope, Pools]) -> Regions | None:
+    if not (seats := election.seat_plan.regions) or (nation := scopes["nation"]).lists is None:
+        return None
+    lists = group_by(np.searchsorted(nation.party, scopes["region"].party), len(nation.party))
+    return Regions(replace(nation, lists=lists), np.array(seats, np.int32)[:, None])
+
+
+def _second_votes(election: Election, ballot: Ballot) -> SecondVotes | None:
+    rule, find = election.rule.compensation, partial(_candidacy, election, ballot)
+    entries = [
+        (*slots, votes, district.votes[name])
+        for at, district in enumerate(election.districts)
+        for independent, table in district.second_votes_of.items()
+        for name, votes in table.items()
+        if None not in (slots := (find(at, name), find(at, independent)))
+    ]
+    if not (entries and rule and rule.sets_aside_second_votes):
+        return None
+    lists, winners, given, of_list = map(np.array, zip(*entries, strict=True))
+    return SecondVotes(
+        group_by(lists, len(ballot.districts.party)), winners, given[:, None], of_list[:, None]
+    )
 
 
 def _scopes_of(rule: Rule) -> Iterator[Scope]:
@@ -157,6 +264,8 @@ def _scopes_of(rule: Rule) -> Iterator[Scope]:
         yield from (hurdle.scope for hurdle in (threshold, *threshold.all_of, *threshold.any_of))
     if rule.compensation:
         yield rule.compensation.scope
+        if rule.compensation.placing == "by-region":
+            yield "region"
 
 
 def _pools(election: Election, ballot: Ballot, scope: Scope) -> Pools:

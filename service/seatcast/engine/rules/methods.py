@@ -12,6 +12,7 @@ from seatcast.engine.rules.groups import Groups
 from seatcast.engine.rules.presets import DHONDT
 from seatcast.engine.rules.races import (
     NO_CAP,
+    Applied,
     Field,
     first_place,
     highest_averages,
@@ -115,20 +116,34 @@ def _remainders_above(
 ) -> Values:
     """A list that gets less than its least keeps that and leaves; the rest share again, with a new quota."""
 
+    xp, least = clerk.xp, field.least
+    assert least is not None
+
+    def share_rest(won: Values, gone: Values) -> Values:
+        rest = field._replace(votes=field.votes * ~gone, least=None)
+        left = xp.maximum(seats - clerk.total(won * gone), 0)
+        quota = quota_of(clerk, rule, rest.votes, valid - clerk.total(field.votes * gone), left)
+        return xp.where(gone, won, largest_remainders(clerk, step, rest, left, quota))
+
+    nobody = xp.zeros(field.votes.shape, bool)
+    first = share_rest(least, nobody)
+    most = xp.maximum(first, least) if rule.no_gain_in_recount else NO_CAP
+
     def share_again(_: Any, state: tuple[Values, Values]) -> tuple[Values, Values]:
         won, gone = state
-        gone = gone | (won < field.least)
-        rest = field._replace(votes=field.votes * ~gone, least=None)
-        left = clerk.xp.maximum(seats - clerk.total(field.least * gone), 0)
-        votes = valid - clerk.total(field.votes * gone)
-        quota = quota_of(clerk, rule, rest.votes, votes, left)
-        return clerk.xp.where(gone, field.least, largest_remainders(clerk, step, rest, left, quota)), gone
+        short, over = clerk.total(xp.maximum(least - won, 0)), clerk.total(xp.maximum(won - most, 0))
+        # Settling the larger fault first leaves seats that the rest can share within their bounds.
+        gained = (won > most) & (over >= short)
+        full = (won < least + rule.no_gain_in_recount) & (short > over) & ~gone
+        clerk.note(Applied("overhang", full & field.runs, step, field.who))
+        clerk.note(Applied("no-gain", gained, step, field.who))
+        gone = gone | gained | full
+        return share_rest(xp.clip(won, least, most), gone), gone
 
     def unsettled(state: tuple[Values, Values]) -> Values:
-        return (state[0] < field.least) | (state[0] == NO_CAP)
+        return (state[0] < least) | (state[0] > most)
 
-    start = clerk.xp.full(field.votes.shape, NO_CAP, np.int32), clerk.xp.zeros(field.votes.shape, bool)
-    return clerk.loop(unsettled, share_again, start, len(field.votes) + 1)[0]
+    return clerk.loop(unsettled, share_again, (first, nobody), len(field.votes))[0]
 
 
 def _by_phases(clerk: Clerk, step: str, rule: Quota, field: Field, seats: Values, valid: Values) -> Values:

@@ -19,11 +19,11 @@ from seatcast.engine.rules.rule import (
 
 DHONDT = Method(type="dhondt")
 SAINTE_LAGUE = Method(type="sainte-lague")
-HARE = Method(type="quota")
+DANISH = Method(type="danish")
 METHODS = {
     "dhondt": DHONDT,
     "sainte-lague": SAINTE_LAGUE,
-    "hare": HARE,
+    "hare": Method(type="quota"),
     "droop": Method(type="quota", quota=Quota(extra_seats=1, rounding="floor-plus-one")),
     "plurality": Method(type="plurality"),
     "winner-takes-all": Method(type="winner-takes-all"),
@@ -61,12 +61,14 @@ PRESETS = {
     "denmark": Rule(
         method=DHONDT,
         compensation=Compensation(
-            method=HARE,
+            method=Method(type="quota", quota=Quota(no_gain_in_recount=True)),
             threshold=Threshold(
                 percent=2, any_of=(Hurdle(seats=1), Hurdle(quotas=1, scope="region", in_any=2))
             ),
             levelling_seats=40,
             usual_seats=175,
+            placing="by-region",
+            region_seats={"Hovedstaden": 11, "Sjælland-Syddanmark": 15, "Midtjylland-Nordjylland": 14},
         ),
     ),
     "finland": Rule(method=DHONDT, alliance_split="candidates"),
@@ -78,10 +80,12 @@ PRESETS = {
             usual_seats=630,
             overhang="trim",
             placing="by-party",
+            short_lists="vacant",
+            sets_aside_second_votes=True,
         ),
         bonus=Bonus(base="eligible", grows_house=True),
     ),
-    "israel": Rule(method=DHONDT, threshold=Threshold(percent=3.25)),
+    "israel": Rule(method=DHONDT, threshold=Threshold(percent=3.25), majority_needs_votes=True),
     "netherlands": Rule(method=DHONDT, threshold=Threshold(quotas=1), bonus=Bonus()),
     "new-zealand": Rule(
         constituencies=True,
@@ -90,12 +94,16 @@ PRESETS = {
             threshold=Threshold(percent=5, any_of=(Hurdle(seats=1),)),
             usual_seats=120,
             overhang="grow",
+            short_lists="vacant",
         ),
     ),
     "norway": Rule(
         method=_NORWEGIAN,
         compensation=Compensation(
-            method=_NORWEGIAN, threshold=Threshold(percent=4), usual_seats=169, placing="one-per-district"
+            method=_NORWEGIAN,
+            threshold=Threshold(percent=4, in_every_district=True),
+            usual_seats=169,
+            placing="one-per-district",
         ),
         ties=("more-votes", "lot"),
     ),
@@ -106,7 +114,10 @@ PRESETS = {
     ),
     "portugal": Rule(method=DHONDT, ties=("fewer-votes", "lot")),
     "scotland": Rule(
-        constituencies=True, compensation=Compensation(method=DHONDT, scope="district", levelling_seats=7)
+        constituencies=True,
+        compensation=Compensation(method=DHONDT, scope="district", levelling_seats=7, individuals=True),
+        # One more vote for each tied list lifts most the average of the one with fewest seats.
+        ties=("fewer-seats", "lot"),
     ),
     "slovakia": Rule(
         method=Method(type="quota", quota=Quota(extra_seats=1, rounding="half-up")),
@@ -116,7 +127,7 @@ PRESETS = {
     "spain": Rule(
         method=DHONDT,
         threshold=Threshold(percent=3, scope="district", with_blank=True),
-        ties=("more-votes", "lot"),
+        ties=("more-votes", "alternating", "lot"),
     ),
     "sweden": Rule(
         method=_SWEDISH,
@@ -139,6 +150,10 @@ PRESETS = {
 }
 
 _FIGURES = ("percent", "quotas", "seats")
+_FIRST_FIELDS = {
+    *("preset", "threshold_percent", "constituencies", "method", "threshold", "alliance_split"),
+    *("compensation", "biproportional", "bonus", "ties"),
+}
 
 
 def spell_out(rules: str | Rule) -> Rule:
@@ -190,6 +205,18 @@ def _changed(base: Any, changes: Any, key: str = "") -> Any:
     }
 
 
+def _upgraded(rule: Any) -> Any:
+    """Version 0.1.0 stored every field. Those that only repeat its presets must follow today's."""
+    if not isinstance(rule, dict) or rule.keys() != _FIRST_FIELDS:
+        return rule
+    preset, compensation = rule["preset"], rule["compensation"]
+    if (preset, rule["ties"]) in (("scotland", ["lot"]), ("spain", ["more-votes", "lot"])):
+        return rule | {"ties": PRESETS[preset].ties}
+    if preset == "denmark" and isinstance(compensation, dict) and compensation.get("placing") == "none":
+        return rule | {"compensation": compensation | {"placing": "by-region"}}
+    return rule
+
+
 class _NameOrRule:
     """Lets pydantic keep a preset's name as it is, and lay a declaration over the preset that it names."""
 
@@ -213,7 +240,8 @@ class _NameOrRule:
         if not isinstance(value, dict | Rule):
             raise InvalidInput("", "Give a preset's name, such as `dhondt`, or the rule as an object.")
         name = value.get("preset") if isinstance(value, dict) else None
-        return validate(_changed(asdict(_preset("preset", name)) if isinstance(name, str) else {}, value))
+        base = asdict(_preset("preset", name)) if isinstance(name, str) else {}
+        return validate(_changed(base, _upgraded(value)))
 
     @staticmethod
     def write(value: str | Rule) -> Any:

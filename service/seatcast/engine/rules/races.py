@@ -15,7 +15,7 @@ import numpy as np
 
 from seatcast.engine.rules.clerk import Clerk, Values
 from seatcast.engine.rules.groups import Groups
-from seatcast.engine.rules.rule import Method
+from seatcast.engine.rules.rule import STRIDES, Method
 
 NO_CAP = 20_000
 """More seats than any house has."""
@@ -56,6 +56,16 @@ class Race(NamedTuple):
     """The votes that raise that claim by one."""
 
 
+class Applied(NamedTuple):
+    """A clause that acts in few counts, and on whom."""
+
+    clause: str
+    times: Values
+    step: str = "lists"
+    who: Values | None = None
+    """As `Field.who`; None where `times` is by item."""
+
+
 class _Runners(NamedTuple):
     """What a search reads of each runner."""
 
@@ -80,18 +90,18 @@ def run_each(
 
 
 def divisor(clerk: Clerk, method: Method, held: Values) -> Values:
-    plain = held * _stride(method) + 1
+    plain = held * STRIDES[method.type] + 1
     if method.first_divisor == 1:
         return plain
     return clerk.xp.where(held == 0, clerk.number(method.first_divisor), plain)
 
 
 def highest_averages(clerk: Clerk, step: str, method: Method, field: Field, seats: Values) -> Values:
-    xp, stride = clerk.xp, _stride(method)
+    xp, stride = clerk.xp, STRIDES[method.type]
 
     def seats_at(rate: Values, runners: _Runners, number: Callable[[float], Any] = float) -> Values:
         quotas = runners.figure * rate
-        held = clerk.floor(quotas if stride == 1 else quotas + number(0.5))
+        held = clerk.floor(quotas if stride == 1 else quotas + number(stride - 1) / stride)
         if method.first_divisor != 1:
             held = xp.where(held > 1, held, quotas * stride >= number(method.first_divisor))
         return _within(clerk, runners, held)
@@ -161,6 +171,8 @@ def tie_keys(clerk: Clerk, field: Field, held: Values) -> list[Values]:
         "fewer-votes": lambda: -field.votes,
         "fewer-seats": lambda: -held,
         "given-order": lambda: -field.rank,
+        # Lists with equal votes tie for every seat, so the seats held number their ties.
+        "alternating": lambda: (2 * (held % 2) - 1) * (field.rank + 1),
     }
     return [keys[tie]() for tie in clerk.ties]
 
@@ -175,10 +187,6 @@ def strongest(clerk: Clerk, claims: Values, open_: Values, scale: Values = None)
     if clerk.slack:
         best = best - clerk.slack * (best if scale is None else scale)
     return open_ & (claims >= best)
-
-
-def _stride(method: Method) -> int:
-    return 2 if method.type == "sainte-lague" else 1
 
 
 def _within(clerk: Clerk, runners: _Runners, held: Values) -> Values:

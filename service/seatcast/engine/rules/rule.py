@@ -7,8 +7,11 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount
 
 Scope = Literal["nation", "region", "district"]
-TieBreak = Literal["more-votes", "fewer-votes", "fewer-seats", "given-order", "lot"]
+TieBreak = Literal["more-votes", "fewer-votes", "fewer-seats", "given-order", "alternating", "lot"]
 Figure = Annotated[float, Limits(ge=0, le=5000)]
+
+STRIDES = {"dhondt": 1, "sainte-lague": 2, "danish": 3}
+"""By divisor method: the step from one divisor to the next."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +58,12 @@ class Threshold(Hurdle):
     any_of: Annotated[tuple[Hurdle, ...], Limits(max_length=4)] = ()
     """Other ways in, each enough by itself."""
     fallback: Fallback | None = None
+    in_every_district: bool = False
+    """Whether a party must also stand in every district."""
 
     @property
     def admits_all(self) -> bool:
-        return self.percent == 0 and not self.all_of
+        return self.percent == 0 and not self.all_of and not self.in_every_district
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +92,9 @@ class Quota(Options):
     """How leftover seats are shared. With none they go to the largest remainders."""
     if_none_reach: Literal["next-phase", "top-candidates", "vacant"] = "next-phase"
     """What happens in a district where no list has a whole quota."""
+    no_gain_in_recount: bool = False
+    """In the count that follows overhang, a party that holds exactly its share stays out too, and none gets
+    more than the first count gave it."""
 
     def __post_init__(self) -> None:
         if not self.phases and (self.candidate_floor_percent or self.if_none_reach != "next-phase"):
@@ -102,16 +110,16 @@ class Quota(Options):
 class Method(Options):
     """How seats are shared among lists. A bare `type` will do, and so will `hare` or `droop`."""
 
-    type: Literal["dhondt", "sainte-lague", "quota", "plurality", "winner-takes-all"]
+    type: Literal["dhondt", "sainte-lague", "danish", "quota", "plurality", "winner-takes-all"]
     first_divisor: Annotated[float, Limits(ge=0.1, lt=3)] = 1
-    """Replaces the 1 of D'Hondt's 1, 2, 3 or Sainte-Laguë's 1, 3, 5."""
+    """Replaces the 1 of D'Hondt's 1, 2, 3, Sainte-Laguë's 1, 3, 5 or the Danish 1, 4, 7."""
     quota: Quota = field(default_factory=Quota)
     most_seats: Annotated[int, Limits(ge=1, le=5000)] | None = None
     """The most that one list can win. With 1, the seats go to the names with most votes."""
 
     def __post_init__(self) -> None:
         if self.first_divisor != 1 and not self.divides:
-            raise InvalidInput("first_divisor", "Only `dhondt` and `sainte-lague` have divisors.")
+            raise InvalidInput("first_divisor", "Only `dhondt`, `sainte-lague` and `danish` have divisors.")
         if self.type == "dhondt" and self.first_divisor >= 2:
             raise InvalidInput("first_divisor", "It must be below the second divisor, 2.")
         if self.quota != Quota() and self.type != "quota":
@@ -121,7 +129,7 @@ class Method(Options):
 
     @property
     def divides(self) -> bool:
-        return self.type in ("dhondt", "sainte-lague")
+        return self.type in STRIDES
 
     @property
     def is_proportional(self) -> bool:
@@ -145,8 +153,16 @@ class Compensation(Options):
     """A party with too many seats keeps them at the others' cost, keeps them on top, or loses its weakest."""
     least_to_trim: SeatCount = 0
     """Districts with fewer seats than this never give one back."""
-    placing: Literal["none", "by-party", "one-per-district"] = "none"
+    placing: Literal["none", "by-party", "by-region", "one-per-district"] = "none"
     """How the seats are placed in districts."""
+    region_seats: dict[Name, SeatCount] = field(default_factory=dict, hash=False)
+    """Each region's levelling seats, for `by-region`."""
+    short_lists: Literal["pass-on", "vacant"] = "pass-on"
+    """Seats that a list has too few names for go to the other lists, or stay empty."""
+    individuals: bool = False
+    """Whether individuals compete with the lists for these seats, or only keep those they hold."""
+    sets_aside_second_votes: bool = False
+    """Whether those who elect an independent lose their list vote: the districts' `second_votes_of`."""
 
     def __post_init__(self) -> None:
         if not self.method.is_proportional or self.method.quota.phases:
@@ -196,6 +212,9 @@ class Rule(Options):
     compensation: Compensation | None = None
     biproportional: Biproportional | None = None
     bonus: Bonus | None = None
+    majority_needs_votes: bool = False
+    """Whether a list or alliance stops at half of a district's seats, unless it has over half of the votes
+    that take part. A bonus overrides it."""
     ties: Annotated[tuple[TieBreak, ...], Limits(max_length=5)] = ("lot",)
     """What settles a tie, in order. A lot always has the last word."""
 

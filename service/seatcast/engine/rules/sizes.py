@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.names import fold
 from seatcast.engine.rules.rule import Compensation, Rule, Scope
 
 if TYPE_CHECKING:
@@ -28,6 +30,9 @@ class SeatPlan:
     house: int
     """Before any overhang or added bonus."""
     most: int
+    regions: tuple[int, ...]
+    """By region: its levelling seats, where the rule places them by region."""
+    regions_assumed: bool
 
 
 def area_labels(districts: Sequence[District], scope: Scope) -> list[str | None]:
@@ -52,7 +57,8 @@ def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
     if compensation := rule.compensation:
         members: dict[int, list[int]] = {}
         for position, area in enumerate(area_numbers(districts, compensation.scope)):
-            members.setdefault(area, []).append(position)
+            if districts[position].levelled:
+                members.setdefault(area, []).append(position)
         for positions in members.values():
             inside = [districts[position] for position in positions]
             if rule.method is None:
@@ -65,13 +71,36 @@ def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
                 areas.append(house)
                 for position, left in zip(positions, seats, strict=True):
                     own[position] = weights[position] = left
+        areas[0] += sum(district.seats for district in districts if not district.levelled)
     house = sum(areas or (district.seats for district in districts))
     if house == 0:
         raise InvalidInput("districts", "No seat is to be filled. Give the districts their `seats`.")
     most = house + _growth(rule, districts, areas)
     if house > MAX_SEATS or most > 3 * MAX_SEATS:
         raise InvalidInput("districts", f"The house has {most:,} seats. The most is {MAX_SEATS:,}.")
-    return SeatPlan(tuple(own), tuple(areas), tuple(weights), house, most)
+    fixed = [(seats + direct_seats(rule, d)) for seats, d in zip(own, districts, strict=True)]
+    regions = _region_seats(rule.compensation, districts, fixed, house - sum(fixed))
+    return SeatPlan(tuple(own), tuple(areas), tuple(weights), house, most, *regions)
+
+
+def _region_seats(
+    rule: Compensation | None, districts: Sequence[District], fixed: Sequence[int], levelling: int
+) -> tuple[tuple[int, ...], bool]:
+    """The rule's own figures if they fit, or else, as an assumption, shares by the regions' fixed seats."""
+    if rule is None or (rule.placing, rule.scope, rule.overhang) != ("by-region", "nation", "absorb"):
+        return (), False
+    sizes: Counter[str | None] = Counter()
+    for district, seats in zip(districts, fixed, strict=True):
+        sizes[district.region] += seats * district.levelled
+    named = {fold(region): seats for region, seats in rule.region_seats.items()}
+    given = tuple(named.get(fold(region or ""), 0) for region in sizes)
+    if sum(given) == levelling:
+        return given, False
+    sizes = sizes if sizes.total() else Counter(sizes.keys())
+    parts = {region: divmod(levelling * size, sizes.total()) for region, size in sizes.items()}
+    left = levelling - sum(whole for whole, _ in parts.values())
+    raised = set(sorted(parts, key=lambda region: (-parts[region][1], region or ""))[:left])
+    return tuple(whole + (region in raised) for region, (whole, _) in parts.items()), len(+sizes) > 1
 
 
 def _list_seats(rule: Rule, position: int, district: District) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from seatcast.engine.rules.clerk import Clerk, Values
 from seatcast.engine.rules.layout import Layout, Pools
+from seatcast.engine.rules.races import Applied
 from seatcast.engine.rules.rule import Hurdle, Scope, Threshold
 
 
@@ -55,6 +56,9 @@ def screen(
         passed = passed & passes(hurdle)
     for hurdle in threshold.any_of:
         passed = passed | passes(hurdle)
+    if layout.everywhere is not None and threshold.in_every_district:
+        clerk.note(Applied("every-district", passed & ~layout.everywhere & (votes > 0)))
+        passed = passed & layout.everywhere
     if own is not None:
         passed = passed | pools.spread(own == 0)
     passed = passed & layout.can_win
