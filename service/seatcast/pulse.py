@@ -5,6 +5,7 @@ may rightly take minutes. So a connection that hears nothing has another ask the
 on for as long as that is answered.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Generator
@@ -15,6 +16,8 @@ import sqlalchemy as sa
 
 SILENCE_SECONDS = 0.5
 ANSWER_SECONDS = 3
+# Beyond this, it was our own process that stalled, which says nothing of the server.
+LONGEST_TICK_SECONDS = 0.5
 # For what the pulse cannot see: one connection whose other end has vanished, as after a failover.
 CONNECT_ARGS: dict[str, Any] = {
     "connect_timeout": ANSWER_SECONDS,
@@ -42,15 +45,16 @@ class _WatchedConnection(psycopg.Connection[Any]):
 
     def _watched(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         """psycopg resumes its steps ten times a second, with what the socket is ready for, if anything."""
-        ready, heard = None, time.monotonic()
+        ready, silence = None, 0.0
         while True:
             try:
                 wanted = steps.send(ready)
             except StopIteration as end:
                 return end.value
-            if ready := (yield wanted):
-                heard = time.monotonic()
-            elif self.gives_up(time.monotonic() - heard):
+            began = time.monotonic()
+            ready = yield wanted
+            silence = 0 if ready else silence + min(time.monotonic() - began, LONGEST_TICK_SECONDS)
+            if not ready and self.gives_up(silence):
                 raise Frozen
 
 
@@ -58,24 +62,44 @@ class Pulse:
     def __init__(self, url: sa.URL) -> None:
         self.engine = sa.create_engine(url, connect_args=CONNECT_ARGS, pool_size=1, max_overflow=0)
         _watch(self.engine, lambda silence: silence > ANSWER_SECONDS)
-        self.frozen = False
-        self.asking = threading.Lock()
+        self.guarded: list[sa.Engine] = []
+        self.frozen, self.frozen_at = False, -math.inf
+        self.asking, self.settled = threading.Lock(), threading.Event()
 
     def guard(self, engine: sa.Engine) -> None:
         """Make the engine's connections fail, instead of waiting, while the server is frozen."""
+        sa.event.listen(engine, "do_connect", self._before_connecting)
         _watch(engine, self._gives_up)
+        self.guarded.append(engine)
+
+    def _before_connecting(self, *_: object) -> None:
+        # Connecting cannot be interrupted, and each caller in turn would wait out its timeout.
+        self._ask()
+        self.settled.wait()
+        if self.frozen:
+            raise Frozen
 
     def _gives_up(self, silence: float) -> bool:
-        if silence > SILENCE_SECONDS and self.asking.acquire(blocking=False):
+        if silence > SILENCE_SECONDS:
+            self._ask()
+        return self.frozen or time.monotonic() - silence < self.frozen_at
+
+    def _ask(self) -> None:
+        if self.asking.acquire(blocking=False):
+            self.settled.clear()
             threading.Thread(target=self._ask_until_answered, name="pulse", daemon=True).start()
-        return self.frozen
 
     def _ask_until_answered(self) -> None:
         try:
             while not self._is_answered():
-                self.frozen = True
+                self.frozen, self.frozen_at = True, time.monotonic()
+                self.settled.set()
+                # Whatever comes back, these connections may not.
+                for engine in self.guarded:
+                    engine.dispose()
         finally:
             self.frozen = False
+            self.settled.set()
             time.sleep(SILENCE_SECONDS)
             self.asking.release()
 
@@ -92,13 +116,6 @@ class Pulse:
 def _watch(engine: sa.Engine, gives_up: Callable[[float], bool]) -> None:
     @sa.event.listens_for(engine, "do_connect")
     def connect(dialect: Any, record: Any, arguments: Any, options: Any) -> _WatchedConnection:
-        if gives_up(0):
-            raise Frozen
-        try:
-            connection = _WatchedConnection.connect(*arguments, **options)
-        except psycopg.errors.ConnectionTimeout:
-            # Has the pulse taken, which spares later callers this wait.
-            gives_up(ANSWER_SECONDS)
-            raise
+        connection = _WatchedConnection.connect(*arguments, **options)
         connection.gives_up = gives_up
         return connection

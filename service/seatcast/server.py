@@ -1,10 +1,13 @@
 """The life of a serving or working process, from start to SIGTERM."""
 
 import gc
+import logging
+import os
 import signal
 import socket
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from types import FrameType
 
 import uvicorn
@@ -17,6 +20,8 @@ from seatcast.logs import configure_logs, event
 from seatcast.settings import Settings
 from seatcast.web.access import is_loopback
 
+STOP_SECONDS = 8
+
 
 def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
     configure_logs(settings.log_level)
@@ -28,7 +33,7 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
         )
     listener = _listen(settings)
     worker = Worker(settings, storage) if with_worker else None
-    with worker or nullcontext():
+    with _working(worker) if worker else nullcontext():
         # Imported here, so that the worker's child starts meanwhile.
         from seatcast.app import create_app
 
@@ -52,8 +57,25 @@ def work(settings: Settings, storage: Storage) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    with Worker(settings, storage):
+    with _working(Worker(settings, storage)):
         stop.wait()
+
+
+@contextmanager
+def _working(worker: Worker) -> Iterator[None]:
+    """The queue would wait for ever for a database that is away, so the process ends without it if need be."""
+    last_resort = threading.Timer(worker.settings.drain_seconds + STOP_SECONDS, _end_now)
+    last_resort.daemon = True
+    with worker:
+        try:
+            yield
+        finally:
+            last_resort.start()
+
+
+def _end_now() -> None:
+    event("The worker could not stop in order. Others will take over its jobs", logging.ERROR)
+    os._exit(1)
 
 
 class _Server(uvicorn.Server):

@@ -92,6 +92,28 @@ def test_a_frozen_database_gives_503_even_in_mid_statement_and_work_resumes(clus
     assert causes(worker).count("unavailable") == 1
 
 
+def test_a_worker_stops_while_its_database_is_frozen(cluster, database):
+    _, worker, _ = cluster
+    with database.frozen():
+        worker.stop()
+    assert "Worker draining" in worker.log.read_text()
+
+
+def test_connections_that_froze_are_left_for_new_ones(database, tmp_path):
+    storage = Storage(Settings(data_dir=tmp_path, database_url=database.new_database()))
+    with storage.transaction() as db, storage.reading() as reader:
+        reader.execute(sa.select(1))
+        found = db.scalars(sa.text("SELECT pid FROM pg_stat_activity WHERE datname = current_database()"))
+        backends = [psutil.Process(pid) for pid in found]
+    with ExitStack() as stack:
+        for backend in backends:
+            backend.suspend()
+            stack.callback(backend.resume)
+        for transaction in (storage.transaction, storage.reading):
+            with transaction() as db:
+                assert db.scalar(sa.select(1)) == 1
+
+
 def test_a_statement_may_be_silent_for_longer_than_a_frozen_server_is_borne(database, tmp_path):
     storage = Storage(Settings(data_dir=tmp_path, database_url=database.new_database()))
     with storage.reading() as db:
