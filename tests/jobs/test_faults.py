@@ -3,18 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.running import Postgres, Process, Service, until
+from tests.running import Process, Service, until
 from tests.small import REQUEST
 
 # Seconds of work, which is enough to be split among workers.
 LARGE = REQUEST | {"draws": 250_000_000}
-
-
-@pytest.fixture(scope="module")
-def database():
-    """A server of its own, as these tests stop it."""
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")

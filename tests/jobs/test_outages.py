@@ -17,20 +17,13 @@ from seatcast.jobs.heartbeat import Heartbeat
 from seatcast.jobs.readiness import Readiness
 from seatcast.pulse import ANSWER_SECONDS
 from seatcast.settings import Settings
-from tests.running import Postgres, Process, Service, until
+from tests.running import Process, Service, until
 from tests.small import REQUEST
 
 FULL_DISK = """
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
 CREATE TRIGGER refuse BEFORE INSERT ON results EXECUTE FUNCTION refuse();
 """
-
-
-@pytest.fixture(scope="module")
-def database():
-    """A server of its own, as these tests freeze it."""
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture(scope="module")
