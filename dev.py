@@ -75,6 +75,7 @@ def test() -> None:
     install_program(bool(has_postgres), debian="postgresql", conda_forge="postgresql")
     for program in ("chromium", "curl", "jq"):
         install_program(bool(shutil.which(program)), debian=program)
+    install_program(bool(shutil.which("nginx") or Path("/usr/sbin/nginx").exists()), debian="nginx-light")
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("lint-imports")

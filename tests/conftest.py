@@ -54,6 +54,14 @@ def postgres_service(tmp_path_factory, postgres):
         yield service
 
 
+@pytest.fixture(scope="session")
+def newsroom(tmp_path_factory, postgres):
+    """A service with keys, for tests of what the public sees."""
+    folder, url = tmp_path_factory.mktemp("newsroom"), postgres.new_database()
+    with Service(folder, database_url=url, writes_per_second=5000).with_key() as service:
+        yield service
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def api(request):
     """A running service, on each database in turn."""

@@ -90,9 +90,17 @@ class Service(Process):
         super().__init__(data_dir, "serve", *arguments, port=(port := free_port()), **settings)
         self.url = f"http://127.0.0.1:{port}"
         self.api = Api(base_url=self.url, timeout=330, trust_env=False)
+        self.keyless = Api(base_url=self.url, timeout=330, trust_env=False)
 
     def __enter__(self):
         return self.start().await_line("Listening")
+
+    def with_key(self):
+        """Make a key for `api` to send, which leaves `keyless` with only what is public."""
+        settings = {name: self.settings.get(name) for name in ("data_dir", "database_url")}
+        key = seatcast("keys", "create", "desk", "--scope", "admin", **settings).stdout.strip()
+        self.api.headers["Authorization"] = f"Bearer {key}"
+        return self
 
 
 class Api(httpx.Client):

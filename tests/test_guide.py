@@ -1,4 +1,4 @@
-"""The commands of docs/guide.md, run as they are printed."""
+"""The commands of the guide, and of the released guide, run as they are printed."""
 
 import json
 import os
@@ -9,19 +9,29 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-GUIDE = (Path(__file__).parents[1] / "docs" / "guide.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[1]
+GUIDES = {
+    "today": ROOT / "docs" / "guide.md",
+    "released": ROOT / "tests" / "released" / "format-1" / "guide.md",
+}
 
 
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", GUIDE, re.DOTALL | re.MULTILINE)
+@pytest.fixture(scope="module", params=GUIDES)
+def guide(request):
+    return GUIDES[request.param].read_text(encoding="utf-8")
+
+
+def blocks(guide, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", guide, re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
-def followed(sqlite_service, tmp_path_factory):
+def followed(guide, sqlite_service, tmp_path_factory):
     """What the commands printed, and the folder with what they saved."""
     folder = tmp_path_factory.mktemp("guide")
+    sqlite_service.api.delete("/v1/elections/isles-2025")
     run = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", "".join(blocks("sh"))],
+        ["bash", "-euo", "pipefail", "-c", "".join(blocks(guide, "sh"))],
         cwd=folder,
         env=os.environ | {"SEATCAST": sqlite_service.url, "no_proxy": "*"},
         capture_output=True,
@@ -32,10 +42,10 @@ def followed(sqlite_service, tmp_path_factory):
     return run.stdout, folder
 
 
-def test_the_commands_print_and_save_what_the_guide_says(followed):
+def test_the_commands_print_and_save_what_the_guide_says(guide, followed):
     printed, folder = followed
 
-    assert [block for block in blocks("text") if block not in printed] == []
+    assert [block for block in blocks(guide, "text") if block not in printed] == []
     assert "null" not in printed
     assert "This forecast is not published" in (folder / "preview.html").read_text()
     assert (folder / "hemicycle.png").read_bytes().startswith(b"\x89PNG")

@@ -5,6 +5,8 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 
 from seatcast import __version__, features
@@ -19,9 +21,13 @@ from seatcast.settings import Settings
 from seatcast.validation import adapter
 from seatcast.web.access import Gate
 from seatcast.web.errors import handle_errors
+from seatcast.web.lanes import Lane
+from seatcast.web.links import Prefixed
 from seatcast.web.observability import Observed
-from seatcast.web.recent import Recent
+from seatcast.web.readers import Readers
+from seatcast.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYTES
 
+WRITES_AT_ONCE = 8
 DESCRIPTION = """Polls in, seat odds out. To try it, open `POST /v1/forecasts` and send its example.
 
 Vote shares are percent, and probabilities run from 0 to 1. Long work answers 202 with a job to follow, or 201
@@ -53,11 +59,17 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
     app.state.queue = worker.queue if worker else Queue(storage)
     app.state.watch = Watch(settings.worker_timeout_seconds)
     app.state.readiness = Readiness(storage)
-    app.state.recent = Recent(storage)
-    app.state.completions = Completions(app.state.recent)
+    app.state.readers, app.state.writers = Readers(storage), Lane(storage.transaction, WRITES_AT_ONCE, 2000)
+    app.state.completions = Completions(app.state.readers)
     if worker:
         worker.on_finish = app.state.completions.announce
     handle_errors(app)
+    app.add_middleware(
+        GZipMiddleware,
+        minimum_size=LEAST_COMPRESSED_BYTES,
+        compresslevel=1,
+        exclude_content_types=INCOMPRESSIBLE,
+    )
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -67,6 +79,9 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
             expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"],
         )
     app.add_middleware(Observed)
+    if settings.root_path:
+        paths = [route.path or "/" for route in iter_route_contexts(app.routes)]
+        app.add_middleware(Prefixed, prefix=settings.root_path, paths=paths)
     return app
 
 

@@ -3,11 +3,13 @@
 import gc
 import logging
 import os
+import resource
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from types import FrameType
 
 import uvicorn
@@ -25,7 +27,9 @@ STOP_SECONDS = 8
 
 def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
     configure_logs(settings.log_level)
-    if not is_loopback(settings.host) and not any(grant.scope for grant in keys.grants(storage).values()):
+    with storage.transaction() as db:
+        grants = keys.grants(db).values()
+    if not is_loopback(settings.host) and not any(grant.scope for grant in grants):
         raise InvalidInput(
             "host",
             f"With no API keys the service listens on loopback only, not on {settings.host}. "
@@ -49,6 +53,8 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
         event("Listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
         # What is loaded by now lives for good, and scanning it would stall requests.
         gc.freeze()
+        # A thread that draws for readers otherwise keeps a write waiting 5 ms at each of its hundreds of steps.
+        sys.setswitchinterval(0.0005)
         server.run([listener])
 
 
@@ -86,6 +92,10 @@ class _Server(uvicorn.Server):
 
 
 def _listen(settings: Settings) -> socket.socket:
+    # Many systems allow 1,024 open files until asked for more, and each reader takes one.
+    usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, most), most))
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)

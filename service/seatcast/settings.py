@@ -26,6 +26,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
+    root_path: Annotated[
+        str, Field(pattern=r"^(/[\w.~-]+)*$"), BeforeValidator(lambda path: path.rstrip("/"))
+    ] = ""
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)] = []
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 

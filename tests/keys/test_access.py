@@ -73,12 +73,22 @@ def test_a_route_without_a_scope_cannot_be_declared():
 
 def test_no_public_route_shows_a_private_forecast(service):
     id = service.api.put_election(ELECTION | {"name": "Secret name"}, [POLL])
-    forecast = service.api.forecast(id, **OPTIONS)["id"]
+    forecast = [service.api.forecast(id, **OPTIONS)["id"] for _ in range(2)][-1]
+    question = {"ask": [{"parties": ["A"], "largest": True}]}
     for method, path, _ in (operation for operation in OPERATIONS if operation[2] == "public"):
-        url = re.sub(r"\{\w+\}", id if "elections" in path else forecast, path)
-        answer = call(service, None, method, url)
+        url = path.format(
+            id="dhondt" if "rules" in path else id if "elections" in path else forecast,
+            name="seats" if "charts" in path else "parties",
+            suffix="csv",
+            kind="charts",
+            file="seats.svg",
+        )
+        # The key shows that the request is a sound one, so that a refusal is for want of it.
+        with service.api.stream(method, url, json=question) as keyed:
+            assert keyed.status_code in (200, 307), path
+        answer = call(service, None, method, url, json=question)
+        assert answer.status_code == (401 if id in url or forecast in url else 200), path
         assert "Secret name" not in answer.text, path
-        assert "{" not in path or answer.status_code in (401, 404, 422), path
 
 
 def test_a_public_election_shows_only_its_published_forecasts(service):

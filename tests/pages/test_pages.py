@@ -39,7 +39,7 @@ def test_a_reader_sees_nothing_until_the_election_is_public_and_then_no_held_for
     assert id not in reader.get("/elections").text
 
     sqlite_api.put(f"/v1/elections/{id}/publishing", json={"public": True})
-    reader.app.state.recent.forget()
+    reader.app.state.readers.forget()
 
     assert (statuses(last), statuses(held)) == ({200}, {401})
     assert id in reader.get("/elections").text

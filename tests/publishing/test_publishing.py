@@ -24,11 +24,18 @@ def test_a_burst_of_polls_gives_one_refresh(api):
     assert api.get(f"/v1/elections/{id}/forecasts/latest").json()["polls_used"] == 4
 
 
-def test_a_refresh_that_cannot_start_says_why(sqlite_api):
+def test_a_refresh_that_cannot_start_says_why_and_recovers(sqlite_api, sqlite_service):
     url = f"/v1/elections/{sqlite_api.put_election(ELECTION)}"
     sqlite_api.put(f"{url}/publishing", json={"refresh": OPTIONS | {"quiet_seconds": 0}})
     sqlite_api.put(url, json=ELECTION | {"name": "Renamed"})
     assert "No poll" in until(lambda: sqlite_api.get(f"{url}/publishing").json()["last_refresh"])["error"]
+    until(lambda: "warning" in sqlite_api.expect(200, sqlite_api.get("/ready")))
+    assert "seatcast_failing_refreshes 1.0" in sqlite_api.get("/metrics").text
+    assert any(event["message"] == "A refresh cannot start" for event in sqlite_service.events())
+
+    sqlite_api.post(f"{url}/polls", json=POLL)
+
+    until(lambda: sqlite_api.get("/ready").json() == {"status": "ready"})
 
 
 def next_event(lines):

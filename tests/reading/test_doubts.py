@@ -4,6 +4,7 @@ import pytest
 
 from seatcast.engine.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.evidence import now
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.polls import read_polls
 from seatcast.reading.results import read_results
@@ -72,7 +73,9 @@ def test_percent_in_and_a_named_winner_are_read():
 def test_a_thin_declaration_and_a_candidate_who_is_patched_away_are_noted():
     stored, report = read(read_results, "district,A,C\nN,45.1,40.2\n")
     assert "under a tenth" in report.notes[0]
-    _, [note] = patch_results(stored, read(read_results, "district,party,votes\nN,C,4010\n")[0])
+    _, [note] = patch_results(
+        ELECTION, stored, now(), read(read_results, "district,party,votes\nN,C,4010\n")[0]
+    )
     assert "A in N" in note
 
 
@@ -90,15 +93,12 @@ def test_areas_exit_polls_and_embargoes_are_known_under_other_headers():
 
 def test_a_time_of_publication_takes_the_order_of_day_and_month_from_the_fieldwork():
     [poll], _ = read(read_polls, "end_date,published,A,C\n1/30/21,2/3/21 9:00,50,40\n")
-    assert str(poll.published) == "2021-02-03"
+    assert str(poll.published) == "2021-02-03 09:00:00"
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("published,A,C\n2099-01-02T22:00Z,50,40\n", "a time still ahead"),
-        ("published,A,C\n2099-01-02T19:00-05:00,50,40\n", "a time still ahead"),
-        ("published,A,C\n69000.75,50,40\n", "a time still ahead"),
         ("Under embargo?,A,C\nyes,50,40\n", "An embargo is"),
         ("A,C,Undecided\n60,40,15\n", "shares of those who chose one"),
     ],

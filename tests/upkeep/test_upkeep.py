@@ -6,6 +6,7 @@ from alembic import command
 
 from seatcast.database import Storage, alembic_config
 from seatcast.engine.errors import InvalidInput
+from seatcast.forecasts.rows import SnapshotRow
 from seatcast.settings import Settings
 from seatcast.upkeep.backup import back_up, restore
 from tests.running import Service, seatcast, until
@@ -27,6 +28,10 @@ def sample(column):
     """A value of the column's type. All texts are equal, so every foreign key holds."""
     if isinstance(column.type, sa.JSON):
         return {"é": [1.5]}
+    if column.name == "request":
+        return b'{"snapshot":{}}'
+    if column.name == "kind":
+        return "forecast"
     moment = datetime.datetime(2020, 1, 2, 3, 4, 5)
     values = ["x", 3, 0.5, True, b"\0\xff", moment, moment.date()]
     return next(value for value in values if type(value) is column.type.python_type)
@@ -45,8 +50,13 @@ def test_a_database_of_the_first_migration_upgrades_whole_to_the_schema_of_the_c
 
     empty.migrate()
 
-    assert contents(empty, first.tables) == before
+    after = contents(empty, first.tables)
+    moved = {("jobs", "request"): b'{"format":1}', ("elections", "refresh"): {"é": [1.5], "format": 1}}
+    for name, [row] in before.items():
+        expected = {column: moved.get((name, column), value) for column, value in row._asdict().items()}
+        assert [row._asdict() for row in after[name]] == [expected]
     with empty.engine.connect() as connection:
+        assert connection.scalar(sa.select(SnapshotRow.content)) == b"{}"
         command.check(alembic_config(connection))
 
 

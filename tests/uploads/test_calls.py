@@ -7,7 +7,7 @@ from seatcast.engine.geography.swing.results import read_results as latest_repor
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.results import read_results
 from seatcast.reading.source import open_source
-from seatcast.uploads.results import laid_over
+from seatcast.uploads.results import patch_results
 
 ELECTION = Election(
     rules="plurality",
@@ -28,8 +28,8 @@ def north(*uploads):
         for text in uploads
     )
     for patch in patches:
-        first = laid_over(first, patch)
-    report = latest_reports(ELECTION, first, datetime.date.max).districts[0]
+        first = patch_results(ELECTION, first, datetime.datetime.now(datetime.UTC), patch)[0]
+    report = latest_reports(ELECTION, first).districts[0]
     return report.votes.get("A"), report.counted, report.called
 
 
@@ -42,3 +42,15 @@ def test_a_feed_and_an_editor_do_not_undo_each_other(times):
     assert north(early, CALL, CALL.replace("true", "false")) == (120, 0.2, None)
     assert north(early, CALL, count(100, times[1])) == (600, 1, None)
     assert north(early, CALL, later.replace("North", "South")) == (120, 0.2, "A")
+
+
+def test_votes_and_calls_each_keep_their_newest_report():
+    def call(party, minute, called="true"):
+        return f"district,party,called,reported_at\nNorth,{party},{called},2020-01-01T22:{minute}Z\n"
+
+    first, second, last = (count(percent, f"2020-01-01T22:{percent // 2}Z") for percent in (20, 50, 100))
+    uncalled = first.replace("reported_at", "reported_at,called").replace("Z\n", "Z,false\n")
+    assert north(last, first) == north(last, call("B", 30)) == north(last, uncalled) == (600, 1, None)
+    assert north(second, call("A", 20)) == north(first, call("A", 30), second) == (300, 0.5, "A")
+    assert north(call("A", 30), uncalled) == north(first, call("A", 30), call("B", 20)) == (120, 0.2, "A")
+    assert north(first, call("A", 30), CALL.replace("true", "false")) == (120, 0.2, None)

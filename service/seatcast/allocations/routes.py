@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Body, Response
+from starlette.concurrency import run_in_threadpool
 
 from seatcast import examples
 from seatcast.allocations.request import AllocationRequest
@@ -11,6 +12,7 @@ from seatcast.engine.rules.rule import Rule
 from seatcast.problems import not_found
 from seatcast.validation import dump
 from seatcast.web.access import PUBLIC, READ
+from seatcast.web.readers import Reader
 from seatcast.web.responses import Page, json_response
 from seatcast.web.routing import feature_router
 
@@ -27,11 +29,16 @@ class Preset:
 
 
 @router.post("/v1/allocations", openapi_extra=READ, response_model=Allocation)
-def allocate(body: Annotated[AllocationRequest, Body(examples=[EXAMPLE])]) -> Response:
+async def allocate(body: Annotated[AllocationRequest, Body(examples=[EXAMPLE])], reader: Reader) -> Response:
     """Count a result exactly, and explain it. Nothing is stored."""
-    from seatcast.engine.rules.exact import count_exactly
 
-    return json_response(count_exactly(body, body.seed))
+    def count() -> Response:
+        from seatcast.engine.rules.exact import count_exactly
+
+        return json_response(count_exactly(body, body.seed))
+
+    async with reader.pages.turn():
+        return await run_in_threadpool(count)
 
 
 @router.get("/v1/rules", openapi_extra=PUBLIC, response_model=Page[Preset])

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import orjson
 from fastapi import Body, Path, Response
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from seatcast.elections import store
 from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.examples import ELECTION
+from seatcast.jobs.rows import JobRow
+from seatcast.rehearsals import store as rehearsals
 from seatcast.web.access import ADMIN, PUBLIC, READ, WRITE
 from seatcast.web.responses import IfMatch, Page, Paging, check_unchanged, etag_of, json_response
 from seatcast.web.routing import CurrentCaller, Database, feature_router
@@ -71,8 +73,11 @@ def get_election(id: str, db: Database) -> Response:
 @router.delete("/v1/elections/{id}", openapi_extra=ADMIN, status_code=204)
 def delete_election(id: str, db: Database, if_match: IfMatch = None) -> None:
     """Delete an election with its polls and tables. Its forecasts stay, as private ones."""
+    # Jobs first, which is the order in which a worker locks them.
+    db.execute(update(JobRow).filter_by(election_id=id).values(election_id=None))
     row = store.lock(db, id)
     check_unchanged(if_match, etag_of(row.definition))
+    rehearsals.discard(db, id)
     db.delete(row)
 
 

@@ -20,5 +20,11 @@ class ElectionRow(Base):
     """The forecast to make by itself when evidence arrives."""
     stale_since: Mapped[datetime.datetime | None]
     """When the first evidence came that no refresh has seen."""
+    embargo_ends: Mapped[datetime.datetime | None]
+    """The next time at which a poll's embargo ends, and calls for a refresh."""
+    refresh_inputs: Mapped[str | None]
+    """A digest of all that the last refresh was made from."""
+    rehearsal_of: Mapped[str | None]
+    """Set for a private copy of that election."""
     refresh_job: Mapped[str | None]
     refresh_error: Mapped[str | None]

@@ -1,15 +1,18 @@
 """Reading and writing elections."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 import orjson
-from sqlalchemy import update
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, select, update
+from sqlalchemy.orm import Session, object_session
 
 from seatcast.database import insert_new, now
+from seatcast.elections.renaming import with_former_ids
 from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import Election
 from seatcast.problems import Refusal, not_found
+from seatcast.tables.rows import TableRow
 from seatcast.validation import dump, to_json, validate
 
 
@@ -30,10 +33,16 @@ def lock(db: Session, id: str) -> ElectionRow:
 
 def create(db: Session, id: str) -> bool:
     """Make room for an election that is about to be saved. False if it exists."""
-    return insert_new(db, ElectionRow, id=id, definition=b"")
+    while not insert_new(db, ElectionRow, id=id, definition=b""):
+        # It may be deleted before it is locked.
+        with suppress(Refusal):
+            return not lock(db, id)
+    return True
 
 
 def save(row: ElectionRow, election: Election) -> None:
+    if row.definition and _has_results(row):
+        election = with_former_ids(election, definition(row))
     row.name, row.date = election.name, election.date
     row.definition = to_json(dump(election, Election, exclude_defaults=True))
     note_change(row)
@@ -52,6 +61,11 @@ def note_change(row: ElectionRow) -> None:
 
 def missing(id: str) -> Refusal:
     return not_found("election", id, "Check the id, or create it with PUT /v1/elections/{id}.")
+
+
+def _has_results(row: ElectionRow) -> bool:
+    results = exists().where(TableRow.election_id == row.id, TableRow.name == "results")
+    return bool((db := object_session(row)) and db.scalar(select(results)))
 
 
 @lru_cache(maxsize=16)

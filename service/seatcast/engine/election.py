@@ -4,8 +4,9 @@ import datetime
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
 from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.names import fold, is_remainder
@@ -84,6 +85,8 @@ class District(Options):
     seats: SeatCount
     """The seats filled in the district itself; levelling seats come from the rule."""
     name: Name | None = None
+    aliases: tuple[Name, ...] = ()
+    """Other names under which polls and results report the district, such as its former id."""
     region: Name | None = None
     electors: VoteCount | None = None
     votes: dict[Name, VoteCount] = field(default_factory=dict)
@@ -132,6 +135,10 @@ class Election(Options):
     name: Name | None = None
     date: datetime.date | None = None
     previous_date: datetime.date | None = None
+    timezone: Name | None = None
+    """An IANA name; UTC by default. Election day, `as_of` and times without a zone are local."""
+    results_from: datetime.date | None = None
+    """The first day of real results, if that is before election day. Earlier ones are a rehearsal's."""
     rules: Rules
     parties: Annotated[
         tuple[Annotated[Party, Shorthand("id")], ...], Limits(min_length=1, max_length=MAX_PARTIES)
@@ -153,6 +160,8 @@ class Election(Options):
     """How far a candidate's share of the list strays from the one given: the deviation of its log."""
 
     def __post_init__(self) -> None:
+        if self.timezone and self.timezone not in _zone_names():
+            raise unknown("timezone", "time zone", self.timezone, _zone_names())
         refuse_repeats("districts", (district.id for district in self.districts))
         refuse_repeats("parties", self.party_ids)
         for kind, named in (("coalitions", self.coalitions), ("groups", self.groups)):
@@ -170,6 +179,23 @@ class Election(Options):
         if not rule.thresholds and any(party.threshold_percent for party in self.parties):
             return spell_out(replace(rule, threshold_percent=0))
         return rule
+
+    @property
+    def zone(self) -> datetime.tzinfo:
+        return ZoneInfo(self.timezone) if self.timezone else datetime.UTC
+
+    def instant(self, when: datetime.date) -> datetime.datetime:
+        """In UTC. A day stands for its start."""
+        if not isinstance(when, datetime.datetime):
+            when = datetime.datetime.combine(when, datetime.time())
+        # A time that the clocks show twice is the later of the two, so that no embargo ends early.
+        return (when if when.tzinfo else when.replace(tzinfo=self.zone, fold=1)).astimezone(datetime.UTC)
+
+    def day(self, when: datetime.date) -> datetime.date:
+        """The local day."""
+        return (
+            self.instant(when).astimezone(self.zone).date() if isinstance(when, datetime.datetime) else when
+        )
 
     @cached_property
     def seat_plan(self) -> SeatPlan:
@@ -202,7 +228,7 @@ class Election(Options):
         return self._ids_by_label.get(fold(name))
 
     def find_district(self, name: str, path: str) -> int:
-        """The position of the district with this id or, whatever its case or spacing, this id or name."""
+        """The position of the district with this id or, whatever its case or spacing, this id, name or alias."""
         found = self._districts_by_label.get(fold(name), [])
         found = [position for position in found if self.districts[position].id == name] or found
         if not found:
@@ -211,6 +237,11 @@ class Election(Options):
             ids = listed(self.districts[position].id for position in found)
             raise InvalidInput(path, f"Several districts are called {name!r}. Give an id: {ids}.")
         return found[0]
+
+    def district_id(self, name: str) -> str | None:
+        """The id of the one district that `name` means, if there is one."""
+        ids = [self.districts[position].id for position in self._districts_by_label.get(fold(name), [])]
+        return name if name in ids else ids[0] if len(ids) == 1 else None
 
     def can_win(self, name: str) -> bool:
         """False for sums such as "Others" and for options such as none of the above."""
@@ -252,7 +283,7 @@ class Election(Options):
     def _districts_by_label(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for position, district in enumerate(self.districts):
-            for label in {fold(district.id), fold(district.name or district.id)}:
+            for label in set(map(fold, (district.id, district.name or district.id, *district.aliases))):
                 found.setdefault(label, []).append(position)
         return found
 
@@ -261,3 +292,6 @@ class Election(Options):
         labels = {fold(party.name): party.id for party in self.parties if party.name}
         labels |= {fold(alias): party.id for party in self.parties for alias in party.aliases}
         return labels | {fold(name): name for name in (*self.party_ids, *self.groups)}
+
+
+_zone_names = cache(lambda: sorted(available_timezones()))

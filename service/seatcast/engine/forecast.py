@@ -43,7 +43,7 @@ class Fitted:
     seed: int
     draws: int
     work: int
-    bank: int | None
+    banks: tuple[int, ...]
     warnings: tuple[str, ...]
     report: Mapping[str, Any]
     describe: Callable[[np.ndarray], Mapping[str, Any]] | None
@@ -98,7 +98,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         seed=inputs.seed,
         draws=draws,
         work=draws * draw_work,
-        bank=opinion.bank,
+        banks=tuple(filter(None, (opinion.bank, spread.bank))),
         warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
         report={**opinion.report, **spread.report},
         describe=spread.describe,
@@ -108,7 +108,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
 def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     stored = min(fitted.draws, STORED_DRAWS)
     odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
-    effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
+    effective = round(1 / sum(1 / size for size in (fitted.draws, *fitted.banks)))
     report = dict(fitted.report)
     if fitted.describe:
         report |= fitted.describe(kept_votes(simulated.records)[:, :stored])

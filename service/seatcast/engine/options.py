@@ -4,6 +4,7 @@ The engine must run where pydantic is not installed, so these markers edit its s
 """
 
 import ast
+import datetime
 import inspect
 import textwrap
 from dataclasses import dataclass, fields, is_dataclass
@@ -68,6 +69,13 @@ class Shorthand:
         return {"anyOf": [{"type": "string"}, spelled_out]} if handler.mode == "validation" else spelled_out
 
 
+class DayOrInstant:
+    """Left to itself, pydantic reads a time at midnight as a date, and drops its zone."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> dict[str, Any]:
+        return before(_day_or_instant, handler(source))
+
+
 def before(function: Any, schema: dict[str, Any]) -> dict[str, Any]:
     """A schema that passes its input through `function` first."""
     return {
@@ -100,6 +108,19 @@ def _stop_at_first_fault(schema: Any) -> None:
             _stop_at_first_fault(part)
 
 
+def _day_or_instant(value: Any) -> datetime.date:
+    try:
+        if not isinstance(value, datetime.date):
+            kind = datetime.datetime if ":" in value else datetime.date
+            value = kind.fromisoformat(value.upper())
+        # A day is left to spare, as a change of zone must not pass the calendar's end.
+        return value + datetime.timedelta(2) - datetime.timedelta(2)
+    except (TypeError, ValueError, AttributeError, OverflowError):
+        raise ValueError(
+            "Give a date, such as 2027-09-26, or a time, such as 2027-09-26T18:00+02:00."
+        ) from None
+
+
 def _refuse_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("Give a number, not true or false.")
@@ -111,4 +132,6 @@ Percent = Annotated[float, Limits(ge=0, le=100)]
 Proportion = Annotated[float, Limits(ge=0, le=1)]
 VoteCount = Annotated[float, Limits(ge=0, le=1e12)]
 SeatCount = Annotated[int, Limits(ge=0, le=5000)]
+When = Annotated[datetime.date | datetime.datetime, DayOrInstant()]
+"""A day or an instant. Without a zone, it is in the election's."""
 Seed = Annotated[int, Limits(ge=0, lt=2**32)]

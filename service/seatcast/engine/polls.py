@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.names import OTHERS, fold, is_remainder
-from seatcast.engine.options import Limits, Name, Options, Percent
+from seatcast.engine.options import Limits, Name, Options, Percent, When
 
 MAX_POLLS = 20_000
 MAX_SAMPLE = 10**9
@@ -24,7 +24,8 @@ class Poll(Options):
     pollster: Name | None = None
     start_date: datetime.date | None = None
     end_date: datetime.date | None = None
-    published: datetime.date | None = None
+    published: When | None = None
+    """The poll is used only from then, so a day or time still ahead is an embargo."""
     sample_size: Annotated[int, Limits(ge=1, le=MAX_SAMPLE)] | None = None
     """Everyone interviewed, blank and undecided included."""
     percent: dict[Name, Percent] | None = None
@@ -53,7 +54,12 @@ class Poll(Options):
 
     @property
     def known_on(self) -> datetime.date | None:
-        return self.published or self.end_date or self.start_date
+        return self.published_on or self.end_date or self.start_date
+
+    @property
+    def published_on(self) -> datetime.date | None:
+        """The day as it was written."""
+        return self.published.date() if isinstance(self.published, datetime.datetime) else self.published
 
     @property
     def shares(self) -> dict[str, float]:
@@ -125,7 +131,9 @@ class Poll(Options):
                 raise InvalidInput(
                     "end_date", f"{self.end_date} is {fault} `start_date`, {self.start_date}. Correct one."
                 )
-        if self.published and self.end_date and self.published < self.end_date:
+        # An instant may be written in a zone where it is still the day before.
+        leeway = isinstance(self.published, datetime.datetime)
+        if self.published_on and self.end_date and (self.end_date - self.published_on).days > leeway:
             raise InvalidInput(
                 "published", f"{self.published} is before `end_date`, {self.end_date}. Correct one."
             )
@@ -154,6 +162,7 @@ def in_terms_of(election: Election, poll: Poll) -> Poll:
     area = poll.area
     if area is not None and area not in election.areas:
         area = next((known for known in election.areas if fold(known) == fold(area)), area)
+        area = area if area in election.areas else election.district_id(area) or area
         election.districts_in(area)
     if poll.counts is not None:
         return replace(poll, area=area, counts=by_party(election, poll.counts, "counts"))
@@ -163,6 +172,6 @@ def in_terms_of(election: Election, poll: Poll) -> Poll:
 def identity(poll: Poll) -> tuple[object, ...]:
     """What two copies of one poll share, however they were typed and whenever they were published."""
     figures = sorted((name, float(figure)) for name, figure in poll.figures.items())
-    fieldwork = (poll.start_date, poll.end_date) if poll.end_date else (poll.start_date, poll.published)
+    fieldwork = (poll.start_date, poll.end_date) if poll.end_date else (poll.start_date, poll.published_on)
     rest = (poll.sample_size, float(poll.blank), float(poll.undecided), poll.area, poll.kind)
     return (fold(poll.pollster or ""), *fieldwork, poll.counts is None, *figures, *rest)

@@ -34,16 +34,22 @@ def choose_format(suffix: Format | None, option: Format | None, accept: str) -> 
 
 
 def encode(table: pa.Table, format: Format) -> bytes:
-    from pyarrow import csv, parquet
+    from pyarrow import parquet
 
     if format == "json":
         return to_json({"items": table.to_pylist(), "next": None})
-    sink = pa.BufferOutputStream()
     if format == "csv":
         names = [as_text(name) for name in table.column_names]
-        csv.write_csv(pa.table([_without_formulas(column) for column in table.columns], names), sink)
-    else:
-        parquet.write_table(table, sink, compression="zstd")
+        return write_csv(pa.table([_without_formulas(column) for column in table.columns], names))
+    parquet.write_table(table, sink := pa.BufferOutputStream(), compression="zstd")
+    return sink.getvalue().to_pybytes()
+
+
+def write_csv(table: pa.Table, header: bool = True) -> bytes:
+    """Its names must have passed through `as_text`."""
+    from pyarrow import csv
+
+    csv.write_csv(table, sink := pa.BufferOutputStream(), csv.WriteOptions(include_header=header))
     return sink.getvalue().to_pybytes()
 
 

@@ -12,9 +12,12 @@ from seatcast.engine.forecast import Forecast, forecast
 from seatcast.engine.stages import Progress
 from seatcast.forecasts import packing
 from seatcast.forecasts.document import Heading
+from seatcast.forecasts.formats import upgrade
 from seatcast.forecasts.request import Snapshot
 from seatcast.jobs.kinds import Outcome, Task
 from seatcast.validation import dump, to_json, validate
+
+REHEARSAL = "This is a rehearsal. Its results are taken to be made up, and readers with no key never see it."
 
 
 @dataclass(frozen=True)
@@ -23,19 +26,19 @@ class Listing:
 
     as_of: datetime.date
     embargoed_until: datetime.date | None
+    public_from: datetime.datetime | None
     headline: dict[str, Any]
 
 
 def compute(task: Task, progress: Progress) -> Outcome:
-    snapshot: Snapshot = validate(Snapshot, task.request["snapshot"])
+    snapshot: Snapshot = validate(Snapshot, upgrade(task.request["snapshot"], task.request["format"]))
     document, result = make_forecast(
         snapshot, task.tables(), progress, task.id, task.request["election_id"], task.crew
     )
-    published = [
-        poll.published for poll in snapshot.polls if poll.published and poll.published <= snapshot.as_of
-    ]
-    listing = Listing(snapshot.as_of, max(published, default=None), _headline(snapshot, result))
-    return Outcome(to_json(document), packing.pack(result.stored), listing)
+    released = snapshot.screened.released
+    day = released and snapshot.election.day(released)
+    listing = Listing(snapshot.day, day, released, _headline(snapshot, result))
+    return Outcome(to_json(document), packing.pack(result.stored), (listing, "count" in document))
 
 
 def make_forecast(
@@ -55,10 +58,11 @@ def make_forecast(
         election=election_id,
         name=snapshot.election.name,
         date=snapshot.election.date,
-        as_of=snapshot.as_of,
+        as_of=snapshot.day,
+        rehearsal=snapshot.rehearsal,
         created_at=datetime.datetime.now(datetime.UTC),
-        model=_chosen(snapshot.model),
-        geography=_chosen(snapshot.geography),
+        model=chosen(snapshot.model),
+        geography=chosen(snapshot.geography),
         draws=result.draws,
         effective_draws=result.effective_draws,
         stored_draws=len(result.stored),
@@ -67,12 +71,12 @@ def make_forecast(
         polls_used=len(inputs.polls),
         device=find_hardware().name,
         version=__version__,
-        warnings=(*hidden, *result.warnings),
+        warnings=(*[REHEARSAL] * snapshot.rehearsal, *hidden, *result.warnings),
     )
     return {**vars(heading), **vars(result.odds), **result.report}, result
 
 
-def _chosen(stage: Any) -> dict[str, Any]:
+def chosen(stage: Any) -> dict[str, Any]:
     return {"type": stage.type, **dump(stage, exclude_defaults=True)}
 
 
@@ -81,7 +85,7 @@ def _headline(snapshot: Snapshot, result: Forecast) -> dict[str, Any]:
         return {name: getattr(odds.seats, name) for name in ("mean", "median", "low", "high")}
 
     return {
-        "model": {"type": _chosen(snapshot.model)["type"]},
+        "model": {"type": chosen(snapshot.model)["type"]},
         "parties": [
             {
                 "id": party.id,

@@ -23,6 +23,7 @@ class Heading:
     name: str | None
     date: datetime.date | None
     as_of: datetime.date
+    rehearsal: bool = False
     created_at: datetime.datetime
     model: dict[str, Any]
     geography: dict[str, Any]

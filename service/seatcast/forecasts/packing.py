@@ -3,21 +3,19 @@
 import io
 
 import numpy as np
-import pyarrow as pa
 
 from seatcast.engine.outcomes.draws import Draws
+from seatcast.packed import compress, decompress
 
 
-def pack(draws: Draws) -> bytes:
-    archive, packed = io.BytesIO(), pa.BufferOutputStream()
+def pack(draws: Draws, level: int = 1) -> bytes:
+    archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, **vars(draws))
-    with pa.CompressedOutputStream(packed, "zstd") as stream:
-        stream.write(archive.getbuffer())
-    return packed.getvalue().to_pybytes()
+    return compress(archive.getbuffer(), level)
 
 
 def unpack(packed: bytes) -> Draws:
-    arrays = dict(np.load(io.BytesIO(pa.CompressedInputStream(pa.BufferReader(packed), "zstd").read())))
+    arrays = dict(np.load(io.BytesIO(decompress(packed))))
     for name in ("parties", "districts"):
         arrays[name] = tuple(arrays[name].tolist())
     return Draws(**arrays)

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
@@ -10,11 +11,19 @@ from pydantic import Discriminator, Field, Tag
 from seatcast.engine.catalog import AnyGeography, AnyModel
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.evidence import default_as_of, screen_polls
+from seatcast.engine.evidence import (
+    Screened,
+    default_as_of,
+    is_before_results,
+    now,
+    screen_polls,
+    screen_results,
+    short_of_embargoes,
+)
 from seatcast.engine.forecast import MOST_DRAWS, check_forecast
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.options import Limits, Name, Options, Seed, Shorthand
+from seatcast.engine.options import Limits, Name, Options, Seed, Shorthand, When
 from seatcast.engine.polls import EARLIEST_YEAR, MAX_POLLS, Poll, in_terms_of
 from seatcast.engine.stages import Inputs
 
@@ -50,8 +59,15 @@ class ForecastRequest(Method):
     """A stored election's id, or a whole election."""
     polls: Polls | None = None
     """Used in place of the stored election's polls, which makes the forecast a what-if."""
-    as_of: Annotated[datetime.date, Limits(ge=datetime.date(EARLIEST_YEAR, 1, 1))] | None = None
-    """Hides later polls and results. By default today, or election day if that is past."""
+    as_of: When | None = None
+    """Hides later polls and results. By default now, or election day if that is past."""
+    rehearsal: bool | None = None
+    """Whether to use results dated before election day, which makes the forecast a what-if. By default they are
+    used until that day comes."""
+
+    def __post_init__(self) -> None:
+        if self.as_of and self.as_of.year < EARLIEST_YEAR:
+            raise InvalidInput("as_of", f"{self.as_of} is before {EARLIEST_YEAR}. Check the year.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,19 +76,34 @@ class Snapshot(Method):
 
     election: Election
     polls: tuple[Poll, ...]
-    as_of: datetime.date
+    as_of: When
+    rehearsal: bool = False
+
+    @property
+    def day(self) -> datetime.date:
+        return self.election.day(self.as_of)
+
+    @cached_property
+    def screened(self) -> Screened:
+        return screen_polls(self.election, self.polls, self.as_of)
 
     def inputs(self, tables: Mapping[str, Any]) -> tuple[Inputs, tuple[str, ...]]:
         """What the stages may see, and warnings about what they may not."""
-        screened = screen_polls(self.election, self.polls, self.as_of)
+        tables, warnings = dict(tables), self.screened.warnings
+        if "results" in tables:
+            tables["results"], left_out = screen_results(
+                self.election, tables["results"], self.as_of, self.rehearsal
+            )
+            warnings += left_out
         inputs = Inputs(
-            election=self.election, as_of=self.as_of, seed=self.seed, polls=screened.polls, tables=tables
+            election=self.election, as_of=self.day, seed=self.seed, polls=self.screened.polls, tables=tables
         )
-        return inputs, screened.warnings
+        return inputs, warnings
 
-    def check(self, tables: Mapping[str, Any]) -> None:
+    def check(self, tables: Mapping[str, Any]) -> Inputs:
         inputs, _ = self.inputs(tables)
         check_forecast(inputs, self.model, self.geography, self.draws)
+        return inputs
 
 
 def take_snapshot(
@@ -87,6 +118,15 @@ def take_snapshot(
         except InvalidInput as error:
             which = "" if request.polls else f" It is in the stored poll ({poll.label})."
             raise InvalidInput(error.field, error.message + which).inside(f"polls[{position}]") from None
-    as_of = request.as_of or default_as_of(election, named, tables.get("results"))
-    method = {option.name: getattr(request, option.name) for option in fields(Method)}
-    return Snapshot(election=election, polls=tuple(named), as_of=as_of, **method)
+    results, rehearsal = tables.get("results"), request.rehearsal
+    if rehearsal is None:
+        of_the_campaign = request.as_of is not None and is_before_results(election, request.as_of)
+        rehearsal = results is not None and is_before_results(election, now()) and not of_the_campaign
+    as_of = request.as_of or default_as_of(election, named, results, rehearsal)
+    return Snapshot(
+        election=election,
+        polls=tuple(named),
+        as_of=short_of_embargoes(election, named, as_of),
+        rehearsal=rehearsal,
+        **{option.name: getattr(request, option.name) for option in fields(Method)},
+    )

@@ -3,21 +3,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Body, Request, Response
-from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from seatcast import examples
-from seatcast.forecasts import store
+from seatcast.forecasts import snapshots, store
 from seatcast.forecasts.document import Forecast
 from seatcast.forecasts.request import ForecastRequest, Snapshot
 from seatcast.forecasts.rows import ForecastRow
-from seatcast.forecasts.views import MAX_AGE
-from seatcast.forecasts.work import order_forecast
-from seatcast.jobs.rows import JobRow
+from seatcast.forecasts.work import draft_forecast, order_rerun
 from seatcast.jobs.waiting import Jobs, starts_job
 from seatcast.problems import Refusal
 from seatcast.web.access import ADMIN, PUBLIC, READ, WRITE
-from seatcast.web.responses import Page, Paging, cached_response, json_response
+from seatcast.web.links import link
+from seatcast.web.readers import Content
+from seatcast.web.responses import LATEST_MAX_AGE, MAX_AGE, Page, Paging, caching, json_response
 from seatcast.web.routing import CurrentCaller, Database, feature_router
 
 router = feature_router("Forecasts")
@@ -32,7 +31,9 @@ class ForecastEntry:
     what_if: bool
     published: bool
     embargoed_until: datetime.date | None
-    """Readers with no key see it only from this day, when the last of its polls is published."""
+    """The local day of `public_from`."""
+    public_from: datetime.datetime | None
+    """Readers with no key see it only from then, when the last of its polls is published."""
     model: dict[str, Any]
     parties: list[dict[str, Any]]
     """The headline figures of each declared party."""
@@ -44,7 +45,13 @@ def request_forecast(
     body: Annotated[ForecastRequest, Body(examples=[examples.FORECAST])], db: Database, submitter: Jobs
 ) -> Response:
     """Queue a forecast, and return the job to follow."""
-    return submitter.submit(lambda: order_forecast(db, body))
+    return submitter.submit(lambda: draft_forecast(db, body).order(db))
+
+
+@router.post("/v1/forecasts/{id}/reruns", **starts_job(Forecast))
+def rerun_forecast(id: str, db: Database, submitter: Jobs) -> Response:
+    """Make a forecast again from its own inputs and tables, as a what-if. This brings back pruned draws."""
+    return submitter.submit(lambda: order_rerun(db, store.find(db, id, private=True)))
 
 
 @router.get("/v1/forecasts/{id}", openapi_extra=PUBLIC, response_model=Forecast)
@@ -55,19 +62,22 @@ async def get_forecast(id: str, request: Request) -> Response:
 @router.get("/v1/elections/{id}/forecasts/latest", openapi_extra=PUBLIC, response_model=Forecast)
 async def get_latest_forecast(id: str, request: Request) -> Response:
     """The newest published forecast of the election's own data."""
-    return await _serve(request, store.latest, id, max_age=0 if request.state.caller.reads_private else 2)
+    return await _serve(request, store.latest, id, max_age=LATEST_MAX_AGE)
 
 
 @router.get("/v1/elections/{id}/forecasts", openapi_extra=PUBLIC, response_model=Page[ForecastEntry])
-def list_forecasts(id: str, db: Database, caller: CurrentCaller, paging: Paging) -> Response:
+def list_forecasts(
+    id: str, request: Request, db: Database, caller: CurrentCaller, paging: Paging
+) -> Response:
     """The election's forecasts with their headline figures, the newest first."""
-    return json_response(paging.page(db, store.history(db, id, caller.reads_private), _entry))
+    page = paging.page(db, store.history(db, id, caller.reads_private), _entry)
+    return json_response(page, headers=caching(request, LATEST_MAX_AGE))
 
 
 @router.get("/v1/forecasts/{id}/inputs", openapi_extra=READ, response_model=Snapshot)
 def get_forecast_inputs(id: str, db: Database) -> Response:
     """The election, polls and options as they were. Sent as a request, they make the forecast again."""
-    return json_response(store.inputs(db, store.find(db, id, private=True)))
+    return json_response(snapshots.as_request(db, store.find(db, id, private=True).snapshot_id))
 
 
 @router.put("/v1/forecasts/{id}/published", openapi_extra=WRITE)
@@ -75,7 +85,9 @@ def publish_forecast(id: str, db: Database) -> ForecastEntry:
     """Approve a forecast that was held back."""
     forecast = store.find(db, id, private=True)
     if forecast.what_if:
-        raise Refusal(409, "A what-if cannot be published. Forecast the stored election from its own data.")
+        raise Refusal(
+            409, "A what-if or rehearsal cannot be published. Forecast the election from its own data."
+        )
     forecast.published = True
     return _entry(forecast)
 
@@ -91,21 +103,23 @@ def withdraw_forecast(id: str, db: Database) -> ForecastEntry:
 @router.delete("/v1/forecasts/{id}", openapi_extra=ADMIN, status_code=204)
 def delete_forecast(id: str, db: Database) -> None:
     """Delete a forecast for good, with its job, inputs and draws."""
-    db.execute(delete(JobRow).filter_by(id=store.find(db, id, private=True).id))
+    store.delete_forecast(db, store.find(db, id, private=True))
 
 
 async def _serve(request: Request, find: Any, id: str, max_age: int) -> Response:
-    found, document = await request.app.state.recent.get(_load, find, id, request.state.caller.reads_private)
-    return cached_response(request, f'"{found}"', lambda: document, max_age=max_age)
+    reader = request.app.state.readers.of(request)
+    forecast = await reader.recent.get(find, id, reader.private)
 
+    def make(db: Session) -> Content:
+        return Content(store.document(db, forecast), etag=f'"{forecast.id}"')
 
-def _load(db: Session, find: Any, id: str, private: bool) -> tuple[str, bytes]:
-    forecast = find(db, id, private)
-    return forecast.id, store.document(db, forecast)
+    # The latest must not wait behind a crawl of the history.
+    lane = reader.recent.lane if find is store.latest else reader.pages
+    return (await reader.content(lane, forecast.id, make)).response(request, max_age)
 
 
 def _entry(row: ForecastRow) -> ForecastEntry:
-    url = f"/v1/forecasts/{row.id}"
+    url = link(f"/v1/forecasts/{row.id}")
     return ForecastEntry(
         row.id,
         url,
@@ -114,5 +128,6 @@ def _entry(row: ForecastRow) -> ForecastEntry:
         row.what_if,
         row.published,
         row.embargoed_until,
+        row.public_from,
         **row.headline,
     )

@@ -1,10 +1,24 @@
 import datetime
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from seatcast.database import Base
+from seatcast.packed import Packed
+
+DrawsKept = Literal["all", "for now", "seats"]
+
+
+class SnapshotRow(Base):
+    """What a forecast was made from, but for its tables. The forecasts of one night share it."""
+
+    __tablename__ = "snapshots"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    """A digest of its format and content."""
+    format: Mapped[int]
+    content: Mapped[bytes] = mapped_column(Packed)
 
 
 class ForecastRow(Base):
@@ -23,5 +37,10 @@ class ForecastRow(Base):
     backdated: Mapped[bool]
     """Made for an `as_of` before that of a forecast already published, so that it fills in the history."""
     embargoed_until: Mapped[datetime.date | None]
-    """The last publication date of the polls that it used."""
+    """The local day of `public_from`."""
+    public_from: Mapped[datetime.datetime | None]
+    """When the last of the polls that it used is published."""
+    snapshot_id: Mapped[str] = mapped_column(ForeignKey("snapshots.id"), index=True)
+    draws_kept: Mapped[DrawsKept] = mapped_column(Text, index=True)
+    """Those kept `for now` are pruned to their `seats` soon after a newer forecast replaces this one."""
     headline: Mapped[dict[str, Any]]

@@ -3,27 +3,29 @@
 from threading import Lock
 from typing import Any
 
-import orjson
 from cachetools import LRUCache, cached
-from sqlalchemy import Select, or_, select
+from sqlalchemy import Select, delete, or_, select
 from sqlalchemy.orm import Session
 
 from seatcast.database import now
 from seatcast.elections import store as elections
 from seatcast.elections.rows import ElectionRow
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.forecasts import packing
+from seatcast.forecasts import packing, snapshots
 from seatcast.forecasts.rows import ForecastRow
 from seatcast.jobs.rows import JobRow, ResultRow
 from seatcast.problems import Refusal, not_found
 from seatcast.web.access import key_required
+from seatcast.web.links import link
+
+CACHED_BYTES = 2**26
 
 
 def visible(private: bool) -> Select[Any]:
     """Without a key: the published forecasts of public elections, once their polls' embargoes have ended."""
     if private:
         return select(ForecastRow)
-    released = or_(ForecastRow.embargoed_until.is_(None), ForecastRow.embargoed_until <= now().date())
+    released = or_(ForecastRow.public_from.is_(None), ForecastRow.public_from <= now())
     return select(ForecastRow).join(ElectionRow).where(ElectionRow.public, ForecastRow.published, released)
 
 
@@ -62,23 +64,31 @@ def latest_or_none(db: Session, election_id: str, private: bool) -> ForecastRow 
     return db.scalar(published.where(~ForecastRow.backdated).limit(1)) or db.scalar(filled_in.limit(1))
 
 
-# A forecast never changes, so these caches need no invalidation.
-@cached(LRUCache(32), key=lambda db, forecast: forecast.id, lock=Lock())
 def document(db: Session, forecast: ForecastRow) -> bytes:
     return db.get_one(ResultRow, forecast.id).document
 
 
-def inputs(db: Session, forecast: ForecastRow) -> Any:
-    """The snapshot that it was made from, as parsed JSON."""
-    return orjson.loads(db.get_one(JobRow, forecast.id).request)["snapshot"]
-
-
 def draws(db: Session, forecast: ForecastRow) -> Draws:
-    if not db.scalar(select(ResultRow.data.is_not(None)).filter_by(id=forecast.id)):
-        raise Refusal(410, "This forecast's draws were pruned. Its `inputs` will make it again.")
-    return _unpacked(db, forecast.id)
+    if forecast.draws_kept == "seats" or not (found := drawn_seats(db, forecast)).whole:
+        raise _pruned(forecast)
+    return found
 
 
-@cached(LRUCache(4), key=lambda db, id: id, lock=Lock())
-def _unpacked(db: Session, id: str) -> Draws:
-    return packing.unpack(db.execute(select(ResultRow.data).filter_by(id=id)).scalar_one() or b"")
+# A forecast never changes, so this cache needs no invalidation.
+@cached(LRUCache(CACHED_BYTES, lambda draws: draws.nbytes), lambda db, forecast: forecast.id, Lock())
+def drawn_seats(db: Session, forecast: ForecastRow) -> Draws:
+    """Draws of which only the seats are sure to be there."""
+    # Format 1 kept nothing of pruned draws.
+    if (packed := db.execute(select(ResultRow.data).filter_by(id=forecast.id)).scalar_one()) is None:
+        raise _pruned(forecast)
+    return packing.unpack(packed)
+
+
+def delete_forecast(db: Session, forecast: ForecastRow) -> None:
+    db.execute(delete(JobRow).filter_by(id=forecast.id))
+    snapshots.release(db, forecast.snapshot_id)
+
+
+def _pruned(forecast: ForecastRow) -> Refusal:
+    rerun = link(f"/v1/forecasts/{forecast.id}/reruns")
+    return Refusal(410, f"This forecast's draws were pruned. POST {rerun} makes them again.")

@@ -1,33 +1,28 @@
 """What the routes that show a stored forecast have in common: feeds, questions, charts and pages."""
 
-from collections.abc import Callable
 from threading import Lock
 from typing import Annotated, Any
 
 import orjson
 from cachetools import LRUCache, cached
-from fastapi import Depends, Request, Response
+from fastapi import Depends
 from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
-from seatcast import __version__
-from seatcast.forecasts import store
+from seatcast.forecasts import snapshots, store
 from seatcast.forecasts.request import Snapshot
 from seatcast.forecasts.rows import ForecastRow
-from seatcast.validation import validate
-from seatcast.web.responses import cached_response, etag_of
-from seatcast.web.routing import CurrentCaller, Database
+from seatcast.web.readers import Reader
 
-# A forecast never changes, but it can be withdrawn.
-MAX_AGE = 60
 Document = dict[str, Any]
 
 
-def _find(id: str, db: Database, caller: CurrentCaller) -> ForecastRow:
-    return store.find(db, id, caller.reads_private)
+async def _find(id: str, reader: Reader) -> ForecastRow:
+    return await reader.recent.get(store.find, id, reader.private)
 
 
 Shown = Annotated[ForecastRow, Depends(_find)]
+"""It is shared between requests, so leave it unchanged."""
 
 
 @cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
@@ -36,9 +31,8 @@ def read_document(db: Session, forecast: ForecastRow) -> Document:
     return orjson.loads(store.document(db, forecast))
 
 
-@cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
 def read_snapshot(db: Session, forecast: ForecastRow) -> Snapshot:
-    return validate(Snapshot, store.inputs(db, forecast))
+    return snapshots.read(db, forecast.snapshot_id)
 
 
 def published_before(forecast: ForecastRow, private: bool) -> Select[Any]:
@@ -50,18 +44,3 @@ def published_before(forecast: ForecastRow, private: bool) -> Select[Any]:
         .where(ForecastRow.published, (ForecastRow.as_of < forecast.as_of) | same_day)
         .order_by(ForecastRow.as_of.desc(), ForecastRow.requested_at.desc())
     )
-
-
-def view_response(
-    request: Request,
-    forecast: ForecastRow,
-    media_type: str,
-    content: Callable[[], bytes],
-    *others: str,
-    **headers: str,
-) -> Response:
-    """For content that depends only on the URL, the media type, the forecast and the `others` with these ids."""
-    etag = etag_of(
-        f"{__version__} {forecast.id} {others} {media_type} {request.url.path}?{request.url.query}".encode()
-    )
-    return cached_response(request, etag, content, media_type, MAX_AGE, **headers)

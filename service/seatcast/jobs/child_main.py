@@ -1,10 +1,7 @@
 """What runs inside a child process."""
 
 import ctypes
-import multiprocessing
 import os
-import signal
-import threading
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,6 +17,7 @@ from seatcast.engine.stages import Progress
 from seatcast.jobs import parcels
 from seatcast.jobs.growth import Growth
 from seatcast.jobs.kinds import Outcome, Task
+from seatcast.subprocesses import become_child
 
 
 class Stopped(Exception):
@@ -58,11 +56,7 @@ class Gauges(ctypes.Structure):
 
 
 def serve(pipe: Connection, gauges: Gauges, kernel_cache: Path, niceness: int) -> None:
-    # A signal to the whole process group is for the parent, which drains its jobs first.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    os.nice(niceness)
+    become_child(niceness)
     _warm_up(kernel_cache)
     gauges.warm = True
 
@@ -101,9 +95,3 @@ def _attempt(
         # A library's message may quote a table, and so a respondent's answers.
         cause = type(error).__name__ if task.parquet else repr(error)
         return Crashed(cause, "".join(traceback.format_tb(error.__traceback__)))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

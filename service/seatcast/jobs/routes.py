@@ -23,7 +23,7 @@ def list_jobs(db: Database, paging: Paging, status: Status | None = None) -> Res
 @router.get("/v1/jobs/{id}", openapi_extra=READ, response_model=Job)
 async def get_job(id: str, request: Request, prefer: Prefer = None) -> Response:
     job = await run_in_threadpool(read_job, request.app.state.storage, id)
-    return json_response(await wait_for(request, job, prefer), headers={"Cache-Control": "no-store"})
+    return json_response(await wait_for(request, job, prefer))
 
 
 @router.delete("/v1/jobs/{id}", openapi_extra=WRITE, response_model=Job)

@@ -5,6 +5,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from seatcast.database import Base, now
+from seatcast.packed import Packed
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 STATUSES = get_args(Status)
@@ -42,7 +43,7 @@ class ResultRow(Base):
     __tablename__ = "results"
 
     id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-    document: Mapped[bytes]
+    document: Mapped[bytes] = mapped_column(Packed)
     """JSON, served as it is."""
     data: Mapped[bytes | None] = mapped_column(deferred=True)
     """Bulk behind the document, such as a forecast's draws."""

@@ -14,6 +14,7 @@ from seatcast.jobs.queue import LONG, QUICK, Queue
 from seatcast.jobs.rows import UNFINISHED, JobRow, ResultRow, Status
 from seatcast.problems import Problem, Refusal, not_found
 from seatcast.validation import to_json
+from seatcast.web.links import link
 
 NOTE_SECONDS = 30
 
@@ -145,7 +146,7 @@ def present(job: JobRow) -> Job:
         kind=job.kind,
         status=job.status,  # type: ignore[arg-type]
         progress=job.progress,
-        result=f"{job_kinds()[job.kind].path}/{job.id}" if job.status == "succeeded" else None,
+        result=link(f"{job_kinds()[job.kind].path}/{job.id}") if job.status == "succeeded" else None,
         error=Problem(**job.error) if job.error and job.status == "failed" else None,
         created_at=job.created_at,
         started_at=job.started_at,

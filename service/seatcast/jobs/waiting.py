@@ -19,7 +19,8 @@ from seatcast.jobs.store import Job, Order
 from seatcast.web.access import WRITE
 from seatcast.web.errors import problem_response
 from seatcast.web.idempotency import Once
-from seatcast.web.recent import Recent
+from seatcast.web.links import link
+from seatcast.web.readers import Readers
 from seatcast.web.responses import json_response
 from seatcast.web.routing import Database
 
@@ -35,12 +36,12 @@ Prefer = Annotated[
 class Completions:
     """Wakes the requests that wait for a job when this process's worker ends it."""
 
-    def __init__(self, recent: Recent) -> None:
-        self.recent = recent
+    def __init__(self, readers: Readers) -> None:
+        self.readers = readers
         self.waiting: dict[str, tuple[asyncio.AbstractEventLoop, asyncio.Event]] = {}
 
     def announce(self, job_id: str) -> None:
-        self.recent.forget()
+        self.readers.forget()
         if waiter := self.waiting.get(job_id):
             waiter[0].call_soon_threadsafe(waiter[1].set)
 
@@ -63,7 +64,7 @@ async def wait_for(request: Request, job: Job, prefer: str | None) -> Job:
     finally:
         state.completions.waiting.pop(job.id, None)
     if job.status == "succeeded":
-        state.recent.forget()
+        state.readers.forget()
     return job
 
 
@@ -82,13 +83,13 @@ class _Accepted(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.request.app.state.queue.wake(self.queue)
         job = await wait_for(self.request, self.job, self.prefer)
-        response = json_response(job, 202, {"Location": f"/v1/jobs/{job.id}"})
+        response = json_response(job, 202, {"Location": link(f"/v1/jobs/{job.id}")})
         if self.prefer and job.result:
             with suppress(*UNAVAILABLE):
                 document = await run_in_threadpool(self._document)
                 response = json_response(document, 201, {"Location": job.result})
         elif self.prefer and job.error and job.error.status < 500:
-            response = problem_response({**vars(job.error), "instance": f"/v1/jobs/{job.id}"})
+            response = problem_response({**vars(job.error), "instance": link(f"/v1/jobs/{job.id}")})
         await response(scope, receive, send)
 
     def _document(self) -> bytes:

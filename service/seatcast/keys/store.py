@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from seatcast.database import Storage, now
+from seatcast.database import now
 from seatcast.keys.rows import KeyRow
 from seatcast.problems import not_found
 
@@ -42,10 +42,8 @@ def revoke(db: Session, id_or_name: str) -> list[KeyRow]:
     return list(rows)
 
 
-def grants(storage: Storage) -> dict[str, Grant]:
+def grants(db: Session) -> dict[str, Grant]:
     """Every key ever made, by digest."""
-    with storage.transaction() as db:
-        return {
-            row.digest: Grant(row.id, None if row.revoked_at else row.scope)
-            for row in db.scalars(select(KeyRow))
-        }
+    return {
+        row.digest: Grant(row.id, None if row.revoked_at else row.scope) for row in db.scalars(select(KeyRow))
+    }

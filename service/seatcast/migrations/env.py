@@ -1,4 +1,5 @@
 from alembic import context
+from sqlalchemy import TypeDecorator
 
 from seatcast.database import Base
 from seatcast.features import load_tables
@@ -9,7 +10,7 @@ context.configure(
     target_metadata=Base.metadata,
     # On SQLite the job engine's tables share the schema, and autogenerate would drop them.
     include_name=lambda name, kind, _: kind != "table" or name in Base.metadata.tables,
-    render_item=lambda kind, item, _: "sa.DateTime()" if type(item).__name__ == "Moment" else False,
+    render_item=lambda kind, item, _: f"sa.{item.impl!r}" if isinstance(item, TypeDecorator) else False,
 )
 with context.begin_transaction():
     context.run_migrations()

@@ -42,7 +42,7 @@ def load_subject(
     return Subject(
         document=read_document(db, forecast),
         election=read_snapshot(db, forecast).election,
-        draws=lambda: store.draws(db, forecast),
+        draws=lambda: store.drawn_seats(db, forecast),
         history=[*(rows[id] for id in earlier if id in rows), forecast],
         chosen=chosen,
     )

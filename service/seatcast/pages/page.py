@@ -1,7 +1,6 @@
 """The pages, each one file that needs no other."""
 
 import base64
-import gzip
 import hashlib
 import zlib
 from collections.abc import Collection, Sequence
@@ -20,7 +19,8 @@ from seatcast.pages.charts.chart import USUAL_WIDTH, inline_svg
 from seatcast.pages.subject import Entry, Subject, counted, long_date, seat_range
 from seatcast.problems import Refusal
 from seatcast.questions.changes import Changes
-from seatcast.web.responses import etag_of
+from seatcast.web.links import link
+from seatcast.web.readers import Content
 
 Section = Literal[
     "headline",
@@ -42,14 +42,6 @@ MOST_IN_BUILDER = 24
 
 
 @dataclass(frozen=True)
-class Page:
-    html: bytes
-    gzipped: bytes
-    etag: str
-    headers: dict[str, str]
-
-
-@dataclass(frozen=True)
 class Figure:
     name: str
     title: str
@@ -58,7 +50,7 @@ class Figure:
     narrow: Markup
 
 
-def forecast_page(subject: Subject, changes: Changes | None, only: Collection[str], follows: bool) -> Page:
+def forecast_page(subject: Subject, changes: Changes | None, only: Collection[str], follows: bool) -> Content:
     """A page that `follows` an election offers its reader each newer forecast."""
     wanted = set(only or SECTIONS)
     wanted -= {"history"} if len(subject.history) < 2 else set()
@@ -69,7 +61,7 @@ def forecast_page(subject: Subject, changes: Changes | None, only: Collection[st
     try:
         builder = _builder(subject)
     except Refusal:
-        # The draws were pruned. All else is in the document.
+        # Format 1 kept nothing of pruned draws. All else is in the document.
         builder, wanted = None, wanted - {"hemicycle", "builder"}
     classes = {id: f"p{position}" for position, id in enumerate(subject.entries)}
     return _page(
@@ -89,7 +81,7 @@ def forecast_page(subject: Subject, changes: Changes | None, only: Collection[st
     )
 
 
-def index_page(entries: Sequence[tuple[Any, ForecastRow | None]], following: str | None) -> Page:
+def index_page(entries: Sequence[tuple[Any, ForecastRow | None]], following: str | None) -> Content:
     """`entries` are elections, each with its latest forecast."""
     return _page(
         "index.html",
@@ -119,12 +111,12 @@ def _builder(subject: Subject) -> Entry:
     return {"parties": parties, "draws": table.shape[1], "packed": packed}
 
 
-def _page(template: str, colours: str, headers: dict[str, str], **context: Any) -> Page:
+def _page(template: str, colours: str, headers: dict[str, str], **context: Any) -> Content:
     style, script = _asset("page.css") + colours, _asset("page.js")
     html = (
         _templates()
         .get_template(template)
-        .render(style=Markup(style), script=Markup(script), **context)
+        .render(style=Markup(style), script=Markup(script), root=link(""), **context)
         .encode()
     )
     policy = (
@@ -132,7 +124,7 @@ def _page(template: str, colours: str, headers: dict[str, str], **context: Any) 
         "connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
     headers = {"Content-Security-Policy": policy, **headers}
-    return Page(html, gzip.compress(html, 4, mtime=0), etag_of(html), headers)
+    return Content(html, "text/html", headers)
 
 
 def _hash(source: str) -> str:

@@ -101,6 +101,7 @@ class Subject:
     @cached_property
     def source(self) -> str:
         kind = "What-if" if self.history[-1].what_if else "Result" if self.final else "Forecast"
+        kind = "Rehearsal" if self.document.get("rehearsal") else kind
         name = f"{self.document['name']}. " if self.document["name"] else ""
         return f"{kind} as of {long_date(self.document['as_of'])}. {name}Made with Seatcast."
 

@@ -1,18 +1,25 @@
 """Reading and writing an election's polls."""
 
+import datetime
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from seatcast.database import new_id
+from seatcast.database import new_id, now
 from seatcast.elections import store as elections
 from seatcast.elections.rows import ElectionRow
+from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.evidence import embargo_ends
+from seatcast.engine.options import When
 from seatcast.engine.polls import MAX_POLLS, Poll, identity, in_terms_of
+from seatcast.forecasts.embargoes import hold_back
+from seatcast.forecasts.rows import ForecastRow
 from seatcast.polls.rows import PollRow
 from seatcast.problems import Refusal, not_found
 from seatcast.validation import dump, validate
@@ -36,6 +43,7 @@ def add(db: Session, election: ElectionRow, polls: Sequence[Poll]) -> Added:
     stored = {row.fingerprint: row for row in db.scalars(query(election.id))}
     count, position = len(stored), max((row.position for row in stored.values()), default=0)
     given: dict[str, PollRow] = {}
+    put_off = []
     for poll in polls:
         key = _fingerprint(poll)
         if key not in stored:
@@ -44,14 +52,15 @@ def add(db: Session, election: ElectionRow, polls: Sequence[Poll]) -> Added:
                 id=new_id(), election_id=election.id, position=position, fingerprint=key, body=_body(poll)
             )
             db.add(stored[key])
-        elif poll.published and "published" not in stored[key].body:
-            # A copy that brings an embargo must not lose it.
+        elif _is_put_off(elections.definition(election), stored[key], poll):
+            # A copy may bring or extend an embargo. Only a correction shortens one, as a copy may be stale.
             stored[key].body = _body(poll)
+            put_off.append(poll)
         given[key] = stored[key]
     if len(stored) > MAX_POLLS:
         raise InvalidInput("polls", f"An election holds at most {MAX_POLLS:,} polls. Delete old ones first.")
-    if len(stored) > count:
-        elections.note_change(election)
+    if len(stored) > count or put_off:
+        _note_change(db, election, put_off)
     return Added(list(given.values()), len(stored) - count)
 
 
@@ -62,8 +71,12 @@ def correct(db: Session, election: ElectionRow, row: PollRow, poll: Poll) -> Non
     )
     if twin:
         raise Refusal(409, f"That would repeat poll {twin.id}. Delete this one instead.")
+    versions = [poll]
+    # The forecasts made so far hold the poll as it was, unless that is too unlike it to take its embargo.
+    with suppress(InvalidInput):
+        versions.append(replace(validate(Poll, row.body), published=poll.published))
     row.fingerprint, row.body = _fingerprint(poll), _body(poll)
-    elections.note_change(election)
+    _note_change(db, election, versions)
 
 
 def find(db: Session, election_id: str, id: str) -> PollRow:
@@ -76,12 +89,32 @@ def load(db: Session, election_id: str) -> tuple[Poll, ...]:
     return validate(tuple[Poll, ...], db.scalars(query(election_id).with_only_columns(PollRow.body)).all())
 
 
+def under_embargo(db: Session, election: ElectionRow) -> list[Poll]:
+    # Any zone is within two days of any other.
+    recent = PollRow.body["published"].as_string() >= str(now().date() - datetime.timedelta(2))
+    bodies = db.scalars(query(election.id).where(recent).with_only_columns(PollRow.body)).all()
+    return [
+        poll for poll in validate(list[Poll], bodies) if embargo_ends(elections.definition(election), [poll])
+    ]
+
+
 def query(election_id: str) -> Select[Any]:
     return select(PollRow).where(PollRow.election_id == election_id).order_by(PollRow.position)
 
 
 def present(row: PollRow) -> dict[str, Any]:
     return {"id": row.id, **row.body}
+
+
+def _is_put_off(election: Election, row: PollRow, copy: Poll) -> bool:
+    if copy.published is None or "published" not in row.body:
+        return copy.published is not None
+    return election.instant(copy.published) > election.instant(validate(When, row.body["published"]))
+
+
+def _note_change(db: Session, election: ElectionRow, put_off: Sequence[Poll]) -> None:
+    hold_back(db, elections.definition(election), put_off, ForecastRow.election_id == election.id)
+    elections.note_change(election)
 
 
 def _body(poll: Poll) -> dict[str, Any]:

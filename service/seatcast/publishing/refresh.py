@@ -2,25 +2,29 @@
 
 import datetime
 import logging
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
 
-from sqlalchemy import select
+from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
-from seatcast.database import Storage, new_id, now
+from seatcast.database import UNAVAILABLE, Storage, new_id, now
 from seatcast.elections import store as elections
 from seatcast.elections.rows import ElectionRow
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.evidence import embargo_ends
 from seatcast.engine.options import Limits
+from seatcast.forecasts.compute import chosen
+from seatcast.forecasts.formats import FORMAT, upgrade
 from seatcast.forecasts.request import ForecastRequest, Method
-from seatcast.forecasts.work import FORECAST, order_forecast
+from seatcast.forecasts.work import draft_forecast
 from seatcast.jobs import store as jobs
 from seatcast.jobs.queue import Queue
 from seatcast.jobs.rows import JobRow
-from seatcast.logs import event
+from seatcast.logs import event, log
+from seatcast.polls import store as polls
 from seatcast.problems import Refusal
-from seatcast.validation import validate
+from seatcast.validation import dump, validate
 
 # On election night evidence never pauses, so a refresh waits for no more than this many quiet periods.
 MOST_QUIET_PERIODS = 5
@@ -30,16 +34,50 @@ MOST_QUIET_PERIODS = 5
 class Refresh(Method):
     quiet_seconds: Annotated[float, Limits(ge=0, le=3600)] = 2
     """How long no evidence must arrive before the forecast is made, so that a burst gives one."""
+    keep_draws: bool = False
+    """Whether every forecast of an election night keeps all its draws, which takes ten times the space."""
 
     def __post_init__(self) -> None:
         if self.model.is_what_if:
             raise InvalidInput("model", "This model ignores evidence. Use one that reads it.")
 
 
+def stored_form(refresh: Refresh) -> dict[str, Any]:
+    """Without its defaults, so that it gains from better ones."""
+    stages = {"model": chosen(refresh.model), "geography": chosen(refresh.geography)}
+    return (
+        dump(refresh, exclude_defaults=True)
+        | stages
+        | {"quiet_seconds": refresh.quiet_seconds, "format": FORMAT}
+    )
+
+
+def settings_of(row: ElectionRow) -> Refresh | None:
+    if row.refresh is None:
+        return None
+    options = dict(row.refresh)
+    format = options.pop("format")
+    return validate(Refresh, upgrade(options, format))
+
+
+def await_embargoes(db: Session, row: ElectionRow) -> None:
+    ends = embargo_ends(elections.definition(row), polls.under_embargo(db, row)) if row.refresh else []
+    row.embargo_ends = min(ends, default=None)
+
+
+def count_failing(db: Session) -> int:
+    """The elections whose last refresh could not start, or failed."""
+    failed = exists().where(JobRow.id == ElectionRow.refresh_job, JobRow.status == "failed")
+    failing = (ElectionRow.refresh.is_not(None), ElectionRow.refresh_error.is_not(None) | failed)
+    return db.scalar(select(func.count()).select_from(ElectionRow).where(*failing)) or 0
+
+
 def refresh_stale(storage: Storage, queue: Queue, most_waiting: int) -> None:
     with storage.transaction() as db:
-        stale = db.scalars(select(ElectionRow).where(ElectionRow.stale_since.is_not(None)))
-        due = [row.id for row in stale if _is_due(db, row)]
+        stale = select(ElectionRow).where(
+            ElectionRow.stale_since.is_not(None) | (ElectionRow.embargo_ends <= now())
+        )
+        due = [row.id for row in db.scalars(stale) if _is_due(db, row)]
     for id in due:
         try:
             with storage.transaction() as db:
@@ -48,27 +86,50 @@ def refresh_stale(storage: Storage, queue: Queue, most_waiting: int) -> None:
                     _refresh(db, row, queue, most_waiting)
         except Refusal as refusal:
             event("A refresh is put off", logging.WARNING, election=id, cause=refusal.detail)
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            # One election's fault must not stop the others' refreshes.
+            log.exception("A refresh failed", extra={"fields": {"election": id}})
+            with storage.transaction() as db:
+                fault = "The refresh failed through a fault in the service. The worker's log has the cause."
+                values = {"stale_since": None, "embargo_ends": None, "refresh_error": fault}
+                db.execute(update(ElectionRow).filter_by(id=id).values(values))
 
 
 def _is_due(db: Session, row: ElectionRow) -> bool:
-    if row.stale_since is None or row.refresh is None:
+    if row.refresh is None:
         return False
     quiet = datetime.timedelta(seconds=row.refresh["quiet_seconds"])
-    if now() < min(row.updated_at + quiet, row.stale_since + MOST_QUIET_PERIODS * quiet):
+    settled = row.stale_since and min(row.updated_at + quiet, row.stale_since + MOST_QUIET_PERIODS * quiet)
+    if not any(moment and moment <= now() for moment in (settled, row.embargo_ends)):
         return False
     # Refreshes must not pile up behind one that has yet to start.
-    return (
-        db.scalar(select(JobRow.id).filter_by(id=row.refresh_job, kind=FORECAST.name, status="queued"))
-        is None
-    )
+    return _last_status(db, row) != "queued"
 
 
 def _refresh(db: Session, row: ElectionRow, queue: Queue, most_waiting: int) -> None:
-    method = {name: value for name, value in (row.refresh or {}).items() if name != "quiet_seconds"}
-    row.stale_since = row.refresh_job = row.refresh_error = None
+    row.stale_since = row.refresh_error = None
+    await_embargoes(db, row)
     try:
-        order = order_forecast(db, validate(ForecastRequest, {**method, "election": row.id}))
+        refresh = settings_of(row)
+        assert refresh is not None
+        method = {option.name: getattr(refresh, option.name) for option in fields(Method)}
+        draft = draft_forecast(db, ForecastRequest(election=row.id, rehearsal=False, **method))
     except InvalidInput as error:
-        row.refresh_error = str(error)
-    else:
-        row.refresh_job = jobs.enqueue(db, queue, new_id(), order, most_waiting).id
+        row.refresh_job, row.refresh_error = None, str(error)
+        event("A refresh cannot start", logging.ERROR, election=row.id, field=error.field)
+        return
+    if (digest := draft.digest()) != row.refresh_inputs or _last_status(db, row) not in (
+        "running",
+        "succeeded",
+    ):
+        order = draft.order(db, passing=not refresh.keep_draws)
+        row.refresh_job, row.refresh_inputs = (
+            jobs.enqueue(db, queue, new_id(), order, most_waiting).id,
+            digest,
+        )
+
+
+def _last_status(db: Session, row: ElectionRow) -> str | None:
+    return db.scalar(select(JobRow.status).filter_by(id=row.refresh_job))

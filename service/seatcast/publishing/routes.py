@@ -15,17 +15,21 @@ from seatcast.elections.rows import ElectionRow
 from seatcast.engine.options import Options
 from seatcast.forecasts import store as forecasts
 from seatcast.problems import Refusal
-from seatcast.publishing.refresh import Refresh
+from seatcast.publishing.refresh import Refresh, await_embargoes, settings_of, stored_form
 from seatcast.validation import dump, to_json
 from seatcast.web.access import PUBLIC, READ, WRITE
+from seatcast.web.lanes import too_busy
+from seatcast.web.links import link
+from seatcast.web.readers import Audience, Reader
 from seatcast.web.recent import FRESH_SECONDS
 from seatcast.web.responses import IfMatch, check_unchanged, etag_of, json_response
-from seatcast.web.routing import CurrentCaller, Database, feature_router
+from seatcast.web.routing import Database, feature_router
 
 router = feature_router("Publishing")
 KEEP_ALIVE_SECONDS = 15
 # A stream ends after this long, so that a revoked key stops getting events. Clients reconnect by themselves.
 STREAM_SECONDS = 300
+MOST_STREAMS = 2000
 EXAMPLE = {"public": True, "refresh": {"draws": 100_000}}
 
 
@@ -54,24 +58,32 @@ def put_publishing(
 ) -> Response:
     row = elections.lock(db, id)
     check_unchanged(if_match, _etag(row))
-    row.public, row.refresh = body.public, dump(body.refresh) if body.refresh else None
+    if body.public and row.rehearsal_of:
+        raise Refusal(409, f"A rehearsal cannot be public. Publish {row.rehearsal_of!r} itself.")
+    row.public, row.refresh = body.public, stored_form(body.refresh) if body.refresh else None
     if row.refresh is None:
-        row.stale_since = None
+        row.stale_since = row.refresh_error = None
+    elif row.refresh_error:
+        # The new options may be the cure.
+        elections.note_change(row)
+    await_embargoes(db, row)
     return _respond(row)
 
 
 @router.get("/v1/elections/{id}/events", openapi_extra=PUBLIC, response_class=EventStream)
 async def stream_forecasts(
-    id: str, request: Request, caller: CurrentCaller, last_event_id: Annotated[str | None, Header()] = None
+    id: str, request: Request, reader: Reader, last_event_id: Annotated[str | None, Header()] = None
 ) -> EventStream:
     """A `forecast` event each time that the election's latest forecast changes."""
-    current = await request.app.state.recent.get(_latest, id, caller.reads_private)
-    seen = last_event_id or (current and current["id"])
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return EventStream(_events(request, id, caller.reads_private, seen), headers=headers)
+    if len(reader.streams) >= MOST_STREAMS:
+        raise too_busy()
+    current = await reader.recent.get(_latest, id, reader.private)
+    seen = last_event_id or (current["id"] if current else None)
+    reader.streams.add(events := _events(request, id, reader, seen))
+    return EventStream(events, headers={"X-Accel-Buffering": "no"})
 
 
-async def _events(request: Request, id: str, private: bool, seen: str | None) -> AsyncIterator[bytes]:
+async def _events(request: Request, id: str, reader: Audience, seen: str | None) -> AsyncIterator[bytes]:
     # The id lets a client that reconnects before its first event say what it has seen.
     yield f"retry: 1000\nid: {seen or 'none'}\n\n".encode("latin-1")
     spoke = started = time.monotonic()
@@ -79,9 +91,10 @@ async def _events(request: Request, id: str, private: bool, seen: str | None) ->
         latest = None
         try:
             with suppress(*UNAVAILABLE):
-                latest = await request.app.state.recent.get(_latest, id, private)
-        except Refusal:
-            return
+                latest = await reader.recent.get(_latest, id, reader.private)
+        except Refusal as refusal:
+            if refusal.status != 429:
+                return
         if latest and latest["id"] != seen:
             seen, spoke = latest["id"], moment
             yield b"event: forecast\nid: %s\ndata: %s\n\n" % (latest["id"].encode(), to_json(latest))
@@ -94,7 +107,7 @@ async def _events(request: Request, id: str, private: bool, seen: str | None) ->
 def _latest(db: Session, id: str, private: bool) -> dict[str, Any] | None:
     if (row := forecasts.latest_or_none(db, id, private)) is None:
         return None
-    return {"id": row.id, "election": id, "as_of": row.as_of, "url": f"/v1/forecasts/{row.id}"}
+    return {"id": row.id, "election": id, "as_of": row.as_of, "url": link(f"/v1/forecasts/{row.id}")}
 
 
 def _etag(row: ElectionRow) -> str:
@@ -102,10 +115,10 @@ def _etag(row: ElectionRow) -> str:
 
 
 def _respond(row: ElectionRow) -> Response:
-    last = {"job": row.refresh_job and f"/v1/jobs/{row.refresh_job}", "error": row.refresh_error}
+    last = {"job": row.refresh_job and link(f"/v1/jobs/{row.refresh_job}"), "error": row.refresh_error}
     settings = {
         "public": row.public,
-        "refresh": row.refresh,
+        "refresh": dump(settings_of(row), Refresh | None),
         "last_refresh": last if any(last.values()) else None,
     }
     return json_response(settings, headers={"ETag": _etag(row)})

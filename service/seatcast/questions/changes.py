@@ -5,7 +5,6 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from seatcast.engine.evidence import screen_polls
 from seatcast.forecasts.rows import ForecastRow
 from seatcast.forecasts.views import Document, read_document, read_snapshot
 from seatcast.questions.evidence import (
@@ -81,7 +80,7 @@ class Changes:
 def compare(db: Session, before: ForecastRow, after: ForecastRow, with_polls: bool) -> Changes:
     old, new = read_document(db, before), read_document(db, after)
     snapshots = (read_snapshot(db, before), read_snapshot(db, after))
-    polls = compare_polls(*(screen_polls(one.election, one.polls, one.as_of).polls for one in snapshots))
+    polls = compare_polls(*(one.screened.polls for one in snapshots))
 
     def odds(was: float, now: float) -> OddsMove:
         variance = was * (1 - was) / old["effective_draws"] + now * (1 - now) / new["effective_draws"]

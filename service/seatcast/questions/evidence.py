@@ -122,7 +122,8 @@ def _reports(db: Session, forecast: ForecastRow) -> dict[Place, Report]:
         return {}
     snapshot = read_snapshot(db, forecast)
     table = parquet.decode(tables.load(db, {"results": version})["results"])
-    results, districts = read_results(snapshot.election, table, snapshot.as_of), snapshot.election.districts
+    known = snapshot.inputs({"results": table})[0].tables["results"]
+    results, districts = read_results(snapshot.election, known), snapshot.election.districts
     reports: dict[Place, Report] = {(districts[at].id, None): one for at, one in results.districts.items()}
     return reports | {(districts[at].id, seat): one for (at, seat), one in results.constituencies.items()}
 

@@ -57,21 +57,23 @@ def parse_span(text: str, order: DateOrder, year: int | None = None) -> Span | N
     return _span(_TIME.sub("", text.lower()), order, year) if len(text) <= LONGEST_TEXT else None
 
 
-def parse_time(text: str) -> datetime.timedelta | None:
-    """How long after its day's start in UTC a moment is. A time with no zone is in UTC."""
+def parse_time(text: str) -> tuple[datetime.timedelta, datetime.tzinfo | None] | None:
+    """The time on the clock, and its zone if it names one."""
     if serial := _SERIAL.fullmatch(text):
-        return datetime.timedelta(seconds=round(86400 * float(f"0.{(serial[1] or '.0')[1:]}")))
+        return datetime.timedelta(seconds=round(86400 * float(f"0.{(serial[1] or '.0')[1:]}"))), None
     if not (found := _TIME.search(text.lower())):
-        return datetime.timedelta()
+        return datetime.timedelta(), None
     hours, minutes, seconds = (int(part or 0) for part in found.groups()[:3])
-    if hours > (12 if found[4] else 24) or minutes > 59 or seconds > 60:
+    offset = found[5] if found[5] and found[5][0] in "+-" else "+00"
+    if hours > (12 if found[4] else 24) or minutes > 59 or seconds > 60 or int(offset[1:3]) > 14:
         return None
     if found[4]:
         hours = hours % 12 + 12 * (found[4] == "pm")
-    if (zone := found[5]) and zone[0] in "+-":
-        hours -= int(zone[:3])
-        minutes -= int(zone[0] + (zone[3:].lstrip(":") or "0"))
-    return datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+    ahead = datetime.timedelta(
+        hours=int(offset[:3]), minutes=int(offset[0] + (offset[3:].lstrip(":") or "0"))
+    )
+    clock = datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+    return clock, datetime.timezone(ahead) if found[5] else None
 
 
 def parse_month(text: str) -> int | None:

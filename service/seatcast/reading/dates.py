@@ -1,10 +1,12 @@
 """Columns of dates. The order of day and month is one decision for a whole column."""
 
+import datetime
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.polls import EARLIEST_YEAR
 from seatcast.reading.columns import Column
@@ -41,17 +43,27 @@ def read_spans(table: Table, columns: Sequence[Column]) -> list[np.ndarray]:
     return spans
 
 
-def read_moments(table: Table, column: Column) -> np.ndarray:
-    """In UTC."""
+def read_moments(table: Table, column: Column, election: Election) -> np.ndarray:
+    """In UTC. A time with no zone is the election's."""
     [days] = read_spans(table, [column])
-    return days[:, 1] + read_times(table, column)
+    written = with_times(table, column, days[:, 1])
+    instants = {when: when and election.instant(when).replace(tzinfo=None) for when in set(written)}
+    return np.array([instants[when] for when in written], "datetime64[s]")
 
 
-def read_times(table: Table, column: Column) -> np.ndarray:
-    """How long after the start, in UTC, of the day that it names each moment is."""
-    times = column.each(lambda text: parse_time(text[:100]), "timedelta64[s]")
-    table.fault_cells(np.isnat(times), column, "has no such time of day. Write it as 21:30.")
-    return times
+def with_times(table: Table, column: Column, days: np.ndarray) -> np.ndarray:
+    """Each row's day or, where its cell has a time too, its instant as it is written."""
+    _, first = np.unique(column.codes, return_index=True)
+    texts, read = column.texts.to_pylist(), np.full(len(column.texts), None)
+    for code, day in zip(column.codes[first].tolist(), days[first].tolist(), strict=True):
+        if day and (time := parse_time(texts[code][:100])):
+            clock, zone = time
+            read[code] = (
+                datetime.datetime.combine(day, datetime.time(), zone) + clock if clock or zone else day
+            )
+    unread = ~np.isnat(days) & ~read.astype(bool)[column.codes]
+    table.fault_cells(unread, column, "has no such time of day. Write it as 21:30.")
+    return read[column.codes]
 
 
 def _order_shown(table: Table, column: Column, readings: Readings) -> DateOrder | None:

@@ -1,6 +1,5 @@
 """Tables that can be read, but only by taking them to mean something unlikely."""
 
-import datetime
 import re
 from collections import defaultdict
 from difflib import get_close_matches
@@ -10,7 +9,6 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.columns import Column
-from seatcast.reading.dates import read_times
 from seatcast.reading.headers import IGNORE, ignores_the_rest, words_of
 from seatcast.reading.parties import Figures, Identify
 from seatcast.reading.table import Table
@@ -33,17 +31,6 @@ def refuse_unread_embargo(table: Table) -> None:
                 f"An embargo is the poll's `published` date. Give `column={column.letter}:published`, "
                 f"or `column={column.letter}:{IGNORE}` if it has ended.",
             )
-
-
-def fault_embargo_by_the_hour(table: Table, published: Column, days: np.ndarray) -> None:
-    times = read_times(table, published)
-    ahead = days + times > np.datetime64(datetime.datetime.now(datetime.UTC).replace(tzinfo=None))
-    table.fault_cells(
-        ahead & (times != np.timedelta64(0, "s")),
-        published,
-        "is a time still ahead, but an embargo ends at the start of its day, in UTC. Give the next day, or send "
-        "the poll when it may be shown.",
-    )
 
 
 def set_progress_aside(table: Table, identify: Identify) -> list[Column]:

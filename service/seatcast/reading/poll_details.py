@@ -10,8 +10,8 @@ from seatcast.engine.election import Election
 from seatcast.engine.polls import MAX_SAMPLE
 from seatcast.reading.columns import Column, column_of, encode
 from seatcast.reading.date_spellings import parse_month, parse_span
-from seatcast.reading.dates import read_spans
-from seatcast.reading.doubts import fault_embargo_by_the_hour, refuse_unread_embargo
+from seatcast.reading.dates import read_spans, with_times
+from seatcast.reading.doubts import refuse_unread_embargo
 from seatcast.reading.headers import ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
@@ -30,7 +30,7 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
     details = {field: days.astype(object) for field, days in dates.items()}
     refuse_unread_embargo(table)
     if column := found.get("published"):
-        fault_embargo_by_the_hour(table, column, dates["published"])
+        details["published"] = with_times(table, column, dates["published"])
     if column := found.get("pollster"):
         details["pollster"] = read_labels(table, column)
     if column := found.get("sample_size"):

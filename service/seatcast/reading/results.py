@@ -41,7 +41,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     seats_in = _read_places(table, found, election, ids)
     times = np.full(len(table), np.datetime64("NaT", "s"))
     if "reported_at" in found:
-        times = read_moments(table, found["reported_at"])
+        times = read_moments(table, found["reported_at"], election)
     first = first_alike(ids, seats_in, times)
     called = np.zeros(len(table), bool)
     progress = [] if "counted_percent" in found else set_progress_aside(table, identify)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from seatcast.database import new_id
@@ -37,13 +37,19 @@ def remove(db: Session, election: ElectionRow, name: str) -> None:
     elections.note_change(election)
 
 
+def versions(db: Session, election: ElectionRow, names: Iterable[str]) -> dict[str, str]:
+    """The current version of each named table that exists."""
+    return {name: row.id for name in names if (row := current(db, election.id, name))}
+
+
+def keep(db: Session, versions: Mapping[str, str]) -> None:
+    """From now on, for a job."""
+    db.execute(update(TableRow).where(TableRow.id.in_(versions.values()), ~TableRow.used).values(used=True))
+
+
 def snapshot(db: Session, election: ElectionRow, names: Iterable[str]) -> dict[str, str]:
-    """The current version of each named table that exists, kept from now on for a job."""
-    versions = {}
-    for name in names:
-        if row := current(db, election.id, name):
-            row.used, versions[name] = True, row.id
-    return versions
+    keep(db, found := versions(db, election, names))
+    return found
 
 
 def load(db: Session, versions: Mapping[str, str]) -> dict[str, bytes]:

@@ -35,8 +35,8 @@ def restore(
 def prune(
     older_than: Annotated[float, typer.Option(min=0, max=36500, metavar="DAYS")], data_dir: DataDir = None
 ) -> None:
-    """Drop the stored draws of old forecasts. Their figures, and each election's latest draws, stay."""
-    from seatcast.upkeep.pruning import prune_draws
+    """Drop the stored draws of old forecasts. Their figures and charts, and each election's latest draws, stay."""
+    from seatcast.forecasts.pruning import prune_draws
 
     pruned = prune_draws(open_storage(data_dir, must_exist=True), datetime.timedelta(days=older_than))
     typer.echo(f"Pruned the draws of {pruned} forecasts.")

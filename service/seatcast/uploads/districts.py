@@ -61,7 +61,7 @@ def patch_districts(
 
 
 def _store(
-    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: str | None, *, patch: bool
+    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, *, patch: bool
 ) -> Response:
     def read(source: Source, election: Election) -> tuple[Election, Report]:
         if source.format == "json":

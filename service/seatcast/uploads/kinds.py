@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pydantic
 
+from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import Election
-from seatcast.engine.geography.swing.results import check_results
 from seatcast.reading import results
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.source import Source
@@ -28,7 +29,7 @@ from seatcast.reading.survey_tables import (
 from seatcast.reading.table import Report
 from seatcast.reading.vocabulary import AREA
 from seatcast.uploads.receiving import UploadOptions
-from seatcast.uploads.results import patch_results
+from seatcast.uploads.results import admit_results, check_results, patch_results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +55,13 @@ class Kind:
     read: Callable[[Source, ReadOptions, Election], tuple[pd.DataFrame, Report]]
     check: Callable[[Election, pd.DataFrame], None] | None = None
     """Run on the table that was sent, before any patch is laid over the stored one."""
-    patch: Callable[[pd.DataFrame, pd.DataFrame], tuple[pd.DataFrame, list[str]]] | None = None
-    """From the stored table and the new one, the table to store and notes for the report."""
+    admit: Callable[[ElectionRow, Election, pd.DataFrame], tuple[pd.DataFrame, list[str]]] | None = None
+    """Run under the election's lock. It gives the table as it is to be kept, and notes for the report."""
+    patch: (
+        Callable[[Election, pd.DataFrame, datetime.datetime, pd.DataFrame], tuple[pd.DataFrame, list[str]]]
+        | None
+    ) = None
+    """The same, from the stored table, when that was stored, and the new one."""
     options: type[UploadOptions] = UploadOptions
 
     @property
@@ -116,6 +122,7 @@ KINDS = (
         "district,party,votes,counted_percent\nNorth,A,61200,50\nNorth,B,48800,50\n",
         results.read_results,
         check=check_results,
+        admit=admit_results,
         patch=patch_results,
     ),
     Kind(

@@ -19,6 +19,7 @@ from seatcast.reading.table import Report
 from seatcast.uploads.receiving import Options, Received, takes_file
 from seatcast.validation import validate
 from seatcast.web.idempotency import Once
+from seatcast.web.links import link
 from seatcast.web.responses import json_response
 from seatcast.web.routing import Database, feature_router
 
@@ -73,7 +74,9 @@ def add_polls(id: str, upload: Received, options: Options, db: Database, once: O
         items = [item if item["id"] in before else item | {"id": None} for item in items]
     if report is None:
         location = (
-            {"Location": f"/v1/elections/{quote(id)}/polls/{items[0]['id']}"} if items[0]["id"] else None
+            {"Location": link(f"/v1/elections/{quote(id)}/polls/{items[0]['id']}")}
+            if items[0]["id"]
+            else None
         )
         return json_response(items[0], status, location)
     counts = {"created": added.created, "duplicates": len(polls) - added.created}

@@ -134,7 +134,7 @@ def _write(
     upload: Upload,
     options: UploadOptions,
     db: Session,
-    if_match: str | None,
+    if_match: IfMatch,
     *,
     patch: bool,
 ) -> Response:
@@ -152,8 +152,11 @@ def _write(
     )
     stored = store.current(db, id, name)
     check_unchanged(if_match, stored.etag if stored else None)
-    if patch and kind.patch and stored:
-        table, notes = kind.patch(parquet.decode(stored.parquet), table)
+    if kind.admit:
+        table, notes = kind.admit(election, declared := elections.definition(election), table)
+        if patch and kind.patch and stored:
+            table, more = kind.patch(declared, parquet.decode(stored.parquet), stored.created_at, table)
+            notes += more
         report.notes.extend(notes)
         encoded = parquet.encode(table)
     if not options.dry_run:

@@ -1,21 +1,24 @@
 """Who is calling, and whether they may."""
 
+import asyncio
 import ipaddress
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import Request
-from starlette.concurrency import run_in_threadpool
 
 from seatcast.database import UNAVAILABLE, Storage
 from seatcast.keys import store as keys
 from seatcast.problems import Refusal
 from seatcast.settings import Settings
+from seatcast.web.lanes import Lane
+from seatcast.web.recent import Recent
 
-KEYS_FRESH_SECONDS = 0.25
+BRIEF_SECONDS = 0.1
 BURST_SECONDS = 10
 MOST_CALLERS = 100_000
 
@@ -60,20 +63,21 @@ def key_required() -> Refusal:
 
 class Gate:
     def __init__(self, settings: Settings, storage: Storage) -> None:
-        self.settings, self.storage = settings, storage
-        self.keys: dict[str, keys.Grant] = {}
-        self.keys_read_at = -math.inf
+        self.settings, self.recent = settings, Recent(Lane(storage.reading, 1, 1))
+        with storage.reading() as db:
+            self.keys = keys.grants(db)
         self.reads, self.writes = RateLimit(settings.reads_per_second), RateLimit(settings.writes_per_second)
 
-    async def admit(self, request: Request, scope: str) -> Caller:
+    async def admit(self, request: Request, scope: str, watching: bool = False) -> Caller:
+        """Those who are `watching` the service must be answered while the database is not, by the keys last seen."""
         if scope == "open":
-            # Health checks must answer while the database is down, so they go by the keys last seen.
             if not self.keys and is_loopback(self.settings.host):
-                await self._refresh_keys(quietly=True)
+                await self._refresh_keys_briefly()
                 if not self.keys:
                     self._refuse_foreign(request)
             return Caller("", None)
-        caller = await self._identify(request)
+        await (self._refresh_keys_briefly() if watching else self._refresh_keys())
+        caller = self._identify(request)
         (self.reads if request.method in ("GET", "HEAD") else self.writes).take(caller.id)
         if scope != "public" and not caller.may(scope):
             if caller.scope is None:
@@ -81,8 +85,7 @@ class Gate:
             raise Refusal(403, f"This key has the {caller.scope} scope. Use one with the {scope} scope.")
         return caller
 
-    async def _identify(self, request: Request) -> Caller:
-        await self._refresh_keys()
+    def _identify(self, request: Request) -> Caller:
         # Revoked keys count, so that revoking the last one does not open the service.
         if not self.keys and is_loopback(self.settings.host):
             self._refuse_foreign(request)
@@ -95,14 +98,13 @@ class Gate:
             raise key_required()
         return Caller(grant.id, grant.scope)
 
-    async def _refresh_keys(self, quietly: bool = False) -> None:
-        if (started := time.monotonic()) - self.keys_read_at < KEYS_FRESH_SECONDS:
-            return
-        try:
-            self.keys, self.keys_read_at = await run_in_threadpool(keys.grants, self.storage), started
-        except UNAVAILABLE:
-            if not quietly:
-                raise
+    async def _refresh_keys(self) -> None:
+        self.keys = await self.recent.get(keys.grants)
+
+    async def _refresh_keys_briefly(self) -> None:
+        with suppress(TimeoutError, *UNAVAILABLE):
+            async with asyncio.timeout(BRIEF_SECONDS):
+                await self._refresh_keys()
 
     def _refuse_foreign(self, request: Request) -> None:
         """Without keys, a web page or a proxy must not reach the service through this machine."""

@@ -1,4 +1,4 @@
-"""A request id, a log line and metrics for every request."""
+"""What every request gets: an id, the safe headers, a log line and metrics."""
 
 import logging
 import re
@@ -35,6 +35,8 @@ class Observed:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 extra = [(b"x-request-id", id.encode()), (b"x-content-type-options", b"nosniff")]
+                if not any(name == b"cache-control" for name, _ in message.get("headers", ())):
+                    extra.append((b"cache-control", b"private, no-store"))
                 message["headers"] = [*message.get("headers", ()), *extra]
             await send(message)
 
@@ -53,8 +55,8 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     handler = getattr(scope.get("route"), "path", "none")
     REQUESTS.labels(scope["method"], handler, status).inc()
     SECONDS.labels(scope["method"], handler).observe(seconds)
-    # Successful reads are the bulk of an election night, and the metrics count them.
-    level = logging.DEBUG if scope["method"] == "GET" and status < 400 else logging.INFO
+    # Reads that are answered or put off are the bulk of an election night, and the metrics count them.
+    level = logging.DEBUG if scope["method"] == "GET" and (status < 400 or status == 429) else logging.INFO
     event(
         "request", level, method=scope["method"], path=scope["path"], status=status, seconds=round(seconds, 4)
     )

@@ -5,35 +5,36 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from starlette.concurrency import run_in_threadpool
-
-from seatcast.database import Storage
+from seatcast.web.lanes import Lane
 
 T = TypeVar("T")
 FRESH_SECONDS = 0.25
-MOST_ANSWERS = 64
+MOST_ANSWERS = 4096
 
 
 class Recent:
     """A change made in this process shows at once; one made in another, within `FRESH_SECONDS`."""
 
-    def __init__(self, storage: Storage) -> None:
-        self.storage = storage
+    def __init__(self, lane: Lane) -> None:
+        self.lane = lane
         self.answers: dict[Hashable, tuple[float, asyncio.Future[Any]]] = {}
 
     async def get(self, load: Callable[..., T], *arguments: Hashable) -> T:
-        """`load(db, *arguments)`. Callers who ask while it runs share its answer."""
+        """`load(db, *arguments)`, which must be quick and small. Callers who ask while it runs share its answer."""
         key, moment, answers = (load, arguments), time.monotonic(), self.answers
-        if key not in answers or moment - answers[key][0] > FRESH_SECONDS:
+        asked, answer = answers.get(key, (0, None))
+        if answer is None or (answer.done() and moment - asked > FRESH_SECONDS):
             if len(answers) >= MOST_ANSWERS:
                 answers.clear()
-            answers[key] = (moment, asyncio.ensure_future(run_in_threadpool(self._load, load, arguments)))
-        answer = answers[key][1]
-        return answer.result() if answer.done() else await asyncio.shield(answer)
+            answers[key] = (moment, answer := asyncio.ensure_future(self.lane.run(load, *arguments)))
+        return await shared(answer)
 
     def forget(self) -> None:
         self.answers = {}
 
-    def _load(self, load: Callable[..., T], arguments: tuple[Hashable, ...]) -> T:
-        with self.storage.transaction() as db:
-            return load(db, *arguments)
+
+async def shared(answer: asyncio.Future[T]) -> T:
+    """The result of work that others wait for too, and that goes on if this caller leaves."""
+    if not answer.done():
+        await asyncio.wait([answer])
+    return answer.result()

@@ -14,9 +14,11 @@ from seatcast.validation import to_json
 
 T = TypeVar("T")
 JSON = "application/json"
-IfMatch = Annotated[
-    str | None, Header(description="The ETag last read; the edit is refused if it has changed.")
-]
+# A forecast never changes, but it can be withdrawn.
+MAX_AGE = 60
+LATEST_MAX_AGE = 2
+LEAST_COMPRESSED_BYTES = 1024
+INCOMPRESSIBLE = ("image/png", "application/vnd.apache.parquet", "text/event-stream")
 
 
 def json_response(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -32,26 +34,53 @@ def matches(header: str, etag: str) -> bool:
     return any(tag.strip().removeprefix("W/") in ("*", etag) for tag in header.split(","))
 
 
-def check_unchanged(if_match: str | None, etag: str | None) -> None:
+@dataclass(frozen=True)
+class Preconditions:
+    if_match: str | None
+    if_none_match: str | None
+
+
+async def _preconditions(
+    if_match: Annotated[
+        str | None, Header(description="The ETag last read; the edit is refused if it has changed.")
+    ] = None,
+    if_none_match: Annotated[str | None, Header(description="`*` refuses to replace what exists.")] = None,
+) -> Preconditions:
+    return Preconditions(if_match, if_none_match)
+
+
+IfMatch = Annotated[Preconditions | None, Depends(_preconditions)]
+
+
+def check_unchanged(given: Preconditions | None, etag: str | None) -> None:
     """`etag` is None for something that does not exist."""
-    if if_match is not None and not (etag and matches(if_match, etag)):
+    if given and given.if_match is not None and not (etag and matches(given.if_match, etag)):
         raise Refusal(412, "`If-Match` does not match: this has changed since you read it. Read it again.")
+    if given and given.if_none_match and etag and matches(given.if_none_match, etag):
+        raise Refusal(412, "`If-None-Match` matches: this exists already, and is left as it is.")
 
 
-def cached_response(
-    request: Request,
-    etag: str,
-    content: Callable[[], bytes],
-    media_type: str = JSON,
-    max_age: int = 0,
-    **headers: str,
-) -> Response:
-    """Answers 304 without making the content, if the caller has it. Only keyless answers may be shared."""
-    audience = "private" if request.state.caller.reads_private else "public"
-    headers |= {"ETag": etag, "Cache-Control": f"{audience}, max-age={max_age}, must-revalidate"}
-    if matches(request.headers.get("if-none-match", ""), etag):
-        return Response(status_code=304, headers=headers)
-    return Response(content(), headers=headers, media_type=media_type)
+def caching(request: Request, max_age: int, *also_by: str) -> dict[str, str]:
+    """The headers of an answer that opts out of the default, `private, no-store`."""
+    vary = {"Vary": ", ".join(("Accept-Encoding", "Authorization", *also_by))}
+    if not request.state.caller.reads_private:
+        return vary | {"Cache-Control": f"public, max-age={max_age}, must-revalidate"}
+    # An editor must see a change at once, so only what never changes is left in their browser.
+    return vary | (
+        {"Cache-Control": f"private, max-age={max_age}, must-revalidate"} if max_age == MAX_AGE else {}
+    )
+
+
+def is_known(request: Request, etag: str) -> bool:
+    return matches(request.headers.get("if-none-match", ""), etag)
+
+
+def accepts_gzip(request: Request) -> bool:
+    return "gzip" in request.headers.get("accept-encoding", "")
+
+
+def is_compressible(media_type: str, size: int) -> bool:
+    return size >= LEAST_COMPRESSED_BYTES and media_type not in INCOMPRESSIBLE
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import suppress
 from typing import Literal
 
@@ -12,13 +13,15 @@ from seatcast.jobs.heartbeat import Watch, read_beats
 from seatcast.jobs.rows import STATUSES, JobRow
 from seatcast.outages import EXPLANATIONS
 from seatcast.problems import Refusal
-from seatcast.web.access import OPEN, READ
+from seatcast.publishing.refresh import count_failing
+from seatcast.web.access import BRIEF_SECONDS, OPEN, READ
 from seatcast.web.routing import feature_router
 
 router = feature_router("Service")
 JOBS = Gauge("seatcast_jobs", "Jobs in the database.", ["status"])
 OLDEST = Gauge("seatcast_oldest_job_seconds", "How long a job has been waiting or running.", ["status"])
 READY = Gauge("seatcast_ready", "1 while the database can be read and written.")
+REFRESHES = Gauge("seatcast_failing_refreshes", "Elections whose last refresh failed, or could not start.")
 WORKERS = Gauge("seatcast_workers", "Workers that are taken to be alive.")
 
 
@@ -29,10 +32,17 @@ async def health() -> dict[Literal["status"], str]:
 
 
 @router.get("/ready", openapi_extra=OPEN)
-async def ready(request: Request) -> dict[Literal["status"], str]:
-    """The database can be read and written."""
+async def ready(request: Request) -> dict[Literal["status", "warning"], str]:
+    """The database can be read and written. A `warning` is of a fault that another process would share."""
     if fault := await request.app.state.readiness.fault():
         raise Refusal(503, EXPLANATIONS[fault], {"Retry-After": "2"})
+    with suppress(TimeoutError, Refusal, *UNAVAILABLE):
+        async with asyncio.timeout(BRIEF_SECONDS):
+            if await request.app.state.readers.keyed.recent.get(count_failing):
+                return {
+                    "status": "ready",
+                    "warning": "An election's refresh is failing. See its `last_refresh`.",
+                }
     return {"status": "ready"}
 
 
@@ -54,6 +64,7 @@ def _measure_work(storage: Storage, watch: Watch) -> None:
         for status, since in (("queued", JobRow.created_at), ("running", JobRow.started_at)):
             oldest = db.scalar(select(func.min(since)).where(JobRow.status == status))
             OLDEST.labels(status).set((now() - oldest).total_seconds() if oldest else 0)
+        REFRESHES.set(count_failing(db))
         beats = read_beats(db)
     # The last worker to go has nobody to remove its row.
     WORKERS.set(len(beats) - len(watch.gone(beats)))

@@ -1,7 +1,7 @@
 """The route class that every feature uses, and the dependencies that handlers ask for."""
 
 import io
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -16,10 +16,13 @@ from seatcast.problems import Problem, Refusal
 from seatcast.validation import parse_json
 from seatcast.web.access import Caller
 from seatcast.web.errors import PROBLEM_JSON
+from seatcast.web.lanes import Lane
 
 # Larger bodies are parsed off the event loop, so that readers do not wait for them.
 INLINE_PARSE_BYTES = 2**16
 MAX_JSON_VALUES = 1_000_000
+# A crowd's questions must fit in memory together.
+MAX_KEYLESS_BYTES = 2**17
 
 
 class Route(APIRoute):
@@ -35,7 +38,7 @@ class Route(APIRoute):
         strict = self.path.startswith("/v1/")
 
         async def handle(request: Request) -> Response:
-            request.state.caller = await request.app.state.gate.admit(request, scope)
+            request.state.caller = await request.app.state.gate.admit(request, scope, self.path == "/metrics")
             if "\0" in request.scope["path"]:
                 raise Refusal(404, "There is nothing at this path.")
             if strict and request.scope["query_string"] and (extra := request.query_params.keys() - options):
@@ -51,7 +54,10 @@ class _JsonRequest(Request):
 
     @classmethod
     async def read(cls, request: Request) -> "_JsonRequest":
-        text = await read_body(request, request.app.state.settings.max_json_bytes)
+        limit = request.app.state.settings.max_json_bytes
+        text = await read_body(
+            request, limit if request.state.caller.scope else min(limit, MAX_KEYLESS_BYTES)
+        )
         if text.count(b",") + text.count(b"[") > MAX_JSON_VALUES:
             raise Refusal(
                 413, f"The body holds over {MAX_JSON_VALUES:,} values. Upload large tables as files."
@@ -100,11 +106,19 @@ def feature_router(tag: str) -> APIRouter:
     )
 
 
-def _transaction(request: Request) -> Iterator[Session]:
-    with request.app.state.storage.transaction() as session:
+async def _turn(request: Request) -> AsyncIterator[Lane]:
+    state = request.app.state
+    writes = request.scope["route"].openapi_extra["x-scope"] in ("write", "admin")
+    lane = state.writers if writes else state.readers.of(request).pages
+    async with lane.turn():
+        yield lane
+    if writes:
+        state.readers.forget()
+
+
+def _transaction(lane: Annotated[Lane, Depends(_turn, scope="function")]) -> Iterator[Session]:
+    with lane.transaction() as session:
         yield session
-    if request.scope["route"].openapi_extra["x-scope"] in ("write", "admin"):
-        request.app.state.recent.forget()
 
 
 async def _caller(request: Request) -> Caller:

@@ -40,6 +40,18 @@ class Draws:
         percent, seats = (part.compress(kept, axis=1) for part in (self.percent, self.seats))
         return replace(self, percent=percent, seats=seats, districts=(), winners=seats[:0])
 
+    def seats_alone(self) -> "Draws":
+        """All that charts and pages need, at a twentieth of the size."""
+        return replace(self, percent=self.percent[:, :0], winners=self.winners[:, :0])
+
+    @property
+    def whole(self) -> bool:
+        return self.percent.shape == self.seats.shape
+
+    @property
+    def nbytes(self) -> int:
+        return self.percent.nbytes + self.seats.nbytes + self.winners.nbytes
+
     def typical(self) -> int:
         """The draw whose seats are nearest to the mean."""
         seats = self.seats[self.seats.any(axis=1)].astype(np.float32)

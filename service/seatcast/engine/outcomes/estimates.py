@@ -32,6 +32,9 @@ def estimate_rows(draws: np.ndarray) -> list[Estimate]:
     ordered = np.sort(draws, axis=-1)
     positions = np.rint(np.multiply(QUANTILES, draws.shape[-1] - 1)).astype(int)
     table = np.column_stack([draws.mean(axis=-1, dtype=np.float64), ordered[:, positions]])
+    if draws.dtype == np.float32:
+        # The shortest decimals that give the same float32. Further digits would be noise, and half of a document.
+        table = table.astype(np.float32).astype(str).astype(float)
     return [Estimate(*row) for row in table.tolist()]
 
 

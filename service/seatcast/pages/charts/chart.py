@@ -5,6 +5,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 from seatcast.pages.charts.canvas import Canvas
+from seatcast.pages.charts.raster import rasterise
 from seatcast.pages.colours import PAPER
 
 USUAL_WIDTH = 640
@@ -44,11 +45,7 @@ def render(chart: Chart, format: str, source: str) -> bytes:
     paper = Element("rect", width="100%", height="100%", fill=PAPER)
     svg = _svg(chart, sheet.width + 2 * MARGIN, bottom + 2 * MARGIN, title, description, paper, sheet.root)
     svg.set("xmlns", "http://www.w3.org/2000/svg")
-    if format == "svg":
-        return _text(svg).encode()
-    import vl_convert
-
-    return vl_convert.svg_to_png(_text(svg), PNG_SCALE)
+    return _text(svg).encode() if format == "svg" else rasterise(_text(svg), PNG_SCALE)
 
 
 def _svg(chart: Chart, width: float, height: float, *parts: Element) -> Element:

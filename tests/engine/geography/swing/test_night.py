@@ -1,5 +1,3 @@
-import datetime
-
 import jax
 import numpy as np
 import pandas as pd
@@ -117,13 +115,6 @@ def test_a_pact_seen_in_a_region_is_expected_in_the_rest_of_it_but_a_person_is_n
     assert (drawn.votes("B", "d35") > 0).mean() < 0.25
     assert not drawn.votes("Heir", "South").any()
     assert not drawn.votes("Jo Bloggs", "d35").any()
-
-
-def test_results_after_as_of_are_hidden():
-    times = {"d26": "2027-05-06T23:00", "d27": "2027-05-07T01:00"}
-    table = [row for d, t in times.items() for row in rows(d, {"A": 9, "B": 1}, reported_at=pd.Timestamp(t))]
-    assert [entry.district for entry in night(table).spread.report["count"].reported] == ["d26"]
-    assert night(table, as_of=TODAY + datetime.timedelta(1)).spread.report["count"].declared == 2
 
 
 def test_further_results_and_new_candidates_keep_the_kernels_shape():

@@ -1,10 +1,8 @@
-import datetime
-
 import pandas as pd
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.swing.results import check_results, read_results
+from seatcast.engine.geography.swing.results import read_results
 from tests.engine.geography.swing.drawing import TODAY, election
 
 DISTRICTS = [{"id": "One", "seats": 1}, {"id": "Many", "seats": 5}]
@@ -31,7 +29,7 @@ def table(*rows):
 )
 def test_results_that_cannot_be_right_are_refused(rows, fault):
     with pytest.raises(InvalidInput, match=fault):
-        check_results(ELECTION, table(*rows))
+        read_results(ELECTION, table(*rows))
 
 
 def test_the_last_report_counts_and_a_later_call_keeps_its_votes():
@@ -42,11 +40,5 @@ def test_the_last_report_counts_and_a_later_call_keeps_its_votes():
         {"party": "Blank", "votes": 3, "counted_percent": 50, "reported_at": late},
         {"votes": 0, "counted_percent": 0, "called": True, "reported_at": later},
     )
-    report = read_results(ELECTION, rows, TODAY).districts[0]
+    report = read_results(ELECTION, rows).districts[0]
     assert (report.votes, report.counted, report.blank, report.called) == ({"A": 80}, 0.5, 3, "A")
-
-
-def test_undated_results_are_not_known_before_election_day():
-    results = read_results(ELECTION, table({}), TODAY - datetime.timedelta(1))
-    assert not results
-    assert "left out" in results.warnings[0]

@@ -39,11 +39,11 @@ class Swing(Geography):
 
     def check(self, inputs: Inputs) -> None:
         read_baseline(inputs.election)
-        read_results(inputs.election, inputs.tables.get("results"), inputs.as_of)
+        read_results(inputs.election, inputs.tables.get("results"))
 
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread:
         election = inputs.election
-        results = read_results(election, inputs.tables.get("results"), inputs.as_of)
+        results = read_results(election, inputs.tables.get("results"))
         baseline, blocs = prepare(election, opinion, widen=self.form == "matched")
         if len(election.districts) == 1 and not results:
             spread = spread_one(election, opinion, baseline, blocs)
@@ -51,7 +51,7 @@ class Swing(Geography):
             spread = self._spread(inputs, opinion, results, baseline, blocs)
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
         assumptions = baseline.warnings + blocs.warnings if counting else ()
-        return replace(spread, warnings=results.warnings + assumptions + spread.warnings)
+        return replace(spread, warnings=assumptions + spread.warnings)
 
     def _spread(
         self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs

@@ -38,7 +38,6 @@ class Results:
     districts: dict[int, Report]
     """By position in the election."""
     constituencies: dict[tuple[int, str], Report]
-    warnings: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.districts or self.constituencies)
@@ -52,24 +51,14 @@ class _Row(NamedTuple):
     called: bool
 
 
-def check_results(election: Election, table: pd.DataFrame) -> None:
-    read_results(election, table, datetime.date.max)
-
-
-def read_results(election: Election, table: pd.DataFrame | None, as_of: datetime.date) -> Results:
-    """The latest figures known at the end of `as_of`, in UTC."""
+def read_results(election: Election, table: pd.DataFrame | None) -> Results:
+    """Each place's latest figures."""
     results = Results({}, {})
     if table is None:
         return results
-    # Undated results are of election day.
-    too_early = election.date is not None and as_of < election.date
     places: dict[tuple[int, str | None], list[_Row]] = defaultdict(list)
-    hidden = 0
     for place, row in _rows(election, table):
-        if too_early if row.time == UNDATED else row.time.date() > as_of:
-            hidden += 1
-        else:
-            places[place].append(row)
+        places[place].append(row)
     for (position, constituency), rows in places.items():
         report = _latest(election, election.districts[position], constituency, rows)
         if not (report.counted or report.called):
@@ -78,8 +67,7 @@ def read_results(election: Election, table: pd.DataFrame | None, as_of: datetime
             results.districts[position] = report
         else:
             results.constituencies[position, constituency] = report
-    warnings = (f"{hidden} rows of results were not known on {as_of}, and are left out.",) if hidden else ()
-    return Results(results.districts, results.constituencies, warnings)
+    return results
 
 
 def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, str | None], _Row]]:

@@ -7,7 +7,7 @@ from seatcast.engine.geography.swing.matched import Matched
 from seatcast.engine.geography.swing.night.count import lay_count
 from seatcast.engine.geography.swing.night.factors import lay_factors
 from seatcast.engine.geography.swing.night.field import read_field
-from seatcast.engine.geography.swing.night.posterior import condition
+from seatcast.engine.geography.swing.night.posterior import BANK, condition
 from seatcast.engine.geography.swing.night.progress import count_so_far, overturned_calls
 from seatcast.engine.geography.swing.night.sampler import Night
 from seatcast.engine.geography.swing.results import Results
@@ -42,6 +42,7 @@ def spread_night(
     return Spread(
         ballot=ballot,
         sampler=sampler,
+        bank=BANK,
         warnings=overturned_calls(election, results),
         report={"count": count_so_far(election, results, count)},
     )

@@ -1,0 +1,1 @@
+"""Private copies of an election, to try its night on."""
