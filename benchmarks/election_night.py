@@ -1,10 +1,11 @@
 """Election nights through HTTP: replays of four counts, and the time from a posted result to its forecast.
 
-python -m benchmarks.election_night [replay | speed]
+python -m benchmarks.election_night [replay | speed | storage]
 """
 
 import datetime
 import itertools
+import sqlite3
 import sys
 import tempfile
 import time
@@ -14,7 +15,7 @@ import numpy as np
 
 from benchmarks.past_seats import CASES, Case, read_result, seat_error
 from benchmarks.polls_to_seats import held_out_swing, held_out_trends, polled_election, read_polls
-from tests.running import Service
+from tests.running import Service, until
 
 POLLED = ("uk-2015", "uk-2017", "canada-2019")
 STAGES = (0.1, 0.25, 0.5, 0.75)
@@ -23,6 +24,7 @@ REPLAY_DRAWS, TIMED_DRAWS = 1000, 10_000
 # Coverage is scored for the parties that won this many seats. Smaller ones are nearly always covered.
 LEAST_SEATS = 10
 DECLARED_PERCENT = 0.3
+STORED_FORECASTS = 65
 
 
 def stored_election(api, name: str) -> str:
@@ -117,7 +119,34 @@ def speed(api) -> None:
     print(f"median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
 
 
+def storage(api, folder: str) -> None:
+    """What a self-refreshing night adds to the database, once the replaced forecasts are pruned."""
+
+    def megabytes() -> float:
+        database = sqlite3.connect(f"{folder}/seatcast.sqlite")
+        pages, free, size = (
+            database.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        return (pages - free) * size / 1e6
+
+    case, path = CASES["uk-2017"], f"/v1/elections/{stored_election(api, 'uk-2017')}"
+    api.put(f"{path}/publishing", json={"refresh": {"draws": 20_000, "quiet_seconds": 0}})
+    batches, before = np.array_split(declaration_order(case, "random", 0), STORED_FORECASTS), megabytes()
+    for batch, declared in zip(batches, np.cumsum([len(batch) for batch in batches]), strict=True):
+        api.expect(200, api.patch(f"{path}/results", json=result_rows(case, batch.tolist())))
+        until(
+            lambda n=declared: (
+                api.get(f"{path}/forecasts/latest").json().get("count", {}).get("declared") == n
+            )
+        )
+    time.sleep(40)
+    print(
+        f"{STORED_FORECASTS} forecasts of 20,000 draws: {(megabytes() - before) / STORED_FORECASTS:.3f} MB each"
+    )
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         for part in sys.argv[1:] or ("speed", "replay"):
-            {"speed": speed, "replay": replay}[part](service.api)
+            {"speed": speed, "replay": replay, "storage": lambda api: storage(api, folder)}[part](service.api)
