@@ -71,11 +71,15 @@ def _constituency_seats(clerk: Clerk, layout: Layout, votes: Votes) -> tuple[Val
 class Counter:
     layout: Layout
     most_seats: int = static()
+    ties: tuple[str, ...] = static()
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
         layout = jax.tree.map(jnp.asarray, self.layout)
-        return count_seats(FastClerk(key, layout.rule.ties, layout.whole_votes), layout, votes)
+        return count_seats(FastClerk(key, self.ties, layout.whole_votes), layout, votes)
 
 
 def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
-    return Counter(lay_out_count(election, ballot), election.seat_plan.most)
+    layout = lay_out_count(election, ballot)
+    # With no order to start from, ties that alternate after a fair lot are a fair lot, which is quicker.
+    ties = tuple(tie for tie in layout.rule.ties if tie != "alternating" or np.ptp(layout.list_rank))
+    return Counter(layout, election.seat_plan.most, ties)
