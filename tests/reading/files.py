@@ -6,6 +6,7 @@ import pytest
 
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
+from seatcast.reading.asking import Unclear, ask_at_once
 from seatcast.reading.districts import read_districts
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.polls import read_polls
@@ -36,17 +37,36 @@ def election(**changes):
 ELECTION = election()
 
 
-def read(kind, content, election=ELECTION, **options):
+def read(kind, content, election=ELECTION, memory=(), **options):
     """What was read, and the report."""
-    options = ReadOptions(**options)
-    source = open_source(content.encode() if isinstance(content, str) else content, options)
-    return READERS[kind](source, options, election)
+    body = content.encode() if isinstance(content, str) else content
+    return ask_at_once(
+        ReadOptions(**options),
+        lambda tried: READERS[kind](open_source(body, tried, memory), tried, election),
+    )
 
 
 def refusal(kind, content, election=ELECTION, **options):
     with pytest.raises(InvalidInput) as caught:
         read(kind, content, election, **options)
     return str(caught.value)
+
+
+def proposal(kind, content, election=ELECTION, **options):
+    with pytest.raises(Unclear) as caught:
+        read(kind, content, election, **options)
+    assert caught.value.mapping, str(caught.value)
+    return caught.value.mapping
+
+
+def in_two_calls(kind, content, election=ELECTION, **options):
+    """As `read`, with the proposed mapping if there are questions."""
+    try:
+        return read(kind, content, election, **options)
+    except Unclear as error:
+        if not error.mapping:
+            raise
+        return read(kind, content, election, **error.mapping)
 
 
 def xlsx(*sheets):

@@ -83,7 +83,7 @@ def test_blank_and_invalid_ballots_are_no_lists():
 
 
 def test_rows_that_contradict_each_other_are_refused():
-    assert "'IND' is in row 2 too" in refusal("districts", "district,party,votes\nNorth,IND,5\nNorth,IND,4\n")
+    assert "'A' is in row 2 too" in refusal("districts", "district,party,votes\nNorth,A,5\nNorth,A,4\n")
     assert "'x' is in row 2 too" in refusal("districts", "district,seats\nX,3\nx,4\n")
     assert "row 3, column B" in refusal(
         "districts", "district,region,party,votes\nNorth,E,A,5\nNorth,W,B,4\n"
@@ -91,7 +91,7 @@ def test_rows_that_contradict_each_other_are_refused():
 
 
 def test_a_stray_column_of_numbers_does_not_become_a_winning_list():
-    assert "would come first" in refusal("districts", "district,seats,A,Residents\nX,3,50,900\nY,2,40,800\n")
+    assert "would win seats" in refusal("districts", "district,seats,A,Residents\nX,3,50,900\nY,2,40,800\n")
     assert "much like 'Grüne'" in refusal("districts", "district,seats,A,Grüen\nX,3,50,9\n")
 
 

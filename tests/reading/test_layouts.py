@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.polls import Poll
-from tests.reading.files import election, read, refusal, xlsx
+from tests.reading.files import election, in_two_calls, proposal, read, refusal, xlsx
 
 HEADER = "pollster,start_date,end_date,sample_size,A,B,Grüne\n"
 FIRST = "Sociométrica,2027-01-28,2027-02-03,1004,41.5,33,\n"
@@ -37,7 +37,7 @@ CELLS = [
 SAME_FILE = {
     "clean": CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -101,7 +101,8 @@ def test_a_number_in_a_sheet_is_never_read_as_thousands():
 def test_another_code_page_is_named_by_the_caller():
     text = "pollster,A\nŁódź Badań,40\n"
     assert read("polls", text.encode("cp1250"), encoding="windows-1250")[0][0].pollster == "Łódź Badań"
-    assert "encoding" in read("polls", CLEAN.encode("cp1252"))[1].notes[0]
+    assert proposal("polls", CLEAN.encode("cp1252")) == {"encoding": "cp1252"}
+    assert in_two_calls("polls", CLEAN.encode("cp1252"))[0] == POLLS
     assert "encoding" in refusal("polls", CLEAN.encode("cp1252"), encoding="utf-8")
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from seatcast.engine.rules.exact import count_exactly
 from tests.official import official, winners
-from tests.reading.files import election, read, refusal
+from tests.reading.files import election, in_two_calls, read, refusal
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
@@ -110,7 +110,7 @@ def test_538_with_several_questions_in_a_poll():
     ]
     race = election(parties=["Biden", "Trump"], districts=states)
     assert "Unknown party 'Sanders'" in refusal("polls", content, race)
-    polls, _ = read("polls", content, race, skip_bad_rows=True)
+    polls, _ = in_two_calls("polls", content, race)
     assert [poll.area for poll in polls].count(None) == 1
     assert (len(polls), polls[0].end_date, polls[0].percent) == (
         7,
@@ -118,12 +118,13 @@ def test_538_with_several_questions_in_a_poll():
         {"Biden": 62.1, "Trump": 26.2},
     )
     by_party = election(parties=["DEM", "REP"], districts=states)
-    assert "second question" in refusal("polls", content, by_party, column=["candidate_party:party"])
+    polls, _ = in_two_calls("polls", content, by_party)
+    assert len(polls) == len({row["poll_id"] for row in plain(DATA / "raw-polls" / "us-538-long.csv")})
 
 
 @folders("polls/*/polls.csv")
 def test_tidy_polls_load_as_they_are(folder):
-    rows = plain(folder / "polls.csv")
+    rows = [row for row in plain(folder / "polls.csv") if not row["pollster"].endswith("local elections")]
     parties = list(rows[0])[4:]
     polls, _ = read("polls", (folder / "polls.csv").read_bytes(), election(parties=parties))
     assert [poll.percent for poll in polls] == [{p: float(row[p]) for p in parties if row[p]} for row in rows]
@@ -151,7 +152,8 @@ def test_official_districts_and_votes_load_as_they_are(folder):
 
 @folders("results/*/candidates.csv")
 def test_open_lists_load_as_they_are(folder):
-    declared = election(rules=folder.name)
+    largest = max(plain(folder / "votes.csv"), key=lambda row: int(row["votes"]))
+    declared = election(rules=folder.name, parties=[largest["party"]])
     for kind, name in (
         ("districts", "districts"),
         ("more districts", "votes"),

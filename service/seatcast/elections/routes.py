@@ -1,24 +1,27 @@
 import datetime
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from fastapi import Body, Path, Response
 from sqlalchemy import select, update
 
 from seatcast.elections import store
+from seatcast.elections.patching import patched
 from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.examples import ELECTION
 from seatcast.jobs.rows import JobRow
 from seatcast.rehearsals import store as rehearsals
+from seatcast.validation import validate
 from seatcast.web.access import ADMIN, PUBLIC, READ, WRITE
 from seatcast.web.responses import IfMatch, Page, Paging, check_unchanged, etag_of, json_response
 from seatcast.web.routing import CurrentCaller, Database, feature_router
 
 router = feature_router("Elections")
-NewId = Annotated[str, Path(pattern=r"^\w[\w.-]{0,99}$", examples=["example"])]
+ID = r"^\w[\w.-]{0,99}$"
+NewId = Annotated[str, Path(pattern=ID, examples=["example"])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +59,31 @@ def put_election(
     if_match: IfMatch = None,
 ) -> Response:
     """Create or replace an election. Its polls, tables and forecasts are kept."""
-    if body.id not in (None, id):
-        raise InvalidInput("id", f"This differs from the id in the path, {id!r}. Remove it.")
+    _check_id(id, body)
     created = store.create(db, id)
     row = store.lock(db, id)
     check_unchanged(if_match, None if created else etag_of(row.definition))
     store.save(row, body)
     return election_response(row, 201 if created else 200)
+
+
+@router.patch("/v1/elections/{id}", openapi_extra=WRITE, response_model=StoredElection)
+def patch_election(
+    id: str,
+    body: Annotated[dict[str, Any], Body(examples=[{"parties": [{"id": "A", "color": "#c0392b"}]}])],
+    db: Database,
+    if_match: IfMatch = None,
+) -> Response:
+    """Change what is named, and keep the rest. Null removes a field.
+
+    `parties` and `districts` go by id: a list changes or adds some, and `{"ID": null}` removes one.
+    """
+    row = store.lock(db, id)
+    check_unchanged(if_match, etag_of(row.definition))
+    election = validate(StoredElection, patched(orjson.loads(row.definition), body))
+    _check_id(id, election)
+    store.save(row, election)
+    return election_response(row)
 
 
 @router.get("/v1/elections/{id}", openapi_extra=READ, response_model=StoredElection)
@@ -79,6 +100,11 @@ def delete_election(id: str, db: Database, if_match: IfMatch = None) -> None:
     check_unchanged(if_match, etag_of(row.definition))
     rehearsals.discard(db, id)
     db.delete(row)
+
+
+def _check_id(id: str, election: StoredElection) -> None:
+    if election.id not in (None, id):
+        raise InvalidInput("id", f"This differs from the id in the path, {id!r}. Remove it.")
 
 
 def election_response(row: ElectionRow, status: int = 200) -> Response:

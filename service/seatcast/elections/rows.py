@@ -28,3 +28,5 @@ class ElectionRow(Base):
     """Set for a private copy of that election."""
     refresh_job: Mapped[str | None]
     refresh_error: Mapped[str | None]
+    mappings: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    """How its files were mapped."""

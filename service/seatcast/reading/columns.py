@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 # Terminal colour codes, control characters other than white space, and invisible marks.
 _INVISIBLE = re.compile(
-    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+    r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\ufeff]"
 )
 _MAY_NEED_CLEANING = r'[^ -~]|  |^"'
-_NO_VALUE = (
+NO_VALUE = (
     r"^(|-+|–|—|\.+|\?|n\.?/?[ad]\.?|k\.? ?a\.?|#n/a|<na>|na[nt]|null|none"
     r"|not (available|asked|applicable|provided))$"
 )
@@ -32,6 +32,8 @@ class Column:
     """What the caller said that it is."""
     read_as: str | None = None
     note: str | None = None
+    filters: bool = False
+    """Whether `where` chose rows by it."""
 
     @property
     def name(self) -> str:
@@ -69,11 +71,15 @@ class Column:
 
     def has_value(self) -> np.ndarray:
         """False where a number or date is blank, or written as `n/a` or the like."""
-        return ~self.matching(_NO_VALUE)
+        return ~self.matching(NO_VALUE)
 
     def each(self, convert: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
         """`convert` of each row's text."""
         return np.fromiter(map(convert, self.texts.to_pylist()), dtype, len(self.texts))[self.codes]
+
+    def replace(self, cells: Sequence[str]) -> None:
+        encoded = encode(cells)
+        self.codes, self.texts = encoded.indices.to_numpy(), encoded.dictionary
 
     def merge_texts(self) -> None:
         """Give equal texts one code."""

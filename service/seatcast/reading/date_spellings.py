@@ -35,13 +35,14 @@ _MONTHS = {
     if name[:length] != "jui"
 }
 _FILLER = re.compile(
-    r"\[[^\]]*\]|[*†]|(?<=\d)(st|nd|rd|th|er|º)\b|\b(of|de|del|du|vom|from|the)\b"
+    r"\[[^\]]*\]|[*†日일]|(?<=\d)(st|nd|rd|th|er|º)\b|\b(of|de|del|du|vom|from|the)\b"
     r"|\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?,?"
 )
 _TIME = re.compile(
     r"(?:[ t]|, )(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$"
 )
 _THROUGH = re.compile(r" (?:to|bis|au|al|a|tot|til|till|and|&) |[-–—−~]|(?<=-\d\d)/(?=\d{4})")
+_AND = re.compile(r"[,;&+] | and ")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
 _SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?", re.ASCII)
 
@@ -82,7 +83,7 @@ def parse_month(text: str) -> int | None:
 
 @lru_cache(maxsize=4096)
 def _span(text: str, order: DateOrder, year: int | None) -> Span | None:
-    text = _FILLER.sub("", text).strip()
+    text = _FILLER.sub("", re.sub(r"(?<=\d) ?[年月년월] ?", "-", text)).strip()
     if _SERIAL.fullmatch(text):
         day = SPREADSHEET_EPOCH.date() + datetime.timedelta(int(text[:5]))
         return day, day
@@ -92,6 +93,13 @@ def _span(text: str, order: DateOrder, year: int | None) -> Span | None:
         first, last = _parts(text[: mark.start()], order), _parts(text[mark.end() :], order)
         if first and last and (span := _joined(first, last, year)):
             return span
+    # Fieldwork in several spells, as in 11-12, 18-19 Apr, runs from the first day to the last.
+    for mark in _AND.finditer(text):
+        if later := _span(text[mark.end() :], order, year):
+            endings = ("", f" {_MONTH_NAMES[later[0].month - 1].split()[0]}")
+            spells = (_span(text[: mark.start()] + ending, order, later[0].year) for ending in endings)
+            if (earlier := next(filter(None, spells), None)) and 0 < (later[0] - earlier[1]).days < 60:
+                return earlier[0], later[1]
     return None
 
 

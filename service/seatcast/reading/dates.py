@@ -22,8 +22,10 @@ Readings = dict[DateOrder, list[Span | None]]
 """What each of a column's texts means under each order."""
 
 
-def read_spans(table: Table, columns: Sequence[Column]) -> list[np.ndarray]:
-    """For each column, the first and last day of each row, with NaT where there is none."""
+def read_spans(
+    table: Table, columns: Sequence[Column], until: datetime.date | None = None
+) -> list[np.ndarray]:
+    """For each column, the first and last day of each row, or NaT. Dates with no year are likely to be by `until`."""
     orders = (table.options.date_order,) if table.options.date_order else _ORDERS
     readings: list[Readings] = [
         {
@@ -39,7 +41,7 @@ def read_spans(table: Table, columns: Sequence[Column]) -> list[np.ndarray]:
         column.note = f"Dates, {_ORDER_NAMES[order]}." if order else "Dates."
         days = [span or (None, None) for span in reading[order or "dmy"]]
         spans.append(np.array(days, "datetime64[D]").reshape(-1, 2)[column.codes])
-        _fault_unread(table, column, spans[-1])
+        _fault_unread(table, column, spans[-1], min(until or datetime.date.max, datetime.date.today()))
     return spans
 
 
@@ -93,18 +95,26 @@ def _order_assumed(
     if all(re.search(r"\d\. ?\d\d?\.", text) for text in column.texts.filter(unclear).to_pylist()):
         return "dmy"
     row = int(unclear[column.codes].argmax())
-    raise InvalidInput(
+    # Read in the wrong order, a run of days is scattered over the months.
+    days = {order: [span[0].toordinal() for span in spans if span] for order, spans in readings.items()}
+    raise table.unclear(
         table.place(row, column),
         f"{table.quote(row, column)} is ambiguous: no date in the file shows whether the day or the month "
         f"comes first. {_SETTLE}",
+        date_order=min(days, key=lambda order: np.ptp(days[order] or [0])),
     )
 
 
-def _fault_unread(table: Table, column: Column, spans: np.ndarray) -> None:
+def _fault_unread(table: Table, column: Column, spans: np.ndarray, until: datetime.date) -> None:
     if (unread := np.isnat(spans[:, 0]) & column.has_value()).any():
         yearless = column.each(lambda text: any(parse_span(text, o, 2000) for o in _ORDERS), bool)
-        if not (table.options.year or table.options.date_order):
-            table.fault_cells(unread & yearless, column, "has no year. Add it, or give the option `year`.")
+        if not table.options.year and (rows := unread & yearless).any():
+            days = [parse_span(column.text(int(rows.argmax())), order, until.year) for order in _ORDERS]
+            raise table.unclear(
+                table.place(int(rows.argmax()), column),
+                f"{table.quote(int(rows.argmax()), column)} has no year. Add it, or give the option `year`.",
+                year=until.year - all(span[1] > until for span in days if span),
+            )
         table.fault_cells(unread, column, "is not a date. Write it as 2027-09-26, or as 6-8 Dec 2027.")
     unlikely = (spans < np.datetime64(f"{EARLIEST_YEAR}-01-01")) | (
         spans > np.datetime64(f"{LATEST_YEAR}-01-01")

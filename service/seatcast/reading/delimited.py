@@ -43,6 +43,8 @@ def read_delimited(
     above = np.array(layout.above, bool)
     table.record_skipped(np.flatnonzero(above) + 1, "It is above the header.")
     table.record_skipped(np.flatnonzero(~above) + 1, "It is empty.")
+    if source.hidden_rows:
+        table.skip(np.isin(table.numbers - 1, source.hidden_rows), "It is hidden.")
     skip_what_is_not_data(table)
     _fault_uneven(table, layout, {layout.first_row + place: row for place, row in uneven.items()})
     return table
@@ -122,9 +124,16 @@ def _columns(parsed: pa.Table) -> list[pa.DictionaryArray]:
 
 def _fault_unclosed_quotes(table: Table, cells: list[pa.DictionaryArray], layout: Layout) -> None:
     """An unclosed quote swallows the rows below it, separators and all."""
-    swallowed = rf"[\r\n]([^\r\n]*?[{layout.separator}]){{{min(max(layout.width - 1, 1), 5)}}}"
+    marks = max(layout.width - 1, 1)
+
+    def swallows(text: str) -> bool:
+        """The next line is a whole row, or is one together with the first, if a stray quote ends it."""
+        counts = [line.count(layout.separator) for line in text.splitlines() if line.strip()]
+        return marks in counts[1:3] or (len(counts) == 2 and sum(counts) == marks)
+
     for column in cells:
-        if (found := matches(column.dictionary, swallowed)).any():
+        if (found := matches(column.dictionary, r"[\r\n]")).any():
+            found[found] = list(map(swallows, column.dictionary.filter(found).to_pylist()))
             message = "A quote opens here and runs on into the next rows. Close or remove it."
             table.fault(found[column.indices.to_numpy()], None, message)
 

@@ -11,6 +11,7 @@ from seatcast.reading.headers import leave_out
 from seatcast.reading.labels import read_labels
 from seatcast.reading.numbers import VOTES, Number, read_numbers
 from seatcast.reading.table import Table
+from seatcast.reading.tally import PART, UNDECLARED
 
 SEATS = Number(high=MAX_SEATS, whole=True, three_digits="thousands")
 _NUMBERS = {"seats": SEATS, "electors": VOTES, "blank": VOTES}
@@ -18,15 +19,19 @@ _SEATS_WON = "These are seats won, not the districts' sizes."
 
 
 def read_attributes(
-    table: Table, found: dict[str, Column], election: Election, first: np.ndarray
+    table: Table, found: dict[str, Column], election: Election, first: np.ndarray, part: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """By field, each row's value or None. The rows of a district must agree."""
+    """By field, each row's value or None. The rows of a district must agree, unless they are parts to add up."""
     if "fixed_seats" in found:
         if "seats" in found:
             leave_out(found, "seats", "It includes levelling seats, which come from the rule.")
         found["seats"] = found.pop("fixed_seats")
         found["seats"].read_as = "seats"
-    attributes = {}
+    attributes, has_parts = {}, any(column.mapped_to == PART for column in table.columns)
+    if column := found.get("seats_won"):
+        won = np.nan_to_num(read_numbers(table, column, SEATS)) * ~table.aside
+        attributes["seats"] = np.bincount(first, won)[first].astype(int).astype(object)
+        leave_out(found, "seats", "The seats won are added up instead.")
     for field in ("seats", "name", "region", "electors", "blank"):
         if (column := found.get(field)) is None:
             continue
@@ -38,12 +43,19 @@ def read_attributes(
             values = read_labels(table, column)
         if field == "region":
             values = _spelled_alike(values, election)
-        given = np.flatnonzero([value is not None for value in values])
+        given = np.flatnonzero([value is not None for value in values] & ~table.aside)
         earliest = given[first_alike(first[given])]
         differs = given[values[given] != values[earliest]]
         if field == "seats" and "party" in found and _are_seats_won(column, values, first, len(differs) > 0):
             leave_out(found, field, _SEATS_WON)
-        elif len(differs) and (field == "name" or "constituency" in found):
+        elif field in ("electors", "blank") and has_parts and (len(differs) or field == "blank"):
+            once = given[first_alike(part[given]) == np.arange(len(given))]
+            attributes[field] = np.bincount(first[once], values[once].astype(float), len(table))[
+                first
+            ].astype(object)
+        elif len(differs) and (
+            field == "name" or "constituency" in found or (has_parts and field == "region")
+        ):
             leave_out(found, field, "It differs within a district, so it is not the district's.")
         else:
             table.fault_cells(
@@ -75,8 +87,8 @@ def check_sizes(
 ) -> None:
     """A district with no size in the table keeps the one it has. Under plurality, a new one has one seat."""
     sized = np.array([seats is not None for seats in attributes.get("seats", [None] * len(table))])
-    unsized = ~np.isin(first, first[sized])
-    known = {district.id for district in election.districts}
+    unsized = ~np.isin(first, first[sized]) & ~table.aside
+    known = {district.id for district in election.districts if election.party_ids != UNDECLARED}
     new = unsized & np.array([id not in known for id in ids])
     method = election.rule.method
     if (unsized & ~new).any():
@@ -84,14 +96,13 @@ def check_sizes(
     if new.any() and method and method.type == "plurality" and "seats" not in attributes:
         table.notes.append("New districts have one seat each, as the rule is plurality.")
         return
-    won = "party" in found and any(column.note == _SEATS_WON for column in table.columns)
-    why = (
-        "Its `seats` are seats won. First PUT the districts with their sizes." if won else "Give its `seats`."
-    )
+    if new.any() and (won := next((column for column in table.columns if column.note == _SEATS_WON), None)):
+        message = "These are seats won, and the districts have no sizes. PUT those first, or add these up."
+        raise table.unclear(won, message, column=[table.entry(won, "seats_won")])
     table.fault(
         new,
         found.get("seats") or found.get("district"),
         lambda row: (
-            f"The election has no district {ids[row][:60]!r}, and the table gives no size for it. {why}"
+            f"The election has no district {ids[row][:60]!r}, and the table gives no size for it. Give its `seats`."
         ),
     )

@@ -9,20 +9,27 @@ import numpy as np
 
 from seatcast.engine.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.reading.columns import Column
 from seatcast.reading.district_attributes import SEATS, check_sizes, read_attributes
-from seatcast.reading.groups import fault_repeats, first_alike, sound_groups
-from seatcast.reading.headers import assign, leave_out, refuse_unused_mappings
+from seatcast.reading.groups import count_alike, fault_repeats, first_alike, sound_groups
+from seatcast.reading.headers import leave_out, refuse_unused_mappings
 from seatcast.reading.labels import read_labels
 from seatcast.reading.limits import check_size
-from seatcast.reading.numbers import VOTES, Number, read_numbers
+from seatcast.reading.numbers import Number, read_numbers
 from seatcast.reading.options import ReadOptions
-from seatcast.reading.parties import Figures, header_identifier, is_long, long_figures
+from seatcast.reading.parties import Figures, Identify, header_identifier, long_figures
 from seatcast.reading.reader import read_table
+from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
 from seatcast.reading.source import Source
-from seatcast.reading.table import Report, Table
+from seatcast.reading.table import Report
+from seatcast.reading.tally import BLANK_BALLOTS, UNDECLARED, Tally
 from seatcast.reading.vocabulary import DISTRICT_FIELDS
-from seatcast.reading.votes import BLANK_BALLOTS, read_district_ids, read_names, read_parties, read_wide_votes
+from seatcast.reading.votes import (
+    Labels,
+    read_long_labels,
+    read_long_names,
+    read_wide_votes,
+    skip_what_is_no_vote,
+)
 
 MAX_DISTRICT_ROWS = 200_000
 PREVIOUS_VOTES = Number(three_digits="thousands", percent_sign=True)
@@ -37,27 +44,24 @@ def read_districts(
     """The election's districts once the table has replaced them, or has been laid over them."""
     identify = header_identifier(election)
     table = read_table(source, options, DISTRICT_FIELDS, is_party=identify, max_rows=MAX_DISTRICT_ROWS)
-    found = assign(table, DISTRICT_FIELDS, identify)
-    long = is_long(table, found, identify)
+    found = find_roles(table, DISTRICT_FIELDS, election, identify, new_districts=True)
+    skip_what_is_no_vote(table, found, election)
     ids = read_district_ids(table, found, election)
-    first = first_alike(ids)
-    check_size(len(np.unique(first)), MAX_DISTRICTS, "districts")
     seats_in = (
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
     )
-    if long and _has_open_lists(found, election, ids):
-        figures = {"candidates": _candidates(table, found, election, ids)}
-    elif long:
-        figures = _long_figures(table, found, election, ids, seats_in)
+    tally, first = Tally(table, found, election, ids, seats_in, None), first_alike(ids)
+    if "party" in found:
+        figures = _long_figures(tally, identify)
     else:
-        for field in (*_BY_PARTY, "candidate"):
+        for field in (*_BY_PARTY, "candidate", "seats_won"):
             leave_out(found, field, "It is read only beside a `party` column.")
-        fault_repeats(table, first_alike(ids, seats_in), found["district"], "Give each district one row.")
-        votes = read_wide_votes(table, election, identify, PREVIOUS_VOTES)
+        votes = read_wide_votes(tally, identify, PREVIOUS_VOTES, set(DISTRICT_FIELDS))
         figures = {"votes": votes} if votes else {}
+    check_size(count_alike(first), MAX_DISTRICTS, "districts")
     refuse_unused_mappings(table, DISTRICT_FIELDS)
-    attributes = read_attributes(table, found, election, first)
-    before = {district.id: district for district in election.districts}
+    attributes = read_attributes(table, found, election, first, tally.part)
+    before = {one.id: one for one in election.districts if election.party_ids != UNDECLARED}
     check_sizes(table, found, election, ids, first, attributes)
     changes = _gather(ids, seats_in, attributes, figures, sound_groups(table, first, "district"))
 
@@ -70,51 +74,44 @@ def read_districts(
     return tuple(districts.values()), table.report()
 
 
-def _has_open_lists(found: dict[str, Column], election: Election, ids: np.ndarray) -> bool:
-    """Whether the rows are candidates, several to a list, under a rule that shares seats among lists."""
-    if not {"candidate", "votes"} <= found.keys() or "constituency" in found:
-        return False
-    method, several = election.rule.method, len(np.unique(first_alike(ids, found["party"].codes))) < len(ids)
-    return several and method is not None and method.is_proportional
-
-
-def _candidates(table: Table, found: dict[str, Column], election: Election, ids: np.ndarray) -> Figures:
-    """Each figure's name is a pair: the list, and the candidate."""
-    for field in ("earlier_votes", "constituency_seats"):
-        leave_out(found, field, "It is not read beside candidates.")
-    lists = read_parties(table, found["party"], election)
-    people = read_labels(table, found["candidate"], required=True)
-    fault_repeats(table, first_alike(ids, lists, people), found["candidate"], "Give each candidate one row.")
-    table.notes.append(
-        "The rows are candidates on open lists. A list with no `votes` gets the sum of theirs."
-    )
-    pairs = np.fromiter(zip(lists, people, strict=True), object, len(table))
-    return long_figures(pairs, read_numbers(table, found["votes"], VOTES, required=True))
-
-
-def _long_figures(
-    table: Table, found: dict[str, Column], election: Election, ids: np.ndarray, seats_in: np.ndarray
-) -> dict[str, Figures]:
-    names = read_names(table, found, election, ids, seats_in)
+def _long_figures(tally: Tally, identify: Identify) -> dict[str, Figures]:
+    table, found = tally.table, tally.found
     fields = [field for field in _BY_PARTY if field in found]
-    if fields:
-        values = {field: read_numbers(table, found[field], _BY_PARTY[field]) for field in fields}
-        empty = np.logical_and.reduce(np.isnan(list(values.values())))
-        table.fault(empty, found[fields[0]], "A number is missing. Fill it in, or remove the row.")
-        return {field: long_figures(names, values[field]) for field in fields}
-    if "constituency" in found:
-        fault_repeats(
-            table, first_alike(ids, seats_in), found["constituency"], "Name only its winner, or add `votes`."
-        )
+    if not fields and "constituency" not in found:
+        ask_for_votes(table, tally.report)
+    labels = read_long_labels(tally, identify)
+    if not fields:
+        fault_repeats(table, tally.place, found["constituency"], "Name only its winner, or add `votes`.")
         table.notes.append(
             "With no votes, each row is a constituency's winner, and adds to `constituency_seats`."
         )
-        return {"constituency_seats": long_figures(names, np.ones(len(table)))}
-    raise InvalidInput(
-        "votes",
-        "The table has a `party` column but no `votes`. Say which column holds them with `column=HEADER:votes`; "
-        "for constituencies won, give `column=HEADER:constituency_seats`.",
+        return {"constituency_seats": long_figures(labels.names, np.ones(len(table)))}
+    values = {field: read_numbers(table, found[field], _BY_PARTY[field]) for field in fields}
+    votes = values[fields[0]] * (fields[0] != "constituency_seats")
+    names = read_long_names(tally, labels, votes)
+    empty = np.logical_and.reduce(np.isnan(list(values.values())))
+    table.fault(empty, found[fields[0]], "A number is missing. Fill it in, or remove the row.")
+    if not _has_open_lists(tally, labels):
+        return {field: long_figures(names, values[field]) for field in fields}
+    for field in ("earlier_votes", "constituency_seats"):
+        leave_out(found, field, "It is not read beside candidates.")
+    table.notes.append(
+        "The rows are candidates on open lists. A list with no `votes` gets the sum of theirs."
     )
+    people = read_labels(table, found["candidate"], required=True)
+    pairs = np.fromiter((name and (name, person) for name, person in zip(names, people, strict=True)), object)
+    return {"candidates": long_figures(pairs, votes)}
+
+
+def _has_open_lists(tally: Tally, labels: Labels) -> bool:
+    """Whether the rows are candidates, several to a list, under a rule that shares seats among lists."""
+    if (
+        not {"candidate", "votes"} <= tally.found.keys()
+        or tally.single_seats
+        or not tally.election.rule.method
+    ):
+        return False
+    return count_alike(tally.part[~labels.alone], labels.names[~labels.alone]) < (~labels.alone).sum()
 
 
 def _gather(
@@ -125,6 +122,7 @@ def _gather(
     kept: np.ndarray,
 ) -> Changes:
     changes: Changes = defaultdict(dict)
+    blanks: dict[str, float] = defaultdict(float)
     for row in np.flatnonzero(kept).tolist():
         changes[ids[row]] |= {
             field: values[row] for field, values in attributes.items() if values[row] is not None
@@ -132,13 +130,15 @@ def _gather(
     for field, by_party in figures.items():
         for row, name, value in by_party.entries(kept):
             if field == "votes" and name == BLANK_BALLOTS:
-                changes[ids[row]] |= {} if seats_in[row] else {"blank": value}
+                blanks[ids[row]] += 0 if seats_in[row] else value
                 continue
             if field == "votes" and seats_in[row]:
                 totals = changes[ids[row]].setdefault("constituencies", {}).setdefault(seats_in[row], {})
             else:
                 totals = changes[ids[row]].setdefault(field, {})
             totals[name] = totals.get(name, 0) + (int(value) if field == "constituency_seats" else value)
+    for id in filter(blanks.get, blanks):
+        changes[id]["blank"] = blanks[id]
     return changes
 
 

@@ -1,5 +1,6 @@
 """Columns of names and categories."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from seatcast.engine.errors import unknown
 from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
+from seatcast.reading.headers import spelling
 from seatcast.reading.limits import MAX_LABEL_LENGTH
 from seatcast.reading.table import Table
 
-_FORMULA_ERROR = r"^#(ref!|div/0!|value!|name\?|num!|null!|spill!)$"
+_FOOTNOTES = re.compile(r"(?<=\S)( ?(\[[^\[\]]{1,20}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]))+$")
+_FORMULA_ERROR = r"^#(ref!|div/0!|value!|name\?|num!|null!|spill!|uncalculated!)$"
 
 
 def check_labels(table: Table, column: Column, *, required: bool = False) -> None:
@@ -29,14 +32,26 @@ def read_labels(table: Table, column: Column, *, required: bool = False) -> np.n
     return column.each(lambda text: text or None)
 
 
+def without_footnotes(text: str) -> str:
+    return _FOOTNOTES.sub("", text[: MAX_LABEL_LENGTH + 100])
+
+
 def finder(names: Iterable[str]) -> Callable[[str], str | None]:
-    """Finds a known name whatever its case and spacing, and a code that a spreadsheet took for a number."""
+    """Finds a known name whatever its case, accents, punctuation, footnotes and leading zeros."""
+
+    def forms(text: str) -> tuple[str, str]:
+        words = re.findall(r"\d+|[^\W\d_]+|\+", without_footnotes(text).removesuffix(".0"))
+        return fold(text), "\0" + " ".join(
+            word.lstrip("0") or "0" if word.isdecimal() else spelling(word) or word for word in words
+        )
+
     exact = {name: name for name in names}
     loose: dict[str, str | None] = {}
     for name in exact:
-        for form in {fold(name), name.lstrip("0") if name.isdecimal() else fold(name)}:
+        for form in forms(name):
             loose[form] = None if form in loose else name
-    return lambda text: exact.get(text) or loose.get(fold(text).removesuffix(".0"))
+    loose.pop("\0", None)
+    return lambda text: exact.get(text) or next(filter(None, map(loose.get, forms(text))), None)
 
 
 def fault_unknown(

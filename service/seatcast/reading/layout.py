@@ -11,13 +11,16 @@ from functools import cache
 from itertools import islice, zip_longest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.reading.columns import clean
+from seatcast.reading.columns import NO_VALUE, clean
 from seatcast.reading.limits import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
 from seatcast.reading.options import SEPARATORS, ReadOptions
 from seatcast.reading.source import SEND_WHOLE, Source
 
 HEAD_BYTES = 2**18
 HEAD_ROWS = 120
+MOST_HEADER_ROWS = 4
+LEVEL = " | "
+"""Between the names that a header of several rows gives one column."""
 Knows = Callable[[str], object]
 """Whether a text is the name of a column that the table may have."""
 _LONG_DECIMAL = re.compile(r"-?\d+[.,]\d{4,}")
@@ -81,13 +84,10 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows, quo
     places = range(len(rows))[header_row - 1 : header_row] if header_row else range(len(rows))
     if not (candidates := [place for place in places if any(rows[place])]):
         return None
-    first = last = max(candidates, key=lambda place: _merit(rows[place], knows))
-    header = rows[first]
-    for upper in (first - 1, first):
-        if header_row is None and 0 <= upper < len(rows) - 1 and _is_lower_half(*rows[upper : upper + 2]):
-            joined = [low or high for high, low in zip_longest(*rows[upper : upper + 2], fillvalue="")]
-            if _merit(joined, knows)[0] > _merit(header, knows)[0]:
-                header, first, last = joined, upper, upper + 1
+    first = last = max(_not_data(rows, candidates), key=lambda place: _merit(rows[place], knows))
+    if header_row is None:
+        first, last = _header_rows(rows, first, knows)
+    header = _joined(rows[first : last + 1], knows)
     named = max(place for place, name in enumerate(header) if name) + 1
     widths = Counter(
         len(row) for row in rows[last + 1 :] if len(row) >= named and not any(row[len(header) :])
@@ -110,7 +110,84 @@ def _merit(row: list[str], knows: Knows) -> tuple[int, int]:
     return sum(bool(knows(cell)) for cell in cells), sum(not _FIGURE.fullmatch(cell) for cell in cells)
 
 
-def _is_lower_half(upper: list[str], lower: list[str]) -> bool:
-    """A header whose cells are merged across two rows leaves gaps in the lower one, and no figures."""
-    gaps = any(high and not low for high, low in zip(upper, lower, strict=False))
-    return gaps and not any(_FIGURE.fullmatch(cell[:50]) for cell in lower)
+def _has_figures(row: list[str]) -> bool:
+    return any(_FIGURE.fullmatch(cell[:50]) for cell in row)
+
+
+def _not_data(rows: list[list[str]], places: list[int]) -> list[int]:
+    """A row with figures, below a full row of words, is data however many known names it holds."""
+    kept, widest = [], 0
+    for place in places:
+        filled = len(set(rows[place]) - {""})
+        if not _has_figures(rows[place]):
+            widest = max(widest, filled)
+        elif widest >= max(filled, 3):
+            continue
+        kept.append(place)
+    return kept
+
+
+def _header_rows(rows: list[list[str]], best: int, knows: Knows) -> tuple[int, int]:
+    """The first and last row of a header whose cells are merged across several."""
+
+    def belongs(upper: list[str], lower: list[str], data: list[list[str]]) -> bool:
+        pairs = list(zip_longest(upper, lower, fillvalue=""))
+        if _has_figures(lower) or (
+            not any(high and low in ("", high) for high, low in pairs) and all(lower[:1] + upper[:1])
+        ):
+            return False
+        if _merit(_joined([upper, lower], knows), knows)[0] > max(
+            _merit(row, knows)[0] for row in (upper, lower)
+        ):
+            return True
+        over_figures = [
+            place
+            for place, (high, low) in enumerate(pairs)
+            if low != high
+            and not re.match(NO_VALUE, low.lower())
+            and any(_has_figures(row[place : place + 1]) for row in data)
+        ]
+        return len(over_figures) > 1 and (lower[0] in ("", upper[0]) or not upper[0])
+
+    first = last = best
+    while (
+        last + 2 < len(rows)
+        and last - first + 1 < MOST_HEADER_ROWS
+        and belongs(rows[last], rows[last + 1], rows[last + 2 : last + 9])
+    ):
+        last += 1
+    while (
+        first
+        and last - first + 1 < MOST_HEADER_ROWS
+        and len(set(rows[first - 1]) - {""}) > 1
+        and not _has_figures(rows[first - 1])
+    ):
+        names, more = (_joined(rows[top : last + 1], knows) for top in (first, first - 1))
+        if len(set(more)) <= len(set(names)) or not belongs(
+            rows[first - 1], rows[first], rows[last + 1 : last + 8]
+        ):
+            break
+        first -= 1
+    return first, last
+
+
+def _joined(rows: list[list[str]], knows: Knows) -> list[str]:
+    """One name for each column: the one level that tells it apart, or else all of them."""
+    if len(rows) == 1:
+        return rows[0]
+    columns, left = [], [""] * len(rows)
+    for cells in zip_longest(*rows, fillvalue=""):
+        # A merged cell is written once, above the first of its columns.
+        start = next((level for level, cell in enumerate(cells) if cell), None)
+        left = [""] * len(rows) if start is None else [*left[:start], *cells[start:]]
+        columns.append(list(dict.fromkeys(filter(None, left))))
+    tops = Counter(levels[0] for levels in columns if levels)
+    lower = Counter(name for _, name in {(levels[0], name) for levels in columns for name in levels[1:]})
+    names = []
+    for levels in columns:
+        own = [name for name in levels[1:] if lower[name] == 1]
+        if levels and tops[levels[0]] == 1:
+            names.append(next(filter(knows, (levels[0], *own)), levels[0]))
+        else:
+            names.append(LEVEL.join(levels[1:] if levels[1:2] == own[:1] else levels))
+    return names

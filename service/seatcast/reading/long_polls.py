@@ -5,30 +5,61 @@ from collections import Counter
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.names import OTHERS
+from seatcast.engine.errors import unknown
+from seatcast.engine.names import OTHERS, fold
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import fault_repeats, first_alike
-from seatcast.reading.headers import spelling
-from seatcast.reading.labels import fault_unknown, read_labels
-from seatcast.reading.parties import Identify
+from seatcast.reading.headers import IGNORE, spelling
+from seatcast.reading.labels import read_labels
+from seatcast.reading.parties import Identify, likely_parties
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import POLL_FIELDS
 
+MOST_ASKED = 200
 NO_PARTY = {"blank": "\0blank", "undecided": "\0undecided"}
 """The names under which these fields stand among the parties' figures. No party's id holds a control character."""
 
 
-def read_answers(table: Table, column: Column, election: Election, identify: Identify) -> np.ndarray:
+def read_answers(table: Table, column: Column, identify: Identify) -> np.ndarray:
+    """Each row's party; "" if it is to be ignored, and None if it is not known."""
     no_party = {
         spelling(name): stand_in
         for field, stand_in in NO_PARTY.items()
         for name in (field, *POLL_FIELDS[field])
     }
+
+    def meant(text: str) -> str | None:
+        text = table.labels.get(fold(text), text)
+        return "" if text == IGNORE else identify(text) or no_party.get(spelling(text))
+
     read_labels(table, column, required=True)
-    names = column.each(lambda text: identify(text) or no_party.get(spelling(text)))
-    fix = "Declare it in the election, as a party or among a party's `aliases`."
-    fault_unknown(table, ~names.astype(bool), column, "party", (*election.party_ids, *election.groups), fix)
-    return names
+    return column.each(meant)
+
+
+def ask_about_answers(
+    table: Table, column: Column, election: Election, names: np.ndarray, values: np.ndarray, first: np.ndarray
+) -> None:
+    """An unknown answer is a party under another name, a small one, or a rival in a contest that is not held."""
+    strange = np.equal(names, None) & ~table.bad  # type: ignore[call-overload]
+    codes = np.unique(column.codes[strange])[:MOST_ASKED]
+    texts = column.texts.take(codes).to_pylist()
+    likely = likely_parties(election, texts, set(names.tolist()))
+    share = np.nan_to_num(values) / np.bincount(first, np.nan_to_num(values))[first].clip(1e-9)
+    lacks_party = np.bincount(first, np.isin(names, election.party_ids))[first] < len(election.parties)
+    for number, (code, text) in enumerate(zip(codes.tolist(), texts, strict=True)):
+        rows = column.codes == code
+        if (
+            text not in likely
+            and len(election.parties) <= 3
+            and lacks_party[rows].all()
+            and share[rows].mean() > 0.25
+        ):
+            proposal = {"skip": [table.entry(column, text)]}
+        else:
+            proposal = {"label": [f"{text}:{likely.get(text, OTHERS)}"]}
+        message = unknown("", "party", text, (*election.party_ids, *election.groups)).message
+        fix = " Declare it, or give `label=TEXT:MEANING`: a party, `others`, `undecided` or `ignore`."
+        table.ask(table.place(int(rows.argmax()), column), message + fix * (not number), **proposal)
 
 
 def group_rows(
@@ -50,7 +81,10 @@ def group_rows(
     regular = np.array([shapes[poll] == 1 and sizes[poll] > 1 for poll in first.tolist()])
     first = first_alike(first, turn * regular)
     fix = "Give each party once in a poll, or tell the polls apart with a `poll_id` column."
-    fault_repeats(table, first_alike(first, names), found["party"], fix, allowed=names == OTHERS)
+    # Answers that the caller has put under one party are added up.
+    told = found["party"].each(lambda text: fold(text) in table.labels, bool)
+    allowed = (names == OTHERS) | ~names.astype(bool) | told
+    fault_repeats(table, first_alike(first, names, told), found["party"], fix, allowed)
     _fault_strays(table, found, first, names)
     return first
 

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seatcast.engine.errors import InvalidInput
 from seatcast.reading.columns import Column, matches, rewritten
 from seatcast.reading.options import Decimal
 from seatcast.reading.table import Table
@@ -72,6 +71,15 @@ def share_of_numbers(column: Column) -> float:
     texts = _bare(column.texts, Number(percent_sign=True, remarks=True))
     numeric = matches(texts, "|".join(_PATTERNS.values()))[column.codes]
     return numeric.sum() / max(column.has_value().sum(), 1)
+
+
+def peek(column: Column) -> np.ndarray:
+    """The numbers of a column that is not understood yet, with NaN elsewhere. No cell is a fault."""
+    texts = _bare(column.texts, Number(percent_sign=True, remarks=True))
+    fits = _fits(texts)
+    mark = _shown(fits["point"], fits["comma"], column.codes)
+    mark = mark or ("comma" if matches(texts, r"^\d+\.\d{3}$").any() else "point")
+    return _floats(texts, fits[mark], mark)[column.codes]
 
 
 def read_flags(table: Table, column: Column) -> np.ndarray:
@@ -151,10 +159,11 @@ def _decimal_mark(
     if table.separator == ",":
         return "point"
     row = int(unclear[column.codes].argmax())
-    raise InvalidInput(
+    raise table.unclear(
         table.place(row, column),
         f"{table.quote(row, column)} is ambiguous: its {written} may mark decimals or thousands. "
         "Give `decimal=point` or `decimal=comma`.",
+        decimal="comma" if table.separator == ";" else "point",
     )
 
 

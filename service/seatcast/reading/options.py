@@ -1,13 +1,16 @@
 """What a caller can say about a file."""
 
 import codecs
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 Decimal = Literal["point", "comma"]
 Unit = Literal["percent", "fraction", "counts"]
+Entries = list[Annotated[str, Field(max_length=700)]]
+LISTS = ("column", "label", "where", "skip")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 ENCODINGS = (
     *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "koi8-r", "cp437", "cp850"),
@@ -21,9 +24,15 @@ ENCODINGS = (
 class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
-    column: list[Annotated[str, Field(max_length=700)]] = Field([], max_length=500)
-    """`HEADER:MEANING`, once for each column that needs it. The header may be a column's letter, or `*` for
-    every unknown one. The meaning is a field, a party, `others` or `ignore`."""
+    column: Entries = Field([], max_length=2500)
+    """`HEADER:MEANING`, once for each column that needs it. The header may be a column's letter, its number as
+    `#3`, or `*` for every unknown one. The meaning is a field, a party, `others` or `ignore`."""
+    label: Entries = Field([], max_length=2500)
+    """`TEXT:MEANING`, for a text in the `party` column: a party, `others`, `list`, `independents` or `ignore`."""
+    where: Entries = Field([], max_length=2500)
+    """`HEADER:VALUE`: read only the rows that have this value, or another that is given for the same column."""
+    skip: Entries = Field([], max_length=2500)
+    """`HEADER:VALUE`: leave out the rows that have this value."""
     skip_bad_rows: bool = False
     """Leave out the rows that have a fault, and list them, instead of refusing the file."""
     date_order: DateOrder | None = None
@@ -41,11 +50,26 @@ class ReadOptions(BaseModel):
     separator: Literal["comma", "semicolon", "tab", "pipe"] | None = None
     """By default, the one that gives a header."""
     encoding: str | None = Field(None, max_length=40, examples=["windows-1250"])
-    """Needed for text in any other encoding than Unicode or Windows-1252 (Latin-1)."""
+    """Needed for text in any other encoding than Unicode."""
 
     @property
     def mappings(self) -> list[str]:
         return self.column
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+
+    def adding(self, more: Mapping[str, Any]) -> Self:
+        """A column or label has one meaning, the latest."""
+        lists = {}
+        for name in LISTS:
+            entries = (*getattr(self, name), *more.get(name, ()))
+            subjects = (
+                [entry.rpartition(":")[0] for entry in entries] if name in ("column", "label") else entries
+            )
+            lists[name] = list(dict(zip(subjects, entries, strict=True)).values())
+        return self.model_copy(update={**more, **lists})
 
     @field_validator("encoding")
     @classmethod

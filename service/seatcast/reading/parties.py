@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +12,21 @@ import numpy as np
 from seatcast.engine.election import Election
 from seatcast.engine.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import ignores_the_rest, leave_out, refuse_twins, spelling, words_of
+from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
+from seatcast.reading.labels import without_footnotes
+from seatcast.reading.layout import LEVEL
 from seatcast.reading.limits import check_size
-from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
+from seatcast.reading.numbers import Number, peek, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import NOT_A_PARTY
+from seatcast.reading.vocabulary import mentions
 
 MAX_FIGURES = 1_000_000
+MOST_COMPARED = 200
 Identify = Callable[[str], str | None]
 _UNIT = re.compile(
     r"[ _]*(\((%|pct|percent|votes)\)|%|(?<=[ _])(pct|percent|share|votes))$|^(votes|pct)[ _]", re.I
 )
+_BRACKETED = re.compile(r"(.+?) ?\(([^()]+)\)")
 
 
 class Figures(NamedTuple):
@@ -43,50 +49,159 @@ def header_identifier(election: Election) -> Identify:
     times = Counter(spelled for spelled, _ in pairs)
     by_spelling = {spelled: id for spelled, id in pairs if times[spelled] == 1 and len(spelled) > 2}
 
-    def identify(header: str) -> str | None:
-        bare = _UNIT.sub("", header[:400])
+    def plain(text: str) -> str | None:
+        bare = _UNIT.sub("", text)
         # `A+B` and `Die Linke+` are not `AB` and `Die Linke`.
         loose = None if "+" in bare else by_spelling.get(spelling(bare))
-        party = election.identify(header) or election.identify(bare) or loose
-        return party or (OTHERS if is_remainder(bare.split("/")[0]) else None)
+        return election.identify(text) or election.identify(bare.rstrip(".")) or loose
+
+    @cache
+    def identify(header: str) -> str | None:
+        text = without_footnotes(header[:400].partition(LEVEL)[0])
+        if party := election.identify(header) or plain(text):
+            return party
+        # `Harbour Party (HP)` is one party, but `CPI (Marxist)` is not the CPI.
+        if both := _BRACKETED.fullmatch(text):
+            meant = {plain(part) for part in both.groups()}
+            short, long = sorted(map(spelling, both.groups()), key=len)
+            if len(meant - {None}) == 1 and (len(meant) == 1 or _abbreviates(short, long)):
+                return (meant - {None}).pop()
+        return OTHERS if is_remainder(_UNIT.sub("", text).split("/")[0]) else None
 
     return identify
 
 
-def is_long(table: Table, found: dict[str, Column], identify: Identify) -> bool:
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    return short[:1] == long[:1] and all(letter in letters for letter in short)
+
+
+def mentions_remainder(text: str) -> bool:
+    return any(map(is_remainder, re.findall(r"\w+", words_of(text))))
+
+
+def likeness(text: str, label: str, strict: bool = False) -> float:
+    """How much a text is like a party's label, or 0. Short names, such as CPI and CPIM, are alike by chance."""
+    ours, theirs = ([spelling(word) for word in re.findall(r"\w+", words_of(one))] for one in (text, label))
+    one, other = "".join(ours), "".join(theirs)
+    if min(len(one), len(other)) < (6 if strict else 2):
+        return 0
+    if set(theirs) <= set(ours) or set(ours) <= set(theirs):
+        return 0.9 + len(theirs) / 1000
+    # Text in the wrong encoding keeps its plain letters.
+    if (
+        not label.isascii()
+        and text.encode("ascii", "ignore").lower() == label.encode("ascii", "ignore").lower() != b""
+    ):
+        return 0.9
+    matcher = SequenceMatcher(None, one, other)
+    if matcher.quick_ratio() >= 0.8 and (ratio := matcher.ratio()) >= (0.85 if strict else 0.8):
+        return ratio
+    initials = spelling(label) in "".join(word[:1] for word in ours) or one == "".join(
+        word[:1] for word in theirs
+    )
+    return 0.7 * (
+        initials or (min(len(one), len(other)) > 2 and (one.startswith(other) or other.startswith(one)))
+    )
+
+
+def likely_parties(
+    election: Election, texts: list[str], present: set[str], strict: bool = False
+) -> dict[str, str]:
+    """By text, the party that is not `present` and that it may well mean. Earlier texts are preferred."""
+    absent = [party for party in election.parties if party.id not in present][:MOST_COMPARED]
+    pairs = [
+        (-score, place, text, party.id)
+        for party in absent
+        for place, text in enumerate(texts[:MOST_COMPARED])
+        if (
+            score := max(
+                likeness(text[:200], one, strict) for one in (party.id, party.name or "", *party.aliases[:5])
+            )
+        )
+    ]
+    likely: dict[str, str] = {}
+    for _, _, text, party in sorted(pairs):
+        if text not in likely and party not in likely.values():
+            likely[text] = party
+    return likely
+
+
+def has_party_columns(table: Table, identify: Identify) -> bool:
     """Beside a column for each party, a `party` column only says who won."""
     parties = [column for column in table.unread if identify(column.name) not in (None, OTHERS)]
-    if "party" in found and not found["party"].mapped_to and sum(map(share_of_numbers, parties[:20])) > 1:
-        leave_out(found, "party", "Each party has a column of its own.")
-    return "party" in found
+    return sum(map(share_of_numbers, parties[:20])) > 1
 
 
-def party_columns(table: Table, identify: Identify) -> list[Column]:
-    """Several columns may be one party's, if the caller says so; their figures are added up."""
+def party_column_by_cells(table: Table, found: dict[str, Column], identify: Identify) -> Column | None:
+    """The column that names the most declared parties, if that is more than the one that the header suggests."""
+
+    def named(column: Column) -> int:
+        return len(set(map(identify, column.texts[:2000].to_pylist())) - {None, OTHERS})
+
+    current = found.get("party")
+    if ignores_the_rest(table) or (
+        current and (current.mapped_to or (current.header == "party" and named(current)))
+    ):
+        return None
+    free = [
+        column
+        for column in table.unread[:MOST_COMPARED]
+        if not column.mapped_to and share_of_numbers(column) < 0.5
+    ]
+    best = max(free, key=named, default=None)
+    return best if best and named(best) > max(named(current) if current else 0, 1) else None
+
+
+def party_columns(table: Table, identify: Identify, wanted: tuple[str, ...]) -> list[Column]:
+    """Several columns may be one party's, if the caller says so. `wanted` are words for the figure to read."""
+    _choose_lower_header(table, identify, wanted)
     by_party: dict[str, list[Column]] = {}
     for column in table.unread:
         if party := identify(column.name):
             column.read_as = party
             by_party.setdefault(party, []).append(column)
     for party, columns in by_party.items():
-        if party != OTHERS:
-            refuse_twins(table, [column for column in columns if not column.mapped_to], party)
+        if party != OTHERS and len(twins := [column for column in columns if not column.mapped_to]) > 1:
+            best = max(twins, key=lambda one: np.nansum(peek(one)) * (np.nanmax(peek(one), initial=0) > 100))
+            table.ask(
+                twins[1],
+                f"It names {party!r}, and so does {twins[0].label}. Which is to be read?",
+                column=[table.entry(column, IGNORE) for column in twins if column is not best],
+            )
+    table.settle()
     return [column for columns in by_party.values() for column in columns]
 
 
-def unknown_figures(table: Table) -> list[Column]:
-    """The columns that are left and look like a party's."""
-    if ignores_the_rest(table):
-        return []
-    found = []
+def _choose_lower_header(table: Table, identify: Identify, wanted: tuple[str, ...]) -> None:
+    """Under each party's name there may be several figures, such as votes, percent and seats."""
+    kinds: dict[str, list[Column]] = {}
     for column in table.unread:
-        if not NOT_A_PARTY.search(words_of(column.header)) and share_of_numbers(column) > 0.5:
-            found.append(column)
-    return found
+        if LEVEL in column.header and not column.mapped_to:
+            kinds.setdefault(column.header.partition(LEVEL)[2], []).append(column)
+    kinds = {
+        kind: columns for kind, columns in kinds.items() if len(columns) > 1 or identify(columns[0].name)
+    }
+    if len(kinds) < 2:
+        return
+    named = [kind for kind in kinds if spelling(kind) in map(spelling, wanted)]
+    # Lists stand in more places than their candidates do, and this election's more than the last one's.
+    best = max(
+        named or kinds,
+        key=lambda kind: (mentions(kind, wanted), sum(int((peek(one) > 0).sum()) for one in kinds[kind])),
+    )
+    rest = [column for kind in kinds if kind != best for column in kinds[kind]]
+    if len(named) != 1:
+        message = f"Each party has several columns. Is {best!r} the one to read?"
+        raise table.unclear(
+            kinds[best][0], message, column=[f"#{column.position + 1}:{IGNORE}" for column in rest]
+        )
+    for column in rest:
+        column.note = f"Each party's {best!r} is read instead."
 
 
 def wide_figures(table: Table, columns: Sequence[Column], kind: Number) -> Figures:
-    rows, places, values = [], [], []
+    rows, places, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
     for place, column in enumerate(columns):
         numbers = read_numbers(table, column, kind)
         rows.append(np.flatnonzero(~np.isnan(numbers)))

@@ -8,10 +8,9 @@ import numpy as np
 
 from seatcast.engine.election import Election
 from seatcast.engine.polls import MAX_SAMPLE
-from seatcast.reading.columns import Column, column_of, encode
+from seatcast.reading.columns import Column
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans, with_times
-from seatcast.reading.doubts import refuse_unread_embargo
 from seatcast.reading.headers import ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
@@ -26,9 +25,12 @@ _DAYS = re.compile(r"([0-9]{1,2})(?: ?[-–] ?([0-9]{1,2}))?")
 
 def read_details(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
     """By field of `Poll`, each row's value or None."""
-    dates = _read_dates(table, found)
+    dates = _read_dates(table, found, election)
     details = {field: days.astype(object) for field, days in dates.items()}
-    refuse_unread_embargo(table)
+    for unread in table.unread:
+        if "embargo" in unread.header.casefold() and unread.filled().any():
+            message = "An embargo is the poll's `published` date. If it has ended, ignore the column."
+            raise table.unclear(unread, message, column=[table.entry(unread, "published")])
     if column := found.get("published"):
         details["published"] = with_times(table, column, dates["published"])
     if column := found.get("pollster"):
@@ -70,13 +72,66 @@ def _names_areas(column: Column, election: Election) -> bool:
     return bool(areas.any() and (areas | column.matching(NATIONWIDE)).sum() > column.filled().sum() / 2)
 
 
-def _read_dates(table: Table, found: dict[str, Column]) -> dict[str, np.ndarray]:
+def _find_dates(table: Table, found: dict[str, Column], election: Election) -> None:
+    """Without its fieldwork, a poll would merge with the next one that has the same figures."""
+
+    def days(column: Column) -> list[datetime.date]:
+        texts = [text for text in column.texts[:50].to_pylist() if text]
+        spans = [parse_span(text, "dmy", 2000) or parse_span(text, "mdy", 2000) for text in texts]
+        read = [span[1] for span in spans if span]
+        return read if 2 * len(read) > len(texts) and set(read) != {election.date} else []
+
+    free = [] if ignores_the_rest(table) else table.unread[:100]
+    free = [
+        one
+        for one in free
+        if not one.mapped_to and "embargo" not in one.header.casefold() and share_of_numbers(one) < 0.5
+    ]
+    dated = sorted(filter(days, free), key=lambda column: max(days(column)))
+    if len(dated) == 1 and "start_date" not in found:
+        found["end_date"], dated[0].read_as = dated[0], "end_date"
+    elif dated:
+        fields = _DATES["start_date" in found : 2]
+        entries = [table.entry(column, field) for column, field in zip(dated, fields, strict=False)]
+        raise table.unclear(
+            dated[0], "No header says when the fieldwork ended. Are these its dates?", column=entries
+        )
+    elif "published" not in found and "start_date" not in found and "month" not in found:
+        for column in free:
+            if column.matching(r"(^|\D)(19|20)\d\d(\D|$)").mean() > 0.5 and len(column.texts) > 1:
+                message = "These seem to be the polls' dates, but cannot be read. Write them as 2027-09-26."
+                raise table.unclear(column, message + " To store the polls with none, ignore the column.")
+
+
+def _whole_months(table: Table, found: dict[str, Column], election: Election) -> None:
+    """With only its month known, the fieldwork is all of that month, up to election day."""
+    column, years = found.pop("month"), found.pop("year").each(str)
+    cells = []
+    for text, year in zip(column.each(str), years, strict=True):
+        month = parse_month(text)
+        span = parse_span(f"{year[:4]}-{month}-1", "ymd") if month else None
+        end = span and (span[0] + datetime.timedelta(31)).replace(day=1) - datetime.timedelta(1)
+        eve = election.date if span and election.date and span[0] <= election.date else None
+        cells.append(f"{span[0]} to {min(end, eve or end)}" if span and end else text)
+    column.replace(cells)
+    found["end_date"], column.read_as = column, "end_date"
+
+
+def _read_dates(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
+    if "end_date" not in found:
+        _find_dates(table, found, election)
+    if not found.keys() & set(_DATES) and "month" in found:
+        if "year" not in found:
+            raise table.unclear(
+                found["month"], "A month needs a `year` column beside it. Add one, or ignore this."
+            )
+        _whole_months(table, found, election)
     columns = {field: found[field] for field in _DATES if field in found}
     if "year" in found:
         _spell_out(columns, found["year"], found.get("month"))
     else:
         leave_out(found, "month", "A month is read only beside a year.")
-    spans = dict(zip(columns, read_spans(table, list(columns.values())), strict=True))
+    spans = dict(zip(columns, read_spans(table, list(columns.values()), election.date), strict=True))
     dates = {field: span[:, 0 if field == "start_date" else 1] for field, span in spans.items()}
     none = np.full(len(table), np.datetime64("NaT", "D"))
     # A range in either column of the fieldwork gives the other end too.
@@ -104,8 +159,7 @@ def _spell_out(columns: dict[str, Column], years: Column, months: Column | None)
                 texts[row] = f"{start} to {end}" if end else text
             elif year_of[row] and not parse_span(text, "dmy") and parse_span(f"{text} 2000", "dmy"):
                 texts[row] = f"{text} {year_of[row]}"
-        whole = column_of(column.position, column.header, encode(texts))
-        column.codes, column.texts = whole.codes, whole.texts
+        column.replace(texts)
 
 
 def _next_day(since: datetime.date, day: int) -> datetime.date | None:

@@ -11,6 +11,7 @@ from seatcast.reading.table import Table
 
 MOST_PERCENT = 110
 """What rounded percentages could add up to, at the very most."""
+NEARLY = 0.05
 _NOTES = {
     "percent": "Percent.",
     "fraction": "Fractions of 1, made percent.",
@@ -28,7 +29,9 @@ def settle_unit(
     counted: bool,
 ) -> Unit:
     signed = any(column.matching("%").any() for column in columns)
-    unit = table.options.unit or ("counts" if counted else "percent" if signed else None)
+    # A sheet stores 0.41 and shows 41%.
+    told = None if signed and table.options.unit == "fraction" else table.options.unit
+    unit = told or ("counts" if counted else "percent" if signed else None)
     unit = unit or _unit_shown(table, election, columns, figures, first, sample_sizes)
     for column in columns:
         column.note = _NOTES[unit]
@@ -67,22 +70,29 @@ def _unit_shown(
     if (totals > MOST_PERCENT).mean() <= 0.5:
         return "percent"
     total, house = float(np.median(totals)), election.seat_plan.house
-    fills_house = abs(total - house) <= 0.05 * house
+    fills_house = abs(total - house) <= NEARLY * house
     if not fills_house and ((totals >= 0.6 * sizes) & (totals > 1.5 * MOST_PERCENT)).mean() > 0.5:
         return "counts"
     row = int(polls[(totals > MOST_PERCENT).argmax()])
     apart = [column for column in table.columns if column.read_as in ("undecided", "blank")]
     parties = np.isin(figures.names, [column.read_as or "" for column in columns])
     if apart and abs(figures.values[parties & (figures.rows == row)].sum() - 100) <= 3:
-        raise InvalidInput(
+        raise table.unclear(
             table.place(row, apart[0]),
-            "The parties add up to 100 without this column, so they are shares of those who chose one. "
-            f"Give `column={apart[0].letter}:ignore`.",
+            "The parties add up to 100 without this column, so they are shares of those who chose one.",
+            column=[table.entry(apart[0], "ignore")],
         )
     over = figures.names[(figures.rows == row) & (figures.values > 100)].tolist()
+    place = table.place(row, next((column for column in columns if column.read_as in over), None))
+    raise seat_projection(place, total, election)
+
+
+def seat_projection(place: str, total: float, election: Election) -> InvalidInput:
+    house = election.seat_plan.house
+    fills_house = abs(total - house) <= NEARLY * house
     seats = f"They look like seats, of which the house has {house}" if fills_house else "They may be seats"
-    raise InvalidInput(
-        table.place(row, next((column for column in columns if column.read_as in over), None)),
+    return InvalidInput(
+        place,
         f"The figures add up to about {total:.0f}, so they are not percent. {seats}: a seat projection cannot "
         "be used, so send the poll's vote shares. If they are numbers of respondents, give `unit=counts`.",
     )

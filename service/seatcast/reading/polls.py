@@ -5,57 +5,68 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.names import OTHERS
 from seatcast.engine.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike, sound_groups
-from seatcast.reading.headers import (
-    assign,
-    headers_seen,
-    leave_out,
-    refuse_unused_mappings,
-    require,
-)
+from seatcast.reading.headers import apply_skips, assign, leave_out, reassign, refuse_unused_mappings
 from seatcast.reading.limits import check_size
-from seatcast.reading.long_polls import NO_PARTY, group_rows, read_answers
+from seatcast.reading.long_polls import NO_PARTY, ask_about_answers, group_rows, read_answers
+from seatcast.reading.no_polls import ask_about_results, keep_one_question, skip_what_is_no_poll
 from seatcast.reading.numbers import Number, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import (
     Figures,
-    Identify,
+    has_party_columns,
     header_identifier,
-    is_long,
     long_figures,
-    party_columns,
-    unknown_figures,
+    party_column_by_cells,
     wide_figures,
 )
+from seatcast.reading.poll_columns import long_column, stack_pairs, wide_columns
 from seatcast.reading.poll_details import read_details
 from seatcast.reading.poll_units import settle_unit
 from seatcast.reading.reader import read_table
+from seatcast.reading.repeats import ask_which_contest, names_contests
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, POLL_FIELDS
+from seatcast.reading.vocabulary import POLL_CONTEST, POLL_FIELDS
 
 MAX_POLL_ROWS = 200_000
-_LONG_ONLY = ("party", "percent", "count", "poll_id", "question_id")
+_LONG_ONLY = ("party", "percent", "count")
 
 
 def read_polls(source: Source, options: ReadOptions, election: Election) -> tuple[list[Poll], Report]:
     identify = header_identifier(election)
     table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
+    stack_pairs(table, identify)
     found = assign(table, POLL_FIELDS, identify)
-    if long := is_long(table, found, identify):
+    if has_party_columns(table, identify) and "party" in found and not found["party"].mapped_to:
+        leave_out(found, "party", "Each party has a column of its own.")
+    elif not any(identify(one.name) for one in table.unread) and (
+        party := party_column_by_cells(table, found, identify)
+    ):
+        found = reassign(table, found, {party: "party"}, POLL_FIELDS, identify)
+    for field in ("year", "month"):
+        if field in found:
+            _carry_down(found[field])
+    # The rest of a poll goes with a row that is skipped.
+    about = [one.codes for field, one in found.items() if field not in _LONG_ONLY]
+    apply_skips(table, first_alike(*about) if "party" in found and about else None)
+    for column in table.unread:
+        if not (column.mapped_to or column.filters) and names_contests(column, POLL_CONTEST):
+            raise ask_which_contest(table, column, election, np.full(len(table), None), current=True)
+    if long := "party" in found:
         skip_totals(table, found["party"])
-        columns = [_figure_column(table, found)]
+        columns = [long_column(table, found)]
     else:
         for field in _LONG_ONLY:
             leave_out(found, field, None)
-        columns = _party_columns(table, election, identify)
+        columns = wide_columns(table, found, election, identify)
     refuse_unused_mappings(table, (*POLL_FIELDS, *election.party_ids, *election.groups, OTHERS))
-    _skip_what_is_no_poll(table, found, columns)
+    skip_what_is_no_poll(table, found, columns)
     check_size(0 if long else len(table), MAX_POLLS, "polls")
     details = read_details(table, found, election)
 
@@ -64,9 +75,10 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         high=MAX_SAMPLE, three_digits="thousands" if counted else None, percent_sign=True, remarks=True
     )
     if long:
-        names = read_answers(table, found["party"], election, identify)
-        parts = [long_figures(names, read_numbers(table, columns[0], kind))]
+        names, values = read_answers(table, found["party"], identify), read_numbers(table, columns[0], kind)
         first = group_rows(table, found, details, names)
+        ask_about_answers(table, found["party"], election, names, values, first)
+        parts = [long_figures(names, values)]
     else:
         parts, first = [wide_figures(table, columns, kind)], np.arange(len(table))
     for field, stand_in in NO_PARTY.items():
@@ -77,56 +89,14 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     figures = Figures(*map(np.concatenate, zip(*parts, strict=True)))
     check_size(len(np.unique(first)), MAX_POLLS, "polls")
 
+    ask_about_results(table, found, election, details, figures, first)
+    table.settle()
+    keep_one_question(table, found, details, figures, first)
+
     unit = settle_unit(table, election, columns, figures, first, details.get("sample_size"), counted)
     polls = _build(table, election, details, figures, first, unit)
     kept = sound_groups(table, first, "poll")
-    _refuse_several_questions(table, found, kept)
     return [poll for row, poll in polls.items() if kept[row]], table.report()
-
-
-def _figure_column(table: Table, found: dict[str, Column]) -> Column:
-    if "percent" in found and "count" in found:
-        unused = "percent" if table.options.unit == "counts" or found["count"].mapped_to else "count"
-        leave_out(found, unused, "A poll has percent or counts, and the other column was read.")
-    if "count" not in found:
-        require(table, found, "percent")
-    return found.get("percent") or found["count"]
-
-
-def _party_columns(table: Table, election: Election, identify: Identify) -> list[Column]:
-    columns = party_columns(table, identify)
-    known = (*election.party_ids, *election.groups)
-    if strangers := [column for column in unknown_figures(table) if not column.mapped_to]:
-        column, rest = strangers[0], listed(repr(other.header[:60]) for other in strangers[1:])
-        more = f" The same goes for {rest}. `column=*:ignore` leaves them all out." if rest else ""
-        raise InvalidInput(
-            table.label(column),
-            f"{unknown('', 'party', column.header, known).message} Declare it in the election, or give "
-            f"`column={column.header[:60]}:MEANING`, where the meaning is a party, a field, `others` or `ignore`."
-            + more,
-        )
-    if not columns and not any(column.mapped_to for column in table.unread):
-        raise InvalidInput(
-            "body",
-            f"No column is a party's ({listed(known)}), and there is no `party` column. "
-            f"Name the columns after the parties.{headers_seen(table)}",
-        )
-    return columns
-
-
-def _skip_what_is_no_poll(table: Table, found: dict[str, Column], columns: list[Column]) -> None:
-    for field in ("year", "month"):
-        if field in found:
-            _carry_down(found[field])
-    if "pollster" in found:
-        skip_totals(table, found["pollster"])
-        table.skip(found["pollster"].matching(AVERAGE), "It is an average of other polls.")
-        sampled = found["sample_size"].has_value() if "sample_size" in found else np.zeros(len(table), bool)
-        result = found["pollster"].matching(ELECTION_RESULT) & ~sampled
-        table.skip(result, "It is an election's result, not a poll.")
-    if "party" not in found:
-        table.skip(~np.any([column.has_value() for column in columns], axis=0), "It has no party's figure.")
-    table.require_rows()
 
 
 def _carry_down(column: Column) -> None:
@@ -161,14 +131,3 @@ def _build(
             column = next((column for column in table.columns if column.read_as == error.field), None)
             table.fault(np.array([row]), column, error.message.replace("as `counts`", "with `unit=counts`"))
     return polls
-
-
-def _refuse_several_questions(table: Table, found: dict[str, Column], kept: np.ndarray) -> None:
-    if {"poll_id", "question_id"} <= found.keys():
-        polls, questions = found["poll_id"].codes[kept], found["question_id"].codes[kept]
-        if (again := questions != questions[first_alike(polls)]).any():
-            raise InvalidInput(
-                table.place(int(np.flatnonzero(kept)[again.argmax()]), found["question_id"]),
-                "This is a second question of the same poll, so its respondents would count twice. Keep one "
-                f"question of each poll, or give `column={found['poll_id'].header}:ignore` to store each as a poll.",
-            )

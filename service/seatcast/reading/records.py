@@ -1,6 +1,6 @@
 """A JSON list of rows as a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +28,7 @@ def json_of(source: Source) -> Any:
 
 def read_records(source: Source, options: ReadOptions, private: bool, max_rows: int) -> Table:
     rows = json_of(source)
+    rows = rows_within(rows) or rows
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise InvalidInput("body", 'Send a JSON list with an object for each row: [{"column": value}].')
     names = list(dict.fromkeys(name for row in rows for name in row))
@@ -42,6 +43,39 @@ def read_records(source: Source, options: ReadOptions, private: bool, max_rows: 
     except UnicodeEncodeError:
         raise InvalidInput("body", "The JSON holds half a Unicode character. Send UTF-8.") from None
     return Table(source, options, private, columns, np.arange(len(rows)) + 1)
+
+
+def rows_within(document: Any) -> list[dict[str, Any]]:
+    """A database in one object as flat rows: its largest collection, with ids looked up in the others."""
+    held = document.items() if isinstance(document, dict) else ()
+    lists = {name: dict(enumerate(part)) if isinstance(part, list) else part for name, part in held}
+    tables = {
+        name: part
+        for name, part in lists.items()
+        if isinstance(part, dict) and part and all(isinstance(row, dict) for row in part.values())
+    }
+    if not tables or len(tables) > 100:
+        return []
+    main = max(tables.values(), key=lambda rows: sum(map(len, rows.values())))
+    names = {
+        name.casefold(): {id: next(iter(row.values()), id) for id, row in rows.items()}
+        for name, rows in tables.items()
+        if rows is not main
+    }
+
+    def flat(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in row.items():
+            noun = key.casefold().removesuffix("_id")
+            if isinstance(value, dict):
+                # Figures by id are parties'.
+                parties = next((ids for name, ids in names.items() if name.startswith("part")), {})
+                yield from flat({str(parties.get(id, id)): inner for id, inner in value.items()})
+            elif ids := names.get(f"{noun}s") if noun != key.casefold() else None:
+                yield key[: len(noun)], ids.get(str(value), value)
+            elif not isinstance(value, list):
+                yield key, value
+
+    return [dict(flat(row)) for row in main.values()]
 
 
 def read_objects(

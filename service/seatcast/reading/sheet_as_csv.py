@@ -1,4 +1,4 @@
-"""A script: a workbook on standard input; its sheets' names and one sheet, as CSV, on standard output.
+"""A script: a workbook on standard input; a line of JSON about its sheets, and one as it shows, on standard output.
 
 It runs as a process of its own because calamine holds a sheet as one rectangle. A tiny file with cells in
 two far corners asks for gigabytes, and a failed allocation ends the process.
@@ -10,12 +10,37 @@ import io
 import json
 import re
 import sys
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree.ElementTree import fromstring, iterparse
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 MAX_MEMORY = 768 * 2**20
 MAX_CELLS = 10_000_000
 MAX_TEXT = 128 * 2**20
+UNCALCULATED = "#UNCALCULATED!"
+Cell = tuple[int, int]
+
+
+@dataclass
+class Looks:
+    """What calamine does not tell of a sheet. Rows and columns count from 0."""
+
+    percent: set[Cell] = field(default_factory=set)
+    formulas: set[Cell] = field(default_factory=set)
+    """Those with no stored value."""
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    merged: list[tuple[Cell, Cell]] = field(default_factory=list)
 
 
 def as_text(cell: object) -> str:
@@ -31,24 +56,136 @@ def as_text(cell: object) -> str:
     return str(cell)
 
 
+def _local(attributes: dict[str, str]) -> dict[str, str]:
+    return {name.rpartition("}")[2]: value for name, value in attributes.items()}
+
+
+def xlsx_looks(archive: zipfile.ZipFile, name: str) -> Looks:
+    sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    link = next(_local(sheet.attrib)["id"] for sheet in sheets if sheet.get("name") == name)
+    path = next(
+        one.attrib["Target"]
+        for one in fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        if one.get("Id") == link
+    )
+    styles = fromstring(archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else "<none/>")
+    formats = {"9", "10"} | {
+        one.get("numFmtId")
+        for one in styles.iterfind("{*}numFmts/*")
+        if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", one.get("formatCode", ""))
+    }
+    percent = {
+        str(at) for at, one in enumerate(styles.iterfind("{*}cellXfs/*")) if one.get("numFmtId") in formats
+    }
+    looks, content, row = Looks(), archive.read(path[1:] if path[0] == "/" else f"xl/{path}"), -1
+    # Most sheets have none of this, and going through their cells would take several times as long.
+    if not (percent or re.search(rb"""hidden=["'][1t]|<(\w+:)?f[ >]""", content)):
+        return looks
+    for _, element in iterparse(io.BytesIO(content)):
+        hidden = element.get("hidden") in ("1", "true")
+        if element.tag.endswith("}col") and hidden:
+            looks.hidden_columns.update(range(int(element.attrib["min"]) - 1, int(element.attrib["max"])))
+        elif element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            looks.hidden_rows.update([row] * hidden)
+            for cell in element:
+                letters = cell.get("r", "").rstrip("0123456789")[::-1]
+                column = (
+                    sum((ord(one) - 64) * 26**at for at, one in enumerate(letters)) - 1
+                    if letters
+                    else column + 1
+                )
+                if cell.get("s", "0") in percent:
+                    looks.percent.add((row, column))
+                if (
+                    len(cell)
+                    and cell[0].tag.endswith("}f")
+                    and cell.get("t") != "str"
+                    and not cell.findtext("{*}v")
+                ):
+                    looks.formulas.add((row, column))
+            element.clear()
+    return looks
+
+
+def ods_looks(archive: zipfile.ZipFile, name: str) -> Looks:
+    looks, row, column = Looks(), 0, 0
+    for _, element in iterparse(archive.open("content.xml")):
+        tag, given = element.tag.rpartition("}")[2], _local(element.attrib)
+        hidden = given.get("visibility", "visible") != "visible"
+        if tag == "table":
+            if given.get("name") == name:
+                break
+            looks, row, column = Looks(), 0, 0
+        elif tag == "table-column":
+            start, column = column, column + int(given.get("number-columns-repeated", 1))
+            looks.hidden_columns.update(range(start, column * hidden))
+        elif tag == "table-row":
+            rows, at = range(row, row := row + int(given.get("number-rows-repeated", 1))), 0
+            looks.hidden_rows.update(rows if hidden else ())
+            for cell in (_local(cell.attrib) for cell in element):
+                columns = range(at, at := at + int(cell.get("number-columns-repeated", 1)))
+                if cell.get("value-type") == "percentage" or ("formula" in cell and "value-type" not in cell):
+                    (looks.percent if "value-type" in cell else looks.formulas).update(
+                        (r, c) for r in rows for c in columns
+                    )
+                if (down := int(cell.get("number-rows-spanned", 1))) > 1:
+                    looks.merged.append(((rows[0], columns[0]), (rows[0] + down - 1, columns[0])))
+            element.clear()
+    return looks
+
+
+def as_shown(rows: list[list[Any]], looks: Looks) -> None:
+    for row, column in looks.percent:
+        with suppress(IndexError):
+            if isinstance(value := rows[row][column], int | float):
+                rows[row][column] = f"{as_text(value * 100.0)}%"
+    for row, column in looks.formulas:
+        rows += [[""] * len(rows[0]) for _ in range(row + 1 - len(rows))]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = UNCALCULATED
+    # A cell holds for every row that it spans. Across columns it does not: one figure would count twice.
+    for (top, column), (bottom, _) in looks.merged:
+        for cells in rows[top + 1 : bottom + 1]:
+            cells[column : column + 1] = rows[top][column : column + 1]
+    for row in looks.hidden_rows.intersection(range(len(rows))):
+        rows[row] = [""] * len(rows[row])
+
+
 def main(wanted: str | None) -> None:
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    file = io.BytesIO(sys.stdin.buffer.read())
+    workbook = CalamineWorkbook.from_filelike(file)
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     else:
         names = [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
     chosen = next((sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.end or wanted), None)
-    output = io.StringIO()
-    print(json.dumps([chosen and chosen.name, [sheet.name for sheet in sheets]]), file=output)
+    looks = Looks()
+    rows: list[list[Any]] = []
     if chosen and chosen.end:
         if (chosen.end[0] + 1) * (chosen.end[1] + 1) > MAX_CELLS:
             raise MemoryError
-        writer = csv.writer(output)
-        for row in chosen.to_python(skip_empty_area=False, preserve_errors=True):
-            writer.writerow(map(as_text, row))
-            if output.tell() > MAX_TEXT:
-                raise MemoryError
+        parts = (archive := zipfile.ZipFile(file)).namelist() if file.getvalue().startswith(b"PK") else ()
+        if (
+            read_looks := xlsx_looks
+            if "xl/workbook.xml" in parts
+            else ods_looks
+            if "content.xml" in parts
+            else None
+        ):
+            looks = read_looks(archive, chosen.name)
+        with suppress(MergedCellsNotSupported):
+            looks.merged = chosen.merged_cell_ranges
+        as_shown(rows := chosen.to_python(skip_empty_area=False, preserve_errors=True), looks)
+    hidden = [sorted(looks.hidden_rows.intersection(range(len(rows)))), sorted(looks.hidden_columns)]
+    output, width = io.StringIO(), max(map(len, rows), default=0)
+    print(json.dumps([chosen and chosen.name, [sheet.name for sheet in sheets], *hidden]), file=output)
+    writer = csv.writer(output)
+    for row in rows:
+        writer.writerow([*map(as_text, row), *[""] * (width - len(row))])
+        if output.tell() > MAX_TEXT:
+            raise MemoryError
     sys.stdout.buffer.write(output.getvalue().encode())
 
 

@@ -7,19 +7,19 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.reading.asking import Question, Unclear
 from seatcast.reading.limits import MAX_UNPACKED_BYTES, MAX_WORKBOOK_BYTES, TooLarge, check_size
+from seatcast.reading.memory import Remembered
 from seatcast.reading.options import ReadOptions
 
-# With more code pages to choose from, short files are misread: Østfold becomes Řstfold.
-USUAL_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 WORKBOOK_SECONDS = 60
 SEND_WHOLE = "With curl, send it with `--data-binary @FILE`: `-d` strips a file's line ends."
 # JSON below a comment is refused as JSON. A table's title may open with a bracket too: [Draft] Polls
@@ -41,37 +41,47 @@ class Source:
     encoding: str | None = None
     sheet: str | None = None
     notes: tuple[str, ...] = ()
+    hidden_rows: Sequence[int] = ()
+    hidden_columns: Sequence[int] = ()
+    """Like the rows, from 0."""
+    memory: Sequence[Remembered] = ()
+    """How the election's earlier files of this kind were mapped."""
 
 
 def is_packed(body: bytes) -> bool:
     return body.startswith((_GZIP, _ZIP, _XLS))
 
 
-def open_source(body: bytes, options: ReadOptions) -> Source:
+def open_source(body: bytes, options: ReadOptions, memory: Sequence[Remembered] = ()) -> Source:
     if body.startswith(_GZIP):
         body = _gunzip(body)
     if body.startswith((_ZIP, _XLS)):
-        return _open_workbook(body, options.sheet)
+        return _open_workbook(body, options.sheet, memory)
     if options.sheet is not None:
         raise InvalidInput("sheet", "This file is not a workbook. Leave the option out.")
     for start, kind in _NOT_TABLES.items():
         if body[:20].lower().startswith(start.lower()):
             raise InvalidInput("body", f"This is {kind}. Send CSV, TSV, XLSX, ODS or JSON.")
-    encodings = [options.encoding] if options.encoding else USUAL_ENCODINGS
-    match = from_bytes(
-        body, cp_isolation=encodings, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise InvalidInput(
-            "encoding", "The file's text cannot be read. Save it as UTF-8, or name its `encoding`."
-        )
-    encoding = match.encoding.replace("_", "-")
-    text = body if encoding in ("ascii", "utf-8") and not match.bom else str(match).encode()
+    encoding = options.encoding or json.detect_encoding(body)
+    try:
+        text = body.decode(encoding).removeprefix("\ufeff").encode()
+    except UnicodeError as error:
+        raise _not_in(encoding, body, error, options, memory) from None
     if not text or text.isspace():
         raise InvalidInput("body", "The body is empty. Send a file, with curl as `--data-binary @FILE`.")
-    guessed = encoding == "cp1252" and not options.encoding
-    notes = ("The text was read as Windows-1252. If names look wrong, name the `encoding`.",) * guessed
-    return Source("json" if _JSON_START.match(text) else "text", text, encoding, notes=notes)
+    return Source("json" if _JSON_START.match(text) else "text", text, encoding, memory=memory)
+
+
+def _not_in(
+    encoding: str, body: bytes, error: UnicodeError, options: ReadOptions, memory: Sequence[Remembered]
+) -> InvalidInput:
+    line = body.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    message = f"Line {line} is not {encoding.upper()}. Save the file as UTF-8, or name its `encoding`."
+    if options.encoding:
+        return InvalidInput("encoding", message)
+    usual = " Excel writes `windows-1252` in western Europe and the Americas, and `windows-1250` in central Europe."
+    earlier = {name: value for feed in memory for name, value in feed.mapping.items()}
+    return Unclear([Question("encoding", message + usual, {"encoding": "cp1252"})], earlier=earlier)
 
 
 def _gunzip(body: bytes) -> bytes:
@@ -85,7 +95,7 @@ def _gunzip(body: bytes) -> bytes:
         raise InvalidInput("body", f"This gzip file is damaged or cut short. {SEND_WHOLE}") from None
 
 
-def _open_workbook(body: bytes, sheet: str | None) -> Source:
+def _open_workbook(body: bytes, sheet: str | None, memory: Sequence[Remembered]) -> Source:
     damaged = InvalidInput(
         "body", f"This is not a whole XLSX, XLS or ODS workbook, or it has a password. {SEND_WHOLE}"
     )
@@ -104,7 +114,7 @@ def _open_workbook(body: bytes, sheet: str | None) -> Source:
         outgrown = child.returncode < 0 or re.search(rb"MemoryError|limit exceeded", child.stderr)
         raise too_large if outgrown else damaged
     first_line, _, text = child.stdout.partition(b"\n")
-    chosen, names = json.loads(first_line)
+    chosen, names, rows, columns = json.loads(first_line)
     if chosen is None:
         raise (
             unknown("sheet", "sheet", sheet, names)
@@ -113,7 +123,9 @@ def _open_workbook(body: bytes, sheet: str | None) -> Source:
         )
     others = [name for name in names if name != chosen and sheet is None]
     notes = (f"Other sheets were not read: {listed(others)}. Choose one with `sheet`.",) * bool(others)
-    return Source("workbook", text, sheet=chosen, notes=notes)
+    return Source(
+        "workbook", text, sheet=chosen, notes=notes, memory=memory, hidden_rows=rows, hidden_columns=columns
+    )
 
 
 def _is_sound_archive(body: bytes) -> bool:

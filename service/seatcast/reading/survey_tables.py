@@ -15,7 +15,7 @@ from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_spans
 from seatcast.reading.groups import fault_repeats, first_alike
-from seatcast.reading.headers import assign, ignores_the_rest, refuse_twins, require
+from seatcast.reading.headers import apply_skips, assign, ignores_the_rest, refuse_twins, require
 from seatcast.reading.labels import check_labels
 from seatcast.reading.limits import MAX_ROWS
 from seatcast.reading.numbers import ANY_NUMBER, Number, read_flags, read_numbers, share_of_numbers
@@ -100,6 +100,7 @@ class SurveyTable:
 
         names = {name: field.aliases for name, field in self.fields.items()}
         table = read_table(source, options, names, private=self.private, max_rows=self.max_rows)
+        apply_skips(table)
         found = assign(table, names)
         require(table, found, *(name for name, field in self.fields.items() if field.required))
         traits = self._traits(table, found)

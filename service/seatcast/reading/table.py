@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from seatcast.engine.errors import InvalidInput
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.reading.asking import MOST_ERRORS, Question, Unclear
 from seatcast.reading.columns import Column
 from seatcast.reading.limits import MAX_LISTED_ROWS
 from seatcast.reading.options import ReadOptions
+from seatcast.reading.sheet_as_csv import UNCALCULATED
 from seatcast.reading.source import Source
-
-MOST_ERRORS = 20
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,8 @@ class Report:
     skipped: list[SkippedRow]
     """The first thousand, faulty rows first."""
     notes: list[str]
-
-
-class BadRows(InvalidInput):
-    """The first faulty row, with the next ones in `errors`."""
-
-    errors: tuple[InvalidInput, ...] = ()
+    mapping: dict[str, Any]
+    """The options that it was read with, remembered ones included."""
 
 
 @dataclass(eq=False)
@@ -64,9 +61,16 @@ class Table:
     skipped: list[SkippedRow] = field(default_factory=list)
     skipped_count: int = 0
     faults: dict[int, InvalidInput] = field(default_factory=dict)
+    questions: list[Question] = field(default_factory=list)
+    unsure: list[Column] = field(default_factory=list)
+    """The columns that are taken for local lists only because they are small."""
+    earlier: dict[str, Any] = field(default_factory=dict)
+    """How this feed's questions were answered before."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """What the caller said that texts in the cells mean."""
 
     def __post_init__(self) -> None:
-        self.bad = np.zeros(len(self), bool)
+        self.bad, self.aside = np.zeros(len(self), bool), np.zeros(len(self), bool)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -79,9 +83,42 @@ class Table:
         """Drop rows that hold no data. Arrays made before this no longer line up with the table."""
         if (rows := rows & ~self.bad).any():
             self.record_skipped(self.numbers[rows], reason)
-            self.numbers, self.bad = self.numbers[~rows], self.bad[~rows]
+            self.numbers, self.bad, self.aside = self.numbers[~rows], self.bad[~rows], self.aside[~rows]
             for column in self.columns:
                 column.keep(~rows)
+
+    def set_aside(self, rows: np.ndarray, reason: str) -> None:
+        """As `skip`, but the rows keep their places, and only `sound_rows` leaves them out."""
+        rows = rows & ~self.bad & ~self.aside
+        self.record_skipped(self.numbers[rows], reason)
+        self.aside |= rows
+
+    def ask(self, about: Column | str, message: str, **proposal: Any) -> None:
+        """Note a question, which `settle` raises. The proposal takes effect in the next reading."""
+        told = [
+            f"`{name}={str(value).lower() if value is True else value}`"
+            for name, values in proposal.items()
+            for value in (values if isinstance(values, list) else [values])
+        ]
+        message += f" Proposed: {listed(told, 4)}." if told else ""
+        self.questions.append(
+            Question(about if isinstance(about, str) else self.label(about), message, proposal)
+        )
+
+    def settle(self) -> None:
+        if self.questions:
+            raise Unclear(self.questions, earlier=self.earlier)
+
+    def unclear(self, about: Column | str, message: str, **proposal: Any) -> Unclear:
+        """For a question without whose answer the reading cannot go on."""
+        self.ask(about, message, **proposal)
+        return Unclear(self.questions, earlier=self.earlier)
+
+    def entry(self, column: Column, value: str) -> str:
+        """`HEADER:VALUE`, as an option names this column."""
+        alone = sum(other.header == column.header for other in self.columns) == 1
+        plain = alone and 0 < len(column.header) < 300 and column.header != "*"
+        return f"{column.header if plain else f'#{column.position + 1}'}:{value}"
 
     def record_skipped(self, numbers: np.ndarray, reason: str) -> None:
         self.skipped_count += len(numbers)
@@ -90,7 +127,7 @@ class Table:
     def fault(self, rows: np.ndarray, column: Column | None, message: str | Callable[[int], str]) -> None:
         """Mark rows as faulty, by a mask or by their places. A row keeps its first fault."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        rows = rows[~self.bad[rows]]
+        rows = rows[~self.bad[rows] & ~self.aside[rows]]
         self.bad[rows] = True
         for row in rows[: max(MAX_LISTED_ROWS - len(self.faults), 1)].tolist():
             text = message if isinstance(message, str) else message(row)
@@ -98,7 +135,14 @@ class Table:
 
     def fault_cells(self, rows: np.ndarray, column: Column, message: str) -> None:
         """The same, for a message that goes on from the cell's text: "is not a number"."""
-        self.fault(rows, column, lambda row: f"{self.quote(row, column)} {message}")
+        unsaved = "This formula has no stored value. Open the workbook in a spreadsheet program, and save it."
+        self.fault(
+            rows,
+            column,
+            lambda row: (
+                unsaved if column.text(row) == UNCALCULATED else f"{self.quote(row, column)} {message}"
+            ),
+        )
 
     def place(self, row: int, column: Column | None) -> str:
         if column is None:
@@ -113,22 +157,24 @@ class Table:
 
     def sound_rows(self) -> np.ndarray:
         """The mask of the rows to keep. A faulty row refuses the table, unless the caller would skip it."""
+        self.settle()
         if self.bad.any() and (self.bad.all() or not self.options.skip_bad_rows):
             raise self.refusal(can_skip=not self.bad.all())
         self.require_rows()
-        return ~self.bad
+        return ~self.bad & ~self.aside
 
-    def refusal(self, can_skip: bool) -> BadRows:
+    def refusal(self, can_skip: bool) -> Unclear:
         errors = tuple(self.faults[number] for number in sorted(self.faults)[:MOST_ERRORS])
         count = int(self.bad.sum())
         more = f" {count:,} of {len(self):,} rows have a fault." * (count > 1)
         hint = " To store only the sound rows, give `skip_bad_rows=true`." * can_skip
-        refusal = BadRows(errors[0].field, errors[0].message + more + hint)
-        refusal.errors = errors
-        return refusal
+        proposal = {"skip_bad_rows": True} if can_skip else {}
+        return Unclear(
+            [Question(errors[0].field, errors[0].message + more + hint, proposal)], faults=errors[1:]
+        )
 
     def require_rows(self) -> None:
-        if not len(self):
+        if self.aside.all():
             why = (
                 f" Row {self.skipped[-1].row} was skipped: {self.skipped[-1].reason}" if self.skipped else ""
             )
@@ -136,6 +182,7 @@ class Table:
             raise InvalidInput("body", " ".join((message, *self.source.notes)))
 
     def report(self) -> Report:
+        self.settle()
         columns = [
             ColumnReport(
                 c.letter, c.header, c.read_as, c.note or (None if c.read_as else "Not a known column.")
@@ -151,8 +198,9 @@ class Table:
             separator=self.separator,
             sheet=source.sheet,
             columns=columns,
-            rows_read=len(self) - bad,
+            rows_read=len(self) - bad - int(self.aside.sum()),
             rows_skipped=self.skipped_count + bad,
             skipped=skipped,
             notes=[*source.notes, *self.notes],
+            mapping=self.options.given,
         )

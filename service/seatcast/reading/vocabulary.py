@@ -1,12 +1,25 @@
-"""The names that publishers give to columns. Case, accents, spaces and punctuation make no difference."""
+"""The names that publishers give to columns. Case, accents, spaces and punctuation make no difference.
+
+A list of words is never complete, so none decides a seat: they spare questions, and shape proposals.
+"""
 
 import re
 
-from seatcast.reading.headers import Fields
+from seatcast.reading.headers import Fields, spelling, words_of
 
 
 def _names(text: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in text.split(","))
+
+
+def mentions(header: str, names: tuple[str, ...]) -> bool:
+    """Whether a name is among the header's words, or a long one is inside a compound."""
+    words = words_of(header)
+    return any(name in words if len(name) > 5 else name in re.findall(r"\w+", words) for name in names)
+
+
+def speaks_of_progress(name: str) -> bool:
+    return bool(PROGRESS.search(spelling(name)))
 
 
 PARTY = _names(
@@ -32,10 +45,12 @@ POLL_FIELDS: Fields = {
         "company, house, måling, fuente, source, poll"
     ),
     "start_date": _names(
-        "fieldwork start, field start, start, date from, from, begin, first day, inicio campo, inicio, beginn, début"
+        "fieldwork start, field start, date start, start, date from,"
+        "from, begin, first day, inicio campo, inicio, beginn, début"
     ),
     "end_date": _names(
-        "fieldwork end, field end, end, date to, to, last day, fin campo, fin, ende, fieldwork date, fieldwork dates,"
+        "fieldwork end, field end, date end, end, date to,"
+        "to, last day, fin campo, fin, ende, fieldwork date, fieldwork dates,"
         "fieldwork, fieldwork period, dates conducted, date conducted, last date of polling, field dates,"
         "befragungszeitraum, zeitraum, poll date, date, dates, period, datum, dato, fecha, data"
     ),
@@ -67,6 +82,7 @@ DISTRICT_FIELDS: Fields = {
         "magnitude, size, number of seats, total seats, sitze, escaños, sièges, seggi, mandater, vagas"
     ),
     "fixed_seats": _names("district seats"),
+    "seats_won": (),
     "name": _names("district name, constituency name"),
     "region": _names("region name, state, province"),
     "electors": _names(
@@ -90,29 +106,56 @@ RESULT_FIELDS: Fields = {
         "% counted, counted, pct counted, counted pct, percent reporting, pct reporting, reporting, escrutado,"
         "% in, pct in, % complete, % of votes counted"
     ),
+    "units_counted": (),
+    "units_total": (),
+    "finished": (),
     "constituency": (),
     "reported_at": _names("reported, updated at, updated, timestamp, time"),
     "called": _names("call"),
 }
 
+VOTE_WORDS = (*VOTES, *_names("votes, candidatevotes, votecount, anzahl, share"))
+CANDIDATE_WORDS = _names(
+    "candidate, surname, last, first name, given, nom, prénom, nachname, vorname, kandidat"
+)
+CONTEST = _names(
+    "year, cycle, office, race, contest, stage, round, tour, stimme, parliament, level, gebietsart"
+)
+"""Words in the header of a column that sorts the rows into contests."""
+POLL_CONTEST = _names("cycle, office, race, contest, stage, parliament")
+WON = _names("seats, elected, winner, won")
 AREA = _names("area id, area code, state, district, constituency, region, province")
 
 NOT_A_PARTY = re.compile(
     r"\b(lead|leads|margin|moe|error|turnout|participation|precision|majority|swing|change|diff|net|total|sum"
     r"|valid|invalid|null|spoilt|spoiled|rejected|abstention|abstentions|seats|id|ids|index|row|code|number"
     r"|year|cycle|week|rank|rating|grade|weight|population|electors|latitude|longitude|km2"
-    r"|electorate|registered|eligible|ballots|cast|precincts?|reporting|counted)\b"
+    r"|electorate|registered|eligible|ballots?|unused|cast|precincts?|reporting|counted)\b"
 )
 """Words in the headers of numbers that stand beside the parties' own."""
+TOTAL = re.compile(r"\b(totals?|sum|valid|cast)\b")
+PROGRESS = re.compile(
+    r"report|counted|precinct|polls|boxes|status|declared|final|complete|expected|^progress$"
+)
+"""In the `spelling` of a header."""
+ATTRIBUTES = {spelling(name) for field, others in DISTRICT_FIELDS.items() for name in (field, *others)}
+FINISHED = r"^(y|yes|true|1|final|declared|complete|completed|official|certified|100(\.0+)? ?%?)$"
+INDEPENDENT = re.compile(
+    r"^(ind\.?|ind[eé]p\w*\.?|non-?partisan|no party.*|unaffiliated|write-? ?ins?|parteilos|einzelbewerber)$",
+    re.I,
+)
 
 INVALID_BALLOTS = r"^(invalid|null|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?$"
 SUMMARY_ROW = (
     r"^(turnout|majority|plurality|lead|margin|swing|electorate|electors|(registered|eligible) (voters|electors)"
-    r"|valid (votes|ballots)|(votes|ballots) cast|abstentions?)$"
+    r"|total|valid (votes|ballots)|(votes|ballots) cast|abstentions?)$"
 )
 """What tables of results write in place of a party, below the candidates."""
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
 AVERAGE = r"^((poll(ing)? )?average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
+POPULATIONS = (r"lv|likely( voters)?", r"v|rv|registered( voters)?", r"a|(all )?adults")
+"""Whom a poll is of, the nearest to the voters first."""
+ELECTION_WORD = re.compile(r"[eé]le[ckzi]+[ctiç]|result|wahl\b|valg|verkiezing|wybor|volby|vaalit", re.I)
 ELECTION_RESULT = (
     r"^(\d{4} )?(((general|federal|national|parliamentary|legislative|presidential|state|last|previous) )*"
     r"elections?( results?)?|results?|(bundestags|landtags|europa|nationalrats)wahl|wahlergebnis"

@@ -1,123 +1,228 @@
-"""What tables of districts and of results share: votes by place and name."""
+"""What tables of districts and of results share: from rows and columns to votes by place and name."""
 
 import re
-from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
 from seatcast.engine.election import Election
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import listed
 from seatcast.engine.names import OTHERS, fold, is_remainder
+from seatcast.reading.candidates import LIST, NO_PARTY, name_candidates, read_parties
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import fault_repeats, first_alike
-from seatcast.reading.headers import require, spelling
-from seatcast.reading.labels import finder, read_labels
-from seatcast.reading.numbers import Number
-from seatcast.reading.parties import Figures, Identify, party_columns, unknown_figures, wide_figures
+from seatcast.reading.groups import constant_within, fault_repeats, first_alike
+from seatcast.reading.headers import IGNORE, apply_skips, assign, ignores_the_rest
+from seatcast.reading.layout import LEVEL
+from seatcast.reading.numbers import Number, peek, share_of_numbers
+from seatcast.reading.parties import Figures, Identify, likely_parties, party_columns, wide_figures
+from seatcast.reading.repeats import ask_about_repeats, find_subtotals
+from seatcast.reading.strangers import AMONG_OTHERS, Strangers
 from seatcast.reading.table import Table
+from seatcast.reading.tally import BLANK_BALLOTS, PART, UNDECLARED, Tally
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS, SUMMARY_ROW
+from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS, SUMMARY_ROW, VOTE_WORDS, WON, mentions
 
-BLANK_BALLOTS = "blank"
+_NO_VOTES = {
+    INVALID_BALLOTS: "These are invalid ballots, which count for nothing.",
+    SUMMARY_ROW: "It sums up the count, and is no candidate.",
+}
+_NO_LIST = "It is a total or other bookkeeping, and no list's votes."
 
 
-def read_district_ids(table: Table, found: dict[str, Column], election: Election) -> np.ndarray:
-    """Each row's district, as the election spells it if it has it. This comes first, as it drops totals."""
+class Labels(NamedTuple):
+    """By row of a long table."""
+
+    names: np.ndarray
+    alone: np.ndarray
+    """Whether the label, such as `Independent`, is no list's."""
+
+
+def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Election) -> None:
+    """This comes first, as it drops rows."""
+    apply_skips(table)
+    for column in table.columns:
+        if column.mapped_to == PART:
+            column.read_as, column.note = PART, "Its rows are added up."
     for field in ("district", "party", "constituency"):
         if field in found:
             skip_totals(table, found[field])
-    if column := found.get("party"):
-        invalid = column.matching(INVALID_BALLOTS) & ~column.each(election.identify).astype(bool)
-        table.skip(invalid, "These are invalid ballots, which count for nothing.")
-        summary = column.matching(SUMMARY_ROW) & ~column.each(election.identify).astype(bool)
-        table.skip(summary, "It sums up the count, and is no candidate.")
-    table.require_rows()
-    if "district" not in found and "party" in found and len(election.districts) == 1:
-        table.notes.append(f"With no `district` column, every row is of {election.districts[0].id!r}.")
-        return np.full(len(table), election.districts[0].id, object)
-    require(table, found, "district")
-    read_labels(table, found["district"], required=True)
-    known = finder(district.id for district in election.districts)
-    spellings: dict[str, str] = {}
-    by_name = finder(district.name for district in election.districts if district.name)
-    ids = {district.name: district.id for district in election.districts if district.name}
-    named_twice = len(ids) < sum(bool(district.name) for district in election.districts)
-    return found["district"].each(
-        lambda text: (
-            known(text)
-            or (None if named_twice else ids.get(by_name(text) or ""))
-            or spellings.setdefault(fold(text), text)
-        )
-    )
-
-
-def read_parties(table: Table, column: Column, election: Election) -> np.ndarray:
-    """Each row's party id, `BLANK_BALLOTS`, or the name of a local candidate or list as it is written."""
-    read_labels(table, column, required=True)
-    declared, blank = set(election.party_ids), {spelling(name) for name in (BLANK_BALLOTS, *BLANK)}
-
-    def meant(text: str) -> str:
-        if (party := election.identify(text) or election.identify(text.rstrip(".")) or "") in declared:
-            return party
-        return BLANK_BALLOTS if spelling(text) in blank else text
-
-    names = column.each(meant)
-    if local := sorted(set(names.tolist()) - declared - {BLANK_BALLOTS}):
-        column.note = f"Text. These are not declared parties, and stand as local lists: {listed(local)}."
-    return names
-
-
-def read_names(table: Table, found: dict[str, Column], election: Election, *places: np.ndarray) -> np.ndarray:
-    """As `read_parties`, but a name may stand only once in each place. Independents go by their own names."""
-    column = found["party"]
-    names = read_parties(table, column, election)
-    if candidate := found.get("candidate"):
-        first, people = first_alike(*places, names), read_labels(table, candidate)
-        shared = (
-            (np.bincount(first)[first] > 1)
-            & people.astype(bool)
-            & ~column.each(election.identify).astype(bool)
-        )
-        single = election.seat_plan.house == len(election.districts) or "constituency" in found
-        for row in np.flatnonzero(shared & single):
-            names[row] = f"{people[row][:200]} ({names[row][:90]})"
-        candidate.note = "Used only to tell apart candidates who share a label, such as `Independent`."
-    fix = "Give each candidate a row and a name of their own, such as `IND 2`; added up, they could win."
-    fault_repeats(table, first_alike(*places, names), column, fix, allowed=column.each(is_remainder, bool))
-    return names
-
-
-def read_wide_votes(table: Table, election: Election, identify: Identify, kind: Number) -> Figures | None:
-    """A column of numbers beside the parties' is a local list, unless that is hard to believe."""
-    columns = party_columns(table, identify)
-    for column in table.unread:
-        if column.mapped_to:
-            column.read_as = column.mapped_to[:300]
-            columns.append(column)
-    if not any(column.read_as != OTHERS for column in columns):
-        for column in columns:
-            column.read_as = None
-        return None
-    strangers = unknown_figures(table)
-    for column in strangers:
-        column.read_as = re.sub(r"[ _]votes$", "", column.header, flags=re.I)[:300]
-    figures = wide_figures(table, columns + strangers, kind)
-    most = np.zeros(len(table))
-    np.maximum.at(most, figures.rows, figures.values)
-    totals = np.bincount(figures.rows, figures.values, len(table))
-    absent = set(election.party_ids) - {column.read_as for column in columns}
-    for number, column in enumerate(strangers):
-        own = figures.names == column.read_as
-        wins = (figures.values[own] == most[figures.rows[own]]).sum()
-        near = get_close_matches(column.header[:60], absent, 1, 0.8) if number < 50 else None
-        # A column that holds half of each row's sum may be the total of the rest.
-        outweighs = own.any() and (2 * figures.values[own] >= totals[figures.rows[own]]).all()
-        if near or (wins > len(table) / 2 and (len(table) > 1 or outweighs)):
-            doubt = f"is much like {near[0]!r}" if near else "would come first in most districts"
-            raise InvalidInput(
-                table.label(column),
-                f"This is no declared party, yet it {doubt}. Give `column={column.letter}:MEANING`, where the "
-                "meaning is a party, a field, `ignore`, or the name of a local list.",
+    if party := found.get("party"):
+        meant = party.each(lambda text: election.identify(text) or fold(text) in table.labels, bool)
+        # With no party, another cell says what the row is.
+        others = table.columns[:60] if not party.filled().all() else ()
+        for pattern, reason in _NO_VOTES.items():
+            elsewhere = np.any(
+                [np.zeros(len(table), bool), *(one.matching(pattern) for one in others)], axis=0
             )
-        column.note = "Not a declared party: read as the votes of a local list."
+            rows = party.matching(pattern) | (elsewhere & ~party.filled())
+            table.skip(rows := rows & ~meant & ~table.bad, reason)
+            meant = meant[~rows]
+        table.skip(
+            party.each(lambda text: table.labels.get(fold(text)) == IGNORE, bool), "It is ignored, as asked."
+        )
+    table.require_rows()
+
+
+def read_long_labels(tally: Tally, identify: Identify) -> Labels:
+    """A name stands once in each place, unless the rows are of several candidates or parts."""
+    table, found = tally.table, tally.found
+    names, alone = read_parties(tally, identify)
+    told = found["party"].each(
+        lambda text: fold(text) in table.labels and table.labels[fold(text)] != LIST, bool
+    )
+    pooled = (
+        alone
+        | told
+        | found["party"].each(is_remainder, bool)
+        | (names == BLANK_BALLOTS) * ("candidate" in found)
+    )
+    spare = [*table.unread, *(found[field] for field in ("region", "name") if field in found)]
+    ask_about_repeats(tally, names, ~pooled & ~table.bad & ~table.aside, spare)
+    people = [found["candidate"].codes] if "candidate" in found else []
+    fix = "Give each list one row in a district. If these are several people, add `candidate`."
+    first = first_alike(tally.part, np.where(told & ~alone, found["party"].each(str), names), *people)
+    fault_repeats(table, first, found["party"], fix, allowed=pooled & ~(told & ~alone & (names != OTHERS)))
+    return Labels(names, alone)
+
+
+def read_long_names(tally: Tally, labels: Labels, votes: np.ndarray) -> np.ndarray:
+    """Each row's name, or None if its figure is nobody's votes."""
+    table, found = tally.table, tally.found
+    names = name_candidates(tally, *labels, votes)
+    told = np.array([table.labels.get(fold(name)) for name in names], object) if table.labels else names
+    for meaning in {IGNORE, OTHERS, BLANK_BALLOTS, *tally.election.party_ids} & set(table.labels.values()):
+        names[(told == meaning) & (labels.names == NO_PARTY)] = "" if meaning == IGNORE else meaning
+    rows = np.flatnonzero(names.astype(bool) & ~table.aside)
+    meanings = Strangers(
+        tally, Figures(rows, names[rows], votes[rows]), {}, _people(tally, labels, names)
+    ).explain()
+    for name, meaning in meanings.items():
+        names[names == name] = "" if meaning == IGNORE else meaning
+    table.set_aside(names == "", _NO_LIST)
+    names[names == ""] = None
+    rows = np.flatnonzero(names.astype(bool) & ~table.aside)
+    table.settle()
+    find_subtotals(tally, tally.part, Figures(rows, names[rows], votes[rows]))
+    if local := sorted(set(names[rows].tolist()) - {*tally.election.party_ids, BLANK_BALLOTS, OTHERS}):
+        note = f"Text. These are not declared parties, and stand as local lists: {listed(local)}."
+        found["party"].note = note
+    return names
+
+
+def _people(tally: Tally, labels: Labels, names: np.ndarray) -> set[str]:
+    """The names that the table itself shows to be candidates: they have a party and a name, or seats won."""
+    table, found = tally.table, tally.found
+    shown = labels.alone & (tally.single_seats | (names != labels.names))
+    if column := found.get("candidate"):
+        once = np.bincount(first := first_alike(tally.part, names))[first] == 1
+        shown |= (
+            column.filled() & (column.each(fold) != found["party"].each(fold)) & (once | tally.single_seats)
+        )
+    shown &= labels.names != NO_PARTY
+    for column in table.columns:
+        marks_winners = column.read_as == "called" or mentions(column.header, WON)
+        # A district's size is the same on every row, and shows nothing.
+        if marks_winners and column.mapped_to != IGNORE and not constant_within(tally.part, column):
+            least = 0 if column.header == "seats" else 1
+            shown |= (peek(column) >= least) | column.matching("^(y|yes|true)$")
+    return set(names[shown].tolist())
+
+
+def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[str]) -> Figures | None:
+    """None if no column holds votes."""
+    table, found, election = tally.table, tally.found, tally.election
+    columns = party_columns(table, identify, VOTE_WORDS)
+    for column in table.unread:
+        if column.mapped_to and column.mapped_to not in fields:
+            column.read_as = (
+                _own_name(column) if column.mapped_to in (LIST, AMONG_OTHERS) else column.mapped_to
+            )[:300]
+            columns.append(column)
+    understood = [column for column in columns if column.read_as != OTHERS]
+    if blank := assign(table, {BLANK_BALLOTS: BLANK}, election.identify).get(BLANK_BALLOTS) or found.get(
+        "blank"
+    ):
+        columns.append(blank)
+    numeric = {} if ignores_the_rest(table) else _columns_like_votes(table, understood)
+    # A table of the districts' sizes may have other numbers, and no votes at all.
+    sizes_only = (
+        "seats" in found
+        and election.party_ids != UNDECLARED
+        and not likely_parties(election, list(numeric), set())
+    )
+    if not understood and (len(numeric) < 2 or sizes_only):
+        for column in columns:
+            column.read_as = column.read_as if column is found.get("blank") else None
+        fault_repeats(table, first_alike(tally.part), found["district"], "Give each district one row.")
+        return None
+    found.pop("blank", None)
+    figures = wide_figures(table, columns, kind)
+    unsure = [(np.flatnonzero(values > 0), name, values) for name, (_, values) in numeric.items()]
+    guessed = [Figures(rows, np.full(len(rows), name, object), values[rows]) for rows, name, values in unsure]
+    together = Figures(*map(np.concatenate, zip(figures, *guessed, strict=True)))
+    find_subtotals(tally, np.arange(len(table)), figures if len(understood) > 1 else together)
+    _check_wide_repeats(tally, columns or [column for column, _ in numeric.values()])
+
+    strangers = {name: column for name, (column, _) in numeric.items()}
+    meanings = Strangers(tally, together, strangers, set()).explain()
+    table.settle()
+    for name, column in strangers.items():
+        if meanings.get(name) == IGNORE:
+            column.note = _NO_LIST
+        else:
+            column.read_as = meanings.get(name, name)
+            column.note = (
+                None if name in meanings else "Not a declared party: read as the votes of a local list."
+            )
+            columns.append(column)
+            table.unsure += [column] * (name not in meanings)
+    figures = wide_figures(table, columns, kind)
+    for column in columns:
+        if column.mapped_to == AMONG_OTHERS:
+            figures = _taken_from_others(table, figures, column)
     return figures
+
+
+def _own_name(column: Column) -> str:
+    return re.sub(r"[ _]votes$", "", column.header.partition(LEVEL)[0], flags=re.I)[:300] or column.label
+
+
+def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[Column, np.ndarray]]:
+    """By name, the columns that are left and hold numbers of the parties' kind: no shares beside whole votes."""
+
+    def is_whole(column: Column, values: np.ndarray) -> bool:
+        return not ((values % 1 > 0).any() or column.matching("%").any())
+
+    whole = all(is_whole(column, peek(column)) for column in parties[:5])
+    found: dict[str, tuple[Column, np.ndarray]] = {}
+    for column in table.unread:
+        if not (column.mapped_to or column.filters) and share_of_numbers(column) > 0.5:
+            values, name = peek(column), _own_name(column)
+            if not (values < 0).any() and (is_whole(column, values) or not whole):
+                taken = name in found or any(name == party.read_as for party in parties)
+                found[f"{name[:280]} ({column.letter})" if taken else name] = column, values
+    return found
+
+
+def _check_wide_repeats(tally: Tally, figures: list[Column]) -> None:
+    table, first_figure = tally.table, min(column.position for column in figures)
+    spare = [*table.unread, *(tally.found[field] for field in ("region", "name") if field in tally.found)]
+    labels = [
+        one
+        for one in spare
+        if one.position < first_figure or share_of_numbers(one) < 0.5 or one.matching(r"^(19|20)\d\d$").all()
+    ]
+    ask_about_repeats(tally, np.full(len(table), None), ~table.bad & ~table.aside, labels)
+    fix = "Give each district one row" + (", or add `reported_at`." if tally.is_results else ".")
+    fault_repeats(table, first_alike(tally.part, table.aside), tally.found["district"], fix)
+
+
+def _taken_from_others(table: Table, figures: Figures, column: Column) -> Figures:
+    own = figures.names == column.read_as
+    rows, votes = figures.rows[own], figures.values[own]
+    pooled = np.bincount(figures.rows, figures.values * (figures.names == OTHERS), len(table))
+    table.fault_cells(
+        rows[votes > pooled[rows]], column, "is more than `others`, of which it is a part. Correct one."
+    )
+    less = Figures(rows, np.full(len(rows), OTHERS, object), -votes)
+    return Figures(*map(np.concatenate, zip(figures, less, strict=True)))

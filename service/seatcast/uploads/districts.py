@@ -1,21 +1,26 @@
 """Replacing or extending an election's districts."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Response
+from fastapi import Query, Response
 from sqlalchemy.orm import Session
 
 from seatcast.elections import store as elections
+from seatcast.elections.routes import ID
+from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import MAX_DISTRICTS, District, Election
-from seatcast.engine.errors import InvalidInput
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.problems import Refusal
 from seatcast.reading.districts import read_districts
+from seatcast.reading.founding import founded, stand_in
 from seatcast.reading.limits import check_size
 from seatcast.reading.records import json_of, read_objects
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
-from seatcast.uploads.receiving import Options, Received, Upload, UploadOptions, takes_file
+from seatcast.uploads.receiving import Options, Received, Upload, UploadOptions, remember_mapping, takes_file
 from seatcast.validation import dump, validate
 from seatcast.web.access import READ
 from seatcast.web.responses import IfMatch, Page, check_unchanged, etag_of, json_response
@@ -41,14 +46,29 @@ def get_districts(id: str, db: Database) -> Response:
     return json_response({"items": items, "next": None}, headers={"ETag": etag_of(row.definition)})
 
 
-@router.put(PATH, openapi_extra=takes_file(EXAMPLE), response_model=StoredDistricts)
+@router.put(
+    PATH,
+    openapi_extra=takes_file(EXAMPLE),
+    response_model=StoredDistricts,
+    responses={201: {"model": StoredDistricts}},
+)
 def put_districts(
-    id: str, upload: Received, options: Options, db: Database, if_match: IfMatch = None
+    id: str,
+    upload: Received,
+    options: Options,
+    db: Database,
+    if_match: IfMatch = None,
+    rules: Annotated[
+        str | None,
+        Query(max_length=100, description="A preset. It starts a new election, with the table's parties."),
+    ] = None,
 ) -> Response:
     """Replace the districts, with a row for each district or for each party in each district.
 
     A `seats` column that varies within a district is seats won: the district then keeps the size that it has.
     """
+    if rules is not None:
+        return _found(id, upload, options, db, if_match, rules)
     return _store(id, upload, options, db, if_match, patch=False)
 
 
@@ -63,24 +83,53 @@ def patch_districts(
 def _store(
     id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, *, patch: bool
 ) -> Response:
-    def read(source: Source, election: Election) -> tuple[Election, Report]:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
         if source.format == "json":
             upload.check_json_size(source)
         if source.format == "json" and _holds_objects(given := json_of(source)):
             districts, report = _read_objects(source, options, given, election, patch)
         else:
             districts, report = read_districts(source, options, election, patch=patch)
-        # What is saved must be readable again, so it passes the same checks as a whole election.
-        return validate(
-            Election, dump(replace(election, districts=districts), Election, exclude_defaults=True)
-        ), report
+        return _checked(replace(election, districts=districts)), report
 
-    row, (election, report) = upload.read(db, id, options, read)
+    row, election, report = upload.read(db, id, "districts", options, read)
     check_unchanged(if_match, etag_of(row.definition))
     if not options.dry_run:
         elections.save(row, election)
     answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
     return json_response(answer, headers={"ETag": etag_of(row.definition)})
+
+
+def _found(
+    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, rules: str
+) -> Response:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
+        districts, report = read_districts(source, options, election, patch=False)
+        election = _checked(founded(election, districts))
+        report.notes.append(f"The election's parties are {listed(election.party_ids, 40)}.")
+        return election, report
+
+    exists = Refusal(409, "This election exists, and `rules` starts a new one. Leave the option out.")
+    check_unchanged(if_match, None)
+    if not re.fullmatch(ID, id):
+        raise InvalidInput("id", "Use up to 100 letters, digits, points and dashes.")
+    with upload.request.app.state.storage.transaction() as earlier:
+        if earlier.get(ElectionRow, id):
+            raise exists
+    election, report = upload.read_for(stand_in(rules), options, read)
+    answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
+    if options.dry_run or report is None:
+        return json_response(answer)
+    if not elections.create(db, id):
+        raise exists
+    elections.save(row := elections.lock(db, id), election)
+    remember_mapping(row, "districts", report)
+    return json_response(answer, 201, {"ETag": etag_of(row.definition)})
+
+
+def _checked(election: Election) -> Election:
+    """What is saved must be readable again, so it passes the same checks as a whole election."""
+    return validate(Election, dump(election, Election, exclude_defaults=True))
 
 
 def _holds_objects(given: Any) -> bool:

@@ -13,10 +13,10 @@ from seatcast.polls.rows import PollRow
 from seatcast.polls.store import StoredPoll
 from seatcast.reading.limits import check_size
 from seatcast.reading.polls import read_polls
-from seatcast.reading.records import json_of, read_objects, refuse_table_options
+from seatcast.reading.records import json_of, read_objects, refuse_table_options, rows_within
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
-from seatcast.uploads.receiving import Options, Received, takes_file
+from seatcast.uploads.receiving import Options, Received, UploadOptions, takes_file
 from seatcast.validation import validate
 from seatcast.web.idempotency import Once
 from seatcast.web.links import link
@@ -52,18 +52,20 @@ def add_polls(id: str, upload: Received, options: Options, db: Database, once: O
     One poll as a JSON object is answered with that poll.
     """
 
-    def read(source: Source, election: Election) -> tuple[list[Poll], Report | None]:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[list[Poll], Report | None]:
         if source.format != "json":
             return read_polls(source, options, election)
         upload.check_json_size(source)
         given = json_of(source)
+        if rows_within(given):
+            return read_polls(source, options, election)
         if not isinstance(given, list):
             refuse_table_options(options)
             return [_poll(election, given)], None
         check_size(len(given), MAX_POLLS, "polls")
         return read_objects(source, options, given, lambda item: _poll(election, item))
 
-    election, (polls, report) = upload.read(db, id, options, read)
+    election, polls, report = upload.read(db, id, "polls", options, read)
     _, repeated = once.claim(db)
     before = set(db.scalars(store.query(id).with_only_columns(PollRow.id))) if options.dry_run else set()
     added = store.add(db, election, polls)

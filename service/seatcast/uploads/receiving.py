@@ -1,11 +1,12 @@
 """Taking a file from a request, and reading it before the election is locked."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from inspect import Parameter, Signature
 from typing import Annotated, Any, TypeVar
+from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Query, Request
 from sqlalchemy.orm import Session
@@ -17,9 +18,14 @@ from seatcast.elections.rows import ElectionRow
 from seatcast.engine.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.problems import Refusal
+from seatcast.reading.asking import Question, Unclear, ask_at_once
 from seatcast.reading.limits import TooLarge
+from seatcast.reading.memory import Remembered, remember
 from seatcast.reading.options import ReadOptions
+from seatcast.reading.parties import header_identifier
 from seatcast.reading.source import Source, is_packed, open_source
+from seatcast.reading.table import Report
+from seatcast.uploads import mappings
 from seatcast.validation import validate
 from seatcast.web.access import WRITE
 from seatcast.web.routing import read_body
@@ -35,30 +41,78 @@ class UploadOptions(ReadOptions):
     """Answer as usual, but store nothing."""
 
 
+Given = TypeVar("Given", bound=UploadOptions)
+Reader = Callable[[Source, Given, Election], tuple[T, Report | None]]
+
+
+@dataclass(frozen=True)
+class OpenQuestions:
+    """What a 422 adds to its problem document."""
+
+    questions: list[Question]
+    mapping: Mapping[str, Any] | None
+    """The query parameters with which the file would be read; null if none would do."""
+    retry: str | None
+    """The path and query to send it to."""
+
+
 @dataclass(frozen=True)
 class Upload:
     request: Request
     content: bytes
 
     def read(
-        self, db: Session, id: str, options: ReadOptions, read: Callable[[Source, Election], T]
-    ) -> tuple[ElectionRow, T]:
+        self, db: Session, id: str, table: str, options: Given, read: Reader[Given, T]
+    ) -> tuple[ElectionRow, T, Report | None]:
         """The locked election and what `read` made of the file, which takes too long to do under the lock."""
         with self.request.app.state.storage.transaction() as earlier:
-            election = elections.definition(elections.find(earlier, id))
+            election, memory = elections.definition(row := elections.find(earlier, id)), mappings.load(row)
+        memory = [feed for feed in memory if feed.table == table]
+        result, report = self.read_for(election, options, read, memory)
+        row = elections.lock(db, id)
+        if (latest := elections.definition(row)) != election:
+            result, report = self.read_for(latest, options, read, memory)
+        if report and not options.dry_run:
+            remember_mapping(row, table, report)
+        return row, result, report
+
+    def read_for(
+        self, election: Election, options: Given, read: Reader[Given, T], memory: Sequence[Remembered] = ()
+    ) -> tuple[T, Report | None]:
+        sources: dict[str | None, Source] = {}
+
+        def attempt(tried: Given) -> tuple[T, Report | None]:
+            if tried.encoding not in sources:
+                sources[tried.encoding] = open_source(self.content, tried, memory)
+            return read(sources[tried.encoding], tried, election)
+
         try:
-            source = open_source(self.content, options)
-            result = read(source, election)
-            row = elections.lock(db, id)
-            if (latest := elections.definition(row)) != election:
-                result = read(source, latest)
+            return ask_at_once(options, attempt)
         except TooLarge as error:
             raise Refusal(413, str(error)) from None
-        return row, result
+        except Unclear as error:
+            error.extensions = asdict(OpenQuestions(list(error.questions), error.mapping, self._retry(error)))
+            raise
+
+    def _retry(self, error: Unclear) -> str | None:
+        if error.mapping is None:
+            return None
+        query = {**self.request.query_params, **error.mapping}
+        query |= {name: "true" for name, value in query.items() if value is True}
+        return f"{quote(self.request.url.path)}?{urlencode(query, doseq=True, safe=':', quote_via=quote)}"
 
     def check_json_size(self, source: Source) -> None:
         if len(source.text) > (limit := self.request.app.state.settings.max_json_bytes):
             raise Refusal(413, f"The JSON is over the limit of {limit:,} bytes. Send less, or a table.")
+
+
+def remember_mapping(row: ElectionRow, table: str, report: Report) -> None:
+    if report.columns and report.mapping:
+        headers, identify = (
+            [one.header for one in report.columns],
+            header_identifier(elections.definition(row)),
+        )
+        mappings.save(row, remember(mappings.load(row), table, headers, report.mapping, identify))
 
 
 def takes_file(example: str, json_schema: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -72,7 +126,8 @@ def takes_file(example: str, json_schema: dict[str, Any] | None = None) -> dict[
         "multipart/form-data": {"schema": form},
     }
     description = (
-        "CSV, TSV, XLSX, XLS, ODS or JSON, gzipped or not. The content decides, not its declared type."
+        "CSV, TSV, XLSX, XLS, ODS or JSON, gzipped or not. The content decides, not its declared type. "
+        "Where it is unclear, the 422 has `questions`, a proposed `mapping`, and the `retry` path to send it to."
     )
     return WRITE | {"requestBody": {"required": True, "description": description, "content": content}}
 

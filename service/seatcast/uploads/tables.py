@@ -138,13 +138,14 @@ def _write(
     *,
     patch: bool,
 ) -> Response:
-    def read(source: Source, election: Election) -> tuple[Any, Report, bytes]:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[tuple[Any, bytes], Report]:
         table, report = kind.read(source, options, election)
         if kind.check:
             kind.check(election, table)
-        return table, report, parquet.encode(table)
+        return (table, parquet.encode(table)), report
 
-    election, (table, report, encoded) = upload.read(db, id, options, read)
+    election, (table, encoded), report = upload.read(db, id, name, options, read)
+    assert report
     preview = (
         []
         if kind.private

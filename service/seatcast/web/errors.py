@@ -50,7 +50,8 @@ async def _respond(request: Request, error: Exception) -> Response:
         case Refusal():
             return problem_response(problem(error.status, error.detail), error.headers)
         case InvalidInput():
-            return problem_response(problem(422, str(error), getattr(error, "errors", None) or [error]))
+            document = problem(422, str(error), getattr(error, "errors", None) or [error])
+            return problem_response(document | (getattr(error, "extensions", None) or {}))
         case RequestValidationError():
             return problem_response(invalid(*_request_faults(request, error)))
         case HTTPException(status_code=405):

@@ -49,7 +49,7 @@ def test_only_candidates_and_counts_are_read(text):
         ("district,party,votes,Declared\nN,A,200,no\nN,C,210,no\n", "passes for declared"),
         ("district,A,C,Declared\nN,6000,4000,yes\nS,2000,2100,\n", "passes for declared"),
         ("district,A,C,Afgivne\nN,3000,4000,7050\n", "no declared party"),
-        ("district,party,votes\nN,A,3000\nN,Carot Party,5000\n", "much like 'Carrot Party'"),
+        ("district,party,votes\nN,A,3000\nN,Carot Party,5000\n", "label=Carot Party:C"),
         ("district,A,C\nN,3000,40100\n", "`electors`"),
         ("district,A,C,counted\nN,3000,2000,0.5\nS,6000,4000,1\n", "unit=fraction"),
     ],

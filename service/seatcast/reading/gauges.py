@@ -1,0 +1,200 @@
+"""Columns and rows that may say how far a count has come. None is final because one was not understood."""
+
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seatcast.engine.names import fold
+from seatcast.reading.columns import Column
+from seatcast.reading.groups import constant_within, numbered
+from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
+from seatcast.reading.layout import LEVEL
+from seatcast.reading.numbers import share_of_numbers
+from seatcast.reading.parties import Figures
+from seatcast.reading.progress import ALL_UNITS, COUNTED, STATUS, UNITS, by_part, percents
+from seatcast.reading.tally import Tally
+from seatcast.reading.vocabulary import ATTRIBUTES, FINISHED, NOT_A_PARTY, speaks_of_progress
+
+SHORT = 0.75
+"""With less than this share of its expected votes, a count may well be unfinished."""
+MOST_MISFIT = 0.4
+MOST_SEARCHED = 30
+
+
+class Gauge(NamedTuple):
+    column: Column | None
+    label: str
+    """Where it is no column, the text of its rows."""
+    values: np.ndarray
+    """By part that has votes; NaN where it is no number."""
+    hinted: bool
+    """Whether its name speaks of progress."""
+    is_list: bool
+    """Whether it is otherwise taken for a small list."""
+
+
+class Reading(NamedTuple):
+    gauges: dict[str, Gauge]
+    """By meaning."""
+    share: np.ndarray
+    """What it makes of each part's count."""
+
+    @property
+    def hints(self) -> int:
+        return sum(gauge.hinted for gauge in self.gauges.values())
+
+
+def ask_about_progress(tally: Tally, figures: Figures) -> None:
+    """Each way to read the gauges is tried against the votes that the election expects, and the best proposed."""
+    table = tally.table
+    votes = np.bincount(tally.part[figures.rows], np.nan_to_num(figures.values), len(table))
+    rows = np.flatnonzero((votes > 0) & ~table.aside)
+    if (
+        not len(rows)
+        or {*tally.found, *table.labels.values()} & {COUNTED, UNITS, STATUS}
+        or ignores_the_rest(table)
+    ):
+        return None
+    seen = (np.bincount(tally.report, votes)[tally.report] / tally.expected)[rows]
+    short = bool((seen < SHORT).any())
+    gauges = [*_columns(tally, rows), *_rows(tally, figures, rows, seen)]
+    gauges = sorted(gauges, key=lambda gauge: not gauge.hinted)[:MOST_SEARCHED]
+
+    def misfit(share: np.ndarray) -> float:
+        both = ~np.isnan(seen) & (share > 0)
+        return float(np.abs(np.log(seen[both] / share[both])).mean()) if both.any() else 0
+
+    def is_likely(reading: Reading) -> bool:
+        lists = [gauge for gauge in reading.gauges.values() if gauge.is_list]
+        if reading.hints or not lists:
+            return True
+        # Among many small lists, one or two will fit by chance.
+        strictly = len(reading.gauges) > 1 or not lists[0].column
+        return misfit(reading.share) < (min(final - 0.05, MOST_MISFIT) if strictly else MOST_MISFIT)
+
+    final, readings = misfit(np.ones(len(rows))), _readings(gauges, votes[rows], short)
+    done = {id(gauge) for one in readings if (one.share == 1).all() for gauge in one.gauges.values()}
+    readings = [one for one in readings if not done & set(map(id, one.gauges.values())) and is_likely(one)]
+    best = min(readings, key=lambda one: (round(misfit(one.share), 1), -one.hints), default=None)
+    if best and (best.hints or misfit(best.share) <= final + 0.05):
+        fractions = COUNTED in best.gauges and np.nanmax(best.gauges[COUNTED].values) <= 1
+        return _ask(tally, best.gauges, **({"unit": "fraction"} if fractions else {}))
+    for gauge in gauges:
+        suspect = gauge.hinted or (
+            short and not (gauge.is_list and np.nansum(gauge.values) > votes.sum() / 50)
+        )
+        if (
+            suspect
+            and gauge.column
+            and id(gauge) not in done
+            and not _says_finished(tally, gauge.column, rows)
+        ):
+            texts = gauge.column.each(str)[rows]
+            full = set(texts[seen >= SHORT]) - set(texts[seen < SHORT]) - {""}
+            full = full if short and share_of_numbers(gauge.column) < 0.5 and len(full) < 4 else set()
+            return _ask(tally, {STATUS: gauge}, label=[f"{text}:{STATUS}" for text in sorted(full)])
+    for gauge in {id(gauge): gauge for one in readings for gauge in one.gauges.values()}.values():
+        _ask(tally, {"list" if gauge.is_list else IGNORE: gauge})
+    return None
+
+
+def _readings(gauges: list[Gauge], votes: np.ndarray, short: bool) -> list[Reading]:
+    """A percent or a fraction, or so many precincts of so many."""
+    readings = []
+    whole = [
+        one
+        for one in gauges
+        if (one.values % 1 == 0).all() and (one.hinted or np.median(one.values / votes) < 0.1)
+    ]
+    for done, of in permutations(whole, 2):
+        if (done.values <= of.values).all() and of.values.all():
+            readings.append(Reading({UNITS: done, ALL_UNITS: of}, done.values / of.values))
+    for gauge in gauges:
+        given = gauge.values[~np.isnan(gauge.values)]
+        if len(given) and given.min() >= 0 and given.max() <= 100:
+            # A 1 is everything, unless the votes say that it is one in a hundred.
+            unit = 1 if given.max() < 1 or (given.max() == 1 and (given.min() < 1 or not short)) else 100
+            readings.append(Reading({COUNTED: gauge}, np.nan_to_num(gauge.values / unit, nan=1)))
+    return readings
+
+
+def _ask(tally: Tally, meanings: dict[str, Gauge], **proposal: Any) -> None:
+    for meaning, (column, label, *_) in meanings.items():
+        entry = tally.table.entry(column, meaning) if column else f"{label}:{meaning}"
+        proposal.setdefault("column" if column else "label", []).append(entry)
+    first = next(iter(meanings.values()))
+    tally.table.ask(
+        first.column or f"party {first.label[:60]!r}",
+        "This may say how far the count has come, and without that every row passes for declared. Say what it "
+        f"is: `{COUNTED}`, `{UNITS}` beside `{ALL_UNITS}`, `{STATUS}` or `{IGNORE}`.",
+        **{option: value for option, value in proposal.items() if value},
+    )
+
+
+def _columns(tally: Tally, rows: np.ndarray) -> list[Gauge]:
+    gauges = []
+    for column in tally.table.columns:
+        is_list, spelled, words = (
+            column in tally.table.unsure,
+            spelling(column.header),
+            words_of(column.header),
+        )
+        if (
+            column.mapped_to
+            or column.filters
+            or (column.read_as and not is_list)
+            or not column.filled().any()
+        ):
+            continue
+        if LEVEL in column.header and column.note and not is_list:
+            continue
+        hinted = speaks_of_progress(column.header)
+        known = (
+            spelled in ATTRIBUTES
+            or (NOT_A_PARTY.search(words) and not column.matching("%").any())
+            or "turnout" in words
+        )
+        if (known and not hinted) or (
+            not constant_within(tally.part, column) and (not hinted or share_of_numbers(column) > 0.5)
+        ):
+            continue
+        values = by_part(tally, percents(column))[rows]
+        numbers_rows = (len(rows) > 2 and (np.diff(values) == 1).all()) or (
+            column.position == 0 and not spelled
+        )
+        if not (
+            numbers_rows
+            or (
+                is_list
+                and (column.header in tally.election.voted_names or not np.median(np.nan_to_num(values)))
+            )
+        ):
+            gauges.append(Gauge(column, "", values, hinted, is_list))
+    return gauges
+
+
+def _rows(tally: Tally, figures: Figures, rows: np.ndarray, seen: np.ndarray) -> list[Gauge]:
+    """A small candidate is told from a row of progress only by a word, by standing everywhere, or by a shortfall."""
+    if "party" not in tally.found:
+        return []
+    gauges, (names, codes) = [], numbered(figures.names)
+    for code in np.flatnonzero(np.bincount(codes, figures.values > 0) >= len(rows)).tolist()[:200]:
+        name, own = names[code], codes == code
+        if (
+            tally.election.identify(name)
+            or name in tally.election.voted_names
+            or fold(name) in tally.table.labels
+        ):
+            continue
+        hinted = speaks_of_progress(name)
+        if hinted or len(rows) > 2 or (seen < SHORT**2).all():
+            values = np.bincount(tally.part[figures.rows[own]], figures.values[own], len(tally.table))[rows]
+            gauges.append(Gauge(None, name, values, hinted, True))
+    return gauges
+
+
+def _says_finished(tally: Tally, column: Column, rows: np.ndarray) -> bool:
+    finished = column.matching(FINISHED)
+    denied = column.filled() & ~finished & np.isin(tally.part, rows)
+    return bool(np.isin(rows, tally.part[finished]).all() and not denied.any())

@@ -1,0 +1,205 @@
+"""Rows that repeat a district, or a party in it: other contests to leave out, or parts to add up."""
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.errors import listed
+from seatcast.engine.names import fold
+from seatcast.reading.columns import Column
+from seatcast.reading.groups import count_alike, numbered
+from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.parties import Figures
+from seatcast.reading.sums import sums_of_rows
+from seatcast.reading.table import Table
+from seatcast.reading.tally import PART, Tally
+from seatcast.reading.vocabulary import CANDIDATE_WORDS, CONTEST, mentions
+
+MOST_SEARCHED = 60
+_YEAR = r"^(19|20)\d\d(\.0|-\d\d-\d\d)?$"
+
+
+def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns: list[Column]) -> None:
+    """Of `rows`, a name should stand once in a place. If not, ask about those `columns` that tell them apart."""
+    table, person = tally.table, tally.found.get("candidate")
+    part, names = tally.part[rows], numbered(names[rows])[1]
+
+    def left(*by: Column) -> int:
+        return len(part) - count_alike(part, names, *(column.codes[rows] for column in by))
+
+    def is_shared(column: Column) -> bool:
+        """Whether a value covers several parties' rows, as a precinct does and a candidate does not."""
+        groups = count_alike(part, column.codes[rows])
+        return "party" not in tally.found or count_alike(part, column.codes[rows], names) >= 1.5 * groups
+
+    if not (repeats := left()):
+        return
+    columns = [
+        one for one in columns[:MOST_SEARCHED] if not (one.mapped_to or one.filters) and left(one) < repeats
+    ]
+    people = [person] if person else []
+    # Several candidates of one party are nothing odd, unless a column sorts nearly all into contests.
+    unexplained = left(*people)
+    for column in columns:
+        text = share_of_numbers(column) < 0.5
+        sorts_people = person and text and is_shared(column) and repeats > 1 and left(column) <= repeats / 10
+        if (
+            names_contests(column, CONTEST)
+            or (len(column.texts) > 1 and column.matching(_YEAR).all())
+            or (sorts_people and left(*people, column) == unexplained)
+        ):
+            raise ask_which_contest(table, column, tally.election, tally.ids, tally.is_results)
+    chosen: list[Column] = []
+    while remaining := left(*people, *chosen):
+        useful = [column for column in columns if left(*people, *chosen, column) < remaining]
+        useful = [one for one in useful if is_shared(one) or not person]
+        if not useful:
+            break
+        chosen.append(
+            max(
+                useful,
+                key=lambda one: (
+                    is_shared(one) and 2 * left(*people, *chosen, one) <= repeats,
+                    (text := share_of_numbers(one) < 0.5),
+                    not is_shared(one) and mentions(one.header, CANDIDATE_WORDS),
+                    -left(*people, *chosen, one) * text,
+                ),
+            )
+        )
+        best = chosen[-1]
+        if not is_shared(best):
+            named = [
+                one
+                for one in columns
+                if mentions(one.header, CANDIDATE_WORDS) and share_of_numbers(one) < 0.5
+            ]
+            message = "A party has several rows in a district. Does this column name their candidates?"
+            entries = [table.entry(one, "candidate") for one in (named if best in named else [best])[:3]]
+            raise table.unclear(best, message, column=entries)
+        if _starts_numbers_again(tally, best):
+            entries = [table.entry(one, "district") for one in (best, tally.found["district"])]
+            raise table.unclear(
+                best, "Districts' numbers repeat under its values. Is it part of their ids?", column=entries
+            )
+        if _repeats_the_vote(tally, best, rows):
+            raise ask_which_contest(table, best, tally.election, tally.ids, tally.is_results)
+    if chosen:
+        raise table.unclear(
+            chosen[0],
+            f"A district has rows under several of its values: {_values(chosen[0])}. Are they parts to add up? "
+            "If they are different contests, choose one with `where`.",
+            column=[table.entry(column, PART) for column in chosen],
+        )
+
+
+def names_contests(column: Column, words: tuple[str, ...]) -> bool:
+    return 1 < len(column.texts) <= 100 and mentions(column.header, words)
+
+
+def ask_which_contest(
+    table: Table, column: Column, election: Election, places: np.ndarray, current: bool
+) -> Exception:
+    """The proposal is the election's own year, or else the value that covers most of its districts."""
+    known = np.isin(places, [district.id for district in election.districts])
+    texts, place = column.texts.to_pylist(), numbered(places)[1]
+    date = election.date if current else election.previous_date
+    latest = date.year if date else election.date.year - 1 if election.date else 9999
+
+    years, title = column.matching(_YEAR).all(), fold(election.name or "")
+
+    def merit(code: int) -> tuple[object, ...]:
+        rows, year = column.codes == code, int(texts[code][:4]) if years else 0
+        return (
+            year <= latest,
+            year,
+            len(texts[code]) > 3 and fold(texts[code]) in title,
+            len(np.unique(place[rows & known])),
+            len(np.unique(place[rows])),
+            rows.sum(),
+        )
+
+    best = texts[max(range(min(len(texts), 200)), key=merit)]
+    message = f"The rows seem to be of several contests: {_values(column)}. Which is to be read?"
+    return table.unclear(column, message, where=[table.entry(column, best)])
+
+
+def _values(column: Column) -> str:
+    return listed((repr(text[:40]) for text in column.texts.to_pylist()), 6)
+
+
+def _starts_numbers_again(tally: Tally, column: Column) -> bool:
+    district = tally.found.get("district")
+    if (
+        district is None
+        or share_of_numbers(district) < 0.5
+        or np.isin(tally.ids, list(tally.election.areas)).any()
+    ):
+        return False
+    return len(np.unique(column.codes[peek(district) <= 1])) > 0.7 * len(column.texts)
+
+
+def _repeats_the_vote(tally: Tally, column: Column, rows: np.ndarray) -> bool:
+    """Whether the same voters come under each value, as with first and second votes."""
+    places, votes = count_alike(tally.report), tally.found.get("votes")
+    if (
+        not votes
+        or places < 3
+        or len(column.texts) > 6
+        or count_alike(tally.report, column.codes) < 1.8 * places
+    ):
+        return False
+    second, most = np.sort(
+        np.bincount(column.codes[rows], np.nan_to_num(peek(votes))[rows], len(column.texts))
+    )[-2:]
+    return bool(second > 0.9 * most)
+
+
+def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
+    """Rows that add up other districts or precincts would count twice. `unit` is the first row of each one."""
+    table = tally.table
+    firsts, units = np.unique(unit, return_inverse=True)
+    if len(firsts) < 2:
+        return
+    labels = [
+        one for one in table.columns if one.read_as != "party" and one.read_as not in set(figures.names)
+    ]
+    texts = [
+        one for one in labels[:MOST_SEARCHED] if one.read_as == "district" or share_of_numbers(one) < 0.5
+    ]
+    groups = [np.zeros(len(firsts), int), tally.report[firsts], *(one.codes[firsts] for one in texts)]
+    values = np.nan_to_num(figures.values)
+    sums = sums_of_rows(units[figures.rows], numbered(figures.names)[1], values, groups)
+    sizes, report = np.bincount(units[figures.rows], values, len(firsts)), tally.report[firsts]
+    shares_report = np.bincount(report)[report] > 1
+    known = np.isin(tally.ids[firsts], [district.id for district in tally.election.districts])
+    # Small precincts add up by chance.
+    whole = np.isclose(2 * sizes, np.bincount(report, sizes)[report])
+    sums &= np.where(
+        shares_report, whole | (sizes >= 1000), ~known & ~tally.constituencies[firsts].astype(bool)
+    )
+    if tally.single_seats and "seats" not in tally.found and len(firsts) > 4:
+        sums |= (
+            ~known
+            & (sizes > 0.9 * (sizes[~sums].sum() - sizes))
+            & (sizes > 3 * np.median(sizes))
+            & (np.median(sizes) > 0)
+        )
+    if not (rows := sums[units]).any():
+        return
+    # A total of one part is the same as that part, and is known only by its label.
+    marks = [
+        one
+        for one in labels[:MOST_SEARCHED]
+        if not np.isin(one.codes[~rows & (sizes[units] > 0) & ~whole[units]], one.codes[rows]).any()
+    ]
+    marks = [one for one in marks if one in texts or len(np.unique(one.codes[rows])) <= 2 < rows.sum()]
+    if not marks:
+        table.set_aside(rows, "It is a total of other rows.")
+        return
+    best = min(marks, key=lambda one: (len(np.unique(one.codes[rows])), one not in texts))
+    written = best.texts.take(np.unique(best.codes[rows])).to_pylist()
+    raise table.unclear(
+        table.place(int(rows.argmax()), best),
+        f"The figures of {listed((repr(text[:60]) for text in written), 6)} are other rows added up. Are they totals? "
+        "If one is a district, declare it first.",
+        skip=[table.entry(best, text) for text in written],
+    )

@@ -1,0 +1,233 @@
+"""Which columns name the district and the party, and which holds the votes, whatever their headers say."""
+
+from collections.abc import Callable
+from itertools import permutations
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.names import fold
+from seatcast.reading.columns import Column
+from seatcast.reading.groups import count_alike, first_alike
+from seatcast.reading.headers import (
+    Fields,
+    assign,
+    headers_seen,
+    ignores_the_rest,
+    join,
+    leave_out,
+    reassign,
+    require,
+)
+from seatcast.reading.labels import finder, read_labels, without_footnotes
+from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.parties import Identify, has_party_columns, party_column_by_cells
+from seatcast.reading.repeats import ask_which_contest, names_contests
+from seatcast.reading.sums import find_totals
+from seatcast.reading.table import Table
+from seatcast.reading.vocabulary import CONTEST, DISTRICT, PARTY, VOTE_WORDS, mentions
+
+MOST_SEARCHED = 40
+
+
+def district_finder(election: Election) -> Callable[[str], str | None]:
+    by_id = finder(district.id for district in election.districts)
+    ids: dict[str, str | None] = {}
+    for district in election.districts:
+        for name in {district.name, *district.aliases}:
+            if name:
+                ids[name] = None if name in ids else district.id
+    by_name = finder(ids)
+    return lambda text: by_id(text) or ids.get(by_name(text) or "")
+
+
+def find_roles(
+    table: Table, fields: Fields, election: Election, identify: Identify, *, new_districts: bool
+) -> dict[str, Column]:
+    """As `assign`, but cells that name the election's own districts and parties count for more than a header."""
+    found = assign(table, fields, identify)
+    wide = has_party_columns(table, identify)
+    chosen = _district_by_cells(table, found, election, identify, new_districts)
+    district = chosen[0] if chosen else found.get("district")
+    repeats = district is None or count_alike(district.codes, *(one.codes for one in chosen)) < len(table)
+    party = party_column_by_cells(table, found, identify) if repeats and not wide else None
+    found = reassign(
+        table,
+        found,
+        dict.fromkeys(chosen, "district") | ({party: "party"} if party else {}),
+        fields,
+        identify,
+    )
+    if wide and "party" in found and not found["party"].mapped_to:
+        leave_out(found, "party", "Each party has a column of its own.")
+    if not wide and repeats and "party" not in found:
+        _ask_for_party(table)
+    if "district" not in found and not _is_of_one_district(found, election, new_districts):
+        _ask_for_district(table, found, identify)
+    table.settle()
+    return found
+
+
+def _is_of_one_district(found: dict[str, Column], election: Election, new_districts: bool) -> bool:
+    if "party" not in found or len(election.districts) > 1:
+        return False
+    once_each = len(found["party"].texts) == len(found["party"].codes)
+    return once_each or not new_districts or election.districts[0].seats > 1
+
+
+def _district_by_cells(
+    table: Table, found: dict[str, Column], election: Election, identify: Identify, new_districts: bool
+) -> list[Column]:
+    """The column, or the two, that name the election's districts, if the one that the header suggests does not."""
+    known, current = district_finder(election), found.get("district")
+
+    def named(texts: list[str]) -> int:
+        ids = set(map(known, texts)) - {None}
+        return len(ids) if 2 * len(ids) > min(len(texts), len(election.districts)) else 0
+
+    def by_cells(*columns: Column) -> int:
+        rows = np.unique(first_alike(*(column.codes for column in columns)))[:5000].tolist()
+        return named(["-".join(column.text(row) for column in columns) for row in rows])
+
+    if current and (current.mapped_to or any(map(known, current.texts[:5000].to_pylist()))):
+        return []
+    free = [
+        column
+        for column in table.columns
+        if not (column.mapped_to or column.note or identify(column.name))
+        and column.read_as in (None, "district", "name", "region")
+    ][: 0 if ignores_the_rest(table) else MOST_SEARCHED]
+    ways: list[tuple[Column, ...]] = [way for way in permutations(free, 2) if way[1] is current]
+    if not (current and new_districts and fold(current.header) in ("district", "id")):
+        ways += [(column,) for column in free]
+    scores = [(by_cells(*way), share_of_numbers(way[0]) < 0.5, -len(way)) for way in ways]
+    if not scores or not max(scores)[0]:
+        return []
+    best = list(ways[scores.index(max(scores))])
+    if not max(scores)[1]:
+        message = "Its numbers are those of the election's districts. Is it the district?"
+        raise table.unclear(best[0], message, column=[table.entry(one, "district") for one in best])
+    return best
+
+
+def _ask_for_party(table: Table) -> None:
+    """In a long table the same few names come again and again, once in each run of a district's rows."""
+    texts = [
+        one
+        for one in table.columns[:MOST_SEARCHED]
+        if share_of_numbers(one) < 0.5 or one.read_as == "district"
+    ]
+    runs = [np.cumsum(np.diff(one.codes, prepend=-1) != 0) for one in texts]
+    few_figures = sum(share_of_numbers(one) > 0.5 for one in table.unread) < 2
+
+    def merit(column: Column) -> tuple[object, bool]:
+        hinted = (
+            mentions(column.header, ("party", "gruppenname", *PARTY))
+            and "candidate" not in column.header.lower()
+        )
+        cycles = any(
+            2 * run[-1] <= len(run)
+            and count_alike(run, column.codes) > 0.45 * len(run)
+            and count_alike(run, column.codes) >= 2 * run[-1]
+            for run in runs
+        )
+        changes = np.count_nonzero(np.diff(column.codes)) > 0.8 * (len(table) - 1)
+        return cycles and changes and (
+            hinted or (few_figures and 2 * len(column.texts) <= len(table))
+        ), hinted
+
+    best = max((one for one in table.unread if one in texts and not one.mapped_to), key=merit, default=None)
+    if best and merit(best)[0]:
+        message = "No header or cell names a declared party. Does this column hold the parties?"
+        raise table.unclear(best, message, column=[table.entry(best, "party")])
+
+
+def _ask_for_district(table: Table, found: dict[str, Column], identify: Identify) -> None:
+    party = [found["party"].codes] if "party" in found else []
+
+    def merit(column: Column) -> tuple[object, ...]:
+        text, distinct = share_of_numbers(column) < 0.5, count_alike(column.codes, *party) / len(table)
+        return text, round(distinct, 1) * text, mentions(column.header, DISTRICT)
+
+    # In a long table a district has several rows.
+    free = [one for one in table.unread[:MOST_SEARCHED] if not (one.mapped_to or identify(one.name))]
+    free = [one for one in free if not party or 2 * len(one.texts) <= len(table)]
+    if not free:
+        require(table, found, "district")
+    best = max(free, key=merit)
+    message = f"The table has no `district` column, and no column names the election's.{headers_seen(table)}"
+    table.ask("district", message, column=[table.entry(best, "district")])
+
+
+def ask_for_votes(table: Table, report: np.ndarray) -> None:
+    """For a long table in which no header says `votes`."""
+    figures = {
+        column: np.nan_to_num(values)
+        for column in table.unread[:MOST_SEARCHED]
+        if not column.mapped_to
+        and share_of_numbers(column) > 0.5
+        and not ((values := peek(column)) < 0).any()
+    }
+
+    def shares(values: np.ndarray) -> np.ndarray:
+        return values / np.bincount(report, values)[report].clip(1e-9)
+
+    def merit(column: Column) -> tuple[object, ...]:
+        values = figures[column]
+        whole = bool((values == values.round()).all() and values.max() > 100)
+        # Votes are often given a second time, as shares.
+        echoed = any(
+            0 < other.max() <= 100 and np.median(abs(shares(other) - shares(values))[values > 0]) < 0.001
+            for other in figures.values()
+            if other is not values and whole
+        )
+        varies, named = bool((values != values[report]).any()), mentions(column.header, VOTE_WORDS)
+        current = not mentions(column.header, ("previous", "prev", "id"))
+        return varies, current, whole, column in totals, named, echoed
+
+    grid = (
+        np.array([values[:500] for values in figures.values()]).reshape(len(figures), min(len(table), 500)).T
+    )
+    totals = [list(figures)[total.name] for total in find_totals(np.zeros(len(grid)), grid)]
+    proposal = {"column": [table.entry(max(figures, key=merit), "votes")]} if figures else {}
+    raise table.unclear(
+        "votes",
+        "The table has a row for each party, but no `votes` column. Say which holds them with "
+        f"`column=HEADER:votes`; for constituencies won, give `column=HEADER:constituency_seats`.{headers_seen(table)}",
+        **proposal,
+    )
+
+
+def read_district_ids(table: Table, found: dict[str, Column], election: Election) -> np.ndarray:
+    """Each row's district, as the election spells it if it has it."""
+    if "district" not in found:
+        table.notes.append(f"With no `district` column, every row is of {election.districts[0].id!r}.")
+        return np.full(len(table), election.districts[0].id, object)
+    column, known = found["district"], district_finder(election)
+    # Beside those of the districts, a day's results hold contests that have none.
+    for other in table.unread if not column.filled().all() else ():
+        if names_contests(other, CONTEST) and not (other.mapped_to or other.filters):
+            raise ask_which_contest(
+                table, other, election, column.each(lambda text: known(text) or text), True
+            )
+    read_labels(table, column, required=True)
+    if region := found.get("region"):
+        _qualify(table, column, region, column.each(known).astype(bool))
+    spellings: dict[str, str] = {}
+    return column.each(
+        lambda text: known(text) or spellings.setdefault(fold(bare := without_footnotes(text)), bare)
+    )
+
+
+def _qualify(table: Table, district: Column, region: Column, known: np.ndarray) -> None:
+    """Numbers start again in each state, and two states may each have a district of one name."""
+    rows = np.flatnonzero(region.filled() & ~known)
+    labels = district.codes[rows]
+    repeated = np.isin(district.codes, labels[(own := region.each(fold)[rows]) != own[first_alike(labels)]])
+    if repeated.any():
+        plain, together = district.each(str), Column(0, "", region.codes, region.texts)
+        join([together, Column(0, "", district.codes, district.texts)], "-")
+        district.replace(
+            np.where(repeated | (share_of_numbers(district) > 0.5), together.each(str), plain).tolist()
+        )
+        district.note = f"Text. Some repeat, so {region.label} is put before them."

@@ -1,0 +1,252 @@
+"""Names that the election does not know: local lists, or figures that are nobody's votes.
+
+Nothing wins a seat because it was not understood. The table's sums and the election's turnout explain what they
+can, a name that is too small to matter stands as a local list, and the rest is asked.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.engine.names import OTHERS, fold, is_remainder
+from seatcast.reading.candidates import LIST, NO_PARTY
+from seatcast.reading.columns import Column
+from seatcast.reading.headers import IGNORE, spelling, words_of
+from seatcast.reading.parties import Figures, likely_parties, likeness, mentions_remainder
+from seatcast.reading.standings import Standings
+from seatcast.reading.sums import find_totals, is_sum_of_some
+from seatcast.reading.tally import BLANK_BALLOTS, UNDECLARED, Tally
+from seatcast.reading.vocabulary import ATTRIBUTES, NOT_A_PARTY, TOTAL, speaks_of_progress
+
+AMONG_OTHERS = "among_others"
+"""The meaning of a column that singles out one candidate whose votes are in `others` too."""
+EVERYWHERE = 2 / 3
+"""Bookkeeping is filled in for every district, and local candidates stand in a few."""
+MOST_SURPLUS = 1.5
+"""How many times its expected votes a district can have before a newcomer in it is suspect."""
+MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
+_ASKED = "?"
+
+
+class Strangers:
+    def __init__(
+        self, tally: Tally, figures: Figures, columns: Mapping[str, Column], people: set[str]
+    ) -> None:
+        """`columns` are the strangers' in a wide table. `people` are names that a long one shows to be candidates."""
+        self.tally, self.table, self.election = tally, tally.table, tally.election
+        self.columns, self.people, self.wide = columns, people, "party" not in tally.found
+        self.standings = Standings.of(tally, figures)
+        self.names, self.reports = self.standings.names, len(self.standings.rows)
+        self.everywhere = np.bincount(self.standings.name) > EVERYWHERE * self.reports
+        self.has_parties = any(self.election.identify(name) for name in self.names)
+        self.meanings: dict[str, str] = {}
+        self.inside_total: set[int] = set()
+        self.strange = [code for code, name in enumerate(self.names) if self._is_strange(name)]
+        if self.strange:
+            known = _known_names(self.election) | set(map(fold, self.table.labels.values()))
+            self.strange = [code for code in self.strange if fold(self.names[code]) not in known]
+
+    def explain(self) -> dict[str, str]:
+        """The names that are no lists, each with `ignore` or `others`. Whatever is unclear is asked."""
+        for step in (self._ask_about_likenesses, self._explain_by_sums, self._ask_about_contenders):
+            if self._open():
+                step()
+                self.table.settle()
+        return self.meanings
+
+    def _is_strange(self, name: str) -> bool:
+        if self.wide:
+            return name in self.columns
+        understood = fold(name) in self.table.labels or self.election.identify(name) or name == BLANK_BALLOTS
+        return not (understood or is_remainder(name))
+
+    def _open(self) -> list[int]:
+        return [code for code in self.strange if self.names[code] not in self.meanings]
+
+    def _counting(self) -> np.ndarray:
+        """By name: whether its figures are taken for votes so far."""
+        return np.array(
+            [self.meanings.get(name, name) not in (IGNORE, _ASKED, BLANK_BALLOTS) for name in self.names]
+        )
+
+    def _pooled(self) -> np.ndarray:
+        return np.array([is_remainder(self.meanings.get(name, name)) for name in self.names])
+
+    def _reach(self) -> np.ndarray:
+        return self.standings.reach(self._counting(), self._counting() & ~self._pooled())
+
+    def _ask(self, code: int, why: str, meaning: str) -> None:
+        name, table = self.names[code], self.table
+        self.meanings[name] = _ASKED
+        fix = "" if table.questions else " Say what it is: a party, `list`, `others` or `ignore`."
+        if self.wide:
+            column = self.columns[name]
+            table.ask(
+                column, f"This is no declared party, and {why}.{fix}", column=[table.entry(column, meaning)]
+            )
+        elif len(table.questions) < MOST_QUESTIONS:
+            row = self.standings.rows[self.standings.report[self.standings.name == code][0]]
+            place = f"{table.label(self.tally.found['party'])}, in {self.tally.ids[row][:60]}"
+            table.ask(
+                place, f"{name[:100]!r} is no declared party, and {why}.{fix}", label=[f"{name}:{meaning}"]
+            )
+
+    def _ask_about_likenesses(self) -> None:
+        """A declared party with no votes, beside an unknown name that is much like its own."""
+        name, votes, strict = self.standings.name, self.standings.votes, self.has_parties and not self.wide
+        near, sizes = np.bincount(name, self._reach() >= 0.5) > 0, np.bincount(name, votes)
+        weighty = sorted(
+            (code for code in self._open() if near[code] or not strict), key=lambda code: -sizes[code]
+        )
+        texts = [self.names[code] for code in weighty if not self._is_second_candidate(self.names[code])]
+        for text, party in likely_parties(self.election, texts, set(self.names), strict).items():
+            self._ask(self.names.index(text), f"is much like {party!r}, which has no votes here", party)
+
+    def _is_second_candidate(self, name: str) -> bool:
+        return name in self.people and name.endswith(")") and self.has_parties
+
+    def _explain_by_sums(self) -> None:
+        """The total of the votes is no list, and nor is whatever that total leaves out."""
+        regular = [code for code in self._open() if self.everywhere[code] and (self.wide or self.reports > 2)]
+        self.meanings |= {
+            self.names[code]: OTHERS for code in regular if mentions_remainder(self.names[code])
+        }
+        suspects = [code for code in self._open() if self.wide or self.everywhere[code]][:MOST_SUSPECTS]
+        total, self.inside_total = self._find_total(suspects)
+        title = "" if total is None else self.names[total]
+        of_valid_votes = "valid" in words_of(title).split()
+        for code in suspects:
+            name, inside = self.names[code], code in self.inside_total
+            certain = self.wide and self.everywhere[code]
+            if (certain and self._sounds_like_bookkeeping(name) and not (inside and of_valid_votes)) or (
+                code == total and (self.reports > 2 or TOTAL.search(words_of(name)))
+            ):
+                self.meanings[name] = IGNORE
+            elif not inside and self.wide and self._is_among_others(code):
+                self._ask(code, "comes first only where `others` holds as many votes", AMONG_OTHERS)
+            elif (
+                total is None
+                or inside
+                or (name in self.people and code != total)
+                or not (self.wide or self.reports > 1)
+            ):
+                continue
+            elif certain and of_valid_votes:
+                self.meanings[name] = IGNORE
+            else:
+                why = "is the other figures added up" if code == total else f"is no part of {title[:60]!r}"
+                self._ask(code, why, IGNORE if self.everywhere[code] else LIST)
+
+    def _sounds_like_bookkeeping(self, name: str) -> bool:
+        progress = self.tally.is_results and speaks_of_progress(name)
+        return progress or spelling(name) in ATTRIBUTES or bool(NOT_A_PARTY.search(words_of(name)))
+
+    def _find_total(self, suspects: list[int]) -> tuple[int | None, set[int]]:
+        """The suspect that adds up all the votes, and the suspects that are among them."""
+        standings = self.standings
+        codes = [*suspects, *(code for code, name in enumerate(self.names) if name == BLANK_BALLOTS)]
+        slot, kept = np.full(len(self.names), len(codes)), standings.report < MOST_REPORTS
+        slot[codes] = np.arange(len(codes))
+        grid = np.zeros((min(self.reports, MOST_REPORTS), len(codes) + 1))
+        np.add.at(grid, (standings.report[kept], slot[standings.name[kept]]), standings.votes[kept])
+        totals = find_totals(grid[:, -1], grid[:, :-1])
+        # With no party known, the longest sum is that of the parties.
+        least = (
+            0 if grid[:, -1].any() else EVERYWHERE * max((total.parts.sum() for total in totals), default=0)
+        )
+        totals = [total for total in totals if total.parts.sum() >= least]
+        best = max(
+            totals, key=lambda total: "valid" in words_of(self.names[codes[total.name]]).split(), default=None
+        )
+        return (codes[best.name], {codes[at] for at in np.flatnonzero(best.parts)}) if best else (None, set())
+
+    def _is_among_others(self, code: int) -> bool:
+        own = self.standings.name == code
+        within = (self.standings.votes <= self.standings.totals(self._pooled()))[own].all()
+        return bool(within and (self._reach()[own] >= 1).all())
+
+    def _ask_about_contenders(self) -> None:
+        standings, counting, reach = self.standings, self._counting(), self._reach()
+        total, expected = (
+            standings.totals(counting),
+            self.tally.expected_so_far[standings.rows][standings.report],
+        )
+        share, surplus = standings.votes / total, total / expected
+        # In logs, the turnout would be nearer to the expected one without this entry.
+        superfluous = surplus * surplus * (1 - share) > 1
+        swollen = superfluous & (surplus > MOST_SURPLUS)
+        # One seat's winner adds too many votes to go unnoticed. A small list does not.
+        in_turnout = (
+            (surplus <= MOST_SURPLUS) & (share < EVERYWHERE) & ~(superfluous & (not self.tally.single_seats))
+        )
+        in_turnout &= (share < 0.5) | ((surplus < 1.3) & (not self.wide))
+        wins = np.bincount(standings.name, reach >= 1) > 0
+        near = (np.bincount(standings.name, reach >= 0.5) > self.reports / 2) & (
+            self.wide or self.reports > 2
+        )
+        strange_majorities = np.count_nonzero(np.isin(standings.name, self._open()) & (share >= 0.5))
+        unmatched = (
+            not self.has_parties
+            and 2 * self.reports > len(self.election.districts)
+            and self.election.party_ids != UNDECLARED
+        )
+        distrusted = unmatched or strange_majorities > max(EVERYWHERE * self.reports, 1)
+        understood = standings.totals(counting & ~np.isin(np.arange(len(counting)), self._open()))
+        for code in self._open():
+            name = self.names[code]
+            everywhere = self.everywhere[code] or name == NO_PARTY
+            if not (
+                wins[code]
+                or near[code]
+                or (self.wide and everywhere and standings.tips_the_count(code, counting))
+            ):
+                continue
+            own = np.flatnonzero((standings.name == code) & ((reach >= 1) | ~wins[code]))
+            plain = name != NO_PARTY and not (self._sounds_like_bookkeeping(name) or mentions_remainder(name))
+            if name in self.people and not unmatched:
+                continue
+            if self.has_parties and all(self._is_sum(entry, counting) for entry in own[:20]):
+                if TOTAL.search(words_of(name)):
+                    self.meanings[name] = IGNORE
+                else:
+                    self._ask(code, "is other figures added up", IGNORE)
+            elif swollen[own].all():
+                self._ask(code, "would give the district far more votes than it had before", IGNORE)
+            elif plain and (self.reports <= 2 or not everywhere) and in_turnout[own].all() and wins[code]:
+                continue
+            elif everywhere or distrusted or not plain:
+                why = "would come first" if self.tally.single_seats else "would win seats"
+                guess = self._guess(
+                    code, bool((standings.votes >= understood)[own].all()), bool(superfluous[own].all())
+                )
+                self._ask(code, why if wins[code] else "is large enough to change who wins", guess)
+
+    def _is_sum(self, entry: int, counting: np.ndarray) -> bool:
+        here = self.standings.entries(self.standings.report[entry])
+        return is_sum_of_some(
+            self.standings.votes[entry], self.standings.votes[here][counting[self.standings.name[here]]]
+        )
+
+    def _guess(self, code: int, outweighs_the_rest: bool, superfluous: bool) -> str:
+        name = self.names[code]
+        if mentions_remainder(name) or name == NO_PARTY:
+            return OTHERS
+        if code in self.inside_total or name in self.people:
+            return LIST
+        if self._sounds_like_bookkeeping(name) or (superfluous and self.has_parties):
+            return IGNORE
+        if outweighs_the_rest and self.has_parties and self.everywhere[code] and self.reports > 1:
+            return IGNORE
+        # Offices put their bookkeeping before the parties, and further figures of a party under its name.
+        parties = [column for column in self.table.columns if self.election.declares(column.read_as or "")]
+        before = self.wide and parties and self.columns[name].position < parties[0].position
+        return IGNORE if before or any(likeness(name, column.header) for column in parties) else LIST
+
+
+def _known_names(election: Election) -> set[str]:
+    seats = (seat for district in election.districts for seat in district.constituencies)
+    earlier = (name for party in election.parties for name in party.previous_parties)
+    return set(
+        map(fold, {*election.voted_names, *earlier, *(name for seat in seats for name in seat.previous)})
+    )

@@ -1,0 +1,96 @@
+"""Votes by place and name, as a table gives them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seatcast.engine.election import Election
+from seatcast.reading.columns import Column
+from seatcast.reading.groups import first_alike
+from seatcast.reading.numbers import peek
+from seatcast.reading.table import Table
+
+BLANK_BALLOTS = "blank"
+PART = "part"
+"""The meaning of a column, such as `precinct`, whose rows are added up."""
+UNDECLARED = ("\u2063",)
+"""The party ids of an election that is to take its parties from the table. No cell holds this mark."""
+LARGEST_SHARES = 101
+USUAL_TURNOUT = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Every array is by row."""
+
+    table: Table
+    found: dict[str, Column]
+    election: Election
+    ids: np.ndarray
+    constituencies: np.ndarray
+    times: np.ndarray | None
+    """None unless these are this election's results."""
+
+    @property
+    def is_results(self) -> bool:
+        return self.times is not None
+
+    @cached_property
+    def place(self) -> np.ndarray:
+        """The first row of the district or constituency."""
+        return first_alike(self.ids, self.constituencies)
+
+    @cached_property
+    def report(self) -> np.ndarray:
+        """The first row of that place at that time."""
+        return self.place if self.times is None else first_alike(self.place, self.times)
+
+    @cached_property
+    def part_columns(self) -> list[Column]:
+        return [column for column in self.table.columns if column.mapped_to == PART]
+
+    @cached_property
+    def part(self) -> np.ndarray:
+        """The first row of the precinct, where a report is added up from such."""
+        return first_alike(self.report, *(column.codes for column in self.part_columns))
+
+    @cached_property
+    def single_seats(self) -> bool:
+        method = self.election.rule.method
+        return "constituency" in self.found or (method is not None and not method.is_proportional)
+
+    @cached_property
+    def seats(self) -> np.ndarray:
+        """About how many seats the place's votes share out."""
+        if self.single_seats:
+            return np.ones(len(self.ids), int)
+        sizes = {district.id: district.seats for district in self.election.districts}
+        seats = np.array([sizes.get(id, 0) for id in self.ids])
+        if column := self.found.get("seats") or self.found.get("seats_won"):
+            given = np.nan_to_num(peek(column)).clip(0, 5000)
+            same = np.bincount(self.place, given != given[self.place])[self.place] == 0
+            seats = np.maximum(seats, np.where(same, given, np.bincount(self.place, given)[self.place]))
+        return seats.clip(1, 5000).astype(int)
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """The votes of a full count, by what the election says of the place; NaN if it says nothing."""
+        votes: dict[tuple[str, str | None], float] = {}
+        for district in self.election.districts if self.is_results else ():
+            previous = sum(district.votes.values())
+            by_electors = USUAL_TURNOUT * (district.electors or np.nan)
+            votes[district.id, None] = previous if previous > LARGEST_SHARES else by_electors
+            for seat in district.constituencies:
+                previous = sum(seat.previous.values())
+                votes[district.id, seat.id] = previous if previous > LARGEST_SHARES else np.nan
+        return np.array(
+            [votes.get(place, np.nan) for place in zip(self.ids, self.constituencies, strict=True)]
+        )
+
+    @cached_property
+    def expected_so_far(self) -> np.ndarray:
+        column = self.found.get("counted_percent")
+        percent = np.nan_to_num(peek(column), nan=100) if column else np.full(len(self.ids), 100)
+        # Early percentages are rough, and may be fractions.
+        return self.expected * (np.clip(percent, 20, 100) / 100 if percent.max() > 1 else 1)

@@ -1,0 +1,172 @@
+"""Small made-up files in the layouts that election offices publish."""
+
+import csv
+import io
+
+import numpy as np
+
+PARTIES = ("Harbour", "Summit", "Meadow")
+DISTRICTS = ("Alder", "Birch", "Cedar", "Damson", "Elm", "Fir")
+VOTES = np.random.default_rng(1).integers((14_000, 13_000, 3000), (22_000, 21_000, 7000), (6, 3)).tolist()
+RIGHT = {
+    district: dict(zip(PARTIES, votes, strict=True)) for district, votes in zip(DISTRICTS, VOTES, strict=True)
+}
+
+
+def written(rows, separator=","):
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    return text.getvalue()
+
+
+def ballot_accounts():
+    """The path of every ballot paper, and then the committees under their registered names."""
+    header = [
+        "Numer okręgu",
+        "Siedziba",
+        "Liczba komisji",
+        "Uprawnieni",
+        "Otrzymane karty",
+        "Niewykorzystane",
+    ]
+    header += ["Wydane", "Nieważne", "Ważne łącznie"]
+    rows = [
+        header + [f"KOMITET WYBORCZY {party.upper()} - ZPOW-601-{n}/19" for n, party in enumerate(PARTIES)]
+    ]
+    for number, (district, votes) in enumerate(zip(DISTRICTS, VOTES, strict=True)):
+        valid, invalid, unused = sum(votes), 400 + 31 * number**2, 23_000 + 977 * number
+        issued = valid + invalid
+        accounts = [issued + unused + 5000 + number, issued + unused, unused, issued, invalid, valid]
+        rows.append([number + 1, district, 120 + 7 * number**2, *accounts, *votes])
+    return written(rows, ";")
+
+
+def three_header_rows():
+    """Two votes, each of this election and the last, with the sums of the states and of the nation."""
+    names = ("Wahlberechtigte", "Gültige Stimmen", *PARTIES)
+    rows = [
+        ["Wahl 2026"],
+        ["Nr", "Gebiet", "gehört zu", *(cell for name in names for cell in (name, "", "", ""))],
+        ["", "", "", *("Erststimmen", "", "Zweitstimmen", "") * len(names)],
+        ["", "", "", *("Endgültig", "Vorperiode") * 2 * len(names)],
+    ]
+
+    def row(number, name, parent, votes):
+        figures = (2 * sum(votes) + 1717, sum(votes), *votes)
+        return [
+            number,
+            name,
+            parent,
+            *(cell for count in figures for cell in (count, 3 * count, 2 * count, "")),
+        ]
+
+    for state, members in enumerate(((0, 1, 2), (3, 4, 5)), 1):
+        rows += [row(f"{at + 1:03}", DISTRICTS[at], f"0{state}", VOTES[at]) for at in members]
+        rows += [row(f"0{state}", f"Land {state}", 99, np.sum([VOTES[at] for at in members], 0).tolist()), []]
+    return written([*rows, row(99, "Bundesgebiet", "", np.sum(VOTES, 0).tolist())], ";")
+
+
+def precincts_and_offices():
+    """Every contest of a day by precinct, with a fusion line and the precincts' bookkeeping."""
+    rows = [["county", "precinct", "office", "district", "party", "candidate", "votes"]]
+    for district, votes in RIGHT.items():
+        for precinct, part in enumerate((lambda count: count // 3, lambda count: count - count // 3)):
+            place = [f"{district} County", f"Ward {precinct}"]
+            rows.append([*place, "Registered Voters", "", "", "", 90_000])
+            for party, count in votes.items():
+                rows.append([*place, "Governor", "", party, f"{party} Governor", part(count) + 500])
+                line = 200 * (party == "Summit")
+                rows.append(
+                    [*place, "U.S. House", district, party, f"{party} of {district}", part(count) - line]
+                )
+                rows += [[*place, "U.S. House", district, "Tenants", f"{party} of {district}", line]] * bool(
+                    line
+                )
+    return written(rows)
+
+
+def vote_types():
+    """A title, candidates with ids, and each way of voting beside the total."""
+    rows = [["2026 First Preferences [Phase:FinalResults]"]]
+    rows += [
+        [
+            "StateAb",
+            "DivisionID",
+            "DivisionNm",
+            "CandidateID",
+            "Surname",
+            "PartyAb",
+            "PartyNm",
+            "Ordinary",
+            "Postal",
+            "TotalVotes",
+            "Swing",
+        ]
+    ]
+    for number, (district, votes) in enumerate(RIGHT.items()):
+        for place, (party, count) in enumerate(votes.items()):
+            person = [330_000 + 3 * number + place, f"NAME{number}{place}", party[:2].upper(), party]
+            rows.append(["NSW", 101 + 3 * number, district, *person, count - 900, 900, count, place - 1.25])
+        rows.append(["NSW", 101 + 3 * number, district, 999, "Informal", "", "Informal", 700, 10, 710, 0.1])
+    return written(rows)
+
+
+def every_year():
+    rows = [["year", "state", "office", "district", "candidate", "party", "candidatevotes", "totalvotes"]]
+    for year, factor in ((2018, 3), (2022, 1), (2026, 2)):
+        for district, votes in RIGHT.items():
+            total = factor * sum(votes.values())
+            for party, count in votes.items():
+                person = f"{party} {year} {district}"
+                rows.append([year, "NORTH", "HOUSE", district, person, party.upper(), factor * count, total])
+    return written(rows)
+
+
+def levels_and_votes():
+    """A long table of every level, both votes, and the system's own groups."""
+    rows = [
+        [
+            "Gebietsart",
+            "Gebietsnummer",
+            "Gebietsname",
+            "Gruppenname",
+            "Stimme",
+            "Anzahl",
+            "Prozent",
+            "VorpAnzahl",
+        ]
+    ]
+    places = [("Bund", 99, "Bundesgebiet", np.sum(VOTES, 0).tolist())]
+    places += [("Wahlkreis", at + 1, district, VOTES[at]) for at, district in enumerate(DISTRICTS)]
+    for *place, votes in places:
+        valid = sum(votes)
+        for vote, extra in ((1, 0), (2, 11)):
+            groups = {"Wahlberechtigte": 2 * valid, "Ungültige": valid // 90, "Gültige": valid + 3 * extra}
+            groups |= {party: count + extra for party, count in zip(PARTIES, votes, strict=True)}
+            rows += [
+                [*place, name, vote, count, f"{100 * count / valid:.3f}".replace(".", ","), count + 999]
+                for name, count in groups.items()
+            ]
+    return written(rows, ";")
+
+
+def votes_and_shares():
+    rows = [["Constituency", *(cell for party in PARTIES for cell in (party, ""))], ["", *("Votes", "%") * 3]]
+    for district, votes in zip(DISTRICTS, VOTES, strict=True):
+        rows.append(
+            [
+                f"{district}[a]",
+                *(cell for count in votes for cell in (f"{count:,}", round(100 * count / sum(votes), 1))),
+            ]
+        )
+    return written(rows)
+
+
+LAYOUTS = (
+    ballot_accounts,
+    three_header_rows,
+    precincts_and_offices,
+    vote_types,
+    every_year,
+    levels_and_votes,
+    votes_and_shares,
+)
