@@ -29,6 +29,8 @@ from seatcast.pages.charts import raster
 from tests.running import Postgres, Service, until
 
 READERS, SECONDS, GIVE_UP_SECONDS = 1000, 60, 180
+# As a load balancer's probe does, each check waits for a connection of its own.
+AFRESH = {"Connection": "close"}
 QUESTION = json.dumps({"ask": [{"parties": ["Con"], "majority": True}]}).encode()
 CHARTS = ("seats", "hemicycle", "trend", "coalitions", "districts", "history")
 
@@ -106,8 +108,8 @@ def repeat(work, pause, reading):
 
 def api_megabytes(process):
     """With the process that paints PNGs, but not the worker's."""
-    painters = (child for child in process.children() if child.nice() == raster.NICENESS)
-    return sum(one.memory_info().rss for one in (process, *painters)) / 2**20
+    painters = (child for child in process.children() if child.nice() - process.nice() == raster.NICENESS)
+    return [one.memory_info().rss / 2**20 for one in (process, *painters)]
 
 
 def main(service):
@@ -136,7 +138,10 @@ def main(service):
         ready, posts, memory = pool.map(
             lambda watch: repeat(*watch, reading),
             [
-                (lambda: seconds(lambda: service.keyless.get("/ready").raise_for_status()), 0.2),
+                (
+                    lambda: seconds(lambda: service.keyless.get("/ready", headers=AFRESH).raise_for_status()),
+                    0.2,
+                ),
                 (lambda: seconds(post_result), 0.5),
                 (lambda: api_megabytes(process), 0.2),
             ],
@@ -148,10 +153,12 @@ def main(service):
     for label, times in (("/ready", ready), ("A posted result", posts)):
         print(f"{label}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s, of {len(times)}")
     print(f"Forecasts refreshed: {len(api.get(f'{path}/forecasts').json()['items']) - 3}")
-    print(f"The API's peak memory: {max(memory):.0f} MB")
+    print(
+        f"The API's peak memory: {sum(peak := max(memory, key=sum)):.0f} MB, {peak[0]:.0f} of it without the painter"
+    )
     assert set(total) <= {200, 307, 429}
     assert max(ready) < 1
-    assert max(memory) < 1000
+    assert sum(peak) < 1000
 
 
 if __name__ == "__main__":

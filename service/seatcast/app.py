@@ -24,6 +24,7 @@ from seatcast.web.errors import handle_errors
 from seatcast.web.lanes import Lane
 from seatcast.web.links import Prefixed
 from seatcast.web.observability import Observed
+from seatcast.web.pacing import Paced
 from seatcast.web.readers import Readers
 from seatcast.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYTES
 
@@ -78,6 +79,7 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
             allow_headers=["*"],
             expose_headers=["ETag", "Location", "Retry-After", "X-Request-Id"],
         )
+    app.add_middleware(Paced)
     app.add_middleware(Observed)
     if settings.root_path:
         paths = [route.path or "/" for route in iter_route_contexts(app.routes)]

@@ -53,6 +53,8 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
         event("Listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
         # What is loaded by now lives for good, and scanning it would stall requests.
         gc.freeze()
+        # A crowd's waiting requests would otherwise be scanned again and again, for half a second at a time.
+        gc.set_threshold(20_000, 10, 100)
         # A thread that draws for readers otherwise keeps a write waiting 5 ms at each of its hundreds of steps.
         sys.setswitchinterval(0.0005)
         server.run([listener])

@@ -12,7 +12,7 @@ from seatcast.feeds.formats import as_text, encode, write_csv
 from seatcast.validation import to_json
 
 MOST_VALUES = 20_000_000
-PIECE_VALUES = 2**18
+PIECE_VALUES = 2**17
 
 
 @dataclass(frozen=True)

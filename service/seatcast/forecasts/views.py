@@ -25,7 +25,7 @@ Shown = Annotated[ForecastRow, Depends(_find)]
 """It is shared between requests, so leave it unchanged."""
 
 
-@cached(LRUCache(8), key=lambda db, forecast: forecast.id, lock=Lock())
+@cached(LRUCache(4), key=lambda db, forecast: forecast.id, lock=Lock())
 def read_document(db: Session, forecast: ForecastRow) -> Document:
     """It is shared between requests, so leave it unchanged."""
     return orjson.loads(store.document(db, forecast))

@@ -13,7 +13,7 @@ from seatcast.jobs.heartbeat import LEFT
 from seatcast.jobs.rows import WorkerRow
 from seatcast.outages import WRITES_REFUSED, cause_of
 
-WAIT_SECONDS = 0.7
+WAIT_SECONDS, WRITE_WAIT_SECONDS = 0.7, 0.15
 WRITE_EVERY_SECONDS = 1
 
 
@@ -31,7 +31,9 @@ class Readiness:
             self.has_read = False
             self.probe = asyncio.get_running_loop().run_in_executor(self.thread, self._probe)
         # A write may rightly wait behind a large one, and then the last finding stands.
-        await asyncio.wait([self.probe], timeout=WAIT_SECONDS)
+        await asyncio.wait([self.probe], timeout=WRITE_WAIT_SECONDS)
+        if not self.has_read:
+            await asyncio.wait([self.probe], timeout=WAIT_SECONDS - WRITE_WAIT_SECONDS)
         if self.probe.done():
             self.probe.result()
         elif not self.has_read and not self.storage.is_sqlite:

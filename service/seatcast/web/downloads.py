@@ -4,14 +4,14 @@ import asyncio
 import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from fastapi import Request, Response
-from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from seatcast.web.lanes import too_busy
+from seatcast.web.lanes import in_thread, too_busy
 from seatcast.web.responses import accepts_gzip
 
 MOST_AT_ONCE = 48
@@ -21,7 +21,7 @@ STALL_SECONDS = 60
 
 class Downloads:
     def __init__(self) -> None:
-        self.turns = asyncio.Semaphore(1)
+        self.thread = ThreadPoolExecutor(1)
         self.clients: Counter[Hashable] = Counter()
         self.held: dict[Hashable, Any] = {}
         """What the downloads are made from, each once. It has `nbytes`."""
@@ -73,8 +73,7 @@ class Download(Response):
             pieces = _gzipped(pieces) if accepts_gzip(self.request) else pieces
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             while not await self.request.is_disconnected():
-                async with self.downloads.turns:
-                    piece = await run_in_threadpool(next, pieces, None)
+                piece = await in_thread(self.downloads.thread, lambda: next(pieces, None))
                 async with asyncio.timeout(STALL_SECONDS):
                     await send(
                         {"type": "http.response.body", "body": piece or b"", "more_body": piece is not None}

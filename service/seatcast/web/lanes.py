@@ -7,12 +7,13 @@ fewer threads and connections than there are, so work that has its turn never wa
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, asynccontextmanager
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
-from starlette.concurrency import run_in_threadpool
 
 from seatcast.database import UNAVAILABLE
 from seatcast.problems import Refusal
@@ -26,10 +27,16 @@ def too_busy() -> Refusal:
     return Refusal(429, "Many requests of this kind are waiting. Try again shortly.", {"Retry-After": "2"})
 
 
+async def in_thread(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, work)
+
+
 class Lane:
     def __init__(self, transaction: Transaction, at_once: int, most_waiting: int) -> None:
         self.transaction, self.turns, self.room = transaction, asyncio.Semaphore(at_once), most_waiting
         self.failed_at = 0.0
+        # Memory that a thread has freed stays that thread's, so the same few do all of a lane's work.
+        self.threads = ThreadPoolExecutor(at_once)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -63,4 +70,4 @@ class Lane:
                 return work(db, *arguments)
 
         async with self.turn():
-            return await run_in_threadpool(in_transaction)
+            return await in_thread(self.threads, in_transaction)

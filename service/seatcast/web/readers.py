@@ -17,7 +17,7 @@ from seatcast.web.lanes import Lane, Transaction
 from seatcast.web.recent import Recent, shared
 from seatcast.web.responses import JSON, accepts_gzip, caching, etag_of, is_compressible, is_known
 
-CACHED_BYTES = 2**26
+CACHED_BYTES = 2**25
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Audience:
             content = await lane.run(make)
         finally:
             del self.making[key]
-        if _size(content) <= CACHED_BYTES // 2:
+        if _size(content) <= CACHED_BYTES:
             self.made[key] = content
         return content
 
