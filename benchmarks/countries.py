@@ -10,12 +10,12 @@ import time
 from collections import Counter
 
 from benchmarks import numba_countries as peer
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 from tests.official import official, rows
 from tests.running import Service
 

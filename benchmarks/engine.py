@@ -6,13 +6,13 @@ import sys
 import time
 
 from benchmarks.harness import best_seconds
-from seatcast.engine.devices import find_hardware
-from seatcast.engine.election import District, Election, Party
-from seatcast.engine.forecast import forecast
+from seatcast.engine.arrays.devices import find_hardware
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.run.forecast import forecast
 from tests import brasilia
 
 

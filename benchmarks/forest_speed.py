@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import report
-from seatcast.engine.election import Election
-from seatcast.engine.opinion.forest.model import Forest
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.forest.model import Forest
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 from tests.running import Service
 from tests.shared_data import DATA
 from tests.survey_sets import survey_set

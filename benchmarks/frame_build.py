@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from seatcast.engine.election import Election
-from seatcast.engine.frames.build import build_frame
-from seatcast.engine.frames.features import list_features
-from seatcast.engine.frames.imputation import THRESHOLDS, impute
-from seatcast.engine.frames.options import FrameBuild, Imputation
-from seatcast.engine.frames.plan import plan_build
-from seatcast.engine.surveys.areas import Predictors
-from seatcast.validation import validate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.areas import Predictors
+from seatcast.engine.opinion.survey.frames.build import build_frame
+from seatcast.engine.opinion.survey.frames.features import list_features
+from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute
+from seatcast.engine.opinion.survey.frames.options import FrameBuild, Imputation
+from seatcast.engine.opinion.survey.frames.plan import plan_build
+from seatcast.platform.validation import validate
 
 AREAS, PREDICTORS, ADULTS = 35, 175, 760_000_000
 TRAITS = {"gender": 2, "age": 6, "education": 5, "religion": 7, "caste": 6, "income": 6, "past": 4}

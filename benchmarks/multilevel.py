@@ -10,10 +10,10 @@ import time
 import numpy as np
 import pandas as pd
 
-from seatcast.engine.election import Election
-from seatcast.engine.opinion.multilevel.model import Multilevel
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 
 LEVELS = {"area": 500, "age": 10, "education": 5, "income": 8, "religion": 5, "gender": 2}
 PARTIES = ["A", "B", "C"]

@@ -10,11 +10,11 @@ from dataclasses import asdict
 
 from benchmarks.past_seats import CASES, DATA, read_rows, seat_error
 from benchmarks.swing_accuracy import fit_settings
-from seatcast.backtests.folders import read_history
-from seatcast.backtests.request import BacktestRequest, take_snapshot
-from seatcast.engine.backtest import history, training
+from seatcast.engine.arrays.crew import no_progress
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.stages import no_progress
+from seatcast.engine.research.backtest import history, training
+from seatcast.features.backtests.folders import read_history
+from seatcast.features.backtests.request import BacktestRequest, take_snapshot
 from tests.official import official
 from tests.running import Service
 

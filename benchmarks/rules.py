@@ -12,14 +12,14 @@ import numba
 import numpy as np
 
 from benchmarks.harness import best_seconds, report
-from seatcast.allocations.request import AllocationRequest
-from seatcast.engine.ballot import lay_out
-from seatcast.engine.devices import compiler_options, cores
-from seatcast.engine.rules.counter import prepare_counter
-from seatcast.engine.rules.exact import count_exactly
-from seatcast.engine.simulate import block_size
-from seatcast.engine.stages import Votes
-from seatcast.validation import validate
+from seatcast.engine.arrays.devices import compiler_options, cores
+from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.counting.exact import count_exactly
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.stages import Votes
+from seatcast.engine.run.simulate import block_size
+from seatcast.features.allocations.request import AllocationRequest
+from seatcast.platform.validation import validate
 from tests.official import official
 from tests.shared_data import DATA
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import best_seconds, report
-from seatcast.engine.devices import cores
+from seatcast.engine.arrays.devices import cores
 from tests.engine.geography.spatial.elections import real_election, simulator
 from tests.running import Service
 

@@ -12,15 +12,15 @@ from functools import cache, partial
 import numpy as np
 
 from benchmarks.past_seats import CASES, SERIES, Case, seat_error
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import read_baseline
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.geography.swing.settings import Settings
 from seatcast.engine.geography.swing.terrain import read_terrain
 from seatcast.engine.geography.swing.volatility import Change, measure_change
 from seatcast.engine.opinion.fixed import Fixed
-from seatcast.engine.stages import Inputs, Opinion
-from seatcast.validation import validate
+from seatcast.engine.resolved.baseline import read_baseline
+from seatcast.engine.resolved.stages import Inputs, Opinion
+from seatcast.platform.validation import validate
 from tests.running import Service
 
 POWERS = ("gain_power", "loss_power")

@@ -18,16 +18,16 @@ from numpyro.diagnostics import effective_sample_size
 from numpyro.infer import MCMC, NUTS
 
 from benchmarks.harness import best_seconds, report
-from seatcast.engine.devices import one_blas_thread
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend import noise, pooling
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.readings import read
 from seatcast.engine.opinion.trend.scale import to_angle, to_share
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 from tests.running import Service
 
 DAY, AS_OF = datetime.date(2026, 9, 27), datetime.date(2026, 9, 20)

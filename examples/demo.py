@@ -13,7 +13,7 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
-from seatcast.forecasts.commands import print_forecast
+from seatcast.features.forecasts.commands import print_forecast
 
 REQUEST = json.loads(Path(__file__).with_name("brasilia-2010.json").read_bytes())
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -7,8 +7,8 @@ import pandas as pd
 from pydantic import TypeAdapter
 from scipy.special import expit, logit
 
-from seatcast.engine.election import Election
-from seatcast.engine.stages import Inputs
+from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.stages import Inputs
 
 AREAS = [f"Area {number}" for number in range(1, 13)]
 TODAY = datetime.date(2027, 9, 20)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from seatcast.engine.election import Election
-from seatcast.engine.stages import Inputs
+from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.stages import Inputs
 from tests.shared_data import DATA
 
 DATES = {

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import yaml
 
-from seatcast.database import EXTRA_CONNECTIONS, KEPT_CONNECTIONS, READER_CONNECTIONS
-from seatcast.jobs.queue import DBOS_CONNECTIONS
+from seatcast.platform.database import EXTRA_CONNECTIONS, KEPT_CONNECTIONS, READER_CONNECTIONS
+from seatcast.platform.jobs.queue import DBOS_CONNECTIONS
 from tests.running import Service
 from tests.small import REQUEST
 

@@ -9,24 +9,25 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 
-from seatcast import __version__, features
-from seatcast.database import Storage
-from seatcast.jobs.heartbeat import Watch
-from seatcast.jobs.queue import Queue
-from seatcast.jobs.readiness import Readiness
-from seatcast.jobs.waiting import Completions
-from seatcast.jobs.worker import Worker
-from seatcast.problems import Problem
-from seatcast.settings import Settings
-from seatcast.validation import adapter
-from seatcast.web.access import Gate
-from seatcast.web.errors import handle_errors
-from seatcast.web.lanes import Lane
-from seatcast.web.links import Prefixed
-from seatcast.web.observability import Observed
-from seatcast.web.pacing import Paced
-from seatcast.web.readers import Readers
-from seatcast.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYTES
+from seatcast import __version__
+from seatcast.platform import features
+from seatcast.platform.database import Storage
+from seatcast.platform.jobs.heartbeat import Watch
+from seatcast.platform.jobs.queue import Queue
+from seatcast.platform.jobs.readiness import Readiness
+from seatcast.platform.jobs.waiting import Completions
+from seatcast.platform.jobs.worker import Worker
+from seatcast.platform.problems import Problem
+from seatcast.platform.settings import Settings
+from seatcast.platform.validation import adapter
+from seatcast.platform.web.access import Gate
+from seatcast.platform.web.errors import handle_errors
+from seatcast.platform.web.lanes import Lane
+from seatcast.platform.web.links import Prefixed
+from seatcast.platform.web.observability import Observed
+from seatcast.platform.web.pacing import Paced
+from seatcast.platform.web.readers import Readers
+from seatcast.platform.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYTES
 
 WRITES_AT_ONCE = 8
 DESCRIPTION = """Polls in, seat odds out. To try it, open `POST /v1/forecasts` and send its example.

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from seatcast import __version__, features
-from seatcast.terminal import DataDir, load_settings, open_storage, reporting_errors
+from seatcast import __version__
+from seatcast.platform import features
+from seatcast.platform.terminal import DataDir, load_settings, open_storage, reporting_errors
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -14,13 +14,13 @@ from types import FrameType
 
 import uvicorn
 
-from seatcast.database import Storage
 from seatcast.engine.errors import InvalidInput
-from seatcast.jobs.worker import Worker
-from seatcast.keys import store as keys
-from seatcast.logs import configure_logs, event
-from seatcast.settings import Settings
-from seatcast.web.access import is_loopback
+from seatcast.platform.database import Storage
+from seatcast.platform.jobs.worker import Worker
+from seatcast.platform.keys import store as keys
+from seatcast.platform.logs import configure_logs, event
+from seatcast.platform.settings import Settings
+from seatcast.platform.web.access import is_loopback
 
 STOP_SECONDS = 8
 

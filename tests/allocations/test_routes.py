@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seatcast.engine.rules.presets import PRESETS
+from seatcast.engine.declared.presets import PRESETS
 from tests.official import CONSTITUENCIES, RESULTS, official, rows, winners
 from tests.running import seatcast
 from tests.shared_data import needs_data

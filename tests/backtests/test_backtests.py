@@ -4,7 +4,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from seatcast.backtests.commands import commands
+from seatcast.features.backtests.commands import commands
 from tests.engine.backtest.histories import past_election
 
 PAST = past_election(0)

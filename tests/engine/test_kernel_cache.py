@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from seatcast.engine.kernel_cache import KernelFiles
+from seatcast.engine.arrays.kernel_cache import KernelFiles
 
 PROGRAM = """
 import pathlib, sys, jax, numpy as np

@@ -12,14 +12,14 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.devices import Hardware, find_hardware
-from seatcast.engine.election import District, Election, Party
-from seatcast.engine.forecast import conclude, fit
+from seatcast.engine.arrays.devices import Hardware, find_hardware
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
-from seatcast.engine.polls import Poll
-from seatcast.engine.simulate import STORED_DRAWS, _compile, _Run, merge, simulate
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.run.forecast import conclude, fit
+from seatcast.engine.run.simulate import STORED_DRAWS, _compile, _Run, merge, simulate
 
 ELECTION = Election(
     rules="dhondt",

@@ -5,8 +5,8 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from seatcast.feeds.formats import as_text
-from seatcast.feeds.tables import TableName, flatten
+from seatcast.features.feeds.formats import as_text
+from seatcast.features.feeds.tables import TableName, flatten
 from tests import made_up
 
 

@@ -1,8 +1,8 @@
 import os
 
-from seatcast.jobs.child import Pool
-from seatcast.jobs.growth import MOST_GAINED_BYTES
-from seatcast.jobs.kinds import Task
+from seatcast.platform.jobs.child import Pool
+from seatcast.platform.jobs.growth import MOST_GAINED_BYTES
+from seatcast.platform.jobs.kinds import Task
 from tests.running import until
 
 KEPT = []

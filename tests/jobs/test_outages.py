@@ -12,11 +12,11 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from seatcast.database import EXTRA_CONNECTIONS, KEPT_CONNECTIONS, UNAVAILABLE, Storage
-from seatcast.jobs.heartbeat import Heartbeat
-from seatcast.jobs.readiness import Readiness
-from seatcast.pulse import ANSWER_SECONDS
-from seatcast.settings import Settings
+from seatcast.platform.database import EXTRA_CONNECTIONS, KEPT_CONNECTIONS, UNAVAILABLE, Storage
+from seatcast.platform.jobs.heartbeat import Heartbeat
+from seatcast.platform.jobs.readiness import Readiness
+from seatcast.platform.pulse import ANSWER_SECONDS
+from seatcast.platform.settings import Settings
 from tests.running import Process, Service, until
 from tests.small import REQUEST
 

@@ -7,15 +7,15 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast import examples
-from seatcast.backtests.request import BacktestRequest, take_snapshot
-from seatcast.engine.backtest.run import backtest
-from seatcast.engine.forecast import fit
-from seatcast.engine.gamma import prepare_gamma
-from seatcast.forecasts.request import ForecastRequest
-from seatcast.forecasts.request import take_snapshot as snapshot_of
-from seatcast.jobs.parcels import unwrap, wrap
-from seatcast.validation import validate
+from seatcast.engine.arrays.gamma import prepare_gamma
+from seatcast.engine.research.backtest.run import backtest
+from seatcast.engine.run.forecast import fit
+from seatcast.features import examples
+from seatcast.features.backtests.request import BacktestRequest, take_snapshot
+from seatcast.features.forecasts.request import ForecastRequest
+from seatcast.features.forecasts.request import take_snapshot as snapshot_of
+from seatcast.platform.jobs.parcels import unwrap, wrap
+from seatcast.platform.validation import validate
 from tests.engine.backtest.histories import past_election
 
 
@@ -38,7 +38,7 @@ class ThroughParcels:
 
 
 def test_a_backtest_in_parcels_is_the_backtest_in_one_piece(monkeypatch):
-    monkeypatch.setattr("seatcast.engine.backtest.run.LEAST_CASES_TO_SHARD", 1)
+    monkeypatch.setattr("seatcast.engine.research.backtest.run.LEAST_CASES_TO_SHARD", 1)
     request = {"elections": [past_election(number) for number in range(4)], "refit": True, "horizons": [1]}
     snapshot, crew = take_snapshot(validate(BacktestRequest, request), None), ThroughParcels()
     assert backtest(snapshot.history, snapshot, crew=crew) == backtest(snapshot.history, snapshot)

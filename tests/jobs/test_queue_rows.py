@@ -5,14 +5,14 @@ import datetime
 import pytest
 import sqlalchemy as sa
 
-from seatcast.database import Storage, now
-from seatcast.forecasts.work import FORECAST
-from seatcast.jobs import pruning, store
-from seatcast.jobs.queue import Queue
-from seatcast.jobs.rescue import Rescue
-from seatcast.jobs.rows import JobRow, WorkerRow
-from seatcast.settings import Settings
-from seatcast.upkeep.backup import back_up, restore
+from seatcast.features.forecasts.work import FORECAST
+from seatcast.platform.database import Storage, now
+from seatcast.platform.jobs import pruning, store
+from seatcast.platform.jobs.queue import Queue
+from seatcast.platform.jobs.rescue import Rescue
+from seatcast.platform.jobs.rows import JobRow, WorkerRow
+from seatcast.platform.settings import Settings
+from seatcast.platform.upkeep.backup import back_up, restore
 from tests.running import until
 from tests.small import REQUEST
 

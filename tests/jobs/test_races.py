@@ -5,16 +5,16 @@ import threading
 import pytest
 from sqlalchemy import select
 
-from seatcast.database import Storage
-from seatcast.forecasts.work import FORECAST
-from seatcast.jobs import shards, store
-from seatcast.jobs.attempt import Abandoned, Attempt
-from seatcast.jobs.child import Pool
-from seatcast.jobs.child_main import Stopped
-from seatcast.jobs.kinds import Task
-from seatcast.jobs.queue import Queue
-from seatcast.jobs.rows import JobRow
-from seatcast.settings import Settings
+from seatcast.features.forecasts.work import FORECAST
+from seatcast.platform.database import Storage
+from seatcast.platform.jobs import shards, store
+from seatcast.platform.jobs.attempt import Abandoned, Attempt
+from seatcast.platform.jobs.child import Pool
+from seatcast.platform.jobs.child_main import Stopped
+from seatcast.platform.jobs.kinds import Task
+from seatcast.platform.jobs.queue import Queue
+from seatcast.platform.jobs.rows import JobRow
+from seatcast.platform.settings import Settings
 
 
 class FailingSupervisor:

@@ -5,12 +5,12 @@ import pytest
 from fastapi import APIRouter
 
 from seatcast.app import describe_app
-from seatcast.database import Storage
-from seatcast.keys import store as keys
-from seatcast.problems import Refusal
-from seatcast.settings import Settings
-from seatcast.web.access import RateLimit
-from seatcast.web.routing import Route
+from seatcast.platform.database import Storage
+from seatcast.platform.keys import store as keys
+from seatcast.platform.problems import Refusal
+from seatcast.platform.settings import Settings
+from seatcast.platform.web.access import RateLimit
+from seatcast.platform.web.routing import Route
 from tests.running import WAIT, Service, seatcast, until
 from tests.small import ELECTION, ENDLESS, OPTIONS, POLL
 

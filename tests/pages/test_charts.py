@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.pages.charts.hemicycle import lay_out_seats
 from seatcast.pages.charts.lines import LABEL_GAP, spread_out
 from seatcast.pages.colours import fill_in
 from seatcast.pages.gallery import ChartName, draw
 from seatcast.pages.subject import Subject
-from seatcast.validation import validate
+from seatcast.platform.validation import validate
 from tests import made_up
 
 NAMES = get_args(ChartName)

@@ -3,9 +3,9 @@ from fastapi.testclient import TestClient
 from sqlalchemy import update
 
 from seatcast.app import create_app
-from seatcast.database import Storage
-from seatcast.jobs.rows import ResultRow
-from seatcast.settings import Settings
+from seatcast.platform.database import Storage
+from seatcast.platform.jobs.rows import ResultRow
+from seatcast.platform.settings import Settings
 from tests import made_up
 
 VIEWS = ("charts/seats.svg", "charts/history.json", "draws.csv", "tables/parties", "changes")

@@ -6,9 +6,9 @@ import time
 import pytest
 import sqlalchemy as sa
 
-from seatcast.database import Storage
-from seatcast.forecasts.rows import ForecastRow
-from seatcast.settings import Settings
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.platform.database import Storage
+from seatcast.platform.settings import Settings
 from tests.running import until
 
 WARDS = [{"id": f"W{n}", "seats": 1, "votes": {"A": 4000 + 400 * n, "B": 6000 - 400 * n}} for n in range(5)]

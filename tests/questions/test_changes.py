@@ -3,8 +3,8 @@ from datetime import date
 
 import pytest
 
-from seatcast.engine.polls import Poll
-from seatcast.questions.evidence import compare_polls
+from seatcast.engine.declared.polls import Poll
+from seatcast.features.questions.evidence import compare_polls
 from tests import made_up
 
 

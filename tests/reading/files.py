@@ -4,15 +4,15 @@ import io
 
 import pytest
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
+from seatcast.features.uploads.kinds import KINDS
+from seatcast.platform.validation import validate
 from seatcast.reading.asking import Unclear, ask_at_once
 from seatcast.reading.districts import read_districts
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.polls import read_polls
 from seatcast.reading.source import open_source
-from seatcast.uploads.kinds import KINDS
-from seatcast.validation import validate
 
 DECLARED = {
     "rules": "dhondt",

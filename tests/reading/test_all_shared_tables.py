@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from seatcast.engine.names import is_remainder
+from seatcast.engine.declared.names import is_remainder
 from seatcast.reading.founding import founded, stand_in
 from tests.reading.files import election, in_two_calls, read
 from tests.shared_data import DATA, needs_data

@@ -9,11 +9,11 @@ import os
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seatcast.engine.election import District
+from seatcast.engine.declared.election import District
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.polls import Poll
-from seatcast.tables import parquet
-from seatcast.validation import dump, to_json, validate
+from seatcast.platform import parquet
+from seatcast.platform.validation import dump, to_json, validate
 from tests.reading.files import READERS, read, refusal
 
 often = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)))

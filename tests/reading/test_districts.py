@@ -1,4 +1,4 @@
-from seatcast.engine.election import Candidate, Constituency, District
+from seatcast.engine.declared.election import Candidate, Constituency, District
 from tests.reading.files import ELECTION, election, read, refusal
 
 SINGLE_SEATS = election(rules="plurality", districts=[{"id": "North", "seats": 1}])

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from seatcast.engine.polls import Poll
+from seatcast.engine.declared.polls import Poll
 from tests.reading.files import election, in_two_calls, proposal, read, refusal, xlsx
 
 HEADER = "pollster,start_date,end_date,sample_size,A,B,Grüne\n"

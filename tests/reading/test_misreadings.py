@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.evidence import now
+from seatcast.engine.resolved.evidence import now
+from seatcast.features.uploads.results import patch_results
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.polls import read_polls
 from seatcast.reading.results import read_results
 from seatcast.reading.source import open_source
-from seatcast.uploads.results import patch_results
 
 ELECTION = Election(
     rules="plurality",

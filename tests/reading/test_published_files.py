@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from seatcast.engine.rules.exact import count_exactly
+from seatcast.engine.counting.exact import count_exactly
 from tests.official import official, winners
 from tests.reading.files import election, in_two_calls, read, refusal
 from tests.shared_data import DATA, needs_data

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic import command
 
-from seatcast.database import Storage, alembic_config
-from seatcast.settings import Settings
+from alembic import command
+from seatcast.platform.database import Storage, alembic_config
+from seatcast.platform.settings import Settings
 from tests.released.record import CHARTS, read_back
 from tests.running import WAIT, Service, seatcast, until
 

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from seatcast.database import Storage
-from seatcast.settings import Settings
-from seatcast.upkeep.backup import back_up
+from seatcast.platform.database import Storage
+from seatcast.platform.settings import Settings
+from seatcast.platform.upkeep.backup import back_up
 from tests.running import seatcast
 
 FROM_THE_FUTURE = "UPDATE alembic_version SET version_num = '9999'"

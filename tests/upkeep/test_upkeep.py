@@ -2,13 +2,13 @@ import datetime
 
 import pytest
 import sqlalchemy as sa
-from alembic import command
 
-from seatcast.database import Storage, alembic_config
+from alembic import command
 from seatcast.engine.errors import InvalidInput
-from seatcast.forecasts.rows import SnapshotRow
-from seatcast.settings import Settings
-from seatcast.upkeep.backup import back_up, restore
+from seatcast.features.forecasts.rows import SnapshotRow
+from seatcast.platform.database import Storage, alembic_config
+from seatcast.platform.settings import Settings
+from seatcast.platform.upkeep.backup import back_up, restore
 from tests.running import Service, seatcast, until
 from tests.small import ELECTION, ENDLESS, OPTIONS, POLL
 

@@ -2,12 +2,12 @@ import datetime
 
 import pytest
 
-from seatcast.engine.election import District, Election, Party
-from seatcast.engine.geography.swing.results import read_results as latest_reports
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.resolved.results import read_results as latest_reports
+from seatcast.features.uploads.results import patch_results
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.results import read_results
 from seatcast.reading.source import open_source
-from seatcast.uploads.results import patch_results
 
 ELECTION = Election(
     rules="plurality",

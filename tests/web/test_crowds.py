@@ -9,9 +9,9 @@ from contextlib import ExitStack, nullcontext
 import httpx
 import pytest
 
-from seatcast.problems import Refusal
-from seatcast.web.downloads import MOST_AT_ONCE
-from seatcast.web.lanes import Lane
+from seatcast.platform.problems import Refusal
+from seatcast.platform.web.downloads import MOST_AT_ONCE
+from seatcast.platform.web.lanes import Lane
 from tests import made_up
 from tests.running import until
 from tests.small import ELECTION, OPTIONS, POLL

@@ -6,9 +6,9 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seatcast.forecasts import store
-from seatcast.forecasts.rows import ForecastRow
-from seatcast.forecasts.views import published_before, read_document, read_snapshot
+from seatcast.features.forecasts import store
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.forecasts.views import published_before, read_document, read_snapshot
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.charts.coalitions import coalitions_chart
 from seatcast.pages.charts.districts import districts_chart

@@ -13,14 +13,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from seatcast.engine.outcomes.wording import as_percent
-from seatcast.forecasts.rows import ForecastRow
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.questions.changes import Changes
 from seatcast.pages import gallery, story
 from seatcast.pages.charts.chart import USUAL_WIDTH, inline_svg
 from seatcast.pages.subject import Entry, Subject, counted, long_date, seat_range
-from seatcast.problems import Refusal
-from seatcast.questions.changes import Changes
-from seatcast.web.links import link
-from seatcast.web.readers import Content
+from seatcast.platform.problems import Refusal
+from seatcast.platform.web.links import link
+from seatcast.platform.web.readers import Content
 
 Section = Literal[
     "headline",

@@ -7,23 +7,23 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seatcast.elections.rows import ElectionRow
 from seatcast.engine.errors import unknown
-from seatcast.feeds import formats
-from seatcast.forecasts import store
-from seatcast.forecasts.rows import ForecastRow
-from seatcast.forecasts.views import Shown, published_before
+from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.feeds import formats
+from seatcast.features.forecasts import store
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.forecasts.views import Shown, published_before
+from seatcast.features.questions.changes import compare
 from seatcast.pages import gallery
 from seatcast.pages.charts import chart as charts
 from seatcast.pages.page import SECTIONS, forecast_page, index_page
 from seatcast.pages.subject import Subject
-from seatcast.questions.changes import compare
-from seatcast.validation import to_json
-from seatcast.web.access import PUBLIC
-from seatcast.web.links import link
-from seatcast.web.readers import Audience, Content, Reader
-from seatcast.web.responses import LATEST_MAX_AGE, MAX_AGE, caching
-from seatcast.web.routing import feature_router
+from seatcast.platform.validation import to_json
+from seatcast.platform.web.access import PUBLIC
+from seatcast.platform.web.links import link
+from seatcast.platform.web.readers import Audience, Content, Reader
+from seatcast.platform.web.responses import LATEST_MAX_AGE, MAX_AGE, caching
+from seatcast.platform.web.routing import feature_router
 
 router = feature_router("Charts and pages")
 MOST_CHOSEN = 30

@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import unknown
-from seatcast.engine.names import OTHERS
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.wording import as_percent
-from seatcast.forecasts.rows import ForecastRow
-from seatcast.forecasts.views import Document
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.forecasts.views import Document
 from seatcast.pages.colours import LOCAL, fill_in
 
 MOST_LOCAL_COLOURS = 12

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from seatcast.engine.names import OTHERS, fold
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.reading.headers import IGNORE, spelling
 from seatcast.reading.labels import read_labels, without_footnotes
 from seatcast.reading.parties import Identify

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import EARLIEST_YEAR
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.polls import EARLIEST_YEAR
 from seatcast.reading.columns import Column
 from seatcast.reading.date_spellings import Span, parse_span, parse_time
 from seatcast.reading.options import DateOrder

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.names import fold
-from seatcast.engine.rules.sizes import MAX_SEATS
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.sizes import MAX_SEATS
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
 from seatcast.reading.headers import leave_out

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
+from seatcast.engine.declared.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.reading.district_attributes import SEATS, check_sizes, read_attributes
 from seatcast.reading.groups import count_alike, fault_repeats, first_alike, sound_groups

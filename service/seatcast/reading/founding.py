@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import fold
 from seatcast.reading.tally import UNDECLARED
 from seatcast.reading.vocabulary import INDEPENDENT
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seatcast.engine.names import fold
+from seatcast.engine.declared.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, numbered
 from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput, listed, unknown
-from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.layout import Knows
 from seatcast.reading.table import Table

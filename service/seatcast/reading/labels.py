@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import unknown
-from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.headers import spelling
 from seatcast.reading.limits import MAX_LABEL_LENGTH

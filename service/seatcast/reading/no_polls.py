@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.errors import listed
-from seatcast.engine.names import OTHERS, fold
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
 from seatcast.reading.headers import IGNORE

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.names import OTHERS, is_remainder
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
 from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
 from seatcast.reading.labels import without_footnotes

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed, unknown
-from seatcast.engine.names import OTHERS
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike, first_alike
 from seatcast.reading.headers import (

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.polls import MAX_SAMPLE
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import MAX_SAMPLE
 from seatcast.reading.columns import Column
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans, with_times

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.reading.columns import Column
 from seatcast.reading.options import Unit

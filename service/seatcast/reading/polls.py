@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import OTHERS
-from seatcast.engine.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike, sound_groups
 from seatcast.reading.headers import apply_skips, assign, leave_out, reassign, refuse_unused_mappings

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from seatcast.engine.names import fold
+from seatcast.engine.declared.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.numbers import PERCENT, VOTES, peek, read_numbers
 from seatcast.reading.parties import Figures

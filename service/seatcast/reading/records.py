@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from seatcast.engine.errors import InvalidInput
+from seatcast.platform.validation import parse_json
 from seatcast.reading import limits
 from seatcast.reading.columns import clean, column_of, encode
 from seatcast.reading.limits import check_size
@@ -13,7 +14,6 @@ from seatcast.reading.options import ReadOptions
 from seatcast.reading.sheet_as_csv import as_text
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
-from seatcast.validation import parse_json
 
 T = TypeVar("T")
 MAX_JSON_CELLS = 10_000_000

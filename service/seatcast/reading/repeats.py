@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
-from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike, numbered
 from seatcast.reading.numbers import peek, share_of_numbers

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
-from seatcast.engine.names import fold
 from seatcast.reading import progress
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_moments

@@ -5,8 +5,8 @@ from itertools import permutations
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.names import fold
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike, first_alike
 from seatcast.reading.headers import (

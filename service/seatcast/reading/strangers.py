@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.names import OTHERS, fold, is_remainder
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, fold, is_remainder
 from seatcast.reading.candidates import LIST, NO_PARTY
 from seatcast.reading.columns import Column
 from seatcast.reading.headers import IGNORE, spelling, words_of

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_spans
 from seatcast.reading.groups import fault_repeats, first_alike

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
 from seatcast.reading.numbers import peek

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, fold, is_remainder
 from seatcast.engine.errors import listed
-from seatcast.engine.names import OTHERS, fold, is_remainder
 from seatcast.reading.candidates import LIST, NO_PARTY, name_candidates, read_parties
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, fault_repeats, first_alike

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from seatcast.backtests.folders import read_history
-from seatcast.backtests.request import BacktestRequest, take_snapshot
-from seatcast.engine.backtest.run import backtest
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.validation import validate
+from seatcast.engine.research.backtest.run import backtest
+from seatcast.features.backtests.folders import read_history
+from seatcast.features.backtests.request import BacktestRequest, take_snapshot
+from seatcast.platform.validation import validate
 from tests.engine.backtest.histories import past_election
 from tests.shared_data import DATA, needs_data
 

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.frames.build import build_frame
-from seatcast.engine.frames.options import FrameBuild
-from seatcast.engine.frames.plan import plan_build
-from seatcast.validation import validate
+from seatcast.engine.opinion.survey.frames.build import build_frame
+from seatcast.engine.opinion.survey.frames.options import FrameBuild
+from seatcast.engine.opinion.survey.frames.plan import plan_build
+from seatcast.platform.validation import validate
 from tests.synthetic_census import AREAS, ELECTION, tables
 
 PREVIOUS = {"vote": "last", "turnout": "voted"}

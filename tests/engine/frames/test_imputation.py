@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.frames import imputation
-from seatcast.engine.frames.imputation import impute
-from seatcast.engine.frames.options import Imputation
-from seatcast.engine.trees.features import categorical
+from seatcast.engine.opinion.survey.frames import imputation
+from seatcast.engine.opinion.survey.frames.imputation import impute
+from seatcast.engine.opinion.survey.frames.options import Imputation
+from seatcast.engine.opinion.survey.trees.features import categorical
 
 FEATURES = [categorical(name, column, 3) for column, name in enumerate("abc")]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.frames.raking import Margin, rake
+from seatcast.engine.opinion.survey.frames.raking import Margin, rake
 
 
 def margin(levels, targets, area=None):

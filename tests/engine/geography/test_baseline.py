@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.geography.baseline import read_baseline
+from seatcast.engine.resolved.baseline import read_baseline
 from tests.engine.geography.swing.drawing import election
 
 DISTRICTS = [

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.dirichlet import Dirichlet, DirichletShares
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
 
 ELECTION = Election(
     rules="dhondt",

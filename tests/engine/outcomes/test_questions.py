@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.conditions import Condition, SeatRange
 from seatcast.engine.outcomes.questions import Question, answer

@@ -6,14 +6,14 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.ballot import lay_out
-from seatcast.engine.election import Constituency, District, Election, Party
+from seatcast.engine.declared.election import Constituency, District, Election, Party
+from seatcast.engine.declared.presets import DHONDT
+from seatcast.engine.declared.rule import Rule
 from seatcast.engine.outcomes.previous import holders, previous_seats
 from seatcast.engine.outcomes.summary import summarise
 from seatcast.engine.outcomes.tally import Tally, prepare_observer
-from seatcast.engine.rules.presets import DHONDT
-from seatcast.engine.rules.rule import Rule
-from seatcast.engine.stages import Seats, Votes
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.stages import Seats, Votes
 
 
 @dataclass

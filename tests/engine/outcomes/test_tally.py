@@ -1,10 +1,10 @@
 import jax
 import numpy as np
 
-from seatcast.engine.ballot import lay_out
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.outcomes.tally import Observer, prepare_observer
-from seatcast.engine.stages import Seats, Votes
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.stages import Seats, Votes
 
 
 def events(seats, votes, **party_c):

@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.election import District, Election, Party
+from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.actual import Names
 from seatcast.engine.outcomes.winner_scores import score_winners

@@ -4,14 +4,14 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.allocations.request import AllocationRequest
-from seatcast.engine.ballot import lay_out
-from seatcast.engine.devices import compiler_options
+from seatcast.engine.arrays.devices import compiler_options
+from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.rules.counter import prepare_counter
-from seatcast.engine.rules.exact import count_exactly
-from seatcast.engine.stages import Votes
-from seatcast.validation import validate
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.stages import Votes
+from seatcast.features.allocations.request import AllocationRequest
+from seatcast.platform.validation import validate
 
 NAMES = "ABCDEFGHIJKL"
 

@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
-from seatcast.engine.rules.presets import PRESETS
+from seatcast.engine.declared.presets import PRESETS
 from tests.engine.rules import reference
 from tests.engine.rules.counting import (
     NAMES,

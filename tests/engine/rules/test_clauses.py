@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from seatcast.engine.ballot import lay_out
-from seatcast.engine.rules.exact import count_exactly
-from seatcast.engine.rules.presets import PRESETS
+from seatcast.engine.counting.exact import count_exactly
+from seatcast.engine.declared.presets import PRESETS
+from seatcast.engine.resolved.ballot import lay_out
 from tests.engine.rules.counting import (
     ballot_of,
     count,

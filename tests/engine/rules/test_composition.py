@@ -8,11 +8,11 @@ import jax
 import numpy as np
 import pytest
 
+from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.tiers import lay_tiers
-from seatcast.engine.rules.counter import prepare_counter
-from seatcast.engine.rules.exact import count_exactly
-from seatcast.validation import to_json
+from seatcast.platform.validation import to_json
 from tests.engine.rules.counting import ballot_of, district, named, people, request, simulate
 from tests.official import winners
 

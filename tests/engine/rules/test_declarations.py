@@ -1,8 +1,8 @@
 import pytest
 
-from seatcast.engine.election import Election
-from seatcast.engine.rules.presets import PRESETS
-from seatcast.validation import dump, validate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.presets import PRESETS
+from seatcast.platform.validation import dump, validate
 from tests.engine.rules.counting import count, district, people, refusal, request, seats
 
 VOTES = district([60, 40], 5)

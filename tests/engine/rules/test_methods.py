@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.rules.allocation import LastSeat
+from seatcast.engine.counting.allocation import LastSeat
 from tests.engine.rules.counting import count, district, people, refusal, seats
 
 

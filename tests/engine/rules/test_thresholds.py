@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.rules.allocation import MissedThreshold
+from seatcast.engine.counting.allocation import MissedThreshold
 from tests.engine.rules.counting import count, district, refusal, seats
 
 

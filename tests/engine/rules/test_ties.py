@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from seatcast.engine.rules.allocation import Tie
+from seatcast.engine.counting.allocation import Tie
 from tests.engine.rules.counting import count, district, in_order, people
 
 

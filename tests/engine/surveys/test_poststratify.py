@@ -2,13 +2,13 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.surveys import poststratify as adding
-from seatcast.engine.surveys.anchor import expected_turnout, temper_swing
-from seatcast.engine.surveys.data import read_surveys
-from seatcast.engine.surveys.opinion import to_opinion
-from seatcast.engine.surveys.poststratify import Tallies, poststratify
-from seatcast.engine.surveys.shared_error import SharedError, add_shared_error
-from seatcast.engine.surveys.skew import overlap, shrink_areas
+from seatcast.engine.opinion.survey import poststratify as adding
+from seatcast.engine.opinion.survey.anchor import expected_turnout, temper_swing
+from seatcast.engine.opinion.survey.data import read_surveys
+from seatcast.engine.opinion.survey.opinion import to_opinion
+from seatcast.engine.opinion.survey.poststratify import Tallies, poststratify
+from seatcast.engine.opinion.survey.shared_error import SharedError, add_shared_error
+from seatcast.engine.opinion.survey.skew import overlap, shrink_areas
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.surveys.data import read_surveys
+from seatcast.engine.opinion.survey.data import read_surveys
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from seatcast.engine import threads
-from seatcast.engine.trees.ensemble import Bagging, grow_ensemble
-from seatcast.engine.trees.features import Feature, Questions, categorical, numeric
+from seatcast.engine.arrays import threads
+from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
+from seatcast.engine.opinion.survey.trees.features import Feature, Questions, categorical, numeric
 
 SIZES = (12, 2, 5, 7)
 WEALTH = np.random.default_rng(0).normal(size=SIZES[0])

@@ -14,9 +14,9 @@ import numpy as np
 from seatcast.engine.errors import listed
 
 if TYPE_CHECKING:
-    from seatcast.engine.election import Election
-    from seatcast.engine.geography.baseline import Baseline
-    from seatcast.engine.stages import Opinion
+    from seatcast.engine.declared.election import Election
+    from seatcast.engine.resolved.baseline import Baseline
+    from seatcast.engine.resolved.stages import Opinion
 
 # A name is regional if the districts that it contests hold less of the vote than this.
 REGIONAL_COVERAGE = 0.5

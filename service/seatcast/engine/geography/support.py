@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.geography.baseline import Baseline, read_baseline, region_numbers
 from seatcast.engine.geography.blocs import Blocs, find_blocs
-from seatcast.engine.stages import Opinion
+from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.resolved.stages import Opinion
 
 # A party that has grown this much may be standing in more districts than before.
 GROWTH = 1.5

@@ -8,15 +8,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
-from seatcast.engine.ballot import Ballot, previous_first_votes
-from seatcast.engine.contests import Contests
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import inherit
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.rules.clerk import FastClerk
-from seatcast.engine.rules.groups import Groups, group_by, groups_of
-from seatcast.engine.stages import Votes
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.clerk import FastClerk
+from seatcast.engine.arrays.contests import Contests
+from seatcast.engine.arrays.groups import Groups, group_by, groups_of
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.ballot import Ballot, previous_first_votes
+from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray

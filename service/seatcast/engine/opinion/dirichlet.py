@@ -11,15 +11,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.options import Limits, Name
+from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.gamma import Gamma, prepare_gamma
-from seatcast.engine.names import OTHERS
-from seatcast.engine.options import Limits, Name
-from seatcast.engine.polls import USUAL_SAMPLE, Poll, by_party
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.reductions import total
-from seatcast.engine.stages import Inputs, Opinion, OpinionModel
+from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.options import Name, Percent
+from seatcast.engine.declared.polls import by_party
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import OTHERS
-from seatcast.engine.options import Name, Percent
-from seatcast.engine.polls import by_party
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.stages import Inputs, Opinion, OpinionModel
+from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from seatcast.engine.election import MAX_DISTRICTS, MAX_PARTIES, Election
+from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
+from seatcast.engine.declared.names import OTHERS, fold, is_remainder
+from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.names import OTHERS, fold, is_remainder
-from seatcast.engine.options import Limits, Name, Options, Percent, SeatCount
-from seatcast.engine.polls import Poll
-from seatcast.engine.surveys.scores import AreaResult
+from seatcast.engine.opinion.survey.scores import AreaResult
 
 Figure = TypeVar("Figure", int, float)
 

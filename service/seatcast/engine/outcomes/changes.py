@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from seatcast.engine.arrays.estimates import SeatEstimate
 from seatcast.engine.outcomes.districts import DistrictOdds
-from seatcast.engine.outcomes.estimates import SeatEstimate
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 
-from seatcast.engine.election import MAX_PARTIES, Election
+from seatcast.engine.declared.election import MAX_PARTIES, Election
+from seatcast.engine.declared.options import Limits, Name, Options, Percent
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.options import Limits, Name, Options, Percent
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.scoring_rules import ROUNDING
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot
-from seatcast.engine.election import Election
-from seatcast.engine.outcomes.estimates import Estimate, estimate_rows
+from seatcast.engine.arrays.estimates import Estimate, estimate_rows
+from seatcast.engine.declared.election import Election
 from seatcast.engine.outcomes.tally import Events
 from seatcast.engine.outcomes.tiers import CandidateOdds, ConstituencyOdds, candidate_odds, constituency_odds
+from seatcast.engine.resolved.ballot import Ballot
 
 MOST_LISTED = 20
 TIPPING_DRAWS = 2000

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from seatcast.engine.election import Constituency, District, Election
+from seatcast.engine.counting.exact import count_exactly
+from seatcast.engine.declared.election import Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.baseline import inherit, previous_votes
-from seatcast.engine.rules.exact import count_exactly
+from seatcast.engine.resolved.baseline import inherit, previous_votes
 
 
 def first_takes_all(election: Election) -> bool:

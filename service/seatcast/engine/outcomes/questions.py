@@ -5,12 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.options import Limits, Options
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.options import Limits, Options
 from seatcast.engine.outcomes.conditions import MOST_CONDITIONS, Condition, Sieve
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.outcomes.wording import as_percent, in_words
 
 FEWEST_DRAWS = 30

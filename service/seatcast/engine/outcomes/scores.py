@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.estimates import estimate_seats
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import OTHERS
+from seatcast.engine.opinion.survey.scores import PlaceScores, score_areas
 from seatcast.engine.outcomes.actual import Actual, Names
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.estimates import estimate_seats
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
 from seatcast.engine.outcomes.winner_scores import WinnerScores, score_winners
-from seatcast.engine.surveys.scores import PlaceScores, score_areas
 
 Document = Mapping[str, Any]
 """A forecast as it is published."""

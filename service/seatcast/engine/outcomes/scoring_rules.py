@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.outcomes.estimates import estimate_rows
+from seatcast.engine.arrays.estimates import estimate_rows
 
 # Stored shares are float32, so a share that is certain can miss itself by this much.
 ROUNDING = 1e-4

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
+from seatcast.engine.declared.election import Election
 from seatcast.engine.outcomes.changes import FirstPlaces, SeatChange, first_places, seat_change
 from seatcast.engine.outcomes.districts import (
     CloseRace,
@@ -19,10 +19,10 @@ from seatcast.engine.outcomes.districts import (
     tipping_points,
 )
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
 from seatcast.engine.outcomes.tally import Record, Tally, kept_votes
+from seatcast.engine.resolved.ballot import Ballot
 
 
 @dataclass(frozen=True)

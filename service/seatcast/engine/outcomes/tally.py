@@ -10,13 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from seatcast.engine import sampling
-from seatcast.engine.ballot import Ballot
-from seatcast.engine.contests import Contests
-from seatcast.engine.election import Election
-from seatcast.engine.pytrees import pytree, static
-from seatcast.engine.reductions import highest, total
-from seatcast.engine.stages import Seats, Votes
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.contests import Contests
+from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import highest, total
+from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.stages import Seats, Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray

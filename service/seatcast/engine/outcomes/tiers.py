@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot
 from seatcast.engine.outcomes.tally import Events
+from seatcast.engine.resolved.ballot import Ballot
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.outcomes.actual import Names
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seatcast.engine.names import OTHERS
+from seatcast.engine.declared.names import OTHERS
 from seatcast.pages.charts.canvas import SMALL, Scale, text_width
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.charts.lines import MOST_LINES, Series, draw_lines

@@ -4,7 +4,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache
 from multiprocessing import get_context
 
-from seatcast.subprocesses import become_child
+from seatcast.platform.subprocesses import become_child
 
 NICENESS = 10
 

@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.geography.spatial.fitting.observed import Observed
-from seatcast.engine.geography.spatial.fitting.simulator import Simulator
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.spatial.process import BLOCK, lay_process
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.research.fits.observed import Observed
+from seatcast.engine.research.fits.simulator import Simulator
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 from tests.shared_data import DATA
 
 THETA = (0.45, 0.35, 0.2)

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial.fitting.fit import check_fit, compare_models, fit_model
-from seatcast.engine.geography.spatial.fitting.methods import METHODS, Plan
-from seatcast.engine.geography.spatial.fitting.observed import observe
-from seatcast.engine.geography.spatial.fitting.options import FitOptions, Fitting, Model
-from seatcast.engine.geography.spatial.fitting.search import Search
 from seatcast.engine.geography.spatial.parameters import Priors
-from seatcast.validation import validate
+from seatcast.engine.research.fits.fit import check_fit, compare_models, fit_model
+from seatcast.engine.research.fits.methods import METHODS, Plan
+from seatcast.engine.research.fits.observed import observe
+from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
+from seatcast.engine.research.fits.search import Search
+from seatcast.platform.validation import validate
 from tests.engine.geography.spatial.elections import (
     as_election,
     as_observed,
@@ -88,7 +88,7 @@ class Pair:
 
 
 def test_shards_give_the_simulations_of_one_worker(monkeypatch):
-    monkeypatch.setattr("seatcast.engine.geography.spatial.fitting.simulator.SHARD_WORK", 1000)
+    monkeypatch.setattr("seatcast.engine.research.fits.simulator.SHARD_WORK", 1000)
     election, parameters, crew = (
         simulator("polarization", [100_000] * 100, FOUR),
         np.full((150, 1), 0.9),

@@ -3,15 +3,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.forecast import forecast
 from seatcast.engine.geography.spatial.country import choose_placed, district_sizes
 from seatcast.engine.geography.spatial.layout import lay_country
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
-from seatcast.engine.names import OTHERS
 from seatcast.engine.opinion.fixed import Fixed, FixedShares
-from seatcast.engine.stages import Opinion
-from seatcast.validation import dump, validate
+from seatcast.engine.resolved.stages import Opinion
+from seatcast.engine.run.forecast import forecast
+from seatcast.platform.validation import dump, validate
 from tests.engine.geography.spatial.elections import inputs
 
 PERCENT = {"A": 45, "B": 35, "C": 20}

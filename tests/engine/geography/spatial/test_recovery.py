@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.geography.spatial.fitting.fit import fit_model
-from seatcast.engine.geography.spatial.fitting.methods import METHODS, Plan
-from seatcast.engine.geography.spatial.fitting.options import FitOptions
-from seatcast.engine.geography.spatial.fitting.search import Search
 from seatcast.engine.geography.spatial.parameters import Priors, Space, parameter_names
 from seatcast.engine.geography.spatial.statistics import summarise
+from seatcast.engine.research.fits.fit import fit_model
+from seatcast.engine.research.fits.methods import METHODS, Plan
+from seatcast.engine.research.fits.options import FitOptions
+from seatcast.engine.research.fits.search import Search
 from tests.engine.geography.spatial.elections import as_observed, simulator, tables
 
 pytestmark = pytest.mark.slow

@@ -5,14 +5,14 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from seatcast.engine.forecast import forecast
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.opinion.fixed import Fixed
-from seatcast.engine.opinion.forest.model import Forest
-from seatcast.engine.opinion.multilevel.model import Multilevel
+from seatcast.engine.opinion.survey.forest.model import Forest
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.polls import Poll
+from seatcast.engine.run.forecast import forecast
 from tests import made_up_survey
 from tests.engine.geography.spatial.elections import inputs, real_election
 from tests.official import RESULTS, official

@@ -8,12 +8,12 @@ import jax
 import numpy as np
 from pydantic import TypeAdapter
 
-from seatcast.engine.devices import compiler_options
-from seatcast.engine.election import Election
+from seatcast.engine.arrays.devices import compiler_options
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.geography.swing.model import Swing
-from seatcast.engine.names import OTHERS
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.stages import Inputs, Opinion, Spread
+from seatcast.engine.resolved.stages import Inputs, Opinion, Spread
 
 TODAY = datetime.date(2027, 5, 6)
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
 from tests.engine.geography.swing.drawing import TODAY, country, draw, election, opinion
 
 PARTIES = ["A", "B", "C", "S"]

@@ -3,12 +3,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.election import Election
-from seatcast.engine.forecast import fit, forecast
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.fixed import Fixed
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.run.forecast import fit, forecast
+from seatcast.platform.validation import validate
 from tests.engine.geography.swing.drawing import TODAY, country, draw, election, opinion
 from tests.official import official
 from tests.shared_data import needs_data

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.swing.results import read_results
+from seatcast.engine.resolved.results import read_results
 from tests.engine.geography.swing.drawing import TODAY, election
 
 DISTRICTS = [{"id": "One", "seats": 1}, {"id": "Many", "seats": 5}]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.geography.baseline import read_baseline
 from seatcast.engine.geography.swing.settings import DEFAULTS
 from seatcast.engine.geography.swing.volatility import describe_errors, size_errors
+from seatcast.engine.resolved.baseline import read_baseline
 from tests.engine.geography.swing.drawing import country, election
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.forest.model import Forest
-from seatcast.engine.stages import Inputs
-from seatcast.validation import dump, validate
+from seatcast.engine.opinion.survey.forest.model import Forest
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import dump, validate
 
 AREAS = [f"Area {number}" for number in range(8)]
 FRAME = pd.DataFrame(

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.election import Election
-from seatcast.engine.opinion.forest.model import Forest
-from seatcast.engine.stages import Inputs
-from seatcast.validation import dump, validate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.forest.model import Forest
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import dump, validate
 
 LEFT = {"Coast": 0.5, "Hills": 0.3, "Plain": 0.4, "Marsh": 0.3}
 CELLS = pd.DataFrame(

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from seatcast.engine.opinion.forest.beta import draw_rates, draw_shares
-from seatcast.engine.opinion.forest.prediction import Prediction, prepare_predictor
-from seatcast.engine.trees.ensemble import Bagging, grow_ensemble
-from seatcast.engine.trees.features import Questions, categorical, numeric
+from seatcast.engine.opinion.survey.forest.beta import draw_rates, draw_shares
+from seatcast.engine.opinion.survey.forest.prediction import Prediction, prepare_predictor
+from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
+from seatcast.engine.opinion.survey.trees.features import Questions, categorical, numeric
 
 QUESTIONS = Questions([categorical("a", 0, 6), categorical("b", 1, 4), numeric("week", 2, np.arange(5))])
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.multilevel.gaps import impute
-from seatcast.engine.opinion.multilevel.model import Multilevel
-from seatcast.engine.surveys.labels import MISSING
+from seatcast.engine.opinion.survey.labels import MISSING
+from seatcast.engine.opinion.survey.multilevel.gaps import impute
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()

@@ -4,12 +4,12 @@ import datetime
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.evidence import screen_polls
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.polls import Poll
-from seatcast.engine.stages import Inputs
-from seatcast.validation import validate
+from seatcast.engine.resolved.evidence import screen_polls
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.platform.validation import validate
 
 DAY = datetime.date(2026, 9, 27)
 PLAIN = {"date": DAY, "rules": "dhondt", "parties": ["A", "B", "C"], "districts": [{"id": "All", "seats": 9}]}

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, Settings
-from seatcast.engine.polls import Poll
-from seatcast.validation import to_json
+from seatcast.platform.validation import to_json
 from tests.engine.opinion.trend.campaigns import DAY, before, fit
 
 NAMES = ["A", "B", "C", "D"]

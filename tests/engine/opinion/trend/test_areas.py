@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.polls import Poll
+from seatcast.engine.declared.polls import Poll
 from tests.engine.opinion.trend.campaigns import draws, fit, mean, poll, weights
 
 # S stands in the North alone, and U on the Isle alone.

@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.polls import Poll
 from tests.engine.opinion.trend.campaigns import DAY, before, draws, fit, mean, poll, weights
 
 TODAY = Trend(election_today=True)

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
 from seatcast.engine.geography.spatial.urn import TINY, as_normal, leap, live_urn, normalised, whole
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
 from seatcast.engine.geography.spatial.urn import SINGLES, TINY, draw_singly, leap, normalised, whole
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seatcast.engine.ballot import LARGEST_SHARES
-from seatcast.engine.election import District, Election
+from seatcast.engine.declared.election import District, Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.baseline import region_numbers, standing_districts
 from seatcast.engine.geography.blocs import REGIONAL_COVERAGE
-from seatcast.engine.names import fold
+from seatcast.engine.resolved.ballot import LARGEST_SHARES
+from seatcast.engine.resolved.baseline import region_numbers, standing_districts
 
 MOST_ELECTORS = 2 * 10**9
 MOST_PLACED = 16

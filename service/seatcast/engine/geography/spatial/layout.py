@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot, lay_out
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.geography.baseline import Baseline
 from seatcast.engine.geography.blocs import Blocs, most_held
 from seatcast.engine.geography.spatial import country
 from seatcast.engine.geography.spatial.process import Kind, lay_process
 from seatcast.engine.geography.spatial.sampler import Kept, Pools, SpatialSampler
 from seatcast.engine.geography.spatial.urn import TINY
 from seatcast.engine.geography.support import area_districts, prepare
-from seatcast.engine.geography.swing.zones import cut_zones
 from seatcast.engine.geography.tiers import lay_tiers
-from seatcast.engine.stages import Opinion
+from seatcast.engine.geography.zones import cut_zones
+from seatcast.engine.resolved.ballot import Ballot, lay_out
+from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.stages import Opinion
 
 # The share of a party in a district of its own regions where it had no votes, when votes must be divided.
 ENTRANT_SHARE = 1e-3

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
-from seatcast.engine.election import MAX_DISTRICTS, Election
+from seatcast.engine.declared.election import MAX_DISTRICTS, Election
+from seatcast.engine.declared.options import Limits, Name, Proportion
 from seatcast.engine.errors import InvalidInput, listed, unknown
-from seatcast.engine.geography.baseline import read_baseline
 from seatcast.engine.geography.spatial import statistics
 from seatcast.engine.geography.spatial.country import district_sizes
 from seatcast.engine.geography.spatial.layout import lay_country, placed_rows
@@ -28,8 +28,8 @@ from seatcast.engine.geography.spatial.parameters import (
 )
 from seatcast.engine.geography.spatial.process import BLOCK, Kind
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
-from seatcast.engine.options import Limits, Name, Proportion
-from seatcast.engine.stages import Geography, Inputs, Opinion, Spread
+from seatcast.engine.resolved.baseline import read_baseline
+from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
 if TYPE_CHECKING:
     import pandas as pd

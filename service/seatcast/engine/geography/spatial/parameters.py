@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from seatcast.engine.declared.options import Limits, Options, Proportion
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial.process import Kind
-from seatcast.engine.options import Limits, Options, Proportion
 
 ALPHA_RANGE = (0.01, 100_000)
 Alpha = Annotated[float, Limits(ge=ALPHA_RANGE[0], le=ALPHA_RANGE[1])]

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
 from seatcast.engine.geography.spatial.urn import SINGLES, draw_singly, leap, live_urn, whole
 
 if TYPE_CHECKING:

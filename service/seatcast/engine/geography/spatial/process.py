@@ -13,12 +13,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
-from seatcast.engine.contests import Contests, lay_out_contests
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.geography.spatial.community import fill_by_community
 from seatcast.engine.geography.spatial.concentration import fill_by_concentration
 from seatcast.engine.geography.spatial.polarization import fill_by_polarization
-from seatcast.engine.pytrees import pytree, static
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray

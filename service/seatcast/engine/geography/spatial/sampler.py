@@ -12,14 +12,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
-from seatcast.engine.contests import Contests
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.contests import Contests
+from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.geography.spatial.process import Process
 from seatcast.engine.geography.spatial.urn import TINY, whole
-from seatcast.engine.geography.swing.zones import ZoneShares
 from seatcast.engine.geography.tiers import Tiers
-from seatcast.engine.pytrees import pytree, static
-from seatcast.engine.stages import Votes
+from seatcast.engine.geography.zones import ZoneShares
+from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, Int, PRNGKeyArray

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from seatcast.engine.geography.baseline import Baseline
 from seatcast.engine.geography.blocs import Blocs, most_held
-from seatcast.engine.geography.swing.zones import TINY, Zones
+from seatcast.engine.geography.zones import TINY, Zones
+from seatcast.engine.resolved.baseline import Baseline
 
 ROUNDS = 40
 # A candidacy keeps at least this much of what proportional swing would leave it.

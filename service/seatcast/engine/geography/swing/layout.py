@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot, lay_out
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import Baseline, region_numbers
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.swing.centre import group_numbers, in_proportion
 from seatcast.engine.geography.swing.terrain import leads, reach
-from seatcast.engine.geography.swing.zones import Zones
+from seatcast.engine.geography.zones import Zones
+from seatcast.engine.resolved.ballot import Ballot, lay_out
+from seatcast.engine.resolved.baseline import Baseline, region_numbers
 
 # A local name is hopeless if this many errors leave it short of this part of a leader's share for each seat.
 HOPELESS_ERRORS = 7

@@ -14,18 +14,18 @@ import jax.numpy as jnp
 import numpy as np
 from jax.ops import segment_sum
 
+from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.geography.blocs import most_held
 from seatcast.engine.geography.swing.noise import Noise, quiet_root
 from seatcast.engine.geography.swing.totals import Totals
-from seatcast.engine.geography.swing.zones import TINY, ZoneShares
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.stages import Votes
+from seatcast.engine.geography.zones import TINY, ZoneShares
+from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
     from seatcast.engine.geography.swing.layout import Layout
-    from seatcast.engine.stages import Opinion
+    from seatcast.engine.resolved.stages import Opinion
 
 ROUNDS = 2
 # Bounds the first guess of a swing for a party that has its districts nearly to itself.

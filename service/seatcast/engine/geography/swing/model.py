@@ -5,22 +5,22 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from seatcast.engine.geography.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.declared.options import Limits
 from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
 from seatcast.engine.geography.swing.layout import arrange, hopeful
 from seatcast.engine.geography.swing.matched import lay_matched
 from seatcast.engine.geography.swing.noise import lay_noise
-from seatcast.engine.geography.swing.results import Results, read_results
 from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
 from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.totals import lay_totals
 from seatcast.engine.geography.swing.uniform import lay_uniform
 from seatcast.engine.geography.swing.volatility import describe_errors, size_errors
-from seatcast.engine.geography.swing.zones import cut_zones
-from seatcast.engine.options import Limits
-from seatcast.engine.stages import Geography, Inputs, Opinion, Spread
+from seatcast.engine.geography.zones import cut_zones
+from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.resolved.results import Results, read_results
+from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
 
 @dataclass(frozen=True, kw_only=True)

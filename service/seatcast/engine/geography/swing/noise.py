@@ -8,10 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
 from seatcast.engine.geography.swing.terrain import reach
-from seatcast.engine.pytrees import pytree
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from seatcast.engine.options import Limits, Options
+from seatcast.engine.declared.options import Limits, Options
 
 Power = Annotated[float, Limits(ge=0.05, le=1)]
 Size = Annotated[float, Limits(ge=0, le=0.5)]

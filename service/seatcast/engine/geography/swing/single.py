@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seatcast.engine.ballot import lay_out
+from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
-from seatcast.engine.pytrees import pytree, static
-from seatcast.engine.reductions import total
-from seatcast.engine.stages import Spread, Votes
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.stages import Spread, Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
-    from seatcast.engine.election import Election
-    from seatcast.engine.geography.baseline import Baseline
+    from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.blocs import Blocs
-    from seatcast.engine.stages import Opinion
+    from seatcast.engine.resolved.baseline import Baseline
+    from seatcast.engine.resolved.stages import Opinion
 
 
 @pytree

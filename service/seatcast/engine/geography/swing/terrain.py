@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import Baseline, region_numbers
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
+from seatcast.engine.resolved.baseline import Baseline, region_numbers
 
 # Below about this share, errors shrink in proportion to the root of the share.
 KNEE = 0.04

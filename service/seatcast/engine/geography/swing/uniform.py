@@ -8,19 +8,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.geography.swing.centre import group_numbers
 from seatcast.engine.geography.swing.noise import Noise
 from seatcast.engine.geography.swing.totals import Totals
-from seatcast.engine.geography.swing.zones import TINY, ZoneShares
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.stages import Votes
+from seatcast.engine.geography.zones import TINY, ZoneShares
+from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray
 
-    from seatcast.engine.election import Election
+    from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.swing.layout import Layout
-    from seatcast.engine.stages import Opinion
+    from seatcast.engine.resolved.stages import Opinion
 
 
 @pytree

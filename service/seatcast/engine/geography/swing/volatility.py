@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import Baseline, inherit
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
 from seatcast.engine.geography.swing.settings import Settings
 from seatcast.engine.geography.swing.terrain import (
@@ -16,6 +15,7 @@ from seatcast.engine.geography.swing.terrain import (
     read_terrain,
     spread_in_regions,
 )
+from seatcast.engine.resolved.baseline import Baseline, inherit
 
 # Two earlier results are one reading of a country's volatility, so they get at most this weight.
 MOST_TRUST = 0.75

@@ -11,7 +11,7 @@ from seatcast.engine.opinion.trend.pooling import Pooled, pool_area, pool_whole
 from seatcast.engine.opinion.trend.readings import Evidence, Readings
 from seatcast.engine.opinion.trend.report import Influence
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
 
 # The least that is left to others while a declared party is in no poll, for not asked is not zero.
 LEAST_FOR_UNPOLLED = 0.01

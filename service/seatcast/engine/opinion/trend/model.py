@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
+from seatcast.engine.declared.polls import USUAL_SAMPLE
 from seatcast.engine.errors import listed
 from seatcast.engine.opinion.trend import report
 from seatcast.engine.opinion.trend.fitting import conclude, pool
 from seatcast.engine.opinion.trend.readings import Evidence, check_polls, read
 from seatcast.engine.opinion.trend.sampler import centred_on
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.polls import USUAL_SAMPLE
-from seatcast.engine.stages import Inputs, Opinion, OpinionModel
+from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 STALE_DAYS = 60
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from seatcast.engine.declared.polls import USUAL_SAMPLE
 from seatcast.engine.opinion.trend.readings import Readings
 from seatcast.engine.opinion.trend.scale import angle_variance
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.polls import USUAL_SAMPLE
 
 CROWDING_DAYS = 7
 # Pollsters with larger samples lean less, up to this ratio of variances either way.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.geography.baseline import inherit, previous_votes, standing_districts
+from seatcast.engine.declared.election import Election
 from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
+from seatcast.engine.resolved.baseline import inherit, previous_votes, standing_districts
 
 # How far an area's swing is from the whole's.
 AREA_SWING = angle_variance(4)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from seatcast.engine.declared.names import OTHERS, fold
+from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.names import OTHERS, fold
 from seatcast.engine.opinion.trend.places import Places, locate
 from seatcast.engine.opinion.trend.table import tabulate
-from seatcast.engine.polls import USUAL_SAMPLE, Poll
-from seatcast.engine.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs
 
 WINDOW_DAYS = 1500
 MOST_NAMES = 200

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend.outlook import drift_growth
 from seatcast.engine.opinion.trend.pooling import Pooled
 from seatcast.engine.opinion.trend.readings import Evidence
 from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
 from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.polls import Poll
 
 MOST_DAYS_AFTER_POLLS = 366
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from jax import lax
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.opinion.trend.belief import Belief
-from seatcast.engine.pytrees import pytree
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float, PRNGKeyArray

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from seatcast.engine.options import Limits, Options
+from seatcast.engine.declared.options import Limits, Options
 
 SIZE_RANGE = (0.05, 30.0)
 PULL_RANGE = (-3.0, 3.0)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seatcast.engine.election import Election
-from seatcast.engine.names import OTHERS
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend.places import where_standing
-from seatcast.engine.polls import Poll
 
 SPLIT_HALF_LIFE_DAYS = 60
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.ballot import Ballot, lay_out
-from seatcast.engine.election import District, Election
-from seatcast.engine.geography.baseline import inherit
+from seatcast.engine.declared.election import District, Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.geography.swing.centre import group_means
 from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.geography.swing.night.field import Field, Runner
-from seatcast.engine.geography.swing.results import Results
 from seatcast.engine.geography.swing.terrain import KNEE, reach
-from seatcast.engine.names import OTHERS
+from seatcast.engine.resolved.ballot import Ballot, lay_out
+from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.results import Results
 
 # Room for new names, so that they leave the shape of the compiled kernel as it is.
 SPARE_NAMES = 64

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from seatcast.engine.geography.swing.matched import Matched
     from seatcast.engine.geography.swing.night.count import Count
     from seatcast.engine.geography.swing.volatility import Volatility
-    from seatcast.engine.stages import Opinion, ShareSampler
+    from seatcast.engine.resolved.stages import Opinion, ShareSampler
 
 OPINION_DRAWS = 2048
 MOST_OPINION_FACTORS = 256

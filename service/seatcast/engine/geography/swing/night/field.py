@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.geography.baseline import region_numbers
 from seatcast.engine.geography.swing.layout import Layout, least_national_share
-from seatcast.engine.geography.swing.results import Report, Results
-from seatcast.engine.names import OTHERS
+from seatcast.engine.resolved.baseline import region_numbers
+from seatcast.engine.resolved.results import Report, Results
 
 # Room for new candidates in each district, so that they leave the shape of the compiled kernel as it is.
 SPARE_SLOTS = 3

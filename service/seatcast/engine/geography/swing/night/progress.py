@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from seatcast.engine.election import Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.night.count import Count
-from seatcast.engine.geography.swing.results import Report, Results
+from seatcast.engine.resolved.results import Report, Results
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine import sampling
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import highest
 from seatcast.engine.geography.swing.noise import LEAST_ROOT, laplace
 from seatcast.engine.geography.swing.totals import Totals
-from seatcast.engine.pytrees import pytree
-from seatcast.engine.reductions import highest
-from seatcast.engine.stages import Votes
+from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Bool, Float, PRNGKeyArray

@@ -10,10 +10,10 @@ from seatcast.engine.geography.swing.night.field import read_field
 from seatcast.engine.geography.swing.night.posterior import BANK, condition
 from seatcast.engine.geography.swing.night.progress import count_so_far, overturned_calls
 from seatcast.engine.geography.swing.night.sampler import Night
-from seatcast.engine.geography.swing.results import Results
 from seatcast.engine.geography.swing.totals import lay_totals
 from seatcast.engine.geography.swing.volatility import Volatility
-from seatcast.engine.stages import Inputs, Opinion, Spread
+from seatcast.engine.resolved.results import Results
+from seatcast.engine.resolved.stages import Inputs, Opinion, Spread
 
 
 def spread_night(

@@ -1,0 +1,168 @@
+"""The arithmetic that the rule kernels are written against.
+
+A kernel asks its clerk for loops, lots and the few operations in which number types differ. So the same code
+is compiled in float32 for a simulation, and runs at once on fractions for an exact count.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from seatcast.engine.arrays import reductions, sampling
+
+if TYPE_CHECKING:
+    from jaxtyping import PRNGKeyArray
+
+State = TypeVar("State")
+Values = Any
+"""An array of the clerk's kind, with draws on the last axis."""
+
+FOLDS = 8
+"""A slab too wide to add row by row is first added up in this many parts."""
+
+
+class Clerk(ABC):
+    xp: Any
+    slack: float
+    """The relative difference below which two figures are equal."""
+
+    def __init__(self, ties: Sequence[str], whole_votes: bool) -> None:
+        self.ties = tuple(tie for tie in ties if tie != "lot")
+        self.whole_votes = whole_votes
+
+    @abstractmethod
+    def number(self, value: Any) -> Values:
+        """A figure of the rule, or an array of them, fit to compute with."""
+
+    @abstractmethod
+    def rough(self, values: Values) -> Values:
+        """Floats, for a search that only needs to come close."""
+
+    @abstractmethod
+    def floor(self, values: Values) -> Values:
+        """Rounded down, in a type that is quick to go on with."""
+
+    @abstractmethod
+    def add_up(self, values: Values, group: Values, groups: int) -> Values: ...
+
+    @abstractmethod
+    def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
+        """Random positive integers, all different within a draw."""
+
+    @abstractmethod
+    def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
+        """Those of `tied` with the highest keys, then by lot: at least one, and at most `wanted`."""
+
+    @abstractmethod
+    def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State: ...
+
+    @abstractmethod
+    def loop(
+        self, going: Callable[[State], Any], step: Callable[[Any, State], State], state: State, most: int
+    ) -> State:
+        """Step while `going` holds in any draw, and never more than `most` times."""
+
+    def note(self, record: object) -> None:
+        """Only an exact count keeps records, from which it explains itself."""
+
+    def at_least(self, values: Values, bound: Values) -> Values:
+        return values >= (bound * (1 - self.slack) if self.slack else bound)
+
+    def keep(self, values: State) -> State:
+        """Values that are worked out once, however many times they are read."""
+        return values
+
+    def total(self, slab: Values) -> Values:
+        return slab.sum(axis=0)
+
+    def highest(self, slab: Values) -> Values:
+        return slab.max(axis=0)
+
+    def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
+        """The total of a figure that is worked out row by row from a tree of slabs."""
+        return figure(slabs).sum(axis=0)
+
+    def divide(self, values: Values, by: Values) -> Values:
+        """For ratios whose top is zero wherever their bottom is."""
+        return values / self.xp.where(by > 0, by, 1)
+
+
+class FastClerk(Clerk):
+    xp = jnp
+    slack = 5e-7
+
+    def __init__(self, key: PRNGKeyArray, ties: Sequence[str], whole_votes: bool) -> None:
+        super().__init__(ties, whole_votes)
+        self._key = jax.random.key_data(key)
+        self._urns = itertools.count()
+
+    def keep(self, values: State) -> State:
+        return lax.optimization_barrier(values)
+
+    def total(self, slab: Values) -> Values:
+        return reductions.total(slab)
+
+    def highest(self, slab: Values) -> Values:
+        return reductions.highest(slab)
+
+    def total_of(self, figure: Callable[[State], Values], slabs: State) -> Values:
+        def rows(start: int, stop: int) -> Values:
+            # Slicing the inputs, and not the figures, spares writing the figures to memory.
+            return figure(jax.tree.map(lambda slab: lax.slice_in_dim(slab, start, stop), slabs))
+
+        width = len(jax.tree.leaves(slabs)[0])
+        height = 1 if width <= reductions.MOST_UNROLLED else -(-width // FOLDS)
+        folded = reduce(
+            lax.add, (rows(start, start + height) for start in range(0, width - height + 1, height))
+        )
+        total = folded[0] if height == 1 else self.total(self.keep(folded))
+        return total + self.total(rows(width - width % height, width)) if width % height else total
+
+    def number(self, value: Any) -> Values:
+        return value
+
+    def rough(self, values: Values) -> Values:
+        return values.astype(np.float32)
+
+    def floor(self, values: Values) -> Values:
+        return jnp.floor(values)
+
+    def add_up(self, values: Values, group: Values, groups: int) -> Values:
+        return jax.ops.segment_sum(values.astype(np.int32), group, groups, mode="promise_in_bounds")
+
+    def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
+        rows = math.prod(shape[:-1])
+        row = np.arange(rows, dtype=np.uint32).reshape(*shape[:-1], 1)
+        draw = np.arange(shape[-1], dtype=np.uint32) + (jnp.uint32(turn) << 16)
+        left, right = jnp.broadcast_arrays(row + np.uint32(next(self._urns) << 20), draw)
+        random, _ = sampling.threefry(self._key, left, right)
+        return (((random >> (rows.bit_length() + 1)) << rows.bit_length()) + row + 1).astype(np.int32)
+
+    def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
+        for key in keys:
+            key = jnp.where(tied, key, -np.inf)
+            tied &= key == key.max(axis=0)
+        lots = self.keep(self.lots(tied.shape, turn) * tied)
+        return lots == jnp.maximum(self.highest(lots), 1)
+
+    def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State:
+        return lax.fori_loop(0, times, step, state)
+
+    def loop(
+        self, going: Callable[[State], Any], step: Callable[[Any, State], State], state: State, most: int
+    ) -> State:
+        return lax.while_loop(
+            lambda carry: (carry[0] < most) & jnp.any(going(carry[1])),
+            lambda carry: (carry[0] + 1, step(*carry)),
+            (0, state),
+        )[1]

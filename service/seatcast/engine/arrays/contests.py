@@ -1,0 +1,105 @@
+"""A ragged table of who stands where, laid out for the kernels.
+
+Contests of like width share a bucket, and a bucket is a dense `[width, contest]` slab of one flat candidacy
+axis. Values by candidacy, with draws last, then split into slabs without a copy, and cost follows the
+candidacies rather than contests × names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine.arrays.pytrees import pytree, static
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Shaped
+
+MOST_BUCKETS = 4
+# A further bucket lengthens compiling, so it must spare this share of the slots.
+BUCKET_COST = 0.2
+
+
+@pytree
+class Contests:
+    """Districts, or the constituencies of a mixed system."""
+
+    party: np.ndarray
+    """By candidacy: the row in `Ballot.names`. Padding belongs to the last row, the others."""
+    contest: np.ndarray
+    """By candidacy: the contest's position in the election."""
+    real: np.ndarray
+    """By candidacy: false for padding, whose votes must be zero."""
+    votes: np.ndarray
+    """By candidacy: the votes that the table was laid out from."""
+    order: np.ndarray
+    """The contests' positions in the election, bucket after bucket."""
+    shapes: tuple[tuple[int, int], ...] = static()
+    """Each bucket's width and number of contests."""
+
+    def split(self, values: Shaped[Array, "candidacy ..."]) -> list[Shaped[Array, "width contest ..."]]:
+        ends = np.cumsum([width * count for width, count in self.shapes])
+        return [
+            values[end - width * count : end].reshape(width, count, *values.shape[1:])
+            for end, (width, count) in zip(ends, self.shapes, strict=True)
+        ]
+
+    def join(self, slabs: Sequence[Shaped[Array, "width contest ..."]]) -> Shaped[Array, "candidacy ..."]:
+        return jnp.concatenate([slab.reshape(-1, *slab.shape[2:]) for slab in slabs])
+
+    def join_contests(self, parts: Sequence[Shaped[Array, "contest ..."]]) -> Shaped[Array, "contest ..."]:
+        """One array for each bucket, as values in the election's order."""
+        return jnp.concatenate(parts)[self.order.argsort()]
+
+
+def lay_out_contests(
+    tables: Sequence[Mapping[int, float]], others: int, least_widths: Sequence[int] | None = None
+) -> Contests:
+    """Lay out each contest's votes, given by party row. Within a contest the given order is kept."""
+    widths = np.array([max(len(table), 1) for table in tables])
+    widths = widths if least_widths is None else np.maximum(widths, least_widths)
+    limits = _bucket_widths(widths)
+    bucket_of = np.searchsorted(limits, widths)
+    members = [np.flatnonzero(bucket_of == bucket) for bucket in range(len(limits))]
+    entries = [list(table.items()) for table in tables]
+    slots = [
+        (contest, *entries[contest][slot], True)
+        if slot < len(entries[contest])
+        else (contest, others, 0, False)
+        for width, contests in zip(limits, members, strict=True)
+        for slot in range(width)
+        for contest in contests
+    ]
+    contest, party, votes, real = zip(*slots, strict=True)
+    return Contests(
+        party=np.array(party, np.int32),
+        contest=np.array(contest, np.int32),
+        real=np.array(real),
+        votes=np.array(votes, np.float64),
+        order=np.concatenate(members).astype(np.int32),
+        shapes=tuple((width, len(contests)) for width, contests in zip(limits, members, strict=True)),
+    )
+
+
+def _bucket_widths(widths: np.ndarray) -> tuple[int, ...]:
+    """The bucket widths, in rising order, that waste the fewest slots."""
+    distinct, counts = np.unique(widths, return_counts=True)
+    below = np.concatenate([[0], counts.cumsum()])
+    penalty = BUCKET_COST * widths.sum()
+
+    @cache
+    def best(end: int, buckets: int) -> tuple[float, tuple[int, ...]]:
+        if end == 0:
+            return 0, ()
+        width = int(distinct[end - 1])
+        choices = []
+        for start in range(end if buckets > 1 else 1):
+            cost, narrower = best(start, buckets - 1)
+            choices.append((cost + penalty + width * (below[end] - below[start]), (*narrower, width)))
+        return min(choices)
+
+    return best(len(distinct), MOST_BUCKETS)[1]

@@ -1,0 +1,32 @@
+"""Sharing independent parts of one piece of work among machines."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class Crew(Protocol):
+    @property
+    def size(self) -> int:
+        """How many workers there are."""
+
+    def run(self, parts: Sequence[Callable[..., T]], progress: Progress) -> list[T]:
+        """Each `part(progress=...)`, in order.
+
+        A part is a `partial` of one of the engine's functions, holding arrays and the engine's dataclasses.
+        Sending one costs about a tenth of a second, and it may run twice.
+        """
+
+
+class Alone:
+    size = 1
+
+    def run(self, parts: Sequence[Callable[..., T]], progress: Progress) -> list[T]:
+        share = 1 / max(len(parts), 1)
+        return [
+            part(progress=part_of(progress, at * share, (at + 1) * share)) for at, part in enumerate(parts)
+        ]
+
+
+ALONE = Alone()

@@ -1,0 +1,327 @@
+"""An election's rule and ballot as the arrays that the count needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from seatcast.engine.arrays.clerk import Clerk, Values
+from seatcast.engine.arrays.groups import Groups, group_by, groups_of, number_pairs
+from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.counting.races import NO_CAP
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.rule import Rule, Scope
+from seatcast.engine.declared.rule_checks import districts_contested, individuals
+from seatcast.engine.declared.sizes import area_numbers
+from seatcast.engine.resolved.ballot import Ballot
+
+UNRANKED = 10**6
+
+
+@pytree
+class Pools:
+    """Lists that are added up, such as a party's within a region, and the areas in which they compete."""
+
+    lists: Groups | None
+    """The candidacies of each pool; None where each is a pool by itself."""
+    areas: Groups
+    """The pools of each area."""
+    party: np.ndarray
+    """By pool."""
+    seats: np.ndarray
+    """By area: the seats that a quota of its votes refers to."""
+
+    def total(self, clerk: Clerk, values: Values) -> Values:
+        return values if self.lists is None else self.lists.total(clerk, values)
+
+    def spread(self, values: Values) -> Values:
+        return values if self.lists is None else values[self.lists.group]
+
+
+@pytree
+class FirstVotes:
+    constituencies: Groups
+    party: np.ndarray
+    can_win: np.ndarray
+    candidacy: np.ndarray
+    """By first-vote candidacy: that of the same name in the district."""
+
+
+@pytree
+class OpenLists:
+    candidacy: np.ndarray
+    """By candidate."""
+    rank: np.ndarray
+    known: np.ndarray
+    """By candidacy: whether its candidates are given."""
+    rivals: Groups
+    """The candidates who compete for the same seats."""
+    rivalry: np.ndarray
+    """By candidacy: its group in `rivals`, or the last, empty one."""
+    districts: Groups | None
+    """The candidates of each district, for a rule that falls back on the top candidates."""
+
+
+@pytree
+class Regions:
+    parties: Pools
+    """Each party's pools of the region scope, in the place of its lists."""
+    seats: np.ndarray
+    """By region: its levelling seats."""
+
+
+@pytree
+class SecondVotes:
+    """By entry of the districts' `second_votes_of`."""
+
+    lists: Groups
+    """The entries of each candidacy."""
+    independent: np.ndarray
+    """The candidacy whose win sets the votes aside."""
+    votes: np.ndarray
+    of_list: np.ndarray
+
+
+@pytree
+class Layout:
+    """Arrays by item have a last axis of one, to broadcast over draws."""
+
+    rule: Rule = static()
+    whole_votes: bool = static()
+    districts: Groups
+    seats: np.ndarray
+    """By district: those shared by the rule's `method`."""
+    house: np.ndarray
+    """By area of the compensation."""
+    party: np.ndarray
+    lone_list: np.ndarray | None
+    """By party, where there is one district: its candidacy, or -1."""
+    can_win: np.ndarray
+    blank: np.ndarray
+    """By candidacy: its district's blank ballots for each valid vote."""
+    rank: np.ndarray
+    """By party."""
+    list_rank: np.ndarray
+    own_percent: np.ndarray | None
+    """By party: its own threshold, or -1."""
+    scopes: Mapping[Scope, Pools]
+    alliances: Pools | None
+    given_seats: np.ndarray | None
+    """By candidacy: constituencies taken as won."""
+    lengths: np.ndarray | None
+    """By candidacy: the seats that the list can fill."""
+    individual: np.ndarray | None
+    """By candidacy, as are the next three; each is None where it would set none apart."""
+    everywhere: np.ndarray | None
+    """Whether its party stands in every district."""
+    levelled: np.ndarray | None
+    """Whether its district is inside the compensation."""
+    apart: np.ndarray | None
+    """Whether it keeps its seats, and takes no part in the compensation."""
+    regions: Regions | None
+    second_votes: SecondVotes | None
+    first_votes: FirstVotes | None
+    open_lists: OpenLists | None
+    cells: np.ndarray | None
+    """By party and district: the candidacy or -1, for a biproportional rule."""
+
+    def by_party(self, clerk: Clerk, counts: Values) -> Values:
+        if self.lone_list is None:
+            return clerk.add_up(counts, self.party, len(self.rank))
+        return counts[self.lone_list] * (self.lone_list >= 0)[:, None]
+
+
+def lay_out_count(election: Election, ballot: Ballot) -> Layout:
+    rule, table, plan = election.rule, ballot.districts, election.seat_plan
+    seats = np.array(plan.districts, np.int32)[:, None]
+    own = [-1 if party.threshold_percent is None else party.threshold_percent for party in election.parties]
+    ranks = [UNRANKED if party.tie_order is None else party.tie_order for party in election.parties]
+    alliances = _alliances(election, ballot, seats)
+    cells = (
+        np.full((len(ballot.names), len(seats)), -1, np.int32)
+        if rule.biproportional or len(seats) == 1
+        else None
+    )
+    if cells is not None:
+        cells[table.party[table.real], table.contest[table.real]] = np.flatnonzero(table.real)
+    rank = _by_party(ballot, ranks, UNRANKED).astype(np.int32)
+    scopes = {scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))}
+    levelled = np.array([district.levelled for district in election.districts])[table.contest, None]
+    individual = _individuals(election, ballot)
+    apart = ~levelled | (individual & (rule.compensation is not None and not rule.compensation.individuals))
+    lengths = _by_candidacy(election, ballot, [district.lengths for district in election.districts], NO_CAP)
+    if individual.any():
+        lengths = np.minimum(np.where(individual, 1, NO_CAP), NO_CAP if lengths is None else lengths).astype(
+            np.int32
+        )
+    return Layout(
+        rule=rule,
+        whole_votes=ballot.counted,
+        districts=groups_of(table),
+        seats=seats,
+        house=np.array(plan.areas, np.int32)[:, None],
+        party=table.party,
+        lone_list=cells[:, 0] if cells is not None and len(seats) == 1 else None,
+        can_win=(ballot.can_win[table.party] & table.real)[:, None],
+        blank=ballot.blank[table.contest, None],
+        rank=rank,
+        list_rank=_list_ranks(election, ballot, rank[table.party]),
+        own_percent=_by_party(ballot, own, -1) if max(own, default=-1) >= 0 else None,
+        scopes=scopes,
+        alliances=alliances,
+        given_seats=_by_candidacy(
+            election, ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
+        ),
+        lengths=lengths,
+        individual=individual if individual.any() else None,
+        everywhere=_everywhere(election, ballot, levelled),
+        levelled=None if levelled.all() else levelled,
+        apart=apart if apart.any() else None,
+        regions=_regions(election, scopes),
+        second_votes=_second_votes(election, ballot),
+        first_votes=_first_votes(ballot),
+        open_lists=_open_lists(rule, ballot, alliances),
+        cells=cells if rule.biproportional else None,
+    )
+
+
+def _by_party(ballot: Ballot, declared: Sequence[float], rest: float) -> np.ndarray:
+    return np.array([*declared, *[rest] * (len(ballot.names) - len(declared))], float)[:, None]
+
+
+def _candidacy(election: Election, ballot: Ballot, district: int, name: str) -> int | None:
+    found = ballot.candidacies
+    return found.get((district, name), found.get((district, election.identify(name) or name)))
+
+
+def _by_candidacy(
+    election: Election, ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int
+) -> np.ndarray | None:
+    if not any(tables):
+        return None
+    values = np.full((len(ballot.districts.party), 1), rest, np.int32)
+    for district, table in enumerate(tables):
+        for name, value in table.items():
+            if (slot := _candidacy(election, ballot, district, name)) is not None:
+                values[slot] = value
+    return values
+
+
+def _list_ranks(election: Election, ballot: Ballot, ranks: np.ndarray) -> np.ndarray:
+    tables = [district.precincts_led for district in election.districts]
+    if (led := _by_candidacy(election, ballot, tables, 0)) is None:
+        return ranks
+    return np.where(np.array(list(map(bool, tables)))[ballot.districts.contest, None], UNRANKED - led, ranks)
+
+
+def _individuals(election: Election, ballot: Ballot) -> np.ndarray:
+    people = individuals(election, ballot.names)
+    return np.array([name in people for name in ballot.names])[ballot.districts.party, None]
+
+
+def _everywhere(election: Election, ballot: Ballot, levelled: np.ndarray) -> np.ndarray | None:
+    """Neither a draw with no vote somewhere nor a report that leaves a party out may disqualify it."""
+    if not any(threshold.in_every_district for threshold in election.rule.thresholds):
+        return None
+    table = ballot.districts
+    stands = (table.votes > 0) & levelled[:, 0]
+    on_ballot = np.bincount(table.party, stands, len(ballot.names)) == len(set(table.contest[stands]))
+    stood, districts = districts_contested(election)
+    stated = {party.id for party in election.parties if party.stands_in is not None}
+    in_tables = [0 < stood[name] == districts and name not in stated for name in ballot.names]
+    return (on_ballot | in_tables)[table.party, None] | ~levelled
+
+
+def _regions(election: Election, scopes: Mapping[Scope, Pools]) -> Regions | None:
+    if not (seats := election.seat_plan.regions) or (nation := scopes["nation"]).lists is None:
+        return None
+    lists = group_by(np.searchsorted(nation.party, scopes["region"].party), len(nation.party))
+    return Regions(replace(nation, lists=lists), np.array(seats, np.int32)[:, None])
+
+
+def _second_votes(election: Election, ballot: Ballot) -> SecondVotes | None:
+    rule, find = election.rule.compensation, partial(_candidacy, election, ballot)
+    entries = [
+        (*slots, votes, district.votes[name])
+        for at, district in enumerate(election.districts)
+        for independent, table in district.second_votes_of.items()
+        for name, votes in table.items()
+        if None not in (slots := (find(at, name), find(at, independent)))
+    ]
+    if not (entries and rule and rule.sets_aside_second_votes):
+        return None
+    lists, winners, given, of_list = map(np.array, zip(*entries, strict=True))
+    return SecondVotes(
+        group_by(lists, len(ballot.districts.party)), winners, given[:, None], of_list[:, None]
+    )
+
+
+def _scopes_of(rule: Rule) -> Iterator[Scope]:
+    for threshold in rule.thresholds:
+        yield from (hurdle.scope for hurdle in (threshold, *threshold.all_of, *threshold.any_of))
+    if rule.compensation:
+        yield rule.compensation.scope
+        if rule.compensation.placing == "by-region":
+            yield "region"
+
+
+def _pools(election: Election, ballot: Ballot, scope: Scope) -> Pools:
+    table = ballot.districts
+    area = np.array(area_numbers(election.districts, scope))
+    seats = np.bincount(area, election.seat_plan.weights).astype(np.int32)[:, None]
+    if len(seats) == len(area):
+        return Pools(None, groups_of(table), table.party, seats)
+    pool, example = number_pairs(area[table.contest], table.party)
+    areas = group_by(area[table.contest[example]], len(seats))
+    return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
+
+
+def _alliances(election: Election, ballot: Ballot, seats: np.ndarray) -> Pools | None:
+    table = ballot.districts
+    leader = np.arange(len(table.party))
+    for position, district in enumerate(election.districts):
+        for alliance in (*election.alliances, *district.alliances):
+            members = [
+                ballot.candidacies[position, n] for n in alliance if (position, n) in ballot.candidacies
+            ]
+            leader[members] = min(members, default=0)
+    example, pool = np.unique(leader, return_inverse=True)
+    if len(example) == len(leader):
+        return None
+    areas = group_by(table.contest[example], len(seats))
+    return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
+
+
+def _first_votes(ballot: Ballot) -> FirstVotes | None:
+    table = ballot.constituencies
+    if table is None:
+        return None
+    can_win = ballot.can_win[table.party] & table.real
+    return FirstVotes(groups_of(table), table.party, can_win[:, None], ballot.first_vote_lists.clip(0))
+
+
+def _open_lists(rule: Rule, ballot: Ballot, alliances: Pools | None) -> OpenLists | None:
+    if not ballot.candidates:
+        return None
+    table = ballot.districts
+    candidacy = ballot.candidate_lists
+    known = np.bincount(candidacy, minlength=len(table.party)) > 0
+    label = np.arange(len(known))
+    if alliances and alliances.lists and rule.alliance_split == "candidates":
+        pool = alliances.lists.group
+        complete = np.bincount(pool, ~known) == 0
+        label = np.where(complete[pool], len(known) + pool, label)
+    labels, rivalry = np.unique(label[candidacy], return_inverse=True)
+    falls_back = rule.method is not None and rule.method.quota.if_none_reach == "top-candidates"
+    ranks = [UNRANKED if person.tie_order is None else person.tie_order for _, person in ballot.candidates]
+    return OpenLists(
+        candidacy=candidacy,
+        rank=np.array(ranks, np.int32)[:, None],
+        known=known[:, None],
+        rivals=group_by(rivalry, len(labels) + 1),
+        rivalry=np.where(known, np.searchsorted(labels, label), len(labels)).astype(np.int32),
+        districts=group_by(table.contest[candidacy], len(table.order)) if falls_back else None,
+    )

@@ -1,0 +1,211 @@
+"""Whether an election's table suits its rule, and what the count must leave out for want of data."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from seatcast.engine.declared.rule import Rule
+from seatcast.engine.declared.sizes import direct_seats
+from seatcast.engine.errors import InvalidInput, listed, unknown
+
+if TYPE_CHECKING:
+    from seatcast.engine.declared.election import District, Election, Party
+
+MAX_TABLE_CELLS = 2500
+MOST_HINTS = 10
+# About what a seat takes in a Scottish region.
+NOTABLE_SHARE = 0.05
+# The label alone or after a name, as results print it. "Independent Green Voice" is a party.
+INDIVIDUAL = re.compile(r"(^|\()(individual|independent|ind)\.?\)?$", re.IGNORECASE)
+
+
+def check_against_rule(election: Election) -> None:
+    rule = election.rule
+    if election.alliances:
+        _check_alliances("alliances", rule)
+    for position, district in enumerate(election.districts):
+        try:
+            _check_district(rule, district)
+            _check_tables(election, district)
+        except InvalidInput as error:
+            raise error.inside(f"districts[{position}]") from None
+    if not any(district.levelled for district in election.districts):
+        raise InvalidInput("districts", "At least one must be `levelled`.")
+    if rule.biproportional:
+        names = {*election.party_ids, *election.voted_names}
+        if (cells := len(names) * len(election.districts)) > MAX_TABLE_CELLS:
+            raise InvalidInput(
+                "districts",
+                f"A biproportional table takes {MAX_TABLE_CELLS:,} parties × districts, and this has {cells:,}. "
+                "Put the smallest lists under `others`.",
+            )
+    election.seat_plan  # noqa: B018  (planning refuses sizes that do not add up)
+
+
+def _check_alliances(path: str, rule: Rule) -> None:
+    if rule.method is None or not rule.method.is_proportional or rule.biproportional:
+        raise InvalidInput(
+            path, "This rule pools no votes. To add up parties' seats, name them under `coalitions`."
+        )
+
+
+def _check_district(rule: Rule, district: District) -> None:
+    method, compensation = rule.method, rule.compensation
+    if method and method.type == "plurality" and district.seats - direct_seats(rule, district) > 1:
+        raise InvalidInput(
+            "seats",
+            f"`plurality` fills one seat, not {district.seats}. Use `winner-takes-all` to give all to the winner, "
+            'or {"method": {"type": "dhondt", "most_seats": 1}} to seat the names with most votes.',
+        )
+    if district.constituencies and not rule.constituencies:
+        raise InvalidInput(
+            "constituencies",
+            "This rule has no constituencies. Use a mixed one, such as `germany`, `new-zealand` or `scotland`.",
+        )
+    if district.alliances:
+        _check_alliances("alliances", rule)
+    if compensation and compensation.scope == "region" and district.region is None:
+        raise InvalidInput("region", "The rule compensates by region. Give every district one.")
+    if not district.levelled and not (method and compensation and compensation.scope == "nation"):
+        raise InvalidInput(
+            "levelled", "This rule has no national levelling seats to stay out of. Leave it out."
+        )
+    if district.lengths and method and not method.is_proportional:
+        path = "candidates" if district.candidates else "list_lengths"
+        raise InvalidInput(path, "This rule has no lists. Give the candidates' votes in `votes`.")
+    if district.candidates and rule.constituencies:
+        raise InvalidInput("candidates", "This rule elects nobody by personal votes on a list. Leave it out.")
+    if (
+        district.candidates
+        and compensation
+        and compensation.placing == "none"
+        and compensation.scope != "district"
+    ):
+        raise InvalidInput(
+            "candidates", "This rule does not place its levelling seats. Set `rules.compensation.placing`."
+        )
+
+
+def _check_tables(election: Election, district: District) -> None:
+    for name in district.precincts_led:
+        if name not in district.votes and election.identify(name) is None:
+            raise unknown("precincts_led", "party", name, district.votes)
+    left = dict(district.votes)
+    for name, table in district.second_votes_of.items():
+        if district.votes.get(name):
+            raise InvalidInput("second_votes_of", f"{name!r} has a list, and is no independent. Remove it.")
+        for party, votes in table.items():
+            if party not in left:
+                raise unknown(f"second_votes_of.{name}", "party", party, left)
+            left[party] -= votes
+            if left[party] < 0:
+                raise InvalidInput(
+                    f"second_votes_of.{name}",
+                    f"They are part of the district's `votes`, where {party!r} has fewer.",
+                )
+
+
+def individuals(election: Election, names: Iterable[str]) -> set[str]:
+    """Those declared so and, where the rule has individuals on the list ballot, those labelled so."""
+    declared = {party.id: party.individual for party in election.parties if party.individual is not None}
+    rule = election.rule.compensation
+    return {n for n in names if declared.get(n, rule and rule.individuals and INDIVIDUAL.search(n.strip()))}
+
+
+def rule_warnings(election: Election) -> tuple[str, ...]:
+    return tuple(_warnings(election))
+
+
+def _warnings(election: Election) -> Iterator[str]:
+    rule, districts = election.rule, election.districts
+    if rule.method and any(rule.method.quota.candidate_floors):
+        bare = [d.id for d in districts if not d.candidates or lacks_candidates(election, d)]
+        if bare:
+            yield (
+                "The floors on candidates' personal votes are ignored for lists without `candidates`, in: "
+                f"{listed(bare)}."
+            )
+    if rule.constituencies and not any(district.constituency_count for district in districts):
+        yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
+    lists = {*election.party_ids, *election.voted_names}
+    if not rule.constituencies and any(district.constituency_seats for district in districts):
+        yield "The rule has no constituencies, so `constituency_seats` are not used."
+    elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
+        yield f"Counted as independents, as they hold constituencies and have no list: {listed(alone)}."
+    house = election.seat_plan.house - sum(district.seats for district in districts if not district.levelled)
+    if election.seat_plan.regions_assumed:
+        yield (
+            "The regions' levelling seats are taken to follow their fixed seats, which sways no party's total. "
+            "Give the official ones as `rules.compensation.region_seats`."
+        )
+    yield from _partly_standing(election)
+    if rule.compensation and rule.compensation.usual_seats not in (None, house):
+        yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
+    hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
+    if any(hurdle.scope == "region" for hurdle in hurdles) and any(
+        d.region is None and d.levelled for d in districts
+    ):
+        yield "The rule's threshold looks at regions. Districts without a `region` count as one."
+    yield from _misspelt_parties(election)
+    allied = election.alliances or any(district.alliances for district in districts)
+    if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
+        yield "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal ones."
+
+
+def _partly_standing(election: Election) -> Iterator[str]:
+    """Names whose seats turn on something that their absence from some districts leaves in doubt."""
+    rule = election.rule
+    asks_all = any(threshold.in_every_district for threshold in rule.thresholds)
+    if not asks_all and not (rule.compensation and rule.compensation.individuals):
+        return
+    stood, districts = districts_contested(election)
+    if asks_all:
+        if some := [p.id for p in election.parties if 0 < stood[p.id] < districts and p.stands_in is None]:
+            yield (
+                f"Without votes in every district, these fail the threshold: {listed(some)}. In a forecast, "
+                "`stands_in` says that a party now stands everywhere."
+            )
+    elif districts > 1:
+        local = {name for name in stood if stood[name] == 1 and election.can_win(name)}
+        local -= {*election.party_ids, *individuals(election, local)}
+        tables = ((d.votes, NOTABLE_SHARE * sum(d.votes.values())) for d in election.districts)
+        if strong := sorted(n for votes, least in tables for n in local & votes.keys() if votes[n] > least):
+            yield f"Counted as lists: {listed(strong)}. Declare one that is a person as `individual`."
+
+
+def districts_contested(election: Election) -> tuple[Counter[str], int]:
+    """By name, the levelled districts in whose `votes` it has any; and how many have votes at all."""
+    tables = [d.votes for d in election.districts if d.levelled and any(d.votes.values())]
+    meant = {name: election.identify(name) or name for name in election.voted_names}
+    return Counter(each for t in tables for each in {meant[name] for name in t if t[name]}), len(tables)
+
+
+def lacks_candidates(election: Election, district: District) -> bool:
+    known = {candidate.party for candidate in district.candidates}
+    return any(
+        votes and name not in known and election.can_win(name) for name, votes in district.votes.items()
+    )
+
+
+def absent_parties(election: Election) -> list[Party]:
+    """The declared parties that no district's tables name."""
+    names: set[str] = set()
+    for district in election.districts:
+        names.update(district.votes, district.constituency_seats, *(c.votes for c in district.constituencies))
+    meant = {election.identify(name) for name in names}
+    meant |= {member for group, members in election.groups.items() if group in meant for member in members}
+    return [party for party in election.parties if party.id not in meant]
+
+
+def _misspelt_parties(election: Election) -> Iterator[str]:
+    inherited = {name for party in election.parties for name in party.previous_parties}
+    names = election.voted_names - inherited
+    undeclared = sorted(n for n in names if election.identify(n) is None and election.can_win(n))
+    unexplained = [party for party in absent_parties(election) if not (party.like or party.previous_parties)]
+    for party in unexplained[:MOST_HINTS]:
+        for name in get_close_matches(party.id, undeclared, n=1):
+            yield f"{party.id!r} has no votes, and {name!r} is not declared. If they are one, spell them alike."

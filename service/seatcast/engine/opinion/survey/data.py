@@ -1,0 +1,105 @@
+"""Everything that a survey model is fitted to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.opinion.survey.areas import (
+    Placement,
+    Predictors,
+    code_predictors,
+    find_contested,
+    place_districts,
+)
+from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
+from seatcast.engine.opinion.survey.labels import MISSING, Coded, with_row_counts
+from seatcast.engine.opinion.survey.past_columns import previous_from_columns
+from seatcast.engine.opinion.survey.past_traits import PastTraits, find_past_traits
+from seatcast.engine.opinion.survey.previous import Previous, previous_from_districts
+from seatcast.engine.opinion.survey.samples import Sample, Survey, code_sample, code_survey
+from seatcast.engine.opinion.survey.unnamed import Unnamed, find_unnamed
+from seatcast.engine.resolved.stages import Inputs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SurveyData:
+    frame: Frame
+    survey: Survey
+    turnout_sample: Sample | None
+    """The turnout survey or, failing that, the survey if it asks about turnout."""
+    predictors: Predictors
+    placement: Placement
+    contested: np.ndarray
+    """By area and choice: false where `stands_in` keeps a party, or all of a group, out."""
+    previous: Previous
+    past_traits: PastTraits
+    unnamed: Unnamed | None
+    warnings: tuple[str, ...]
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.survey.choices
+
+
+def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
+    """Code the election's tables. `turnout_column` is the outcome of the turnout survey."""
+    tables, election = inputs.tables, inputs.election
+    for name in ("frame", "survey"):
+        if name not in tables:
+            raise InvalidInput(
+                "model", f"It needs a {name}. Upload one with PUT /v1/elections/{{id}}/{name}."
+            )
+    study = tables.get("turnout-survey")
+    asked = [*tables["survey"].columns, *(() if study is None else set(study.columns) - {turnout_column})]
+
+    warnings: list[str] = []
+    frame = code_frame(tables["frame"], asked)
+    placement = place_districts(election, frame.areas, warnings)
+    survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
+    contested = find_contested(election, placement, survey.choices)
+    survey = _without_impossible_votes(survey, contested, warnings)
+    turnout_sample: Sample = survey
+    if study is not None:
+        require_columns("turnout-survey", study, "area")
+        if turnout_column not in study:
+            raise unknown(
+                "model.turnout_column", "column of the turnout survey", turnout_column, study.columns
+            )
+        turnout_sample = code_sample("turnout-survey", study, frame, turnout_column, warnings)[1]
+    predictors = code_predictors(tables.get("areas"), frame.areas, warnings)
+    previous = previous_from_districts(election, placement, survey.choices).filled_from(
+        previous_from_columns(election, predictors.numbers, survey, len(frame.areas))
+    )
+    past_traits = find_past_traits(election, frame, survey)
+    if np.isnan(previous.turnout).all():
+        previous = replace(previous, turnout=past_traits.turnout_by_area(frame))
+    if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
+        warnings.append(
+            f"The previous election is read from these columns of `areas`: {listed(read)}. "
+            "To give another, set the districts' `votes` and `electors`."
+        )
+    return SurveyData(
+        frame=frame,
+        survey=survey,
+        turnout_sample=None if np.isnan(turnout_sample.turnout).all() else turnout_sample,
+        predictors=predictors,
+        placement=placement,
+        contested=contested,
+        previous=previous,
+        past_traits=past_traits,
+        unnamed=find_unnamed(election, placement, survey, warnings),
+        warnings=tuple(warnings),
+    )
+
+
+def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: list[str]) -> Survey:
+    impossible = (survey.area != MISSING) & (survey.vote != MISSING) & ~contested[survey.area, survey.vote]
+    if not impossible.any():
+        return survey
+    rows = Coded(survey.choices, survey.vote[impossible]).rows_by_level()
+    named = with_row_counts({choice: count for choice, count in rows.items() if count})
+    if (impossible | (survey.vote == MISSING)).all():
+        raise InvalidInput("survey.vote", f"No party stands where it is named: {named}. Check `stands_in`.")
+    warnings.append(f"In the survey, votes for a party where it does not stand count as blank: {named}.")
+    return replace(survey, vote=np.where(impossible, MISSING, survey.vote))

@@ -1,0 +1,45 @@
+"""The forest model's named settings."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from seatcast.engine.declared.options import Limits, Options
+from seatcast.engine.opinion.survey.frames.options import Imputation
+
+MOST_ROWS_A_TREE = 30_000
+_QUICK_IMPUTATION = Imputation(trees=10, rounds=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importance(Options):
+    permutations: Annotated[int, Limits(ge=1, le=1000)] = 100
+    """Refits on a shuffled outcome. The smallest p-value is 1 / (1 + this)."""
+    trees: Annotated[int, Limits(ge=10, le=500)] = 50
+    """In each of those forests, and in the one that is held against them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """`Forest`'s options, with nothing left open that the settings decide."""
+
+    trees: int = 400
+    sample_fraction: float = 1 / 3
+    turnout_node_size: int = 30
+    vote_node_fraction: float = 0.1
+    turnout_weights: bool = True
+    cell_draws: int = 0
+    anchor: bool = True
+    shared_error: bool = True
+    swing_by_area: bool = True
+    imputation: Imputation | Literal["paper"] = _QUICK_IMPUTATION
+    imputations: int = 5
+    periods_ahead: int | None = None
+    importance: bool | Importance = False
+
+    @property
+    def importance_test(self) -> Importance | None:
+        return Importance() if self.importance is True else self.importance or None
+
+
+_PAPER = Recipe(trees=1500, cell_draws=500, anchor=False, shared_error=False, swing_by_area=False)
+RECIPES = {"default": Recipe(), "paper": _PAPER, "paper-no-turnout": replace(_PAPER, turnout_weights=False)}

@@ -1,0 +1,127 @@
+"""Building a frame: correct, stack, impute, rake each area, aggregate (Cerina and Duch, 2021)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from seatcast.engine.arrays.crew import Progress, no_progress, part_of
+from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.opinion.survey.frame import MAX_CELLS, distinct_rows
+from seatcast.engine.opinion.survey.frames.features import AREA
+from seatcast.engine.opinion.survey.frames.imputation import impute
+from seatcast.engine.opinion.survey.frames.margins import Targets, warn_of_gaps
+from seatcast.engine.opinion.survey.frames.options import spell_out
+from seatcast.engine.opinion.survey.frames.plan import Plan
+from seatcast.engine.opinion.survey.frames.raking import Raked, rake
+from seatcast.engine.opinion.survey.frames.report import BuildReport, Gaps, MarginReport, StackedSource
+from seatcast.engine.opinion.survey.frames.sources import Layout, People
+from seatcast.engine.opinion.survey.labels import MISSING
+
+
+def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFrame, BuildReport]:
+    options, layout, rng = plan.options, plan.layout, np.random.default_rng(plan.options.seed)
+    with one_blas_thread():
+        stacked, sources = _stack(rng, plan, part_of(progress, 0, 0.1))
+        imputed = impute(
+            rng,
+            stacked.codes,
+            plan.features,
+            spell_out(options.imputation),
+            stacked.weights,
+            part_of(progress, 0.1, 0.9),
+        )
+
+    # Equal rows get equal multipliers, so adding them up before raking gives the same frame.
+    cell = distinct_rows(imputed.codes.T)
+    rows = np.bincount(cell)
+    cells = np.empty((len(rows), len(layout.columns)), np.int16)
+    cells[cell] = imputed.codes
+    mass, area = np.bincount(cell, stacked.weights), cells[:, AREA]
+    totals = np.bincount(plan.census.codes[:, AREA], plan.census.counts)
+    people = People(cells, mass * (totals / np.bincount(area, mass))[area])
+    raked, margins = _rake(
+        layout, people, rows, [*plan.targets.values()], options.cap, part_of(progress, 0.9, 1)
+    )
+    if len(lost := np.flatnonzero(np.bincount(area, raked.weights) == 0)):
+        raise InvalidInput(
+            "margins",
+            f"No row in {listed(layout.areas[a] for a in lost)} fits every margin. Check the labels of "
+            f"{listed(margin.name for margin in margins if margin.dropped_rows)} against the samples'.",
+        )
+
+    kept = raked.weights > 0
+    if kept.sum() > MAX_CELLS:
+        raise InvalidInput(
+            "traits", f"They make {kept.sum():,} cells. The limit is {MAX_CELLS:,}: name fewer."
+        )
+    columns = enumerate(layout.columns.items())
+    frame = pd.DataFrame(
+        {name: pd.Categorical.from_codes(cells[kept, c], pd.Index(levels)) for c, (name, levels) in columns}
+    )
+    blanks = (stacked.codes == MISSING).sum(axis=0)
+    return frame.assign(count=raked.weights[kept]), BuildReport(
+        rows=len(cell),
+        cells=len(frame),
+        areas=len(layout.areas),
+        population=float(raked.weights.sum()),
+        traits={name: list(levels) for name, levels in layout.traits.items()},
+        sources=sources,
+        imputation_rounds=imputed.rounds,
+        imputed=[Gaps([*layout.columns][c], int(blanks[c]), error) for c, error in imputed.errors.items()],
+        raking_passes=raked.passes,
+        raking_settled=raked.settled,
+        margins=margins,
+        warnings=[*plan.warnings, *warn_of_gaps(margins, len(cell))],
+    )
+
+
+def _stack(rng: np.random.Generator, plan: Plan, progress: Progress) -> tuple[People, list[StackedSource]]:
+    parts, sources = [], []
+    for name, people in plan.samples.items():
+        corrected_to: list[MarginReport] = []
+        if name in plan.options.correct:
+            people, corrected_to = _correct(rng, plan, name, progress)
+        parts.append(people)
+        sources.append(StackedSource(name, "sample", len(people.codes), corrected_to))
+    drawn = plan.census.codes.repeat(plan.census_rows, axis=0)
+    parts.append(People(drawn, np.ones(len(drawn))))
+    sources.append(StackedSource(plan.census.name, "census", len(drawn), []))
+    return People(
+        np.concatenate([p.codes for p in parts]), np.concatenate([p.weights for p in parts])
+    ), sources
+
+
+def _correct(
+    rng: np.random.Generator, plan: Plan, name: str, progress: Progress
+) -> tuple[People, list[MarginReport]]:
+    """A bootstrap of the sample's own rows, gaps and all, with its raking weights as the chances."""
+    people, options = plan.samples[name], plan.options
+    asked = (people.codes != MISSING).any(axis=0)
+    features = [feature for feature in plan.features if asked[feature.column]]
+    codes = np.where(asked, people.codes, 0)
+    filled = impute(rng, codes, features, spell_out(options.imputation), people.weights, progress).codes
+    against = [plan.targets[margin] for margin in options.correct[name]]
+    rows = np.ones(len(filled))
+    raked, reports = _rake(plan.layout, People(filled, people.weights), rows, against, options.correction_cap)
+    if not raked.weights.any():
+        raise InvalidInput(f"correct.{name}", "No row of the sample fits these margins. Check their labels.")
+    picks = rng.choice(len(filled), len(filled), p=raked.weights / raked.weights.sum())
+    return People(people.codes[picks], rows), reports
+
+
+def _rake(
+    layout: Layout,
+    people: People,
+    rows: np.ndarray,
+    targets: Sequence[Targets],
+    cap: float,
+    progress: Progress = no_progress,
+) -> tuple[Raked, list[MarginReport]]:
+    margins = [table.margin(people.codes, len(layout.areas)) for table in targets]
+    raked = rake(margins, cap, people.weights, people.codes[:, AREA], progress)
+    return raked, [
+        table.report(margin, raked.weights, rows, layout.columns)
+        for table, margin in zip(targets, margins, strict=True)
+    ]

@@ -1,0 +1,29 @@
+"""What the models that post-stratify a survey have in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from seatcast.engine.declared.options import Name
+from seatcast.engine.resolved.stages import Inputs, OpinionModel
+
+if TYPE_CHECKING:
+    from seatcast.engine.opinion.survey.data import SurveyData
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveyModel(OpinionModel):
+    tables: ClassVar[tuple[str, ...]] = ("frame", "survey", "turnout-survey", "areas")
+    slow: ClassVar[bool] = True
+
+    turnout_column: Name = "turnout"
+    """The column of the turnout survey that holds its outcome, and is then no predictor."""
+
+    def read(self, inputs: Inputs) -> SurveyData:
+        from seatcast.engine.opinion.survey.data import read_surveys
+
+        return read_surveys(inputs, self.turnout_column)
+
+    def check(self, inputs: Inputs) -> None:
+        self.read(inputs)

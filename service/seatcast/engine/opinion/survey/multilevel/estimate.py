@@ -1,0 +1,182 @@
+"""From a survey to an opinion: turnout, then the vote, then the errors that no regression can see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.opinion.survey import skew
+from seatcast.engine.opinion.survey.anchor import USUAL_TURNOUT, expected_turnout, temper_swing, turnout_error
+from seatcast.engine.opinion.survey.data import SurveyData
+from seatcast.engine.opinion.survey.multilevel.fitting import Fit, Sampler, fit_outcome, swing_spread
+from seatcast.engine.opinion.survey.multilevel.laplace import Normal
+from seatcast.engine.opinion.survey.multilevel.limits import refuse_oversize
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.engine.opinion.survey.multilevel.outcomes import (
+    POINTS,
+    turnout_regression,
+    vote_regression,
+    with_stayed_home,
+)
+from seatcast.engine.opinion.survey.multilevel.regression import Diagnostics, Posterior, Regression
+from seatcast.engine.opinion.survey.multilevel.report import MultilevelReport
+from seatcast.engine.opinion.survey.multilevel.terms import PERIOD, SWING, WEEKLY_DRIFT
+from seatcast.engine.opinion.survey.opinion import to_opinion
+from seatcast.engine.opinion.survey.poststratify import Tallies, Tally, poststratify
+from seatcast.engine.opinion.survey.shared_error import SharedError, add_shared_error
+from seatcast.engine.resolved.stages import Inputs, Opinion
+
+DRAWS = (100, 4000)
+# Cells × choices × draws.
+USUAL_VALUES = 3 * 10**7
+# An area takes as long to draw as this many cells.
+AREA_COST = 10
+RECALL_CONCENTRATION = 4
+WORST_R_HAT = 1.05
+FEWEST_EFFECTIVE_SAMPLES = 100
+
+
+def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
+    data, rng = options.read(inputs), np.random.default_rng(inputs.seed)
+    refuse_oversize(data, options.method)
+    draws = _draws(data)
+    sampler = _sampler(options, draws, rng)
+
+    turnout, voters = _fit_turnout(options, data, sampler, rng, part_of(inputs.progress, 0, 0.25))
+    past_vote = data.past_traits.vote
+    adjustments = (True, False) if past_vote and options.false_recall else (True,)
+    ends = np.linspace(0.25, 0.8, len(adjustments) + 1)
+    votes = [
+        fit_outcome(
+            *vote_regression(options, with_stayed_home(data), voters, adjust),
+            sampler,
+            rng,
+            part_of(inputs.progress, start, end),
+        )
+        for adjust, start, end in zip(adjustments, ends, ends[1:], strict=False)
+    ]
+    # Recall drifts towards today's choice, so adjusting for it in full would hide part of the swing.
+    faulty = RECALL_CONCENTRATION * options.false_recall
+    unadjusted = rng.beta(faulty, RECALL_CONCENTRATION - faulty, draws).astype(np.float32) if votes[1:] else 0
+
+    def predict(cells: slice) -> tuple[np.ndarray, np.ndarray]:
+        shares = votes[0].shares(cells)
+        for other in votes[1:]:
+            shares += unadjusted * (other.shares(cells) - shares)
+        flat = (voters[cells] / data.frame.count[cells]).astype(np.float32)[:, None]
+        return turnout.shares(cells)[:, 0] if turnout else flat, shares
+
+    tallies = poststratify(
+        data.frame, data.placement.voting, predict, len(data.choices), draws, part_of(inputs.progress, 0.8, 1)
+    )
+    # The draws of turnout serve the groups; an area's level and error are known better from elsewhere.
+    level = np.bincount(data.frame.area.codes, voters) / data.frame.adults
+    areas = tallies.areas.with_rates(np.repeat(level[:, None], draws, axis=1), tallies.areas.shares)
+    overlap = skew.overlap(data.frame, data.survey)
+    areas, kept = _with_unseen_errors(options, data, areas, votes[0].scales, overlap, rng)
+
+    diagnostics = _worst([fit.diagnostics for fit in (turnout, *votes) if fit and fit.diagnostics])
+    report = MultilevelReport(
+        method=options.method,
+        overlap=overlap,
+        swing_kept=kept,
+        area_swing_points=POINTS * votes[0].scales[SWING],
+        past_vote=past_vote,
+        scales=votes[0].scales,
+        diagnostics=diagnostics,
+    )
+    warnings = [*_anchor_warnings(data), *_sampler_warnings(diagnostics)]
+    return to_opinion(data, Tallies(areas, tallies.traits), warnings=warnings, report={"multilevel": report})
+
+
+def _draws(data: SurveyData) -> int:
+    """An even number, as large as the frame's size allows."""
+    rows = len(data.frame.count) + AREA_COST * len(data.frame.areas)
+    return int(np.clip(USUAL_VALUES // (rows * len(data.choices)), *DRAWS)) // 2 * 2
+
+
+def _sampler(options: Multilevel, draws: int, rng: np.random.Generator) -> Sampler:
+    def approximately(regression: Regression, normal: Normal, progress: Progress) -> tuple[Posterior, None]:
+        return normal.draw(draws, rng), None
+
+    def exactly(regression: Regression, normal: Normal, progress: Progress) -> tuple[Posterior, Diagnostics]:
+        from seatcast.engine.opinion.survey.multilevel.nuts import sample
+
+        seed = int(rng.integers(2**30))
+        posterior, diagnostics = sample(
+            regression, normal, options.chains, options.warmup, options.samples, seed, progress
+        )
+        picks = np.arange(draws) * posterior.scales.shape[-1] // draws
+        return Posterior(*(part[..., picks] for part in posterior)), diagnostics
+
+    return exactly if options.method == "nuts" else approximately
+
+
+def _fit_turnout(
+    options: Multilevel, data: SurveyData, sampler: Sampler, rng: np.random.Generator, progress: Progress
+) -> tuple[Fit | None, np.ndarray]:
+    """The fit, moved to the turnout that is to be expected in each area, and the voters in each cell."""
+    frame = data.frame
+    if data.turnout_sample is None:
+        return None, frame.count * expected_turnout(data, np.full(len(frame.areas), USUAL_TURNOUT))[
+            frame.area.codes
+        ]
+    fit = fit_outcome(*turnout_regression(options, data, data.turnout_sample), sampler, rng, progress)
+    expected = expected_turnout(data, fit.area_shares()[:, 0])
+    fit = fit.matched_to(np.column_stack([expected, 1 - expected]))
+    return fit, frame.count * fit.at_mean().shares(slice(None))[:, 0, 0]
+
+
+def _with_unseen_errors(
+    options: Multilevel,
+    data: SurveyData,
+    areas: Tally,
+    scales: dict[str, float],
+    overlap: float,
+    rng: np.random.Generator,
+) -> tuple[Tally, float | None]:
+    """Add the survey's national error and weigh its swing, then add the local swing that it cannot show."""
+    drift = scales.get(PERIOD, WEEKLY_DRIFT) * (data.survey.periods.ahead or 0) ** 0.5
+    nation = areas.total(data.placement.voting).shares[0].mean(axis=-1)
+    national = np.hypot(options.national_error_points / POINTS, drift) * swing_spread(nation)
+    areas = add_shared_error(data, areas, replace(turnout_error(data), national=national), rng)
+    areas, kept = temper_swing(data, areas, rng, scales[SWING])
+
+    unseen = skew.unseen_swing(scales[SWING], overlap)
+    areas = skew.shrink_areas(areas, unseen)
+    local = SharedError(area=unseen * swing_spread(areas.shares.mean(axis=-1)))
+    return add_shared_error(data, areas, local, rng), kept
+
+
+def _worst(diagnostics: list[Diagnostics]) -> Diagnostics | None:
+    if not diagnostics:
+        return None
+    return Diagnostics(
+        r_hat=max(each.r_hat for each in diagnostics),
+        effective_samples=min(each.effective_samples for each in diagnostics),
+        divergences=sum(each.divergences for each in diagnostics),
+    )
+
+
+def _anchor_warnings(data: SurveyData) -> Iterator[str]:
+    if np.isnan(data.previous.shares).all():
+        yield "No previous result is known, so the estimates rest on the survey alone. Give the districts' `votes`."
+    if data.turnout_sample is not None and np.isnan(data.previous.turnout).all():
+        yield (
+            "No previous turnout is known. Surveys overstate turnout, so it was lowered by a guess. "
+            "Give the districts' `votes` and `electors`."
+        )
+
+
+def _sampler_warnings(found: Diagnostics | None) -> list[str]:
+    if found is None or (
+        found.r_hat <= WORST_R_HAT
+        and found.effective_samples >= FEWEST_EFFECTIVE_SAMPLES
+        and not found.divergences
+    ):
+        return []
+    return [
+        f"NUTS may not have converged: R-hat is up to {found.r_hat:.2f}, with {found.effective_samples:.0f} "
+        f"effective samples and {found.divergences} divergences. Raise `warmup` and `samples`."
+    ]

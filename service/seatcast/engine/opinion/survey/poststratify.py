@@ -1,0 +1,98 @@
+"""Adding up a model's cells, weighted by population and turnout."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.opinion.survey.frame import Frame
+from seatcast.engine.opinion.survey.labels import MISSING, Coded
+
+BLOCK_VALUES = 2**21
+TINY = 1e-12
+
+Predict = Callable[[slice], tuple[np.ndarray, np.ndarray]]
+"""For a run of the frame's cells: turnout by cell and draw, and shares by cell, choice and draw."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The vote in some groups of people."""
+
+    adults: np.ndarray
+    """By group."""
+    votes: np.ndarray
+    """By group, choice and draw."""
+
+    @property
+    def voters(self) -> np.ndarray:
+        return self.votes.sum(axis=1)
+
+    @property
+    def turnout(self) -> np.ndarray:
+        return self.voters / np.maximum(self.adults, TINY)[:, None]
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.votes / np.maximum(self.votes.sum(axis=1, keepdims=True), TINY)
+
+    def with_rates(self, turnout: np.ndarray, shares: np.ndarray) -> "Tally":
+        return Tally(self.adults, ((self.adults[:, None] * turnout)[:, None] * shares).astype(np.float32))
+
+    def grouped(self, grouping: Coded) -> "Tally":
+        """Groups of these groups, such as zones of areas."""
+        member = _membership([grouping], np.ones(len(self.adults)))
+        votes = member @ self.votes.reshape(len(self.adults), -1)
+        return Tally(member @ self.adults, votes.reshape(-1, *self.votes.shape[1:]))
+
+    def total(self, counted: np.ndarray) -> "Tally":
+        """One group, of those that `counted` marks."""
+        return self.grouped(Coded(("all",), np.where(counted, 0, MISSING)))
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    areas: Tally
+    traits: dict[str, Tally]
+    """By level, over the areas that take part in the election."""
+
+
+def poststratify(
+    frame: Frame,
+    voting: np.ndarray,
+    predict: Predict,
+    choices: int,
+    draws: int,
+    progress: Progress = no_progress,
+) -> Tallies:
+    """Tally every area and every level of every trait. Memory follows the block, not the frame."""
+    counted = voting[frame.area.codes]
+    groupings = [frame.area]
+    groupings += [Coded(t.levels, np.where(counted, t.codes, MISSING)) for t in frame.traits.values()]
+    sizes = [len(grouping.levels) for grouping in groupings]
+    adults, votes = np.zeros(sum(sizes)), np.zeros((sum(sizes), choices * draws))
+    step = max(BLOCK_VALUES // (choices * draws), 1)
+    for start in range(0, len(frame.count), step):
+        cells = slice(start, start + step)
+        turnout, shares = predict(cells)
+        member = _membership([grouping.take(cells) for grouping in groupings], frame.count[cells])
+        present = np.flatnonzero(np.diff(member.indptr))
+        votes[present] += member[present] @ (turnout[:, None] * shares).reshape(len(shares), -1)
+        adults += member.sum(axis=1, dtype=float)
+        progress(min((start + step) / len(frame.count), 1))
+
+    ends = np.cumsum(sizes)[:-1]
+    parts = np.split(votes.astype(np.float32).reshape(-1, choices, draws), ends)
+    areas, *traits = map(Tally, np.split(adults, ends), parts)
+    return Tallies(areas, dict(zip(frame.traits, traits, strict=True)))
+
+
+def _membership(groupings: list[Coded], weight: np.ndarray) -> sparse.csr_array:
+    """A row for each level of each grouping, which holds the weights of its members."""
+    starts = np.cumsum([0, *(len(grouping.levels) for grouping in groupings)])
+    codes = np.stack([grouping.codes for grouping in groupings])
+    which, member = np.nonzero(codes != MISSING)
+    entries = (weight[member].astype(np.float32), (starts[which] + codes[which, member], member))
+    return sparse.csr_array(entries, shape=(starts[-1], len(weight)))

@@ -1,0 +1,169 @@
+"""Fits one model to an election's result, or all three to compare them."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+
+from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
+from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.arrays.estimates import estimate_rows
+from seatcast.engine.errors import listed
+from seatcast.engine.geography.spatial.country import warn_of_shares
+from seatcast.engine.geography.spatial.parameters import SAMPLE_SIZE, Space, family, parameter_names
+from seatcast.engine.geography.spatial.process import BLOCK, Kind, lay_process
+from seatcast.engine.geography.spatial.statistics import describe, distance
+from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Found, Plan
+from seatcast.engine.research.fits.observed import Observed
+from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
+from seatcast.engine.research.fits.posterior import find_posterior
+from seatcast.engine.research.fits.results import Comparison, Contender, Fit, Parameter, Simulated
+from seatcast.engine.research.fits.search import FINALISTS, RERUNS, Search
+from seatcast.engine.research.fits.simulator import Simulator
+
+CHECKS = (4 * BLOCK, BLOCK, BLOCK)
+"""Fresh simulations from the fit's sample, its MAP and its OPT."""
+# A parameter is identified if its 90% interval is less than this part of the prior's.
+IDENTIFIED_WIDTH = 0.5
+NEAR_EDGE = 0.02
+UNUSUAL = 0.01
+FEW_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    report: Fit
+    sample: dict[str, Any]
+    """The columns of the table that a forecast draws its parameters from."""
+    prior_distances: np.ndarray
+
+
+def fit_model(
+    observed: Observed, options: FitOptions, progress: Progress = no_progress, crew: Crew = ALONE
+) -> Fitted:
+    kind, batch = options.geography.type, options.geography.batch
+    space = Space(parameter_names(kind, observed.names), options.priors)
+    budget = options.budget(len(space.names), observed.votes.size)
+    plan = Plan(budget, options.keep, options.tolerance, options.regression, options.unit_covariance(space))
+    process = lay_process(kind, observed.sizes, observed.cell_of, batch)
+    simulator = Simulator(process, observed.sizes, observed.totals)
+    seeds = np.random.default_rng([options.seed, 1])
+    done, in_all = 0, budget + FINALISTS * RERUNS + sum(CHECKS)
+
+    def simulate(points: np.ndarray) -> np.ndarray:
+        nonlocal done
+        part = part_of(progress, done / in_all, (done := done + len(points)) / in_all)
+        return simulator.statistics(space.values(points), int(seeds.integers(2**32)), part, crew)
+
+    search = Search(simulate, observed.statistics, len(observed.names), len(space.names), options.seed)
+    with one_blas_thread():
+        found = METHODS[options.method](search, plan)
+        # Whatever the method, what the result can tell is judged by the sharpest posterior at hand.
+        low, high = find_posterior(search).quantiles(0.05, 0.95)
+    identified = high - low < 0.9 * IDENTIFIED_WIDTH
+    sample = found.posterior.sample(search.rng, SAMPLE_SIZE)
+    points = [
+        np.resize(each, (count, len(low)))
+        for each, count in zip((sample, found.map, found.opt), CHECKS, strict=True)
+    ]
+    checks = np.split(simulate(np.concatenate(points)), np.cumsum(CHECKS)[:-1])
+    average, at_map, at_opt = (
+        Simulated(
+            **vars(describe(runs.mean(0), observed.names)), distance=float(search.distance(runs).mean())
+        )
+        for runs in checks
+    )
+    spread = distance(checks[0], checks[0].mean(0), search.parties)
+    p_as_unusual = float((spread >= search.distance(checks[0].mean(0))).mean())
+    report = Fit(
+        geography=kind,
+        batch=batch,
+        method=options.method,
+        seed=options.seed,
+        parties=observed.names,
+        parameters=_parameters(space, sample, found, identified),
+        observed=describe(observed.statistics, observed.names),
+        simulated=average,
+        simulated_map=at_map,
+        simulated_opt=at_opt,
+        p_as_unusual=p_as_unusual,
+        simulations=done,
+        effective_draws=round(found.posterior.effective),
+        warnings=_warn(space, found, identified, p_as_unusual)
+        + warn_of_shares(np.array(observed.district_size)),
+    )
+    columns = dict(zip(space.names, space.values(sample).T, strict=True))
+    columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}
+    return Fitted(report, columns, search.distances[: search.explored])
+
+
+def check_fit(observed: Observed, options: FitOptions) -> None:
+    """Refuse at once what `fit_model` would."""
+    space = Space(parameter_names(options.geography.type, observed.names), options.priors)
+    options.budget(len(space.names), observed.votes.size)
+    options.unit_covariance(space)
+
+
+def each_model(options: Fitting) -> list[FitOptions]:
+    return [FitOptions(**vars(options), geography=Model(type=kind)) for kind in get_args(Kind)]
+
+
+def compare_models(
+    observed: Observed, options: Fitting, progress: Progress = no_progress, crew: Crew = ALONE
+) -> Comparison:
+    models = each_model(options)
+    fits = [
+        fit_model(observed, model, part_of(progress, at / len(models), (at + 1) / len(models)), crew)
+        for at, model in enumerate(models)
+    ]
+    tolerance = np.quantile(np.concatenate([fit.prior_distances for fit in fits]), USUAL_KEEP)
+    rates = np.array([(fit.prior_distances <= tolerance).mean() for fit in fits])
+    contenders = [
+        Contender(fit.report.geography, float(rate), fit.report.simulated.distance, fit.report)
+        for fit, rate in zip(fits, rates / rates.sum(), strict=True)
+    ]
+    contenders.sort(key=lambda contender: contender.distance)
+    return Comparison(best=contenders[0].geography, observed=fits[0].report.observed, models=contenders)
+
+
+def _parameters(space: Space, sample: np.ndarray, found: Found, identified: np.ndarray) -> dict[str, Any]:
+    parameters: dict[str, Any] = {}
+    modes, best = space.values(found.map).tolist(), space.values(found.opt).tolist()
+    for at, (name, estimate) in enumerate(
+        zip(space.names, estimate_rows(space.values(sample).T), strict=True)
+    ):
+        prior = getattr(space.priors, family(name))
+        parameter = Parameter(
+            **vars(estimate), map=modes[at], opt=best[at], identified=bool(identified[at]), prior=prior
+        )
+        if name == family(name):
+            parameters[name] = parameter
+        else:
+            parameters.setdefault(family(name), {})[name.partition(".")[2]] = parameter
+    return parameters
+
+
+def _warn(space: Space, found: Found, identified: np.ndarray, p_as_unusual: float) -> tuple[str, ...]:
+    warnings, names = [], np.array(space.names)
+    if not identified.all():
+        warnings.append(
+            f"This result does not identify {listed(names[~identified])}: it leaves over half of the prior's "
+            "range open. Use the intervals, not the point estimates."
+        )
+    low, high = found.posterior.quantiles(0.05, 0.95)
+    can_rise = (space.bounds[1] < 1) | (names == "alpha")
+    can_fall = (space.bounds[0] > 0) | (names == "alpha")
+    if (pressed := identified & (((low < NEAR_EDGE) & can_fall) | ((high > 1 - NEAR_EDGE) & can_rise))).any():
+        warnings.append(
+            f"The interval of {listed(names[pressed])} reaches the end of its prior. Widen `priors`."
+        )
+    if p_as_unusual < UNUSUAL:
+        warnings.append(
+            "Even at its best the model rarely gives a result like this one, and its intervals hold only if it "
+            "is right. Set `simulated` beside `observed`, and compare the other models."
+        )
+    if found.posterior.effective < FEW_DRAWS:
+        warnings.append(
+            "The intervals rest on few draws. Raise `simulations`, or use the `sequential` method."
+        )
+    return tuple(warnings)

@@ -1,0 +1,72 @@
+"""Simulates the observed election again, at many sets of parameters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, partial
+from threading import Lock
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
+from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.threads import map_in_threads
+from seatcast.engine.geography.spatial.process import BLOCK, Process
+from seatcast.engine.geography.spatial.statistics import summarise
+
+# Simulations × districts × parties that take about a second, which hides the cost of sending them.
+SHARD_WORK = 3 * 10**6
+_COMPILING = Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    process: Process
+    sizes: np.ndarray
+    """By district."""
+    totals: np.ndarray
+    """By cell and party."""
+
+    def statistics(
+        self, parameters: np.ndarray, seed: int, progress: Progress = no_progress, crew: Crew = ALONE
+    ) -> np.ndarray:
+        """One simulation for each row of `parameters`, whose numbers depend on the seed and the row alone."""
+        blocks = -(-len(parameters) // BLOCK)
+        padded = np.resize(parameters.astype(np.float32), (blocks, BLOCK, parameters.shape[1]))
+        work = len(parameters) * len(self.sizes) * self.totals.shape[1]
+        shards = np.array_split(
+            np.arange(blocks), int(np.clip(work // SHARD_WORK, 1, min(crew.size, blocks)))
+        )
+        parts = [partial(run_blocks, self, padded[shard], seed, int(shard[0])) for shard in shards]
+        return np.concatenate((crew if len(parts) > 1 else ALONE).run(parts, progress))[: len(parameters)]
+
+    def tables(self, parameters: np.ndarray, seed: int, block: int = 0) -> np.ndarray:
+        """Votes by draw, district and party, for one block of parameters."""
+        streams = find_hardware().streams
+        device = streams[block % len(streams)]
+        arguments = self.process, self.sizes, self.totals, parameters, np.uint32(seed), np.uint32(block)
+        # The call returns once it has compiled, so threads share one compilation and still run side by side.
+        with _COMPILING:
+            tables = _kernel(device)(*jax.device_put(arguments, device))
+        return np.asarray(tables)
+
+
+def run_blocks(
+    simulator: Simulator, blocks: np.ndarray, seed: int, first: int, progress: Progress
+) -> np.ndarray:
+    def run(block: int) -> np.ndarray:
+        return summarise(simulator.tables(blocks[block], seed, first + block))
+
+    return np.concatenate(map_in_threads(run, range(len(blocks)), progress, len(find_hardware().streams)))
+
+
+@cache
+def _kernel(device: Any) -> Any:
+    def tables(process: Process, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
+        sizes, totals = (jnp.broadcast_to(each, (BLOCK, *each.shape)) for each in (sizes, totals))
+        return process.draw(jax.random.fold_in(jax.random.key(seed), block), parameters, sizes, totals)
+
+    return jax.jit(tables, compiler_options=compiler_options(device))

@@ -1,0 +1,156 @@
+"""Who stands where: the layout that geography, rules and outcomes share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.declared.election import Candidate, Constituency, District, Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.resolved.baseline import inherit
+
+# Shares come as proportions, percent or per mille. A district with more than this holds real votes.
+LARGEST_SHARES = 1001
+SPARE_FIRST_VOTE_SLOTS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    names: tuple[str, ...]
+    """The party axis: the declared parties in order, then local names, and last `OTHERS`."""
+    can_win: np.ndarray
+    """By party."""
+    districts: Contests
+    blank: np.ndarray
+    """By district: blank ballots for each valid vote."""
+    counted: bool = False
+    """Whether the votes are numbers of ballots, by which a quota can be rounded, and not shares."""
+    constituencies: Contests | None = None
+    """The first votes of a mixed system. Its contests are those of `constituency_labels`."""
+    constituency_labels: tuple[tuple[int, Constituency], ...] = ()
+    """Each constituency with its district's position."""
+    candidates: tuple[tuple[int, Candidate], ...] = ()
+    """The candidate axis: each with its district's position."""
+
+    @cached_property
+    def candidacies(self) -> dict[tuple[int, str], int]:
+        """The candidacy of each name in each district, by the district's position."""
+        table = self.districts
+        slots = np.flatnonzero(table.real).tolist()
+        return {(int(table.contest[slot]), self.names[table.party[slot]]): slot for slot in slots}
+
+    @cached_property
+    def candidate_lists(self) -> np.ndarray:
+        """By candidate: the candidacy of its list."""
+        return np.array([self.candidacies[at, person.party] for at, person in self.candidates], np.int32)
+
+    @cached_property
+    def first_vote_lists(self) -> np.ndarray:
+        """By first-vote candidacy: the same name's candidacy in the district, or -1."""
+        assert self.constituencies is not None
+        table = self.constituencies
+        places = (
+            (self.constituency_labels[contest][0], self.names[party])
+            for contest, party in zip(table.contest, table.party, strict=True)
+        )
+        return np.array([self.candidacies.get(place, -1) for place in places], np.int32)
+
+
+def lay_out(
+    election: Election,
+    votes: Sequence[Mapping[str, float]],
+    blank_ratio: float = 0,
+    *,
+    widths: Sequence[int] | None = None,
+    least_names: int = 0,
+) -> Ballot:
+    """Lay out one table of votes for each district. A name stands where it has an entry, even of zero.
+
+    Those who can win a district's constituency without a list there follow its table, with no votes.
+    `blank_ratio` serves the districts that give no blank ballots of their own. `widths` (by district) and
+    `least_names` leave room for further candidates, so that their arrival does not change the arrays' shapes.
+    """
+    districts = election.districts
+    first = _first_votes(election, votes)
+    tables = [_with_outsiders(election, *parts) for parts in zip(districts, votes, first, strict=True)]
+    constituencies = [table for inside in first for table in inside]
+    local = sorted(
+        {name for table in (*tables, *constituencies) for name in table} - {*election.party_ids, OTHERS}
+    )
+    # No real name holds a control character.
+    spare = [f"\x1f{number}" for number in range(least_names - len(election.parties) - len(local) - 1)]
+    names = (*election.party_ids, *local, *spare, OTHERS)
+    labels = tuple((at, c) for at, district in enumerate(districts) for c in district.constituencies)
+    first_widths = None if widths is None else [len(c.previous) + SPARE_FIRST_VOTE_SLOTS for _, c in labels]
+    row = {name: position for position, name in enumerate(names)}
+
+    def by_row(tables: Sequence[Mapping[str, float]], widths: Sequence[int] | None) -> Contests:
+        rows = [{row[name]: count for name, count in table.items()} for table in tables]
+        return lay_out_contests(rows, len(names) - 1, widths)
+
+    return Ballot(
+        names=names,
+        can_win=np.array([election.can_win(name) and name[0] != "\x1f" for name in names]),
+        districts=by_row(tables, widths),
+        blank=np.array(
+            [
+                district.blank / valid
+                if district.blank and (valid := sum(district.votes.values()))
+                else blank_ratio
+                for district in districts
+            ]
+        ),
+        counted=all(sum(table.values()) > LARGEST_SHARES for table in votes),
+        constituencies=by_row(constituencies, first_widths) if constituencies else None,
+        constituency_labels=labels,
+        candidates=tuple((at, person) for at, d in enumerate(districts) for person in d.candidates),
+    )
+
+
+def previous_first_votes(election: Election) -> list[list[dict[str, float]]]:
+    """By district and constituency, under today's names."""
+    inside = [district.constituencies for district in election.districts]
+    layers = [
+        inherit(election, [each[number].previous if number < len(each) else {} for each in inside])
+        for number in range(max(map(len, inside)))
+    ]
+    return [[layer[at] for layer in layers[: len(each)]] for at, each in enumerate(inside)]
+
+
+def _first_votes(election: Election, lists: Sequence[Mapping[str, float]]) -> list[list[dict[str, float]]]:
+    """By district and constituency. A party whose list is new to a district stands in all of its own."""
+    if not any(district.constituencies for district in election.districts):
+        return [[] for _ in lists]
+    earlier_lists = inherit(election, [district.votes for district in election.districts])
+    tables = []
+    for district, now, before, previous in zip(
+        election.districts, lists, earlier_lists, previous_first_votes(election), strict=True
+    ):
+        old = {*before, *(name for table in previous for name in table)}
+        new = dict.fromkeys((name for name in election.party_ids if name in now and name not in old), 0.0)
+        tables.append([_standing(*pair, new) for pair in zip(district.constituencies, previous, strict=True)])
+    return tables
+
+
+def _standing(
+    constituency: Constituency, previous: dict[str, float], new: dict[str, float]
+) -> dict[str, float]:
+    if constituency.counted_percent == 100:
+        return dict(constituency.votes)
+    called = {} if constituency.called is None else {constituency.called: 0.0}
+    if constituency.counted_percent:
+        return called | dict.fromkeys(previous, 0.0) | constituency.votes
+    return called | new | previous
+
+
+def _with_outsiders(
+    election: Election, district: District, lists: Mapping[str, float], first: Sequence[Mapping[str, float]]
+) -> dict[str, float]:
+    outsiders = (
+        *(name for table in first for name in table if election.can_win(name)),
+        *(district.constituency_seats if election.rule.constituencies else ()),
+        *(candidate.party for candidate in district.candidates),
+    )
+    return {**lists, **{name: 0 for name in outsiders if name not in lists}}

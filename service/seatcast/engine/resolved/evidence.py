@@ -1,0 +1,146 @@
+"""Which polls and results a forecast may use, and when it stands."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import Poll, identity
+from seatcast.engine.errors import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_NAMED = 10
+SECOND = datetime.timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Screened:
+    polls: tuple[Poll, ...]
+    """Their `published` is a local day."""
+    warnings: tuple[str, ...]
+    released: datetime.datetime | None
+    """When the last of them was published."""
+
+
+def now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)
+
+
+def embargo_ends(election: Election, polls: Sequence[Poll]) -> list[datetime.datetime]:
+    """Those still ahead, the soonest first."""
+    moment = now()
+    return sorted(
+        end for poll in polls if poll.published and (end := election.instant(poll.published)) > moment
+    )
+
+
+def is_before_results(election: Election, when: datetime.date) -> bool:
+    """Whether a result of that day or time can only be made up."""
+    first = election.results_from or election.date
+    return first is not None and election.day(when) < first
+
+
+def default_as_of(
+    election: Election, polls: Sequence[Poll], results: pd.DataFrame | None = None, rehearsal: bool = False
+) -> datetime.date:
+    """Today or, once election day is past, the first day that shows all results and exit polls."""
+    day = today = election.day(now())
+    # A campaign that lies wholly ahead is made up, and stands on the day of its last poll.
+    if polls and all((poll.end_date or today) > today for poll in polls):
+        day = max(election.day(poll.published or poll.end_date or today) for poll in polls)
+    if day < (election.date or day) and not rehearsal:
+        return day
+    exits = (election.day(poll.published) for poll in polls if poll.kind == "exit" and poll.published)
+    times = () if results is None else results["reported_at"].dropna().nlargest(1)
+    return max(
+        election.date or day,
+        *(one for one in exits if one <= today),
+        *map(election.day, times),
+        datetime.date.min,
+    )
+
+
+def short_of_embargoes(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> datetime.date:
+    """Today stands for the day so far: it ends before an embargo that is yet to end in it."""
+    ends = embargo_ends(election, polls)
+    if ends and as_of == election.day(now()) == election.day(ends[0]):
+        return (ends[0] - SECOND).astimezone(election.zone)
+    return as_of
+
+
+def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> Screened:
+    """The polls known by `as_of`, each once, in an order that does not depend on how they arrived."""
+    kept: dict[str, Poll] = {}
+    left_out: dict[str, list[str]] = {}
+    for poll in polls:
+        if reason := _reason_to_hide(election, poll, as_of):
+            # Warnings can become public, and a poll under embargo must not, even by name.
+            label = "one under embargo" if embargo_ends(election, [poll]) else poll.label
+            left_out.setdefault(reason, []).append(label)
+        elif kept.setdefault(f"{poll.end_date} {identity(poll)}", poll) is not poll:
+            left_out.setdefault("given more than once", []).append(poll.label)
+    return Screened(
+        polls=tuple(_by_the_day(election, kept[key]) for key in sorted(kept)),
+        warnings=tuple(_warning(reason, labels) for reason, labels in left_out.items()),
+        released=max(
+            (election.instant(one.published) for one in kept.values() if one.published), default=None
+        ),
+    )
+
+
+def screen_results(
+    election: Election, results: pd.DataFrame, as_of: datetime.date, rehearsal: bool
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The rows known by `as_of`, under today's district ids, and warnings about the rest."""
+    results, day = with_current_ids(election, results), election.day(as_of)
+    times = results["reported_at"]
+    strange = ~results["district"].isin([district.id for district in election.districts])
+    early = times.isin([time for time in times.dropna().unique() if is_before_results(election, time)])
+    early &= not rehearsal
+    # Results with no time are of election day.
+    late = (times > _end_of(election, as_of)) | (times.isna() & (day < (election.date or day)))
+    warnings = {
+        f"The election no longer has {listed(results['district'][strange].unique())}, so their results are left "
+        "out. If one was renamed, list its former id in its `aliases`.": strange,
+        f"{early.sum()} rows of results are dated before election day, and are left out as a rehearsal's.": early,
+        f"{late.sum()} rows of results were not known on {day}, and are left out.": late,
+    }
+    return results[~(strange | early | late)], tuple(text for text, rows in warnings.items() if rows.any())
+
+
+def with_current_ids(election: Election, results: pd.DataFrame) -> pd.DataFrame:
+    ids = {name: election.district_id(name) or name for name in results["district"].unique()}
+    return results.assign(district=results["district"].map(ids).astype("str"))
+
+
+def _end_of(election: Election, as_of: datetime.date) -> datetime.datetime:
+    if not isinstance(as_of, datetime.datetime):
+        as_of = datetime.datetime.combine(as_of, datetime.time.max)
+    return election.instant(as_of)
+
+
+def _by_the_day(election: Election, poll: Poll) -> Poll:
+    if not isinstance(poll.published, datetime.datetime):
+        return poll
+    return replace(poll, published=max(election.day(poll.published), poll.end_date or datetime.date.min))
+
+
+def _reason_to_hide(election: Election, poll: Poll, as_of: datetime.date) -> str | None:
+    ended, day = poll.end_date or poll.start_date, election.day(as_of)
+    if ended and election.date and ended > election.date:
+        return f"ended after the election, {election.date}"
+    if ended and ended > day:
+        return f"ended after `as_of`, {day}"
+    if poll.published and election.instant(poll.published) > _end_of(election, as_of):
+        return f"published after `as_of`, {day}"
+    return None
+
+
+def _warning(reason: str, labels: list[str]) -> str:
+    rest = f"; and {len(labels) - MOST_NAMED} more" if len(labels) > MOST_NAMED else ""
+    return f"Polls left out as {reason}: {'; '.join(labels[:MOST_NAMED])}{rest}."

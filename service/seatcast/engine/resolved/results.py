@@ -1,0 +1,152 @@
+"""Reads the `results` table: what each district and constituency has reported so far."""
+
+from __future__ import annotations
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from seatcast.engine.declared.names import OTHERS, fold, is_remainder
+from seatcast.engine.errors import InvalidInput, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from seatcast.engine.declared.election import District, Election
+
+BLANK = "blank"
+UNDATED = datetime.datetime.min
+
+
+@dataclass
+class Report:
+    votes: dict[str, float] = field(default_factory=dict)
+    counted: float = 0
+    """The share of the votes that has been counted; 1 if the result is declared."""
+    blank: float | None = None
+    called: str | None = None
+
+    @property
+    def total(self) -> float:
+        return sum(self.votes.values())
+
+
+@dataclass(frozen=True)
+class Results:
+    districts: dict[int, Report]
+    """By position in the election."""
+    constituencies: dict[tuple[int, str], Report]
+
+    def __bool__(self) -> bool:
+        return bool(self.districts or self.constituencies)
+
+
+class _Row(NamedTuple):
+    time: datetime.datetime
+    name: str
+    votes: float
+    counted_percent: float
+    called: bool
+
+
+def read_results(election: Election, table: pd.DataFrame | None) -> Results:
+    """Each place's latest figures."""
+    results = Results({}, {})
+    if table is None:
+        return results
+    places: dict[tuple[int, str | None], list[_Row]] = defaultdict(list)
+    for place, row in _rows(election, table):
+        places[place].append(row)
+    for (position, constituency), rows in places.items():
+        report = _latest(election, election.districts[position], constituency, rows)
+        if not (report.counted or report.called):
+            continue
+        if constituency is None:
+            results.districts[position] = report
+        else:
+            results.constituencies[position, constituency] = report
+    return results
+
+
+def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, str | None], _Row]]:
+    def column(name: str, default: object) -> list:
+        if name not in table:
+            return [default] * len(table)
+        values = table[name]
+        return [default if gap else value for value, gap in zip(values.tolist(), values.isna(), strict=True)]
+
+    positions = {district.id: position for position, district in enumerate(election.districts)}
+    meant = {name: election.identify(name) or name for name in set(table["party"].tolist())}
+    for district, constituency, party, votes, percent, called, time in zip(
+        table["district"].tolist(),
+        column("constituency", None),
+        table["party"].tolist(),
+        column("votes", 0),
+        column("counted_percent", 100),
+        column("called", False),
+        column("reported_at", UNDATED),
+        strict=True,
+    ):
+        if district not in positions:
+            raise unknown("results.district", "district", district, positions)
+        row = _Row(time.replace(tzinfo=None), meant[party], votes, percent, called)
+        yield (positions[district], constituency or None), row
+
+
+def _latest(election: Election, district: District, constituency: str | None, rows: list[_Row]) -> Report:
+    """Each name's last figure, and the last call that stands."""
+    label = district.id if constituency is None else f"{constituency} ({district.id})"
+    known = [seat.id for seat in district.constituencies]
+    if constituency is not None and constituency not in known:
+        raise unknown("results.constituency", f"constituency of {district.id}:", constituency, known)
+    reports: dict[datetime.datetime, list[_Row]] = defaultdict(list)
+    for row in rows:
+        reports[row.time].append(row)
+    votes, report = {}, Report()
+    for time in sorted(reports):
+        _check_report(election, label, district.seats == 1 or constituency is not None, reports[time])
+        for row in reports[time]:
+            if row.called or row.name == report.called:
+                report.called = row.name if row.called else None
+            if row.votes or (row.counted_percent and not row.called):
+                votes[row.name], report.counted = row.votes, row.counted_percent / 100
+    for name, count in votes.items():
+        if name not in election.party_ids and fold(name) == BLANK:
+            report.blank = count
+        elif count:
+            name = OTHERS if name not in election.party_ids and is_remainder(name) else name
+            report.votes[name] = report.votes.get(name, 0) + count
+    if report.counted == 1 and not any(map(election.can_win, report.votes)):
+        raise InvalidInput(
+            "results.votes",
+            f"{label} is declared, but no candidate has a vote. Give its votes, or a `counted_percent` of 0.",
+        )
+    if not report.votes:
+        report.counted = 0
+    return report
+
+
+def _check_report(election: Election, label: str, one_seat: bool, rows: list[_Row]) -> None:
+    names = [row.name for row in rows]
+    if len(set(names)) < len(names):
+        twice = next(name for position, name in enumerate(names) if name in names[:position])
+        raise InvalidInput(
+            "results.party", f"{twice!r} appears twice in {label}. Give each candidate one row and own name."
+        )
+    percents = {row.counted_percent for row in rows if row.votes}
+    if len(percents) > 1 or 0 in percents:
+        raise InvalidInput(
+            "results.counted_percent",
+            f"{label} has votes with {', '.join(f'{p:g}' for p in sorted(percents))} percent counted. "
+            "Give one figure above 0 for all its rows.",
+        )
+    calls = [row.name for row in rows if row.called]
+    if len(calls) > 1:
+        raise InvalidInput("results.called", f"{label} is called for {calls[0]} and {calls[1]}. Keep one.")
+    if calls and not (one_seat and election.can_win(calls[0])):
+        fault = f"{calls[0]} cannot win" if one_seat else "only a single seat can be called"
+        raise InvalidInput(
+            "results.called", f"{label} is called for {calls[0]}, but {fault}. Remove the call."
+        )

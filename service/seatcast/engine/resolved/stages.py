@@ -1,0 +1,165 @@
+"""What the stages of a forecast hand to each other.
+
+    evidence ─▶ opinion ─▶ geography ─▶ rules ─▶ outcomes
+
+Each stage is fitted once, on the host, and yields a pytree with a pure method that the simulation compiles.
+Draws are always the last axis, and floats are float32.
+"""
+
+from __future__ import annotations
+
+import datetime
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+from seatcast.engine.declared.options import Options
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+    from seatcast.engine.declared.election import Election
+    from seatcast.engine.declared.polls import Poll
+    from seatcast.engine.resolved.ballot import Ballot
+
+Progress = Callable[[float], None]
+"""Told the share of the work that is done. It may raise, which stops the work."""
+
+
+def no_progress(done: float) -> None:
+    pass
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of one step of a longer piece of work."""
+    return lambda done: progress(start + done * (end - start))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """Everything that a stage may be fitted to."""
+
+    election: Election
+    as_of: datetime.date
+    seed: int = 0
+    polls: tuple[Poll, ...] = ()
+    """Only those known on `as_of`, each once, keyed by the election's party and group ids."""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """The uploaded tables that the stages ask for and the election has, by name."""
+    progress: Progress = no_progress
+
+
+class ShareSampler(Protocol):
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
+        """Shares of the valid vote, which add up to 1 in each area."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Opinion:
+    names: tuple[str, ...]
+    """The parties and groups that the model speaks of, and last `OTHERS`, which holds everyone else."""
+    areas: tuple[str | None, ...]
+    """The whole area covered (None is the nation), then any areas inside it with shares of their own."""
+    sampler: ShareSampler
+    mean: np.ndarray
+    """The expected shares, by area and name."""
+    weights: np.ndarray | None = None
+    """By area: the expected valid votes, where the model knows them, as a survey frame does."""
+    blank_ratio: float = 0
+    bank: int | None = None
+    """How many distinct draws the sampler holds, if it resamples a finite bank."""
+    warnings: tuple[str, ...] = ()
+    report: Mapping[str, Any] = field(default_factory=dict)
+    """Fields for the forecast document: dataclasses, or what JSON can hold."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpinionModel(Options, ABC):
+    """A model's options. Each subclass has a field `type` with a literal of its own."""
+
+    tables: ClassVar[tuple[str, ...]] = ()
+    uses_polls: ClassVar[bool] = False
+    is_what_if: ClassVar[bool] = False
+    """Whether the shares come from the request, so that the forecast can never be an election's latest."""
+    slow: ClassVar[bool] = False
+    """Whether fitting can take more than a few seconds."""
+
+    def check(self, inputs: Inputs) -> None:
+        """Refuse at once what `fit` could not use. It runs before a job is accepted, so it must be quick."""
+
+    @abstractmethod
+    def fit(self, inputs: Inputs) -> Opinion: ...
+
+
+class Votes(NamedTuple):
+    """One block of simulated elections.
+
+    Votes are on the scale of `Contests.votes`, so that they can be added across districts.
+    """
+
+    shares: Float[Array, "party draw"]
+    """The shares that the forecast reports, by row of `Ballot.names`."""
+    lists: Float[Array, "candidacy draw"]
+    constituencies: Float[Array, "first_vote_candidacy draw"] | None = None
+    candidates: Float[Array, "candidate draw"] | None = None
+
+
+class VoteSampler(Protocol):
+    def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes: ...
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spread:
+    ballot: Ballot
+    sampler: VoteSampler
+    usual_draws: int | None = None
+    """The default number of draws, for a geography that is too slow for the usual one."""
+    block: int | None = None
+    """Draws in a block, where the ballot's size is no guide to a draw's cost."""
+    bank: int | None = None
+    """As `Opinion.bank`."""
+    cost: int = 1
+    """How many times more work a candidacy's draw is than under swing."""
+    describe: Callable[[np.ndarray], Mapping[str, Any]] | None = None
+    """Gives further fields for the document, from the simulated votes by candidacy and draw."""
+    warnings: tuple[str, ...] = ()
+    report: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Geography(Options, ABC):
+    """A geography's options. Each subclass has a field `type` with a literal of its own."""
+
+    tables: ClassVar[tuple[str, ...]] = ()
+    slow: ClassVar[bool] = False
+
+    def check(self, inputs: Inputs) -> None:
+        """As `OpinionModel.check`."""
+
+    @abstractmethod
+    def fit(self, inputs: Inputs, opinion: Opinion) -> Spread: ...
+
+
+class Seats(NamedTuple):
+    parties: Int[Array, "party draw"]
+    """All tiers together, by row of `Ballot.names`. The house is their sum."""
+    lists: Int[Array, "candidacy draw"]
+    """The seats placed in each district."""
+    passed: Bool[Array, "party draw"] | None = None
+    """Whether the party met the rule's threshold (anywhere, if it is a district's); None without one."""
+    constituencies: Bool[Array, "first_vote_candidacy draw"] | None = None
+    """Who came first in each constituency."""
+    candidates: Bool[Array, "candidate draw"] | None = None
+    """Who was elected from the open lists."""
+
+
+class SeatCounter(Protocol):
+    @property
+    def most_seats(self) -> int:
+        """Static: the largest that the house can be."""
+
+    def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
+        """The key draws the lots."""

@@ -1,0 +1,149 @@
+"""A forecast from end to end: fit the stages, simulate, and sum up."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from seatcast.engine.arrays.crew import ALONE, Crew, Progress, part_of
+from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.declared.election import MAX_PARTIES, Election
+from seatcast.engine.declared.rule_checks import rule_warnings
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.outcomes.draws import Draws
+from seatcast.engine.outcomes.summary import Odds, summarise
+from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
+from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.stages import Geography, Inputs, OpinionModel
+from seatcast.engine.run.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
+
+MOST_DRAWS = 10**9
+# Draws × candidacies.
+MOST_WORK = 10**11
+QUICK_WORK = 5 * 10**8
+# Enough for a shard to take about a second, which hides the cost of sending it.
+SHARD_WORK = 2 * 10**8
+SHARDS_PER_WORKER = 6
+USUAL_WORK = 10**8
+USUAL_DRAWS = (10_000, 1_000_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """All that the simulation needs. It gives the same draws wherever it is run."""
+
+    election: Election
+    ballot: Ballot
+    pipeline: Pipeline
+    seed: int
+    draws: int
+    work: int
+    banks: tuple[int, ...]
+    warnings: tuple[str, ...]
+    report: Mapping[str, Any]
+    describe: Callable[[np.ndarray], Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    odds: Odds
+    stored: Draws
+    draws: int
+    effective_draws: int
+    warnings: tuple[str, ...]
+    report: Mapping[str, Any]
+
+
+def check_forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None) -> None:
+    """Refuse at once what is sure to fail."""
+    model.check(inputs)
+    geography.check(inputs)
+    _check_work(draws or 0, MOST_WORK // _least_candidacies(inputs.election))
+
+
+def is_long(election: Election, model: OpinionModel, geography: Geography, draws: int | None) -> bool:
+    """Whether the forecast may take more than a few seconds."""
+    return model.slow or geography.slow or (draws or 0) * _least_candidacies(election) > QUICK_WORK
+
+
+def forecast(
+    inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None, crew: Crew = ALONE
+) -> Forecast:
+    fitting = 0.7 if model.slow else 0.05
+    fitted = fit(replace(inputs, progress=part_of(inputs.progress, 0, fitting)), model, geography, draws)
+    return conclude(fitted, _simulate_in_shards(fitted, crew, part_of(inputs.progress, fitting, 0.99)))
+
+
+def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Fitted:
+    # Threaded linear algebra changes its last bits with the number of cores, and the draws would follow.
+    with one_blas_thread():
+        opinion = model.fit(inputs)
+        spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
+    counter = prepare_counter(inputs.election, spread.ballot)
+    observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
+    candidacies = _rows_drawn(spread.ballot)
+    block = spread.block or block_size(candidacies)
+    draws = draws or spread.usual_draws or _usual_draws(candidacies)
+    draw_work = spread.cost * candidacies
+    _check_work(draws, MOST_WORK // draw_work)
+    return Fitted(
+        election=inputs.election,
+        ballot=spread.ballot,
+        pipeline=Pipeline(opinion.sampler, spread.sampler, counter, observer, block),
+        seed=inputs.seed,
+        draws=draws,
+        work=draws * draw_work,
+        banks=tuple(filter(None, (opinion.bank, spread.bank))),
+        warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
+        report={**opinion.report, **spread.report},
+        describe=spread.describe,
+    )
+
+
+def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
+    stored = min(fitted.draws, STORED_DRAWS)
+    odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
+    effective = round(1 / sum(1 / size for size in (fitted.draws, *fitted.banks)))
+    report = dict(fitted.report)
+    if fitted.describe:
+        report |= fitted.describe(kept_votes(simulated.records)[:, :stored])
+    return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, report)
+
+
+def _simulate_in_shards(fitted: Fitted, crew: Crew, progress: Progress) -> Simulated:
+    whole = partial(simulate, fitted.pipeline, fitted.seed, fitted.draws)
+    blocks = -(-fitted.draws // fitted.pipeline.block)
+    rounds = min(min(fitted.work // SHARD_WORK, blocks) // crew.size, SHARDS_PER_WORKER)
+    if crew.size == 1 or rounds < 2:
+        return whole(progress=progress)
+    edges = np.linspace(0, blocks, rounds * crew.size + 1).astype(int).tolist()
+    return merge(crew.run([partial(whole, blocks=range(*ends)) for ends in pairwise(edges)], progress))
+
+
+def _rows_drawn(ballot: Ballot) -> int:
+    first_votes = 0 if ballot.constituencies is None else len(ballot.constituencies.party)
+    return len(ballot.districts.party) + first_votes + len(ballot.candidates)
+
+
+def _usual_draws(candidacies: int) -> int:
+    """A round number that takes about a second."""
+    draws = USUAL_WORK / candidacies
+    magnitude = 10 ** math.floor(math.log10(draws))
+    return int(np.clip(draws // magnitude * magnitude, *USUAL_DRAWS))
+
+
+def _least_candidacies(election: Election) -> int:
+    """Before the geography has settled who stands where, this is a guide to a draw's cost."""
+    return sum(
+        min(len(district.votes) or MAX_PARTIES, len(election.parties)) for district in election.districts
+    )
+
+
+def _check_work(draws: int, most: int) -> None:
+    if draws > most:
+        raise InvalidInput("draws", f"An election of this size takes at most {most:,} draws. Ask for fewer.")

@@ -1,0 +1,217 @@
+"""The one loop: blocks of draws through opinion, geography, rules and the tally.
+
+A block's key depends on the seed and the block's number alone, and only whole numbers are added up. So the
+result does not depend on how the blocks are shared among threads, devices or machines.
+"""
+
+from __future__ import annotations
+
+import operator
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import lax
+
+from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.devices import Hardware, compiler_options, find_hardware
+from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.outcomes.tally import Events, Observer, Record, Tally
+from seatcast.engine.resolved.stages import SeatCounter, ShareSampler, VoteSampler
+
+if TYPE_CHECKING:
+    from jaxtyping import PRNGKeyArray
+
+STORED_DRAWS = 20_000
+# District votes are kept only for their quantiles: this many values, and never fewer draws than the floor.
+KEPT_VOTES, KEPT_VOTES_FLOOR = 2**21, 1000
+# A block's arrays stay in a core's cache up to about this many values.
+BLOCK_VALUES = 2**15
+BLOCK_RANGE = (64, 512)
+# Values in one call of the kernel, between which progress is reported and the work can be stopped.
+CALL_VALUES = 2**22
+# Keeps the int32 sums of seats from overflowing.
+MOST_BLOCKS_UNSUMMED = 2**18
+PROGRESS_SECONDS = 0.1
+
+
+@pytree
+class Pipeline:
+    opinion: ShareSampler
+    geography: VoteSampler
+    counter: SeatCounter
+    observer: Observer
+    block: int = static()
+
+    def elect(self, key: PRNGKeyArray) -> tuple[Any, Events, Record]:
+        opinion_key, geography_key, lot_key, first_key = jax.random.split(key, 4)
+        # Without the barriers, XLA computes a stage again inside each of its consumers.
+        shares = lax.optimization_barrier(self.opinion.draw(opinion_key, self.block))
+        votes = lax.optimization_barrier(self.geography.draw(geography_key, shares))
+        seats = lax.optimization_barrier(self.counter.count(lot_key, votes))
+        return self.observer.observe(first_key, votes, seats)
+
+    @property
+    def candidacies(self) -> int:
+        return len(self.observer.can_win)
+
+
+class State(NamedTuple):
+    tally: Tally
+    last: Record
+
+
+@dataclass(frozen=True)
+class Simulated:
+    tally: Tally
+    """Summed over all draws."""
+    records: tuple[Record, ...]
+    """The blocks that hold the first `STORED_DRAWS` draws, in order."""
+
+
+def block_size(candidacies: int) -> int:
+    return int(np.clip(2 ** (BLOCK_VALUES // candidacies).bit_length() // 2, *BLOCK_RANGE))
+
+
+def simulate(
+    pipeline: Pipeline,
+    seed: int,
+    draws: int,
+    *,
+    blocks: range | None = None,
+    hardware: Hardware | None = None,
+    progress: Progress = no_progress,
+) -> Simulated:
+    """Run all of a forecast's blocks, or those in `blocks`."""
+    hardware = hardware or find_hardware()
+    blocks = range(-(-draws // pipeline.block)) if blocks is None else blocks
+    lanes = hardware.lanes(pipeline.candidacies * pipeline.block)
+    run = _Run(pipeline, seed, draws, blocks, lanes)
+    with ThreadPoolExecutor(len(hardware.streams)) as pool:
+        streams = [pool.submit(run.stream, device) for device in hardware.streams]
+        try:
+            while wait(streams, PROGRESS_SECONDS).not_done:
+                progress(run.done / len(blocks))
+        finally:
+            run.stopped.set()
+    tallies = [tally for stream in streams for tally in stream.result()]
+    return Simulated(_total(tallies), tuple(run.records[block] for block in sorted(run.records)))
+
+
+def merge(parts: Sequence[Simulated]) -> Simulated:
+    """The result of consecutive ranges of blocks, as if they had been run together."""
+    return Simulated(_total([part.tally for part in parts]), sum((part.records for part in parts), ()))
+
+
+def _total(tallies: Sequence[Tally]) -> Tally:
+    return reduce(partial(jax.tree.map, operator.add), tallies)
+
+
+class _Run:
+    """Hands out calls of the kernel to the streams, as each becomes free."""
+
+    def __init__(self, pipeline: Pipeline, seed: int, draws: int, blocks: range, lanes: int) -> None:
+        self.pipeline, self.seed, self.lanes = pipeline, np.uint32(seed), lanes
+        self.end = np.int32(min(draws, blocks.stop * pipeline.block))
+        self.stored_blocks = min(-(-STORED_DRAWS // pipeline.block), blocks.stop)
+        self.calls = self._plan(blocks)
+        self.records: dict[int, Record] = {}
+        self.done = 0
+        self.lock, self.stopped = threading.Lock(), threading.Event()
+        shapes, structure = jax.tree.flatten(jax.eval_shape(lambda: pipeline))
+        self.signature = (structure, tuple(shapes))
+
+    def stream(self, device: Any) -> list[Tally]:
+        with self.lock:
+            kernel, empty = _compile(self.signature, device, self.lanes)
+        pipeline = jax.device_put(self.pipeline, device)
+        state, tallies, unsummed = empty, [], 0
+        while call := self._next_call():
+            first, steps = call
+            state = kernel(pipeline, state, self.seed, np.int32(first), np.int32(steps), self.end)
+            jax.block_until_ready(state.last.seats)
+            if first < self.stored_blocks:
+                self._keep(first, state.last)
+            self.done += steps * self.lanes
+            if (unsummed := unsummed + steps) > MOST_BLOCKS_UNSUMMED:
+                tallies.append(_sum_over_draws(state.tally))
+                state, unsummed = empty, 0
+        return [*tallies, _sum_over_draws(state.tally)]
+
+    def _plan(self, blocks: range) -> Iterator[tuple[int, int]]:
+        most = max(CALL_VALUES // (self.pipeline.candidacies * self.pipeline.block), 1)
+        first = blocks.start
+        while first < blocks.stop:
+            # A call gives back only its last step's draws, so those that are stored take a call each.
+            steps = 1 if first < self.stored_blocks else min(most, -(-(blocks.stop - first) // self.lanes))
+            yield first, steps
+            first += steps * self.lanes
+
+    def _next_call(self) -> tuple[int, int] | None:
+        with self.lock:
+            return None if self.stopped.is_set() else next(self.calls, None)
+
+    def _keep(self, first: int, last: Record) -> None:
+        with_votes = max(KEPT_VOTES // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
+        shares, seats = np.array(last.shares), np.array(last.seats, np.int16)
+        winners = np.array(last.winners, np.min_scalar_type(-shares.shape[1] - 1))
+        votes = np.array(last.votes) if first < with_votes else None
+        for lane, block in enumerate(range(first, min(first + self.lanes, self.stored_blocks))):
+            kept = votes[lane] if votes is not None and block < with_votes else None
+            self.records[block] = Record(shares[lane], seats[lane], winners[lane], kept)
+
+
+def _sum_over_draws(tally: Tally) -> Tally:
+    return Tally(
+        np.asarray(tally.histogram).sum(axis=0, dtype=np.int64),
+        jax.tree.map(lambda sums: np.asarray(sums).sum(axis=(0, -1), dtype=np.int64), tally.events),
+    )
+
+
+def _step(pipeline: Pipeline, key: PRNGKeyArray, end: Any, tally: Tally, block: Any) -> State:
+    rows, events, record = _elect(pipeline, jax.random.fold_in(key, block))
+    wanted = block * pipeline.block + np.arange(pipeline.block, dtype=np.int32) < end
+    return State(pipeline.observer.add(tally, rows, events, wanted), record)
+
+
+def _advance(pipeline: Pipeline, state: State, seed: Any, first: Any, steps: Any, end: Any) -> State:
+    """Each step runs one block in each lane. The state's leading axis is the lane."""
+    lanes = len(state.tally.histogram)
+    step = partial(_step, pipeline, jax.random.key(seed), end)
+    if lanes > 1:
+        starts = first + np.arange(lanes, dtype=np.int32)
+        return lax.fori_loop(
+            0, steps, lambda i, state: jax.vmap(step)(state.tally, starts + i * lanes), state
+        )
+    # Under vmap a conditional runs both of its branches, which one lane need not pay for.
+    state = jax.tree.map(lambda lane: lane[0], state)
+    state = lax.fori_loop(0, steps, lambda i, state: step(state.tally, first + i), state)
+    return jax.tree.map(lambda lane: lane[None], state)
+
+
+# Traced once, both to learn the shapes of the state and for the kernel itself.
+_elect = jax.jit(Pipeline.elect)
+
+
+# A kernel takes hundreds of memory maps, and Linux allows a process 65,530.
+@lru_cache(maxsize=32)
+def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
+    structure, shapes = signature
+    pipeline = jax.tree.unflatten(structure, shapes)
+    rows, events, record = _elect.eval_shape(pipeline, jax.eval_shape(jax.random.key, 0))
+    empty = jax.tree.map(
+        lambda part: np.zeros((lanes, *part.shape), part.dtype),
+        State(pipeline.observer.empty(rows, events), record),
+    )
+    number = np.int32(0)
+    with jax.default_device(device):
+        # JAX keeps a function's kernels for as long as the function lives, so each gets one of its own.
+        lowered = jax.jit(partial(_advance), donate_argnums=1).lower(
+            pipeline, empty, np.uint32(0), number, number, number
+        )
+    return lowered.compile(compiler_options(device)), empty

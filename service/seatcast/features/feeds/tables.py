@@ -1,0 +1,150 @@
+"""The parts of a forecast's document as flat tables, whose columns depend on no election."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from seatcast.features.forecasts.views import Document
+
+TableName = Literal[
+    "parties",
+    "coalitions",
+    "majorities",
+    "distributions",
+    "districts",
+    "constituencies",
+    "candidates",
+    "areas",
+    "breakdowns",
+    "trend",
+]
+Row = dict[str, Any]
+Columns = list[tuple[str, pa.DataType]]
+TEXT, NUMBER, WHOLE = pa.string(), pa.float64(), pa.int64()
+
+
+def flatten(document: Document, name: TableName) -> pa.Table:
+    """A part that the forecast's model does not give is a table with no rows."""
+    rows, columns = _TABLES[name]
+    return pa.Table.from_pylist([_flat(row) for row in rows(document)], pa.schema(columns))
+
+
+def _flat(row: Row) -> Row:
+    nested = {
+        f"{key}_{part}": value
+        for key, held in row.items()
+        if type(held) is dict
+        for part, value in held.items()
+    }
+    return row | nested
+
+
+def _typed(kind: pa.DataType, *names: str) -> Columns:
+    return [(name, kind) for name in names]
+
+
+def _estimate(prefix: str, kind: pa.DataType = NUMBER) -> Columns:
+    return [(f"{prefix}_mean", NUMBER), *_typed(kind, f"{prefix}_median", f"{prefix}_low", f"{prefix}_high")]
+
+
+def _with_members(entries: Iterable[Row]) -> Iterator[Row]:
+    return (entry | {"parties": " + ".join(entry["parties"])} for entry in entries)
+
+
+def _distributions(document: Document) -> Iterator[Row]:
+    for kind, section in (("party", "parties"), ("coalition", "coalitions")):
+        for entry in document[section]:
+            for seats, probability in enumerate(entry["seats"]["distribution"]):
+                if probability:
+                    yield {"kind": kind, "id": entry["id"], "seats": seats, "probability": probability}
+
+
+def _by_party(places: Sequence[Row], **labels: str) -> Iterator[Row]:
+    for place in places:
+        shared = place | labels | {"size": place.get("seats")}
+        for party in place["parties"]:
+            yield shared | party | {"id": place["id"], "party": party["id"]}
+
+
+def _constituencies(document: Document) -> Iterator[Row]:
+    for district in document["districts"]:
+        yield from _by_party(district["constituencies"], district=district["id"])
+
+
+def _candidates(document: Document) -> Iterator[Row]:
+    return (
+        one | {"district": district["id"]}
+        for district in document["districts"]
+        for one in district["candidates"]
+    )
+
+
+def _breakdowns(document: Document) -> Iterator[Row]:
+    for trait, levels in document.get("breakdowns", {}).items():
+        yield from _by_party(levels, trait=trait)
+
+
+def _trend(document: Document) -> Iterator[Row]:
+    trend = document.get("trend") or {"parties": []}
+    for party in trend["parties"]:
+        for date, mean, low, high in zip(
+            trend["dates"], party["mean"], party["low"], party["high"], strict=True
+        ):
+            yield {"date": date, "party": party["id"], "percent": {"mean": mean, "low": low, "high": high}}
+
+
+_SEATS = [*_estimate("seats", WHOLE), ("seats_mode", WHOLE)]
+_SURVEYED = [
+    *_typed(TEXT, "id", "party"),
+    *_estimate("percent"),
+    ("population", NUMBER),
+    *_estimate("turnout"),
+]
+_TABLES: dict[TableName, tuple[Callable[[Document], Iterable[Row]], Columns]] = {
+    "parties": (
+        lambda document: document["parties"],
+        [
+            *_typed(TEXT, "id", "name", "color"),
+            ("local", pa.bool_()),
+            *_estimate("percent"),
+            *_SEATS,
+            *_typed(
+                NUMBER, "p_any_seat", "p_largest", "p_joint_largest", "p_majority", "p_half", "p_threshold"
+            ),
+            ("previous_seats", WHOLE),
+            *_estimate("seat_change", WHOLE),
+            *_typed(NUMBER, "first_places_holds", "first_places_gains", "first_places_losses"),
+        ],
+    ),
+    "coalitions": (
+        lambda document: _with_members(document["coalitions"]),
+        [*_typed(TEXT, "id", "parties"), *_SEATS, *_typed(NUMBER, "p_majority", "p_half")],
+    ),
+    "majorities": (
+        lambda document: _with_members(document["majorities"]),
+        [("parties", TEXT), *_typed(NUMBER, "mean_seats", "p_majority", "p_minimal")],
+    ),
+    "distributions": (
+        _distributions,
+        [*_typed(TEXT, "kind", "id"), ("seats", WHOLE), ("probability", NUMBER)],
+    ),
+    "districts": (
+        lambda document: _by_party(document["districts"]),
+        [
+            *_typed(TEXT, "id", "name", "region"),
+            ("size", WHOLE),
+            *_typed(TEXT, "holder", "party"),
+            *_estimate("percent"),
+            *_typed(NUMBER, "seats_mean", "p_win"),
+        ],
+    ),
+    "constituencies": (_constituencies, [*_typed(TEXT, "district", "id", "party"), ("p_win", NUMBER)]),
+    "candidates": (_candidates, [*_typed(TEXT, "district", "id", "party"), ("p_elected", NUMBER)]),
+    "areas": (lambda document: _by_party(document.get("areas", [])), _SURVEYED),
+    "breakdowns": (_breakdowns, [("trait", TEXT), *_SURVEYED]),
+    "trend": (
+        _trend,
+        [*_typed(TEXT, "date", "party"), *_typed(NUMBER, "percent_mean", "percent_low", "percent_high")],
+    ),
+}

@@ -1,0 +1,103 @@
+"""From a snapshot to the forecast's document and stored draws."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from seatcast import __version__
+from seatcast.engine.arrays.crew import ALONE, Crew, Progress
+from seatcast.engine.arrays.devices import find_hardware
+from seatcast.engine.run.forecast import Forecast, forecast
+from seatcast.features.forecasts import packing
+from seatcast.features.forecasts.document import Heading
+from seatcast.features.forecasts.formats import upgrade
+from seatcast.features.forecasts.request import Snapshot
+from seatcast.platform.jobs.kinds import Outcome, Task
+from seatcast.platform.validation import dump, to_json, validate
+
+REHEARSAL = "This is a rehearsal. Its results are taken to be made up, and readers with no key never see it."
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the history of an election needs to know of a forecast, without opening it."""
+
+    as_of: datetime.date
+    embargoed_until: datetime.date | None
+    public_from: datetime.datetime | None
+    headline: dict[str, Any]
+
+
+def compute(task: Task, progress: Progress) -> Outcome:
+    snapshot: Snapshot = validate(Snapshot, upgrade(task.request["snapshot"], task.request["format"]))
+    document, result = make_forecast(
+        snapshot, task.tables(), progress, task.id, task.request["election_id"], task.crew
+    )
+    released = snapshot.screened.released
+    day = released and snapshot.election.day(released)
+    listing = Listing(snapshot.day, day, released, _headline(snapshot, result))
+    return Outcome(to_json(document), packing.pack(result.stored), (listing, "count" in document))
+
+
+def make_forecast(
+    snapshot: Snapshot,
+    tables: Mapping[str, Any],
+    progress: Progress,
+    id: str,
+    election_id: str | None = None,
+    crew: Crew = ALONE,
+) -> tuple[dict[str, Any], Forecast]:
+    inputs, hidden = snapshot.inputs(tables)
+    result = forecast(
+        replace(inputs, progress=progress), snapshot.model, snapshot.geography, snapshot.draws, crew
+    )
+    heading = Heading(
+        id=id,
+        election=election_id,
+        name=snapshot.election.name,
+        date=snapshot.election.date,
+        as_of=snapshot.day,
+        rehearsal=snapshot.rehearsal,
+        created_at=datetime.datetime.now(datetime.UTC),
+        model=chosen(snapshot.model),
+        geography=chosen(snapshot.geography),
+        draws=result.draws,
+        effective_draws=result.effective_draws,
+        stored_draws=len(result.stored),
+        standard_error=0.5 / result.effective_draws**0.5,
+        seed=snapshot.seed,
+        polls_used=len(inputs.polls),
+        device=find_hardware().name,
+        version=__version__,
+        warnings=(*[REHEARSAL] * snapshot.rehearsal, *hidden, *result.warnings),
+    )
+    return {**vars(heading), **vars(result.odds), **result.report}, result
+
+
+def chosen(stage: Any) -> dict[str, Any]:
+    return {"type": stage.type, **dump(stage, exclude_defaults=True)}
+
+
+def _headline(snapshot: Snapshot, result: Forecast) -> dict[str, Any]:
+    def seats(odds: Any) -> dict[str, float]:
+        return {name: getattr(odds.seats, name) for name in ("mean", "median", "low", "high")}
+
+    return {
+        "model": {"type": chosen(snapshot.model)["type"]},
+        "parties": [
+            {
+                "id": party.id,
+                "percent": vars(party.percent),
+                "seats": seats(party),
+                "p_largest": party.p_largest,
+                "p_majority": party.p_majority,
+            }
+            for party in result.odds.parties
+            if not party.local
+        ],
+        "coalitions": [
+            {"id": coalition.id, "seats": seats(coalition), "p_majority": coalition.p_majority}
+            for coalition in result.odds.coalitions
+        ],
+    }

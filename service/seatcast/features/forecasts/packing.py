@@ -1,0 +1,21 @@
+"""The stored form of a forecast's draws: a NumPy archive with a row for each party or district, in zstd."""
+
+import io
+
+import numpy as np
+
+from seatcast.engine.outcomes.draws import Draws
+from seatcast.platform.packed import compress, decompress
+
+
+def pack(draws: Draws, level: int = 1) -> bytes:
+    archive = io.BytesIO()
+    np.savez(archive, allow_pickle=False, **vars(draws))
+    return compress(archive.getbuffer(), level)
+
+
+def unpack(packed: bytes) -> Draws:
+    arrays = dict(np.load(io.BytesIO(decompress(packed))))
+    for name in ("parties", "districts"):
+        arrays[name] = tuple(arrays[name].tolist())
+    return Draws(**arrays)

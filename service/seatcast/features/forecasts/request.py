@@ -1,0 +1,132 @@
+"""A forecast as it is asked for, and as it is snapshotted for its job."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, Tag
+
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.options import Limits, Name, Options, Seed, Shorthand, When
+from seatcast.engine.declared.polls import EARLIEST_YEAR, MAX_POLLS, Poll, in_terms_of
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.geography.swing.model import Swing
+from seatcast.engine.opinion.trend.model import Trend
+from seatcast.engine.resolved.evidence import (
+    Screened,
+    default_as_of,
+    is_before_results,
+    now,
+    screen_polls,
+    screen_results,
+    short_of_embargoes,
+)
+from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.run.catalog import AnyGeography, AnyModel
+from seatcast.engine.run.forecast import MOST_DRAWS, check_forecast
+
+IdOrElection = Annotated[
+    Annotated[Name, Tag("(id)")] | Annotated[Election, Tag("(inline)")],
+    Discriminator(lambda value: "(id)" if isinstance(value, str) else "(inline)"),
+]
+Polls = Annotated[tuple[Poll, ...], Limits(max_length=MAX_POLLS)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Options):
+    """How to forecast."""
+
+    model: Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")] = field(default_factory=Trend)
+    geography: Annotated[AnyGeography, Field(discriminator="type"), Shorthand("type")] = field(
+        default_factory=Swing
+    )
+    draws: Annotated[int, Limits(ge=1, le=MOST_DRAWS)] | None = None
+    """By default, from 10,000 to 1,000,000 according to the election's size."""
+    seed: Seed = 0
+    publish: bool = True
+    """False holds the forecast back from `latest` until it is approved."""
+
+    @property
+    def table_names(self) -> tuple[str, ...]:
+        return (*self.model.tables, *self.geography.tables)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastRequest(Method):
+    election: IdOrElection
+    """A stored election's id, or a whole election."""
+    polls: Polls | None = None
+    """Used in place of the stored election's polls, which makes the forecast a what-if."""
+    as_of: When | None = None
+    """Hides later polls and results. By default now, or election day if that is past."""
+    rehearsal: bool | None = None
+    """Whether to use results dated before election day, which makes the forecast a what-if. By default they are
+    used until that day comes."""
+
+    def __post_init__(self) -> None:
+        if self.as_of and self.as_of.year < EARLIEST_YEAR:
+            raise InvalidInput("as_of", f"{self.as_of} is before {EARLIEST_YEAR}. Check the year.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot(Method):
+    """A request with nothing left to look up, but for its tables. It is itself a valid request."""
+
+    election: Election
+    polls: tuple[Poll, ...]
+    as_of: When
+    rehearsal: bool = False
+
+    @property
+    def day(self) -> datetime.date:
+        return self.election.day(self.as_of)
+
+    @cached_property
+    def screened(self) -> Screened:
+        return screen_polls(self.election, self.polls, self.as_of)
+
+    def inputs(self, tables: Mapping[str, Any]) -> tuple[Inputs, tuple[str, ...]]:
+        """What the stages may see, and warnings about what they may not."""
+        tables, warnings = dict(tables), self.screened.warnings
+        if "results" in tables:
+            tables["results"], left_out = screen_results(
+                self.election, tables["results"], self.as_of, self.rehearsal
+            )
+            warnings += left_out
+        inputs = Inputs(
+            election=self.election, as_of=self.day, seed=self.seed, polls=self.screened.polls, tables=tables
+        )
+        return inputs, warnings
+
+    def check(self, tables: Mapping[str, Any]) -> Inputs:
+        inputs, _ = self.inputs(tables)
+        check_forecast(inputs, self.model, self.geography, self.draws)
+        return inputs
+
+
+def take_snapshot(
+    request: ForecastRequest, election: Election, polls: tuple[Poll, ...], tables: Mapping[str, Any]
+) -> Snapshot:
+    if request.polls and not request.model.uses_polls:
+        raise InvalidInput("polls", "This model reads no polls. Remove them, or use `trend` or `dirichlet`.")
+    named = []
+    for position, poll in enumerate(polls):
+        try:
+            named.append(in_terms_of(election, poll))
+        except InvalidInput as error:
+            which = "" if request.polls else f" It is in the stored poll ({poll.label})."
+            raise InvalidInput(error.field, error.message + which).inside(f"polls[{position}]") from None
+    results, rehearsal = tables.get("results"), request.rehearsal
+    if rehearsal is None:
+        of_the_campaign = request.as_of is not None and is_before_results(election, request.as_of)
+        rehearsal = results is not None and is_before_results(election, now()) and not of_the_campaign
+    as_of = request.as_of or default_as_of(election, named, results, rehearsal)
+    return Snapshot(
+        election=election,
+        polls=tuple(named),
+        as_of=short_of_embargoes(election, named, as_of),
+        rehearsal=rehearsal,
+        **{option.name: getattr(request, option.name) for option in fields(Method)},
+    )

@@ -1,0 +1,145 @@
+"""Ordering a forecast, and filing it when it is made."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import orjson
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from seatcast.engine.resolved.evidence import is_before_results
+from seatcast.engine.resolved.results import read_results
+from seatcast.engine.run.forecast import is_long
+from seatcast.features.elections import store as elections
+from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.forecasts import pruning, snapshots
+from seatcast.features.forecasts.compute import compute
+from seatcast.features.forecasts.embargoes import hold_back
+from seatcast.features.forecasts.formats import FORMAT
+from seatcast.features.forecasts.request import ForecastRequest, Snapshot, take_snapshot
+from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.polls import store as polls
+from seatcast.features.tables import store as tables
+from seatcast.features.tables.rows import TableRow
+from seatcast.platform import parquet
+from seatcast.platform.jobs import store as jobs
+from seatcast.platform.jobs.kinds import Chore, JobKind, Outcome
+from seatcast.platform.jobs.rows import JobRow
+from seatcast.platform.jobs.store import Order
+from seatcast.platform.validation import dump, to_json
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A forecast that has been checked, and may yet be found to repeat the last."""
+
+    snapshot: Snapshot
+    election_id: str | None
+    versions: dict[str, str]
+    what_if: bool
+    dated: bool = False
+    """Whether its `as_of` was asked for."""
+    stored: Mapping[str, bytes] = field(default_factory=dict)
+    results: Any = None
+    """The table, as far as the forecast may see it."""
+
+    def digest(self) -> str:
+        """Equal for drafts that give the same forecast, however often and in whatever order results were sent."""
+        reports = read_results(self.snapshot.election, self.results)
+        counts = sorted(
+            repr((place, sorted(report.votes.items()), replace(report, votes={})))
+            for place, report in (*reports.districts.items(), *reports.constituencies.items())
+        )
+        others = {name: _digest(table) for name, table in self.stored.items() if name != "results"}
+        return _digest(to_json([dump(self.snapshot), counts, others]))
+
+    def order(self, db: Session, passing: bool = False) -> Order:
+        """A `passing` forecast is one of a night's many, whose draws need not all be kept."""
+        tables.keep(db, self.versions)
+        snapshot = self.snapshot
+        job = {
+            "format": FORMAT,
+            "snapshot": dump(snapshot),
+            "election_id": self.election_id,
+            "what_if": self.what_if,
+            "dated": self.dated,
+            "passing": passing,
+        }
+        long = is_long(snapshot.election, snapshot.model, snapshot.geography, snapshot.draws)
+        return Order(FORECAST, job, self.election_id, self.versions, long)
+
+
+def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
+    row, versions, evidence = None, {}, request.polls or ()
+    if isinstance(request.election, str):
+        row = elections.lock(db, request.election)
+        election, versions = elections.definition(row), tables.versions(db, row, request.table_names)
+        request = replace(request, rehearsal=True) if row.rehearsal_of else request
+        if request.polls is None and request.model.uses_polls:
+            evidence = polls.load(db, row.id)
+    else:
+        election = request.election
+    if fit_id := getattr(request.geography, "fit_id", None):
+        versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
+    uploaded = parquet.decode_all(stored := tables.load(db, versions))
+    snapshot = take_snapshot(request, election, evidence, uploaded)
+    if "results" in versions and not snapshot.rehearsal:
+        # In format 1, results that came before election day were stored with no time.
+        undated = uploaded["results"]["reported_at"].isna().any()
+        if undated and is_before_results(election, db.get_one(TableRow, versions["results"]).created_at):
+            del versions["results"], uploaded["results"]
+    inputs = snapshot.check(uploaded)
+    made_up = snapshot.rehearsal and not (row and row.rehearsal_of)
+    what_if = row is None or request.polls is not None or request.model.is_what_if or made_up
+    dated = request.as_of is not None
+    return Draft(
+        snapshot, row.id if row else None, versions, what_if, dated, stored, inputs.tables.get("results")
+    )
+
+
+def order_rerun(db: Session, forecast: ForecastRow) -> Order:
+    """The same inputs and the same versions of the tables, as a what-if."""
+    versions = jobs.find(db, forecast.id).tables
+    tables.load(db, versions)
+    return Draft(snapshots.read(db, forecast.snapshot_id), forecast.election_id, versions, True).order(db)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
+    listing, has_results = outcome.notes
+    request = orjson.loads(job.request)
+    snapshot = request.pop("snapshot")
+    job.request = to_json(request)
+    election = elections.lock(db, job.election_id) if job.election_id else None
+    of_election = ForecastRow.election_id == job.election_id
+    later = exists().where(of_election, ForecastRow.published, ForecastRow.as_of > listing.as_of)
+    passing = request.get("passing") and has_results and not pruning.needs_milestone(db, job)
+    db.add(
+        ForecastRow(
+            id=job.id,
+            election_id=job.election_id,
+            requested_at=job.created_at,
+            what_if=request["what_if"],
+            published=snapshot["publish"] and not request["what_if"],
+            backdated=request["dated"] and bool(db.scalar(select(later))),
+            snapshot_id=snapshots.keep(db, snapshot, request["format"]),
+            draws_kept="for now" if passing else "all",
+            **vars(listing),
+        )
+    )
+    if election:
+        _heed_new_embargoes(db, election, job.id)
+
+
+def _heed_new_embargoes(db: Session, election: ElectionRow, forecast_id: str) -> None:
+    if held := polls.under_embargo(db, election):
+        hold_back(db, elections.definition(election), held, ForecastRow.id == forecast_id)
+
+
+FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file)
+PRUNE_PASSING = Chore("prune passing draws", lambda storage, *_: pruning.prune_passing(storage), 2)

@@ -1,0 +1,167 @@
+"""Replacing or extending an election's districts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from sqlalchemy.orm import Session
+
+from seatcast.engine.declared.election import MAX_DISTRICTS, District, Election
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.features.elections import store as elections
+from seatcast.features.elections.routes import ID
+from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.uploads.receiving import (
+    Options,
+    Received,
+    Upload,
+    UploadOptions,
+    remember_mapping,
+    takes_file,
+)
+from seatcast.platform.problems import Refusal
+from seatcast.platform.validation import dump, validate
+from seatcast.platform.web.access import READ
+from seatcast.platform.web.responses import IfMatch, Page, check_unchanged, etag_of, json_response
+from seatcast.platform.web.routing import Database, feature_router
+from seatcast.reading.districts import read_districts
+from seatcast.reading.founding import founded, stand_in
+from seatcast.reading.limits import check_size
+from seatcast.reading.records import json_of, read_objects
+from seatcast.reading.source import Source
+from seatcast.reading.table import Report
+
+router = feature_router("Elections")
+PATH = "/v1/elections/{id}/districts"
+EXAMPLE = "district,seats,region,A,B\nNorth,7,Coast,120400,98100\nSouth,5,Coast,61000,88300\n"
+
+
+@dataclass(frozen=True)
+class StoredDistricts:
+    items: list[District]
+    """All of the election's districts."""
+    dry_run: bool
+    report: Report
+
+
+@router.get(PATH, openapi_extra=READ, response_model=Page[District])
+def get_districts(id: str, db: Database) -> Response:
+    row = elections.find(db, id)
+    items = _present(elections.definition(row))
+    return json_response({"items": items, "next": None}, headers={"ETag": etag_of(row.definition)})
+
+
+@router.put(
+    PATH,
+    openapi_extra=takes_file(EXAMPLE),
+    response_model=StoredDistricts,
+    responses={201: {"model": StoredDistricts}},
+)
+def put_districts(
+    id: str,
+    upload: Received,
+    options: Options,
+    db: Database,
+    if_match: IfMatch = None,
+    rules: Annotated[
+        str | None,
+        Query(max_length=100, description="A preset. It starts a new election, with the table's parties."),
+    ] = None,
+) -> Response:
+    """Replace the districts, with a row for each district or for each party in each district.
+
+    A `seats` column that varies within a district is seats won: the district then keeps the size that it has.
+    """
+    if rules is not None:
+        return _found(id, upload, options, db, if_match, rules)
+    return _store(id, upload, options, db, if_match, patch=False)
+
+
+@router.patch(PATH, openapi_extra=takes_file(EXAMPLE), response_model=StoredDistricts)
+def patch_districts(
+    id: str, upload: Received, options: Options, db: Database, if_match: IfMatch = None
+) -> Response:
+    """Add districts, columns or parties' votes. Whatever the table does not name stays as it is."""
+    return _store(id, upload, options, db, if_match, patch=True)
+
+
+def _store(
+    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, *, patch: bool
+) -> Response:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
+        if source.format == "json":
+            upload.check_json_size(source)
+        if source.format == "json" and _holds_objects(given := json_of(source)):
+            districts, report = _read_objects(source, options, given, election, patch)
+        else:
+            districts, report = read_districts(source, options, election, patch=patch)
+        return _checked(replace(election, districts=districts)), report
+
+    row, election, report = upload.read(db, id, "districts", options, read)
+    check_unchanged(if_match, etag_of(row.definition))
+    if not options.dry_run:
+        elections.save(row, election)
+    answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
+    return json_response(answer, headers={"ETag": etag_of(row.definition)})
+
+
+def _found(
+    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, rules: str
+) -> Response:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
+        districts, report = read_districts(source, options, election, patch=False)
+        election = _checked(founded(election, districts))
+        report.notes.append(f"The election's parties are {listed(election.party_ids, 40)}.")
+        return election, report
+
+    exists = Refusal(409, "This election exists, and `rules` starts a new one. Leave the option out.")
+    check_unchanged(if_match, None)
+    if not re.fullmatch(ID, id):
+        raise InvalidInput("id", "Use up to 100 letters, digits, points and dashes.")
+    with upload.request.app.state.storage.transaction() as earlier:
+        if earlier.get(ElectionRow, id):
+            raise exists
+    election, report = upload.read_for(stand_in(rules), options, read)
+    answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
+    if options.dry_run or report is None:
+        return json_response(answer)
+    if not elections.create(db, id):
+        raise exists
+    elections.save(row := elections.lock(db, id), election)
+    remember_mapping(row, "districts", report)
+    return json_response(answer, 201, {"ETag": etag_of(row.definition)})
+
+
+def _checked(election: Election) -> Election:
+    """What is saved must be readable again, so it passes the same checks as a whole election."""
+    return validate(Election, dump(election, Election, exclude_defaults=True))
+
+
+def _holds_objects(given: Any) -> bool:
+    """Districts as an election spells them, rather than the flat rows of a table."""
+    rows = [row for row in given if isinstance(row, dict)] if isinstance(given, list) else []
+    return any(isinstance(value, dict | list) for row in rows for value in row.values())
+
+
+def _read_objects(
+    source: Source, options: UploadOptions, given: list[Any], election: Election, patch: bool
+) -> tuple[tuple[District, ...], Report]:
+    check_size(len(given), MAX_DISTRICTS, "districts")
+    before = {district["id"]: district for district in _present(election)} if patch else {}
+
+    def read(item: Any) -> District:
+        id = item.get("id") if isinstance(item, dict) else None
+        return validate(District, before.get(id, {}) | item if isinstance(id, str) else item)
+
+    new, report = read_objects(source, options, given, read)
+    [(id, times)] = Counter(district.id for district in new).most_common(1)
+    if times > 1:
+        raise InvalidInput("id", f"{id!r} appears {times} times. Give each district once.")
+    kept = {district.id: district for district in election.districts if patch}
+    return tuple((kept | {district.id: district for district in new}).values()), report
+
+
+def _present(election: Election) -> list[dict[str, Any]]:
+    return dump(election.districts, tuple[District, ...], exclude_defaults=True)

@@ -1,0 +1,177 @@
+"""The routes of every kind of table."""
+
+import datetime
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import pyarrow as pa
+from fastapi import Depends, Path, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from seatcast.engine.declared.election import Election
+from seatcast.features.elections import store as elections
+from seatcast.features.tables import store
+from seatcast.features.tables.rows import TableRow
+from seatcast.features.uploads.kinds import KINDS, Kind
+from seatcast.features.uploads.receiving import Received, Upload, UploadOptions, from_query, takes_file
+from seatcast.platform import parquet
+from seatcast.platform.problems import not_found
+from seatcast.platform.web.access import READ, WRITE
+from seatcast.platform.web.responses import IfMatch, Page, Paging, check_unchanged, json_response
+from seatcast.platform.web.routing import Database, feature_router
+from seatcast.reading.source import Source
+from seatcast.reading.table import Report
+
+router = feature_router("Evidence")
+PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True)
+class TableEntry:
+    name: str
+    rows: int
+    updated_at: datetime.datetime
+
+
+@dataclass(frozen=True)
+class UploadedTable:
+    name: str
+    rows: int
+    """In the table as it now stands."""
+    dry_run: bool
+    report: Report
+    preview: list[dict[str, Any]]
+    """The first rows that were read; none, if they are respondents."""
+
+
+@dataclass(frozen=True)
+class StoredTable(TableEntry):
+    columns: list[str]
+    items: list[dict[str, Any]]
+    """Empty for a table of respondents, whose rows never leave the service."""
+    next: str | None
+
+
+@router.get("/v1/elections/{id}/tables", openapi_extra=READ)
+def list_tables(id: str, db: Database, paging: Paging) -> Page[TableEntry]:
+    query = select(TableRow).filter_by(election_id=elections.find(db, id).id, current=True)
+    return paging.page(
+        db, query.order_by(TableRow.name), lambda row: TableEntry(row.name, row.rows, row.created_at)
+    )
+
+
+def _add_routes(kind: Kind) -> None:
+    def own_name() -> str:
+        return kind.path
+
+    def given_name(name: Annotated[str, Path(pattern=r"^\w[\w.-]{0,59}$", examples=["main"])]) -> str:
+        return kind.path.format(name=name)
+
+    name = Depends(given_name if "{name}" in kind.path else own_name)
+    options = from_query(kind.options)
+
+    def writer(*, patch: bool) -> Callable[..., Response]:
+        def write(
+            id: str,
+            upload: Received,
+            db: Database,
+            options: UploadOptions = options,
+            table: str = name,
+            if_match: IfMatch = None,
+        ) -> Response:
+            return _write(kind, table, id, upload, options, db, if_match, patch=patch)
+
+        return write
+
+    def get(id: str, db: Database, paging: Paging, table: str = name) -> Response:
+        from pyarrow.parquet import ParquetFile
+
+        row = _find(db, elections.find(db, id).id, table)
+        file = ParquetFile(io.BytesIO(row.parquet))
+        items = [] if kind.private else file.read().slice(paging.offset, paging.limit).to_pylist()
+        more = paging.next_url() if items and paging.offset + len(items) < row.rows else None
+        stored = StoredTable(row.name, row.rows, row.created_at, file.schema_arrow.names, items, more)
+        return json_response(stored, headers={"ETag": row.etag})
+
+    def delete(id: str, db: Database, table: str = name, if_match: IfMatch = None) -> None:
+        election = elections.lock(db, id)
+        check_unchanged(if_match, _find(db, id, table).etag)
+        store.remove(db, election, table)
+
+    def add(method: str, handler: Any, description: str, **options: Any) -> None:
+        noun = kind.path.partition("/")[0].replace("-", "_")
+        path = f"/v1/elections/{{id}}/{kind.path}"
+        router.add_api_route(
+            path,
+            handler,
+            methods=[method],
+            name=f"{method.lower()}_{noun}",
+            description=description,
+            **options,
+        )
+
+    writing = {"openapi_extra": takes_file(kind.example), "response_model": UploadedTable}
+    add("PUT", writer(patch=False), f"Replace the whole table. {kind.description}", **writing)
+    if kind.patch:
+        description = "Replace the rows of the districts or constituencies that are named."
+        add("PATCH", writer(patch=True), description, **writing)
+    add("GET", get, kind.description, openapi_extra=READ, response_model=StoredTable)
+    add(
+        "DELETE",
+        delete,
+        "Forecasts that are already made do not change.",
+        openapi_extra=WRITE,
+        status_code=204,
+    )
+
+
+def _write(
+    kind: Kind,
+    name: str,
+    id: str,
+    upload: Upload,
+    options: UploadOptions,
+    db: Session,
+    if_match: IfMatch,
+    *,
+    patch: bool,
+) -> Response:
+    def read(source: Source, options: UploadOptions, election: Election) -> tuple[tuple[Any, bytes], Report]:
+        table, report = kind.read(source, options, election)
+        if kind.check:
+            kind.check(election, table)
+        return (table, parquet.encode(table)), report
+
+    election, (table, encoded), report = upload.read(db, id, name, options, read)
+    assert report
+    preview = (
+        []
+        if kind.private
+        else pa.Table.from_pandas(table.head(PREVIEW_ROWS), preserve_index=False).to_pylist()
+    )
+    stored = store.current(db, id, name)
+    check_unchanged(if_match, stored.etag if stored else None)
+    if kind.admit:
+        table, notes = kind.admit(election, declared := elections.definition(election), table)
+        if patch and kind.patch and stored:
+            table, more = kind.patch(declared, parquet.decode(stored.parquet), stored.created_at, table)
+            notes += more
+        report.notes.extend(notes)
+        encoded = parquet.encode(table)
+    if not options.dry_run:
+        stored = store.replace(db, election, name, encoded, len(table))
+    answer = UploadedTable(name, len(table), options.dry_run, report, preview)
+    return json_response(answer, headers={"ETag": stored.etag} if stored else None)
+
+
+def _find(db: Session, election_id: str, name: str) -> TableRow:
+    if (row := store.current(db, election_id, name)) is None:
+        raise not_found("table", name, "Upload it with PUT.")
+    return row
+
+
+for _kind in KINDS:
+    _add_routes(_kind)
