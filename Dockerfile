@@ -6,6 +6,7 @@ WORKDIR /src
 COPY requirements/service.txt requirements.txt
 RUN pip install --no-cache-dir --requirement requirements.txt
 COPY pyproject.toml README.md ./
+COPY alembic alembic
 COPY service service
 RUN pip install --no-cache-dir --constraint requirements.txt ".${EXTRAS}" \
     && useradd --create-home seatcast \

@@ -1,7 +1,6 @@
 """Add shards and the last refresh"""
 
 import sqlalchemy as sa
-
 from alembic import op
 
 revision = "0002"

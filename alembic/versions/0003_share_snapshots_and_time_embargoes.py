@@ -6,7 +6,6 @@ import hashlib
 import orjson
 import pyarrow as pa
 import sqlalchemy as sa
-
 from alembic import op
 
 revision = "0003"

@@ -1,7 +1,6 @@
 """Remember how an election's files are mapped"""
 
 import sqlalchemy as sa
-
 from alembic import op
 
 revision = "0004"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-
 from alembic import command
+
 from seatcast.platform.database import Storage, alembic_config
 from seatcast.platform.settings import Settings
 from tests.released.record import CHARTS, read_back

@@ -2,8 +2,8 @@ import datetime
 
 import pytest
 import sqlalchemy as sa
-
 from alembic import command
+
 from seatcast.engine.errors import InvalidInput
 from seatcast.features.forecasts.rows import SnapshotRow
 from seatcast.platform.database import Storage, alembic_config

@@ -132,9 +132,8 @@ class Storage:
 
     def migrate(self, revision: str = "head") -> None:
         """Safe to call from several processes at once: they take turns."""
-        from dbos import DBOS
-
         from alembic import command
+        from dbos import DBOS
 
         with self._migration_lock():
             with self.engine.begin() as connection:
@@ -178,7 +177,10 @@ def alembic_config(connection: sa.Connection) -> Any:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    # A wheel has the checkout's `alembic` folder inside the package.
+    package = Path(__file__).parents[1]
+    folder = packaged if (packaged := package / "migrations").exists() else package.parents[1] / "alembic"
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
     return config
 
 

@@ -7,10 +7,15 @@ from types import ModuleType
 
 
 def modules(role: str) -> Iterator[ModuleType]:
-    """Every `seatcast.<feature>.<role>`, where the role is `routes`, `work`, `commands` or `rows`."""
-    for path in sorted(Path(__file__).parent.glob(f"*/{role}.py")):
-        if path.parent.name not in ("engine", "reading"):
-            yield import_module(f"seatcast.{path.parent.name}.{role}")
+    """Every module with this name in a folder of features or of the platform."""
+    package = Path(__file__).parents[1]
+    found = (
+        path
+        for folder in ("features/*", "platform/*", "pages")
+        for path in package.glob(f"{folder}/{role}.py")
+    )
+    for path in sorted(found, key=lambda path: path.parent.name):
+        yield import_module(".".join(("seatcast", *path.relative_to(package).with_suffix("").parts)))
 
 
 def load_tables() -> None:

@@ -1,9 +1,20 @@
-"""Sharing independent parts of one piece of work among machines."""
+"""Long work: telling its progress, and sharing its independent parts among machines."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
+Progress = Callable[[float], None]
+"""Told the share of the work that is done. It may raise, which stops the work."""
+
+
+def no_progress(done: float) -> None:
+    pass
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of one step of a longer piece of work."""
+    return lambda done: progress(start + done * (end - start))
 
 
 class Crew(Protocol):

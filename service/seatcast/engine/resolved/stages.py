@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
+from seatcast.engine.arrays.crew import Progress, no_progress
 from seatcast.engine.declared.options import Options
 
 if TYPE_CHECKING:
@@ -24,18 +25,6 @@ if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
     from seatcast.engine.declared.polls import Poll
     from seatcast.engine.resolved.ballot import Ballot
-
-Progress = Callable[[float], None]
-"""Told the share of the work that is done. It may raise, which stops the work."""
-
-
-def no_progress(done: float) -> None:
-    pass
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of one step of a longer piece of work."""
-    return lambda done: progress(start + done * (end - start))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ def _keep_sample(db: Session, job: JobRow, outcome: Outcome) -> None:
 
 FIT = JobKind("fit", "/v1/fits", compute_fit, _keep_sample)
 COMPARISON = JobKind("comparison", "/v1/comparisons", compute_comparison)
-SWEEP = JobKind("sweep", "/v1/sweeps", compute_sweep)
+SWEEP = JobKind("sweep", "/v1/sweeps", compute_sweep, load_tables=tables.load)
 
 
 def order_fit(db: Session, id: str, options: FitOptions) -> Order:

@@ -1,3 +1,4 @@
+import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,9 @@ from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.wording import as_percent
 from seatcast.platform.terminal import (
     AsJson,
+    DataDir,
     RequestFile,
+    open_storage,
     print_table,
     progress_bar,
     reporting_errors,
@@ -41,6 +44,17 @@ def forecast(file: RequestFile, table: TableFiles = None, as_json: AsJson = Fals
         typer.echo(text)
     else:
         print_forecast(parse_json(text))
+
+
+@commands.command()
+def prune(
+    older_than: Annotated[float, typer.Option(min=0, max=36500, metavar="DAYS")], data_dir: DataDir = None
+) -> None:
+    """Drop the stored draws of old forecasts. Their figures and charts, and each election's latest draws, stay."""
+    from seatcast.features.forecasts.pruning import prune_draws
+
+    pruned = prune_draws(open_storage(data_dir, must_exist=True), datetime.timedelta(days=older_than))
+    typer.echo(f"Pruned the draws of {pruned} forecasts.")
 
 
 def _read_table(given: str, request: Any) -> tuple[str, Any]:

@@ -141,5 +141,5 @@ def _heed_new_embargoes(db: Session, election: ElectionRow, forecast_id: str) ->
         hold_back(db, elections.definition(election), held, ForecastRow.id == forecast_id)
 
 
-FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file)
+FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file, tables.load)
 PRUNE_PASSING = Chore("prune passing draws", lambda storage, *_: pruning.prune_passing(storage), 2)

@@ -41,4 +41,4 @@ def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
     tables.replace(db, election, "frame", *outcome.notes).id = job.id
 
 
-FRAME_BUILD = JobKind("frame-build", "/v1/frame-builds", compute, _file)
+FRAME_BUILD = JobKind("frame-build", "/v1/frame-builds", compute, _file, tables.load)

@@ -13,7 +13,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.features.tables import store as tables
 from seatcast.platform.database import UNAVAILABLE, Storage
 from seatcast.platform.jobs import shards, store
 from seatcast.platform.jobs.child import Died, Pool
@@ -85,7 +84,8 @@ class Attempt:
                 500, f"{MOST_STARTS} workers in turn died while running this job, so it was given up."
             )
         workers = db.scalar(select(func.count()).where(WorkerRow.beats >= 0)) if job.queue == LONG else 1
-        return job, Task(job.id, orjson.loads(job.request), tables.load(db, job.tables)), workers or 1
+        tables = job_kinds()[job.kind].load_tables(db, job.tables)
+        return job, Task(job.id, orjson.loads(job.request), tables), workers or 1
 
     def _compute(self, job: JobRow, task: Task, workers: int) -> Outcome:
         for _ in range(MOST_DEATHS):

@@ -6,13 +6,13 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from seatcast.engine.arrays.crew import ALONE, Progress
 from seatcast.engine.errors import InvalidInput
+from seatcast.platform import features
 from seatcast.platform.jobs import parcels
 from seatcast.platform.jobs.growth import Growth
 from seatcast.platform.jobs.kinds import Outcome, Task
@@ -78,7 +78,7 @@ def _warm_up(kernel_cache: Path) -> None:
     from seatcast.engine.arrays.devices import find_hardware
     from seatcast.engine.arrays.kernel_cache import cache_kernels_in
 
-    import_module("seatcast.features.forecasts.compute")
+    list(features.modules("preload"))
     cache_kernels_in(kernel_cache)
     find_hardware()
 

@@ -52,6 +52,8 @@ class JobKind:
     """A module-level function. It runs in a process of its own, with no database, and may run twice."""
     store: Callable[[Session, JobRow, Outcome], None] | None = None
     """Further writes, in the one transaction that stores the result."""
+    load_tables: Callable[[Session, Mapping[str, str]], dict[str, bytes]] = lambda db, versions: {}
+    """The contents of the versions that its order named."""
 
 
 @dataclass(frozen=True)

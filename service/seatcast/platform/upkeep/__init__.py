@@ -1,1 +1,1 @@
-"""Backup, restore and pruning."""
+"""Backup and restore."""

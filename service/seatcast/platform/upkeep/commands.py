@@ -1,4 +1,3 @@
-import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -29,17 +28,6 @@ def restore(
         # Before the database is made or migrated.
         check_backup(file)
         _report("Restored", restore(open_storage(data_dir), file))
-
-
-@commands.command()
-def prune(
-    older_than: Annotated[float, typer.Option(min=0, max=36500, metavar="DAYS")], data_dir: DataDir = None
-) -> None:
-    """Drop the stored draws of old forecasts. Their figures and charts, and each election's latest draws, stay."""
-    from seatcast.features.forecasts.pruning import prune_draws
-
-    pruned = prune_draws(open_storage(data_dir, must_exist=True), datetime.timedelta(days=older_than))
-    typer.echo(f"Pruned the draws of {pruned} forecasts.")
 
 
 def _report(verb: str, rows: dict[str, int]) -> None:

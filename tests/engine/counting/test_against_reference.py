@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
 from seatcast.engine.declared.presets import PRESETS
-from tests.engine.rules import reference
-from tests.engine.rules.counting import (
+from tests.engine.counting import reference
+from tests.engine.counting.counting import (
     NAMES,
     ballot_of,
     count,

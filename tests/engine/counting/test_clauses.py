@@ -8,7 +8,7 @@ import pytest
 from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.resolved.ballot import lay_out
-from tests.engine.rules.counting import (
+from tests.engine.counting.counting import (
     ballot_of,
     count,
     district,

@@ -1,4 +1,4 @@
-from tests.engine.rules.counting import count, district, people, refusal, seats
+from tests.engine.counting.counting import count, district, people, refusal, seats
 
 SPLINTERED = [300, 260, 240, 200]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from seatcast.engine.counting.allocation import MissedThreshold
-from tests.engine.rules.counting import count, district, refusal, seats
+from tests.engine.counting.counting import count, district, refusal, seats
 
 
 @pytest.mark.parametrize(

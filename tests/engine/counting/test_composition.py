@@ -13,7 +13,7 @@ from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.platform.validation import to_json
-from tests.engine.rules.counting import ballot_of, district, named, people, request, simulate
+from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
 from tests.official import winners
 
 

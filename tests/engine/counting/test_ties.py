@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from seatcast.engine.counting.allocation import Tie
-from tests.engine.rules.counting import count, district, in_order, people
+from tests.engine.counting.counting import count, district, in_order, people
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.presets import PRESETS
-from tests.engine.rules.counting import ballot_of, district, named, people, request, simulate
+from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
 from tests.official import RESULTS, official, winners
 from tests.shared_data import needs_data
 

@@ -1,7 +1,7 @@
 import pytest
 
 from seatcast.engine.counting.allocation import LastSeat
-from tests.engine.rules.counting import count, district, people, refusal, seats
+from tests.engine.counting.counting import count, district, people, refusal, seats
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.platform.validation import dump, validate
-from tests.engine.rules.counting import count, district, people, refusal, request, seats
+from tests.engine.counting.counting import count, district, people, refusal, request, seats
 
 VOTES = district([60, 40], 5)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.rules.counting import count, district, refusal, seats, table
+from tests.engine.counting.counting import count, district, refusal, seats, table
 
 
 def first_votes(*tables):

@@ -1,0 +1,1 @@
+"""Ragged tables, sampling, reductions and devices: what knows nothing of elections."""

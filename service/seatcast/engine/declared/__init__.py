@@ -1,0 +1,1 @@
+"""What users send: the election, its rule and its polls."""

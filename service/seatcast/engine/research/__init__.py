@@ -1,0 +1,1 @@
+"""Work that runs many forecasts or simulations: backtests, studies, fits and sweeps."""

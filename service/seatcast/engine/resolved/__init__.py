@@ -1,0 +1,1 @@
+"""The election and its evidence as the stages see them, and the stages' contract."""
