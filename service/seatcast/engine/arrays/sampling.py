@@ -63,6 +63,17 @@ def normal(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     return jnp.where(words & 1, size, -size)
 
 
+def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw"]:
+    """Of unit variance. Both near misses and upsets are more common than the normal curve allows."""
+    # Sixteen bits reach 7 SDs, so each random word serves twice.
+    rows, draws = shape
+    words = lax.optimization_barrier(bits(key, (-(-rows // 2), draws)))
+    halves = jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16)
+    halves = lax.optimization_barrier(halves)[:rows]
+    signed = (halves.astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
+    return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
+
+
 def evaluate(coefficients: Sequence[Any], at: Float[Array, "..."]) -> Float[Array, "..."]:
     """A polynomial, lowest power first, by Estrin's scheme, whose steps do not wait for each other."""
     terms = list(coefficients)

@@ -52,7 +52,7 @@ class Noise:
         size_key, key = jax.random.split(key)
         size = jnp.exp(self.doubt * sampling.normal(size_key, (1, draws)) - self.doubt**2 / 2)
         size, factors = jax.lax.optimization_barrier(
-            (size, laplace(key, (3 * parties + len(self.regional), draws)))
+            (size, sampling.laplace(key, (3 * parties + len(self.regional), draws)))
         )
         party, holder, tilt, regional = jnp.split(factors, [parties, 2 * parties, 3 * parties])
         level = (
@@ -75,20 +75,9 @@ class Noise:
     ) -> Float[Array, "candidacy draw"]:
         """Shares, not yet adding up to 1."""
         level, tilt, size = jax.lax.optimization_barrier((level, tilt, size))
-        own = laplace(key, (len(self.own), size.shape[-1])) * size
+        own = sampling.laplace(key, (len(self.own), size.shape[-1])) * size
         root = root + self.reach[:, None] * level[self.cell] + self.lean[:, None] * tilt[self.cell]
         return jnp.maximum(root + self.own[:, None] * own, LEAST_ROOT * self.reach[:, None]) ** 2
-
-
-def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw"]:
-    """Of unit variance. Both near misses and upsets are more common than the normal curve allows."""
-    # Sixteen bits reach 7 SDs, so each random word serves twice.
-    rows, draws = shape
-    words = jax.lax.optimization_barrier(sampling.bits(key, (-(-rows // 2), draws)))
-    halves = jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16)
-    halves = jax.lax.optimization_barrier(halves)[:rows]
-    signed = (halves.astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
-    return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
 
 
 def lay_noise(layout: Layout, volatility: Volatility, scale: float) -> Noise:

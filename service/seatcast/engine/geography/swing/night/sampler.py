@@ -11,7 +11,7 @@ import numpy as np
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import highest
-from seatcast.engine.geography.swing.noise import LEAST_ROOT, laplace
+from seatcast.engine.geography.swing.noise import LEAST_ROOT
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.resolved.stages import Votes
 
@@ -54,7 +54,7 @@ class Night:
         )
 
         shape = (len(self.root), draws)
-        root = self.root[:, None] + self.own[:, None] * size * laplace(own_key, shape)
+        root = self.root[:, None] + self.own[:, None] * size * sampling.laplace(own_key, shape)
         for row, loading in zip(self.row, self.loading, strict=True):
             root += loading[:, None] * rows[row]
         stands = sampling.uniform(stand_key, shape) < self.chance[:, None]

@@ -1,0 +1,1 @@
+"""The one model of error, and how readings condition it."""

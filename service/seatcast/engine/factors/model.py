@@ -1,0 +1,104 @@
+"""Errors as named families of shared factors, plus each unit's own.
+
+    error[i] = s · Σ_f  x_f[i] · sd_f[cell(i)] · z_f[factor_f[cell(i)]]  +  s · own[i] · e[i]
+
+A unit i is whatever errs, such as a party in a district. Family f has independent factors z_f of unit variance, such
+as one for each party in each region, and acts through a covariate x_f. The units of a cell take the same factors,
+so that families are added up once a cell. The size s is log-normal with mean 1, as the SDs are not known exactly.
+"""
+
+from __future__ import annotations
+
+import zlib
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.pytrees import pytree, static
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+LEVEL = "level"
+
+
+@pytree
+class Family:
+    factor: Int[np.ndarray, "cell"]
+    sd: Float[np.ndarray, "cell"]
+    name: str = static()
+    """Families of one name draw the same factors from the same key."""
+    count: int = static()
+    covariate: str = static(default=LEVEL)
+    mix: Float[np.ndarray, "row factor"] | None = None
+    """For correlated effects: a root of their covariance. `factor` then names a row of it."""
+    heavy_tails: bool = static(default=True)
+    """Laplace, or else normal."""
+
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "factor draw"]:
+        sample = sampling.laplace if self.heavy_tails else sampling.normal
+        return sample(jax.random.fold_in(key, zlib.crc32(self.name.encode())), (self.count, draws))
+
+    def effect(self, factors: Float[Array, "factor draw"]) -> Float[Array, "cell draw"]:
+        rows = factors if self.mix is None else jnp.matmul(self.mix, factors, precision="highest")
+        return self.sd[:, None] * rows[self.factor]
+
+
+class Effects(NamedTuple):
+    """What the families add up to in each cell."""
+
+    by_covariate: dict[str, Float[Array, "cell draw"]]
+    size: Float[Array, "1 draw"]
+
+
+@pytree
+class Factors:
+    cell: Int[np.ndarray, "unit"]
+    covariates: dict[str, Float[np.ndarray, "unit"]]
+    families: tuple[Family, ...]
+    own: Float[np.ndarray, "unit"]
+    size_sd: Float[np.ndarray, ""]
+    """The SD of the log of the errors' size."""
+
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "unit draw"]:
+        shared_key, own_key = jax.random.split(key)
+        return self.errors(own_key, self.draw_effects(shared_key, draws))
+
+    def draw_effects(self, key: PRNGKeyArray, draws: int) -> Effects:
+        """The first half of `draw`, for a caller that adds to the effects."""
+        size = jnp.exp(self.size_sd * sampling.normal(key, (1, draws)) - self.size_sd**2 / 2)
+        size, factors = jax.lax.optimization_barrier((size, [one.draw(key, draws) for one in self.families]))
+        return Effects(self.effects([z * size for z in factors]), size)
+
+    def errors(self, key: PRNGKeyArray, effects: Effects) -> Float[Array, "unit draw"]:
+        by_covariate, size = jax.lax.optimization_barrier(effects)
+        own = self.own[:, None] * size * sampling.laplace(key, (len(self.own), size.shape[-1]))
+        return self.shared(by_covariate) + own
+
+    def effects(self, factors: list[Float[Array, "_ draw"]]) -> dict[str, Float[Array, "cell draw"]]:
+        sums: dict[str, Array] = {}
+        for family, z in zip(self.families, factors, strict=True):
+            sums[family.covariate] = sums.get(family.covariate, 0) + family.effect(z)
+        return sums
+
+    def shared(self, effects: dict[str, Float[Array, "cell draw"]]) -> Float[Array, "unit draw"]:
+        first, *rest = (x[:, None] * effects[name][self.cell] for name, x in self.covariates.items())
+        return sum(rest, first)
+
+    def variance(self) -> Float[np.ndarray, "unit"]:
+        shared = 0
+        for family in self.families:
+            rows = 1 if family.mix is None else (family.mix**2).sum(axis=1)[family.factor]
+            shared += self.covariates[family.covariate] ** 2 * (family.sd**2 * rows)[self.cell]
+        return self.own**2 + shared
+
+
+def family(
+    name: str, factor: Int[np.ndarray, "cell"], sd: Float[np.ndarray, "cell"] | float, **options: Any
+) -> Family:
+    """With as many factors as `factor` names, unless a `count` is given."""
+    sd = np.broadcast_to(sd, factor.shape).astype(np.float32)
+    return Family(factor.astype(np.int32), sd, name, **{"count": int(factor.max()) + 1} | options)
