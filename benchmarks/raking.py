@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import best_seconds, report
-from seatcast.engine.opinion.survey.frames.raking import Margin, rake
+from seatcast.engine.arrays.scaling import Margin, rake
 
 ROWS = 1_000_000
 LEVELS = (2, 6, 5, 35)

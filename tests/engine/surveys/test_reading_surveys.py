@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.data import read_surveys
-from seatcast.engine.opinion.survey.frame import distinct_rows
 from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
 from seatcast.engine.opinion.survey.labels import MISSING, encode
 from tests.made_up_survey import AREAS, election, inputs, interview, population

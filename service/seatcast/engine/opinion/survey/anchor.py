@@ -1,8 +1,11 @@
 """Holding a survey's estimates to the previous election, as far as its error calls for."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.declared.names import is_remainder
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.poststratify import TINY, Tally
@@ -73,11 +76,9 @@ def temper_swing(
     tempered = np.maximum(roots + gain @ (imagined - roots), roots / 2) ** 2
     tempered /= tempered.sum(axis=0)
 
-    shares, weights = areas.shares, areas.voters * known[:, None]
-    for _ in range(ROUNDS):
-        nation = np.einsum("ad,acd->cd", weights, shares) / weights.sum(axis=0)
-        shares *= (tempered + TINY) / (nation + TINY)
-        shares /= shares.sum(axis=1, keepdims=True)
+    weights = areas.voters * known[:, None]
+    weights /= weights.sum(axis=0)
+    shares = scale_shares(areas.shares, tempered, partial(np.einsum, "ad,acd->cd", weights), ROUNDS)
     kept = 1 - swing @ gain @ swing / max(swing @ swing, TINY)
     return areas.with_rates(areas.turnout, shares), float(np.clip(kept, 0, 1))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.opinion.survey.labels import MISSING, Coded, count_rows, encode, numbers
 from seatcast.engine.opinion.survey.matching import label_key
@@ -68,28 +69,6 @@ def code_frame(table: pd.DataFrame, asked: Iterable[str]) -> Frame:
     merged = np.bincount(cell, count)
     kept = example_rows(cell)[merged > 0]
     return Frame(area.take(kept), {name: t.take(kept) for name, t in traits.items()}, merged[merged > 0])
-
-
-def distinct_rows(columns: Iterable[np.ndarray]) -> np.ndarray:
-    """By row: the rank of its combination of codes among those that occur."""
-    key, size = np.zeros(1, np.int64), 1
-    for codes in columns:
-        width = int(codes.max(initial=0)) + 2
-        if size * width >= 2**62:
-            key = np.unique(key, return_inverse=True)[1]
-            size = len(key)
-        key, size = key * width + (codes + 1), size * width
-    if size <= 8 * len(key):
-        # Counting beats sorting while the combinations are few.
-        return (np.cumsum(np.bincount(key, minlength=size) > 0) - 1)[key]
-    return np.unique(key, return_inverse=True)[1]
-
-
-def example_rows(ranks: np.ndarray) -> np.ndarray:
-    """By rank from `distinct_rows`: one row that has it."""
-    example = np.empty(ranks.max(initial=-1) + 1, np.intp)
-    example[ranks] = np.arange(len(ranks))
-    return example
 
 
 def require_columns(name: str, table: pd.DataFrame, *columns: str) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.poststratify import TINY, Tallies, Tally
@@ -129,7 +130,10 @@ def _raked(levels: Tally, nation: Tally) -> Tally:
 
     target = with_abstentions(nation)
     table = with_abstentions(levels)[..., np.arange(target.shape[-1]) % levels.votes.shape[-1]]
-    for _ in range(RAKING_ROUNDS):
-        table *= target / (table.sum(axis=0) + TINY)
-        table *= levels.adults[:, None, None] / (table.sum(axis=1, keepdims=True) + TINY)
-    return Tally(levels.adults, table[:, :-1])
+    shares = scale_shares(
+        (table + TINY) / (table + TINY).sum(axis=1, keepdims=True),
+        target,
+        lambda rows: np.tensordot(levels.adults, rows, 1),
+        RAKING_ROUNDS,
+    )
+    return Tally(levels.adults, levels.adults[:, None, None] * shares[:, :-1])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.poststratify import TINY, Tally
 
@@ -53,10 +54,7 @@ def add_shared_error(data: SurveyData, areas: Tally, error: SharedError, rng: np
 
 def shift_shares(shares: np.ndarray, mean: np.ndarray, rounds: int = 8) -> np.ndarray:
     """Draws by group, choice and draw, moved on the log scale until they have this mean."""
-    for _ in range(rounds):
-        shares = shares * ((mean + TINY) / (shares.mean(axis=-1) + TINY)).astype(shares.dtype)[..., None]
-        shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    return scale_shares(shares, mean[..., None], lambda drawn: drawn.mean(axis=-1, keepdims=True), rounds)
 
 
 def shift_turnout(turnout: np.ndarray, mean: np.ndarray) -> np.ndarray:

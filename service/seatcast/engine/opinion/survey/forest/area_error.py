@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.poststratify import TINY, Tally
 from seatcast.engine.opinion.survey.skew import overlap
@@ -110,8 +111,4 @@ def filled(previous: np.ndarray, forest: np.ndarray) -> np.ndarray:
 
 def moved(shares: np.ndarray, voters: np.ndarray, nation: np.ndarray) -> np.ndarray:
     """The areas' shares, scaled until they add up to the nation's."""
-    shares = shares + TINY
-    for _ in range(SWING_ROUNDS):
-        shares *= (nation + TINY) / (voters @ shares)
-        shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    return scale_shares(shares + TINY, nation, lambda areas: voters @ areas, SWING_ROUNDS)

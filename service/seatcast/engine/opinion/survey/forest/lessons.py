@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, no_progress, part_of
+from seatcast.engine.arrays.scaling import Margin, rake
 from seatcast.engine.opinion.survey.areas import Predictors
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.forest.past_vote import PastVote, find_past_vote
@@ -13,7 +14,6 @@ from seatcast.engine.opinion.survey.forest.recipe import MOST_ROWS_A_TREE, Recip
 from seatcast.engine.opinion.survey.frames.features import list_features
 from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute
 from seatcast.engine.opinion.survey.frames.options import spell_out
-from seatcast.engine.opinion.survey.frames.raking import Margin, rake
 from seatcast.engine.opinion.survey.frames.sources import MAX_LEVELS
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.samples import Sample

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.crew import Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.arrays.scaling import Raked, rake
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.opinion.survey.frame import MAX_CELLS, distinct_rows
+from seatcast.engine.opinion.survey.frame import MAX_CELLS
 from seatcast.engine.opinion.survey.frames.features import AREA
 from seatcast.engine.opinion.survey.frames.imputation import impute
 from seatcast.engine.opinion.survey.frames.margins import Targets, warn_of_gaps
 from seatcast.engine.opinion.survey.frames.options import spell_out
 from seatcast.engine.opinion.survey.frames.plan import Plan
-from seatcast.engine.opinion.survey.frames.raking import Raked, rake
 from seatcast.engine.opinion.survey.frames.report import BuildReport, Gaps, MarginReport, StackedSource
 from seatcast.engine.opinion.survey.frames.sources import Layout, People
 from seatcast.engine.opinion.survey.labels import MISSING

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, no_progress, part_of
-from seatcast.engine.opinion.survey.frame import distinct_rows, example_rows
 from seatcast.engine.opinion.survey.frames.options import Imputation
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
+from seatcast.engine.arrays.scaling import TINY, Margin
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.opinion.survey.frame import distinct_rows, example_rows
 from seatcast.engine.opinion.survey.frames.features import AREA
-from seatcast.engine.opinion.survey.frames.raking import TINY, Margin
 from seatcast.engine.opinion.survey.frames.report import LevelGap, MarginReport
 from seatcast.engine.opinion.survey.labels import MISSING
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, part_of
-from seatcast.engine.opinion.survey.frame import distinct_rows, example_rows
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.multilevel.design import Design
 from seatcast.engine.opinion.survey.multilevel.gaps import impute

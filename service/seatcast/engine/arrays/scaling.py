@@ -1,13 +1,30 @@
-"""Raking: weights under which rows match several margins at once."""
+"""Scaling to margins, or iterative proportional fitting (Deming and Stephan, 1940).
 
-from collections.abc import Sequence
+Each margin in turn multiplies every entry by its level's target over its level's total:
+
+    x ← x × target[level] / total[level]
+
+Of all tables with these margins, the limit is the nearest to the first in Kullback-Leibler divergence, so it keeps
+the odds ratios. `scale_shares` serves a dense table of shares, and `rake` rows with any number of margins.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, no_progress
-from seatcast.engine.opinion.survey.frame import distinct_rows, example_rows
 
+if TYPE_CHECKING:
+    from jaxtyping import Array, Bool, Float, Int
+
+Table = TypeVar("Table", np.ndarray, "Array")
+
+LEAST_TOTAL = 1e-12
 MOST_PASSES = 10_000
 # Passes × cells × margins, for each set of rows that is raked together.
 MOST_WORK = 2_000_000_000
@@ -16,14 +33,26 @@ MOST_CLIPS = 50
 TINY = 1e-300
 
 
+def scale_shares(shares: Table, target: Table, total: Callable[[Table], Table], rounds: int) -> Table:
+    """Shares that add up to 1 over axis 1, and whose `total` nears `target`. For NumPy or JAX.
+
+    `total` and `target` must broadcast against the shares. A fixed number of rounds can be compiled, and ends
+    even where zeros put the target out of reach.
+    """
+    for _ in range(rounds):
+        shares = shares * ((target + LEAST_TOTAL) / (total(shares) + LEAST_TOTAL)).astype(shares.dtype)
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
 @dataclass(frozen=True, eq=False)
 class Margin:
-    level: np.ndarray
-    """By row: its position among the targets, or `MISSING` if it has none."""
-    target: np.ndarray
-    """By level, on any scale."""
-    area: np.ndarray | None = None
-    """By level, if the targets are shares of an area each rather than of the whole."""
+    level: Int[np.ndarray, "row"]
+    """The position among the targets, or -1 for none."""
+    target: Float[np.ndarray, "level"]
+    """On any scale."""
+    area: Int[np.ndarray, "level"] | None = None
+    """Given if the targets are shares of an area each rather than of the whole."""
 
     @property
     def scope(self) -> np.ndarray:
@@ -36,15 +65,14 @@ class Margin:
     def count(self, weights: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(self.level + 1, weights, len(self.target) + 1)[1:]
 
-    def has_target(self) -> np.ndarray:
-        """By row."""
+    def has_target(self) -> Bool[np.ndarray, "row"]:
         return np.append(self.target > 0, False)[self.level]
 
 
 @dataclass(frozen=True, eq=False)
 class Raked:
-    weights: np.ndarray
-    """By row; 0 for one that is dropped. An area's add up to what its start weights did."""
+    weights: Float[np.ndarray, "row"]
+    """0 for one that is dropped. An area's add up to what its start weights did."""
     passes: int
     settled: bool
 
@@ -52,8 +80,8 @@ class Raked:
 def rake(
     margins: Sequence[Margin],
     cap: float = np.inf,
-    start: np.ndarray | None = None,
-    area: np.ndarray | None = None,
+    start: Float[np.ndarray, "row"] | None = None,
+    area: Int[np.ndarray, "row"] | None = None,
     progress: Progress = no_progress,
 ) -> Raked:
     """No row's weight is multiplied by more than `cap` times the mean multiplier of its area.

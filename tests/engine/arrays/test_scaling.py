@@ -1,7 +1,8 @@
+import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.opinion.survey.frames.raking import Margin, rake
+from seatcast.engine.arrays.scaling import Margin, rake, scale_shares
 
 
 def margin(levels, targets, area=None):
@@ -55,3 +56,16 @@ def test_margins_that_contradict_each_other_still_end_with_finite_weights():
     raked = rake([margin([0, 1, 1], [0.9, 0.1]), margin([0, 0, 1], [0.1, 0.9])])
     assert np.isfinite(raked.weights).all()
     assert raked.weights.sum() == pytest.approx(3)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_scaled_shares_meet_their_totals_and_keep_their_odds_ratios(compiled):
+    shares, weights, target = np.array([[0.8, 0.2], [0.4, 0.6]]), np.array([0.25, 0.75]), np.array([0.3, 0.7])
+
+    def scale(start):
+        return scale_shares(start, target, lambda table: weights @ table, 20)
+
+    scaled = np.asarray((jax.jit(scale) if compiled else scale)(shares))
+    assert weights @ scaled == pytest.approx(target, abs=1e-5)
+    assert scaled.sum(axis=1) == pytest.approx(1)
+    assert scaled[0, 0] * scaled[1, 1] / (scaled[0, 1] * scaled[1, 0]) == pytest.approx(6, rel=1e-5)

@@ -1,0 +1,33 @@
+"""Numbering the combinations in columns of integer codes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from jaxtyping import Int
+
+
+def distinct_rows(columns: Iterable[Int[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:
+    """The rank of each row's combination of codes among those that occur."""
+    key, size = np.zeros(1, np.int64), 1
+    for codes in columns:
+        width = int(codes.max(initial=0)) + 2
+        if size * width >= 2**62:
+            key = np.unique(key, return_inverse=True)[1]
+            size = len(key)
+        key, size = key * width + (codes + 1), size * width
+    if size <= 8 * len(key):
+        # Counting beats sorting while the combinations are few.
+        return (np.cumsum(np.bincount(key, minlength=size) > 0) - 1)[key]
+    return np.unique(key, return_inverse=True)[1]
+
+
+def example_rows(ranks: Int[np.ndarray, "row"]) -> Int[np.ndarray, "rank"]:
+    """For each rank from `distinct_rows`, one row that has it."""
+    example = np.empty(ranks.max(initial=-1) + 1, np.intp)
+    example[ranks] = np.arange(len(ranks))
+    return example
