@@ -1,8 +1,15 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# First, since it acts on the engine's modules as they are imported.
+if find_spec("jaxtyping"):
+    from tests.shapes import check_on_import
+
+    check_on_import("seatcast.engine")
 
 from tests.running import Postgres, Service
 

@@ -11,7 +11,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -19,9 +19,7 @@ import numpy as np
 from jax import lax
 
 from seatcast.engine.arrays import reductions, sampling
-
-if TYPE_CHECKING:
-    from jaxtyping import PRNGKeyArray
+from seatcast.engine.arrays.shapes import PRNGKeyArray
 
 State = TypeVar("State")
 Values = Any

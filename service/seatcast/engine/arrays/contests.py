@@ -9,15 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Shaped
+from seatcast.engine.arrays.shapes import Array, Shaped
 
 MOST_BUCKETS = 4
 # A further bucket lengthens compiling, so it must spare this share of the slots.

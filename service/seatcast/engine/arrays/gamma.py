@@ -6,8 +6,6 @@ an error below 0.00001 in probability. Nothing is rejected, so a value costs one
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -17,9 +15,7 @@ from scipy import special
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 
 DEGREE = 15
 # Just past the largest value that `sampling.normal` returns.

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-if TYPE_CHECKING:
-    from jaxtyping import Array, Shaped
+from seatcast.engine.arrays.shapes import Array, Shaped
 
 # More would lengthen compiling; a wider slab is folded in steps.
 MOST_UNROLLED = 32

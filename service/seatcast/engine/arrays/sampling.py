@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,8 +17,7 @@ import numpy as np
 from jax import lax
 from numpy.polynomial import chebyshev, polynomial
 
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray, UInt32
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray, UInt32
 
 # The fewest rounds at which the authors of Threefry-2x32 (Random123) know of no statistical flaw.
 ROUNDS = 13

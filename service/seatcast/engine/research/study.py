@@ -70,7 +70,7 @@ class RandomScores:
 
 
 @dataclass(frozen=True)
-class Point:
+class StudyPoint:
     sample_size: int
     perfect: PerfectScores
     random: RandomScores
@@ -81,12 +81,12 @@ class DistrictStudy:
     id: str
     seats: int
     lists: int
-    curve: list[Point]
+    curve: list[StudyPoint]
 
 
 @dataclass(frozen=True)
 class Study:
-    curve: list[Point]
+    curve: list[StudyPoint]
     """The mean over districts."""
     districts: list[DistrictStudy]
 
@@ -210,12 +210,12 @@ def _sample(
     return counts
 
 
-def _curve(options: StudyOptions, scores: Float[np.ndarray, "size sample score"]) -> list[Point]:
+def _curve(options: StudyOptions, scores: Float[np.ndarray, "size sample score"]) -> list[StudyPoint]:
     points = []
     for size, (perfect, *random) in zip(options.sample_sizes, scores, strict=True):
         rate, right = estimate_rows(np.transpose(random))
         points.append(
-            Point(
+            StudyPoint(
                 size,
                 PerfectScores(float(perfect[0]), float(perfect[1]) if size else None),
                 RandomScores(rate, right if size else None),

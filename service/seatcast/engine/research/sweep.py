@@ -68,7 +68,7 @@ class SweepOptions(Options):
 
 
 @dataclass(frozen=True)
-class Point:
+class SweepPoint:
     percent: float
     concentration: float
     seats: Estimate
@@ -86,7 +86,7 @@ class Sweep:
     """What `concentration` stands for: eta, gamma or alpha."""
     draws: int
     seed: int
-    points: list[Point]
+    points: list[SweepPoint]
     """By concentration, then by share."""
     warnings: tuple[str, ...]
 
@@ -133,7 +133,7 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
         [own] = (one for one in odds.parties if one.id == party)
         seats = Estimate(own.seats.mean, own.seats.median, own.seats.low, own.seats.high)
         means = {one.id: one.seats.mean for one in odds.parties if one.seats.mean}
-        points.append(Point(percent, level, seats, own.p_largest, own.p_majority, means))
+        points.append(SweepPoint(percent, level, seats, own.p_largest, own.p_majority, means))
         progress(1)
     return Sweep(
         party=party,

@@ -20,7 +20,7 @@ from seatcast.engine.declared.options import Options
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
-    from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+    from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Shaped
 
     from seatcast.engine.declared.election import Election
     from seatcast.engine.declared.polls import Poll
@@ -86,14 +86,15 @@ class OpinionModel(Options, ABC):
 class Votes(NamedTuple):
     """One block of simulated elections.
 
-    Votes are on the scale of `Contests.votes`, so that they can be added across districts.
+    Votes are on the scale of `Contests.votes`, so that they can be added across districts. They are floats,
+    or fractions in an exact count.
     """
 
-    shares: Float[Array, "party draw"]
+    shares: Shaped[Array, "party draw"]
     """The shares that the forecast reports, by row of `Ballot.names`."""
-    lists: Float[Array, "candidacy draw"]
-    constituencies: Float[Array, "first_vote_candidacy draw"] | None = None
-    candidates: Float[Array, "candidate draw"] | None = None
+    lists: Shaped[Array, "candidacy draw"]
+    constituencies: Shaped[Array, "first_vote_candidacy draw"] | None = None
+    candidates: Shaped[Array, "candidate draw"] | None = None
 
 
 class VoteSampler(Protocol):

@@ -68,7 +68,7 @@ class Noise:
     def disturb(
         self,
         key: PRNGKeyArray,
-        root: Float[Array | np.ndarray, "candidacy draw"],
+        root: Float[Array | np.ndarray, "candidacy #draw"],
         level: Float[Array, "cell draw"],
         tilt: Float[Array, "cell draw"],
         size: Float[Array, "1 draw"],
