@@ -1,5 +1,6 @@
 """The HTTP application, put together from the features."""
 
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
 
 from seatcast import __version__
+from seatcast.engine.notices import Notice
 from seatcast.platform import features
 from seatcast.platform.database import Storage
 from seatcast.platform.jobs.heartbeat import Watch
@@ -28,6 +30,7 @@ from seatcast.platform.web.observability import Observed
 from seatcast.platform.web.pacing import Paced
 from seatcast.platform.web.readers import Readers
 from seatcast.platform.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYTES
+from seatcast.wording import Warned
 
 WRITES_AT_ONCE = 8
 DESCRIPTION = """Polls in, seat odds out. To try it, open `POST /v1/forecasts` and send its example.
@@ -91,5 +94,16 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
 def _completed(description: dict[str, Any]) -> dict[str, Any]:
     problem = adapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
     description["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+    _describe_warnings(description["components"]["schemas"])
     description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return description
+
+
+def _describe_warnings(schemas: dict[str, Any]) -> None:
+    """The engine's reports are published `worded`, with their warnings as a forecast has them."""
+    del schemas[Notice.__name__]
+    published = {field.name: schemas["Forecast"]["properties"][field.name] for field in fields(Warned)}
+    for schema in schemas.values():
+        properties = schema.get("properties", {})
+        if properties.get("warnings", {}).get("items", {}).get("$ref", "").endswith(Notice.__name__):
+            properties |= published

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TypedDict
+
+MOST_LISTED = 12
 
 
 class InvalidInput(ValueError):
@@ -20,11 +23,32 @@ class InvalidInput(ValueError):
         return InvalidInput(".".join(filter(None, (parent, self.field))), self.message)
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
+def listed(names: Iterable[object], most: int = MOST_LISTED) -> str:
     """Names for a message, cut short where there are many."""
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def count_rows(rows: int) -> str:
+    return "1 row" if rows == 1 else f"{rows:,} rows"
+
+
+class Labels(TypedDict):
+    """What may be said of the labels in a column."""
+
+    quoted: list[tuple[str, int]]
+    """Each with its number of rows."""
+    more: int
+    withheld_rows: int
+
+
+def quote_labels(labels: Labels) -> str:
+    quoted = listed(f"{label!r} ({count_rows(rows)})" for label, rows in labels["quoted"])
+    parts = [f"{quoted} and {labels['more']} more" if labels["more"] else quoted]
+    if rows := labels["withheld_rows"]:
+        parts.append(f"text that is withheld because it may be personal ({count_rows(rows)})")
+    return ", and ".join(filter(None, parts))
 
 
 def unknown(field: str, kind: str, name: str, known: Iterable[str]) -> InvalidInput:

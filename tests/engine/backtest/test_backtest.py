@@ -6,6 +6,7 @@ from seatcast.engine.research.backtest.run import backtest
 from seatcast.features.backtests.folders import read_history
 from seatcast.features.backtests.request import BacktestRequest, take_snapshot
 from seatcast.platform.validation import validate
+from seatcast.wording import for_operator
 from tests.engine.backtest.histories import past_election
 from tests.shared_data import DATA, needs_data
 
@@ -47,7 +48,7 @@ def test_later_polls_and_exit_polls_are_hidden():
 def test_a_horizon_with_no_poll_is_named():
     result = run([past_election(0)], horizons=[1, 200])
     assert [row.horizon for row in result.horizons] == [1]
-    assert "200 days" in result.warnings[0]
+    assert "200 days" in for_operator(result.warnings)[0]
 
 
 @pytest.mark.parametrize("refit", [True, "general"])

@@ -1,3 +1,4 @@
+from seatcast.wording import for_operator
 from tests.engine.counting.counting import count, district, people, refusal, seats
 
 SPLINTERED = [300, 260, 240, 200]
@@ -49,7 +50,7 @@ def test_the_ruling_opens_the_last_phase_to_every_list():
 
 
 def test_without_candidates_the_answer_says_that_floors_are_ignored():
-    assert "floors" in count("brazil-2018", district([2000, 1000], 3)).warnings[0]
+    assert "floors" in for_operator(count("brazil-2018", district([2000, 1000], 3)).warnings)[0]
     assert not count("brazil-2010", district([2000, 1000], 3)).warnings
 
 

@@ -8,6 +8,7 @@ import pytest
 from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.resolved.ballot import lay_out
+from seatcast.wording import for_operator
 from tests.engine.counting.counting import (
     ballot_of,
     count,
@@ -60,10 +61,10 @@ def test_no_danish_party_gains_in_the_recount():
 def test_danish_regions_get_the_seats_that_the_rule_names():
     districts = district([600, 410], 70, "N", region="north"), district([500, 510], 65, "S", region="south")
     given = count(levelling(40, region_seats={"North": 10, "South": 30}), *districts)
-    assert (list(map(sum, table(given))), given.unplaced, given.warnings) == ([80, 95], {}, [])
+    assert (list(map(sum, table(given))), given.unplaced, for_operator(given.warnings)) == ([80, 95], {}, [])
     assumed = count("denmark", *districts)
     assert (list(map(sum, table(assumed))), assumed.seats) == ([91, 84], given.seats)
-    assert "region_seats" in assumed.warnings[0]
+    assert "region_seats" in for_operator(assumed.warnings)[0]
 
 
 def test_a_danish_party_of_one_region_is_served_before_that_region_fills():
@@ -78,7 +79,11 @@ def test_greenland_elects_its_own_members_and_sways_no_levelling_seat():
     greenland = district({"A": 900, "G": 1700}, 2, "Greenland", levelled=False)
     alone, allocation = count("denmark", *proper), both("denmark", *proper, greenland)
     assert table(allocation) == [*table(alone), [1, 1]]
-    assert (allocation.house, allocation.vacant, allocation.warnings) == (177, 0, alone.warnings)
+    assert (allocation.house, allocation.vacant, for_operator(allocation.warnings)) == (
+        177,
+        0,
+        for_operator(alone.warnings),
+    )
 
 
 def test_a_danish_individual_keeps_one_seat_and_the_parties_share_the_rest():
@@ -92,7 +97,7 @@ def test_a_norwegian_party_needs_a_list_in_every_district(absent):
     north, south = district({"A": 5000, "B": 4000, "R": 1400}, 4), {"A": 5100, "B": 4100}
     allocation = both("norway", north, district(south | absent, 4, "Y"), parties=["R"])
     assert (allocation.seats["R"], acted(allocation)) == (0, {"every-district": ["R"]})
-    assert any("stands_in" in warning for warning in allocation.warnings)
+    assert any("stands_in" in warning for warning in for_operator(allocation.warnings))
     assert count("norway", north, district(south | {"R": 1}, 4, "Y")).seats["R"] == 1
 
 
@@ -140,7 +145,7 @@ def test_those_who_elect_a_german_independent_lose_their_second_votes():
     assert both(rules, state(109, **known)).seats == count(rules, state(109)).seats
     unknown = count(rules, state(120))
     assert in_order(unknown.seats) == [10, 9, 1, 1]
-    assert "second_votes_of" in unknown.warnings[-1]
+    assert "second_votes_of" in for_operator(unknown.warnings)[-1]
 
 
 def test_an_israeli_list_without_a_majority_stops_at_half_of_the_seats():
@@ -190,7 +195,7 @@ def test_a_scottish_individual_who_won_a_constituency_takes_no_list_seat():
 
 def test_a_strong_local_name_that_may_be_a_person_is_pointed_out():
     regions = district({"A": 90, "Ann Reid": 40, "Tiny": 1}, 0, "N"), district({"A": 90}, 0, "S")
-    assert count("scotland", *regions).warnings[-1].startswith("Counted as lists: Ann Reid. ")
+    assert for_operator(count("scotland", *regions).warnings)[-1].startswith("Counted as lists: Ann Reid. ")
 
 
 def test_spanish_ties_between_equal_lists_alternate_after_the_first_lot():

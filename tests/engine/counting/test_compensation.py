@@ -1,5 +1,6 @@
 import pytest
 
+from seatcast.wording import for_operator
 from tests.engine.counting.counting import count, district, refusal, seats, table
 
 
@@ -64,7 +65,7 @@ def test_seats_that_include_the_levelling_seats():
 
 
 def test_a_house_of_another_size_than_the_laws_is_pointed_out():
-    assert count("norway", district([60, 40], 10)).warnings == [
+    assert for_operator(count("norway", district([60, 40], 10)).warnings) == [
         "The house has 11 seats here, and 169 in law."
     ]
 

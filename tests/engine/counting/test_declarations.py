@@ -3,6 +3,7 @@ import pytest
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.platform.validation import dump, validate
+from seatcast.wording import for_operator
 from tests.engine.counting.counting import count, district, people, refusal, request, seats
 
 VOTES = district([60, 40], 5)
@@ -106,12 +107,14 @@ def test_sizes_have_limits():
 def test_constituency_seats_under_a_rule_without_them_are_not_used_and_the_answer_says_so(rules, size):
     allocation = count(rules, district([60, 40], size, constituency_seats={"B": 9, "Z": 1}))
     assert allocation.seats == count(rules, district([60, 40], size)).seats
-    assert "The rule has no constituencies, so `constituency_seats` are not used." in allocation.warnings
+    assert "The rule has no constituencies, so `constituency_seats` are not used." in for_operator(
+        allocation.warnings
+    )
 
 
 def test_a_declared_party_without_votes_is_pointed_out_with_the_nearest_name():
     parties = [{"id": "SWW", "threshold_percent": 0}, "Unseen"]
-    warnings = count("dhondt", district({"CDU": 900, "SSW": 9}, 5), parties=parties).warnings
+    warnings = for_operator(count("dhondt", district({"CDU": 900, "SSW": 9}, 5), parties=parties).warnings)
     assert warnings == [
         "'SWW' has no votes, and 'SSW' is not declared. If they are one, spell them alike.",
         "Declared, but in no district's votes: SWW, Unseen.",

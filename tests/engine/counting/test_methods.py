@@ -1,6 +1,7 @@
 import pytest
 
 from seatcast.engine.counting.allocation import LastSeat
+from seatcast.wording import for_operator
 from tests.engine.counting.counting import count, district, people, refusal, seats
 
 
@@ -50,7 +51,7 @@ def test_an_alias_is_counted_as_its_party_and_a_lookalike_is_pointed_out():
     )
     rules = {"preset": "dhondt", "threshold_percent": 5}
     assert count(rules, *districts, parties=[{"id": "Green", "aliases": ["Greens"]}]).seats["Green"] == 1
-    assert "'GREEN', 'Green' are counted apart" in count(rules, *districts).warnings[0]
+    assert "'GREEN', 'Green' are counted apart" in for_operator(count(rules, *districts).warnings)[0]
 
 
 def test_allies_pool_their_votes_and_share_the_seats_inside():
@@ -132,11 +133,11 @@ def test_coalitions_add_up_seats_and_pool_no_votes():
 def test_whole_percentages_are_counted_as_shares_where_a_rounded_quota_cannot_work(rules, size):
     allocation = count(rules, district([60, 30, 10], size))
     assert list(allocation.seats.values()) == [0.6 * size, 0.3 * size, 0.1 * size]
-    assert "counted as shares" in allocation.warnings[0]
+    assert "counted as shares" in for_operator(allocation.warnings)[0]
 
 
 def test_a_textbook_droop_quota_stays_rounded():
     # With the quota of 10 the remainders are 8, 6 and 6; unrounded, A's would be the smallest.
     allocation = count("droop", district([58, 26, 16], 10))
-    assert (allocation.districts[0].last_seat.votes_needed, allocation.warnings) == (1, [])
+    assert (allocation.districts[0].last_seat.votes_needed, for_operator(allocation.warnings)) == (1, [])
     assert allocation.ties[0].between == ["B", "C"]

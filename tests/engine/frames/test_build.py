@@ -8,6 +8,7 @@ from seatcast.engine.opinion.survey.frames.build import build_frame
 from seatcast.engine.opinion.survey.frames.options import FrameBuild
 from seatcast.engine.opinion.survey.frames.plan import plan_build
 from seatcast.platform.validation import validate
+from seatcast.wording import for_operator
 from tests.synthetic_census import AREAS, ELECTION, tables
 
 PREVIOUS = {"vote": "last", "turnout": "voted"}
@@ -33,7 +34,11 @@ def test_the_frame_meets_the_census_and_the_previous_result_in_every_area():
     assert [margin.name for margin in report.margins] == ["census", "previous-result"]
     assert max(margin.largest_gap for margin in report.margins) < 1e-3
     assert not frame.duplicated(["area", *report.traits]).any()
-    assert (report.cells, report.population, report.warnings) == (len(frame), pytest.approx(100_000), [])
+    assert (report.cells, report.population, for_operator(report.warnings)) == (
+        len(frame),
+        pytest.approx(100_000),
+        [],
+    )
 
 
 def test_an_area_without_respondents_gets_the_traits_that_go_with_its_census():
@@ -63,7 +68,7 @@ def test_a_cap_that_leaves_a_gap_is_reported_with_its_place_and_size():
     assert tenure.misplaced_percent == pytest.approx(0.6 * (95 - reached))
     assert tenure.worst.level["area"] == "North"
     assert tenure.areas_without_targets == ["Isles", "South"]
-    assert any("'tenure' is missed by up to" in warning for warning in report.warnings)
+    assert any("'tenure' is missed by up to" in warning for warning in for_operator(report.warnings))
 
 
 def test_levels_without_rows_and_rows_without_targets_are_reported():
@@ -75,7 +80,7 @@ def test_levels_without_rows_and_rows_without_targets_are_reported():
     assert [(gap.level, gap.target_percent) for gap in tenure.largest_empty_levels] == [
         ({"tenure": "lodger"}, 10)
     ]
-    assert any("leaves out" in warning for warning in report.warnings)
+    assert any("leaves out" in warning for warning in for_operator(report.warnings))
 
 
 def test_rows_outside_the_census_are_named_and_left_out():
@@ -83,7 +88,7 @@ def test_rows_outside_the_census_are_named_and_left_out():
     study.loc[:2, "area"] = "Atlantis"
     report = build({"samples/study": study})[1]
     assert report.sources[1].rows == 1997
-    assert "'Atlantis' (3 rows)" in report.warnings[0]
+    assert "'Atlantis' (3 rows)" in for_operator(report.warnings)[0]
 
 
 def test_a_seed_gives_one_frame():

@@ -9,6 +9,7 @@ from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import Tallies, poststratify
 from seatcast.engine.opinion.survey.shared_error import SharedError, add_shared_error
 from seatcast.engine.opinion.survey.skew import overlap, shrink_areas
+from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()
@@ -122,4 +123,4 @@ def test_a_party_that_nobody_names_keeps_about_its_previous_share():
     assert centre.low < 5 < 15 < centre.high
     assert 0 < new.high < 1
     assert opinion.report["breakdowns"]["age"][0].parties[2].percent.mean == pytest.approx(10, abs=1)
-    assert any("No respondent names Centre, New" in warning for warning in opinion.warnings)
+    assert any("No respondent names Centre, New" in warning for warning in for_operator(opinion.warnings))

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.opinion.survey.data import read_surveys
+from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()
@@ -51,7 +52,7 @@ def test_votes_given_as_percent_are_weighed_by_electors_and_give_no_turnout():
 def test_the_previous_result_is_found_among_the_columns_of_areas(columns):
     data = from_columns(**columns)
     assert data.previous.shares[:, 0] == pytest.approx(LEFT)
-    assert any(next(iter(columns)) in warning for warning in data.warnings)
+    assert any(next(iter(columns)) in warning for warning in for_operator(data.warnings))
 
 
 def test_columns_that_are_undated_or_unrelated_are_no_result():

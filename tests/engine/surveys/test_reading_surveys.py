@@ -9,6 +9,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.data import read_surveys
 from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
 from seatcast.engine.opinion.survey.labels import MISSING, encode
+from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population
 
 CELLS = population()
@@ -27,7 +28,7 @@ def edited(table, column, *values):
 
 
 def warned(data, *words):
-    return any(all(word in warning for word in words) for warning in data.warnings)
+    return any(all(word in warning for word in words) for warning in for_operator(data.warnings))
 
 
 def test_labels_match_across_case_spacing_and_a_spreadsheets_decimal_point():
@@ -191,4 +192,4 @@ def test_a_cell_that_may_be_personal_is_counted_but_never_quoted(cell):
     report = compare_with_frame(FRAME, {"survey": edited(SURVEY.assign(source="web"), "source", cell)})
     assert warned(data, "'teen' (1 row)", "may be personal (1 row)")
     assert "may be personal (1 row)" in refusal.value.message
-    assert "jane" not in f"{data.warnings} {refusal.value} {report}".lower()
+    assert "jane" not in f"{for_operator(data.warnings)} {refusal.value} {report}".lower()

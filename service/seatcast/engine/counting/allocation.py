@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from seatcast.engine.notices import Notice
+
 
 @dataclass(frozen=True)
 class LastSeat:
@@ -100,4 +102,4 @@ class Allocation:
     ties: list[Tie]
     clauses: list[Clause]
     seed: int
-    warnings: list[str]
+    warnings: list[Notice]

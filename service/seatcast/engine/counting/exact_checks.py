@@ -18,6 +18,7 @@ from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.engine.declared.rule_checks import absent_parties, lacks_candidates
 from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot
 
 MOST_ENTRIES = 50_000
@@ -103,9 +104,9 @@ def check_outcome(
 
 def count_warnings(
     election: Election, ballot: Ballot, clerk: ExactClerk, seats: list[dict[str, int]]
-) -> Iterator[str]:
+) -> Iterator[Notice]:
     if any(record.contests.any() for record in clerk.records(Unrounded)):
-        yield "The votes are too few for the seats to round the quota, so they are counted as shares."
+        yield notice("quota_unrounded")
     if election.rule.compensation and election.rule.compensation.sets_aside_second_votes:
         lists = {name for district in election.districts for name, votes in district.votes.items() if votes}
         if unknown := [
@@ -114,12 +115,12 @@ def count_warnings(
             for name in won
             if won[name] and name not in lists and name not in district.second_votes_of
         ]:
-            yield f"The second votes of those who elected {listed(unknown)} count. Give them as `second_votes_of`."
+            yield notice("second_votes_not_set_aside", names=unknown)
     if absent := absent_parties(election):
-        yield f"Declared, but in no district's votes: {listed(party.id for party in absent)}."
+        yield notice("parties_without_votes", parties=[party.id for party in absent])
     spellings = defaultdict(list)
     for name in sorted(ballot.names):
         spellings[fold(name)].append(name)
     for same in spellings.values():
         if len(same) > 1 and not is_remainder(same[0]):
-            yield f"{listed(map(repr, same))} are counted apart. If they are one party, declare it in `parties`."
+            yield notice("spellings_counted_apart", names=same)

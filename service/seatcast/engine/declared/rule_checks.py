@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.sizes import direct_seats
-from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.notices import Notice, notice
 
 if TYPE_CHECKING:
     from seatcast.engine.declared.election import District, Election, Party
@@ -116,47 +117,41 @@ def individuals(election: Election, names: Iterable[str]) -> set[str]:
     return {n for n in names if declared.get(n, rule and rule.individuals and INDIVIDUAL.search(n.strip()))}
 
 
-def rule_warnings(election: Election) -> tuple[str, ...]:
+def rule_warnings(election: Election) -> tuple[Notice, ...]:
     return tuple(_warnings(election))
 
 
-def _warnings(election: Election) -> Iterator[str]:
+def _warnings(election: Election) -> Iterator[Notice]:
     rule, districts = election.rule, election.districts
     if rule.method and any(rule.method.quota.candidate_floors):
         bare = [d.id for d in districts if not d.candidates or lacks_candidates(election, d)]
         if bare:
-            yield (
-                "The floors on candidates' personal votes are ignored for lists without `candidates`, in: "
-                f"{listed(bare)}."
-            )
+            yield notice("candidate_floors_ignored", districts=bare)
     if rule.constituencies and not any(district.constituency_count for district in districts):
-        yield "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats."
+        yield notice("no_constituencies")
     lists = {*election.party_ids, *election.voted_names}
     if not rule.constituencies and any(district.constituency_seats for district in districts):
-        yield "The rule has no constituencies, so `constituency_seats` are not used."
+        yield notice("constituency_seats_unused")
     elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):
-        yield f"Counted as independents, as they hold constituencies and have no list: {listed(alone)}."
+        yield notice("counted_as_independents", names=alone)
     house = election.seat_plan.house - sum(district.seats for district in districts if not district.levelled)
     if election.seat_plan.regions_assumed:
-        yield (
-            "The regions' levelling seats are taken to follow their fixed seats, which sways no party's total. "
-            "Give the official ones as `rules.compensation.region_seats`."
-        )
+        yield notice("region_seats_assumed")
     yield from _partly_standing(election)
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
-        yield f"The house has {house} seats here, and {rule.compensation.usual_seats} in law."
+        yield notice("house_size_unusual", seats=house, usual=rule.compensation.usual_seats)
     hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
     if any(hurdle.scope == "region" for hurdle in hurdles) and any(
         d.region is None and d.levelled for d in districts
     ):
-        yield "The rule's threshold looks at regions. Districts without a `region` count as one."
+        yield notice("districts_without_region")
     yield from _misspelt_parties(election)
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
-        yield "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal ones."
+        yield notice("alliance_split_by_votes")
 
 
-def _partly_standing(election: Election) -> Iterator[str]:
+def _partly_standing(election: Election) -> Iterator[Notice]:
     """Names whose seats turn on something that their absence from some districts leaves in doubt."""
     rule = election.rule
     asks_all = any(threshold.in_every_district for threshold in rule.thresholds)
@@ -165,16 +160,13 @@ def _partly_standing(election: Election) -> Iterator[str]:
     stood, districts = districts_contested(election)
     if asks_all:
         if some := [p.id for p in election.parties if 0 < stood[p.id] < districts and p.stands_in is None]:
-            yield (
-                f"Without votes in every district, these fail the threshold: {listed(some)}. In a forecast, "
-                "`stands_in` says that a party now stands everywhere."
-            )
+            yield notice("not_standing_everywhere", parties=some)
     elif districts > 1:
         local = {name for name in stood if stood[name] == 1 and election.can_win(name)}
         local -= {*election.party_ids, *individuals(election, local)}
         tables = ((d.votes, NOTABLE_SHARE * sum(d.votes.values())) for d in election.districts)
         if strong := sorted(n for votes, least in tables for n in local & votes.keys() if votes[n] > least):
-            yield f"Counted as lists: {listed(strong)}. Declare one that is a person as `individual`."
+            yield notice("counted_as_lists", names=strong)
 
 
 def districts_contested(election: Election) -> tuple[Counter[str], int]:
@@ -201,11 +193,11 @@ def absent_parties(election: Election) -> list[Party]:
     return [party for party in election.parties if party.id not in meant]
 
 
-def _misspelt_parties(election: Election) -> Iterator[str]:
+def _misspelt_parties(election: Election) -> Iterator[Notice]:
     inherited = {name for party in election.parties for name in party.previous_parties}
     names = election.voted_names - inherited
     undeclared = sorted(n for n in names if election.identify(n) is None and election.can_win(n))
     unexplained = [party for party in absent_parties(election) if not (party.like or party.previous_parties)]
     for party in unexplained[:MOST_HINTS]:
         for name in get_close_matches(party.id, undeclared, n=1):
-            yield f"{party.id!r} has no votes, and {name!r} is not declared. If they are one, spell them alike."
+            yield notice("party_perhaps_misspelt", party=party.id, name=name)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seatcast.engine.errors import listed
+from seatcast.engine.notices import Notice, notice
 
 if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
@@ -31,7 +31,7 @@ class Blocs:
     """By name in the baseline: the row in `Opinion.names` whose share it takes a part of."""
     held: np.ndarray
     """By candidacy: whether it is unpolled and keeps its previous support, as far as the remainder allows."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Blocs:
@@ -44,24 +44,18 @@ def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Bloc
     held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
     by_size = np.argsort(-baseline.national, kind="stable")
 
-    def named(which: np.ndarray) -> str:
-        return listed(baseline.names[row] for row in by_size if which[row])
+    def named(which: np.ndarray) -> list[str]:
+        return [baseline.names[row] for row in by_size if which[row]]
 
     warnings = list(_blind_splits(election, baseline, opinion))
     if (unpolled & regional).any():
         kept = _part_kept(election, baseline, opinion, held, source[baseline.party] == remainder)
-        fate = (
-            "They are taken to hold their previous support where they stand."
-            if kept > NOTABLE_SQUEEZE
-            else f"The polled parties leave them room for only {kept:.0%} of their previous support. If polls "
-            "count some of them with a larger party, say so in `groups`."
-        )
-        warnings.append(f"No poll asks about {named(unpolled & regional)}. {fate}")
+        if kept > NOTABLE_SQUEEZE:
+            warnings.append(notice("unpolled_hold_support", parties=named(unpolled & regional)))
+        else:
+            warnings.append(notice("unpolled_squeezed", parties=named(unpolled & regional), kept=kept))
     if (unpolled & ~regional).any():
-        warnings.append(
-            f"No poll asks about {named(unpolled & ~regional)}. "
-            "They share what the polled parties leave, in proportion to their previous support."
-        )
+        warnings.append(notice("unpolled_share_remainder", parties=named(unpolled & ~regional)))
     return Blocs(source, held, tuple(warnings))
 
 
@@ -76,7 +70,7 @@ def _part_kept(
     return float(room / holding) if holding else 1
 
 
-def _blind_splits(election: Election, baseline: Baseline, opinion: Opinion) -> Iterator[str]:
+def _blind_splits(election: Election, baseline: Baseline, opinion: Opinion) -> Iterator[Notice]:
     contested = baseline.totals(baseline.contested) > 0
     for group in opinion.names:
         rows = [election.party_ids.index(member) for member in election.groups.get(group, ())]
@@ -87,10 +81,7 @@ def _blind_splits(election: Election, baseline: Baseline, opinion: Opinion) -> I
         ]
         districts = baseline.district[np.isin(baseline.party, rows)]
         if blind and len(set(districts)) < len(districts):
-            yield (
-                f"Nothing says how strong {listed(blind)} may be within {group}, so its split is a guess. "
-                "Give them `previous_percent`, `stands_in` or previous `votes`."
-            )
+            yield notice("group_split_guessed", parties=blind, group=group)
 
 
 def most_held(held: np.ndarray, absorbing: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.blocs import Blocs, find_blocs
+from seatcast.engine.notices import notice
 from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
 from seatcast.engine.resolved.stages import Opinion
 
@@ -32,18 +33,13 @@ def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[B
     if widen and (entries := _find_entries(election, opinion, baseline, blocs)):
         baseline = read_baseline(election, entries)
         blocs = find_blocs(election, baseline, opinion)
-        warning = (
-            f"The support for {listed(entries)} has outgrown the districts contested before, so more are "
-            "taken to be contested. Give `stands_in` to say which."
-        )
+        warning = notice("support_outgrew_districts", parties=list(entries))
         baseline = replace(baseline, warnings=(*baseline.warnings, warning))
     own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
     if bare := [
         d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)
     ]:
-        warning = (
-            f"No previous votes are given for {listed(bare)}. They are taken to be average for their area."
-        )
+        warning = notice("no_previous_votes", districts=bare)
         baseline = replace(baseline, warnings=(*baseline.warnings, warning))
     return _resize(election, opinion, baseline), blocs
 

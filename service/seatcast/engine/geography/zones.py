@@ -14,8 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.errors import listed
 from seatcast.engine.geography.support import area_districts
+from seatcast.engine.notices import Notice, notice
 
 if TYPE_CHECKING:
     from jaxtyping import Array, Float
@@ -81,7 +81,7 @@ class Zones:
     national: bool
     """Whether the one zone is the nation, with the very shares that were drawn."""
     sampler: ZoneShares
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, blocs: Blocs) -> Zones:
@@ -144,13 +144,10 @@ def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, blocs: B
         raked=raked,
         whole=whole,
     )
-    outside = listed(
+    outside = list(
         dict.fromkeys(
             d.region or d.id for d, area in zip(election.districts, home, strict=True) if area == areas
         )
     )
-    warning = (
-        f"No poll covers {outside}. Polled parties are taken to move there as they do elsewhere, and the "
-        "rest to hold their support."
-    )
+    warning = notice("unpolled_areas_follow", areas=outside)
     return Zones(of_district, size, mean, whole and not outside, sampler, (warning,) if outside else ())

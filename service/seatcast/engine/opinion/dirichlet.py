@@ -19,6 +19,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ def _area_weights(election: Election, areas: tuple[str | None, ...]) -> np.ndarr
     )
 
 
-def _warnings(polls: Sequence[Poll]) -> tuple[str, ...]:
+def _warnings(polls: Sequence[Poll]) -> tuple[Notice, ...]:
     unsized = [poll.label for poll in polls if poll.valid_respondents is None]
-    note = f"Polls with no sample size count as {USUAL_SAMPLE} respondents: {'; '.join(unsized[:12])}."
+    note = notice("polls_unsized", respondents=USUAL_SAMPLE, polls=unsized)
     return (note,) if unsized else ()

@@ -17,6 +17,7 @@ from seatcast.engine.geography.spatial.models import Community, Concentration, P
 from seatcast.engine.geography.spatial.parameters import ALPHA_RANGE
 from seatcast.engine.geography.spatial.process import BLOCK, Kind
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
+from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.resolved.baseline import inherit
 from seatcast.engine.resolved.stages import Inputs, Opinion
@@ -88,7 +89,7 @@ class Sweep:
     seed: int
     points: list[SweepPoint]
     """By concentration, then by share."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def check_sweep(inputs: Inputs, options: SweepOptions) -> None:

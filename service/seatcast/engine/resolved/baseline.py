@@ -9,7 +9,8 @@ import numpy as np
 
 from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.maps import Maps
 
 MAX_CANDIDACIES = 200_000
@@ -39,7 +40,7 @@ class Baseline:
     """By district: valid votes. They add up to 1 where the election gives neither votes nor electors."""
     has_votes: np.ndarray
     """By district."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     @cached_property
     def weight(self) -> np.ndarray:
@@ -196,11 +197,11 @@ def _check_size(candidacies: int) -> None:
 
 def _warn(
     election: Election, previous: Sequence[Mapping[str, float]], has_votes: np.ndarray
-) -> tuple[str, ...]:
+) -> tuple[Notice, ...]:
     warnings = []
     present = {election.identify(name) or name for name in {name for table in previous for name in table}}
     for party in election.parties:
         lost = [name for name in party.previous_parties if (election.identify(name) or name) not in present]
         if lost and has_votes.any():
-            warnings.append(f"{party.id} inherits nothing from {listed(lost)}: no district has such votes.")
+            warnings.append(notice("inherits_nothing", party=party.id, names=lost))
     return tuple(warnings)

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.polls import Poll, identity
-from seatcast.engine.errors import listed
+from seatcast.engine.notices import Notice, notice
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_NAMED = 10
 SECOND = datetime.timedelta(seconds=1)
 
 
@@ -22,7 +21,7 @@ SECOND = datetime.timedelta(seconds=1)
 class Screened:
     polls: tuple[Poll, ...]
     """Their `published` is a local day."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
     released: datetime.datetime | None
     """When the last of them was published."""
 
@@ -76,17 +75,34 @@ def short_of_embargoes(election: Election, polls: Sequence[Poll], as_of: datetim
 def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> Screened:
     """The polls known by `as_of`, each once, in an order that does not depend on how they arrived."""
     kept: dict[str, Poll] = {}
-    left_out: dict[str, list[str]] = {}
+    day = election.day(as_of)
+    after_election, ended_later, published_later, repeated = [], [], [], []
+    embargoed = False
     for poll in polls:
-        if reason := _reason_to_hide(election, poll, as_of):
-            # Warnings can become public, and a poll under embargo must not, even by name.
-            label = "one under embargo" if embargo_ends(election, [poll]) else poll.label
-            left_out.setdefault(reason, []).append(label)
-        elif kept.setdefault(f"{poll.end_date} {identity(poll)}", poll) is not poll:
-            left_out.setdefault("given more than once", []).append(poll.label)
+        ended = poll.end_date or poll.start_date or datetime.date.min
+        unpublished = poll.published and election.instant(poll.published) > _end_of(election, as_of)
+        if not unpublished and ended <= min(day, election.date or day):
+            if kept.setdefault(f"{poll.end_date} {identity(poll)}", poll) is not poll:
+                repeated.append(poll.label)
+        elif embargo_ends(election, [poll]):
+            # Warnings can become public, and a poll under embargo must not, even by name or date.
+            embargoed = True
+        elif ended > (election.date or ended):
+            after_election.append(poll.label)
+        elif ended > day:
+            ended_later.append(poll.label)
+        else:
+            published_later.append(poll.label)
+    left_out = (
+        notice("polls_after_election", day=election.date, polls=after_election),
+        notice("polls_ended_later", day=day, polls=ended_later),
+        notice("polls_published_later", day=day, polls=published_later),
+        notice("polls_repeated", polls=repeated),
+    )
+    warnings = [one for one in left_out if one.values["polls"]] + [notice("polls_under_embargo")] * embargoed
     return Screened(
         polls=tuple(_by_the_day(election, kept[key]) for key in sorted(kept)),
-        warnings=tuple(_warning(reason, labels) for reason, labels in left_out.items()),
+        warnings=tuple(warnings),
         released=max(
             (election.instant(one.published) for one in kept.values() if one.published), default=None
         ),
@@ -95,7 +111,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
 
 def screen_results(
     election: Election, results: pd.DataFrame, as_of: datetime.date, rehearsal: bool
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
+) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
     """The rows known by `as_of`, under today's district ids, and warnings about the rest."""
     results, day = with_current_ids(election, results), election.day(as_of)
     times = results["reported_at"]
@@ -104,13 +120,12 @@ def screen_results(
     early &= not rehearsal
     # Results with no time are of election day.
     late = (times > _end_of(election, as_of)) | (times.isna() & (day < (election.date or day)))
-    warnings = {
-        f"The election no longer has {listed(results['district'][strange].unique())}, so their results are left "
-        "out. If one was renamed, list its former id in its `aliases`.": strange,
-        f"{early.sum()} rows of results are dated before election day, and are left out as a rehearsal's.": early,
-        f"{late.sum()} rows of results were not known on {day}, and are left out.": late,
-    }
-    return results[~(strange | early | late)], tuple(text for text, rows in warnings.items() if rows.any())
+    left_out = [
+        (strange, notice("results_of_unknown_districts", districts=results["district"][strange].unique())),
+        (early, notice("results_too_early", rows=early.sum())),
+        (late, notice("results_known_later", rows=late.sum(), day=day)),
+    ]
+    return results[~(strange | early | late)], tuple(warning for rows, warning in left_out if rows.any())
 
 
 def with_current_ids(election: Election, results: pd.DataFrame) -> pd.DataFrame:
@@ -128,19 +143,3 @@ def _by_the_day(election: Election, poll: Poll) -> Poll:
     if not isinstance(poll.published, datetime.datetime):
         return poll
     return replace(poll, published=max(election.day(poll.published), poll.end_date or datetime.date.min))
-
-
-def _reason_to_hide(election: Election, poll: Poll, as_of: datetime.date) -> str | None:
-    ended, day = poll.end_date or poll.start_date, election.day(as_of)
-    if ended and election.date and ended > election.date:
-        return f"ended after the election, {election.date}"
-    if ended and ended > day:
-        return f"ended after `as_of`, {day}"
-    if poll.published and election.instant(poll.published) > _end_of(election, as_of):
-        return f"published after `as_of`, {day}"
-    return None
-
-
-def _warning(reason: str, labels: list[str]) -> str:
-    rest = f"; and {len(labels) - MOST_NAMED} more" if len(labels) > MOST_NAMED else ""
-    return f"Polls left out as {reason}: {'; '.join(labels[:MOST_NAMED])}{rest}."

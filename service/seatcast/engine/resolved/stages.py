@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from seatcast.engine.arrays.crew import Progress, no_progress
 from seatcast.engine.declared.options import Options
+from seatcast.engine.notices import Notice
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,7 +61,7 @@ class Opinion:
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     report: Mapping[str, Any] = field(default_factory=dict)
     """Fields for the forecast document: dataclasses, or what JSON can hold."""
 
@@ -115,7 +116,7 @@ class Spread:
     """How many times more work a candidacy's draw is than under swing."""
     describe: Callable[[np.ndarray], Mapping[str, Any]] | None = None
     """Gives further fields for the document, from the simulated votes by candidacy and draw."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     report: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -15,6 +15,7 @@ from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.notices import Notice
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
@@ -44,7 +45,7 @@ class Fitted:
     draws: int
     work: int
     banks: tuple[int, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
     report: Mapping[str, Any]
     describe: Callable[[np.ndarray], Mapping[str, Any]] | None
 
@@ -55,7 +56,7 @@ class Forecast:
     stored: Draws
     draws: int
     effective_draws: int
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
     report: Mapping[str, Any]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from seatcast.platform.terminal import AsJson, RequestFile, print_table, reporting_errors
+from seatcast.wording import for_operator, worded
 
 if TYPE_CHECKING:
     from seatcast.engine.counting.allocation import Allocation
@@ -23,7 +24,7 @@ def allocate(file: RequestFile, as_json: AsJson = False) -> None:
         request: AllocationRequest = validate(AllocationRequest, parse_json(file.read()))
         allocation = count_exactly(request, request.seed)
     if as_json:
-        typer.echo(to_json(allocation))
+        typer.echo(to_json(worded(allocation)))
     else:
         _print_allocation(allocation)
 
@@ -58,7 +59,7 @@ def _print_allocation(allocation: Allocation) -> None:
     for header, rows in tables.items():
         if rows:
             print_table(header, rows)
-    for warning in allocation.warnings:
+    for warning in for_operator(allocation.warnings):
         typer.echo(f"Warning: {warning}", err=True)
 
 

@@ -15,6 +15,7 @@ from seatcast.platform.web.access import PUBLIC, READ
 from seatcast.platform.web.readers import Reader
 from seatcast.platform.web.responses import Page, json_response
 from seatcast.platform.web.routing import feature_router
+from seatcast.wording import worded
 
 router = feature_router("Rules")
 
@@ -35,7 +36,7 @@ async def allocate(body: Annotated[AllocationRequest, Body(examples=[EXAMPLE])],
     def count() -> Response:
         from seatcast.engine.counting.exact import count_exactly
 
-        return json_response(count_exactly(body, body.seed))
+        return json_response(worded(count_exactly(body, body.seed)))
 
     async with reader.pages.turn():
         return await run_in_threadpool(count)

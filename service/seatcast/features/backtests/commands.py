@@ -8,6 +8,7 @@ import typer
 
 from seatcast.engine.errors import InvalidInput
 from seatcast.platform.terminal import AsJson, fail, print_table, progress_bar, reporting_errors
+from seatcast.wording import for_operator, worded
 
 if TYPE_CHECKING:
     from seatcast.engine.research.backtest.results import Backtest, Comparison
@@ -53,7 +54,7 @@ def backtest(
         snapshot = take_snapshot(validate(BacktestRequest, given), _refuse_stored)
         result = run.backtest(snapshot.history, snapshot, progress)
     if as_json:
-        typer.echo(to_json(result))
+        typer.echo(to_json(worded(result)))
     else:
         _print(result)
     if plot:
@@ -77,7 +78,7 @@ def _print(result: Backtest) -> None:
     if result.held_out:
         typer.echo(f"Each {result.held_out} was scored by settings fitted without it. Fitted to all:")
         typer.echo(json.dumps({"model": {"type": "trend", "settings": vars(result.settings)}}, indent=2))
-    for warning in result.warnings:
+    for warning in for_operator(result.warnings):
         _warn(warning)
 
 

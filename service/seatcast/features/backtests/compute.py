@@ -6,6 +6,7 @@ from seatcast.engine.research.backtest.run import backtest
 from seatcast.features.backtests.request import Snapshot
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate
+from seatcast.wording import worded
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,5 @@ class StoredBacktest(Backtest):
 
 def compute(task: Task, progress: Progress) -> Outcome:
     snapshot: Snapshot = validate(Snapshot, task.request)
-    return Outcome(
-        to_json(StoredBacktest(**vars(backtest(snapshot.history, snapshot, progress, task.crew)), id=task.id))
-    )
+    result = backtest(snapshot.history, snapshot, progress, task.crew)
+    return Outcome(to_json(worded(StoredBacktest(**vars(result), id=task.id))))

@@ -20,6 +20,7 @@ from seatcast.engine.resolved.stages import Inputs
 from seatcast.platform import parquet
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate
+from seatcast.wording import worded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,24 +67,25 @@ def compute_fit(task: Task, progress: Progress) -> Outcome:
     fitted = fit_model(
         observe(_election(task)), validate(FitOptions, task.request["options"]), progress, task.crew
     )
-    return Outcome(_document(task, fitted.report), notes=parquet.encode(pd.DataFrame(fitted.sample)))
+    return Outcome(_document(task, worded(fitted.report)), notes=parquet.encode(pd.DataFrame(fitted.sample)))
 
 
 def compute_comparison(task: Task, progress: Progress) -> Outcome:
     options = validate(Fitting, task.request["options"])
-    return Outcome(_document(task, compare_models(observe(_election(task)), options, progress, task.crew)))
+    comparison = compare_models(observe(_election(task)), options, progress, task.crew)
+    models = [vars(model) | {"fit": worded(model.fit)} for model in comparison.models]
+    return Outcome(_document(task, vars(comparison) | {"models": models}))
 
 
 def compute_sweep(task: Task, progress: Progress) -> Outcome:
     request: SweepRequest = validate(SweepRequest, task.request["options"])
-    return Outcome(
-        _document(task, sweep.sweep(request.inputs(_election(task), task.tables(), progress), request))
-    )
+    swept = sweep.sweep(request.inputs(_election(task), task.tables(), progress), request)
+    return Outcome(_document(task, worded(swept)))
 
 
 def _election(task: Task) -> Election:
     return validate(Election, task.request["election"])
 
 
-def _document(task: Task, result: Any) -> bytes:
-    return to_json({"id": task.id, "election": task.request["election_id"], **vars(result)})
+def _document(task: Task, result: dict[str, Any]) -> bytes:
+    return to_json({"id": task.id, "election": task.request["election_id"], **result})

@@ -8,6 +8,7 @@ from typing import Any
 from seatcast import __version__
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress
 from seatcast.engine.arrays.devices import find_hardware
+from seatcast.engine.notices import notice
 from seatcast.engine.run.forecast import Forecast, forecast
 from seatcast.features.forecasts import packing
 from seatcast.features.forecasts.document import Heading
@@ -15,8 +16,7 @@ from seatcast.features.forecasts.formats import upgrade
 from seatcast.features.forecasts.request import Snapshot
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import dump, to_json, validate
-
-REHEARSAL = "This is a rehearsal. Its results are taken to be made up, and readers with no key never see it."
+from seatcast.wording import warned
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def make_forecast(
         polls_used=len(inputs.polls),
         device=find_hardware().name,
         version=__version__,
-        warnings=(*[REHEARSAL] * snapshot.rehearsal, *hidden, *result.warnings),
+        **warned((*[notice("rehearsal")] * snapshot.rehearsal, *hidden, *result.warnings)),
     )
     return {**vars(heading), **vars(result.odds), **result.report}, result
 

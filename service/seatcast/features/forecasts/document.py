@@ -13,10 +13,11 @@ from seatcast.engine.opinion.survey.multilevel.report import MultilevelReport
 from seatcast.engine.opinion.survey.report import AreaEstimate, GroupEstimate
 from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
 from seatcast.engine.outcomes.summary import Odds
+from seatcast.wording import Warned
 
 
 @dataclass(frozen=True, kw_only=True)
-class Heading:
+class Heading(Warned):
     id: str
     election: str | None
     """The stored election's id; null for one that was given inline."""
@@ -37,7 +38,6 @@ class Heading:
     polls_used: int
     device: str
     version: str
-    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from seatcast.engine.declared.options import Limits, Name, Options, Seed, Shorth
 from seatcast.engine.declared.polls import EARLIEST_YEAR, MAX_POLLS, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.swing.model import Swing
+from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.evidence import (
     Screened,
@@ -87,7 +88,7 @@ class Snapshot(Method):
     def screened(self) -> Screened:
         return screen_polls(self.election, self.polls, self.as_of)
 
-    def inputs(self, tables: Mapping[str, Any]) -> tuple[Inputs, tuple[str, ...]]:
+    def inputs(self, tables: Mapping[str, Any]) -> tuple[Inputs, tuple[Notice, ...]]:
         """What the stages may see, and warnings about what they may not."""
         tables, warnings = dict(tables), self.screened.warnings
         if "results" in tables:

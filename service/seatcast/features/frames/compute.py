@@ -14,6 +14,7 @@ from seatcast.engine.opinion.survey.frames.report import BuildReport
 from seatcast.platform import parquet
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate
+from seatcast.wording import worded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,4 +55,4 @@ def compute(task: Task, progress: Progress) -> Outcome:
         frame=f"/v1/elections/{snapshot.election_id}/frame",
         options=snapshot.options,
     )
-    return Outcome(to_json(document), notes=(parquet.encode(frame), len(frame)))
+    return Outcome(to_json(worded(document)), notes=(parquet.encode(frame), len(frame)))

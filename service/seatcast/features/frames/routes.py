@@ -15,6 +15,7 @@ from seatcast.platform.problems import Refusal
 from seatcast.platform.web.access import READ
 from seatcast.platform.web.responses import json_response
 from seatcast.platform.web.routing import Database, feature_router
+from seatcast.wording import worded
 
 router = feature_router("Frames")
 
@@ -49,4 +50,4 @@ def get_representativeness(id: str, db: Database) -> Response:
         if rows[name] is None:
             raise Refusal(409, f"The election has no {name}. Upload one with PUT /v1/elections/{id}/{name}.")
     found = {name: parquet.decode(row.parquet) for name, row in rows.items() if row}
-    return json_response(compare_with_frame(found.pop("frame"), found))
+    return json_response(worded(compare_with_frame(found.pop("frame"), found)))

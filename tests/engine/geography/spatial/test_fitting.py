@@ -9,6 +9,7 @@ from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
 from seatcast.engine.research.fits.search import Search
 from seatcast.platform.validation import validate
+from seatcast.wording import for_operator
 from tests.engine.geography.spatial.elections import (
     as_election,
     as_observed,
@@ -62,14 +63,14 @@ def test_a_parameter_that_the_result_leaves_open_is_named():
     assert np.median([alpha.median for alpha in alphas]) == pytest.approx(10, rel=0.25)
     assert all(alpha.identified for alpha in alphas)
     assert not any(fit.parameters["beta"].identified for fit in fits)
-    assert "does not identify beta" in fits[0].warnings[0]
+    assert "does not identify beta" in for_operator(fits[0].warnings)[0]
 
 
 def test_a_result_beyond_the_prior_is_flagged():
     fit = quick_fit(made_by("polarization", 0.95), priors=Priors(gamma=(0.5, 0.8)))
     assert 0.78 < fit.parameters["gamma"].mean <= 0.8
     assert fit.p_as_unusual == 0
-    assert "Widen `priors`" in fit.warnings[0]
+    assert "Widen `priors`" in for_operator(fit.warnings)[0]
 
 
 def test_the_comparison_picks_the_model_that_made_the_result():

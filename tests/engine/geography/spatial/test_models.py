@@ -12,6 +12,7 @@ from seatcast.engine.opinion.fixed import Fixed, FixedShares
 from seatcast.engine.resolved.stages import Opinion
 from seatcast.engine.run.forecast import forecast
 from seatcast.platform.validation import dump, validate
+from seatcast.wording import for_operator
 from tests.engine.geography.spatial.elections import inputs
 
 PERCENT = {"A": 45, "B": 35, "C": 20}
@@ -168,7 +169,7 @@ def test_a_fit_s_sample_is_drawn_from_and_its_size_is_minded():
     table = fit_table(geography="polarization", gamma=np.linspace(0.8, 0.9, 1024), district_size=10**6)
     spread = spread_of(Polarization(fit_id="f"), tables=table)
     assert spread.sampler.parameters[:, 0] == pytest.approx(table["fit"]["gamma"].to_numpy())
-    assert "1,000,000 votes" in spread.warnings[0]
+    assert "1,000,000 votes" in for_operator(spread.warnings)[0]
 
 
 def test_a_parameter_comes_from_the_request_else_the_fit_else_the_prior():
@@ -177,7 +178,7 @@ def test_a_parameter_comes_from_the_request_else_the_fit_else_the_prior():
     a, b, c = spread.sampler.parameters.T
     assert (a.mean(), a.std(), b.mean()) == pytest.approx((0.6, 0, 0.9), abs=1e-6)
     assert (c.min(), c.max()) == pytest.approx((0.5, 1), abs=0.01)
-    assert "Nothing is known of eta.C" in spread.warnings[0]
+    assert "Nothing is known of eta.C" in for_operator(spread.warnings)[0]
 
 
 @pytest.mark.parametrize(

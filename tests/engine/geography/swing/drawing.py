@@ -14,6 +14,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.resolved.stages import Inputs, Opinion, Spread
+from seatcast.wording import for_operator
 
 TODAY = datetime.date(2027, 5, 6)
 
@@ -86,7 +87,7 @@ class Drawn:
 
     @property
     def warnings(self):
-        return " ".join(self.spread.warnings)
+        return " ".join(for_operator(self.spread.warnings))
 
 
 @partial(jax.jit, compiler_options=compiler_options(jax.devices()[0]))

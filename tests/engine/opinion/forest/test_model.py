@@ -9,6 +9,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.forest.model import Forest
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.platform.validation import dump, validate
+from seatcast.wording import for_operator
 
 AREAS = [f"Area {number}" for number in range(8)]
 FRAME = pd.DataFrame(
@@ -80,7 +81,7 @@ def test_the_papers_draws_are_centred_on_the_forests_and_swing_the_nation_only()
     assert drawn.areas == (None,)
     np.testing.assert_allclose(drawn.mean, undrawn.mean, atol=0.02)
     assert width(left(report["areas"][0])) > 50
-    assert any("far too narrow" in warning for warning in drawn.warnings)
+    assert any("far too narrow" in warning for warning in for_operator(drawn.warnings))
 
 
 def test_the_shared_error_does_not_average_away():

@@ -8,6 +8,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.multilevel.gaps import impute
 from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
 CELLS = population()
@@ -54,7 +55,7 @@ def test_a_tiny_survey_leaves_the_previous_pattern_whether_it_comes_from_distric
     )
     alone = fit(CELLS, election(CELLS, False), survey=survey)
     assert np.std(left(alone) - TRUTH) > 2 * np.std(left(anchored) - TRUTH)
-    assert any("No previous result" in warning for warning in alone.warnings)
+    assert any("No previous result" in warning for warning in for_operator(alone.warnings))
 
 
 def test_one_areas_previous_result_does_not_set_the_level_of_the_rest():
@@ -206,4 +207,4 @@ def test_nuts_warns_when_it_was_cut_short():
     opinion = fit(
         model=Multilevel(method="nuts", warmup=20, samples=20), survey=SURVEY.drop(columns="turnout")
     )
-    assert any("may not have converged" in warning for warning in opinion.warnings)
+    assert any("may not have converged" in warning for warning in for_operator(opinion.warnings))

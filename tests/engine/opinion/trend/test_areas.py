@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from seatcast.engine.declared.polls import Poll
+from seatcast.wording import for_operator
 from tests.engine.opinion.trend.campaigns import draws, fit, mean, poll, weights
 
 # S stands in the North alone, and U on the Isle alone.
@@ -74,7 +75,7 @@ def test_area_polls_alone_give_the_whole():
     opinion = fit(local, **COUNTRY)
     assert mean(opinion)["A"] == pytest.approx(58, abs=1.5)
     assert draws(opinion)["A"].std() < 3.5
-    assert "No poll covers the whole" in opinion.warnings[0]
+    assert "No poll covers the whole" in for_operator(opinion.warnings)[0]
 
 
 def test_one_small_areas_poll_leaves_the_whole_near_its_previous_result_and_unsure():

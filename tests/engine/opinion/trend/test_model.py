@@ -7,6 +7,7 @@ import pytest
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
+from seatcast.wording import for_operator
 from tests.engine.opinion.trend.campaigns import DAY, before, draws, fit, mean, poll, weights
 
 TODAY = Trend(election_today=True)
@@ -107,7 +108,7 @@ def test_a_surge_is_not_pulled_all_the_way_back():
 def test_an_election_with_no_date_is_held_on_as_of():
     opinion = fit([poll(3, A=50, B=30)], date=None)
     assert mean(opinion)["A"] == pytest.approx(50, abs=0.3)
-    assert "no `date`" in opinion.warnings[0]
+    assert "no `date`" in for_operator(opinion.warnings)[0]
 
 
 def test_the_trend_follows_a_move_and_its_band_holds_it():
@@ -163,7 +164,7 @@ def test_a_mistyped_poll_is_discounted_and_named():
     opinion = fit([*steady(range(1, 20), A=41, B=30), poll(0, "Slip", A=14, B=30)])
     assert mean(opinion)["A"] > 40
     assert [row.pollster for row in opinion.report["poll_weights"] if row.outlier] == ["Slip"]
-    assert "Slip" in opinion.warnings[0]
+    assert "Slip" in for_operator(opinion.warnings)[0]
 
 
 @pytest.mark.parametrize("days", [0, 200])
@@ -203,14 +204,14 @@ def test_old_polls_are_left_out_with_the_reason():
     left_out = opinion.report["poll_weights"][1]
     assert (left_out.pollster, left_out.weight) == ("Before", 0)
     assert "previous election" in left_out.left_out
-    assert "Before" in opinion.warnings[0]
-    assert "1500 days" in fit([polls[0], poll(40_000, A=20, B=70)]).warnings[0]
+    assert "Before" in for_operator(opinion.warnings)[0]
+    assert "1500 days" in for_operator(fit([polls[0], poll(40_000, A=20, B=70)]).warnings)[0]
 
 
 def test_a_poll_with_no_size_or_pollster_counts_as_a_usual_one():
     opinion = fit([Poll(end_date=DAY, percent={"A": 50, "B": 42})])
     assert opinion.sampler.common == pytest.approx(fit([poll(0, A=50, B=42)]).sampler.common)
-    assert "no sample size" in opinion.warnings[0]
+    assert "no sample size" in for_operator(opinion.warnings)[0]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.blocs import REGIONAL_COVERAGE
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import LARGEST_SHARES
 from seatcast.engine.resolved.baseline import region_numbers, standing_districts
 
@@ -54,11 +55,8 @@ def check_total(sizes: np.ndarray) -> None:
         )
 
 
-def warn_of_shares(sizes: np.ndarray) -> tuple[str, ...]:
-    warning = (
-        "Each district is taken to have 100 voters, which makes for much chance. If its `votes` are percentages, "
-        "give its `electors` too."
-    )
+def warn_of_shares(sizes: np.ndarray) -> tuple[Notice, ...]:
+    warning = notice("districts_of_100_voters")
     return (warning,) if np.allclose(sizes, 100, atol=2) else ()
 
 

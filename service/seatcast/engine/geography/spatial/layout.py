@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.blocs import Blocs, most_held
 from seatcast.engine.geography.spatial import country
 from seatcast.engine.geography.spatial.process import Kind, lay_process
@@ -14,6 +14,7 @@ from seatcast.engine.geography.spatial.urn import TINY
 from seatcast.engine.geography.support import area_districts, prepare
 from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.geography.zones import cut_zones
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.stages import Opinion
@@ -26,7 +27,7 @@ ENTRANT_SHARE = 1e-3
 class Layout:
     ballot: Ballot
     sampler: SpatialSampler
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def placed_rows(election: Election, opinion: Opinion) -> np.ndarray:
@@ -149,7 +150,7 @@ def _keep(
     )
 
 
-def _warn(election: Election, opinion: Opinion, rows: np.ndarray, cell_of: np.ndarray) -> tuple[str, ...]:
+def _warn(election: Election, opinion: Opinion, rows: np.ndarray, cell_of: np.ndarray) -> tuple[Notice, ...]:
     warnings = []
     names, shares = opinion.names[:-1], opinion.mean[0]
     left_out = [
@@ -157,19 +158,12 @@ def _warn(election: Election, opinion: Opinion, rows: np.ndarray, cell_of: np.nd
     ]
     if left_out:
         warnings.append(
-            f"The model does not place {listed(names[row] for row in left_out)}: it takes the "
-            f"{country.MOST_PLACED} largest parties that could win a district, and no independents. They keep "
-            "their previous map, or are spread evenly if they have none."
+            notice("parties_not_placed", parties=[names[row] for row in left_out], most=country.MOST_PLACED)
         )
     covered = set().union(*area_districts(election, opinion))
     if outside := [d.region or d.id for at, d in enumerate(election.districts) if at not in covered]:
-        warnings.append(
-            f"No poll covers {listed(dict.fromkeys(outside))}. Each party keeps its previous share there."
-        )
+        warnings.append(notice("unpolled_areas_keep_shares", areas=list(dict.fromkeys(outside))))
     alone = np.bincount(cell_of)[cell_of] == 1
     if len(alone) > 1 and alone.mean() > 0.5:
-        warnings.append(
-            f"{alone.sum()} districts have shares or a set of parties all their own, so the model has no votes "
-            "to move in or out of them."
-        )
+        warnings.append(notice("districts_alone", districts=alone.sum()))
     return tuple(warnings)

@@ -28,6 +28,7 @@ from seatcast.engine.geography.spatial.parameters import (
 )
 from seatcast.engine.geography.spatial.process import BLOCK, Kind
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
@@ -77,7 +78,7 @@ class Spatial(Geography):
         if fitted is not None:
             warnings += _unlike_size(fitted["district_size"].iloc[0], layout.sampler.size.mean())
         if len(inputs.tables.get("results", ())):
-            warnings += ("This geography does not read the results that have come in. Use `swing` for that.",)
+            warnings += (notice("results_not_read"),)
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
         return Spread(
             ballot=layout.ballot,
@@ -102,7 +103,7 @@ class Spatial(Geography):
 
     def _parameters(
         self, inputs: Inputs, fitted: pd.DataFrame | None, names: tuple[str, ...]
-    ) -> tuple[np.ndarray, tuple[str, ...]]:
+    ) -> tuple[np.ndarray, tuple[Notice, ...]]:
         """Sets of parameters by row, and a warning about those that nothing is known of."""
         known = {**({} if fitted is None else fitted), **self.given(inputs.election)}
         known = _with_group_members(inputs.election, known)
@@ -113,10 +114,7 @@ class Spatial(Geography):
         for position, name in enumerate(names):
             table[:, position] = known.get(name, known.get(family(name), table[:, position]))
         missing = [name for name in names if name not in known and family(name) not in known]
-        warning = (
-            f"Nothing is known of {listed(missing)}, so each draw takes values from the prior and the seats are "
-            "vague. Give the parameters, or a `fit`."
-        )
+        warning = notice("parameters_unknown", parameters=missing)
         return table, (warning,) if missing else ()
 
 
@@ -211,11 +209,8 @@ def _with_group_members(election: Election, known: Mapping[str, Any]) -> dict[st
     return implied | dict(known)
 
 
-def _unlike_size(fitted: float, now: float) -> tuple[str, ...]:
-    warning = (
-        f"The fit was made on districts of about {fitted:,.0f} votes, and these have {now:,.0f}. The same "
-        "parameters give another spread at another size: fit an election more like this one."
-    )
+def _unlike_size(fitted: float, now: float) -> tuple[Notice, ...]:
+    warning = notice("fit_of_another_size", fitted=fitted, now=now)
     return () if 1 / LIKE_SIZE <= now / fitted <= LIKE_SIZE else (warning,)
 
 

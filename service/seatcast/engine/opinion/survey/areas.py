@@ -7,8 +7,17 @@ import pandas as pd
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import require_columns
-from seatcast.engine.opinion.survey.labels import MISSING, Coded, encode, match, numbers, with_row_counts
+from seatcast.engine.opinion.survey.labels import (
+    MISSING,
+    Coded,
+    encode,
+    match,
+    numbers,
+    quotable,
+    with_row_counts,
+)
 from seatcast.engine.opinion.survey.matching import label_key
 
 MAX_PREDICTORS = 500
@@ -41,7 +50,7 @@ class Placement:
         return np.array([name is not None for name in self.names])
 
 
-def code_predictors(table: pd.DataFrame | None, areas: tuple[str, ...], warnings: list[str]) -> Predictors:
+def code_predictors(table: pd.DataFrame | None, areas: tuple[str, ...], warnings: list[Notice]) -> Predictors:
     if table is None:
         return Predictors({}, {})
     require_columns("areas", table, "area")
@@ -54,11 +63,9 @@ def code_predictors(table: pd.DataFrame | None, areas: tuple[str, ...], warnings
         raise InvalidInput("areas.area", f"Give each area once, not {with_row_counts(repeated)}.")
     codes, unmatched = match(given, areas)
     if unmatched:
-        warnings.append(
-            f"The frame lacks these rows of `areas`, which are left out: {with_row_counts(unmatched)}."
-        )
+        warnings.append(notice("predictor_rows_unmatched", labels=quotable(unmatched)))
     if absent := np.setdiff1d(np.arange(len(areas)), codes).tolist():
-        warnings.append(f"`areas` has no row for {listed(areas[area] for area in absent)}.")
+        warnings.append(notice("predictor_rows_missing", areas=[areas[area] for area in absent]))
     aligned = table.drop(columns="area").set_axis(codes)[codes != MISSING].reindex(range(len(areas)))
 
     predictors = Predictors({}, {})
@@ -71,7 +78,7 @@ def code_predictors(table: pd.DataFrame | None, areas: tuple[str, ...], warnings
     return predictors
 
 
-def place_districts(election: Election, areas: tuple[str, ...], warnings: list[str]) -> Placement:
+def place_districts(election: Election, areas: tuple[str, ...], warnings: list[Notice]) -> Placement:
     """Find the one area that holds each district: its region, a union of regions, or the district itself."""
     by_key = {label_key(d.name): d.id for d in election.districts if d.name}
     by_key |= {label_key(name): name for name in election.areas}
@@ -93,7 +100,7 @@ def place_districts(election: Election, areas: tuple[str, ...], warnings: list[s
             f"the frame has ({listed(areas)}), or add them to the frame.",
         )
     if idle := [area for area, name in zip(areas, names, strict=True) if name is None]:
-        warnings.append(f"No district lies in {listed(idle)}, so the national figures leave out these areas.")
+        warnings.append(notice("areas_without_districts", areas=idle))
     return Placement(names, area_of)
 
 

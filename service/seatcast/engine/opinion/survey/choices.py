@@ -5,7 +5,8 @@ import pandas as pd
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.opinion.survey.labels import MISSING, Coded, encode, with_row_counts
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.opinion.survey.labels import MISSING, Coded, encode, quotable, with_row_counts
 from seatcast.engine.opinion.survey.matching import PartyNames, label_key
 
 MAX_CHOICES = 40
@@ -19,7 +20,7 @@ _NO_CHOICE = frozenset(
 )
 
 
-def code_votes(election: Election, column: pd.Series, warnings: list[str]) -> Coded:
+def code_votes(election: Election, column: pd.Series, warnings: list[Notice]) -> Coded:
     """The votes, with the choices that anyone named as levels: in the election's order, `OTHERS` last."""
     answers, names = encode(column), PartyNames(election)
     rows = answers.rows_by_level()
@@ -36,9 +37,7 @@ def code_votes(election: Election, column: pd.Series, warnings: list[str]) -> Co
             "write `other`, or leave the answer blank.",
         )
     if silent:
-        warnings.append(
-            f"In the survey, `vote` names no party and counts as blank: {with_row_counts(silent)}."
-        )
+        warnings.append(notice("votes_for_no_party", labels=quotable(silent)))
 
     # Once anyone names a group, its members can be measured only together.
     named = set(meant.values())

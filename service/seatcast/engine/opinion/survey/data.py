@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.errors import InvalidInput, quote_labels, unknown
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.areas import (
     Placement,
     Predictors,
@@ -13,7 +14,7 @@ from seatcast.engine.opinion.survey.areas import (
     place_districts,
 )
 from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
-from seatcast.engine.opinion.survey.labels import MISSING, Coded, with_row_counts
+from seatcast.engine.opinion.survey.labels import MISSING, Coded, quotable
 from seatcast.engine.opinion.survey.past_columns import previous_from_columns
 from seatcast.engine.opinion.survey.past_traits import PastTraits, find_past_traits
 from seatcast.engine.opinion.survey.previous import Previous, previous_from_districts
@@ -35,7 +36,7 @@ class SurveyData:
     previous: Previous
     past_traits: PastTraits
     unnamed: Unnamed | None
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -53,7 +54,7 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     study = tables.get("turnout-survey")
     asked = [*tables["survey"].columns, *(() if study is None else set(study.columns) - {turnout_column})]
 
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     frame = code_frame(tables["frame"], asked)
     placement = place_districts(election, frame.areas, warnings)
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
@@ -75,10 +76,7 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     if np.isnan(previous.turnout).all():
         previous = replace(previous, turnout=past_traits.turnout_by_area(frame))
     if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
-        warnings.append(
-            f"The previous election is read from these columns of `areas`: {listed(read)}. "
-            "To give another, set the districts' `votes` and `electors`."
-        )
+        warnings.append(notice("previous_read_from_areas", columns=read))
     return SurveyData(
         frame=frame,
         survey=survey,
@@ -93,13 +91,15 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     )
 
 
-def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: list[str]) -> Survey:
+def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: list[Notice]) -> Survey:
     impossible = (survey.area != MISSING) & (survey.vote != MISSING) & ~contested[survey.area, survey.vote]
     if not impossible.any():
         return survey
     rows = Coded(survey.choices, survey.vote[impossible]).rows_by_level()
-    named = with_row_counts({choice: count for choice, count in rows.items() if count})
+    named = quotable({choice: count for choice, count in rows.items() if count})
     if (impossible | (survey.vote == MISSING)).all():
-        raise InvalidInput("survey.vote", f"No party stands where it is named: {named}. Check `stands_in`.")
-    warnings.append(f"In the survey, votes for a party where it does not stand count as blank: {named}.")
+        raise InvalidInput(
+            "survey.vote", f"No party stands where it is named: {quote_labels(named)}. Check `stands_in`."
+        )
+    warnings.append(notice("votes_where_not_standing", labels=named))
     return replace(survey, vote=np.where(impossible, MISSING, survey.vote))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
-from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.opinion.survey.labels import MISSING, Coded, count_rows, encode, numbers
+from seatcast.engine.errors import InvalidInput, count_rows, listed
+from seatcast.engine.opinion.survey.labels import MISSING, Coded, encode, numbers
 from seatcast.engine.opinion.survey.matching import label_key
 
 MAX_CELLS = 5_000_000

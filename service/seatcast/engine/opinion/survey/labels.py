@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from seatcast.engine.errors import listed
+from seatcast.engine.errors import MOST_LISTED, Labels, quote_labels
 from seatcast.engine.opinion.survey.matching import label_key
 
 MISSING = -1
@@ -70,15 +70,16 @@ def numbers(column: pd.Series) -> np.ndarray | None:
     return np.append(values, np.nan)[coded.codes] if np.isfinite(values).all() else None
 
 
-def with_row_counts(rows_by_label: dict[str, int]) -> str:
-    """Labels for a message, the commonest first. Those that may tell of one person are only counted."""
+def quotable(rows_by_label: dict[str, int]) -> Labels:
+    """The commonest labels. Those that may tell of one person are only counted."""
     commonest = sorted(rows_by_label.items(), key=lambda item: -item[1])
-    quoted = [(label, rows) for label, rows in commonest if not is_personal(label, rows)]
-    parts = [listed(f"{label[:LONGEST_QUOTE]!r} ({count_rows(rows)})" for label, rows in quoted)]
-    if len(quoted) < len(commonest):
-        withheld = sum(rows_by_label.values()) - sum(rows for _, rows in quoted)
-        parts.append(f"text that is withheld because it may be personal ({count_rows(withheld)})")
-    return ", and ".join(filter(None, parts))
+    quoted = [(label[:LONGEST_QUOTE], rows) for label, rows in commonest if not is_personal(label, rows)]
+    withheld = sum(rows_by_label.values()) - sum(rows for _, rows in quoted)
+    return Labels(quoted=quoted[:MOST_LISTED], more=len(quoted[MOST_LISTED:]), withheld_rows=withheld)
+
+
+def with_row_counts(rows_by_label: dict[str, int]) -> str:
+    return quote_labels(quotable(rows_by_label))
 
 
 def is_personal(label: str, rows: int) -> bool:
@@ -86,10 +87,6 @@ def is_personal(label: str, rows: int) -> bool:
     wordy = len(label) > LONGEST_RARE_LABEL or len(label.split()) > MOST_RARE_WORDS
     numbered = sum(map(str.isdigit, label)) > MOST_RARE_DIGITS
     return "@" in label or "://" in label or (rows < SEVERAL_ROWS and (wordy or numbered))
-
-
-def count_rows(rows: int) -> str:
-    return "1 row" if rows == 1 else f"{rows:,} rows"
 
 
 def _text(value: object) -> str:

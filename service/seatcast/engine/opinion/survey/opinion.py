@@ -14,6 +14,7 @@ from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.poststratify import TINY, Tallies, Tally
 from seatcast.engine.opinion.survey.report import AreaEstimate, ChoiceShare, GroupEstimate
@@ -41,7 +42,7 @@ def to_opinion(
     data: SurveyData,
     tallies: Tallies,
     *,
-    warnings: Sequence[str] = (),
+    warnings: Sequence[Notice] = (),
     report: Mapping[str, Any] | None = None,
 ) -> Opinion:
     """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""

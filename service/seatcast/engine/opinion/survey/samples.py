@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput, count_rows, listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.choices import code_votes
 from seatcast.engine.opinion.survey.frame import RESERVED, Frame, require_columns
 from seatcast.engine.opinion.survey.labels import (
     MISSING,
     Coded,
-    count_rows,
     encode,
     match,
     numbers,
+    quotable,
     with_row_counts,
 )
 from seatcast.engine.opinion.survey.matching import label_key
@@ -53,7 +54,7 @@ class Survey(Sample):
 
 
 def code_survey(
-    table: pd.DataFrame, frame: Frame, election: Election, as_of: datetime.date, warnings: list[str]
+    table: pd.DataFrame, frame: Frame, election: Election, as_of: datetime.date, warnings: list[Notice]
 ) -> Survey:
     require_columns("survey", table, "area", "vote")
     if "date" in table:
@@ -67,9 +68,7 @@ def code_survey(
 
     used = {*RESERVED, *TIME_COLUMNS, *(label_key(name) for name in frame.traits)}
     if unused := [name for name in table.columns if label_key(name) not in used]:
-        warnings.append(
-            f"The frame lacks these columns of the survey, so they are not used: {listed(unused)}."
-        )
+        warnings.append(notice("survey_columns_unused", columns=unused))
     warnings.extend(_thin_spots(frame, sample, int((vote.codes != MISSING).sum())))
     return Survey(
         **vars(sample),
@@ -82,13 +81,13 @@ def code_survey(
 
 
 def code_sample(
-    name: str, table: pd.DataFrame, frame: Frame, outcome: str, warnings: list[str]
+    name: str, table: pd.DataFrame, frame: Frame, outcome: str, warnings: list[Notice]
 ) -> tuple[pd.DataFrame, Sample]:
     """The rows that belong to the frame's population, and their codes. `outcome` holds the turnout."""
     if not 0 < len(table) <= MAX_RESPONDENTS:
         raise InvalidInput(name, f"It has {count_rows(len(table))}. Give 1 to {MAX_RESPONDENTS:,}.")
     given = encode(table["area"])
-    area = _match(name, "area", given, frame.areas, "Those rows are left out.", warnings)
+    area = _match(name, "area", given, frame.areas, warnings)
     weight = read_weights(name, table)
     kept = ((area != MISSING) | (given.codes == MISSING)) & (weight > 0)
     if not kept.any():
@@ -97,7 +96,7 @@ def code_sample(
 
     columns = {label_key(column): column for column in table.columns if column != outcome}
     traits = {
-        trait: _match(name, trait, encode(table[column]), coded.levels, "They count as blank.", warnings)
+        trait: _match(name, trait, encode(table[column]), coded.levels, warnings)
         for trait, coded in frame.traits.items()
         if (column := columns.get(label_key(trait))) is not None
     }
@@ -109,29 +108,24 @@ def code_sample(
     return table, Sample(area[kept], traits, turnout, weight[kept] / weight[kept].mean())
 
 
-def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[str]:
+def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[Notice]:
     if answers < SMALL_SAMPLE:
-        yield f"Only {answers} respondents name a party, so the estimates rest mostly on the model's assumptions."
+        yield notice("survey_small", answers=answers)
     if blank := int((sample.area == MISSING).sum()):
-        yield (
-            f"The survey's `area` is blank in {count_rows(blank)}. "
-            "They inform the nation and the traits, but count among no area's `respondents`."
-        )
+        yield notice("survey_area_blank", rows=blank)
     if silent := [area for area, rows in Coded(frame.areas, sample.area).rows_by_level().items() if not rows]:
-        yield f"The survey has nobody in {listed(silent)}. Estimates there rest on the population and on similar areas."
+        yield notice("areas_unsurveyed", areas=silent)
     for name, codes in sample.traits.items():
         trait, percent = frame.traits[name], 100 * frame.shares_of(name)
         unheard = np.setdiff1d(np.flatnonzero(percent), codes)
         if len(unheard):
             largest = unheard[np.argsort(-percent[unheard], kind="stable")]
-            levels = listed(
-                f"{trait.levels[level]!r} ({percent[level]:.3g}% of the frame)" for level in largest
-            )
-            yield f"No respondent has these levels of `{name}`: {levels}. Their vote is inferred from other people's."
+            levels = {trait.levels[level]: percent[level] for level in largest}
+            yield notice("levels_unsurveyed", trait=name, levels=levels)
 
 
 def _match(
-    name: str, column: str, given: Coded, levels: tuple[str, ...], fate: str, warnings: list[str]
+    name: str, column: str, given: Coded, levels: tuple[str, ...], warnings: list[Notice]
 ) -> np.ndarray:
     codes, unmatched = match(given, levels)
     if unmatched and (codes == MISSING).all():
@@ -140,9 +134,11 @@ def _match(
             f"The frame has none of its labels: {with_row_counts(unmatched)}. "
             f"Use the frame's: {listed(levels)}.",
         )
-    if unmatched:
+    if unmatched and column == "area":
+        warnings.append(notice("sample_areas_unmatched", table=name, labels=quotable(unmatched)))
+    elif unmatched:
         warnings.append(
-            f"The frame lacks these labels of the {name}'s `{column}`: {with_row_counts(unmatched)}. {fate}"
+            notice("sample_levels_unmatched", table=name, trait=column, labels=quotable(unmatched))
         )
     return codes
 

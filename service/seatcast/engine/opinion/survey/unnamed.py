@@ -6,7 +6,7 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
-from seatcast.engine.errors import listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.areas import Placement, find_contested
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.matching import PartyNames
@@ -45,7 +45,7 @@ class Unnamed:
 
 
 def find_unnamed(
-    election: Election, placement: Placement, survey: Survey, warnings: list[str]
+    election: Election, placement: Placement, survey: Survey, warnings: list[Notice]
 ) -> Unnamed | None:
     known = PartyNames(election)
     names = tuple(p for p in election.party_ids if not is_remainder(p) and not known.among(survey.choices, p))
@@ -61,10 +61,7 @@ def find_unnamed(
     shares *= find_contested(election, placement, (*names, *survey.choices))[:, : len(names)]
     kept = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_PARTIES])
     unnamed = Unnamed(tuple(names[party] for party in kept), shares[:, kept])
-    warnings.append(
-        f"No respondent names {listed(unnamed.names)}. The survey is taken not to have offered them, so they keep "
-        "about their previous share, with a wide margin. Remove a party that no longer stands from `parties`."
-    )
+    warnings.append(notice("parties_unnamed", parties=unnamed.names))
     return unnamed
 
 

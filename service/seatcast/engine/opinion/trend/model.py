@@ -7,10 +7,19 @@ from typing import Literal
 import numpy as np
 
 from seatcast.engine.declared.polls import USUAL_SAMPLE
-from seatcast.engine.errors import listed
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.trend import report
 from seatcast.engine.opinion.trend.fitting import conclude, pool
-from seatcast.engine.opinion.trend.readings import Evidence, check_polls, read
+from seatcast.engine.opinion.trend.readings import (
+    BEFORE_PREVIOUS,
+    EARLY_EXIT_POLL,
+    NO_WHOLE_PARTY,
+    TOO_OLD,
+    WINDOW_DAYS,
+    Evidence,
+    check_polls,
+    read,
+)
 from seatcast.engine.opinion.trend.sampler import centred_on
 from seatcast.engine.opinion.trend.settings import Settings
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
@@ -54,23 +63,31 @@ class Trend(OpinionModel):
         )
 
 
-def _warnings(inputs: Inputs, evidence: Evidence, influence: report.Influence) -> Iterator[str]:
-    def labels(positions: list[int] | np.ndarray) -> str:
-        return listed((f"({inputs.polls[position].label})" for position in positions), 5)
+def _warnings(inputs: Inputs, evidence: Evidence, influence: report.Influence) -> Iterator[Notice]:
+    def labels(positions: list[int] | np.ndarray) -> list[str]:
+        return [inputs.polls[position].label for position in positions]
+
+    def left_out(reason: str) -> list[str]:
+        return labels([position for position, why in evidence.left_out.items() if why.startswith(reason)])
 
     readings = evidence.readings
     if inputs.election.date is None:
-        yield f"The election has no `date`, so this is a forecast of one held on {inputs.as_of}."
-    for reason in dict.fromkeys(evidence.left_out.values()):
-        left_out = [position for position, why in evidence.left_out.items() if why == reason]
-        yield f"Polls left out: {labels(left_out)}. {reason}"
+        yield notice("no_election_date", day=inputs.as_of)
+    if polls := left_out(BEFORE_PREVIOUS):
+        yield notice("polls_before_previous_election", polls=polls, day=inputs.election.previous_date)
+    if polls := left_out(TOO_OLD):
+        yield notice("polls_too_old", polls=polls, days=WINDOW_DAYS)
+    if polls := left_out(EARLY_EXIT_POLL):
+        yield notice("exit_polls_undated", polls=polls)
+    if polls := left_out(NO_WHOLE_PARTY):
+        yield notice("polls_of_no_whole_party", polls=polls)
     if unsized := [row for row in readings.position if inputs.polls[row].valid_respondents is None]:
-        yield f"Polls with no sample size count as {USUAL_SAMPLE} respondents: {labels(unsized)}."
+        yield notice("polls_unsized", respondents=USUAL_SAMPLE, polls=labels(unsized))
     if influence.outlier.any():
         outliers = labels(np.flatnonzero(influence.outlier)[::-1])
-        yield f"Polls far from the rest count for less; check their figures: {outliers}."
+        yield notice("polls_outlying", polls=outliers)
     if readings.area.all():
-        yield "No poll covers the whole area, so its shares rest on local polls and any previous result."
+        yield notice("only_local_polls")
     age = min(inputs.as_of, inputs.election.date or inputs.as_of).toordinal() - readings.day.max()
     if age > STALE_DAYS:
-        yield f"The newest poll is {age} days old."
+        yield notice("polls_stale", days=age)

@@ -21,6 +21,12 @@ USUAL_FIELDWORK_DAYS = 3
 # Polls of up to a week forecast best when dated by their last day.
 PROMPT_FIELDWORK_DAYS = 7
 
+# Why a poll is left out, as `poll_weights` gives it.
+BEFORE_PREVIOUS = "It ended by the previous election"
+TOO_OLD = f"It ended over {WINDOW_DAYS} days before the newest poll."
+EARLY_EXIT_POLL = "An exit poll with no date counts from election day."
+NO_WHOLE_PARTY = "It gives no whole party or group."
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Readings:
@@ -97,7 +103,7 @@ def read(inputs: Inputs) -> Evidence:
     left_out = _too_old(ends, election.previous_date)
     for position in range(len(inputs.polls)):
         if position not in ends:
-            left_out[position] = "An exit poll with no date counts from election day."
+            left_out[position] = EARLY_EXIT_POLL
     kept = [position for position in ends if position not in left_out]
     polls = [inputs.polls[position] for position in kept]
     end = np.array([ends[position].toordinal() for position in kept])
@@ -119,7 +125,7 @@ def read(inputs: Inputs) -> Evidence:
     useful = ~np.isnan(shares[:, :-1]).all(1)
     if not (shares[:, :-1] > 0).any():
         raise InvalidInput("polls", "No poll gives any party a share. Add one that does.")
-    left_out |= dict.fromkeys(readings.position[~useful].tolist(), "It gives no whole party or group.")
+    left_out |= dict.fromkeys(readings.position[~useful].tolist(), NO_WHOLE_PARTY)
     polled = {member for name in names for member in (name, *election.groups.get(name, ()))}
     return Evidence(
         names=names,
@@ -146,9 +152,9 @@ def _too_old(ends: dict[int, datetime.date], previous: datetime.date | None) -> 
     reasons = {}
     for position, end in ends.items():
         if previous is not None and end <= previous < newest:
-            reasons[position] = f"It ended by the previous election, {previous}."
+            reasons[position] = f"{BEFORE_PREVIOUS}, {previous}."
         elif (newest - end).days > WINDOW_DAYS:
-            reasons[position] = f"It ended over {WINDOW_DAYS} days before the newest poll."
+            reasons[position] = TOO_OLD
     return reasons
 
 

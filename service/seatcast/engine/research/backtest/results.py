@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.trend.settings import Settings
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy
 from seatcast.engine.research.backtest.training import Way
@@ -68,7 +69,7 @@ class Backtest:
     ways: list[Way]
     """The ways of modelling that a general refit compared, best first."""
     scored: list[Scored]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def sum_up(
@@ -101,7 +102,7 @@ def sum_up(
         ways=ways,
         scored=scored,
         warnings=[
-            f"{election} is not scored at {horizon} days: no party of its result had been polled by then."
+            notice("horizon_not_scored", election=election, days=horizon)
             for election, horizon in wanted
             if (election, horizon) not in done
         ],

@@ -8,11 +8,11 @@ import numpy as np
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.estimates import estimate_rows
-from seatcast.engine.errors import listed
 from seatcast.engine.geography.spatial.country import warn_of_shares
 from seatcast.engine.geography.spatial.parameters import SAMPLE_SIZE, Space, family, parameter_names
 from seatcast.engine.geography.spatial.process import BLOCK, Kind, lay_process
 from seatcast.engine.geography.spatial.statistics import describe, distance
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Found, Plan
 from seatcast.engine.research.fits.observed import Observed
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
@@ -143,27 +143,17 @@ def _parameters(space: Space, sample: np.ndarray, found: Found, identified: np.n
     return parameters
 
 
-def _warn(space: Space, found: Found, identified: np.ndarray, p_as_unusual: float) -> tuple[str, ...]:
+def _warn(space: Space, found: Found, identified: np.ndarray, p_as_unusual: float) -> tuple[Notice, ...]:
     warnings, names = [], np.array(space.names)
     if not identified.all():
-        warnings.append(
-            f"This result does not identify {listed(names[~identified])}: it leaves over half of the prior's "
-            "range open. Use the intervals, not the point estimates."
-        )
+        warnings.append(notice("parameters_unidentified", parameters=names[~identified]))
     low, high = found.posterior.quantiles(0.05, 0.95)
     can_rise = (space.bounds[1] < 1) | (names == "alpha")
     can_fall = (space.bounds[0] > 0) | (names == "alpha")
     if (pressed := identified & (((low < NEAR_EDGE) & can_fall) | ((high > 1 - NEAR_EDGE) & can_rise))).any():
-        warnings.append(
-            f"The interval of {listed(names[pressed])} reaches the end of its prior. Widen `priors`."
-        )
+        warnings.append(notice("prior_too_narrow", parameters=names[pressed]))
     if p_as_unusual < UNUSUAL:
-        warnings.append(
-            "Even at its best the model rarely gives a result like this one, and its intervals hold only if it "
-            "is right. Set `simulated` beside `observed`, and compare the other models."
-        )
+        warnings.append(notice("result_unusual_for_model"))
     if found.posterior.effective < FEW_DRAWS:
-        warnings.append(
-            "The intervals rest on few draws. Raise `simulations`, or use the `sequential` method."
-        )
+        warnings.append(notice("few_effective_draws"))
     return tuple(warnings)

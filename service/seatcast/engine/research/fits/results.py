@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.geography.spatial.process import Kind
 from seatcast.engine.geography.spatial.statistics import Statistics
+from seatcast.engine.notices import Notice
 from seatcast.engine.research.fits.options import Method
 
 
@@ -45,7 +46,7 @@ class Fit:
     simulations: int
     effective_draws: int
     """How many independent draws the intervals rest on."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 @dataclass(frozen=True)

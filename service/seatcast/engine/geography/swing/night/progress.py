@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.night.count import Count
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.results import Report, Results
 
 
@@ -50,9 +51,9 @@ def count_so_far(election: Election, results: Results, count: Count) -> CountSoF
     )
 
 
-def overturned_calls(election: Election, results: Results) -> tuple[str, ...]:
+def overturned_calls(election: Election, results: Results) -> tuple[Notice, ...]:
     return tuple(
-        f"{seat or district} was called for {report.called}, but is declared otherwise. The count stands."
+        notice("call_overturned", place=seat or district, party=report.called)
         for district, seat, report in _places(election, results)
         if report.called and report.counted == 1
         if any(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.anchor import turnout_error
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.forest import timeline
@@ -89,22 +90,14 @@ def _national_only(opinion: Opinion) -> Opinion:
     return replace(opinion, areas=opinion.areas[:1], sampler=sampler, mean=opinion.mean[:1], weights=None)
 
 
-def _warnings(data: SurveyData, recipe: Recipe) -> list[str]:
+def _warnings(data: SurveyData, recipe: Recipe) -> list[Notice]:
     warnings = []
     if data.turnout_sample is not None and not recipe.anchor:
-        warnings.append(
-            "Without `anchor`, turnout is what respondents claim: usually 10 to 40 points too high."
-        )
+        warnings.append(notice("turnout_as_claimed"))
     elif data.turnout_sample is not None and np.isnan(data.previous.turnout).all():
-        warnings.append(
-            "Respondents overstate turnout, and without a previous one it is lowered by a guess. "
-            "Give the districts their previous `votes` and `electors`."
-        )
+        warnings.append(notice("turnout_guessed"))
     if not recipe.shared_error:
-        warnings.append(
-            "Without `shared_error`, the intervals leave out the error that respondents share, and are far "
-            "too narrow."
-        )
+        warnings.append(notice("no_shared_error"))
     return warnings
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.scaling import TINY, Margin
-from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frames.features import AREA
 from seatcast.engine.opinion.survey.frames.report import LevelGap, MarginReport
 from seatcast.engine.opinion.survey.labels import MISSING
@@ -108,17 +109,14 @@ class Targets:
         return level
 
 
-def warn_of_gaps(reports: Sequence[MarginReport], rows: int) -> list[str]:
+def warn_of_gaps(reports: Sequence[MarginReport], rows: int) -> list[Notice]:
     missed = [
-        f"Margin {report.name!r} is missed by up to {report.largest_gap:.1f} points, at "
-        f"{listed(f'{name} {level}' for name, level in report.worst.level.items())}. Check its labels and that "
-        "the margins agree with each other, merge rare levels, or raise `cap` or `census_fraction`."
+        notice("margin_missed", margin=report.name, points=report.largest_gap, level=report.worst.level)
         for report in reports
         if report.largest_gap > NOTABLE_PERCENT
     ]
     return missed + [
-        f"Margin {report.name!r} has no target for {100 * report.dropped_rows / rows:.0f}% of the rows, which "
-        "the frame therefore leaves out. Check that it lists every level, with the samples' labels."
+        notice("margin_drops_rows", margin=report.name, percent=100 * report.dropped_rows / rows)
         for report in reports
         if 100 * report.dropped_rows > NOTABLE_PERCENT * rows
     ]

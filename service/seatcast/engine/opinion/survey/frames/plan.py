@@ -8,6 +8,7 @@ import pandas as pd
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.survey.areas import code_predictors
 from seatcast.engine.opinion.survey.frames import previous_result
 from seatcast.engine.opinion.survey.frames.features import AREA, list_features
@@ -35,12 +36,12 @@ class Plan:
     census_rows: np.ndarray
     """By row of the census: how many people are drawn from it."""
     features: list[Feature]
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.DataFrame]) -> Plan:
     """`tables` holds `samples/NAME` and `margins/NAME`, and may hold `areas`."""
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     sources = choose_sources(options, tables)
     layout, margins = sources.layout, dict(sources.margins)
     if options.previous_result:

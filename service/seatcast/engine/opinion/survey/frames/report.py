@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seatcast.engine.declared.options import Options
+from seatcast.engine.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class BuildReport(Options):
     """In the area that took most."""
     raking_settled: bool
     margins: list[MarginReport]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True)
@@ -97,4 +98,4 @@ class Comparison(Options):
 @dataclass(frozen=True)
 class Representativeness(Options):
     samples: list[Comparison]
-    warnings: list[str]
+    warnings: list[Notice]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
 from seatcast.engine.opinion.survey.frames.report import Comparison, LevelShare, Representativeness
 from seatcast.engine.opinion.survey.labels import MISSING, SEVERAL_ROWS, is_personal
@@ -20,7 +21,7 @@ def compare_with_frame(frame_table: pd.DataFrame, surveys: Mapping[str, pd.DataF
         name: _percent(trait.codes, len(trait.levels), frame.count)
         for name, trait in {"area": frame.area, **frame.traits}.items()
     }
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     comparisons = []
     for name, table in surveys.items():
         require_columns(name, table, "area")
@@ -33,9 +34,7 @@ def compare_with_frame(frame_table: pd.DataFrame, surveys: Mapping[str, pd.DataF
             shown = [s for s, rows in sizes.items() if rows >= SEVERAL_ROWS and not is_personal(s, rows)]
             parts |= {source: sources.codes == sources.levels.index(source) for source in shown}
             if hidden := len(sizes) - len(shown):
-                warnings.append(
-                    f"{hidden} of the {name}'s sources are not shown apart, as they may tell of one person."
-                )
+                warnings.append(notice("sources_withheld", sources=hidden, table=name))
         comparisons += [
             _summarise(name, source, int(rows.sum()), _pair_shares(frame, population, sample, rows))
             for source, rows in parts.items()

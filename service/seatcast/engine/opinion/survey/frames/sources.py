@@ -7,11 +7,18 @@ import numpy as np
 import pandas as pd
 
 from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import MAX_AREAS, MAX_TRAITS, require_columns
 from seatcast.engine.opinion.survey.frames.features import AREA
 from seatcast.engine.opinion.survey.frames.margins import Targets
 from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild
-from seatcast.engine.opinion.survey.labels import MISSING, count_rows, encode, match, numbers, with_row_counts
+from seatcast.engine.opinion.survey.labels import (
+    MISSING,
+    encode,
+    match,
+    numbers,
+    quotable,
+)
 from seatcast.engine.opinion.survey.matching import label_key
 from seatcast.engine.opinion.survey.samples import read_weights
 
@@ -36,7 +43,7 @@ class Layout:
     def columns(self) -> dict[str, tuple[str, ...]]:
         return {"area": self.areas, **self.traits}
 
-    def code(self, name: str, table: pd.DataFrame, warnings: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def code(self, name: str, table: pd.DataFrame, warnings: list[Notice]) -> tuple[np.ndarray, np.ndarray]:
         """The rows that lie in the census's areas (all, for a table without areas), and their codes."""
         given = {label_key(column): column for column in table.columns}
         codes = np.full((len(table), len(self.columns)), MISSING, np.int16)
@@ -44,26 +51,24 @@ class Layout:
             if label_key(column) in given:
                 codes[:, position], unmatched = match(encode(table[given[label_key(column)]]), levels)
                 if unmatched:
-                    warnings.append(
-                        f"The census lacks these areas of {name}, which are left out: {with_row_counts(unmatched)}."
-                    )
+                    warnings.append(notice("census_lacks_areas", table=name, labels=quotable(unmatched)))
         if "area" not in table:
             return np.arange(len(table)), codes
         if blank := int((encode(table["area"]).codes == MISSING).sum()):
-            warnings.append(f"`area` is blank in {count_rows(blank)} of {name}, which are left out.")
+            warnings.append(notice("source_area_blank", rows=blank, table=name))
         kept = np.flatnonzero(codes[:, AREA] != MISSING)
         if not len(kept):
             raise InvalidInput(f"{name}.area", f"No row lies in an area of the census: {listed(self.areas)}.")
         return kept, codes[kept]
 
-    def people(self, name: str, table: pd.DataFrame, warnings: list[str]) -> People:
+    def people(self, name: str, table: pd.DataFrame, warnings: list[Notice]) -> People:
         kept, codes = self.code(SAMPLES + name, table, warnings)
         weights = read_weights(SAMPLES + name, table)[kept]
         if not weights.any():
             raise InvalidInput(f"{SAMPLES}{name}.weight", "Give at least one person a weight above zero.")
         return People(codes[weights > 0], weights[weights > 0] / weights[weights > 0].mean())
 
-    def targets(self, name: str, table: pd.DataFrame, warnings: list[str]) -> Targets:
+    def targets(self, name: str, table: pd.DataFrame, warnings: list[Notice]) -> Targets:
         kept, codes = self.code(MARGINS + name, table, warnings)
         return Targets.merged(name, codes, read_counts(name, table)[kept])
 

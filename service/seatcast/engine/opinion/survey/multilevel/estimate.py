@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey import skew
 from seatcast.engine.opinion.survey.anchor import USUAL_TURNOUT, expected_turnout, temper_swing, turnout_error
 from seatcast.engine.opinion.survey.data import SurveyData
@@ -159,17 +160,14 @@ def _worst(diagnostics: list[Diagnostics]) -> Diagnostics | None:
     )
 
 
-def _anchor_warnings(data: SurveyData) -> Iterator[str]:
+def _anchor_warnings(data: SurveyData) -> Iterator[Notice]:
     if np.isnan(data.previous.shares).all():
-        yield "No previous result is known, so the estimates rest on the survey alone. Give the districts' `votes`."
+        yield notice("no_previous_result")
     if data.turnout_sample is not None and np.isnan(data.previous.turnout).all():
-        yield (
-            "No previous turnout is known. Surveys overstate turnout, so it was lowered by a guess. "
-            "Give the districts' `votes` and `electors`."
-        )
+        yield notice("turnout_guessed")
 
 
-def _sampler_warnings(found: Diagnostics | None) -> list[str]:
+def _sampler_warnings(found: Diagnostics | None) -> list[Notice]:
     if found is None or (
         found.r_hat <= WORST_R_HAT
         and found.effective_samples >= FEWEST_EFFECTIVE_SAMPLES
@@ -177,6 +175,10 @@ def _sampler_warnings(found: Diagnostics | None) -> list[str]:
     ):
         return []
     return [
-        f"NUTS may not have converged: R-hat is up to {found.r_hat:.2f}, with {found.effective_samples:.0f} "
-        f"effective samples and {found.divergences} divergences. Raise `warmup` and `samples`."
+        notice(
+            "sampler_unconverged",
+            r_hat=found.r_hat,
+            effective_samples=found.effective_samples,
+            divergences=found.divergences,
+        )
     ]

@@ -1,0 +1,60 @@
+"""Notices about the rule and the count."""
+
+from seatcast.wording.templates import N_, Wording
+
+WORDINGS = {
+    "candidate_floors_ignored": Wording(
+        "The floors on candidates' personal votes are ignored for lists without `candidates`, in: "
+        "{districts}."
+    ),
+    "no_constituencies": Wording(
+        "No `constituencies` or `constituency_seats` are given, so the list vote alone decides the seats.",
+        readers=N_("Constituency seats are not simulated: the list vote alone decides the seats."),
+    ),
+    "constituency_seats_unused": Wording(
+        "The rule has no constituencies, so `constituency_seats` are not used."
+    ),
+    "counted_as_independents": Wording(
+        "Counted as independents, as they hold constituencies and have no list: {names}."
+    ),
+    "region_seats_assumed": Wording(
+        "The regions' levelling seats are taken to follow their fixed seats, which sways no party's "
+        "total. Give the official ones as `rules.compensation.region_seats`."
+    ),
+    "house_size_unusual": Wording(
+        "The house has {seats} seats here, and {usual} in law.",
+        readers=N_("The size of the house is {seats} here, and {usual} in law."),
+    ),
+    "districts_without_region": Wording(
+        "The rule's threshold looks at regions. Districts without a `region` count as one."
+    ),
+    "alliance_split_by_votes": Wording(
+        "Without `candidates`, an alliance's seats are shared by its members' votes and not by personal "
+        "ones.",
+        readers=N_(
+            "An alliance's seats are shared by its members' votes, though the law goes by candidates' "
+            "personal votes."
+        ),
+    ),
+    "not_standing_everywhere": Wording(
+        "Without votes in every district, these fail the threshold: {parties}. In a forecast, `stands_in` "
+        "says that a party now stands everywhere.",
+        readers=N_(
+            "Parties must stand in every district to pass the threshold. These are taken not to: {parties}."
+        ),
+    ),
+    "counted_as_lists": Wording("Counted as lists: {names}. Declare one that is a person as `individual`."),
+    "party_perhaps_misspelt": Wording(
+        "{party!r} has no votes, and {name!r} is not declared. If they are one, spell them alike."
+    ),
+    "quota_unrounded": Wording(
+        "The votes are too few for the seats to round the quota, so they are counted as shares."
+    ),
+    "second_votes_not_set_aside": Wording(
+        "The second votes of those who elected {names} count. Give them as `second_votes_of`."
+    ),
+    "parties_without_votes": Wording("Declared, but in no district's votes: {parties}."),
+    "spellings_counted_apart": Wording(
+        "{names:quoted} are counted apart. If they are one party, declare it in `parties`."
+    ),
+}

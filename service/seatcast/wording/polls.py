@@ -1,0 +1,38 @@
+"""Notices about the models of polls."""
+
+from seatcast.wording.templates import N_, Wording
+
+WORDINGS = {
+    "no_election_date": Wording(
+        "The election has no `date`, so this is a forecast of one held on {day}.",
+        readers=N_("No date is set for the election, so this is a forecast of one held on {day}."),
+    ),
+    "polls_before_previous_election": Wording(
+        "Polls left out: {polls:bracketed}. It ended by the previous election, {day}."
+    ),
+    "polls_too_old": Wording(
+        "Polls left out: {polls:bracketed}. It ended over {days} days before the newest poll."
+    ),
+    "exit_polls_undated": Wording(
+        "Polls left out: {polls:bracketed}. An exit poll with no date counts from election day."
+    ),
+    "polls_of_no_whole_party": Wording(
+        "Polls left out: {polls:bracketed}. It gives no whole party or group."
+    ),
+    "polls_unsized": Wording(
+        "Polls with no sample size count as {respondents} respondents: {polls:bracketed}."
+    ),
+    "polls_outlying": Wording(
+        "Polls far from the rest count for less; check their figures: {polls:bracketed}.",
+        readers=N_("Polls that are far from the rest count for less: {polls:bracketed}."),
+    ),
+    "only_local_polls": Wording(
+        "No poll covers the whole area, so its shares rest on local polls and any previous result.",
+        readers=N_(
+            "No poll covers the whole area, so the overall vote rests on local polls and any previous result."
+        ),
+    ),
+    "polls_stale": Wording(
+        "The newest poll is {days} days old.", readers=N_("The newest poll is {days} days old.")
+    ),
+}
