@@ -12,14 +12,12 @@ from seatcast.engine.geography.swing.terrain import leads, reach
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline, region_numbers
+from seatcast.engine.resolved.needs import needs_of
 
 # A local name is hopeless if this many errors leave it short of this part of a leader's share for each seat.
 HOPELESS_ERRORS = 7
 WINNING_PART = 0.7
 LEAST_ERROR = 0.04
-# Where seats may be shared out nationally, it must also have less than this part of a seat's votes,
-# or of the threshold.
-HOPELESS_PART = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,16 +129,6 @@ def arrange(
     )
 
 
-def least_national_share(election: Election) -> float:
-    """Below this, a name's votes in all districts together cannot matter to its seats."""
-    rule = election.rule
-    if rule.compensation is None and all(district.seats == 1 for district in election.districts):
-        return np.inf
-    threshold = rule.compensation.threshold if rule.compensation else rule.threshold
-    percent = threshold.percent if threshold and threshold.scope == "nation" else None
-    return HOPELESS_PART * max(1 / election.seat_plan.house, (percent or 0) / 100)
-
-
 def hopeful(
     election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: np.ndarray
 ) -> np.ndarray:
@@ -155,12 +143,7 @@ def hopeful(
     best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[baseline.district] * reach(share)
     kept = best**2 >= bar[baseline.district]
     national = baseline.totals(share * baseline.weight) / baseline.size.sum()
-    kept |= (national >= least_national_share(election))[baseline.party]
-    needed = {
-        *election.party_ids,
-        baseline.names[-1],
-        *(name for pact in election.alliances for name in pact),
-    }
-    for district in election.districts:
-        needed.update(district.constituency_seats, *(seat.votes for seat in district.constituencies))
-    return kept | np.array([name in needed for name in baseline.names])[baseline.party]
+    needs = needs_of(election)
+    needed = (national >= needs.least_national_share) | [name in needs.names for name in baseline.names]
+    needed[-1] = True  # The others, among whom the rest are pooled.
+    return kept | needed[baseline.party]

@@ -8,8 +8,9 @@ import numpy as np
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.geography.swing.layout import Layout, least_national_share
+from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.resolved.baseline import region_numbers
+from seatcast.engine.resolved.needs import Needs, needs_of
 from seatcast.engine.resolved.results import Report, Results
 
 # Room for new candidates in each district, so that they leave the shape of the compiled kernel as it is.
@@ -60,13 +61,14 @@ def read_field(election: Election, layout: Layout, results: Results) -> Field:
 
     reports = {d: _in_parties(election, report, expected[d]) for d, report in results.districts.items()}
     counted = {district: report for district, report in reports.items() if report.counted}
-    followed, pooled = _followed(election, counted), defaultdict[str, float](float)
+    needs = needs_of(election)
+    followed, pooled = _followed(needs, counted), defaultdict[str, float](float)
     field = [dict(runners) for runners in expected]
     for district, report in counted.items():
         field[district] = runners = _enter_votes(
             election, district, expected[district], report, followed, pooled
         )
-        if election.districts[district].seats == 1:
+        if election.districts[district].seats == 1 and needs.allies.isdisjoint(runners):
             _make_room(runners, widths[district] - 1, pooled)
         widths[district] += spare[district] * max(-(-(len(runners) - widths[district]) // spare[district]), 0)
     _foresee(election, expected, field, counted, widths)
@@ -97,15 +99,15 @@ def _in_parties(election: Election, report: Report, expected: dict[str, Runner])
     return Report(dict(votes), report.counted, report.blank, report.called and member(report.called))
 
 
-def _followed(election: Election, counted: dict[int, Report]) -> set[str]:
+def _followed(needs: Needs, counted: dict[int, Report]) -> set[str]:
     """The names that keep their own line in any district, however few their votes there."""
     totals: dict[str, float] = defaultdict(float)
     for report in counted.values():
         for name, votes in report.votes.items():
             totals[name] += votes
-    least = least_national_share(election) * sum(totals.values())
+    least = needs.least_national_share * sum(totals.values())
     large = (name for name, votes in totals.items() if votes >= least)
-    return {*election.party_ids, *(name for pact in election.alliances for name in pact), *large}
+    return {*needs.names, *large}
 
 
 def _enter_votes(

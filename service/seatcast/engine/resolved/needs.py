@@ -1,0 +1,42 @@
+"""What a rule needs to be told of the votes. A geography may pool the rest among the others."""
+
+import math
+from dataclasses import dataclass
+
+from seatcast.engine.declared.election import Election
+
+# A name with less than this part of a seat's votes, or of the threshold, will not grow to reach it.
+NEGLIGIBLE_PART = 0.08
+
+
+@dataclass(frozen=True)
+class Needs:
+    allies: frozenset[str]
+    """Their votes can elect someone else, so they count however few they are."""
+    names: frozenset[str]
+    """Those that keep their own line wherever they stand: the allies, and all whom the count names."""
+    least_national_share: float
+    """With this share of all votes a name's weak districts matter too. Infinite if each district is alone."""
+
+
+def needs_of(election: Election) -> Needs:
+    districts = election.districts
+    alliances = (*election.alliances, *(alliance for d in districts for alliance in d.alliances))
+    allies = frozenset(name for alliance in alliances for name in alliance)
+    names = {*election.party_ids, *allies}
+    for district in districts:
+        names.update(district.constituency_seats, *(seat.votes for seat in district.constituencies))
+        names.update(candidate.party for candidate in district.candidates)
+    return Needs(allies, frozenset(names), _least_national_share(election))
+
+
+def _least_national_share(election: Election) -> float:
+    rule = election.rule
+    threshold = rule.compensation.threshold if rule.compensation else rule.threshold
+    joins_districts = (
+        rule.compensation or rule.biproportional or (threshold and threshold.scope != "district")
+    )
+    if not joins_districts and all(district.seats == 1 for district in election.districts):
+        return math.inf
+    percent = threshold.percent if threshold and threshold.scope == "nation" else None
+    return NEGLIGIBLE_PART * max(1 / election.seat_plan.house, (percent or 0) / 100)
