@@ -49,6 +49,11 @@ def test_polls_after_as_of_or_the_election_are_left_out_and_named(sqlite_api):
 
     assert forecast["polls_used"] == 1
     assert all(name in " ".join(forecast["warnings"]) for name in later)
+    assert {
+        "code": "polls_ended_later",
+        "audience": "operator",
+        "values": {"day": "2020-03-20", "polls": ["Late, 2020-04-01"]},
+    } in forecast["notices"]
 
 
 def test_a_what_if_is_never_latest(api):

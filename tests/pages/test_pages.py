@@ -51,6 +51,17 @@ def test_a_reader_sees_nothing_until_the_election_is_public_and_then_no_held_for
     assert "not published" in sqlite_api.get(f"/forecasts/{held}").text
 
 
+def test_a_page_explains_its_model_and_shows_only_the_warnings_for_readers(sqlite_api):
+    id = sqlite_api.put_election(made_up.ELECTION | {"date": None}, made_up.POLLS)
+    forecast = sqlite_api.forecast(id, draws=1000, as_of="2026-09-02")
+    page = sqlite_api.get(f"/forecasts/{forecast['id']}").text
+
+    assert "ended after `as_of`" in forecast["warnings"][0]
+    assert "No date is set for the election" in page
+    assert "as_of`" not in page
+    assert "Polls are pooled over time" in page
+
+
 def test_a_page_has_a_strict_policy_and_can_be_revalidated(api):
     id = api.put_election(made_up.ELECTION, made_up.POLLS)
     api.forecast(id, draws=1000)

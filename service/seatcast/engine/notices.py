@@ -18,6 +18,11 @@ def notice(code: str, /, **values: object) -> Notice:
     return Notice(code, _plain(values))
 
 
+def N_(text: str) -> str:
+    """Marks a text for gettext to extract."""
+    return text
+
+
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()

@@ -13,9 +13,11 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import unknown
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.wording import as_percent
+from seatcast.engine.run.catalog import STAGES
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Document
 from seatcast.pages.colours import LOCAL, fill_in
+from seatcast.wording import for_readers
 
 MOST_LOCAL_COLOURS = 12
 Entry = dict[str, Any]
@@ -104,6 +106,14 @@ class Subject:
         kind = "Rehearsal" if self.document.get("rehearsal") else kind
         name = f"{self.document['name']}. " if self.document["name"] else ""
         return f"{kind} as of {long_date(self.document['as_of'])}. {name}Made with Seatcast."
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        return for_readers(self.document)
+
+    def explanation(self, stage: str) -> str:
+        """How the forecast's `model` or `geography` works."""
+        return STAGES[self.document[stage]["type"]].explanation
 
     def name(self, id: str) -> str:
         return self.entries.get(id, {}).get("name", id)

@@ -1,6 +1,7 @@
 """Notices about the rule and the count."""
 
-from seatcast.wording.templates import N_, Wording
+from seatcast.engine.notices import N_
+from seatcast.wording.templates import Wording
 
 WORDINGS = {
     "candidate_floors_ignored": Wording(

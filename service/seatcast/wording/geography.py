@@ -1,6 +1,7 @@
 """Notices about how the vote is spread over the districts."""
 
-from seatcast.wording.templates import N_, Wording
+from seatcast.engine.notices import N_
+from seatcast.wording.templates import Wording
 
 WORDINGS = {
     "support_outgrew_districts": Wording(

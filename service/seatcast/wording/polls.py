@@ -1,6 +1,7 @@
 """Notices about the models of polls."""
 
-from seatcast.wording.templates import N_, Wording
+from seatcast.engine.notices import N_
+from seatcast.wording.templates import Wording
 
 WORDINGS = {
     "no_election_date": Wording(

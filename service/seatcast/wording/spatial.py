@@ -1,6 +1,7 @@
 """Notices about the spatial geographies."""
 
-from seatcast.wording.templates import N_, Wording
+from seatcast.engine.notices import N_
+from seatcast.wording.templates import Wording
 
 WORDINGS = {
     "parties_not_placed": Wording(

@@ -1,6 +1,7 @@
 """Notices about surveys and their models."""
 
-from seatcast.wording.templates import N_, Wording
+from seatcast.engine.notices import N_
+from seatcast.wording.templates import Wording
 
 WORDINGS = {
     "predictor_rows_unmatched": Wording(

@@ -18,11 +18,6 @@ class Wording:
     """For the pages. Without it the notice is for the operator alone."""
 
 
-def N_(text: str) -> str:
-    """Marks a text for gettext to extract."""
-    return text
-
-
 def _polls(labels: Sequence[str]) -> str:
     rest = [f"and {len(labels) - MOST_POLLS} more"] * (len(labels) > MOST_POLLS)
     return "; ".join([*labels[:MOST_POLLS], *rest])

@@ -19,7 +19,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.notices import Notice, notice
+from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
@@ -56,6 +56,10 @@ class Pooled(NamedTuple):
 class Dirichlet(OpinionModel):
     """Pools the polls as one random sample. Real polls err more, so its intervals are too narrow to print."""
 
+    explanation = N_(
+        "Polls are treated as random samples of voters. The ranges allow for sampling error alone, so real "
+        "results fall outside them more often than they suggest."
+    )
     uses_polls = True
 
     type: Literal["dirichlet"] = "dirichlet"

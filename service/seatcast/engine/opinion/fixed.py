@@ -13,6 +13,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Name, Percent
 from seatcast.engine.declared.polls import by_party
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.notices import N_
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
@@ -33,6 +34,10 @@ class FixedShares:
 class Fixed(OpinionModel):
     """A what-if: the national vote is taken as given, and only the districts vary."""
 
+    explanation = N_(
+        "The national vote shares were given, not forecast. The ranges show only how those votes could turn "
+        "into seats."
+    )
     is_what_if = True
 
     type: Literal["fixed"] = "fixed"

@@ -67,18 +67,26 @@ class Opinion:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpinionModel(Options, ABC):
-    """A model's options. Each subclass has a field `type` with a literal of its own."""
+class Stage(Options, ABC):
+    """A model's or geography's options. Each subclass has a field `type` with a literal of its own."""
 
+    explanation: ClassVar[str]
+    """How it works, as a page tells its readers."""
+    reports: ClassVar[dict[str, Any]] = {}
+    """The fields that it adds to the forecast, with their types."""
     tables: ClassVar[tuple[str, ...]] = ()
-    uses_polls: ClassVar[bool] = False
-    is_what_if: ClassVar[bool] = False
-    """Whether the shares come from the request, so that the forecast can never be an election's latest."""
     slow: ClassVar[bool] = False
     """Whether fitting can take more than a few seconds."""
 
     def check(self, inputs: Inputs) -> None:
         """Refuse at once what `fit` could not use. It runs before a job is accepted, so it must be quick."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpinionModel(Stage):
+    uses_polls: ClassVar[bool] = False
+    is_what_if: ClassVar[bool] = False
+    """Whether the shares come from the request, so that the forecast can never be an election's latest."""
 
     @abstractmethod
     def fit(self, inputs: Inputs) -> Opinion: ...
@@ -121,15 +129,7 @@ class Spread:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Geography(Options, ABC):
-    """A geography's options. Each subclass has a field `type` with a literal of its own."""
-
-    tables: ClassVar[tuple[str, ...]] = ()
-    slow: ClassVar[bool] = False
-
-    def check(self, inputs: Inputs) -> None:
-        """As `OpinionModel.check`."""
-
+class Geography(Stage):
     @abstractmethod
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread: ...
 

@@ -1,18 +1,11 @@
 """The forecast as it is published."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
-from seatcast.engine.arrays.estimates import Estimate
-from seatcast.engine.geography.spatial.statistics import Statistics
-from seatcast.engine.geography.swing.night.progress import CountSoFar
-from seatcast.engine.geography.swing.volatility import SwingErrors
-from seatcast.engine.opinion.survey.forest.report import Importances, PeriodShares, ProjectedShares
-from seatcast.engine.opinion.survey.multilevel.report import MultilevelReport
-from seatcast.engine.opinion.survey.report import AreaEstimate, GroupEstimate
-from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
 from seatcast.engine.outcomes.summary import Odds
+from seatcast.engine.run.catalog import STAGES
 from seatcast.wording import Warned
 
 
@@ -40,23 +33,13 @@ class Heading(Warned):
     version: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Forecast(Odds, Heading):
-    """The optional fields come from the model or geography that gives them."""
+_REPORTS = {name: kind for stage in STAGES.values() for name, kind in stage.reports.items()}
 
-    trend: DailyTrend | None = None
-    house_effects: list[HouseEffect] | None = None
-    poll_weights: list[PollWeight] | None = None
-    turnout: Estimate | None = None
-    areas: list[AreaEstimate] | None = None
-    breakdowns: dict[str, list[GroupEstimate]] | None = None
-    """By trait or grouping of areas: its levels."""
-    multilevel: MultilevelReport | None = None
-    periods: list[PeriodShares] | None = None
-    projection: list[ProjectedShares] | None = None
-    previous_result_weight: float | None = None
-    importance: Importances | None = None
-    statistics: Statistics | None = None
-    swing: SwingErrors | None = None
-    count: CountSoFar | None = None
-    """Once results come in."""
+Forecast = make_dataclass(
+    "Forecast",
+    [(name, kind | None, None) for name, kind in _REPORTS.items()],
+    bases=(Odds, Heading),
+    namespace={"__doc__": "The optional fields come from the model or geography that gives them."},
+    frozen=True,
+    kw_only=True,
+)

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -28,7 +28,8 @@ from seatcast.engine.geography.spatial.parameters import (
 )
 from seatcast.engine.geography.spatial.process import BLOCK, Kind
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
-from seatcast.engine.notices import Notice, notice
+from seatcast.engine.geography.spatial.statistics import Statistics
+from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
@@ -50,6 +51,8 @@ ByDistrict = Annotated[tuple[Proportion, ...], Limits(max_length=MAX_DISTRICTS)]
 class Spatial(Geography):
     """A parameter comes from the request, else from the fit, else from its prior."""
 
+    explanation = N_("A model of how each party's voters cluster spreads the vote over the districts.")
+    reports: ClassVar = {"statistics": Statistics}
     slow = True
     tables = ("results",)
 

@@ -11,13 +11,15 @@ from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
 from seatcast.engine.geography.swing.layout import arrange, hopeful
 from seatcast.engine.geography.swing.matched import lay_matched
+from seatcast.engine.geography.swing.night.progress import CountSoFar
 from seatcast.engine.geography.swing.noise import lay_noise
 from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
 from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.totals import lay_totals
 from seatcast.engine.geography.swing.uniform import lay_uniform
-from seatcast.engine.geography.swing.volatility import describe_errors, size_errors
+from seatcast.engine.geography.swing.volatility import SwingErrors, describe_errors, size_errors
 from seatcast.engine.geography.zones import cut_zones
+from seatcast.engine.notices import N_
 from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
 from seatcast.engine.resolved.results import Results, read_results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
@@ -26,6 +28,12 @@ from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 @dataclass(frozen=True, kw_only=True)
 class Swing(Geography):
     """Carries the forecast shares to the districts from their previous result, and learns from any results."""
+
+    explanation = N_(
+        "Each district moves from its previous result with the nation and its region, and by some chance of "
+        "its own."
+    )
+    reports: ClassVar = {"swing": SwingErrors, "count": CountSoFar}
 
     type: Literal["swing"] = "swing"
     form: Literal["matched", "uniform"] = "matched"

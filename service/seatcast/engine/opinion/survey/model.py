@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.options import Name
+from seatcast.engine.opinion.survey.report import AreaEstimate, GroupEstimate
 from seatcast.engine.resolved.stages import Inputs, OpinionModel
 
 if TYPE_CHECKING:
@@ -14,6 +16,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class SurveyModel(OpinionModel):
+    reports: ClassVar = {
+        "turnout": Estimate,
+        "areas": list[AreaEstimate],
+        "breakdowns": dict[str, list[GroupEstimate]],
+    }
     tables: ClassVar[tuple[str, ...]] = ("frame", "survey", "turnout-survey", "areas")
     slow: ClassVar[bool] = True
 

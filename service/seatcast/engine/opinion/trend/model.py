@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from seatcast.engine.declared.polls import USUAL_SAMPLE
-from seatcast.engine.notices import Notice, notice
+from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.opinion.trend import report
 from seatcast.engine.opinion.trend.fitting import conclude, pool
 from seatcast.engine.opinion.trend.readings import (
@@ -20,6 +20,7 @@ from seatcast.engine.opinion.trend.readings import (
     check_polls,
     read,
 )
+from seatcast.engine.opinion.trend.report import DailyTrend, HouseEffect, PollWeight
 from seatcast.engine.opinion.trend.sampler import centred_on
 from seatcast.engine.opinion.trend.settings import Settings
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
@@ -31,6 +32,15 @@ STALE_DAYS = 60
 class Trend(OpinionModel):
     """Pools polls over time, less house effects, and adds the errors that no number of polls removes."""
 
+    explanation = N_(
+        "Polls are pooled over time, allowing for each pollster's lean. The forecast adds the error that "
+        "all polls can share, and the change that can come before election day."
+    )
+    reports: ClassVar = {
+        "trend": DailyTrend,
+        "house_effects": list[HouseEffect],
+        "poll_weights": list[PollWeight],
+    }
     uses_polls = True
 
     type: Literal["trend"] = "trend"

@@ -1,10 +1,12 @@
 """The `forest` model's options."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from seatcast.engine.declared.options import Limits
+from seatcast.engine.notices import N_
 from seatcast.engine.opinion.survey.forest.recipe import RECIPES, Importance, Recipe
+from seatcast.engine.opinion.survey.forest.report import Importances, PeriodShares, ProjectedShares
 from seatcast.engine.opinion.survey.frames.options import Imputation
 from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.resolved.stages import Inputs, Opinion
@@ -13,6 +15,17 @@ from seatcast.engine.resolved.stages import Inputs, Opinion
 @dataclass(frozen=True, kw_only=True)
 class Forest(SurveyModel):
     """Forests predict turnout and vote in each cell of the frame, and the cells are added up."""
+
+    explanation = N_(
+        "Random forests learn from a survey how each kind of person votes, and are applied to the "
+        "population of each area."
+    )
+    reports: ClassVar = SurveyModel.reports | {
+        "periods": list[PeriodShares],
+        "projection": list[ProjectedShares],
+        "previous_result_weight": float,
+        "importance": Importances,
+    }
 
     type: Literal["forest"] = "forest"
     settings: Literal["default", "paper", "paper-no-turnout"] = "default"

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from seatcast.engine.declared.options import Limits
+from seatcast.engine.notices import N_
 from seatcast.engine.opinion.survey.model import SurveyModel
+from seatcast.engine.opinion.survey.multilevel.report import MultilevelReport
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
 Points = Annotated[float, Limits(ge=0.01, le=25)]
@@ -18,6 +20,12 @@ class Multilevel(SurveyModel):
 
     Sizes in points are standard deviations for a party with half the vote; smaller parties get less.
     """
+
+    explanation = N_(
+        "A multilevel model learns from a survey how each kind of person votes, and is applied to the "
+        "population of each area."
+    )
+    reports: ClassVar = SurveyModel.reports | {"multilevel": MultilevelReport}
 
     type: Literal["multilevel"] = "multilevel"
     method: Literal["laplace", "nuts"] = "laplace"
