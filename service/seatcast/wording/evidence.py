@@ -10,6 +10,10 @@ WORDINGS = {
     "polls_ended_later": Wording("Polls left out as ended after `as_of`, {day}: {polls:polls}."),
     "polls_published_later": Wording("Polls left out as published after `as_of`, {day}: {polls:polls}."),
     "polls_repeated": Wording("Polls left out as given more than once: {polls:polls}."),
+    "polls_corrected": Wording("Polls left out as corrected by a later copy: {polls:polls}."),
+    "polls_with_undecided": Wording(
+        "These polls leave out far more than like ones, and the excess is taken as undecided: {polls:polls}."
+    ),
     "polls_under_embargo": Wording("Polls left out: at least one under embargo."),
     "results_of_unknown_districts": Wording(
         "The election no longer has {districts}, so their results are left out. If one was renamed, list "

@@ -14,6 +14,7 @@ WORDINGS = {
     "polls_too_old": Wording(
         "Polls left out: {polls:bracketed}. It ended over {days} days before the newest poll."
     ),
+    "polls_undated": Wording("Polls left out: {polls:bracketed}. They have no `end_date`."),
     "exit_polls_undated": Wording(
         "Polls left out: {polls:bracketed}. An exit poll with no date counts from election day."
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.notices import Notice, notice
+from seatcast.engine.resolved.undecided import with_undecided
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,20 +95,48 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
             ended_later.append(poll.label)
         else:
             published_later.append(poll.label)
-    left_out = (
+    corrected = [kept.pop(key).label for key in _corrected(kept)]
+    given = [_by_the_day(election, kept[key]) for key in sorted(kept)]
+    used = with_undecided(given)
+    short = [poll.label for poll, before in zip(used, given, strict=True) if poll is not before]
+    notices = (
         notice("polls_after_election", day=election.date, polls=after_election),
         notice("polls_ended_later", day=day, polls=ended_later),
         notice("polls_published_later", day=day, polls=published_later),
         notice("polls_repeated", polls=repeated),
+        notice("polls_corrected", polls=corrected),
+        notice("polls_with_undecided", polls=short),
     )
-    warnings = [one for one in left_out if one.values["polls"]] + [notice("polls_under_embargo")] * embargoed
+    warnings = [one for one in notices if one.values["polls"]] + [notice("polls_under_embargo")] * embargoed
     return Screened(
-        polls=tuple(_by_the_day(election, kept[key]) for key in sorted(kept)),
+        polls=tuple(used),
         warnings=tuple(warnings),
         released=max(
             (election.instant(one.published) for one in kept.values() if one.published), default=None
         ),
     )
+
+
+def _corrected(polls: dict[str, Poll]) -> list[str]:
+    """The polls that the next of the same survey repeats in at least half of their figures."""
+    latest: dict[tuple[object, ...], str] = {}
+    corrected = []
+    for key, poll in polls.items():
+        if (survey := _survey(poll)) is None:
+            continue
+        if earlier := latest.get(survey):
+            same = Counter(poll.figures.values()) & Counter(polls[earlier].figures.values())
+            corrected += [earlier] * (2 * same.total() >= len(poll.figures))
+        latest[survey] = key
+    return sorted(corrected)
+
+
+def _survey(poll: Poll) -> tuple[object, ...] | None:
+    """What a poll shares with its correction: the same people, asked about the same parties."""
+    if not (poll.pollster and poll.end_date and poll.sample_size):
+        return None
+    even = dict.fromkeys(poll.figures, 100 / len(poll.figures))
+    return identity(replace(poll, percent=even, counts=None, blank=0, undecided=0))
 
 
 def screen_results(

@@ -32,6 +32,12 @@ class Report:
     def total(self) -> float:
         return sum(self.votes.values())
 
+    @property
+    def call_stands(self) -> bool:
+        """Until the count is complete, and after that in a tie, where it says how the lot fell."""
+        level = [name for name, votes in self.votes.items() if votes == max(self.votes.values())]
+        return self.counted < 1 or (len(level) > 1 and self.called in level)
+
 
 @dataclass(frozen=True)
 class Results:

@@ -15,6 +15,7 @@ from seatcast.engine.opinion.trend.readings import (
     EARLY_EXIT_POLL,
     NO_WHOLE_PARTY,
     TOO_OLD,
+    UNDATED,
     WINDOW_DAYS,
     Evidence,
     check_polls,
@@ -89,6 +90,8 @@ def _warnings(inputs: Inputs, evidence: Evidence, influence: report.Influence) -
         yield notice("polls_too_old", polls=polls, days=WINDOW_DAYS)
     if polls := left_out(EARLY_EXIT_POLL):
         yield notice("exit_polls_undated", polls=polls)
+    if polls := left_out(UNDATED):
+        yield notice("polls_undated", polls=polls)
     if polls := left_out(NO_WHOLE_PARTY):
         yield notice("polls_of_no_whole_party", polls=polls)
     if unsized := [row for row in readings.position if inputs.polls[row].valid_respondents is None]:

@@ -25,6 +25,7 @@ PROMPT_FIELDWORK_DAYS = 7
 BEFORE_PREVIOUS = "It ended by the previous election"
 TOO_OLD = f"It ended over {WINDOW_DAYS} days before the newest poll."
 EARLY_EXIT_POLL = "An exit poll with no date counts from election day."
+UNDATED = "It has no `end_date`."
 NO_WHOLE_PARTY = "It gives no whole party or group."
 
 
@@ -75,17 +76,16 @@ class Evidence:
 
 def check_polls(inputs: Inputs) -> None:
     if not _end_dates(inputs):
+        if undated := [poll for poll in inputs.polls if poll.kind != "exit"]:
+            raise InvalidInput(
+                "polls.end_date",
+                f"The `trend` model needs a poll's `end_date`, and none has one ({undated[0].label}). "
+                "Give the date, or use the `dirichlet` model.",
+            )
         raise InvalidInput(
             "polls",
             f"No poll is known on {inputs.as_of}. Add one, use a later `as_of`, or use the `fixed` model.",
         )
-    for poll in inputs.polls:
-        if poll.end_date is None and poll.kind != "exit":
-            raise InvalidInput(
-                "polls.end_date",
-                f"The `trend` model needs each poll's `end_date`, and one has none ({poll.label}). "
-                "Give the date, or use the `dirichlet` model.",
-            )
     asked = {name for poll in inputs.polls for name in poll.figures} - {OTHERS}
     areas = len({poll.area for poll in inputs.polls})
     if len(asked) > MOST_NAMES or len(asked) * areas > MOST_SERIES:
@@ -101,9 +101,9 @@ def read(inputs: Inputs) -> Evidence:
     election = inputs.election
     ends = _end_dates(inputs)
     left_out = _too_old(ends, election.previous_date)
-    for position in range(len(inputs.polls)):
+    for position, poll in enumerate(inputs.polls):
         if position not in ends:
-            left_out[position] = EARLY_EXIT_POLL
+            left_out[position] = EARLY_EXIT_POLL if poll.kind == "exit" else UNDATED
     kept = [position for position in ends if position not in left_out]
     polls = [inputs.polls[position] for position in kept]
     end = np.array([ends[position].toordinal() for position in kept])
@@ -143,7 +143,7 @@ def _end_dates(inputs: Inputs) -> dict[int, datetime.date]:
     return {
         position: poll.end_date or day
         for position, poll in enumerate(inputs.polls)
-        if poll.end_date or poll.kind != "exit" or day <= inputs.as_of
+        if poll.end_date or (poll.kind == "exit" and day <= inputs.as_of)
     }
 
 

@@ -88,7 +88,7 @@ def lay_count(
         told[district] = weight
         for slot in np.flatnonzero((districts.contest == district) & districts.real):
             observed[slot] = shares.get(runners[slot].name, np.nan)
-    calls = {(d, report.called) for d, report in results.districts.items() if report.counted < 1}
+    calls = {(d, report.called) for d, report in results.districts.items() if report.call_stands}
     return Count(
         election=tonight,
         ballot=replace(ballot, blank=blank),
