@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from tests.reading.files import election, read, refusal
+from tests.reading.files import election, in_two_calls, proposal, read, refusal
 
 
 def figures(text, **options):
@@ -105,3 +105,65 @@ def test_years_and_months_in_their_own_columns():
         datetime.date(2027, 1, 4),
     )
     assert read("polls", "Year,Dates,A\n2026,6-8 Dec,40\n")[0][0].end_date == datetime.date(2026, 12, 8)
+
+
+def test_dates_are_found_under_any_header_or_asked_for():
+    assert read("polls", "Kenttätyö,A\n2026-04-20,40\n")[0][0].end_date == datetime.date(2026, 4, 20)
+    [poll], _ = in_two_calls("polls", "Do,Od,A\n2026-04-24,2026-04-20,40\n")
+    assert (poll.start_date.day, poll.end_date.day) == (20, 24)
+    assert "cannot be read" in refusal("polls", "Дата,A\n3 мая 2026,40\n9 мая 2026,40\n")
+
+
+def test_a_poll_dated_by_its_month_covers_that_month():
+    polls, _ = read("polls", "Poll,Month,Year,A\nP,January,2026,40\nP,March,2026,40\n")
+    assert [(str(poll.start_date), poll.end_date.day) for poll in polls] == [
+        ("2026-01-01", 31),
+        ("2026-03-01", 31),
+    ]
+
+
+def test_the_elections_share_is_not_read_as_the_polls():
+    rows = ("1,A,36,43.2", "1,B,60,56.1", "2,A,38,43.2", "2,B,59,56.1")
+    text = "date,party,poll_share,vote_share\n" + "".join(f"2026-03-0{row}\n" for row in rows)
+    assert proposal("polls", text) == {"column": ["poll_share:percent"]}
+
+
+def test_footnotes_make_no_pollster_and_a_result_makes_no_poll():
+    text = "Date,Pollster,n,A\n7 May 2026,Skutečnost,,45.2\n4 May 2026,Beacon[3],900,41\n"
+    text += "1 May 2026,Beacon[6][a],900,40\n"
+    held = election(date="2026-05-07")
+    assert [poll.pollster for poll in in_two_calls("polls", text, held)[0]] == ["Beacon", "Beacon"]
+    assert len(read("polls", text, held, label=["Skutečnost:poll"])[0]) == 3
+
+
+@pytest.mark.parametrize("ids", ["poll_id", "reference code"])
+def test_of_two_questions_the_likely_voters_count(ids):
+    text = f"{ids},pollster,date,population,n,A\n71,P,2026-04-24,rv,1400,40\n71,P,2026-04-24,lv,1100,42\n"
+    assert figures(text + "72,Q,2026-04-24,rv,900,39\n") == [{"A": 42}, {"A": 39}]
+
+
+def test_a_quoted_cell_may_hold_lines_with_commas():
+    assert figures('note,A,B\n"As printed:\nA 40,5\nby area, north, south, east",40.5,17\n') == [
+        {"A": 40.5, "B": 17}
+    ]
+
+
+def test_every_question_comes_in_one_answer():
+    text = "Firma;Datum;Próba;A;Grün\nŁódź;01/02/2026;1000;40;9\nŁódź;03/02/2026;1000;x;8\n"
+    assert proposal("polls", text.encode("cp1250")) == {
+        "encoding": "cp1252",
+        "column": ["Próba:sample_size", "Grün:Grüne"],
+        "date_order": "dmy",
+        "skip_bad_rows": True,
+    }
+
+
+def test_seats_are_known_though_some_parties_are_not_declared():
+    assert "seat projection" in refusal("polls", "A,B,C\n50,40,60\n51,41,58\n49,40,61\n")
+
+
+def test_rows_that_name_their_own_parties():
+    polls, _ = in_two_calls(
+        "polls", "date,x,y,x_percent,y_percent\n2026-04-01,A,B,52,48\n2026-04-02,B,Grüne,60,40\n"
+    )
+    assert [poll.percent for poll in polls] == [{"A": 52, "B": 48}, {"B": 60, "Grüne": 40}]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, numbered
 from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
@@ -18,7 +18,10 @@ from seatcast.reading.vocabulary import ATTRIBUTES, FINISHED, NOT_A_PARTY, speak
 
 SHORT = 0.75
 """With less than this share of its expected votes, a count may well be unfinished."""
+FAR_SHORT = 0.6
+LARGE = 0.15
 MOST_MISFIT = 0.4
+"""Between the votes and a reading's share of those expected, in logs."""
 MOST_SEARCHED = 30
 
 
@@ -49,14 +52,11 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     """Each way to read the gauges is tried against the votes that the election expects, and the best proposed."""
     table = tally.table
     votes = np.bincount(tally.part[figures.rows], np.nan_to_num(figures.values), len(table))
-    rows = np.flatnonzero((votes > 0) & ~table.aside)
-    if (
-        not len(rows)
-        or {*tally.found, *table.labels.values()} & {COUNTED, UNITS, STATUS}
-        or ignores_the_rest(table)
-    ):
+    rows = np.flatnonzero(votes > 0)
+    told = {*tally.found, *table.labels.values()} & {COUNTED, UNITS, STATUS}
+    if not len(rows) or told or ignores_the_rest(table):
         return None
-    seen = (np.bincount(tally.report, votes)[tally.report] / tally.expected)[rows]
+    seen = _share_seen(tally, figures)[rows]
     short = bool((seen < SHORT).any())
     gauges = [*_columns(tally, rows), *_rows(tally, figures, rows, seen)]
     gauges = sorted(gauges, key=lambda gauge: not gauge.hinted)[:MOST_SEARCHED]
@@ -77,19 +77,15 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     done = {id(gauge) for one in readings if (one.share == 1).all() for gauge in one.gauges.values()}
     readings = [one for one in readings if not done & set(map(id, one.gauges.values())) and is_likely(one)]
     best = min(readings, key=lambda one: (round(misfit(one.share), 1), -one.hints), default=None)
-    if best and (best.hints or misfit(best.share) <= final + 0.05):
+    alone = len(readings) == 1 and COUNTED in readings[0].gauges
+    if best and (best.hints or misfit(best.share) <= final + (0.05 if alone else -0.02)):
         fractions = COUNTED in best.gauges and np.nanmax(best.gauges[COUNTED].values) <= 1
         return _ask(tally, best.gauges, **({"unit": "fraction"} if fractions else {}))
     for gauge in gauges:
-        suspect = gauge.hinted or (
-            short and not (gauge.is_list and np.nansum(gauge.values) > votes.sum() / 50)
-        )
-        if (
-            suspect
-            and gauge.column
-            and id(gauge) not in done
-            and not _says_finished(tally, gauge.column, rows)
-        ):
+        # One low turnout does not make a small list a number of precincts.
+        may_be_units = np.nansum(gauge.values) < votes.sum() / 10 and (seen < SHORT).mean() > 0.25
+        suspect = (gauge.hinted or (may_be_units if gauge.is_list else short)) and id(gauge) not in done
+        if suspect and gauge.column and not _says_finished(tally, gauge.column, rows):
             texts = gauge.column.each(str)[rows]
             full = set(texts[seen >= SHORT]) - set(texts[seen < SHORT]) - {""}
             full = full if short and share_of_numbers(gauge.column) < 0.5 and len(full) < 4 else set()
@@ -97,6 +93,29 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     for gauge in {id(gauge): gauge for one in readings for gauge in one.gauges.values()}.values():
         _ask(tally, {"list" if gauge.is_list else IGNORE: gauge})
     return None
+
+
+def _share_seen(tally: Tally, figures: Figures) -> np.ndarray:
+    """By row: its report's votes over those expected. An unknown name in every report may be filling the gap."""
+    names, codes = numbered(figures.names)
+    report, values = tally.report[figures.rows], np.nan_to_num(figures.values)
+    large = values > LARGE * np.bincount(report, values)[report]
+    everywhere = np.bincount(codes, values > 0) >= len(np.unique(tally.part[figures.rows[values > 0]]))
+    doubtful = (
+        everywhere & (np.bincount(codes, large) > 0) & ~np.array([_is_known(tally, name) for name in names])
+    )
+    counted = np.bincount(report, values * ~doubtful[codes], len(tally.table))
+    return np.where(counted > 0, counted, np.nan)[tally.report] / tally.expected
+
+
+def _is_known(tally: Tally, name: str) -> bool:
+    election = tally.election
+    return (
+        bool(election.identify(name))
+        or name in election.voted_names
+        or is_remainder(name)
+        or fold(name) in tally.table.labels
+    )
 
 
 def _readings(gauges: list[Gauge], votes: np.ndarray, short: bool) -> list[Reading]:
@@ -181,14 +200,10 @@ def _rows(tally: Tally, figures: Figures, rows: np.ndarray, seen: np.ndarray) ->
     gauges, (names, codes) = [], numbered(figures.names)
     for code in np.flatnonzero(np.bincount(codes, figures.values > 0) >= len(rows)).tolist()[:200]:
         name, own = names[code], codes == code
-        if (
-            tally.election.identify(name)
-            or name in tally.election.voted_names
-            or fold(name) in tally.table.labels
-        ):
+        if _is_known(tally, name):
             continue
         hinted = speaks_of_progress(name)
-        if hinted or len(rows) > 2 or (seen < SHORT**2).all():
+        if hinted or len(rows) > 1 or (seen < FAR_SHORT).all():
             values = np.bincount(tally.part[figures.rows[own]], figures.values[own], len(tally.table))[rows]
             gauges.append(Gauge(None, name, values, hinted, True))
     return gauges

@@ -23,7 +23,7 @@ AMONG_OTHERS = "among_others"
 """The meaning of a column that singles out one candidate whose votes are in `others` too."""
 EVERYWHERE = 2 / 3
 """Bookkeeping is filled in for every district, and local candidates stand in a few."""
-MOST_SURPLUS = 1.5
+MOST_SURPLUS, MOST_SURPLUS_OF_A_MAJORITY = 1.5, 1.3
 """How many times its expected votes a district can have before a newcomer in it is suspect."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
 _ASKED = "?"
@@ -116,25 +116,30 @@ class Strangers:
         total, self.inside_total = self._find_total(suspects)
         title = "" if total is None else self.names[total]
         of_valid_votes = "valid" in words_of(title).split()
+        outside = [code for code in suspects if total is not None and code not in self.inside_total]
+        rivals = self._counting() & ~self._pooled() & ~np.isin(np.arange(len(self.names)), outside)
+        near = np.bincount(self.standings.name, self.standings.reach(rivals, rivals) >= 0.5) > 0
         for code in suspects:
-            name, inside = self.names[code], code in self.inside_total
-            certain = self.wide and self.everywhere[code]
-            if (certain and self._sounds_like_bookkeeping(name) and not (inside and of_valid_votes)) or (
-                code == total and (self.reports > 2 or TOTAL.search(words_of(name)))
-            ):
+            name, regular_column = self.names[code], self.wide and self.everywhere[code]
+            is_total = code == total and (self.reports > 2 or TOTAL.search(words_of(name)))
+            is_vote = code in self.inside_total and of_valid_votes
+            if is_total or (regular_column and self._sounds_like_bookkeeping(name) and not is_vote):
                 self.meanings[name] = IGNORE
-            elif not inside and self.wide and self._is_among_others(code):
+            elif self.wide and code not in self.inside_total and self._is_among_others(code):
                 self._ask(code, "comes first only where `others` holds as many votes", AMONG_OTHERS)
             elif (
-                total is None
-                or inside
-                or (name in self.people and code != total)
-                or not (self.wide or self.reports > 1)
+                code in outside
+                and regular_column
+                and (of_valid_votes or (not near[code] and self.reports > 1))
             ):
-                continue
-            elif certain and of_valid_votes:
                 self.meanings[name] = IGNORE
-            else:
+            # Among one district's candidates, sums come about by chance.
+            elif (
+                code in outside
+                and near[code]
+                and (self.wide or self.reports > 1)
+                and (code == total or name not in self.people)
+            ):
                 why = "is the other figures added up" if code == total else f"is no part of {title[:60]!r}"
                 self._ask(code, why, IGNORE if self.everywhere[code] else LIST)
 
@@ -168,59 +173,47 @@ class Strangers:
 
     def _ask_about_contenders(self) -> None:
         standings, counting, reach = self.standings, self._counting(), self._reach()
-        total, expected = (
-            standings.totals(counting),
-            self.tally.expected_so_far[standings.rows][standings.report],
-        )
-        share, surplus = standings.votes / total, total / expected
+        total, strange = standings.totals(counting), np.isin(np.arange(len(counting)), self._open())
+        share = standings.votes / total
+        surplus = total / self.tally.expected_so_far[standings.rows][standings.report]
         # In logs, the turnout would be nearer to the expected one without this entry.
         superfluous = surplus * surplus * (1 - share) > 1
-        swollen = superfluous & (surplus > MOST_SURPLUS)
-        # One seat's winner adds too many votes to go unnoticed. A small list does not.
-        in_turnout = (
-            (surplus <= MOST_SURPLUS) & (share < EVERYWHERE) & ~(superfluous & (not self.tally.single_seats))
-        )
-        in_turnout &= (share < 0.5) | ((surplus < 1.3) & (not self.wide))
+        outweighs = standings.votes >= standings.totals(counting & ~strange)
+        has_room = self._has_room(share, surplus, superfluous)
         wins = np.bincount(standings.name, reach >= 1) > 0
-        near = (np.bincount(standings.name, reach >= 0.5) > self.reports / 2) & (
-            self.wide or self.reports > 2
-        )
-        strange_majorities = np.count_nonzero(np.isin(standings.name, self._open()) & (share >= 0.5))
-        unmatched = (
-            not self.has_parties
-            and 2 * self.reports > len(self.election.districts)
-            and self.election.party_ids != UNDECLARED
-        )
-        distrusted = unmatched or strange_majorities > max(EVERYWHERE * self.reports, 1)
-        understood = standings.totals(counting & ~np.isin(np.arange(len(counting)), self._open()))
+        near = np.bincount(standings.name, reach >= 0.5) > self.reports / 2
+        declared = self.election.party_ids != UNDECLARED
+        unmatched = declared and not self.has_parties and 2 * self.reports > len(self.election.districts)
+        majorities = np.count_nonzero(strange[standings.name] & (share >= 0.5))
+        distrusted = unmatched or majorities > max(EVERYWHERE * self.reports, 1)
         for code in self._open():
-            name = self.names[code]
-            everywhere = self.everywhere[code] or name == NO_PARTY
-            if not (
-                wins[code]
-                or near[code]
-                or (self.wide and everywhere and standings.tips_the_count(code, counting))
-            ):
+            name, everywhere = self.names[code], self.everywhere[code]
+            matters = wins[code] or (near[code] and (self.wide or self.reports > 2))
+            matters = matters or (self.wide and everywhere and standings.tips_the_count(code, counting))
+            if not matters or (name in self.people and not unmatched):
                 continue
             own = np.flatnonzero((standings.name == code) & ((reach >= 1) | ~wins[code]))
-            plain = name != NO_PARTY and not (self._sounds_like_bookkeeping(name) or mentions_remainder(name))
-            if name in self.people and not unmatched:
-                continue
+            odd = name == NO_PARTY or self._sounds_like_bookkeeping(name) or mentions_remainder(name)
+            newcomer = (not everywhere or (self.reports <= 2 and not self.wide)) and has_room[own].all()
             if self.has_parties and all(self._is_sum(entry, counting) for entry in own[:20]):
                 if TOTAL.search(words_of(name)):
                     self.meanings[name] = IGNORE
                 else:
                     self._ask(code, "is other figures added up", IGNORE)
-            elif swollen[own].all():
+            elif (superfluous & (surplus > MOST_SURPLUS))[own].all():
                 self._ask(code, "would give the district far more votes than it had before", IGNORE)
-            elif plain and (self.reports <= 2 or not everywhere) and in_turnout[own].all() and wins[code]:
-                continue
-            elif everywhere or distrusted or not plain:
+            elif odd or ((everywhere or distrusted) and not newcomer):
                 why = "would come first" if self.tally.single_seats else "would win seats"
-                guess = self._guess(
-                    code, bool((standings.votes >= understood)[own].all()), bool(superfluous[own].all())
-                )
+                guess = self._guess(code, bool(outweighs[own].all()), bool(superfluous[own].all()))
                 self._ask(code, why if wins[code] else "is large enough to change who wins", guess)
+
+    def _has_room(self, share: np.ndarray, surplus: np.ndarray, superfluous: np.ndarray) -> np.ndarray:
+        """By entry: whether the turnout shows it to be votes. One seat's winner adds too many to go unnoticed."""
+        if not self.tally.single_seats:
+            return (surplus <= MOST_SURPLUS) & (surplus > 1 / MOST_SURPLUS) & (share < 0.5) & ~superfluous
+        return (share < EVERYWHERE) & (
+            surplus <= np.where(share < 0.5, MOST_SURPLUS, MOST_SURPLUS_OF_A_MAJORITY)
+        )
 
     def _is_sum(self, entry: int, counting: np.ndarray) -> bool:
         here = self.standings.entries(self.standings.report[entry])
@@ -236,7 +229,7 @@ class Strangers:
             return LIST
         if self._sounds_like_bookkeeping(name) or (superfluous and self.has_parties):
             return IGNORE
-        if outweighs_the_rest and self.has_parties and self.everywhere[code] and self.reports > 1:
+        if outweighs_the_rest and self.has_parties and self.everywhere[code]:
             return IGNORE
         # Offices put their bookkeeping before the parties, and further figures of a party under its name.
         parties = [column for column in self.table.columns if self.election.declares(column.read_as or "")]

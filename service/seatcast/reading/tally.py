@@ -90,7 +90,17 @@ class Tally:
 
     @cached_property
     def expected_so_far(self) -> np.ndarray:
-        column = self.found.get("counted_percent")
-        percent = np.nan_to_num(peek(column), nan=100) if column else np.full(len(self.ids), 100)
-        # Early percentages are rough, and may be fractions.
-        return self.expected * (np.clip(percent, 20, 100) / 100 if percent.max() > 1 else 1)
+        """As `expected`, of the part that is counted."""
+        if column := self.found.get("counted_percent"):
+            percent = np.nan_to_num(peek(column), nan=100)
+            # The first percentages are rough.
+            return self.expected * np.clip(percent / (1 if percent.max() <= 1 else 100), 0.05, 1)
+        if {"units_counted", "units_total"} <= self.found.keys():
+            share = peek(self.found["units_counted"]) / peek(self.found["units_total"]).clip(1)
+            return self.expected * share.clip(0.05, 1)
+        unknown = {*self.found, *self.table.labels.values()} & {
+            "counted_percent",
+            "units_counted",
+            "finished",
+        }
+        return self.expected * (np.nan if unknown else 1)

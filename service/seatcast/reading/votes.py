@@ -102,7 +102,10 @@ def read_long_names(tally: Tally, labels: Labels, votes: np.ndarray) -> np.ndarr
     names[names == ""] = None
     rows = np.flatnonzero(names.astype(bool) & ~table.aside)
     table.settle()
-    find_subtotals(tally, tally.part, Figures(rows, names[rows], votes[rows]))
+    # Only what is surely votes is sure to add up.
+    declared = rows[np.isin(names[rows], tally.election.party_ids)]
+    sure = declared if len(set(names[declared])) > 1 else rows
+    find_subtotals(tally, tally.part, Figures(sure, names[sure], votes[sure]))
     if local := sorted(set(names[rows].tolist()) - {*tally.election.party_ids, BLANK_BALLOTS, OTHERS}):
         note = f"Text. These are not declared parties, and stand as local lists: {listed(local)}."
         found["party"].note = note
