@@ -13,10 +13,9 @@ import pandas as pd
 from scipy.special import softmax
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.opinion.survey.areas import Predictors
+from seatcast.engine.opinion.survey.frame import Predictors
 from seatcast.engine.opinion.survey.frames.build import build_frame
-from seatcast.engine.opinion.survey.frames.features import list_features
-from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute
+from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute, list_features
 from seatcast.engine.opinion.survey.frames.options import FrameBuild, Imputation
 from seatcast.engine.opinion.survey.frames.plan import plan_build
 from seatcast.platform.validation import validate

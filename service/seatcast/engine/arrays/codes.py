@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from jaxtyping import Int
+from seatcast.engine.arrays.shapes import Int
 
 
 def distinct_rows(columns: Iterable[Int[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:

@@ -12,15 +12,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, no_progress
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Bool, Float, Int
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 
 Table = TypeVar("Table", np.ndarray, "Array")
 

@@ -19,7 +19,7 @@ from seatcast.wording import worded
 if TYPE_CHECKING:
     import pandas as pd
 
-    from seatcast.engine.opinion.survey.frames.plan import Plan
+    from seatcast.engine.opinion.survey.frames.plan import BuildPlan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class Snapshot(Options):
     election: Election
     options: FrameBuild
 
-    def plan(self, tables: Mapping[str, pd.DataFrame]) -> Plan:
+    def plan(self, tables: Mapping[str, pd.DataFrame]) -> BuildPlan:
         from seatcast.engine.opinion.survey.frames.plan import plan_build
 
         return plan_build(self.options, self.election, tables)

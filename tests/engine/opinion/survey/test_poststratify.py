@@ -5,10 +5,9 @@ import pytest
 from seatcast.engine.opinion.survey import poststratify as adding
 from seatcast.engine.opinion.survey.anchor import expected_turnout, temper_swing
 from seatcast.engine.opinion.survey.data import read_surveys
+from seatcast.engine.opinion.survey.error import SharedError, add_shared_error, sample_overlap, shrink_areas
 from seatcast.engine.opinion.survey.opinion import to_opinion
-from seatcast.engine.opinion.survey.poststratify import Tallies, poststratify
-from seatcast.engine.opinion.survey.shared_error import SharedError, add_shared_error
-from seatcast.engine.opinion.survey.skew import overlap, shrink_areas
+from seatcast.engine.opinion.survey.poststratify import Poststratified, poststratify
 from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
@@ -84,7 +83,7 @@ def test_a_swing_is_believed_as_far_as_the_surveys_error_allows():
 
 def test_overlap_is_that_of_the_worst_trait():
     data = read_surveys(inputs(CELLS, survey=interview(CELLS, graduates=0.9)))
-    assert overlap(data.frame, data.survey) == pytest.approx(0.4, abs=0.02)
+    assert sample_overlap(data.frame, data.survey) == pytest.approx(0.4, abs=0.02)
 
 
 def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
@@ -98,7 +97,7 @@ def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
 
 def test_every_breakdown_adds_up_to_the_nation_and_the_bank_is_resampled():
     shifted = noisy(tally(population(0.6)).areas, national=0.1, national_turnout=0.1)
-    opinion = to_opinion(DATA, Tallies(shifted, tally().traits))
+    opinion = to_opinion(DATA, Poststratified(shifted, tally().traits))
     assert opinion.names == ("Left", "Right", "others")
     assert opinion.areas == (None, *AREAS)
     assert set(opinion.report["breakdowns"]) == {"zone", "education", "age"}
@@ -116,7 +115,7 @@ def test_a_party_that_nobody_names_keeps_about_its_previous_share():
     for district in declared["districts"]:
         district["votes"]["Centre"] = 2000
     data = read_surveys(inputs(CELLS, declared))
-    opinion = to_opinion(data, Tallies(noisy(tally().areas), tally().traits))
+    opinion = to_opinion(data, Poststratified(noisy(tally().areas), tally().traits))
     assert opinion.names == ("Left", "Right", "Centre", "New", "others")
     centre, new = (party.percent for party in opinion.report["areas"][0].parties[2:])
     assert centre.mean == pytest.approx(10, abs=1)

@@ -6,16 +6,17 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from seatcast.engine.arrays.scaling import scale_shares
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.names import is_remainder
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.poststratify import TINY, Tally
-from seatcast.engine.opinion.survey.shared_error import SharedError
+from seatcast.engine.opinion.survey.error import SharedError
+from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 
 # A national swing follows a Student t on the scale of twice the root of a share, where 0.1 is 5 points at 50%.
 NATIONAL_SWING = 0.12
 SWING_TAILS = 4
 NEW_PARTY_SWING = 10
-REMAINDER_DOUBT = 2
+REMAINDER_SWING = 2
 ROUNDS = 12
 USUAL_TURNOUT = 0.65
 # On the logit scale: how far turnouts lie from the usual one, and the mean of what a survey adds.
@@ -23,8 +24,8 @@ TURNOUT_SPREAD = 0.6
 OVERSTATEMENT = 0.7
 
 
-def expected_turnout(data: SurveyData, claimed: np.ndarray) -> np.ndarray:
-    """By area: the previous turnout. Without one, the `claimed` turnout less what surveys add to it."""
+def expected_turnout(data: SurveyData, claimed: Float[np.ndarray, "area"]) -> Float[np.ndarray, "area"]:
+    """The previous turnout. Without one, the `claimed` turnout less what surveys add to it."""
     previous, odds = data.previous.turnout.clip(0.01, 0.99), logit(claimed.clip(1e-4, 1 - 1e-4))
     known, adults = ~np.isnan(previous), data.frame.adults
     if known.any():
@@ -46,8 +47,8 @@ def turnout_error(data: SurveyData) -> SharedError:
 
 
 def temper_swing(
-    data: SurveyData, areas: Tally, rng: np.random.Generator, area_swing: float = 0
-) -> tuple[Tally, float | None]:
+    data: SurveyData, areas: GroupVotes, rng: np.random.Generator, area_swing: float = 0
+) -> tuple[GroupVotes, float | None]:
     """Weigh the national swing that the draws show against how far nations do swing.
 
     The draws must carry the survey's whole error. Also returns the part of the swing that is kept. Heavy tails
@@ -65,15 +66,15 @@ def temper_swing(
     roots, before = 2 * np.sqrt(surveyed), 2 * np.sqrt(previous)
     error, swing = np.cov(roots), roots.mean(axis=-1) - before
     # The others are many lists, whose number changes from one election to the next.
-    doubt = np.where([is_remainder(choice) for choice in data.choices], REMAINDER_DOUBT, 1)
-    usual = np.where(new, NEW_PARTY_SWING, doubt * max(_usual_swing(data), area_swing)) ** 2
+    ratio = np.where([is_remainder(choice) for choice in data.choices], REMAINDER_SWING, 1)
+    usual = np.where(new, NEW_PARTY_SWING, ratio * max(_usual_swing(data), area_swing)) ** 2
     variance = usual
     for _ in range(ROUNDS):
         gain = error @ np.linalg.inv(error + np.diag(variance))
         square = (swing - gain @ swing) ** 2 + np.diag(error - gain @ error)
         variance = (SWING_TAILS * usual + square) / (SWING_TAILS + 1)
-    imagined = before[:, None] + np.sqrt(variance)[:, None] * rng.standard_normal(roots.shape)
-    tempered = np.maximum(roots + gain @ (imagined - roots), roots / 2) ** 2
+    prior_draws = before[:, None] + np.sqrt(variance)[:, None] * rng.standard_normal(roots.shape)
+    tempered = np.maximum(roots + gain @ (prior_draws - roots), roots / 2) ** 2
     tempered /= tempered.sum(axis=0)
 
     weights = areas.voters * known[:, None]

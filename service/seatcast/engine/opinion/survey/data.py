@@ -4,21 +4,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Bool
 from seatcast.engine.errors import InvalidInput, quote_labels, unknown
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey.areas import (
+from seatcast.engine.opinion.survey.frame import (
+    Frame,
     Placement,
     Predictors,
+    code_frame,
     code_predictors,
     find_contested,
     place_districts,
+    require_columns,
 )
-from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
 from seatcast.engine.opinion.survey.labels import MISSING, Coded, quotable
-from seatcast.engine.opinion.survey.past_columns import previous_from_columns
-from seatcast.engine.opinion.survey.past_traits import PastTraits, find_past_traits
-from seatcast.engine.opinion.survey.previous import Previous, previous_from_districts
-from seatcast.engine.opinion.survey.samples import Sample, Survey, code_sample, code_survey
+from seatcast.engine.opinion.survey.previous import (
+    PastTraits,
+    PreviousByArea,
+    find_past_traits,
+    previous_from_columns,
+    previous_from_districts,
+)
+from seatcast.engine.opinion.survey.samples import Respondents, Survey, code_sample, code_survey
 from seatcast.engine.opinion.survey.unnamed import Unnamed, find_unnamed
 from seatcast.engine.resolved.stages import Inputs
 
@@ -27,13 +34,13 @@ from seatcast.engine.resolved.stages import Inputs
 class SurveyData:
     frame: Frame
     survey: Survey
-    turnout_sample: Sample | None
+    turnout_sample: Respondents | None
     """The turnout survey or, failing that, the survey if it asks about turnout."""
     predictors: Predictors
     placement: Placement
-    contested: np.ndarray
-    """By area and choice: false where `stands_in` keeps a party, or all of a group, out."""
-    previous: Previous
+    contested: Bool[np.ndarray, "area choice"]
+    """False where `stands_in` keeps a party, or all of a group, out."""
+    previous: PreviousByArea
     past_traits: PastTraits
     unnamed: Unnamed | None
     warnings: tuple[Notice, ...]
@@ -60,7 +67,7 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
     contested = find_contested(election, placement, survey.choices)
     survey = _without_impossible_votes(survey, contested, warnings)
-    turnout_sample: Sample = survey
+    turnout_sample: Respondents = survey
     if study is not None:
         require_columns("turnout-survey", study, "area")
         if turnout_column not in study:

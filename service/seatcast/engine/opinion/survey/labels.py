@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.errors import MOST_LISTED, Labels, quote_labels
 from seatcast.engine.opinion.survey.matching import label_key
 
@@ -25,14 +26,14 @@ def natural_order(label: str) -> list[str | int]:
 @dataclass(frozen=True, eq=False)
 class Coded:
     levels: tuple[str, ...]
-    codes: np.ndarray
-    """By row: the position in `levels`, or `MISSING`."""
+    codes: Int[np.ndarray, "row"]
+    """The position in `levels`, or `MISSING`."""
 
-    def take(self, rows: np.ndarray | slice) -> "Coded":
+    def take(self, rows: Int[np.ndarray, "row"] | slice) -> "Coded":
         return Coded(self.levels, self.codes[rows])
 
-    def recode(self, by_level: Sequence[int]) -> np.ndarray:
-        """By row: the new code of its level. What is missing stays so."""
+    def recode(self, by_level: Sequence[int]) -> Int[np.ndarray, "row"]:
+        """The new code of its level. What is missing stays so."""
         return np.array([*by_level, MISSING], np.int32)[self.codes]
 
     def rows_by_level(self) -> dict[str, int]:
@@ -52,7 +53,7 @@ def encode(column: pd.Series) -> Coded:
     return Coded(tuple(spellings[key] for key in ordered), recoded)
 
 
-def match(column: Coded, levels: Sequence[str]) -> tuple[np.ndarray, dict[str, int]]:
+def match(column: Coded, levels: Sequence[str]) -> tuple[Int[np.ndarray, "row"], dict[str, int]]:
     """The column's codes among `levels`, and how many rows hold each label that is not among them."""
     position = {label_key(level): code for code, level in enumerate(levels)}
     codes = [position.get(label_key(level), MISSING) for level in column.levels]
@@ -61,7 +62,7 @@ def match(column: Coded, levels: Sequence[str]) -> tuple[np.ndarray, dict[str, i
     return column.recode(codes), {level: rows for level, rows in unmatched.items() if rows}
 
 
-def numbers(column: pd.Series) -> np.ndarray | None:
+def numbers(column: pd.Series) -> Float[np.ndarray, "row"] | None:
     """The column as floats, with NaN for blanks, or None if it holds text."""
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)

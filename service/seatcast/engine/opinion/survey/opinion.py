@@ -13,16 +13,15 @@ from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.scaling import scale_shares
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
-from seatcast.engine.opinion.survey.poststratify import TINY, Tallies, Tally
-from seatcast.engine.opinion.survey.report import AreaEstimate, ChoiceShare, GroupEstimate
+from seatcast.engine.opinion.survey.model import AreaEstimate, ChoiceShare, GroupEstimate
+from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, Poststratified
 from seatcast.engine.resolved.stages import Opinion
 
 if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
-
     from seatcast.engine.opinion.survey.data import SurveyData
 
 RAKING_ROUNDS = 10
@@ -40,7 +39,7 @@ class Bank:
 
 def to_opinion(
     data: SurveyData,
-    tallies: Tallies,
+    tallies: Poststratified,
     *,
     warnings: Sequence[Notice] = (),
     report: Mapping[str, Any] | None = None,
@@ -84,13 +83,13 @@ def to_opinion(
     )
 
 
-def _without_absent_parties(data: SurveyData, areas: Tally) -> Tally:
+def _without_absent_parties(data: SurveyData, areas: GroupVotes) -> GroupVotes:
     """No model gives a share of exactly zero, which is what a party gets where it does not stand."""
     shares = (areas.shares + TINY) * (data.contested & (areas.shares.mean(axis=-1) >= TRACE_SHARE))[..., None]
     return areas.with_rates(areas.turnout, shares / np.maximum(shares.sum(axis=1, keepdims=True), TINY))
 
 
-def _describe_areas(data: SurveyData, areas: Tally) -> list[AreaEstimate]:
+def _describe_areas(data: SurveyData, areas: GroupVotes) -> list[AreaEstimate]:
     respondents = Coded(data.frame.areas, data.survey.area).rows_by_level()
     return [
         AreaEstimate(
@@ -106,7 +105,7 @@ def _describe_areas(data: SurveyData, areas: Tally) -> list[AreaEstimate]:
     ]
 
 
-def _describe(data: SurveyData, labels: Sequence[str], tally: Tally) -> list[GroupEstimate]:
+def _describe(data: SurveyData, labels: Sequence[str], tally: GroupVotes) -> list[GroupEstimate]:
     knows_turnout = data.turnout_sample is not None or not np.isnan(data.previous.turnout).all()
     return [
         GroupEstimate(
@@ -122,10 +121,10 @@ def _describe(data: SurveyData, labels: Sequence[str], tally: Tally) -> list[Gro
     ]
 
 
-def _raked(levels: Tally, nation: Tally) -> Tally:
+def _raked(levels: GroupVotes, nation: GroupVotes) -> GroupVotes:
     """A trait's levels, scaled so that in every draw their votes and abstentions add up to the nation's."""
 
-    def with_abstentions(tally: Tally) -> np.ndarray:
+    def with_abstentions(tally: GroupVotes) -> np.ndarray:
         abstentions = np.maximum(tally.adults[:, None] - tally.voters, 1e-6 * tally.adults[:, None])
         return np.concatenate([tally.votes, abstentions[:, None]], axis=1)
 
@@ -137,4 +136,4 @@ def _raked(levels: Tally, nation: Tally) -> Tally:
         lambda rows: np.tensordot(levels.adults, rows, 1),
         RAKING_ROUNDS,
     )
-    return Tally(levels.adults, levels.adults[:, None, None] * shares[:, :-1])
+    return GroupVotes(levels.adults, levels.adults[:, None, None] * shares[:, :-1])

@@ -7,67 +7,70 @@ import numpy as np
 from scipy import sparse
 
 from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.opinion.survey.frame import Frame
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 
 BLOCK_VALUES = 2**21
 TINY = 1e-12
 
-Predict = Callable[[slice], tuple[np.ndarray, np.ndarray]]
-"""For a run of the frame's cells: turnout by cell and draw, and shares by cell, choice and draw."""
+Predict = Callable[[slice], tuple[Float[np.ndarray, "cell #draw"], Float[np.ndarray, "cell choice draw"]]]
+"""For a run of the frame's cells: turnout and shares."""
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class GroupVotes:
     """The vote in some groups of people."""
 
-    adults: np.ndarray
-    """By group."""
-    votes: np.ndarray
-    """By group, choice and draw."""
+    adults: Float[np.ndarray, "group"]
+    votes: Float[np.ndarray, "group choice draw"]
 
     @property
-    def voters(self) -> np.ndarray:
+    def voters(self) -> Float[np.ndarray, "group draw"]:
         return self.votes.sum(axis=1)
 
     @property
-    def turnout(self) -> np.ndarray:
+    def turnout(self) -> Float[np.ndarray, "group draw"]:
         return self.voters / np.maximum(self.adults, TINY)[:, None]
 
     @property
-    def shares(self) -> np.ndarray:
+    def shares(self) -> Float[np.ndarray, "group choice draw"]:
         return self.votes / np.maximum(self.votes.sum(axis=1, keepdims=True), TINY)
 
-    def with_rates(self, turnout: np.ndarray, shares: np.ndarray) -> "Tally":
-        return Tally(self.adults, ((self.adults[:, None] * turnout)[:, None] * shares).astype(np.float32))
+    def with_rates(
+        self, turnout: Float[np.ndarray, "group #draw"], shares: Float[np.ndarray, "group choice #draw"]
+    ) -> "GroupVotes":
+        return GroupVotes(
+            self.adults, ((self.adults[:, None] * turnout)[:, None] * shares).astype(np.float32)
+        )
 
-    def grouped(self, grouping: Coded) -> "Tally":
+    def grouped(self, grouping: Coded) -> "GroupVotes":
         """Groups of these groups, such as zones of areas."""
         member = _membership([grouping], np.ones(len(self.adults)))
         votes = member @ self.votes.reshape(len(self.adults), -1)
-        return Tally(member @ self.adults, votes.reshape(-1, *self.votes.shape[1:]))
+        return GroupVotes(member @ self.adults, votes.reshape(-1, *self.votes.shape[1:]))
 
-    def total(self, counted: np.ndarray) -> "Tally":
+    def total(self, counted: Bool[np.ndarray, "group"]) -> "GroupVotes":
         """One group, of those that `counted` marks."""
         return self.grouped(Coded(("all",), np.where(counted, 0, MISSING)))
 
 
 @dataclass(frozen=True, eq=False)
-class Tallies:
-    areas: Tally
-    traits: dict[str, Tally]
+class Poststratified:
+    areas: GroupVotes
+    traits: dict[str, GroupVotes]
     """By level, over the areas that take part in the election."""
 
 
 def poststratify(
     frame: Frame,
-    voting: np.ndarray,
+    voting: Bool[np.ndarray, "area"],
     predict: Predict,
     choices: int,
     draws: int,
     progress: Progress = no_progress,
-) -> Tallies:
-    """Tally every area and every level of every trait. Memory follows the block, not the frame."""
+) -> Poststratified:
+    """GroupVotes every area and every level of every trait. Memory follows the block, not the frame."""
     counted = voting[frame.area.codes]
     groupings = [frame.area]
     groupings += [Coded(t.levels, np.where(counted, t.codes, MISSING)) for t in frame.traits.values()]
@@ -85,8 +88,8 @@ def poststratify(
 
     ends = np.cumsum(sizes)[:-1]
     parts = np.split(votes.astype(np.float32).reshape(-1, choices, draws), ends)
-    areas, *traits = map(Tally, np.split(adults, ends), parts)
-    return Tallies(areas, dict(zip(frame.traits, traits, strict=True)))
+    areas, *traits = map(GroupVotes, np.split(adults, ends), parts)
+    return Poststratified(areas, dict(zip(frame.traits, traits, strict=True)))
 
 
 def _membership(groupings: list[Coded], weight: np.ndarray) -> sparse.csr_array:

@@ -1,4 +1,7 @@
-"""Respondents, coded on the frame's areas and levels. Messages name labels and counts, never a row."""
+"""Respondents: when they were asked, their votes, and their areas and traits in the frame's codes.
+
+Messages name labels and counts, never a row.
+"""
 
 import datetime
 from collections.abc import Iterator
@@ -7,10 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.shapes import Float, Int, Shaped
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.errors import InvalidInput, count_rows, listed
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey.choices import code_votes
 from seatcast.engine.opinion.survey.frame import RESERVED, Frame, require_columns
 from seatcast.engine.opinion.survey.labels import (
     MISSING,
@@ -21,35 +25,142 @@ from seatcast.engine.opinion.survey.labels import (
     quotable,
     with_row_counts,
 )
-from seatcast.engine.opinion.survey.matching import label_key
-from seatcast.engine.opinion.survey.periods import TIME_COLUMNS, Periods, code_periods, read_dates
+from seatcast.engine.opinion.survey.matching import PartyNames, label_key
 
+MAX_PERIODS = 520
+TIME_COLUMNS = ("date", "period", "weeks_left")
+WEEK = np.timedelta64(7, "D")
+MAX_CHOICES = 40
+_NO_CHOICE = frozenset(
+    label_key(answer)
+    for answer in (
+        *("undecided", "don't know", "don’t know", "dont know", "do not know", "dk", "not sure", "unsure"),
+        *("refused", "no answer", "prefer not to say", "na", "n/a", "none", "blank", "spoilt", "abstain"),
+        *("would not vote", "will not vote", "won't vote", "did not vote", "not voting", "stayed home"),
+    )
+)
 MAX_RESPONDENTS = 1_000_000
 MAX_SOURCES = 100
 SMALL_SAMPLE = 100
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sample:
-    """Arrays by respondent. Codes follow the frame's levels, and are `MISSING` for a blank."""
+@dataclass(frozen=True, eq=False)
+class Periods:
+    """The periods in which anyone answered, earliest first. Dates fall into weeks that end on the last."""
 
-    area: np.ndarray
-    traits: dict[str, np.ndarray]
+    labels: tuple[str, ...]
+    time: Float[np.ndarray, "period"]
+    """Rising, in weeks or in the unit of the survey's `period`, and 0 for the last."""
+    ahead: float | None
+    """How long after the last period the election is, if that is known."""
+
+
+def read_dates(column: pd.Series) -> Shaped[np.ndarray, "row"]:
+    dates = pd.to_datetime(column.astype(object), format="ISO8601", errors="coerce", utc=True)
+    if (dates.isna() & column.notna()).any():
+        raise InvalidInput("survey.date", "Write each date as 2027-09-01, or leave it blank.")
+    return dates.dt.tz_localize(None).to_numpy("datetime64[D]")
+
+
+def code_periods(
+    table: pd.DataFrame, election_day: datetime.date | None
+) -> tuple[Periods, Int[np.ndarray, "row"]]:
+    """The periods, and each row's. Rows that give none are `MISSING`; a survey without any has one period."""
+    column = next((name for name in TIME_COLUMNS if name in table and table[name].notna().any()), None)
+    if column is None:
+        return Periods(("all",), np.zeros(1), None), np.zeros(len(table), np.int32)
+    periods, codes = _weeks(table[column], election_day) if column == "date" else _steps(table[column])
+    if len(periods.labels) > MAX_PERIODS:
+        raise InvalidInput(
+            f"survey.{column}", f"It spans {len(periods.labels):,} periods. The limit is {MAX_PERIODS}."
+        )
+    return periods, codes
+
+
+def _weeks(column: pd.Series, election_day: datetime.date | None) -> tuple[Periods, np.ndarray]:
+    dates = read_dates(column)
+    last = np.nanmax(dates)
+    time, codes = _distinct(np.ceil((dates - last) / WEEK))
+    labels = tuple(str(last + int(week) * WEEK) for week in time)
+    ahead = max(float((np.datetime64(election_day) - last) / WEEK), 0) if election_day else None
+    return Periods(labels, time, ahead), codes
+
+
+def _steps(column: pd.Series) -> tuple[Periods, np.ndarray]:
+    values = numbers(column)
+    if values is None:
+        named: Coded = encode(column)
+        return Periods(named.levels, np.arange(1.0 - len(named.levels), 1), None), named.codes
+    sign = -1 if column.name == "weeks_left" else 1
+    time, codes = _distinct(sign * values)
+    labels = tuple(f"{sign * step:.15g}" for step in time)
+    return Periods(labels, time - time[-1], max(-float(time[-1]), 0) if sign < 0 else None), codes
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    known = ~np.isnan(values)
+    distinct = np.unique(values[known])
+    return distinct, np.where(known, np.searchsorted(distinct, values), MISSING).astype(np.int32)
+
+
+def code_votes(election: Election, column: pd.Series, warnings: list[Notice]) -> Coded:
+    """The votes, with the choices that anyone named as levels: in the election's order, `OTHERS` last."""
+    answers, names = encode(column), PartyNames(election)
+    rows = answers.rows_by_level()
+    local = {label_key(name) for name in election.voted_names}
+    meant = {label: names.identify(label) for label in rows}
+    undeclared = [label for label, name in meant.items() if name is None]
+    silent = {label: rows[label] for label in undeclared if label_key(label) in _NO_CHOICE}
+    meant |= {label: OTHERS for label in undeclared if is_remainder(label) or label_key(label) in local}
+    if unknown := {label: rows[label] for label in rows if meant[label] is None and label not in silent}:
+        raise InvalidInput(
+            "survey.vote",
+            f"Unknown party: {with_row_counts(unknown)}. Use one of "
+            f"{listed((*election.groups, *election.party_ids))}, add the name to a party's `aliases`, "
+            "write `other`, or leave the answer blank.",
+        )
+    if silent:
+        warnings.append(notice("votes_for_no_party", labels=quotable(silent)))
+
+    # Once anyone names a group, its members can be measured only together.
+    named = set(meant.values())
+    pooled = {
+        party: group for group, members in election.groups.items() if group in named for party in members
+    }
+    meant = {label: name and pooled.get(name, name) for label, name in meant.items()}
+    order = dict.fromkeys((*election.groups, *election.party_ids))
+    choices = [name for name in order if name != OTHERS and name in meant.values()]
+    choices += [OTHERS] * (OTHERS in named)
+    if not 2 <= len(choices) <= MAX_CHOICES:
+        raise InvalidInput(
+            "survey.vote",
+            f"The answers name {len(choices)} of the parties. Give a survey with 2 to {MAX_CHOICES}.",
+        )
+    codes = [MISSING if name is None else choices.index(name) for name in meant.values()]
+    return Coded(tuple(choices), answers.recode(codes))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Respondents:
+    """Codes follow the frame's levels, and are `MISSING` for a blank."""
+
+    area: Int[np.ndarray, "respondent"]
+    traits: dict[str, Int[np.ndarray, "respondent"]]
     """Only those that this sample asked."""
-    turnout: np.ndarray
+    turnout: Float[np.ndarray, "respondent"]
     """From 0 to 1, or NaN."""
-    weight: np.ndarray
+    weight: Float[np.ndarray, "respondent"]
     """With mean 1."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey(Sample):
-    vote: np.ndarray
+class Survey(Respondents):
+    vote: Int[np.ndarray, "respondent"]
     choices: tuple[str, ...]
     """The parties and groups that anyone named, and last `OTHERS` if anyone chose another."""
     source: Coded
     """Never missing."""
-    period: np.ndarray
+    period: Int[np.ndarray, "respondent"]
     periods: Periods = field(kw_only=True)
 
 
@@ -82,7 +193,7 @@ def code_survey(
 
 def code_sample(
     name: str, table: pd.DataFrame, frame: Frame, outcome: str, warnings: list[Notice]
-) -> tuple[pd.DataFrame, Sample]:
+) -> tuple[pd.DataFrame, Respondents]:
     """The rows that belong to the frame's population, and their codes. `outcome` holds the turnout."""
     if not 0 < len(table) <= MAX_RESPONDENTS:
         raise InvalidInput(name, f"It has {count_rows(len(table))}. Give 1 to {MAX_RESPONDENTS:,}.")
@@ -105,10 +216,10 @@ def code_sample(
         raise InvalidInput(
             f"{name}.{outcome}", "Give 1 for a voter, 0 for a non-voter, or a chance in between."
         )
-    return table, Sample(area[kept], traits, turnout, weight[kept] / weight[kept].mean())
+    return table, Respondents(area[kept], traits, turnout, weight[kept] / weight[kept].mean())
 
 
-def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[Notice]:
+def _thin_spots(frame: Frame, sample: Respondents, answers: int) -> Iterator[Notice]:
     if answers < SMALL_SAMPLE:
         yield notice("survey_small", answers=answers)
     if blank := int((sample.area == MISSING).sum()):
@@ -117,9 +228,9 @@ def _thin_spots(frame: Frame, sample: Sample, answers: int) -> Iterator[Notice]:
         yield notice("areas_unsurveyed", areas=silent)
     for name, codes in sample.traits.items():
         trait, percent = frame.traits[name], 100 * frame.shares_of(name)
-        unheard = np.setdiff1d(np.flatnonzero(percent), codes)
-        if len(unheard):
-            largest = unheard[np.argsort(-percent[unheard], kind="stable")]
+        unsampled = np.setdiff1d(np.flatnonzero(percent), codes)
+        if len(unsampled):
+            largest = unsampled[np.argsort(-percent[unsampled], kind="stable")]
             levels = {trait.levels[level]: percent[level] for level in largest}
             yield notice("levels_unsurveyed", trait=name, levels=levels)
 
@@ -143,7 +254,7 @@ def _match(
     return codes
 
 
-def read_weights(name: str, table: pd.DataFrame) -> np.ndarray:
+def read_weights(name: str, table: pd.DataFrame) -> Float[np.ndarray, "row"]:
     """A blank weight is the mean of the others."""
     weight = numbers(table["weight"]) if "weight" in table else np.ones(len(table))
     if weight is None or (np.isinf(weight) | (weight < 0)).any():

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey.areas import Placement, find_contested
+from seatcast.engine.opinion.survey.frame import Placement, find_contested
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.matching import PartyNames
-from seatcast.engine.opinion.survey.poststratify import Tally
+from seatcast.engine.opinion.survey.poststratify import GroupVotes
 from seatcast.engine.opinion.survey.previous import previous_from_districts
 from seatcast.engine.opinion.survey.samples import Survey
 
@@ -27,17 +28,16 @@ class Unnamed:
     """They were most likely not offered, which is not zero: they keep about their previous share."""
 
     names: tuple[str, ...]
-    shares: np.ndarray
-    """By area and party."""
+    shares: Float[np.ndarray, "area party"]
 
-    def added_to_areas(self, areas: Tally) -> Tally:
+    def added_to_areas(self, areas: GroupVotes) -> GroupVotes:
         rng, draws = np.random.default_rng(SEED), areas.votes.shape[-1]
         noise = NATIONAL_SD * rng.standard_normal((len(self.names), draws), np.float32)
         noise = noise + AREA_SD * rng.standard_normal((*self.shares.shape, draws), np.float32)
         odds = self.shares / np.maximum(1 - self.shares.sum(axis=1, keepdims=True), 0.01)
         return _with_odds(areas, odds[..., None] * np.exp(noise - (NATIONAL_SD**2 + AREA_SD**2) / 2))
 
-    def added_to_levels(self, levels: Tally) -> Tally:
+    def added_to_levels(self, levels: GroupVotes) -> GroupVotes:
         """Alike in every level, and at a size that raking then sets."""
         return _with_odds(
             levels, np.full((len(levels.adults), len(self.names), levels.votes.shape[-1]), 0.05)
@@ -56,8 +56,8 @@ def find_unnamed(
     ]
     known_areas = np.maximum((~np.isnan(previous)).sum(axis=0), 1)
     usual = np.nansum(previous, axis=0) / known_areas
-    unheard = min(1 / (survey.vote != MISSING).sum(), MOST_FOR_A_NEW_PARTY / len(names))
-    shares = np.where(np.isnan(previous), np.where(usual > 0, usual, unheard), previous)
+    unseen = min(1 / (survey.vote != MISSING).sum(), MOST_FOR_A_NEW_PARTY / len(names))
+    shares = np.where(np.isnan(previous), np.where(usual > 0, usual, unseen), previous)
     shares *= find_contested(election, placement, (*names, *survey.choices))[:, : len(names)]
     kept = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_PARTIES])
     unnamed = Unnamed(tuple(names[party] for party in kept), shares[:, kept])
@@ -65,6 +65,6 @@ def find_unnamed(
     return unnamed
 
 
-def _with_odds(tally: Tally, odds: np.ndarray) -> Tally:
+def _with_odds(tally: GroupVotes, odds: np.ndarray) -> GroupVotes:
     shares = np.concatenate([tally.shares, odds], axis=1)
     return tally.with_rates(tally.turnout, shares / shares.sum(axis=1, keepdims=True))

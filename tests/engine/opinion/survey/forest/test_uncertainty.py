@@ -2,12 +2,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from seatcast.engine.opinion.survey.forest.beta import draw_rates, draw_shares
-from seatcast.engine.opinion.survey.forest.prediction import Prediction, prepare_predictor
+from seatcast.engine.opinion.survey.forest.prediction import (
+    Prediction,
+    draw_rates,
+    draw_shares,
+    with_prediction_error,
+)
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
-from seatcast.engine.opinion.survey.trees.features import Questions, categorical, numeric
+from seatcast.engine.opinion.survey.trees.growth import Splits, categorical, numeric
 
-QUESTIONS = Questions([categorical("a", 0, 6), categorical("b", 1, 4), numeric("week", 2, np.arange(5))])
+QUESTIONS = Splits([categorical("a", 0, 6), categorical("b", 1, 4), numeric("week", 2, np.arange(5))])
 
 
 def forest(trees, node_size):
@@ -21,7 +25,7 @@ def forest(trees, node_size):
 
 def leaves_of(grown, codes):
     leaves = np.empty((len(codes), grown.trees), int)
-    for rows, trees, block in grown.sieve.leaves(codes):
+    for rows, trees, block in grown.leaf_index.leaves(codes):
         leaves[rows, trees] = block
     return leaves
 
@@ -35,13 +39,13 @@ def test_the_prediction_error_is_lu_and_hardins_formula(trees, node_size):
     together = ((leaves_of(grown, cells)[:, None] == own) & out).sum(axis=2)
     expected = together @ squares / together.sum(axis=1).clip(1)
     expected[together.sum(axis=1) == 0] = squares[out.any(axis=1)].mean()
-    predicted = prepare_predictor(grown).predict(cells)
+    predicted = with_prediction_error(grown).predict(cells)
     np.testing.assert_allclose(predicted.error, expected, atol=1e-5)
     np.testing.assert_allclose(predicted.mean, grown.predict(cells)[:, 1], atol=1e-6)
 
 
 def test_stepping_through_the_weeks_equals_predicting_each_afresh():
-    predictor = prepare_predictor(forest(60, 40))
+    predictor = with_prediction_error(forest(60, 40))
     cells = np.indices((6, 4, 1)).reshape(3, -1).T
     for week, stepped in enumerate(predictor.predict_through(cells.copy(), 2, 5)):
         np.testing.assert_allclose(stepped, predictor.predict(cells + np.array([0, 0, week])), atol=1e-5)

@@ -4,7 +4,7 @@ import pytest
 from seatcast.engine.opinion.survey.frames import imputation
 from seatcast.engine.opinion.survey.frames.imputation import impute
 from seatcast.engine.opinion.survey.frames.options import Imputation
-from seatcast.engine.opinion.survey.trees.features import categorical
+from seatcast.engine.opinion.survey.trees.growth import categorical
 
 FEATURES = [categorical(name, column, 3) for column, name in enumerate("abc")]
 

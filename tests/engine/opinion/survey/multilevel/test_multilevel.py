@@ -6,7 +6,7 @@ import pytest
 
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.multilevel.gaps import impute
+from seatcast.engine.opinion.survey.multilevel.fitting import impute
 from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares

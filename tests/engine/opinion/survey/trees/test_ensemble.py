@@ -4,7 +4,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from seatcast.engine.arrays import threads
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
-from seatcast.engine.opinion.survey.trees.features import Feature, Questions, categorical, numeric
+from seatcast.engine.opinion.survey.trees.growth import Feature, Splits, categorical, numeric
 
 SIZES = (12, 2, 5, 7)
 WEALTH = np.random.default_rng(0).normal(size=SIZES[0])
@@ -32,7 +32,7 @@ def one_hot(codes):
 def grow(codes, outcome, weights=None, **bagging):
     rng = np.random.default_rng(2)
     classes = max(outcome.max() + 1, 2)
-    return grow_ensemble(rng, Questions(FEATURES), codes, outcome, classes, Bagging(**bagging), weights)
+    return grow_ensemble(rng, Splits(FEATURES), codes, outcome, classes, Bagging(**bagging), weights)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -44,14 +44,16 @@ def test_each_tree_is_the_one_that_scikit_learn_grows_on_its_bag(classes, node_s
         bag = ~forest.left_out[:, tree]
         peer = DecisionTreeRegressor(min_samples_split=node_size + 1, random_state=0)
         peer.fit(one_hot(codes[bag]), np.eye(classes)[outcome[bag]])
-        ours = forest.sieve.subset([tree]).add_up(forest.shares, codes[bag])
+        ours = forest.leaf_index.subset([tree]).add_up(forest.shares, codes[bag])
         np.testing.assert_allclose(ours, peer.predict(one_hot(codes[bag])), atol=1e-6)
 
 
 def test_out_of_bag_totals_use_only_the_trees_that_never_saw_the_row():
     codes, outcome = table(300)
     forest = grow(codes, outcome, trees=20, fraction=1, node_size=5, replace=True)
-    by_tree = np.stack([forest.sieve.subset([t]).add_up(forest.shares, codes) for t in range(20)], axis=1)
+    by_tree = np.stack(
+        [forest.leaf_index.subset([t]).add_up(forest.shares, codes) for t in range(20)], axis=1
+    )
     expected = (by_tree * forest.left_out[:, :, None]).sum(axis=1)
     np.testing.assert_allclose(forest.out_of_bag_totals(), expected, atol=1e-5)
     assert forest.left_out.mean() == pytest.approx(np.exp(-1), abs=0.03)
@@ -71,7 +73,7 @@ def test_trees_that_do_not_tell_two_levels_apart_predict_the_same_for_both():
     forest = grow(codes, outcome, trees=50, fraction=0.3, node_size=100)
     one, other = codes.copy(), codes.copy()
     one[:, 2], other[:, 2] = 2, 3
-    some = forest.sieve.telling_apart(2, 2, 3)
+    some = forest.leaf_index.telling_apart(2, 2, 3)
     assert 0 < len(some.first_leaf) < 50
     np.testing.assert_allclose(
         some.add_up(forest.shares, one) - some.add_up(forest.shares, other),

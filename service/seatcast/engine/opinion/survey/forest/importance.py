@@ -5,55 +5,57 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.arrays.threads import map_in_threads
-from seatcast.engine.opinion.survey.forest.lessons import Lesson
-from seatcast.engine.opinion.survey.forest.recipe import Importance
-from seatcast.engine.opinion.survey.forest.report import FeatureImportance
+from seatcast.engine.opinion.survey.forest.options import FeatureImportance, Importance
+from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.trees.ensemble import Ensemble
-from seatcast.engine.opinion.survey.trees.sieve import build_sieve
+from seatcast.engine.opinion.survey.trees.leaf_index import index_leaves
 
 SCORED_ROWS = 4000
 BYTES_AT_ONCE = 2**23
 
 
 def rank_features(
-    rng: np.random.Generator, lesson: Lesson, test: Importance, progress: Progress
+    rng: np.random.Generator, training: TrainingSet, test: Importance, progress: Progress
 ) -> list[FeatureImportance]:
     """The most important first."""
-    lesson = replace(lesson, bagging=replace(lesson.bagging, trees=test.trees))
+    training = replace(training, bagging=replace(training.bagging, trees=test.trees))
 
     def without_signal(stream: np.random.Generator) -> np.ndarray:
         # Case weights can depend on the outcome, so they move with it.
-        order = stream.permutation(len(lesson.outcome))
-        shuffled = replace(lesson, outcome=lesson.outcome[order], weights=lesson.weights[order])
+        order = stream.permutation(len(training.outcome))
+        shuffled = replace(training, outcome=training.outcome[order], weights=training.weights[order])
         return measure_importance(stream, shuffled.grow(stream))
 
-    observed = measure_importance(rng, lesson.grow(rng))
+    observed = measure_importance(rng, training.grow(rng))
     null = np.array(map_in_threads(without_signal, rng.spawn(test.permutations), progress))
     p_values = (1 + (null >= observed).sum(axis=0)) / (1 + test.permutations)
     return [
         FeatureImportance(
-            lesson.questions.features[index].name, float(observed[index]), float(p_values[index])
+            training.splits.features[index].name, float(observed[index]), float(p_values[index])
         )
         for index in np.argsort(-observed, kind="stable")
     ]
 
 
-def measure_importance(rng: np.random.Generator, forest: Ensemble) -> np.ndarray:
-    """By feature. A trait's levels move together, and each predictor of the areas moves on its own."""
-    sieve = build_sieve(forest.questions.apart(), forest.batches)[0]
+def measure_importance(rng: np.random.Generator, forest: Ensemble) -> Float[np.ndarray, "feature"]:
+    """A trait's levels move together, and each predictor of the areas moves on its own."""
+    leaf_index = index_leaves(forest.splits.apart(), forest.batches)[0]
     rows = rng.permutation(len(forest.codes))[:SCORED_ROWS]
-    values = forest.questions.values(forest.codes[rows])
+    values = forest.splits.values(forest.codes[rows])
     shuffled = rng.permuted(values, axis=0)
     left_out = forest.left_out[rows]
     weight = (left_out / np.maximum(left_out.sum(axis=0), 1) / forest.trees).astype(np.float32)
     chance, outcome = forest.shares[:, 1].copy(), forest.outcome[rows, None].astype(np.float32)
 
     rise = np.zeros(values.shape[1])
-    step = max(BYTES_AT_ONCE // (sieve.bits[:, 0].nbytes * values.shape[1]), 16)
+    step = max(BYTES_AT_ONCE // (leaf_index.bits[:, 0].nbytes * values.shape[1]), 16)
     for first in range(0, len(rows), step):
         some = slice(first, first + step)
-        before = np.square(outcome[some] - chance[next(sieve.leaves_after_swaps(values[some], values[some]))])
-        for feature, leaves in enumerate(sieve.leaves_after_swaps(values[some], shuffled[some])):
+        before = np.square(
+            outcome[some] - chance[next(leaf_index.leaves_after_swaps(values[some], values[some]))]
+        )
+        for feature, leaves in enumerate(leaf_index.leaves_after_swaps(values[some], shuffled[some])):
             rise[feature] += np.vdot(np.square(outcome[some] - chance.take(leaves)) - before, weight[some])
     return rise

@@ -5,8 +5,14 @@ from typing import Annotated, ClassVar, Literal
 
 from seatcast.engine.declared.options import Limits
 from seatcast.engine.notices import N_
-from seatcast.engine.opinion.survey.forest.recipe import RECIPES, Importance, Recipe
-from seatcast.engine.opinion.survey.forest.report import Importances, PeriodShares, ProjectedShares
+from seatcast.engine.opinion.survey.forest.options import (
+    PRESETS,
+    Hyperparameters,
+    Importance,
+    Importances,
+    PeriodShares,
+    ProjectedShares,
+)
 from seatcast.engine.opinion.survey.frames.options import Imputation
 from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.resolved.stages import Inputs, Opinion
@@ -60,19 +66,18 @@ class Forest(SurveyModel):
     """Whether to test each feature's importance, which refits the forests many times."""
 
     @property
-    def recipe(self) -> Recipe:
-        given = {field.name: getattr(self, field.name) for field in fields(Recipe)}
-        return replace(RECIPES[self.settings], **{k: v for k, v in given.items() if v is not None})
+    def options(self) -> Hyperparameters:
+        given = {field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
+        return replace(PRESETS[self.settings], **{k: v for k, v in given.items() if v is not None})
 
     def check(self, inputs: Inputs) -> None:
-        from seatcast.engine.opinion.survey.forest.limits import refuse_excess
+        from seatcast.engine.opinion.survey.forest.estimate import refuse_excess
 
-        refuse_excess(self.read(inputs), self.recipe)
+        refuse_excess(self.read(inputs), self.options)
 
     def fit(self, inputs: Inputs) -> Opinion:
-        from seatcast.engine.opinion.survey.forest.estimation import estimate
-        from seatcast.engine.opinion.survey.forest.limits import refuse_excess
+        from seatcast.engine.opinion.survey.forest.estimate import estimate, refuse_excess
 
         data = self.read(inputs)
-        refuse_excess(data, self.recipe)
-        return estimate(data, self.recipe, inputs)
+        refuse_excess(data, self.options)
+        return estimate(data, self.options, inputs)

@@ -1,5 +1,6 @@
 """From the forests' predictions by cell to draws of the vote by area, group and period."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,24 +10,46 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import cores
+from seatcast.engine.arrays.estimates import estimate_rows
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.forest.beta import draw_rates, draw_shares
-from seatcast.engine.opinion.survey.forest.groups import draw_groups
-from seatcast.engine.opinion.survey.forest.prediction import Prediction, Predictor
-from seatcast.engine.opinion.survey.poststratify import Predict, Tallies, Tally, poststratify
-from seatcast.engine.opinion.survey.shared_error import shift_shares
+from seatcast.engine.opinion.survey.error import shift_shares, shift_turnout
+from seatcast.engine.opinion.survey.forest.options import PeriodShares, ProjectedShares
+from seatcast.engine.opinion.survey.forest.prediction import (
+    OutOfBagForest,
+    Prediction,
+    draw_rates,
+    draw_shares,
+)
+from seatcast.engine.opinion.survey.labels import MISSING
+from seatcast.engine.opinion.survey.model import ChoiceShare
+from seatcast.engine.opinion.survey.poststratify import (
+    TINY,
+    GroupVotes,
+    Poststratified,
+    Predict,
+    poststratify,
+)
+from seatcast.engine.opinion.survey.samples import Respondents, Survey
 
 CENTRING_ROUNDS = 50
 OCCASIONS_AT_ONCE = 4
 KEPT_DRAWS = 50_000_000
+GROUP_DRAWS = 500
+GROUP_VALUES = 2**23
+BORROWED_RESPONDENTS = 400
+"""What a forest knows of a group from everyone else is taken to be worth this many of its own members."""
+MOST_STEPS = 520
+# The raw shares of fewer people would give their votes away.
+FEWEST_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Tallied:
-    latest: Tallies
+class PeriodVotes:
+    latest: Poststratified
     """Draws for the last period, centred on the forests' predictions."""
-    nation: np.ndarray
+    nation: Float[np.ndarray, "period choice draw"]
     """Shares by period, choice and draw; one draw unless cells are drawn."""
 
 
@@ -34,18 +57,18 @@ def tally_votes(
     rng: np.random.Generator,
     data: SurveyData,
     turnout: Prediction,
-    forests: Sequence[Predictor],
-    cells: np.ndarray,
+    forests: Sequence[OutOfBagForest],
+    cells: Int[np.ndarray, "cell column"],
     cell_draws: int,
     progress: Progress,
-) -> Tallied:
+) -> PeriodVotes:
     """Each cell is predicted once for each source, and each copy holds an equal part of its people."""
     sources, periods = len(data.survey.source.levels), len(data.survey.periods.labels)
     voting, choices = data.placement.voting, len(forests)
     whole = replace(data.frame, count=data.frame.count / sources)
     rates = _turnout_draws(int(rng.integers(2**32)), turnout, cell_draws)
 
-    def tally(task: tuple[int, Prediction, np.random.Generator]) -> tuple[int, list[Tallies]]:
+    def tally(task: tuple[int, Prediction, np.random.Generator]) -> tuple[int, list[Poststratified]]:
         period, vote, stream = task
         frame = whole if period == periods - 1 else replace(whole, traits={})
         tallies = [poststratify(frame, voting, _mean_and_error(turnout, vote), choices, 2)]
@@ -58,7 +81,7 @@ def tally_votes(
         (period, vote, rng.spawn(1)[0]) for period, vote in _predict(forests, cells, sources, periods)
     )
     votes, done = np.zeros((periods, choices, 2 + cell_draws)), 0
-    latest: list[Tallies] = []
+    latest: list[Poststratified] = []
     while tasks := list(islice(occasions, min(cores(), OCCASIONS_AT_ONCE))):
         for period, tallies in map_in_threads(tally, tasks):
             votes[period] += np.concatenate([part.areas.total(voting).votes[0] for part in tallies], axis=1)
@@ -72,12 +95,14 @@ def tally_votes(
 
     nation = votes / votes.sum(axis=1, keepdims=True)
     if not cell_draws:
-        return Tallied(draw_groups(rng, data, latest[0], turnout), nation[..., :1])
-    return Tallied(_combine(_centre, *latest), shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS))
+        return PeriodVotes(draw_groups(rng, data, latest[0], turnout), nation[..., :1])
+    return PeriodVotes(
+        _combine(_centre, *latest), shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS)
+    )
 
 
 def _predict(
-    forests: Sequence[Predictor], cells: np.ndarray, sources: int, periods: int
+    forests: Sequence[OutOfBagForest], cells: np.ndarray, sources: int, periods: int
 ) -> Iterator[tuple[int, Prediction]]:
     """For each source and period: a prediction by cell and choice, before the choices are scaled to add up."""
     for source in range(sources):
@@ -88,7 +113,7 @@ def _predict(
 
 
 def _mean_and_error(turnout: Prediction, vote: Prediction) -> Predict:
-    """Tallies the shares as a first "draw" and their prediction errors as a second."""
+    """Poststratified the shares as a first "draw" and their prediction errors as a second."""
 
     def predict(cells: slice) -> tuple[np.ndarray, np.ndarray]:
         mean = vote.mean[cells] + np.float32(1e-9)
@@ -119,16 +144,121 @@ def _cell_draws(
     return predict
 
 
-def _centre(point: Tally, drawn: Tally) -> Tally:
+def _centre(point: GroupVotes, drawn: GroupVotes) -> GroupVotes:
     """Scaling Betas that sit near 0 and 1 to add up moves their mean, so the forests' own is restored."""
     shares = shift_shares(drawn.shares, point.shares[..., 0], CENTRING_ROUNDS)
     return drawn.with_rates(drawn.turnout.clip(max=1), shares)
 
 
-def _add(one: Tally, other: Tally) -> Tally:
-    return Tally(one.adults + other.adults, one.votes + other.votes)
+def _add(one: GroupVotes, other: GroupVotes) -> GroupVotes:
+    return GroupVotes(one.adults + other.adults, one.votes + other.votes)
 
 
-def _combine(operation: Callable[[Tally, Tally], Tally], one: Tallies, other: Tallies) -> Tallies:
+def _combine(
+    operation: Callable[[GroupVotes, GroupVotes], GroupVotes], one: Poststratified, other: Poststratified
+) -> Poststratified:
     traits = {name: operation(tally, other.traits[name]) for name, tally in one.traits.items()}
-    return Tallies(operation(one.areas, other.areas), traits)
+    return Poststratified(operation(one.areas, other.areas), traits)
+
+
+def draw_groups(
+    rng: np.random.Generator, data: SurveyData, point: Poststratified, turnout: Prediction
+) -> Poststratified:
+    """The error of a group's share is that of one member, divided among its respondents.
+
+    Drawing each cell with the error of one person makes an interval depend on how finely the frame is cut:
+    40 cells in an area give it about ±15 points, whatever the survey's size.
+    """
+
+    def turnout_error(cells: slice) -> tuple[np.ndarray, np.ndarray]:
+        return turnout.error[cells, None], np.ones((len(turnout.error[cells]), 1, 1), np.float32)
+
+    survey, choices = data.survey, len(data.choices)
+    errors = poststratify(data.frame, data.placement.voting, turnout_error, 1, 1)
+    draws = int(np.clip(GROUP_VALUES // (len(data.frame.areas) * choices), 40, GROUP_DRAWS))
+
+    def draw(name: str | None, tally: GroupVotes, error: GroupVotes) -> GroupVotes:
+        groups, voters = len(tally.adults), np.maximum(tally.voters[:, :1], TINY)
+        answered = _respondents(survey, name, survey.vote != MISSING, groups)
+        vote = Prediction(tally.shares[..., 0], tally.votes[..., 1] / voters / answered[:, None])
+        sample = data.turnout_sample or survey
+        rate = Prediction(
+            tally.turnout[:, 0],
+            error.turnout[:, 0] / _respondents(sample, name, ~np.isnan(sample.turnout), groups),
+        )
+        rates = shift_turnout(draw_rates(rng, rate, draws).clip(max=1), rate.mean.clip(max=1))
+        return tally.with_rates(rates, shift_shares(draw_shares(rng, vote, draws), vote.mean))
+
+    traits = {name: draw(name, tally, errors.traits[name]) for name, tally in point.traits.items()}
+    return Poststratified(draw(None, point.areas, errors.areas), traits)
+
+
+def _respondents(sample: Respondents, trait: str | None, answered: np.ndarray, levels: int) -> np.ndarray:
+    """By area or by level of a trait: its own effective number, and those borrowed."""
+    codes = sample.area if trait is None else sample.traits.get(trait, np.full(len(answered), MISSING))
+    rows = answered & (codes != MISSING)
+    return effective_size(codes[rows], sample.weight[rows], levels) + BORROWED_RESPONDENTS
+
+
+def effective_size(
+    group: Int[np.ndarray, "row"], weights: Float[np.ndarray, "row"], groups: int
+) -> Float[np.ndarray, "group"]:
+    """Kish's effective number of respondents."""
+    total, squares = (np.bincount(group, weights**power, groups) for power in (1, 2))
+    return total**2 / np.maximum(squares, TINY)
+
+
+def count_steps(survey: Survey, asked: int | None) -> int:
+    """The projection ends in the last week before the election."""
+    return min(max(math.ceil(survey.periods.ahead or 0) - 1, 0), MOST_STEPS) if asked is None else asked
+
+
+def follow(
+    by_period: Float[np.ndarray, "period choice _"], final: Float[np.ndarray, "choice draw"]
+) -> Float[np.ndarray, "period choice draw"]:
+    """The last period's final draws, by choice and draw, moved back along the forests' trend."""
+    mean = by_period.mean(axis=-1, keepdims=True) + TINY
+    moved = final * (mean / mean[-1])
+    return moved / moved.sum(axis=1, keepdims=True)
+
+
+def describe_periods(survey: Survey, shares: Float[np.ndarray, "period choice draw"]) -> list[PeriodShares]:
+    """From national shares by period, choice and draw."""
+    intent = np.nan_to_num(survey.turnout, nan=1)
+    answered = (survey.period != MISSING) & (survey.vote != MISSING) & (intent > 0)
+    raw = np.zeros(shares.shape[:2])
+    np.add.at(raw, (survey.period[answered], survey.vote[answered]), intent[answered])
+    raw = 100 * raw / np.maximum(raw.sum(axis=1, keepdims=True), TINY)
+    shown = np.bincount(survey.period[answered], minlength=len(shares)) >= FEWEST_SHOWN
+    percents = [
+        dict(zip(survey.choices, said, strict=True)) if enough else None
+        for said, enough in zip(raw.tolist(), shown, strict=True)
+    ]
+    respondents = np.bincount(survey.period[survey.period != MISSING], minlength=len(shares)).tolist()
+    return [
+        PeriodShares(label, count, _parties(survey, draws), said)
+        for label, count, draws, said in zip(
+            survey.periods.labels, respondents, shares, percents, strict=True
+        )
+    ]
+
+
+def step_size(shares: Float[np.ndarray, "period *rest"]) -> Float[np.ndarray, "*rest"]:
+    """The standard deviation over the periods, which are the first axis."""
+    return shares.std(axis=0, ddof=min(len(shares) - 1, 1))
+
+
+def project(
+    rng: np.random.Generator, survey: Survey, shares: Float[np.ndarray, "period choice draw"], steps: int
+) -> list[ProjectedShares]:
+    """A random walk from the last period. One period alone says nothing of its steps, and has no projection."""
+    size, walk, projection = step_size(shares), shares[-1], []
+    for step in range(1, steps + 1 if len(shares) > 1 else 0):
+        walk = walk + size * rng.standard_normal(size.shape)
+        clipped = np.maximum(walk, TINY)
+        projection.append(ProjectedShares(step, _parties(survey, clipped / clipped.sum(axis=0))))
+    return projection
+
+
+def _parties(survey: Survey, shares: np.ndarray) -> list[ChoiceShare]:
+    return list(map(ChoiceShare, survey.choices, estimate_rows(100 * shares)))

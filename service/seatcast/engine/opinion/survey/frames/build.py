@@ -11,18 +11,16 @@ from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.scaling import Raked, rake
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.opinion.survey.frame import MAX_CELLS
-from seatcast.engine.opinion.survey.frames.features import AREA
-from seatcast.engine.opinion.survey.frames.imputation import impute
+from seatcast.engine.opinion.survey.frames.imputation import AREA, impute
 from seatcast.engine.opinion.survey.frames.margins import Targets, warn_of_gaps
 from seatcast.engine.opinion.survey.frames.options import spell_out
-from seatcast.engine.opinion.survey.frames.plan import Plan
+from seatcast.engine.opinion.survey.frames.plan import BuildPlan, Codebook, People
 from seatcast.engine.opinion.survey.frames.report import BuildReport, Gaps, MarginReport, StackedSource
-from seatcast.engine.opinion.survey.frames.sources import Layout, People
 from seatcast.engine.opinion.survey.labels import MISSING
 
 
-def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFrame, BuildReport]:
-    options, layout, rng = plan.options, plan.layout, np.random.default_rng(plan.options.seed)
+def build_frame(plan: BuildPlan, progress: Progress = no_progress) -> tuple[pd.DataFrame, BuildReport]:
+    options, codebook, rng = plan.options, plan.codebook, np.random.default_rng(plan.options.seed)
     with one_blas_thread():
         stacked, sources = _stack(rng, plan, part_of(progress, 0, 0.1))
         imputed = impute(
@@ -37,18 +35,18 @@ def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFr
     # Equal rows get equal multipliers, so adding them up before raking gives the same frame.
     cell = distinct_rows(imputed.codes.T)
     rows = np.bincount(cell)
-    cells = np.empty((len(rows), len(layout.columns)), np.int16)
+    cells = np.empty((len(rows), len(codebook.columns)), np.int16)
     cells[cell] = imputed.codes
     mass, area = np.bincount(cell, stacked.weights), cells[:, AREA]
     totals = np.bincount(plan.census.codes[:, AREA], plan.census.counts)
     people = People(cells, mass * (totals / np.bincount(area, mass))[area])
     raked, margins = _rake(
-        layout, people, rows, [*plan.targets.values()], options.cap, part_of(progress, 0.9, 1)
+        codebook, people, rows, [*plan.targets.values()], options.cap, part_of(progress, 0.9, 1)
     )
     if len(lost := np.flatnonzero(np.bincount(area, raked.weights) == 0)):
         raise InvalidInput(
             "margins",
-            f"No row in {listed(layout.areas[a] for a in lost)} fits every margin. Check the labels of "
+            f"No row in {listed(codebook.areas[a] for a in lost)} fits every margin. Check the labels of "
             f"{listed(margin.name for margin in margins if margin.dropped_rows)} against the samples'.",
         )
 
@@ -57,7 +55,7 @@ def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFr
         raise InvalidInput(
             "traits", f"They make {kept.sum():,} cells. The limit is {MAX_CELLS:,}: name fewer."
         )
-    columns = enumerate(layout.columns.items())
+    columns = enumerate(codebook.columns.items())
     frame = pd.DataFrame(
         {name: pd.Categorical.from_codes(cells[kept, c], pd.Index(levels)) for c, (name, levels) in columns}
     )
@@ -65,12 +63,12 @@ def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFr
     return frame.assign(count=raked.weights[kept]), BuildReport(
         rows=len(cell),
         cells=len(frame),
-        areas=len(layout.areas),
+        areas=len(codebook.areas),
         population=float(raked.weights.sum()),
-        traits={name: list(levels) for name, levels in layout.traits.items()},
+        traits={name: list(levels) for name, levels in codebook.traits.items()},
         sources=sources,
         imputation_rounds=imputed.rounds,
-        imputed=[Gaps([*layout.columns][c], int(blanks[c]), error) for c, error in imputed.errors.items()],
+        imputed=[Gaps([*codebook.columns][c], int(blanks[c]), error) for c, error in imputed.errors.items()],
         raking_passes=raked.passes,
         raking_settled=raked.settled,
         margins=margins,
@@ -78,7 +76,9 @@ def build_frame(plan: Plan, progress: Progress = no_progress) -> tuple[pd.DataFr
     )
 
 
-def _stack(rng: np.random.Generator, plan: Plan, progress: Progress) -> tuple[People, list[StackedSource]]:
+def _stack(
+    rng: np.random.Generator, plan: BuildPlan, progress: Progress
+) -> tuple[People, list[StackedSource]]:
     parts, sources = [], []
     for name, people in plan.samples.items():
         corrected_to: list[MarginReport] = []
@@ -95,7 +95,7 @@ def _stack(rng: np.random.Generator, plan: Plan, progress: Progress) -> tuple[Pe
 
 
 def _correct(
-    rng: np.random.Generator, plan: Plan, name: str, progress: Progress
+    rng: np.random.Generator, plan: BuildPlan, name: str, progress: Progress
 ) -> tuple[People, list[MarginReport]]:
     """A bootstrap of the sample's own rows, gaps and all, with its raking weights as the chances."""
     people, options = plan.samples[name], plan.options
@@ -105,7 +105,9 @@ def _correct(
     filled = impute(rng, codes, features, spell_out(options.imputation), people.weights, progress).codes
     against = [plan.targets[margin] for margin in options.correct[name]]
     rows = np.ones(len(filled))
-    raked, reports = _rake(plan.layout, People(filled, people.weights), rows, against, options.correction_cap)
+    raked, reports = _rake(
+        plan.codebook, People(filled, people.weights), rows, against, options.correction_cap
+    )
     if not raked.weights.any():
         raise InvalidInput(f"correct.{name}", "No row of the sample fits these margins. Check their labels.")
     picks = rng.choice(len(filled), len(filled), p=raked.weights / raked.weights.sum())
@@ -113,16 +115,16 @@ def _correct(
 
 
 def _rake(
-    layout: Layout,
+    codebook: Codebook,
     people: People,
     rows: np.ndarray,
     targets: Sequence[Targets],
     cap: float,
     progress: Progress = no_progress,
 ) -> tuple[Raked, list[MarginReport]]:
-    margins = [table.margin(people.codes, len(layout.areas)) for table in targets]
+    margins = [table.margin(people.codes, len(codebook.areas)) for table in targets]
     raked = rake(margins, cap, people.weights, people.codes[:, AREA], progress)
     return raked, [
-        table.report(margin, raked.weights, rows, layout.columns)
+        table.report(margin, raked.weights, rows, codebook.columns)
         for table, margin in zip(targets, margins, strict=True)
     ]

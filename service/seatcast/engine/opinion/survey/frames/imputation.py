@@ -1,6 +1,6 @@
 """Filling gaps by chained forests (missForest), with values drawn rather than predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,12 @@ from scipy.spatial import KDTree
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, no_progress, part_of
+from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.opinion.survey.frame import Predictors
 from seatcast.engine.opinion.survey.frames.options import Imputation
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
-from seatcast.engine.opinion.survey.trees.features import Feature, Questions
+from seatcast.engine.opinion.survey.trees.growth import MOST_THRESHOLDS, Feature, Splits, categorical, numeric
 
 THRESHOLDS = 128
 """Enough for all area predictors together, in a forest that only fills gaps."""
@@ -23,11 +25,12 @@ MATCHED_AXES = 6
 PATTERNS_AT_ONCE = 100_000
 # The chain goes on while a round takes this much off the mean out-of-bag error.
 LEAST_GAIN = 0.002
+AREA = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Imputed:
-    codes: np.ndarray
+    codes: Int[np.ndarray, "row column"]
     rounds: int
     errors: dict[int, float]
     """By column with gaps: the share of its observed values that the forest gets wrong out of bag."""
@@ -35,10 +38,10 @@ class Imputed:
 
 def impute(
     rng: np.random.Generator,
-    codes: np.ndarray,
+    codes: Int[np.ndarray, "row column"],
     features: Sequence[Feature],
     options: Imputation,
-    weights: np.ndarray | None = None,
+    weights: Float[np.ndarray, "row"] | None = None,
     progress: Progress = no_progress,
 ) -> Imputed:
     """Fill every `MISSING` of a table by row and column. Each column needs an observed value."""
@@ -48,24 +51,26 @@ def impute(
     filler = _Filler(rng, codes.copy(), gaps, features, options, weights)
     order = [int(column) for column in gaps.sum(axis=0).argsort(kind="stable") if gaps[:, column].any()]
     pattern = distinct_rows(gaps[:, order].T)
-    crowds = [
+    large_patterns = [
         np.flatnonzero(pattern == large) for large in np.flatnonzero(np.bincount(pattern) > CHAINED_ROWS)
     ]
-    crowds = sorted((rows for rows in crowds if gaps[rows[0]].any()), key=lambda rows: gaps[rows[0]].sum())
+    large_patterns = sorted(
+        (rows for rows in large_patterns if gaps[rows[0]].any()), key=lambda rows: gaps[rows[0]].sum()
+    )
 
     ready = np.ones(len(codes), bool)
-    for rows in crowds:
+    for rows in large_patterns:
         ready[rng.permutation(rows)[CHAINED_ROWS:]] = False
-    chained = 0.6 if crowds else 1
+    chained = 0.6 if large_patterns else 1
     rounds, errors = _chain(filler, np.flatnonzero(ready), order, part_of(progress, 0, chained))
 
     # Rows that lack the same columns need no chain: drawing each column given the ones before is exact.
-    for done, rows in enumerate(crowds):
+    for done, rows in enumerate(large_patterns):
         lacking = [column for column in order if gaps[rows[0], column]]
         for step, column in enumerate(lacking):
-            teachers = filler.choose_teachers(np.flatnonzero(ready), column, len(rows))
-            filler.fill(column, teachers, rows, hidden=lacking[step:])
-            progress(chained + (1 - chained) * (done + (step + 1) / len(lacking)) / len(crowds))
+            training = filler.choose_training_rows(np.flatnonzero(ready), column, len(rows))
+            filler.fill(column, training, rows, hidden=lacking[step:])
+            progress(chained + (1 - chained) * (done + (step + 1) / len(lacking)) / len(large_patterns))
         ready[rows] = True
     return Imputed(filler.codes, rounds, errors)
 
@@ -73,17 +78,17 @@ def impute(
 def _chain(
     filler: "_Filler", rows: np.ndarray, order: list[int], progress: Progress
 ) -> tuple[int, dict[int, float]]:
-    pupils = {column: rows[filler.gaps[rows, column]] for column in order}
-    teachers = {column: filler.choose_teachers(rows, column, len(pupils[column])) for column in order}
+    missing = {column: rows[filler.gaps[rows, column]] for column in order}
+    training = {column: filler.choose_training_rows(rows, column, len(missing[column])) for column in order}
     for column in order:
-        filler.codes[pupils[column], column] = filler.codes[
-            filler.rng.choice(teachers[column], len(pupils[column])), column
+        filler.codes[missing[column], column] = filler.codes[
+            filler.rng.choice(training[column], len(missing[column])), column
         ]
     most, last = filler.options.rounds if len(order) > 1 else 1, np.inf
     for rounds in range(1, most + 1):
         errors = {}
         for column in order:
-            errors[column] = filler.fill(column, teachers[column], pupils[column], hidden=[column])
+            errors[column] = filler.fill(column, training[column], missing[column], hidden=[column])
             progress((rounds - 1 + len(errors) / len(order)) / most)
         error = sum(errors.values()) / len(errors)
         if error > last - LEAST_GAIN:
@@ -101,33 +106,33 @@ class _Filler:
     options: Imputation
     weights: np.ndarray | None
 
-    def choose_teachers(self, rows: np.ndarray, column: int, pupils: int) -> np.ndarray:
+    def choose_training_rows(self, rows: np.ndarray, column: int, missing: int) -> np.ndarray:
         observed = rows[~self.gaps[rows, column]]
-        wanted = np.clip(pupils * (self.options.rows_per_gap or np.inf), *TRAINING_ROWS)
+        wanted = np.clip(missing * (self.options.rows_per_gap or np.inf), *TRAINING_ROWS)
         return observed if len(observed) <= wanted else self.rng.choice(observed, int(wanted), replace=False)
 
-    def fill(self, column: int, teachers: np.ndarray, pupils: np.ndarray, hidden: list[int]) -> float:
-        """Draw the pupils' values of `column` from the columns not `hidden`; give the out-of-bag error."""
-        questions = Questions([feature for feature in self.features if feature.column not in hidden])
-        levels, outcome = np.unique(self.codes[teachers, column], return_inverse=True)
-        pattern = distinct_rows(self.codes[pupils, other] for other in questions.columns)
-        example = pupils[example_rows(pattern)]
-        chances, held_out = self._predict(questions, teachers, outcome, self.codes[example])
+    def fill(self, column: int, training: np.ndarray, missing: np.ndarray, hidden: list[int]) -> float:
+        """Draw the `missing` rows' values of `column` from the columns not `hidden`; give the out-of-bag error."""
+        splits = Splits([feature for feature in self.features if feature.column not in hidden])
+        levels, outcome = np.unique(self.codes[training, column], return_inverse=True)
+        pattern = distinct_rows(self.codes[missing, other] for other in splits.columns)
+        example = missing[example_rows(pattern)]
+        chances, held_out = self._predict(splits, training, outcome, self.codes[example])
 
         tested = held_out.sum(axis=1) > 0
         if self.options.donors and tested.any() and len(levels) > 1:
             predicted = held_out[tested] / held_out[tested].sum(axis=1, keepdims=True)
             chances = _match_means(self.rng, chances, predicted, outcome[tested], self.options.donors)
-        self.codes[pupils, column] = levels[_draw(self.rng, chances, pattern)]
+        self.codes[missing, column] = levels[_draw(self.rng, chances, pattern)]
         return float((held_out.argmax(axis=1) != outcome)[tested].sum() / max(tested.sum(), 1))
 
     def _predict(
-        self, questions: Questions, teachers: np.ndarray, outcome: np.ndarray, patterns: np.ndarray
+        self, splits: Splits, training: np.ndarray, outcome: np.ndarray, patterns: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The chances of each class by pattern, and out-of-bag totals by teacher."""
+        """The chances of each class by pattern, and out-of-bag totals by training row."""
         options, classes = self.options, outcome.max() + 1
-        weights = None if self.weights is None else self.weights[teachers]
-        chances, held_out = np.zeros((len(patterns), classes), np.float32), np.zeros((len(teachers), classes))
+        weights = None if self.weights is None else self.weights[training]
+        chances, held_out = np.zeros((len(patterns), classes), np.float32), np.zeros((len(training), classes))
         # Trees without a depth limit are large, so only a few are held at a time.
         for grown in range(0, options.trees, TREES_AT_ONCE):
             bagging = Bagging(
@@ -137,9 +142,7 @@ class _Filler:
                 # Without replacement, a large bag would take in light rows more often than their weight.
                 replace=options.sample_fraction == 1 or (weights is not None and np.ptp(weights) > 0),
             )
-            forest = grow_ensemble(
-                self.rng, questions, self.codes[teachers], outcome, classes, bagging, weights
-            )
+            forest = grow_ensemble(self.rng, splits, self.codes[training], outcome, classes, bagging, weights)
             for first in range(0, len(patterns), PATTERNS_AT_ONCE):
                 some = slice(first, first + PATTERNS_AT_ONCE)
                 chances[some] += forest.predict(patterns[some]) * (bagging.trees / options.trees)
@@ -163,8 +166,27 @@ def _match_means(
 def _draw(rng: np.random.Generator, chances: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     """A class for each row, from the chances of its pattern."""
     bounds = chances.cumsum(axis=1)
-    luck = rng.random(len(pattern), np.float32) * bounds[pattern, -1]
+    uniform = rng.random(len(pattern), np.float32) * bounds[pattern, -1]
     drawn = np.zeros(len(pattern), np.int16)
     for bound in bounds.T[:-1]:
-        drawn += bound[pattern] <= luck
+        drawn += bound[pattern] <= uniform
     return drawn
+
+
+def list_features(
+    areas: int, traits: Mapping[str, int], predictors: Predictors, thresholds: int = MOST_THRESHOLDS
+) -> list[Feature]:
+    """`traits` gives each one's number of levels. The numeric predictors share `thresholds` among them."""
+    each = max(thresholds // max(len(predictors.numbers), 1), 1)
+    return [
+        categorical("area", AREA, areas),
+        *(categorical(name, column, levels) for column, (name, levels) in enumerate(traits.items(), 1)),
+        *(
+            Feature(name, AREA, np.unique(grouping.codes, return_inverse=True)[1])
+            for name, grouping in predictors.groupings.items()
+        ),
+        *(
+            numeric(name, AREA, np.where(np.isnan(values), np.nanmedian(values), values), each)
+            for name, values in predictors.numbers.items()
+        ),
+    ]

@@ -7,9 +7,10 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.scaling import TINY, Margin
+from seatcast.engine.arrays.shapes import Float, Int, Num
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey.frames.features import AREA
+from seatcast.engine.opinion.survey.frames.imputation import AREA
 from seatcast.engine.opinion.survey.frames.report import LevelGap, MarginReport
 from seatcast.engine.opinion.survey.labels import MISSING
 
@@ -21,21 +22,23 @@ NOTABLE_PERCENT = 1
 @dataclass(frozen=True, eq=False)
 class Targets:
     name: str
-    codes: np.ndarray
-    """By row and column. `MISSING` stands for any level."""
-    counts: np.ndarray
+    codes: Int[np.ndarray, "row column"]
+    """`MISSING` stands for any level."""
+    counts: Float[np.ndarray, "row"]
 
     @classmethod
-    def merged(cls, name: str, codes: np.ndarray, counts: np.ndarray) -> "Targets":
+    def merged(
+        cls, name: str, codes: Int[np.ndarray, "row column"], counts: Float[np.ndarray, "row"]
+    ) -> "Targets":
         """Rows that differ only in columns that the frame does not keep are added up."""
         cell = distinct_rows(codes.T)
         return cls(name, codes[example_rows(cell)], np.bincount(cell, counts))
 
     @property
-    def columns(self) -> np.ndarray:
+    def columns(self) -> Int[np.ndarray, "stated"]:
         return np.flatnonzero((self.codes != MISSING).any(axis=0))
 
-    def margin(self, people: np.ndarray, areas: int) -> Margin:
+    def margin(self, people: Int[np.ndarray, "person column"], areas: int) -> Margin:
         """The people of an area without targets get a level of their own, on which raking has no effect."""
         level = self._locate(people)
         if AREA not in self.columns:
@@ -50,7 +53,11 @@ class Targets:
         )
 
     def report(
-        self, margin: Margin, weights: np.ndarray, rows: np.ndarray, labels: Mapping[str, Sequence[str]]
+        self,
+        margin: Margin,
+        weights: Float[np.ndarray, "cell"],
+        rows: Num[np.ndarray, "cell"],
+        labels: Mapping[str, Sequence[str]],
     ) -> MarginReport:
         """`rows` is how many stacked rows each entry of `weights` stands for."""
         found = margin.count(weights)

@@ -1,4 +1,4 @@
-"""Checking and coding the inputs of a frame build, before any slow work."""
+"""Checking the samples and margins of a frame build, and coding them alike, before any slow work."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,67 +6,214 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.errors import InvalidInput, listed, unknown
-from seatcast.engine.notices import Notice
-from seatcast.engine.opinion.survey.areas import code_predictors
-from seatcast.engine.opinion.survey.frames import previous_result
-from seatcast.engine.opinion.survey.frames.features import AREA, list_features
-from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.opinion.survey.frame import (
+    MAX_AREAS,
+    MAX_TRAITS,
+    code_predictors,
+    place_districts,
+    require_columns,
+)
+from seatcast.engine.opinion.survey.frames.imputation import AREA, THRESHOLDS, list_features
 from seatcast.engine.opinion.survey.frames.margins import Targets
-from seatcast.engine.opinion.survey.frames.options import FrameBuild
-from seatcast.engine.opinion.survey.frames.sources import MAX_ROWS, Layout, People, choose_sources
-from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.trees.features import Feature
+from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild, PreviousResult
+from seatcast.engine.opinion.survey.labels import (
+    MISSING,
+    encode,
+    match,
+    numbers,
+    quotable,
+)
+from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.previous import previous_from_districts
+from seatcast.engine.opinion.survey.samples import read_weights
+from seatcast.engine.opinion.survey.trees.growth import Feature
 
+MAX_LEVELS = 100
+MAX_ROWS = 10_000_000
+_NOT_TRAITS = frozenset({"area", "count", "weight"})
+PREVIOUS_RESULT = "previous-result"
 USUAL_FRACTION = 0.005
 USUAL_ROWS = 4_000_000
 LEAST_ROWS_AN_AREA = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class People:
+    codes: Int[np.ndarray, "row column"]
+    """The area, then the traits."""
+    weights: Float[np.ndarray, "row"]
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    areas: tuple[str, ...]
+    traits: dict[str, tuple[str, ...]]
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        return {"area": self.areas, **self.traits}
+
+    def code(
+        self, name: str, table: pd.DataFrame, warnings: list[Notice]
+    ) -> tuple[Int[np.ndarray, "row"], Int[np.ndarray, "row column"]]:
+        """The rows that lie in the census's areas (all, for a table without areas), and their codes."""
+        given = {label_key(column): column for column in table.columns}
+        codes = np.full((len(table), len(self.columns)), MISSING, np.int16)
+        for position, (column, levels) in enumerate(self.columns.items()):
+            if label_key(column) in given:
+                codes[:, position], unmatched = match(encode(table[given[label_key(column)]]), levels)
+                if unmatched:
+                    warnings.append(notice("census_lacks_areas", table=name, labels=quotable(unmatched)))
+        if "area" not in table:
+            return np.arange(len(table)), codes
+        if blank := int((encode(table["area"]).codes == MISSING).sum()):
+            warnings.append(notice("source_area_blank", rows=blank, table=name))
+        kept = np.flatnonzero(codes[:, AREA] != MISSING)
+        if not len(kept):
+            raise InvalidInput(f"{name}.area", f"No row lies in an area of the census: {listed(self.areas)}.")
+        return kept, codes[kept]
+
+    def people(self, name: str, table: pd.DataFrame, warnings: list[Notice]) -> People:
+        kept, codes = self.code(SAMPLES + name, table, warnings)
+        weights = read_weights(SAMPLES + name, table)[kept]
+        if not weights.any():
+            raise InvalidInput(f"{SAMPLES}{name}.weight", "Give at least one person a weight above zero.")
+        return People(codes[weights > 0], weights[weights > 0] / weights[weights > 0].mean())
+
+    def targets(self, name: str, table: pd.DataFrame, warnings: list[Notice]) -> Targets:
+        kept, codes = self.code(MARGINS + name, table, warnings)
+        return Targets.merged(name, codes, read_counts(name, table)[kept])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sources:
+    samples: dict[str, pd.DataFrame]
+    margins: dict[str, pd.DataFrame]
+    census: str
+    codebook: Codebook
+
+
+def choose_sources(build: FrameBuild, tables: Mapping[str, pd.DataFrame]) -> Sources:
+    chosen = build.choose_tables(tables)
+    samples, margins = (
+        {name.removeprefix(kind): tables[name] for name in chosen if name.startswith(kind)}
+        for kind in (SAMPLES, MARGINS)
+    )
+    for name, table in samples.items():
+        require_columns(SAMPLES + name, table, "area")
+    for name, table in margins.items():
+        read_counts(name, table)
+    if (rows := sum(map(len, samples.values()))) > MAX_ROWS:
+        raise InvalidInput("samples", f"They have {rows:,} rows. The limit is {MAX_ROWS:,}: leave some out.")
+
+    by_area = [name for name, table in margins.items() if "area" in table]
+    if not by_area:
+        raise InvalidInput("margins", "None has a column `area`. Upload one that counts each area's people.")
+    census = build.census or max(by_area, key=lambda name: (margins[name].shape[1], len(margins[name])))
+    if census not in by_area:
+        raise unknown("census", "margin by area", census, by_area)
+    traits = _list_traits(build.traits, samples, margins, census)
+    return Sources(samples, margins, census, Codebook(_list_areas(census, margins[census]), traits))
+
+
+def read_counts(name: str, table: pd.DataFrame) -> Float[np.ndarray, "row"]:
+    require_columns(MARGINS + name, table, "count")
+    counts = numbers(table["count"])
+    if counts is None or not ((counts >= 0) & (counts <= 1e12)).all() or not counts.any():
+        raise InvalidInput(f"{MARGINS}{name}.count", "Give every row a number from 0 to 1e12, not all zero.")
+    return counts
+
+
+def _list_areas(name: str, census: pd.DataFrame) -> tuple[str, ...]:
+    area = encode(census["area"])
+    totals = np.bincount(area.codes + 1, read_counts(name, census), len(area.levels) + 1)[1:]
+    areas = tuple(label for label, total in zip(area.levels, totals, strict=True) if total > 0)
+    if not 0 < len(areas) <= MAX_AREAS:
+        raise InvalidInput(f"{MARGINS}{name}.area", f"It has {len(areas):,} areas. Give 1 to {MAX_AREAS:,}.")
+    return areas
+
+
+def _list_traits(
+    wanted: Sequence[str] | None,
+    samples: Mapping[str, pd.DataFrame],
+    margins: Mapping[str, pd.DataFrame],
+    census: str,
+) -> dict[str, tuple[str, ...]]:
+    """Each trait's levels in all the tables together, spelled as the census or the first to have them does."""
+    tables = [margins[census], *samples.values(), *margins.values()]
+    columns: dict[str, list[pd.Series]] = {}
+    for table in tables:
+        for name in table.columns:
+            if label_key(name) not in _NOT_TRAITS:
+                columns.setdefault(label_key(name), []).append(table[name])
+    for name in wanted or ():
+        if label_key(name) not in columns:
+            raise unknown("traits", "column", name, (str(found[0].name) for found in columns.values()))
+    chosen = [columns[key] for key in dict.fromkeys(map(label_key, wanted or columns))]
+    if not 0 < len(chosen) <= MAX_TRAITS:
+        raise InvalidInput("traits", f"The tables have {len(chosen)}. Name 1 to {MAX_TRAITS} of them.")
+
+    traits = {}
+    for found in chosen:
+        name = str(found[0].name)
+        labels = [label for column in found for label in column.dropna().unique()]
+        traits[name] = encode(pd.Series(labels, dtype=object)).levels
+        if not 0 < len(traits[name]) <= MAX_LEVELS:
+            raise InvalidInput(
+                "traits",
+                f"`{name}` has {len(traits[name]):,} levels. Give it 1 to {MAX_LEVELS}, or name the traits without it.",
+            )
+    return traits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BuildPlan:
     """A build whose inputs have passed every check that needs no fitting."""
 
     options: FrameBuild
-    layout: Layout
+    codebook: Codebook
     samples: dict[str, People]
     targets: dict[str, Targets]
     census: Targets
-    census_rows: np.ndarray
-    """By row of the census: how many people are drawn from it."""
+    census_rows: Int[np.ndarray, "row"]
+    """How many people are drawn from it."""
     features: list[Feature]
     warnings: tuple[Notice, ...]
 
 
-def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.DataFrame]) -> Plan:
+def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.DataFrame]) -> BuildPlan:
     """`tables` holds `samples/NAME` and `margins/NAME`, and may hold `areas`."""
     warnings: list[Notice] = []
     sources = choose_sources(options, tables)
-    layout, margins = sources.layout, dict(sources.margins)
+    codebook, margins = sources.codebook, dict(sources.margins)
     if options.previous_result:
-        if previous_result.NAME in margins:
-            raise InvalidInput("previous_result", f"A margin is named {previous_result.NAME!r} already.")
-        margins[previous_result.NAME] = previous_result.tabulate_previous_result(
-            options.previous_result, election, layout
-        )
-    samples = {name: layout.people(name, table, warnings) for name, table in sources.samples.items()}
-    targets = {name: layout.targets(name, table, warnings) for name, table in margins.items()}
+        if PREVIOUS_RESULT in margins:
+            raise InvalidInput("previous_result", f"A margin is named {PREVIOUS_RESULT!r} already.")
+        margins[PREVIOUS_RESULT] = _tabulate_previous_result(options.previous_result, election, codebook)
+    samples = {name: codebook.people(name, table, warnings) for name, table in sources.samples.items()}
+    targets = {name: codebook.targets(name, table, warnings) for name, table in margins.items()}
     for name, against in options.correct.items():
-        _check_correction(name, against, layout, samples, targets)
+        _check_correction(name, against, codebook, samples, targets)
 
     census = targets[sources.census]
     drawn = _count_census_rows(census, options.census_fraction)
     if (rows := drawn.sum() + sum(len(people.codes) for people in samples.values())) > MAX_ROWS:
         raise InvalidInput("census_fraction", f"It makes {rows:,} rows. The limit is {MAX_ROWS:,}: lower it.")
-    if unseen := _unobserved(layout, census.codes[drawn > 0], *(people.codes for people in samples.values())):
+    if unseen := _unobserved(
+        codebook, census.codes[drawn > 0], *(people.codes for people in samples.values())
+    ):
         raise InvalidInput(
             "traits", f"Neither a sample nor the census has {listed(unseen)}. Name the traits without them."
         )
-    predictors = code_predictors(tables.get("areas"), layout.areas, warnings)
-    sizes = {name: len(levels) for name, levels in layout.traits.items()}
-    features = list_features(len(layout.areas), sizes, predictors, THRESHOLDS)
-    return Plan(options, layout, samples, targets, census, drawn, features, tuple(warnings))
+    predictors = code_predictors(tables.get("areas"), codebook.areas, warnings)
+    sizes = {name: len(levels) for name, levels in codebook.traits.items()}
+    features = list_features(len(codebook.areas), sizes, predictors, THRESHOLDS)
+    return BuildPlan(options, codebook, samples, targets, census, drawn, features, tuple(warnings))
 
 
 def _count_census_rows(census: Targets, fraction: float | None) -> np.ndarray:
@@ -84,22 +231,78 @@ def _count_census_rows(census: Targets, fraction: float | None) -> np.ndarray:
 def _check_correction(
     name: str,
     against: Sequence[str],
-    layout: Layout,
+    codebook: Codebook,
     samples: Mapping[str, People],
     targets: Mapping[str, Targets],
 ) -> None:
     if name not in samples:
         raise unknown("correct", "sample", name, samples)
-    unasked = _unobserved(layout, samples[name].codes)
+    unasked = _unobserved(codebook, samples[name].codes)
     for margin in against:
         if margin not in targets:
             raise unknown(f"correct.{name}", "margin", margin, targets)
-        if lacking := [trait for c in targets[margin].columns if (trait := [*layout.columns][c]) in unasked]:
+        if lacking := [
+            trait for c in targets[margin].columns if (trait := [*codebook.columns][c]) in unasked
+        ]:
             raise InvalidInput(
                 f"correct.{name}", f"The sample lacks {listed(lacking)}, so it cannot be raked to {margin!r}."
             )
 
 
-def _unobserved(layout: Layout, *tables: np.ndarray) -> list[str]:
+def _unobserved(codebook: Codebook, *tables: np.ndarray) -> list[str]:
     seen = np.any([(codes != MISSING).any(axis=0) for codes in tables], axis=0)
-    return [name for name, observed in zip(layout.columns, seen, strict=True) if not observed]
+    return [name for name, observed in zip(codebook.columns, seen, strict=True) if not observed]
+
+
+def _tabulate_previous_result(
+    options: PreviousResult, election: Election, codebook: Codebook
+) -> pd.DataFrame:
+    """The districts' previous result as a margin: each choice, and those who stayed home."""
+    vote = _find("vote", "trait", options.vote, tuple(codebook.traits))
+    voted, stayed_home = {}, {}
+    if options.turnout:
+        trait = _find("turnout", "trait", options.turnout, tuple(codebook.traits))
+        if sorted(map(label_key, codebook.traits[trait])) != ["0", "1"]:
+            raise InvalidInput("previous_result.turnout", f"Give `{trait}` the levels 1 (voted) and 0.")
+        voted, stayed_home = {trait: "1"}, {trait: "0"}
+    elif options.stayed_home:
+        stayed_home = {vote: _find("stayed_home", "level", options.stayed_home, codebook.traits[vote])}
+
+    levels = [level for level in codebook.traits[vote] if level != stayed_home.get(vote)]
+    choices = _identify(election, vote, levels)
+    previous = previous_from_districts(election, place_districts(election, codebook.areas, []), choices)
+    turnout = previous.turnout if stayed_home else np.ones(len(codebook.areas))
+    shares = np.nan_to_num(previous.shares)
+    known = np.flatnonzero(shares.any(axis=1) & ~np.isnan(turnout))
+    if not len(known):
+        needed = "`votes` (as ballots) and `electors`" if stayed_home else "`votes`"
+        raise InvalidInput("previous_result", f"Give the districts their previous {needed}.")
+    rows = [
+        {"area": codebook.areas[area], vote: level, **voted, "count": turnout[area] * share}
+        for area in known
+        for level, share in zip(levels, shares[area], strict=True)
+    ]
+    if stayed_home:
+        rows += [{"area": codebook.areas[area], **stayed_home, "count": 1 - turnout[area]} for area in known]
+    return pd.DataFrame(rows)
+
+
+def _find(field: str, kind: str, name: str, known: tuple[str, ...]) -> str:
+    for candidate in known:
+        if label_key(candidate) == label_key(name):
+            return candidate
+    raise unknown(f"previous_result.{field}", kind, name, known)
+
+
+def _identify(election: Election, trait: str, levels: list[str]) -> tuple[str, ...]:
+    names = PartyNames(election)
+    meant = [names.identify(level) or (OTHERS if is_remainder(level) else "") for level in levels]
+    if faulty := [
+        level for level, name in zip(levels, meant, strict=True) if not name or meant.count(name) > 1
+    ]:
+        raise InvalidInput(
+            "previous_result.vote",
+            f"Each level of `{trait}` must name a party or group of its own, and these do not: {listed(faulty)}. "
+            "Add `aliases`, give `stayed_home`, or upload the result as a margin.",
+        )
+    return tuple(meant)

@@ -84,7 +84,7 @@ class LevelShare(Options):
 
 
 @dataclass(frozen=True)
-class Comparison(Options):
+class SampleComparison(Options):
     table: str
     source: str | None
     """None for the whole table."""
@@ -97,5 +97,5 @@ class Comparison(Options):
 
 @dataclass(frozen=True)
 class Representativeness(Options):
-    samples: list[Comparison]
+    samples: list[SampleComparison]
     warnings: list[Notice]

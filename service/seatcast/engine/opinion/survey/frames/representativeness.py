@@ -7,9 +7,9 @@ import pandas as pd
 
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
-from seatcast.engine.opinion.survey.frames.report import Comparison, LevelShare, Representativeness
+from seatcast.engine.opinion.survey.frames.report import LevelShare, Representativeness, SampleComparison
 from seatcast.engine.opinion.survey.labels import MISSING, SEVERAL_ROWS, is_personal
-from seatcast.engine.opinion.survey.samples import Sample, code_sample, code_sources
+from seatcast.engine.opinion.survey.samples import Respondents, code_sample, code_sources
 
 FLAGGED_DEVIATIONS = 2
 
@@ -43,7 +43,7 @@ def compare_with_frame(frame_table: pd.DataFrame, surveys: Mapping[str, pd.DataF
 
 
 def _pair_shares(
-    frame: Frame, population: Mapping[str, np.ndarray], sample: Sample, rows: np.ndarray
+    frame: Frame, population: Mapping[str, np.ndarray], sample: Respondents, rows: np.ndarray
 ) -> list[tuple[str, str, float, float]]:
     pairs = []
     for name, codes in {"area": sample.area, **sample.traits}.items():
@@ -58,15 +58,15 @@ def _pair_shares(
 
 def _summarise(
     table: str, source: str | None, respondents: int, pairs: list[tuple[str, str, float, float]]
-) -> Comparison:
+) -> SampleComparison:
     if not pairs:
-        return Comparison(table, source, respondents, None, 0, [])
+        return SampleComparison(table, source, respondents, None, 0, [])
     sample, frame = np.array([pair[2:] for pair in pairs]).T
     differences = sample - frame
     # The floor keeps rounding errors from being flagged in a sample that matches the frame.
     bound = max(FLAGGED_DEVIATIONS * differences.std(ddof=min(len(pairs) - 1, 1)), 1e-9)
     varies = min(sample.std(), frame.std()) > 1e-9
-    return Comparison(
+    return SampleComparison(
         table=table,
         source=source,
         respondents=respondents,

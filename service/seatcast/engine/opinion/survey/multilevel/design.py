@@ -1,30 +1,175 @@
-"""Laying the terms out over respondents and over the frame's cells."""
+"""The effects that the regression is made of, and their priors.
 
+Swings are measured so that a scale of 0.1 moves a party with half the vote by 5 points, and a smaller party by
+less, in proportion to the square root of its share.
+"""
+
+import itertools
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from seatcast.engine.opinion.survey.frame import Frame
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.opinion.survey.frame import Frame, Predictors
+from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
-from seatcast.engine.opinion.survey.multilevel.terms import AREA, Term
+from seatcast.engine.opinion.survey.samples import Periods
 
+# No trait can have these names.
+AREA, SOURCE, PERIOD = "area", "source", "period"
+SWING = AREA
+"""The name of the scale that all swings of areas share."""
+MOST_COMPONENTS = 8
+MOST_PAIR_LEVELS = 40
+MOST_PAIRS = 6
+MOST_TIME_STEPS = 26
+WEEKLY_DRIFT = 0.015
+# How far zones, the previous result and other predictors move areas, beside an area's own swing of 1.
+ZONE_SWING = 0.7
+SLOPE_SWING = 0.5
+PREDICTED_SWING = 0.3
+# A level is short of respondents once it is this many times commoner in the frame.
+SHORTFALL = 2
 BLOCK_CELLS = 2**17
 MOST_MATCHING_STEPS = 30
 MATCHED = 2e-3
 
 
 @dataclass(frozen=True, eq=False)
+class Term:
+    by: tuple[str, ...]
+    """The one or two variables whose levels it tells apart."""
+    basis: Float[np.ndarray, "level coefficient"]
+    scale: Scale | str | None
+    """Its own, the name of the one that it shares, or none."""
+    spread: Float[np.ndarray, "..."] | float = 1
+    """One, or by coefficient and choice."""
+    structural: bool = False
+    """Whether it tells people apart as the previous election did, rather than being a change since then."""
+    real: bool = True
+    """False for an error of the survey, which is fitted and then left out of the estimates."""
+
+
+def trait_terms(traits: dict[str, Coded], past_vote: str | None, room: int) -> list[Term]:
+    """An effect for each trait, then for as many pairs as `room` coefficients allow, the smallest first."""
+    terms = []
+    for name, trait in traits.items():
+        scale = Scale(name, 1 if name == past_vote else 0.25, 0.8)
+        terms.append(Term((name,), _trait_basis(trait.levels), scale, structural=True))
+        room -= terms[-1].basis.shape[1]
+    sizes = {
+        pair: len(traits[pair[0]].levels) * len(traits[pair[1]].levels)
+        for pair in itertools.combinations(traits, 2)
+    }
+    for pair in sorted(sizes, key=sizes.__getitem__)[:MOST_PAIRS]:
+        if sizes[pair] <= min(room, MOST_PAIR_LEVELS):
+            terms.append(Term(pair, np.eye(sizes[pair]), Scale(" × ".join(pair), 0.06, 0.8), structural=True))
+            room -= sizes[pair]
+    return terms
+
+
+def _trait_basis(levels: tuple[str, ...]) -> np.ndarray:
+    """Levels that all carry a number, as age bands do, also take steps of a random walk."""
+    own = np.eye(len(levels))
+    if len(levels) < 3 or not all(
+        re.search(r"\d", level) and not re.match(r"(?i)under|less|<", level) for level in levels
+    ):
+        return own
+    walk = np.tri(len(levels), k=-1) * (6 / len(levels)) ** 0.5
+    values, vectors = np.linalg.eigh(
+        0.3 * own + 0.7 * (walk - walk.mean(axis=0)) @ (walk - walk.mean(axis=0)).T
+    )
+    return vectors * np.sqrt(values)
+
+
+def area_terms(
+    predictors: Predictors,
+    pattern: Float[np.ndarray, "area _"],
+    spread: Float[np.ndarray, "choice"],
+    error: float,
+) -> list[Term]:
+    """Swings that areas share, each beside an error of the survey with the same pattern.
+
+    `pattern` is the previous result, or NaN.
+    """
+    terms = [
+        Term((AREA,), _membership(grouping), SWING, ZONE_SWING * spread / len(predictors.groupings) ** 0.5)
+        for grouping in predictors.groupings.values()
+    ]
+    if not np.isnan(pattern).all():
+        terms.append(Term((AREA,), _standardised(pattern), SWING, SLOPE_SWING * np.diag(spread)))
+    if predictors.numbers:
+        columns = _standardised(np.column_stack(list(predictors.numbers.values())))
+        vectors, values, _ = np.linalg.svd(columns / columns.shape[1] ** 0.5, full_matrices=False)
+        terms.append(Term((AREA,), (vectors * values)[:, :MOST_COMPONENTS], SWING, PREDICTED_SWING * spread))
+    return terms + [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
+
+
+def shortfall_terms(
+    shortfalls: dict[str, Float[np.ndarray, "level"]], error: Float[np.ndarray, "choice"]
+) -> list[Term]:
+    """The survey's errors in the levels that it is short of."""
+    return [
+        Term((name,), np.diag(ratio - 1)[:, ratio > SHORTFALL], None, error, real=False)
+        for name, ratio in shortfalls.items()
+        if ratio.max() > SHORTFALL
+    ]
+
+
+def intercept(anchored: Bool[np.ndarray, "area"]) -> Term:
+    """Where only some areas have a previous result, the rest have a level of their own."""
+    columns = (
+        [np.ones(len(anchored)), ~anchored]
+        if 0 < anchored.sum() < len(anchored)
+        else [np.ones(len(anchored))]
+    )
+    return Term((AREA,), np.column_stack(columns), None, np.array([[3.0], [0.5]])[: len(columns)])
+
+
+def fieldwork_terms(source: Coded, periods: Periods, spread: Float[np.ndarray, "choice"]) -> list[Term]:
+    """The population is estimated at a typical source and in the last period, where these effects are zero."""
+    terms = []
+    if len(source.levels) > 1:
+        own = np.eye(len(source.levels))
+        terms.append(Term((SOURCE,), own - own.mean(axis=0), Scale(SOURCE, 0.04, 0.7), spread))
+    if len(periods.time) > 1:
+        knots = (
+            np.linspace(0, len(periods.time) - 1, min(len(periods.time), MOST_TIME_STEPS + 1))
+            .round()
+            .astype(int)
+        )
+        time = periods.time / np.median(np.diff(periods.time))
+        lengths = np.diff(time[knots])
+        still_ahead = (time[knots[1:]] - time[:, None]).clip(0, lengths)
+        terms.append(
+            Term((PERIOD,), still_ahead / np.sqrt(lengths), Scale(PERIOD, WEEKLY_DRIFT, 0.5), spread)
+        )
+    return terms
+
+
+def _membership(grouping: Coded) -> np.ndarray:
+    return np.eye(len(grouping.levels))[grouping.codes] * (grouping.codes != MISSING)[:, None]
+
+
+def _standardised(columns: np.ndarray) -> np.ndarray:
+    """Blanks take the mean. One odd area must not stand for a whole predictor, so values are clipped."""
+    centred = np.nan_to_num(columns - np.nanmean(columns, axis=0))
+    return (centred / np.maximum(centred.std(axis=0), 1e-9)).clip(-3, 3)
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     frame: Frame
     terms: list[Term]
-    weight: np.ndarray
-    """By cell: the people whom the regression is about."""
-    anchored: np.ndarray
-    """By area: whether it has a previous result."""
+    weight: Float[np.ndarray, "cell"]
+    """The people whom the regression is about."""
+    anchored: Bool[np.ndarray, "area"]
+    """Whether it has a previous result."""
 
     @cached_property
     def _starts(self) -> dict[tuple[str, ...], int]:
@@ -37,8 +182,8 @@ class Design:
     def size(self) -> int:
         return self._starts[()]
 
-    def levels(self, codes: Mapping[str, np.ndarray]) -> np.ndarray:
-        """By row and term, for the terms whose variables are among `codes`."""
+    def levels(self, codes: Mapping[str, Int[np.ndarray, "row"]]) -> Int[np.ndarray, "row term"]:
+        """For the terms whose variables are among `codes`."""
         columns = []
         for by, start in self._starts.items():
             if by and by[0] in codes:
@@ -48,20 +193,21 @@ class Design:
                 columns.append(start + level)
         return np.column_stack(columns).astype(np.int32)
 
-    def cell_levels(self, cells: slice) -> np.ndarray:
+    def cell_levels(self, cells: slice) -> Int[np.ndarray, "cell term"]:
         traits = {name: trait.codes[cells] for name, trait in self.frame.traits.items()}
         return self.levels({AREA: self.frame.area.codes[cells], **traits})
 
-    def logits(self, effects: np.ndarray, cells: slice) -> np.ndarray:
-        """By cell, from effects by level; further axes are kept."""
+    def logits(
+        self, effects: Float[np.ndarray, "level *rest"], cells: slice
+    ) -> Float[np.ndarray, "cell *rest"]:
         summed = indicators(self.cell_levels(cells), self.size) @ effects.reshape(self.size, -1)
         return summed.reshape(-1, *effects.shape[1:])
 
     @cached_property
-    def lookup(self) -> np.ndarray:
-        """Standing effects are centred in each area, so that they share its vote out without moving it."""
+    def lookup(self) -> Float[np.ndarray, "level coefficient"]:
+        """Structural effects are centred in each area, so that they share its vote out without moving it."""
         lookup = self._plain_lookup.copy()
-        lookup[: len(self.frame.areas) + 1] -= self._standing_means()
+        lookup[: len(self.frame.areas) + 1] -= self._structural_means()
         return lookup
 
     @cached_property
@@ -76,16 +222,16 @@ class Design:
         return np.hstack(blocks)
 
     @cached_property
-    def standing(self) -> np.ndarray:
-        """By coefficient."""
-        return np.concatenate([np.full(term.basis.shape[1], term.standing) for term in self.terms])
+    def structural(self) -> Bool[np.ndarray, "coefficient"]:
+        return np.concatenate([np.full(term.basis.shape[1], term.structural) for term in self.terms])
 
     @cached_property
-    def real(self) -> np.ndarray:
-        """By coefficient."""
+    def real(self) -> Bool[np.ndarray, "coefficient"]:
         return np.concatenate([np.full(term.basis.shape[1], term.real) for term in self.terms])
 
-    def priors(self, swing: Scale, choices: int) -> tuple[np.ndarray, np.ndarray, tuple[Scale, ...]]:
+    def priors(
+        self, swing: Scale, choices: int
+    ) -> tuple[Num[np.ndarray, "coefficient choice"], Int[np.ndarray, "coefficient"], tuple[Scale, ...]]:
         """The `spread`, `scale_of` and `scales` of a regression."""
         scales = (swing, *(term.scale for term in self.terms if isinstance(term.scale, Scale)))
         spread, scale_of = [], []
@@ -96,7 +242,9 @@ class Design:
             scale_of += [scales.index(term.scale) if own else 0 if term.scale else -1] * size
         return np.concatenate(spread), np.array(scale_of), scales
 
-    def area_shares(self, effects: np.ndarray) -> tuple[np.ndarray, float]:
+    def area_shares(
+        self, effects: Float[np.ndarray, "level choice"]
+    ) -> tuple[Float[np.ndarray, "area choice"], float]:
         """The shares in each area under effects by level and choice, and how much cells dampen a swing.
 
         Where every cell is sure of its vote, a shift of the logits moves the area's shares by little.
@@ -110,8 +258,10 @@ class Design:
         shares = sums / self._area_weights[:, None]
         return shares, max(variance / (sums * (1 - shares)).sum(), 0.1)
 
-    def matching_shift(self, effects: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """By area and choice: what to add to the effects so that the area's shares are `target`. NaN asks for none."""
+    def matching_shift(
+        self, effects: Float[np.ndarray, "level choice"], target: Float[np.ndarray, "area choice"]
+    ) -> Float[np.ndarray, "area choice"]:
+        """What to add to the effects so that the area's shares are `target`. NaN asks for none."""
         shifted = effects.copy()
         for _ in range(MOST_MATCHING_STEPS):
             shares, damping = self.area_shares(shifted)
@@ -128,7 +278,7 @@ class Design:
     def _area_weights(self) -> np.ndarray:
         return np.bincount(self.frame.area.codes, self.weight)
 
-    def _standing_means(self) -> np.ndarray:
+    def _structural_means(self) -> np.ndarray:
         """By area and coefficient: the mean of the area's people.
 
         An area without a previous result takes the nation's, so that its own make-up sets it apart.
@@ -138,7 +288,7 @@ class Design:
         for cells in self.blocks():
             in_area = indicators(self.frame.area.codes[cells, None], areas).T * self.weight[cells]
             people += in_area @ indicators(self.cell_levels(cells), self.size)
-        totals = np.column_stack([people @ (self._plain_lookup * self.standing), self._area_weights])
+        totals = np.column_stack([people @ (self._plain_lookup * self.structural), self._area_weights])
         nation = totals[self.anchored | ~self.anchored.any()].sum(axis=0)
         totals = np.vstack([np.where(self.anchored[:, None], totals, nation), nation])
         return totals[:, :-1] / totals[:, -1:]

@@ -6,26 +6,41 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey import skew
 from seatcast.engine.opinion.survey.anchor import USUAL_TURNOUT, expected_turnout, temper_swing, turnout_error
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.multilevel.fitting import Fit, Sampler, fit_outcome, swing_spread
-from seatcast.engine.opinion.survey.multilevel.laplace import Normal
-from seatcast.engine.opinion.survey.multilevel.limits import refuse_oversize
-from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.engine.opinion.survey.error import (
+    SharedError,
+    add_shared_error,
+    sample_overlap,
+    shrink_areas,
+    unseen_swing,
+)
+from seatcast.engine.opinion.survey.multilevel.design import (
+    MOST_COMPONENTS,
+    MOST_TIME_STEPS,
+    PERIOD,
+    SWING,
+    WEEKLY_DRIFT,
+)
+from seatcast.engine.opinion.survey.multilevel.fitting import (
+    FittedOutcome,
+    Sampler,
+    fit_outcome,
+    swing_spread,
+)
+from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit
+from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions, MultilevelReport
 from seatcast.engine.opinion.survey.multilevel.outcomes import (
     POINTS,
     turnout_regression,
     vote_regression,
     with_stayed_home,
 )
-from seatcast.engine.opinion.survey.multilevel.regression import Diagnostics, Posterior, Regression
-from seatcast.engine.opinion.survey.multilevel.report import MultilevelReport
-from seatcast.engine.opinion.survey.multilevel.terms import PERIOD, SWING, WEEKLY_DRIFT
+from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression
 from seatcast.engine.opinion.survey.opinion import to_opinion
-from seatcast.engine.opinion.survey.poststratify import Tallies, Tally, poststratify
-from seatcast.engine.opinion.survey.shared_error import SharedError, add_shared_error
+from seatcast.engine.opinion.survey.poststratify import GroupVotes, Poststratified, poststratify
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
 DRAWS = (100, 4000)
@@ -36,9 +51,14 @@ AREA_COST = 10
 RECALL_CONCENTRATION = 4
 WORST_R_HAT = 1.05
 FEWEST_EFFECTIVE_SAMPLES = 100
+MAX_EFFECTS = 5000
+MAX_AREA_VALUES = 10**8
+MAX_WORK = 10**12
+MAX_SAMPLED_WORK = 10**9
+MAX_SAMPLED_ANSWERS = 300_000
 
 
-def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
+def estimate(options: MultilevelOptions, inputs: Inputs) -> Opinion:
     data, rng = options.read(inputs), np.random.default_rng(inputs.seed)
     refuse_oversize(data, options.method)
     draws = _draws(data)
@@ -74,7 +94,7 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     # The draws of turnout serve the groups; an area's level and error are known better from elsewhere.
     level = np.bincount(data.frame.area.codes, voters) / data.frame.adults
     areas = tallies.areas.with_rates(np.repeat(level[:, None], draws, axis=1), tallies.areas.shares)
-    overlap = skew.overlap(data.frame, data.survey)
+    overlap = sample_overlap(data.frame, data.survey)
     areas, kept = _with_unseen_errors(options, data, areas, votes[0].scales, overlap, rng)
 
     diagnostics = _worst([fit.diagnostics for fit in (turnout, *votes) if fit and fit.diagnostics])
@@ -88,7 +108,9 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
         diagnostics=diagnostics,
     )
     warnings = [*_anchor_warnings(data), *_sampler_warnings(diagnostics)]
-    return to_opinion(data, Tallies(areas, tallies.traits), warnings=warnings, report={"multilevel": report})
+    return to_opinion(
+        data, Poststratified(areas, tallies.traits), warnings=warnings, report={"multilevel": report}
+    )
 
 
 def _draws(data: SurveyData) -> int:
@@ -97,11 +119,15 @@ def _draws(data: SurveyData) -> int:
     return int(np.clip(USUAL_VALUES // (rows * len(data.choices)), *DRAWS)) // 2 * 2
 
 
-def _sampler(options: Multilevel, draws: int, rng: np.random.Generator) -> Sampler:
-    def approximately(regression: Regression, normal: Normal, progress: Progress) -> tuple[Posterior, None]:
+def _sampler(options: MultilevelOptions, draws: int, rng: np.random.Generator) -> Sampler:
+    def approximately(
+        regression: Regression, normal: LaplaceFit, progress: Progress
+    ) -> tuple[EffectDraws, None]:
         return normal.draw(draws, rng), None
 
-    def exactly(regression: Regression, normal: Normal, progress: Progress) -> tuple[Posterior, Diagnostics]:
+    def exactly(
+        regression: Regression, normal: LaplaceFit, progress: Progress
+    ) -> tuple[EffectDraws, Diagnostics]:
         from seatcast.engine.opinion.survey.multilevel.nuts import sample
 
         seed = int(rng.integers(2**30))
@@ -109,14 +135,18 @@ def _sampler(options: Multilevel, draws: int, rng: np.random.Generator) -> Sampl
             regression, normal, options.chains, options.warmup, options.samples, seed, progress
         )
         picks = np.arange(draws) * posterior.scales.shape[-1] // draws
-        return Posterior(*(part[..., picks] for part in posterior)), diagnostics
+        return EffectDraws(*(part[..., picks] for part in posterior)), diagnostics
 
     return exactly if options.method == "nuts" else approximately
 
 
 def _fit_turnout(
-    options: Multilevel, data: SurveyData, sampler: Sampler, rng: np.random.Generator, progress: Progress
-) -> tuple[Fit | None, np.ndarray]:
+    options: MultilevelOptions,
+    data: SurveyData,
+    sampler: Sampler,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[FittedOutcome | None, np.ndarray]:
     """The fit, moved to the turnout that is to be expected in each area, and the voters in each cell."""
     frame = data.frame
     if data.turnout_sample is None:
@@ -130,13 +160,13 @@ def _fit_turnout(
 
 
 def _with_unseen_errors(
-    options: Multilevel,
+    options: MultilevelOptions,
     data: SurveyData,
-    areas: Tally,
+    areas: GroupVotes,
     scales: dict[str, float],
     overlap: float,
     rng: np.random.Generator,
-) -> tuple[Tally, float | None]:
+) -> tuple[GroupVotes, float | None]:
     """Add the survey's national error and weigh its swing, then add the local swing that it cannot show."""
     drift = scales.get(PERIOD, WEEKLY_DRIFT) * (data.survey.periods.ahead or 0) ** 0.5
     nation = areas.total(data.placement.voting).shares[0].mean(axis=-1)
@@ -144,8 +174,8 @@ def _with_unseen_errors(
     areas = add_shared_error(data, areas, replace(turnout_error(data), national=national), rng)
     areas, kept = temper_swing(data, areas, rng, scales[SWING])
 
-    unseen = skew.unseen_swing(scales[SWING], overlap)
-    areas = skew.shrink_areas(areas, unseen)
+    unseen = unseen_swing(scales[SWING], overlap)
+    areas = shrink_areas(areas, unseen)
     local = SharedError(area=unseen * swing_spread(areas.shares.mean(axis=-1)))
     return add_shared_error(data, areas, local, rng), kept
 
@@ -182,3 +212,29 @@ def _sampler_warnings(found: Diagnostics | None) -> list[Notice]:
             divergences=found.divergences,
         )
     ]
+
+
+def refuse_oversize(data: SurveyData, method: str) -> None:
+    survey, choices = data.survey, len(data.choices)
+    variables = [*data.frame.traits.values(), *data.predictors.groupings.values()]
+    # Most effects can have an error of the survey beside them.
+    levels = 2 * (sum(len(variable.levels) for variable in variables) + choices + MOST_COMPONENTS)
+    levels += len(survey.source.levels) + min(len(survey.periods.labels), MOST_TIME_STEPS)
+    effects, areas = levels * choices, len(data.frame.areas)
+    respondents = max(len(sample.area) for sample in (survey, data.turnout_sample or survey))
+    fix = "Merge levels of the traits or groupings, or report small parties as `other`"
+    if effects > MAX_EFFECTS:
+        fault = f"It would fit {effects:,} effects, and the limit is {MAX_EFFECTS:,}. {fix}."
+    elif areas * choices * effects > MAX_AREA_VALUES:
+        fault = f"Areas × choices × effects is over the limit of {MAX_AREA_VALUES:,}. {fix}."
+    elif respondents * effects**2 > MAX_WORK:
+        fault = f"Respondents × effects² is over the limit of {MAX_WORK:,}. {fix}."
+    elif method == "nuts" and (effects + areas * choices) * effects**2 > MAX_SAMPLED_WORK:
+        fault = (
+            f"For `nuts`, (effects + areas × choices) × effects² is over {MAX_SAMPLED_WORK:,}. Use `laplace`."
+        )
+    elif method == "nuts" and respondents * choices > MAX_SAMPLED_ANSWERS:
+        fault = f"`nuts` takes up to {MAX_SAMPLED_ANSWERS:,} respondents × choices. Use `laplace`."
+    else:
+        return
+    raise InvalidInput("model", fault)

@@ -7,82 +7,85 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.multilevel.design import Design
-from seatcast.engine.opinion.survey.multilevel.gaps import impute
-from seatcast.engine.opinion.survey.multilevel.laplace import Normal, approximate
-from seatcast.engine.opinion.survey.multilevel.regression import Diagnostics, Posterior, Regression, Scale
-from seatcast.engine.opinion.survey.multilevel.terms import AREA
-from seatcast.engine.opinion.survey.samples import Sample
+from seatcast.engine.opinion.survey.multilevel.design import AREA, Design
+from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit, approximate
+from seatcast.engine.opinion.survey.multilevel.options import Diagnostics
+from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression, Scale
+from seatcast.engine.opinion.survey.samples import Respondents
 
 SMALLEST_SHARE = 0.02
 
-Sampler = Callable[[Regression, Normal, Progress], tuple[Posterior, Diagnostics | None]]
+Sampler = Callable[[Regression, LaplaceFit, Progress], tuple[EffectDraws, Diagnostics | None]]
+COPIES = 5
+MOST_COPIED_ROWS = 100_000
+PRIOR_ROWS = 10
+BLOCK_VALUES = 2**21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
     """What respondents said, and what is expected before hearing them."""
 
-    sample: Sample
-    answers: np.ndarray
-    """By respondent and choice: 1 for the answer given, or nothing at all."""
-    fieldwork: dict[str, np.ndarray]
-    """By respondent: the codes of source and period, where they have effects."""
-    expected: np.ndarray
+    sample: Respondents
+    answers: Float[np.ndarray, "respondent choice"]
+    """1 for the answer given, or nothing at all."""
+    fieldwork: dict[str, Int[np.ndarray, "respondent"]]
+    """The codes of source and period, where they have effects."""
+    expected: Float[np.ndarray, "area choice"]
     """Shares by area and choice: the previous result, or else the sample's overall shares."""
     swing: Scale
-    doubt: np.ndarray
-    """By area and choice: how many times the usual swing is to be expected."""
-    area_bias: float | np.ndarray
+    swing_ratio: Float[np.ndarray, "area choice"]
+    """How many times the usual swing is to be expected."""
+    area_bias: float | Float[np.ndarray, "_ 1"]
     """The survey's error in one area beyond its national error, on the scale of a swing."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class FittedOutcome:
     design: Design
-    effects: np.ndarray
-    """By level, choice and draw, with all that belongs to an area in its level."""
+    effects: Float[np.ndarray, "level choice draw"]
+    """With all that belongs to an area in its level."""
     scales: dict[str, float]
     diagnostics: Diagnostics | None
 
-    def shares(self, cells: slice) -> np.ndarray:
-        """By cell, choice and draw."""
+    def shares(self, cells: slice) -> Float[np.ndarray, "cell choice draw"]:
         logits = self.design.logits(self.effects, cells)
         logits -= logits.max(axis=1, keepdims=True)
         shares = np.exp(logits, out=logits)
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
-    def area_shares(self) -> np.ndarray:
-        """By area and choice, at the mean effects."""
+    def area_shares(self) -> Float[np.ndarray, "area choice"]:
+        """At the mean effects."""
         return self.design.area_shares(self.effects.mean(axis=-1))[0]
 
-    def matched_to(self, shares: np.ndarray) -> "Fit":
+    def matched_to(self, shares: Float[np.ndarray, "area choice"]) -> "FittedOutcome":
         """The same fit, with each area's cells shifted together until they add up to these shares."""
         effects = self.effects.copy()
         effects[: len(shares)] += self.design.matching_shift(effects.mean(axis=-1), shares)[..., None]
         return replace(self, effects=effects)
 
-    def at_mean(self) -> "Fit":
+    def at_mean(self) -> "FittedOutcome":
         return replace(self, effects=self.effects.mean(axis=-1, keepdims=True))
 
 
-def swing_spread(shares: np.ndarray) -> np.ndarray:
+def swing_spread(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:
     """What turns a swing's scale into standard deviations of the logits of choices of these sizes."""
     return np.maximum(shares, SMALLEST_SHARE) ** -0.5
 
 
 def fit_outcome(
     design: Design, outcome: Outcome, sampler: Sampler, rng: np.random.Generator, progress: Progress
-) -> Fit:
+) -> FittedOutcome:
     levels, counts = _distinct_respondents(design, outcome, rng)
     spread, scale_of, scales = design.priors(outcome.swing, counts.shape[1])
     people = np.bincount(design.frame.area.codes, design.weight)
     nation = people @ outcome.expected / people.sum()
     expected = np.vstack([outcome.expected, nation])
     local = swing_spread(expected)
-    area_spread = local * np.vstack([outcome.doubt, outcome.doubt.mean(axis=0)])
+    area_spread = local * np.vstack([outcome.swing_ratio, outcome.swing_ratio.mean(axis=0)])
     regression = Regression(
         levels,
         counts,
@@ -113,7 +116,7 @@ def fit_outcome(
     effects = np.tensordot(design.lookup, posterior.coefficients * design.real[:, None, None], 1)
     effects[: len(offset)] += offset[..., None] + _without_survey_error(regression, posterior, rng)
     medians = np.median(posterior.scales, axis=-1).tolist()
-    return Fit(
+    return FittedOutcome(
         design,
         effects.astype(np.float32),
         {s.name: m for s, m in zip(scales, medians, strict=True)},
@@ -149,25 +152,69 @@ def _distinct_respondents(
 
 
 def _offset(
-    design: Design, outcome: Outcome, regression: Regression, normal: Normal
+    design: Design, outcome: Outcome, regression: Regression, normal: LaplaceFit
 ) -> tuple[np.ndarray, float]:
     """The logits at which, without any swing, each area's cells add up to its previous result."""
-    standing = design.lookup @ (normal.effects[0] * design.standing[:, None])
+    structural = design.lookup @ (normal.effects[0] * design.structural[:, None])
     offset = regression.offset.copy()
-    standing[: len(offset)] += offset
-    shift = design.matching_shift(standing, np.where(design.anchored[:, None], outcome.expected, np.nan))
+    structural[: len(offset)] += offset
+    shift = design.matching_shift(structural, np.where(design.anchored[:, None], outcome.expected, np.nan))
     offset[:-1] += shift
     if design.anchored.any():
         offset[~np.append(design.anchored, False)] += shift[design.anchored].mean(axis=0)
-    standing[: len(shift)] += shift
-    return offset, design.area_shares(standing)[1]
+    structural[: len(shift)] += shift
+    return offset, design.area_shares(structural)[1]
 
 
 def _without_survey_error(
-    regression: Regression, posterior: Posterior, rng: np.random.Generator
+    regression: Regression, posterior: EffectDraws, rng: np.random.Generator
 ) -> np.ndarray:
     """The data show only the sum of an area's swing and the survey's error there; their priors split it."""
     swing = (regression.area_spread[..., None] * posterior.scales[0]) ** 2
     bias = regression.area_bias[..., None] ** 2
     trust = swing / (swing + bias)
     return trust * posterior.areas + np.sqrt(trust * bias) * rng.standard_normal(posterior.areas.shape)
+
+
+def impute(
+    traits: Int[np.ndarray, "respondent trait"],
+    sizes: list[int],
+    area: Int[np.ndarray, "respondent"],
+    outcome: Int[np.ndarray, "respondent"],
+    rng: np.random.Generator,
+) -> tuple[Int[np.ndarray, "row trait"], Int[np.ndarray, "row"], Float[np.ndarray, "row"]]:
+    """Complete rows of traits, the respondent behind each, and the part of that respondent that it carries.
+
+    A blank is drawn from the answers of people with the same area and outcome. Leaving the outcome out would
+    weaken the trait's effect; treating blank as a level would let it give the outcome away.
+    """
+    incomplete = (traits == MISSING).any(axis=1)
+    copies = np.where(incomplete, np.clip(MOST_COPIED_ROWS // max(incomplete.sum(), 1), 1, COPIES), 1)
+    origin = np.repeat(np.arange(len(traits)), copies)
+    filled = traits[origin]
+    pair = np.unique(area * (outcome.max() + 1) + outcome, return_inverse=True)[1]
+    for column, size in enumerate(sizes):
+        blanks = np.flatnonzero(filled[:, column] == MISSING)
+        if not len(blanks):
+            continue
+        answer = traits[:, column]
+        by_area, by_outcome, by_pair = (_counts(group, answer, size) for group in (area, outcome, pair))
+        overall = _smoothed(by_outcome.sum(axis=0), np.ones(size))
+        by_area, by_outcome = _smoothed(by_area, overall), _smoothed(by_outcome, overall)
+        for block in np.array_split(blanks, len(blanks) * size // BLOCK_VALUES + 1):
+            who = origin[block]
+            chances = _smoothed(by_pair[pair[who]], by_area[area[who]] * by_outcome[outcome[who]] / overall)
+            filled[block, column] = (chances.cumsum(axis=1)[:, :-1] < rng.random((len(block), 1))).sum(axis=1)
+    return filled, origin, 1 / copies[origin]
+
+
+def _counts(group: np.ndarray, answer: np.ndarray, size: int) -> np.ndarray:
+    known = answer != MISSING
+    return np.bincount(group[known] * size + answer[known], minlength=(group.max() + 1) * size).reshape(
+        -1, size
+    )
+
+
+def _smoothed(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    total = counts + PRIOR_ROWS * prior / prior.sum(axis=-1, keepdims=True)
+    return total / total.sum(axis=-1, keepdims=True)

@@ -1,14 +1,20 @@
 """The fast fit: a normal approximation at the mode, with the scales at their most probable values."""
 
 from functools import cached_property
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from seatcast.engine.arrays.crew import Progress, no_progress
-from seatcast.engine.opinion.survey.multilevel.conditional import Conditional
-from seatcast.engine.opinion.survey.multilevel.likelihood import Likelihood, Quadratic
-from seatcast.engine.opinion.survey.multilevel.regression import Posterior, Regression
+from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.opinion.survey.multilevel.regression import (
+    EffectDraws,
+    Likelihood,
+    Quadratic,
+    Regression,
+)
 
 MOST_ROUNDS = 25
 SCALE_STEPS = 3
@@ -18,19 +24,72 @@ CENTRING_DRAWS = 64
 SETTLED = 0.02
 
 
-class Normal(Conditional):
+class ConditionalNormal:
+    """The posterior given the scales, where the log likelihood is taken to be quadratic; in NumPy or in JAX.
+
+    It is over the effects divided by their prior standard deviations.
+    Areas are independent given the coefficients, so they are eliminated one by one, and cost grows only in
+    step with their number.
+    """
+
+    def __init__(
+        self,
+        regression: Regression,
+        quadratic: Quadratic,
+        scales: Float[Any, "scale"],
+        xp: ModuleType,
+        linalg: ModuleType,
+    ) -> None:
+        self._xp, self._linalg, self.scales = xp, linalg, scales
+        self.sd, self.area_sd = regression.coefficient_sd(scales), regression.area_sd(scales)
+        sd, area_sd = self.sd.ravel(), self.area_sd[..., None]
+        self.local_covariance = xp.linalg.inv(
+            area_sd * quadratic.local * area_sd.mT + xp.eye(area_sd.shape[1])
+        )
+        cross = area_sd * quadratic.cross * sd
+        self.response = self.local_covariance @ cross
+        through_areas = cross.reshape(-1, len(sd)).T @ self.response.reshape(-1, len(sd))
+        self.root = linalg.cholesky(sd[:, None] * quadratic.shared * sd - through_areas + xp.eye(len(sd)))
+        self.shared, self.local = self.solve(
+            sd * quadratic.linear_shared, self.area_sd * quadratic.linear_local
+        )
+
+    def solve(
+        self, shared: Float[Any, "effect"], local: Float[Any, "area choice"]
+    ) -> tuple[Float[Any, "effect"], Float[Any, "area choice"]]:
+        """The covariance times a vector, given as its parts for the coefficients and for the areas."""
+        shared = self._linalg.cho_solve((self.root, False), shared - self._xp.tensordot(local, self.response))
+        return shared, (self.local_covariance @ local[..., None])[..., 0] - self.response @ shared
+
+    def colour(
+        self, shared: Float[Any, "effect draw"], local: Float[Any, "area choice draw"]
+    ) -> tuple[Float[Any, "coefficient choice draw"], Float[Any, "area choice draw"]]:
+        """Turn standard normal values into draws."""
+        shared = self._linalg.solve_triangular(self.root, shared)
+        local = self._xp.linalg.cholesky(self.local_covariance) @ local - self.response @ shared
+        return (self.shared[:, None] + shared).reshape(*self.sd.shape, -1), self.local[..., None] + local
+
+    def log_volume(self) -> Float[Any, ""]:
+        """The log determinant of `colour`."""
+        xp = self._xp
+        return xp.linalg.slogdet(self.local_covariance)[1].sum() / 2 - xp.log(xp.diagonal(self.root)).sum()
+
+
+class LaplaceFit(ConditionalNormal):
     """The approximate posterior."""
 
-    def __init__(self, regression: Regression, quadratic: Quadratic, scales: np.ndarray) -> None:
+    def __init__(
+        self, regression: Regression, quadratic: Quadratic, scales: Float[np.ndarray, "scale"]
+    ) -> None:
         super().__init__(regression, quadratic, scales, np, linalg)
         self._regression, self.quadratic = regression, quadratic
 
     @property
-    def effects(self) -> tuple[np.ndarray, np.ndarray]:
+    def effects(self) -> tuple[Float[np.ndarray, "coefficient choice"], Float[np.ndarray, "area choice"]]:
         """The coefficients and the areas' effects at the centre."""
         return self.sd * self.shared.reshape(self.sd.shape), self.area_sd * self.local
 
-    def draw(self, draws: int, rng: np.random.Generator) -> Posterior:
+    def draw(self, draws: int, rng: np.random.Generator) -> EffectDraws:
         """In mirrored pairs, which makes their mean far more exact."""
 
         def noise(*shape: int) -> np.ndarray:
@@ -38,7 +97,7 @@ class Normal(Conditional):
             return np.concatenate([half, -half], axis=-1)[..., :draws]
 
         shared, local = self.colour(noise(len(self.shared)), noise(*self.local.shape))
-        return Posterior(
+        return EffectDraws(
             self.sd[..., None] * shared,
             self.area_sd[..., None] * local,
             np.repeat(self.scales[:, None], draws, axis=1),
@@ -58,13 +117,13 @@ class Normal(Conditional):
             )
             self.shared, self.local = self.shared + shared, self.local + local
 
-    def better_scales(self) -> np.ndarray:
+    def better_scales(self) -> Float[np.ndarray, "scale"]:
         slope, information = self.scale_score
         return self.scales * np.exp((slope / information).clip(-LONGEST_STEP, LONGEST_STEP))
 
     @cached_property
-    def scale_score(self) -> tuple[np.ndarray, np.ndarray]:
-        """By log scale: the slope and rough curvature of the log marginal likelihood plus the log prior."""
+    def scale_score(self) -> tuple[Float[np.ndarray, "scale"], Float[np.ndarray, "scale"]]:
+        """The slope and rough curvature of the log marginal likelihood plus the log prior."""
         regression, inverse_root = self._regression, linalg.lapack.dtrtri(self.root)[0]
         through_shared = self.response.reshape(-1, len(self.shared)) @ inverse_root
         own = np.diagonal(self.local_covariance, axis1=1, axis2=2).ravel()
@@ -85,17 +144,17 @@ class Normal(Conditional):
 
 
 def approximate(
-    regression: Regression, start: Normal | None = None, progress: Progress = no_progress
-) -> Normal:
+    regression: Regression, start: LaplaceFit | None = None, progress: Progress = no_progress
+) -> LaplaceFit:
     likelihood = Likelihood(regression)
     scales = start.scales if start else regression.scale_priors[0]
     point = start.effects if start else (0 * regression.spread, 0 * regression.offset)
     for done in range(MOST_ROUNDS):
         quadratic, before = likelihood.near(*point), scales
-        normal = Normal(regression, quadratic, scales)
+        normal = LaplaceFit(regression, quadratic, scales)
         # The first quadratic is too far from the mode to say anything of the scales.
         for _ in range(SCALE_STEPS if start or done else 0):
-            normal = Normal(regression, quadratic, scales := normal.better_scales())
+            normal = LaplaceFit(regression, quadratic, scales := normal.better_scales())
         moved = max(abs(new - old).max() for new, old in zip(normal.effects, point, strict=True))
         if done and max(moved, abs(np.log(scales / before)).max()) < SETTLED:
             break

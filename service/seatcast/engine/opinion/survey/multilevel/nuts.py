@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,13 +14,10 @@ from numpyro.infer.hmc import hmc
 from numpyro.infer.util import log_density
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.opinion.survey.multilevel.conditional import Conditional
-from seatcast.engine.opinion.survey.multilevel.laplace import Normal
-from seatcast.engine.opinion.survey.multilevel.likelihood import Quadratic
-from seatcast.engine.opinion.survey.multilevel.regression import Diagnostics, Posterior, Regression
-
-if TYPE_CHECKING:
-    from jaxtyping import Array
+from seatcast.engine.arrays.shapes import Array
+from seatcast.engine.opinion.survey.multilevel.laplace import ConditionalNormal, LaplaceFit
+from seatcast.engine.opinion.survey.multilevel.options import Diagnostics
+from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Quadratic, Regression
 
 STEPS_AT_ONCE = 10
 TARGET_ACCEPTANCE = 0.85
@@ -45,17 +42,17 @@ def model(regression: Regression) -> None:
 
 def sample(
     regression: Regression,
-    start: Normal,
+    start: LaplaceFit,
     chains: int,
     warmup: int,
     samples: int,
     seed: int,
     progress: Progress,
-) -> tuple[Posterior, Diagnostics]:
+) -> tuple[EffectDraws, Diagnostics]:
     arrays = {f.name: getattr(regression, f.name) for f in fields(regression) if f.name != "scales"}
     given = jax.device_put((arrays, start.quadratic, start.scales, start.scale_score[1] ** -0.5))
 
-    def place(point: Array, arrays: dict[str, Any], *fast_fit: Any) -> tuple[Array, Posterior]:
+    def place(point: Array, arrays: dict[str, Any], *fast_fit: Any) -> tuple[Array, tuple[Array, ...]]:
         return _place(point, replace(regression, **arrays), *fast_fit)
 
     begin, step = hmc(potential_fn_gen=lambda *given: lambda point: place(point, *given)[0], algo="NUTS")
@@ -88,9 +85,9 @@ def sample(
         for done in range(0, warmup + samples, STEPS_AT_ONCE):
             state, (drawn, diverged) = advance(state, given)
             position = done - warmup + np.arange(STEPS_AT_ONCE)
-            heard = (position >= 0) & (position < samples)
-            kept.append([np.asarray(part)[heard & (position % thinning == 0)] for part in drawn])
-            divergences += int(np.asarray(diverged)[heard].sum())
+            sampled = (position >= 0) & (position < samples)
+            kept.append([np.asarray(part)[sampled & (position % thinning == 0)] for part in drawn])
+            divergences += int(np.asarray(diverged)[sampled].sum())
             progress((chain + done / (warmup + samples)) / chains)
 
     parts = [np.concatenate(part) for part in zip(*kept, strict=True)]
@@ -98,7 +95,7 @@ def sample(
     moving = by_chain[..., by_chain.std(axis=(0, 1)) > 0]
     # An estimate of the effective size is negative where draws alternate, which is better than independence.
     sizes = diagnostics.effective_sample_size(moving)
-    return Posterior(*(np.moveaxis(part, 0, -1) for part in parts)), Diagnostics(
+    return EffectDraws(*(np.moveaxis(part, 0, -1) for part in parts)), Diagnostics(
         r_hat=float(diagnostics.split_gelman_rubin(moving).max()),
         effective_samples=float(sizes[sizes > 0].min(initial=len(parts[0]))),
         divergences=divergences,
@@ -107,7 +104,7 @@ def sample(
 
 def _place(
     point: Array, regression: Regression, quadratic: Quadratic, fitted_scales: Array, scale_sd: Array
-) -> tuple[Array, Posterior]:
+) -> tuple[Array, tuple[Array, ...]]:
     """The potential energy and the effects at a point of the sampler's space.
 
     The point is mapped through the fast fit for its own scales, which straightens the funnels that they make.
@@ -115,9 +112,9 @@ def _place(
     """
     count, size = len(regression.scales), regression.spread.size
     log_scales = jnp.log(fitted_scales) + scale_sd * point[:count]
-    normal = Conditional(regression, quadratic, jnp.exp(log_scales), jnp, jax.scipy.linalg)
+    normal = ConditionalNormal(regression, quadratic, jnp.exp(log_scales), jnp, jax.scipy.linalg)
     noise = point[count : count + size, None], point[count + size :].reshape(*regression.offset.shape, 1)
     coefficients, areas = (part[..., 0] for part in normal.colour(*noise))
     sites = {"log_scales": log_scales, "coefficients": coefficients, "areas": areas}
     energy = -log_density(model, (regression,), {}, sites)[0] - normal.log_volume()
-    return energy, Posterior(coefficients * normal.sd, areas * normal.area_sd, normal.scales)
+    return energy, (coefficients * normal.sd, areas * normal.area_sd, normal.scales)

@@ -4,16 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from seatcast.engine.opinion.survey import skew
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
+from seatcast.engine.opinion.survey.error import (
+    area_shortfalls,
+    sample_overlap,
+    shortfalls,
+)
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
-from seatcast.engine.opinion.survey.multilevel import terms
-from seatcast.engine.opinion.survey.multilevel.design import Design
+from seatcast.engine.opinion.survey.multilevel import design as terms
+from seatcast.engine.opinion.survey.multilevel.design import PERIOD, SOURCE, SWING, Design
 from seatcast.engine.opinion.survey.multilevel.fitting import Outcome, swing_spread
-from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.engine.opinion.survey.multilevel.options import MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
-from seatcast.engine.opinion.survey.multilevel.terms import PERIOD, SOURCE, SWING
-from seatcast.engine.opinion.survey.samples import Sample
+from seatcast.engine.opinion.survey.samples import Respondents
 
 POINTS = 50
 """The points by which a swing of 1 moves a party with half the vote."""
@@ -30,16 +34,18 @@ USUAL_EFFECTS = 1200
 """Pairs of traits are added only up to this many effects in all."""
 
 
-def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) -> tuple[Design, Outcome]:
+def turnout_regression(
+    options: MultilevelOptions, data: SurveyData, sample: Respondents
+) -> tuple[Design, Outcome]:
     answers = np.nan_to_num(np.column_stack([sample.turnout, 1 - sample.turnout]))
     overall, areas = _overall(answers, sample.weight), len(data.frame.areas)
     spread, error = swing_spread(overall), options.local_error_points / POINTS
     anchored = np.zeros(areas, bool)
-    area_error = error / skew.overlap(data.frame, sample)
+    area_error = error / sample_overlap(data.frame, sample)
     parts = [
         terms.intercept(anchored),
         *terms.area_terms(data.predictors, np.full((areas, 2), np.nan), spread, area_error),
-        *terms.shortfall_terms(skew.shortfalls(data.frame, sample), error * spread),
+        *terms.shortfall_terms(shortfalls(data.frame, sample), error * spread),
         *terms.trait_terms(
             {name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8
         ),
@@ -50,7 +56,7 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Sample) ->
         fieldwork={},
         expected=np.tile(overall, (areas, 1)),
         swing=Scale(SWING, options.area_swing_points / POINTS, SWING_LOG_SD),
-        doubt=np.ones((areas, 2)),
+        swing_ratio=np.ones((areas, 2)),
         area_bias=area_error,
     )
     return Design(data.frame, parts, data.frame.count, anchored), outcome
@@ -73,11 +79,11 @@ def with_stayed_home(data: SurveyData) -> SurveyData:
 
 
 def vote_regression(
-    options: Multilevel, data: SurveyData, voters: np.ndarray, adjust: bool
+    options: MultilevelOptions, data: SurveyData, voters: Float[np.ndarray, "cell"], adjust: bool
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
     survey, frame, past_vote = data.survey, data.frame, data.past_traits.vote
-    overlap = skew.overlap(frame, survey)
+    overlap = sample_overlap(frame, survey)
     traits = {name: frame.traits[name] for name in survey.traits if adjust or name != past_vote}
     sample = replace(
         survey,
@@ -98,7 +104,7 @@ def vote_regression(
         *terms.area_terms(
             data.predictors, np.where(anchored[:, None], np.sqrt(expected), np.nan), spread, error / overlap
         ),
-        *terms.shortfall_terms(skew.shortfalls(frame, sample), error * spread),
+        *terms.shortfall_terms(shortfalls(frame, sample), error * spread),
         *fieldwork,
     ]
     room = USUAL_EFFECTS // len(spread) - sum(term.basis.shape[1] for term in parts)
@@ -113,9 +119,9 @@ def vote_regression(
         fieldwork={term.by[0]: codes[term.by[0]] for term in fieldwork},
         expected=expected,
         swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), SWING_LOG_SD),
-        doubt=np.where(np.isnan(data.previous.shares), UNANCHORED, 1)
+        swing_ratio=np.where(np.isnan(data.previous.shares), UNANCHORED, 1)
         * np.exp(SIZE_POWER * (size - size.mean())),
-        area_bias=error / overlap * np.sqrt(skew.area_shortfalls(frame, survey))[:, None],
+        area_bias=error / overlap * np.sqrt(area_shortfalls(frame, survey))[:, None],
     )
     return Design(frame, parts, voters, anchored), outcome
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.trees import growth
-from seatcast.engine.opinion.survey.trees.features import Questions
-from seatcast.engine.opinion.survey.trees.sieve import Sieve, build_sieve
+from seatcast.engine.opinion.survey.trees.growth import Splits
+from seatcast.engine.opinion.survey.trees.leaf_index import LeafIndex, index_leaves
 
 BAGGED_ROWS_AT_ONCE = 100_000
 COUNTS_AT_ONCE = 30_000_000
@@ -30,37 +31,34 @@ class Bagging:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    questions: Questions
-    codes: np.ndarray
-    """The training rows, by row and column."""
-    outcome: np.ndarray
+    splits: Splits
+    codes: Int[np.ndarray, "row column"]
+    """The training rows."""
+    outcome: Int[np.ndarray, "row"]
     batches: list[list[growth.Layer]]
-    left_out: np.ndarray
-    """By row and tree: whether the row is out of the tree's bag."""
-    sieve: Sieve
-    counts: np.ndarray
-    """By leaf and class."""
+    left_out: Bool[np.ndarray, "row tree"]
+    """Whether the row is out of the tree's bag."""
+    leaf_index: LeafIndex
+    counts: Float[np.ndarray, "leaf category"]
 
     @property
     def trees(self) -> int:
         return self.left_out.shape[1]
 
     @cached_property
-    def shares(self) -> np.ndarray:
-        """By leaf and class."""
+    def shares(self) -> Float[np.ndarray, "leaf category"]:
         return self.counts / self.counts.sum(axis=1, keepdims=True)
 
-    def predict(self, codes: np.ndarray) -> np.ndarray:
-        """By row and class."""
-        return self.sieve.add_up(self.shares, codes) / self.trees
+    def predict(self, codes: Int[np.ndarray, "row column"]) -> Float[np.ndarray, "row category"]:
+        return self.leaf_index.add_up(self.shares, codes) / self.trees
 
-    def out_of_bag_leaves(self) -> Iterator[tuple[slice, np.ndarray]]:
+    def out_of_bag_leaves(self) -> Iterator[tuple[slice, Int[np.ndarray, "row tree"]]]:
         """Blocks of training rows with their leaves. In the bag, the leaf is one past the forest's last."""
-        for rows, trees, leaves in self.sieve.leaves(self.codes):
+        for rows, trees, leaves in self.leaf_index.leaves(self.codes):
             yield rows, leaves + ~self.left_out[rows, trees] * (len(self.counts) - leaves)
 
-    def out_of_bag_totals(self) -> np.ndarray:
-        """By training row and class: the sum of the predictions of the trees that never saw the row."""
+    def out_of_bag_totals(self) -> Float[np.ndarray, "row category"]:
+        """The sum of the predictions of the trees that never saw the row."""
         shares = np.pad(self.shares, ((0, 1), (0, 0)))
         totals = np.zeros((len(self.codes), shares.shape[1]))
         for rows, leaves in self.out_of_bag_leaves():
@@ -70,23 +68,23 @@ class Ensemble:
 
 def grow_ensemble(
     rng: np.random.Generator,
-    questions: Questions,
-    codes: np.ndarray,
-    outcome: np.ndarray,
+    splits: Splits,
+    codes: Int[np.ndarray, "*imputation row column"],
+    outcome: Int[np.ndarray, "row"],
     classes: int,
     bagging: Bagging,
-    weights: np.ndarray | None = None,
+    weights: Num[np.ndarray, "row"] | None = None,
     progress: Progress = no_progress,
 ) -> Ensemble:
     """Rows enter a tree's bag with probability proportional to `weights`; within the bag they count alike.
 
-    `codes` is by row and column. A further first axis holds imputations of the table, which take turns.
+    Several imputations of the table take turns.
     """
     versions = codes.reshape(-1, *codes.shape[-2:])
-    codes, trainings = versions[0], [growth.prepare(questions, table, outcome, classes) for table in versions]
+    codes, trainings = versions[0], [growth.prepare(splits, table, outcome, classes) for table in versions]
     weights = np.ones(len(codes)) if weights is None else weights
     bag_size = int(np.clip(round(bagging.fraction * len(codes)), 1, np.count_nonzero(weights)))
-    counts_a_row = classes * questions.starts[-1]
+    counts_a_row = classes * splits.starts[-1]
     node_size = max(bagging.node_size, bag_size * counts_a_row / MOST_COUNTS_A_TREE, 1)
     rows_at_once = min(BAGGED_ROWS_AT_ONCE, COUNTS_AT_ONCE * node_size / counts_a_row)
     step = max(min(int(rows_at_once / bag_size), bagging.trees // len(versions)), 1)
@@ -101,7 +99,7 @@ def grow_ensemble(
 
     firsts = range(0, bagging.trees, step)
     batches = map_in_threads(grow_batch, list(zip(firsts, rng.spawn(len(firsts)), strict=True)), progress)
-    return Ensemble(questions, codes, outcome, batches, left_out, *build_sieve(questions, batches))
+    return Ensemble(splits, codes, outcome, batches, left_out, *index_leaves(splits, batches))
 
 
 def _draw_bags(

@@ -11,9 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.arrays.threads import map_in_threads
-from seatcast.engine.opinion.survey.trees.features import Questions
-from seatcast.engine.opinion.survey.trees.growth import Layer
+from seatcast.engine.opinion.survey.trees.growth import Layer, Splits
 
 # A tile of trees and a block of rows are sized for the processor's cache.
 TILE_BYTES = 1024
@@ -23,27 +23,28 @@ ROWS_A_TASK = 8192
 
 
 @dataclass(frozen=True, eq=False)
-class Sieve:
-    questions: Questions
-    bits: np.ndarray
-    """By word, level and tree."""
-    first_leaf: np.ndarray
-    """By tree: the number of its first leaf in the whole forest."""
+class LeafIndex:
+    splits: Splits
+    bits: Int[np.ndarray, "word level tree"]
+    first_leaf: Int[np.ndarray, "tree"]
+    """The number of its first leaf in the whole forest."""
 
-    def subset(self, trees: np.ndarray) -> "Sieve":
+    def subset(self, trees: Int[np.ndarray, "tree"]) -> "LeafIndex":
         return replace(self, bits=self.bits[:, :, trees], first_leaf=self.first_leaf[trees])
 
-    def telling_apart(self, column: int, one: int, other: int) -> "Sieve":
+    def telling_apart(self, column: int, one: int, other: int) -> "LeafIndex":
         """The trees in which it can matter which of two levels a row has."""
-        bits = self.bits[:, self.questions.levels_of(column)]
+        bits = self.bits[:, self.splits.levels_of(column)]
         return self.subset(np.flatnonzero((bits[:, one] != bits[:, other]).any(axis=0)))
 
-    def leaves(self, codes: np.ndarray) -> Iterator[tuple[slice, slice, np.ndarray]]:
-        """Blocks of rows and trees, each with its leaves by row and tree."""
+    def leaves(
+        self, codes: Int[np.ndarray, "row column"]
+    ) -> Iterator[tuple[slice, slice, Int[np.ndarray, "block_row block_tree"]]]:
+        """Blocks of rows and trees, each with its leaves."""
         words, _, trees = self.bits.shape
         tree_bytes = words * self.bits.itemsize
         tile = max(TILE_BYTES // tree_bytes, 1)
-        groups = _join_columns(self.questions, len(codes))
+        groups = _join_columns(self.splits, len(codes))
         joint_levels = [
             np.ravel_multi_index(tuple(codes[:, c] for c in g), tuple(g.values())) for g in groups
         ]
@@ -58,8 +59,10 @@ class Sieve:
                     standing &= table.take(levels[rows], axis=1)
                 yield rows, some, self.first_leaf[some] + _position(standing)
 
-    def add_up(self, by_leaf: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """By row: the sum over trees of the figures of its leaves."""
+    def add_up(
+        self, by_leaf: Float[np.ndarray, "leaf figure"], codes: Int[np.ndarray, "row column"]
+    ) -> Float[np.ndarray, "row figure"]:
+        """The sum over trees of the figures of its leaves."""
         totals = np.zeros((len(codes), by_leaf.shape[1]))
 
         def add_part(first: int) -> None:
@@ -70,13 +73,15 @@ class Sieve:
         map_in_threads(add_part, range(0, len(codes), ROWS_A_TASK))
         return totals
 
-    def leaves_after_swaps(self, codes: np.ndarray, others: np.ndarray) -> Iterator[np.ndarray]:
-        """For each column in turn: the leaves by row and tree, if that column alone is taken from `others`."""
+    def leaves_after_swaps(
+        self, codes: Int[np.ndarray, "row column"], others: Int[np.ndarray, "row column"]
+    ) -> Iterator[Int[np.ndarray, "row tree"]]:
+        """For each column in turn: the leaves, if that column alone is taken from `others`."""
 
         def look_up(table: np.ndarray, column: int) -> np.ndarray:
-            return self.bits[:, self.questions.levels_of(column)].take(table[:, column], axis=1)
+            return self.bits[:, self.splits.levels_of(column)].take(table[:, column], axis=1)
 
-        columns = self.questions.columns
+        columns = self.splits.columns
         before = ~np.zeros_like(look_up(codes, columns[0]))
         after = [before]
         for column in columns[:0:-1]:
@@ -86,19 +91,21 @@ class Sieve:
             before = before & look_up(codes, column)
 
     def _joint_bits(self, group: dict[int, int], trees: slice) -> np.ndarray:
-        joint, *others = (self.bits[:, self.questions.levels_of(column), trees] for column in group)
+        joint, *others = (self.bits[:, self.splits.levels_of(column), trees] for column in group)
         for bits in others:
             joint = (joint[:, :, None] & bits[:, None]).reshape(len(bits), -1, bits.shape[2])
         return np.ascontiguousarray(joint)
 
 
-def build_sieve(questions: Questions, batches: Sequence[Sequence[Layer]]) -> tuple[Sieve, np.ndarray]:
-    """The sieve of some batches of trees, and each leaf's counts by class."""
-    leaves = [_list_leaves(questions, layers) for layers in batches]
+def index_leaves(
+    splits: Splits, batches: Sequence[Sequence[Layer]]
+) -> tuple[LeafIndex, Float[np.ndarray, "leaf category"]]:
+    """The index of some batches of trees, and each leaf's counts by class."""
+    leaves = [_list_leaves(splits, layers) for layers in batches]
     sizes = np.concatenate([np.bincount(tree) for tree, _, _ in leaves])
     first_leaf = sizes.cumsum() - sizes
     word = np.dtype(f"<u{next((size for size in (1, 2, 4) if sizes.max() <= 8 * size), 8)}")
-    words, levels = -(-int(sizes.max()) // (8 * word.itemsize)), int(questions.starts[-1])
+    words, levels = -(-int(sizes.max()) // (8 * word.itemsize)), int(splits.starts[-1])
     bits = np.empty((words, levels, len(sizes)), word)
     edges = np.cumsum([0, *(len(layers[0].tree) for layers in batches)])
     for (first, end), (tree, kept, _) in zip(pairwise(edges), leaves, strict=True):
@@ -109,27 +116,27 @@ def build_sieve(questions: Questions, batches: Sequence[Sequence[Layer]]) -> tup
         bits[:, :, first:end] = (
             np.packbits(reachable, axis=2, bitorder="little").view(word).transpose(2, 0, 1)
         )
-    return Sieve(questions, bits, first_leaf), np.concatenate([counts for _, _, counts in leaves])
+    return LeafIndex(splits, bits, first_leaf), np.concatenate([counts for _, _, counts in leaves])
 
 
-def _list_leaves(questions: Questions, layers: Sequence[Layer]) -> tuple[np.ndarray, ...]:
+def _list_leaves(splits: Splits, layers: Sequence[Layer]) -> tuple[np.ndarray, ...]:
     """Tree after tree: each leaf's tree, the levels that can reach it, and its counts."""
-    kept = np.full((len(layers[0].tree), questions.levels_kept.shape[2]), 0xFF, np.uint8)
+    kept = np.full((len(layers[0].tree), splits.levels_kept.shape[2]), 0xFF, np.uint8)
     found = []
-    for tree, question, counts in layers:
-        leaf = question < 0
+    for tree, split, counts in layers:
+        leaf = split < 0
         found.append((tree[leaf], kept[leaf], counts[leaf]))
-        kept = (kept[~leaf, None] & questions.levels_kept[question[~leaf]]).reshape(-1, kept.shape[1])
+        kept = (kept[~leaf, None] & splits.levels_kept[split[~leaf]]).reshape(-1, kept.shape[1])
     columns = [np.concatenate(parts) for parts in zip(*found, strict=True)]
     order = columns[0].argsort(kind="stable")
     return tuple(column[order] for column in columns)
 
 
-def _join_columns(questions: Questions, rows: int) -> list[dict[int, int]]:
+def _join_columns(splits: Splits, rows: int) -> list[dict[int, int]]:
     """Small columns, with their sizes, in groups that one look-up can serve."""
     most = min(MOST_JOINT_LEVELS, rows // 8)
     groups: list[dict[int, int]] = []
-    for size, column in sorted(zip(np.diff(questions.starts), questions.columns, strict=True), reverse=True):
+    for size, column in sorted(zip(np.diff(splits.starts), splits.columns, strict=True), reverse=True):
         roomy = (group for group in groups if len(group) < 8 and size * np.prod([*group.values()]) <= most)
         if (group := next(roomy, None)) is None:
             groups.append(group := {})

@@ -1,10 +1,11 @@
-"""The forest model's named settings."""
+"""The forest model's named settings, and what it adds to a forecast."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.options import Limits, Options
 from seatcast.engine.opinion.survey.frames.options import Imputation
+from seatcast.engine.opinion.survey.model import ChoiceShare
 
 MOST_ROWS_A_TREE = 30_000
 _QUICK_IMPUTATION = Imputation(trees=10, rounds=2)
@@ -19,7 +20,7 @@ class Importance(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Hyperparameters:
     """`Forest`'s options, with nothing left open that the settings decide."""
 
     trees: int = 400
@@ -41,5 +42,40 @@ class Recipe:
         return Importance() if self.importance is True else self.importance or None
 
 
-_PAPER = Recipe(trees=1500, cell_draws=500, anchor=False, shared_error=False, swing_by_area=False)
-RECIPES = {"default": Recipe(), "paper": _PAPER, "paper-no-turnout": replace(_PAPER, turnout_weights=False)}
+_PAPER = Hyperparameters(trees=1500, cell_draws=500, anchor=False, shared_error=False, swing_by_area=False)
+PRESETS = {
+    "default": Hyperparameters(),
+    "paper": _PAPER,
+    "paper-no-turnout": replace(_PAPER, turnout_weights=False),
+}
+
+
+@dataclass(frozen=True)
+class PeriodShares:
+    period: str
+    respondents: int
+    parties: list[ChoiceShare]
+    raw_percent: dict[str, float] | None
+    """The period's answers as they came, from those who mean to vote. Withheld if they are fewer than 5."""
+
+
+@dataclass(frozen=True)
+class ProjectedShares:
+    periods_ahead: int
+    parties: list[ChoiceShare]
+
+
+@dataclass(frozen=True)
+class FeatureImportance:
+    feature: str
+    importance: float
+    """The rise in a tree's out-of-bag squared error when the feature is shuffled, averaged over trees."""
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Importances:
+    """For each forest, its features with the most important first."""
+
+    turnout: list[FeatureImportance] | None
+    vote: dict[str, list[FeatureImportance]]

@@ -7,24 +7,17 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, no_progress, part_of
 from seatcast.engine.arrays.scaling import Margin, rake
-from seatcast.engine.opinion.survey.areas import Predictors
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.forest.past_vote import PastVote, find_past_vote
-from seatcast.engine.opinion.survey.forest.recipe import MOST_ROWS_A_TREE, Recipe
-from seatcast.engine.opinion.survey.frames.features import list_features
-from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute
+from seatcast.engine.opinion.survey.forest.options import MOST_ROWS_A_TREE, Hyperparameters
+from seatcast.engine.opinion.survey.frame import Predictors
+from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute, list_features
 from seatcast.engine.opinion.survey.frames.options import spell_out
-from seatcast.engine.opinion.survey.frames.sources import MAX_LEVELS
+from seatcast.engine.opinion.survey.frames.plan import MAX_LEVELS
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
-from seatcast.engine.opinion.survey.samples import Sample
+from seatcast.engine.opinion.survey.samples import Respondents
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, Ensemble, grow_ensemble
-from seatcast.engine.opinion.survey.trees.features import (
-    MOST_THRESHOLDS,
-    Feature,
-    Questions,
-    categorical,
-    numeric,
-)
+from seatcast.engine.opinion.survey.trees.growth import MOST_THRESHOLDS, Feature, Splits, categorical, numeric
 
 WEIGHT_CAP = 10
 # With fewer than this share of the answers blank, it hardly matters how they are filled.
@@ -32,34 +25,56 @@ FEW_GAPS = 0.002
 SOURCE, PERIOD = "source", "period"
 
 
+@dataclass(frozen=True)
+class PastVote:
+    """The party that a non-voter would have chosen is a guess, and often an imputed one."""
+
+    turnout: int
+    vote: int
+    """Positions among a table's columns."""
+    stayed_home: int
+    """The level that is added to the vote's own."""
+
+    def merge(self, codes: Int[np.ndarray, "*row column"]) -> Int[np.ndarray, "*row column"]:
+        merged = codes.copy()
+        merged[codes[..., self.turnout] == 0, self.vote] = self.stayed_home
+        return merged
+
+
+def find_past_vote(data: SurveyData, columns: tuple[str, ...]) -> PastVote | None:
+    """Only where the columns hold both a past turnout and a past vote."""
+    turnout, vote = data.past_traits.turnout, data.past_traits.vote
+    if turnout is None or vote is None or not {turnout, vote} <= set(columns):
+        return None
+    return PastVote(columns.index(turnout), columns.index(vote), len(data.frame.traits[vote].levels))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Lesson:
+class TrainingSet:
     columns: tuple[str, ...]
     """The area, the traits that the sample asked and, for the vote, `SOURCE` and `PERIOD`."""
-    questions: Questions
-    versions: np.ndarray
+    splits: Splits
+    versions: Int[np.ndarray, "imputation row column"]
     """Codes by imputation, row and column."""
-    outcome: np.ndarray
-    """By row: 0 or 1, or the choice."""
-    weights: np.ndarray
+    outcome: Int[np.ndarray, "row"]
+    """0 or 1, or the choice."""
+    weights: Float[np.ndarray, "row"]
     bagging: Bagging
     past_vote: PastVote | None = None
 
     @property
-    def codes(self) -> np.ndarray:
+    def codes(self) -> Int[np.ndarray, "row column"]:
         return self.versions[0]
 
-    def choosing(self, choice: int) -> "Lesson":
+    def choosing(self, choice: int) -> "TrainingSet":
         return replace(self, outcome=(self.outcome == choice).astype(np.int8))
 
     def grow(self, rng: np.random.Generator, progress: Progress = no_progress) -> Ensemble:
         codes = self.as_features(self.versions)
-        return grow_ensemble(
-            rng, self.questions, codes, self.outcome, 2, self.bagging, self.weights, progress
-        )
+        return grow_ensemble(rng, self.splits, codes, self.outcome, 2, self.bagging, self.weights, progress)
 
-    def cells(self, data: SurveyData) -> np.ndarray:
-        """The frame in this lesson's columns, with the first source and period."""
+    def cells(self, data: SurveyData) -> Int[np.ndarray, "cell column"]:
+        """The frame in this set's columns, with the first source and period."""
         coded = {"area": data.frame.area, **data.frame.traits}
         cells = np.zeros((len(data.frame.count), len(self.columns)), np.int16)
         for position, name in enumerate(self.columns):
@@ -67,17 +82,21 @@ class Lesson:
                 cells[:, position] = coded[name].codes
         return self.as_features(cells)
 
-    def as_features(self, codes: np.ndarray) -> np.ndarray:
+    def as_features(self, codes: Int[np.ndarray, "*row column"]) -> Int[np.ndarray, "*row column"]:
         return self.past_vote.merge(codes) if self.past_vote else codes
 
 
-def turnout_lesson(
-    rng: np.random.Generator, data: SurveyData, sample: Sample, recipe: Recipe, progress: Progress
-) -> Lesson:
+def turnout_training_set(
+    rng: np.random.Generator,
+    data: SurveyData,
+    sample: Respondents,
+    options: Hyperparameters,
+    progress: Progress,
+) -> TrainingSet:
     rows = np.flatnonzero(~np.isnan(sample.turnout))
     # A stated chance of voting becomes a vote with that chance.
     voted = (rng.random(len(rows)) < sample.turnout[rows]).astype(np.int8)
-    traits, (codes,) = _complete(rng, data, sample, rows, voted, replace(recipe, imputations=1), progress)
+    traits, (codes,) = _complete(rng, data, sample, rows, voted, replace(options, imputations=1), progress)
 
     frame = data.frame
     people = frame.count * data.placement.voting[frame.area.codes]
@@ -88,15 +107,19 @@ def turnout_lesson(
     if (rate := _past_turnout(data, sample, people)) is not None:
         margins.append(Margin(voted, np.array([1 - rate, rate]).clip(1e-3)))
     weights = rake(margins, WEIGHT_CAP, sample.weight[rows]).weights
-    bagging = _bagging(recipe, len(rows), recipe.turnout_node_size)
-    return Lesson(("area", *traits), Questions(_features(data, traits)), codes[None], voted, weights, bagging)
+    bagging = _bagging(options, len(rows), options.turnout_node_size)
+    return TrainingSet(
+        ("area", *traits), Splits(_features(data, traits)), codes[None], voted, weights, bagging
+    )
 
 
-def vote_lesson(rng: np.random.Generator, data: SurveyData, recipe: Recipe, progress: Progress) -> Lesson:
+def vote_training_set(
+    rng: np.random.Generator, data: SurveyData, options: Hyperparameters, progress: Progress
+) -> TrainingSet:
     """The case weights are the survey's own, before any turnout."""
     survey = data.survey
     rows = np.flatnonzero(survey.vote != MISSING)
-    traits, versions = _complete(rng, data, survey, rows, survey.vote[rows], recipe, progress)
+    traits, versions = _complete(rng, data, survey, rows, survey.vote[rows], options, progress)
     period = survey.period[rows]
     period = np.where(
         period == MISSING, rng.choice(survey.period[survey.period != MISSING], len(rows)), period
@@ -109,11 +132,11 @@ def vote_lesson(rng: np.random.Generator, data: SurveyData, recipe: Recipe, prog
         features.append(categorical(SOURCE, len(traits) + 1, sources))
     if len(survey.periods.time) > 1:
         features.append(numeric(PERIOD, len(traits) + 2, survey.periods.time))
-    bagging = _bagging(recipe, len(rows), 0)
-    node_size = recipe.vote_node_fraction * len(rows) * bagging.fraction / recipe.sample_fraction
-    return Lesson(
+    bagging = _bagging(options, len(rows), 0)
+    node_size = options.vote_node_fraction * len(rows) * bagging.fraction / options.sample_fraction
+    return TrainingSet(
         columns=("area", *traits, SOURCE, PERIOD),
-        questions=Questions(features),
+        splits=Splits(features),
         versions=np.array([np.c_[codes, survey.source.codes[rows], period] for codes in versions], np.int16),
         outcome=survey.vote[rows],
         weights=survey.weight[rows],
@@ -122,8 +145,10 @@ def vote_lesson(rng: np.random.Generator, data: SurveyData, recipe: Recipe, prog
     )
 
 
-def translate(rng: np.random.Generator, rows: Lesson, into: Lesson) -> np.ndarray:
-    """One lesson's rows in the columns of another, which lends random values for the traits that they lack."""
+def translate(
+    rng: np.random.Generator, rows: TrainingSet, into: TrainingSet
+) -> Int[np.ndarray, "row column"]:
+    """One set's rows in the columns of another, which lends random values for the traits that they lack."""
     codes = into.codes[rng.choice(len(into.codes), len(rows.codes), p=into.weights / into.weights.sum())]
     for position, name in enumerate(into.columns):
         if name in rows.columns:
@@ -134,10 +159,10 @@ def translate(rng: np.random.Generator, rows: Lesson, into: Lesson) -> np.ndarra
 def _complete(
     rng: np.random.Generator,
     data: SurveyData,
-    sample: Sample,
+    sample: Respondents,
     rows: np.ndarray,
     outcome: np.ndarray,
-    recipe: Recipe,
+    options: Hyperparameters,
     progress: Progress,
 ) -> tuple[list[str], np.ndarray]:
     """The traits that anyone gave, and the rows' codes with the gaps filled, once for each imputation.
@@ -154,10 +179,11 @@ def _complete(
             column[blank] = rng.choice(column[~blank], blank.sum())
     # Filled without the outcome, a trait would seem to have less to do with it than it has.
     features = [*_features(data, traits, THRESHOLDS), categorical("", len(traits) + 1, outcome.max() + 1)]
-    options, weights = spell_out(recipe.imputation), sample.weight[rows]
-    edges = np.linspace(0, 1, 1 + (recipe.imputations if (codes == MISSING).mean() > FEW_GAPS else 1))
+    imputation, weights = spell_out(options.imputation), sample.weight[rows]
+    edges = np.linspace(0, 1, 1 + (options.imputations if (codes == MISSING).mean() > FEW_GAPS else 1))
     filled = [
-        impute(rng, codes, features, options, weights, part_of(progress, *span)) for span in pairwise(edges)
+        impute(rng, codes, features, imputation, weights, part_of(progress, *span))
+        for span in pairwise(edges)
     ]
     return traits, np.stack([each.codes[:, :-1] for each in filled])
 
@@ -180,7 +206,7 @@ def _with_spare_levels(margin: Margin) -> Margin:
     )
 
 
-def _past_turnout(data: SurveyData, sample: Sample, people: np.ndarray) -> float | None:
+def _past_turnout(data: SurveyData, sample: Respondents, people: np.ndarray) -> float | None:
     """By the frame's own record of who voted, or else by the previous result."""
     # A sample that has the trait beside its outcome is asking about another election.
     if (name := data.past_traits.turnout) and name not in sample.traits:
@@ -193,7 +219,9 @@ def _past_turnout(data: SurveyData, sample: Sample, people: np.ndarray) -> float
     )
 
 
-def _bagging(recipe: Recipe, rows: int, node_size: float) -> Bagging:
+def _bagging(options: Hyperparameters, rows: int, node_size: float) -> Bagging:
     return Bagging(
-        trees=recipe.trees, fraction=min(recipe.sample_fraction, MOST_ROWS_A_TREE / rows), node_size=node_size
+        trees=options.trees,
+        fraction=min(options.sample_fraction, MOST_ROWS_A_TREE / rows),
+        node_size=node_size,
     )

@@ -1,0 +1,56 @@
+"""The multilevel model's options, and what it reports of its own fit."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from seatcast.engine.declared.options import Limits
+from seatcast.engine.opinion.survey.model import SurveyModel
+
+Points = Annotated[float, Limits(ge=0.01, le=25)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilevelOptions(SurveyModel):
+    type: Literal["multilevel"] = "multilevel"
+    method: Literal["laplace", "nuts"] = "laplace"
+    """`laplace` approximates the posterior in seconds. `nuts` samples it and reports diagnostics."""
+    chains: Annotated[int, Limits(ge=2, le=8)] = 2
+    """For `nuts`."""
+    warmup: Annotated[int, Limits(ge=20, le=5000)] = 100
+    """For `nuts`: the steps that each chain takes before its draws are kept."""
+    samples: Annotated[int, Limits(ge=20, le=5000)] = 400
+    """For `nuts`: the draws from each chain."""
+    area_swing_points: Points = 4
+    """How far an area usually swings apart from the nation. The survey and earlier results refine it."""
+    national_error_points: Points = 1.5
+    """The survey's national error that no sample size or adjustment removes."""
+    local_error_points: Points = 2
+    """Its further error in one area or group. It grows as the sample differs from the frame."""
+    false_recall: Annotated[float, Limits(ge=0, le=0.5)] = 0.2
+    """If past vote is a trait: the expected part of the sample's gap on it that is faulty memory."""
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    r_hat: float
+    """The largest split R-hat of any effect or scale. Above 1.05, the chains disagree."""
+    effective_samples: float
+    """The smallest effective sample size."""
+    divergences: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilevelReport:
+    method: str
+    overlap: float
+    """The part of the population that the sample mirrors on its worst trait, from 0.1 to 1."""
+    swing_kept: float | None
+    """The part of the survey's national swing that the forecast believes; null without a previous result."""
+    area_swing_points: float
+    """How far areas swing apart from the nation, as fitted."""
+    past_vote: str | None
+    """The trait that was read as the past vote."""
+    scales: dict[str, float]
+    """The fitted standard deviation of each effect on the vote; for traits, in logits."""
+    diagnostics: Diagnostics | None
+    """With `nuts`: the worst figures over the regressions."""
