@@ -1,39 +1,11 @@
 """What the models that post-stratify a survey have in common: options, settings and published figures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.options import Name
-from seatcast.engine.opinion.survey.report import AreaEstimate, GroupEstimate
-from seatcast.engine.resolved.stages import Inputs, OpinionModel
-
-if TYPE_CHECKING:
-    from seatcast.engine.opinion.survey.data import SurveyData
-
-
-@dataclass(frozen=True, kw_only=True)
-class SurveyModel(OpinionModel):
-    reports: ClassVar = {
-        "turnout": Estimate,
-        "areas": list[AreaEstimate],
-        "breakdowns": dict[str, list[GroupEstimate]],
-    }
-    tables: ClassVar[tuple[str, ...]] = ("frame", "survey", "turnout-survey", "areas")
-    slow: ClassVar[bool] = True
-
-    turnout_column: Name = "turnout"
-    """The column of the turnout survey that holds its outcome, and is then no predictor."""
-
-    def read(self, inputs: Inputs) -> SurveyData:
-        from seatcast.engine.opinion.survey.data import read_surveys
-
-        return read_surveys(inputs, self.turnout_column)
-
-    def check(self, inputs: Inputs) -> None:
-        self.read(inputs)
+from seatcast.engine.resolved.stages import OpinionModel
 
 
 @dataclass(frozen=True)
@@ -59,3 +31,17 @@ class AreaEstimate(GroupEstimate):
     respondents: int
     groupings: dict[str, str]
     """The zones that the area lies in, by column of `areas`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveyModel(OpinionModel):
+    reports: ClassVar = {
+        "turnout": Estimate,
+        "areas": list[AreaEstimate],
+        "breakdowns": dict[str, list[GroupEstimate]],
+    }
+    tables: ClassVar[tuple[str, ...]] = ("frame", "survey", "turnout-survey", "areas")
+    slow: ClassVar[bool] = True
+
+    turnout_column: Name = "turnout"
+    """The column of the turnout survey that holds its outcome, and is then no predictor."""

@@ -11,7 +11,7 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.anchor import expected_turnout, turnout_error
-from seatcast.engine.opinion.survey.data import SurveyData
+from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import SharedError, add_shared_error, shift_shares
 from seatcast.engine.opinion.survey.forest.composite import (
     SMALLEST_SHARE,
@@ -161,7 +161,8 @@ def _importance(
     return Importances(ranked[-1] if forests.turnout else None, dict(zip(data.choices, ranked, strict=False)))
 
 
-def refuse_excess(data: SurveyData, options: Hyperparameters) -> None:
+def read_within_limits(inputs: Inputs, turnout_column: str, options: Hyperparameters) -> SurveyData:
+    data = read_surveys(inputs, turnout_column)
     frame, survey = data.frame, data.survey
     cells, choices = len(frame.count), len(data.choices)
     occasions = len(survey.source.levels) * len(survey.periods.labels)
@@ -212,6 +213,7 @@ def refuse_excess(data: SurveyData, options: Hyperparameters) -> None:
     for field, what, size, limit, fix in sizes:
         if size > limit:
             raise InvalidInput(field, f"{what} come to {size:,.0f}. The limit is {limit:,.0f}. {fix}")
+    return data
 
 
 def fit_forests(

@@ -71,13 +71,11 @@ class Forest(SurveyModel):
         return replace(PRESETS[self.settings], **{k: v for k, v in given.items() if v is not None})
 
     def check(self, inputs: Inputs) -> None:
-        from seatcast.engine.opinion.survey.forest.estimate import refuse_excess
+        from seatcast.engine.opinion.survey.forest.estimate import read_within_limits
 
-        refuse_excess(self.read(inputs), self.options)
+        read_within_limits(inputs, self.turnout_column, self.options)
 
     def fit(self, inputs: Inputs) -> Opinion:
-        from seatcast.engine.opinion.survey.forest.estimate import estimate, refuse_excess
+        from seatcast.engine.opinion.survey.forest.estimate import estimate, read_within_limits
 
-        data = self.read(inputs)
-        refuse_excess(data, self.options)
-        return estimate(data, self.options, inputs)
+        return estimate(read_within_limits(inputs, self.turnout_column, self.options), self.options, inputs)

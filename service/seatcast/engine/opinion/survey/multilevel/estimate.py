@@ -9,7 +9,7 @@ from seatcast.engine.arrays.crew import Progress, part_of
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.anchor import USUAL_TURNOUT, expected_turnout, temper_swing, turnout_error
-from seatcast.engine.opinion.survey.data import SurveyData
+from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import (
     SharedError,
     add_shared_error,
@@ -59,8 +59,7 @@ MAX_SAMPLED_ANSWERS = 300_000
 
 
 def estimate(options: MultilevelOptions, inputs: Inputs) -> Opinion:
-    data, rng = options.read(inputs), np.random.default_rng(inputs.seed)
-    refuse_oversize(data, options.method)
+    data, rng = read_within_limits(options, inputs), np.random.default_rng(inputs.seed)
     draws = _draws(data)
     sampler = _sampler(options, draws, rng)
 
@@ -214,7 +213,8 @@ def _sampler_warnings(found: Diagnostics | None) -> list[Notice]:
     ]
 
 
-def refuse_oversize(data: SurveyData, method: str) -> None:
+def read_within_limits(options: MultilevelOptions, inputs: Inputs) -> SurveyData:
+    data, method = read_surveys(inputs, options.turnout_column), options.method
     survey, choices = data.survey, len(data.choices)
     variables = [*data.frame.traits.values(), *data.predictors.groupings.values()]
     # Most effects can have an error of the survey beside them.
@@ -236,5 +236,5 @@ def refuse_oversize(data: SurveyData, method: str) -> None:
     elif method == "nuts" and respondents * choices > MAX_SAMPLED_ANSWERS:
         fault = f"`nuts` takes up to {MAX_SAMPLED_ANSWERS:,} respondents × choices. Use `laplace`."
     else:
-        return
+        return data
     raise InvalidInput("model", fault)

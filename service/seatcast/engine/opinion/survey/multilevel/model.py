@@ -22,9 +22,9 @@ class Multilevel(MultilevelOptions):
     reports: ClassVar = MultilevelOptions.reports | {"multilevel": MultilevelReport}
 
     def check(self, inputs: Inputs) -> None:
-        from seatcast.engine.opinion.survey.multilevel.estimate import refuse_oversize
+        from seatcast.engine.opinion.survey.multilevel.estimate import read_within_limits
 
-        refuse_oversize(self.read(inputs), self.method)
+        read_within_limits(self, inputs)
 
     def fit(self, inputs: Inputs) -> Opinion:
         from seatcast.engine.opinion.survey.multilevel.estimate import estimate
