@@ -30,6 +30,10 @@ WORDINGS = {
         "vague. Give the parameters, or a `fit`.",
         readers=N_("Little is known of how each party's voters cluster, so the ranges of seats are wide."),
     ),
+    "parameters_not_read": Wording(
+        "No party that the model places takes {parameters}, so the value given changes nothing."
+    ),
+    "fit_not_read": Wording("The request gives every parameter, so none comes from the `fit`."),
     "fit_of_another_size": Wording(
         "The fit was made on districts of about {fitted:,.0f} votes, and these have {now:,.0f}. The same "
         "parameters give another spread at another size: fit an election more like this one."

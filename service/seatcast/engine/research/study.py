@@ -1,13 +1,15 @@
 """How well polls of each size would have foreseen a known result, after Brunello and Nakano (2015).
 
-Each district is polled on its own, and each poll is turned into seat odds by the Dirichlet posterior.
-"""
+Each district is polled on its own. A poll's counts c give the shares θ ~ Dirichlet(prior + c), and the rule turns
+each draw of θ into seats. With y_l the seats that list l really won, a poll scores
 
-from __future__ import annotations
+    performance rate  = mean over lists of P(seats_l = y_l)
+    right predictions = share of lists with argmax_y P(seats_l = y) = y_l
+"""
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import jax
 import jax.numpy as jnp
@@ -20,6 +22,7 @@ from seatcast.engine.arrays.devices import compiler_options, find_hardware
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.counting.exact import count_exactly, under_party_ids
@@ -30,9 +33,6 @@ from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.stages import SeatCounter
 from seatcast.engine.run.simulate import block_size
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 # Polls × draws × candidacies.
 MOST_WORK = 2 * 10**10
@@ -196,7 +196,7 @@ def _compiled() -> Any:
 
 def _sample(
     election: Election, ballot: Ballot, size: int, random: np.random.Generator | None
-) -> Int[np.ndarray, "candidacy"]:
+) -> Float[np.ndarray, "candidacy"]:
     """Ballots drawn without replacement or, with no generator, in proportion to the result."""
     table = ballot.districts
     counts = np.zeros(len(table.party))

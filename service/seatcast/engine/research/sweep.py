@@ -12,12 +12,12 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, Seed
 from seatcast.engine.declared.polls import by_party
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.geography.spatial.layout import placed_rows
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
 from seatcast.engine.geography.spatial.parameters import ALPHA_RANGE
-from seatcast.engine.geography.spatial.process import BLOCK, Kind
+from seatcast.engine.geography.spatial.placement import placed_rows
+from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
-from seatcast.engine.notices import Notice
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.resolved.baseline import inherit
 from seatcast.engine.resolved.stages import Inputs, Opinion
@@ -82,7 +82,7 @@ class SweepPoint:
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
     party: str
-    geography: Kind
+    geography: SpatialType
     parameter: str
     """What `concentration` stands for: eta, gamma or alpha."""
     draws: int
@@ -143,7 +143,7 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
         draws=options.draws,
         seed=inputs.seed,
         points=points,
-        warnings=fitted.warnings,
+        warnings=fitted.warnings + _warn_of_swept(inputs.election, options, party),
     )
 
 
@@ -171,6 +171,11 @@ def _with_level(election: Election, options: SweepOptions, party: str) -> AnySpa
         }
         return replace(geography, eta=rivals | {party: level})
     return geography
+
+
+def _warn_of_swept(election: Election, options: SweepOptions, party: str) -> tuple[Notice, ...]:
+    given = f"eta.{party}" in options.geography.given(election)
+    return (notice("swept_parameter_given", party=party),) if given else ()
 
 
 def _opinion(inputs: Inputs, options: SweepOptions, percent: float) -> Opinion:

@@ -12,10 +12,9 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Shorthand
 from seatcast.engine.geography.spatial.models import Concentration
 from seatcast.engine.research import sweep
-from seatcast.engine.research.fits.fit import compare_models, fit_model
+from seatcast.engine.research.fits.fit import Comparison, Fit, compare_models, fit_model
 from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting
-from seatcast.engine.research.fits.results import Comparison, Fit
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.platform import parquet
 from seatcast.platform.jobs.kinds import Outcome, Task

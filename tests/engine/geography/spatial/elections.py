@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.geography.spatial.process import BLOCK, lay_process
+from seatcast.engine.geography.spatial.process import BLOCK, prepare_process
 from seatcast.engine.research.fits.observed import Observed
 from seatcast.engine.research.fits.simulator import Simulator
 from seatcast.engine.resolved.stages import Inputs
@@ -21,7 +21,7 @@ THETA = (0.45, 0.35, 0.2)
 def simulator(kind, sizes, theta=THETA, batch=1):
     sizes = np.array(sizes, np.int32)
     totals = np.diff(np.round(np.cumsum([0, *theta]) * sizes.sum(dtype=np.int64))).astype(np.int32)
-    return Simulator(lay_process(kind, sizes, batch=batch), sizes, totals[None])
+    return Simulator(prepare_process(kind, sizes, np.zeros(len(sizes), int), batch), sizes, totals[None])
 
 
 def tables(simulator, parameters, blocks=1, seed=0):

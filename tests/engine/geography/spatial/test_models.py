@@ -5,9 +5,8 @@ import pytest
 
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial.country import choose_placed, district_sizes
-from seatcast.engine.geography.spatial.layout import lay_country
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
+from seatcast.engine.geography.spatial.placement import choose_placed, district_sizes, place_parties
 from seatcast.engine.opinion.fixed import Fixed, FixedShares
 from seatcast.engine.resolved.stages import Opinion
 from seatcast.engine.run.forecast import forecast
@@ -74,7 +73,7 @@ def tangled():
         sampler=FixedShares(mean.astype(np.float32)),
         mean=mean,
     )
-    layout = lay_country(election, opinion, "polarization", 1, np.array([[0.95]]))
+    layout = place_parties(election, opinion, "polarization", 1, np.array([[0.95]]))
     votes = jax.jit(type(layout.sampler).draw)(
         layout.sampler, jax.random.key(0), np.float32(mean)[..., None].repeat(64, -1)
     )
@@ -179,6 +178,31 @@ def test_a_parameter_comes_from_the_request_else_the_fit_else_the_prior():
     assert (a.mean(), a.std(), b.mean()) == pytest.approx((0.6, 0, 0.9), abs=1e-6)
     assert (c.min(), c.max()) == pytest.approx((0.5, 1), abs=0.01)
     assert "Nothing is known of eta.C" in for_operator(spread.warnings)[0]
+
+
+def test_a_group_s_eta_in_the_request_wins_over_its_members_in_the_fit():
+    table = fit_table(geography="concentration", **{"eta.A": 0.6, "eta.B": 0.7, "eta.C": 0.8})
+    election = NEW_MAP | {"groups": {"G": ["A", "B"]}}
+    spread = spread_of(Concentration(fit_id="f", eta={"G": 0.9}), election, tables=table)
+    assert spread.sampler.parameters[0] == pytest.approx([0.9, 0.9, 0.8])
+    assert not spread.warnings
+
+
+@pytest.mark.parametrize(
+    ("geography", "tables", "code"),
+    [
+        (Concentration(eta={"A": 0.5, "B": 0.5, "C": 0.5, "D": 0.9}), {}, "parameters_not_read"),
+        (
+            Community(fit_id="f", alpha=5, beta=0.5),
+            fit_table(geography="community", alpha=9, beta=0.1),
+            "fit_not_read",
+        ),
+        (Polarization(gamma=0.9), {"results": pd.DataFrame({"district": ["d0"]})}, "results_not_read"),
+    ],
+)
+def test_what_is_given_in_vain_brings_a_warning(geography, tables, code):
+    spread = spread_of(geography, NEW_MAP | {"parties": list("ABCD")}, tables=tables)
+    assert spread.warnings[0].code == code
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,23 @@
-"""Elector communities: a district's electors form communities, and each votes as a block."""
+"""Elector communities (Mitra 2020): a district's electors form communities, and each votes as a block.
 
-from __future__ import annotations
+It is a Chinese restaurant franchise. After i electors of a district, the next joins a community of m with probability
+m / (i + α), and founds one with α / (i + α). With t_k communities so far, in any district, for party k of K, and r_k of
+the party's votes not yet placed, a community votes for k with
 
-from typing import TYPE_CHECKING, Any
+    P(k) ∝ [β · (t_k + 1) / (Σt + K) + (1 − β) · r_k / Σr] · 1(r_k > 0)
+
+The equations are reconstructed from the paper's prose.
+"""
+
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.geography.spatial.urn import TINY, as_normal, leap, live_urn, normalised, whole
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.geography.spatial.urn import TINY, as_normal, leap, live_urn, normalised, round_to_total
 
 SINGLES = 12
 """Communities of each district that vote one at a time. They come roughly largest first."""
@@ -24,8 +29,8 @@ def fill_by_community(
     key: PRNGKeyArray,
     alpha: Float[Array, ""],
     beta: Float[Array, ""],
-    sizes: Int[Array, " district"],
-    totals: Int[Array, " party"],
+    sizes: Int[Array, "district"],
+    totals: Int[Array, "party"],
 ) -> Int[Array, "district party"]:
     """One election, filling the districts in the order given."""
     parties = len(totals)
@@ -68,14 +73,14 @@ def fill_by_community(
         (votes, picks, _), _ = jax.lax.scan(vote_singly, start, uniform[: 3 * SINGLES].reshape(-1, 3))
         steps = jnp.asarray(PIECES), uniform[3 * SINGLES : -1].reshape(-1, 3, parties)
         (votes, picks), _ = jax.lax.scan(vote_together, (votes, picks), steps)
-        row = whole(uniform[-1], votes, size, left)
+        row = round_to_total(uniform[-1], votes, size, left)
         return (left - row, picks), row
 
     start = totals, jnp.zeros(parties, np.float32)
     return jax.lax.scan(fill_district, start, (jax.random.split(key, len(sizes)), sizes))[1]
 
 
-def _dirichlet(uniform: Float[Array, "2 party"], shapes: Float[Array, " party"]) -> Float[Array, " party"]:
+def _dirichlet(uniform: Float[Array, "2 party"], shapes: Float[Array, "party"]) -> Float[Array, "party"]:
     """Without a loop: Wilson and Hilferty's cubed normal for each shape plus one, scaled back by a uniform."""
     ninth = 1 / (9 * (shapes + 1))
     root = jnp.maximum(1 - ninth + jnp.sqrt(ninth) * as_normal(uniform[0]), 1e-3)

@@ -1,18 +1,18 @@
-"""Party-wise concentration: electors settle where their party's other voters live."""
+"""Party-wise concentration (Mitra 2020): electors settle where their party's other voters live.
 
-from __future__ import annotations
+Each elector has a party k, in proportion to the votes not yet placed. With V_sk of the party's voters in district s so
+far, the elector settles in one of the districts O that still have room, with
 
-from typing import TYPE_CHECKING
+    P(s | k) = η_k · (V_sk + 1) / Σ_{u in O} (V_uk + 1) + (1 − η_k) / |O|
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.geography.spatial.urn import SINGLES, TINY, draw_singly, leap, normalised, whole
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.geography.spatial.urn import SINGLES, TINY, draw_singly, leap, normalised, round_to_total
 
 # Parties meet only when a district fills up. From the first that does, the leaps are short.
 CLOSING = np.concatenate(
@@ -30,9 +30,9 @@ ENDLESS = np.float32(2**16)
 
 def fill_by_concentration(
     key: PRNGKeyArray,
-    eta: Float[Array, " party"],
-    sizes: Int[Array, " district"],
-    totals: Int[Array, " party"],
+    eta: Float[Array, "party"],
+    sizes: Int[Array, "district"],
+    totals: Int[Array, "party"],
     *,
     doublings: int,
 ) -> Int[Array, "district party"]:
@@ -62,7 +62,7 @@ def fill_by_concentration(
     votes += jnp.outer(normalised(jnp.maximum(supply - votes.sum(1), 0)), capacity - votes.sum(0))
 
     def settle(room: Array, party: tuple[Array, Array, Array]) -> tuple[Array, Array]:
-        column = whole(*party, room)
+        column = round_to_total(*party, room)
         return room - column, column
 
     return jax.lax.scan(settle, sizes, (sampling.uniform(keys[0], totals.shape), votes, totals))[1].T

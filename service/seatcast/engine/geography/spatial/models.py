@@ -1,32 +1,40 @@
-"""The `polarization`, `community` and `concentration` geographies."""
+"""The `polarization`, `community` and `concentration` geographies (Mitra 2020, arXiv 2006.11865).
+
+Each takes the parties' vote totals v_k and the districts' sizes n_s, and draws a table V of whole votes with
+
+    Σ_s V_sk = v_k,   Σ_k V_sk = n_s
+
+No previous map enters. The parameters set how strongly a party's voters cluster; each model's equation is in its
+own file.
+"""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import MAX_DISTRICTS, Election
 from seatcast.engine.declared.options import Limits, Name, Proportion
 from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.geography.spatial import statistics
-from seatcast.engine.geography.spatial.country import district_sizes
-from seatcast.engine.geography.spatial.layout import lay_country, placed_rows
 from seatcast.engine.geography.spatial.parameters import (
     SAMPLE_SIZE,
     Alpha,
     Batch,
     ByShape,
     Priors,
-    Space,
-    family,
+    PriorTransform,
     parameter_names,
+    stem,
 )
-from seatcast.engine.geography.spatial.process import BLOCK, Kind
+from seatcast.engine.geography.spatial.placement import district_sizes, place_parties, placed_rows
+from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.geography.spatial.statistics import Statistics
 from seatcast.engine.notices import N_, Notice, notice
@@ -39,8 +47,6 @@ if TYPE_CHECKING:
 # Draws × districts × placed parties that take a second or two.
 USUAL_WORK = 5 * 10**6
 USUAL_DRAWS = (1000, 10_000)
-COST = 40
-"""Of a candidacy's draw, against one under swing."""
 DESCRIBED_DRAWS = 1000
 # Parameters carry over to districts up to this many times as large or as small as those they were fitted on.
 LIKE_SIZE = 2
@@ -56,7 +62,7 @@ class Spatial(Geography):
     slow = True
     tables = ("results",)
 
-    type: Kind
+    type: SpatialType
     fit_id: Name | None = field(default=None, metadata={"alias": "fit"})
     """A fit of this model. Each draw takes parameters from its sample, and so carries its uncertainty."""
 
@@ -77,20 +83,21 @@ class Spatial(Geography):
         election, fitted = inputs.election, self._fitted(inputs)
         placed = [opinion.names[row] for row in placed_rows(election, opinion)]
         parameters, warnings = self._parameters(inputs, fitted, parameter_names(self.type, placed))
-        layout = lay_country(election, opinion, self.type, self.batch_size(fitted), parameters)
+        spread = place_parties(election, opinion, self.type, self.batch_size(fitted), parameters)
+        sampler = spread.sampler
+        assert isinstance(sampler, SpatialSampler)
         if fitted is not None:
-            warnings += _unlike_size(fitted["district_size"].iloc[0], layout.sampler.size.mean())
+            then, now = fitted["district_size"].iloc[0], sampler.size.mean()
+            if not 1 / LIKE_SIZE <= now / then <= LIKE_SIZE:
+                warnings.append(notice("fit_of_another_size", fitted=then, now=now))
         if len(inputs.tables.get("results", ())):
-            warnings += (notice("results_not_read"),)
+            warnings.append(notice("results_not_read"))
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
-        return Spread(
-            ballot=layout.ballot,
-            sampler=layout.sampler,
+        return replace(
+            spread,
             usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
-            block=BLOCK,
-            cost=COST,
-            warnings=warnings + layout.warnings,
-            describe=partial(_describe, layout.sampler, placed),
+            warnings=(*warnings, *spread.warnings),
+            describe=partial(_describe, sampler, placed),
         )
 
     def _fitted(self, inputs: Inputs) -> pd.DataFrame | None:
@@ -106,19 +113,28 @@ class Spatial(Geography):
 
     def _parameters(
         self, inputs: Inputs, fitted: pd.DataFrame | None, names: tuple[str, ...]
-    ) -> tuple[np.ndarray, tuple[Notice, ...]]:
-        """Sets of parameters by row, and a warning about those that nothing is known of."""
-        known = {**({} if fitted is None else fitted), **self.given(inputs.election)}
-        known = _with_group_members(inputs.election, known)
-        if isinstance(by_district := known.get("gamma"), tuple):
-            return np.array([by_district]), ()
+    ) -> tuple[Float[np.ndarray, "set parameter"], list[Notice]]:
+        """With warnings of the parameters that nothing is known of, and of those given in vain."""
+        election, given = inputs.election, self.given(inputs.election)
+        if isinstance(by_district := given.get("gamma"), tuple):
+            return np.array([by_district], float), []
+
+        known = {**({} if fitted is None else fitted), **given}
         unit = np.random.default_rng(inputs.seed).random((SAMPLE_SIZE, len(names)))
-        table = Space(names, Priors()).values(unit)
-        for position, name in enumerate(names):
-            table[:, position] = known.get(name, known.get(family(name), table[:, position]))
-        missing = [name for name in names if name not in known and family(name) not in known]
-        warning = notice("parameters_unknown", parameters=missing)
-        return table, (warning,) if missing else ()
+        table = PriorTransform(names, Priors()).values(unit)
+        # The request wins even where it speaks of a group and the fit of its members.
+        used = [_sources(election, name, given) or _sources(election, name, known) for name in names]
+        for position, own in enumerate(used):
+            if own:
+                table[:, position] = sum(known[name] for name in own) / len(own)
+        warnings, read = [], set().union(*used)
+        if missing := [name for name, own in zip(names, used, strict=True) if not own]:
+            warnings.append(notice("parameters_unknown", parameters=missing))
+        if unread := [name for name in given if name not in read]:
+            warnings.append(notice("parameters_not_read", parameters=unread))
+        if fitted is not None and read <= given.keys():
+            warnings.append(notice("fit_not_read"))
+        return table, warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,21 +216,15 @@ class Concentration(Spatial):
         return given
 
 
-def _with_group_members(election: Election, known: Mapping[str, Any]) -> dict[str, Any]:
-    """A group's eta serves its members, and their mean serves it, whichever the opinion speaks of."""
-    implied: dict[str, Any] = {}
-    for group, members in election.groups.items():
-        names = [f"eta.{member}" for member in members]
-        if f"eta.{group}" in known:
-            implied |= dict.fromkeys(names, known[f"eta.{group}"])
-        elif own := [known[name] for name in names if name in known]:
-            implied[f"eta.{group}"] = sum(own) / len(own)
-    return implied | dict(known)
-
-
-def _unlike_size(fitted: float, now: float) -> tuple[Notice, ...]:
-    warning = notice("fit_of_another_size", fitted=fitted, now=now)
-    return () if 1 / LIKE_SIZE <= now / fitted <= LIKE_SIZE else (warning,)
+def _sources(election: Election, name: str, known: Mapping[str, Any]) -> list[str]:
+    """The known parameters whose mean stands for `name`. A group's eta serves its members, and theirs serve it."""
+    party = name.partition(".")[2]
+    members = [f"eta.{member}" for member in election.groups.get(party, ())]
+    groups = [f"eta.{group}" for group, parties in election.groups.items() if party in parties]
+    choices = (
+        [each for each in choice if each in known] for choice in ([name], members, groups, [stem(name)])
+    )
+    return next(filter(None, choices), [])
 
 
 def _describe(sampler: SpatialSampler, placed: list[str], votes: np.ndarray) -> dict[str, Any]:

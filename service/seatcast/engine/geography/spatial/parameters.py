@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.options import Limits, Options, Proportion
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial.process import Kind
+from seatcast.engine.geography.spatial.process import SpatialType
 
 ALPHA_RANGE = (0.01, 100_000)
 Alpha = Annotated[float, Limits(ge=ALPHA_RANGE[0], le=ALPHA_RANGE[1])]
@@ -48,32 +49,37 @@ class Priors(Options):
                     name, f"Give the lowest value and then a higher one, not {low:g} and {high:g}."
                 )
 
+    def of(self, kind: SpatialType) -> "Priors":
+        """With the other models' priors back at their defaults."""
+        return Priors(**{stem(name): getattr(self, stem(name)) for name in parameter_names(kind, [""])})
 
-def parameter_names(kind: Kind, parties: Sequence[str]) -> tuple[str, ...]:
+
+def parameter_names(kind: SpatialType, parties: Sequence[str]) -> tuple[str, ...]:
     """In the kernel's order. Each party's eta is `eta.` and the party's id."""
     if kind == "concentration":
         return tuple(f"eta.{party}" for party in parties)
     return ("gamma",) if kind == "polarization" else ("alpha", "beta")
 
 
-def family(name: str) -> str:
+def stem(name: str) -> str:
+    """`eta` for `eta.A`."""
     return name.partition(".")[0]
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class PriorTransform:
     """Maps the unit cube, on which the prior is uniform, to the parameters."""
 
     names: tuple[str, ...]
     priors: Priors
 
     @property
-    def bounds(self) -> np.ndarray:
-        """The low and the high ends, by parameter. Alpha's are logarithms to base 10."""
-        ends = np.array([getattr(self.priors, family(name)) for name in self.names], float).T
+    def bounds(self) -> Float[np.ndarray, "2 parameter"]:
+        """The low and the high ends. Alpha's are logarithms to base 10."""
+        ends = np.array([getattr(self.priors, stem(name)) for name in self.names], float).T
         return np.log10(ends, out=ends, where=self._logarithmic)
 
-    def values(self, unit: np.ndarray) -> np.ndarray:
+    def values(self, unit: Float[np.ndarray, "*set parameter"]) -> Float[np.ndarray, "*set parameter"]:
         low, high = self.bounds
         scaled = low + unit * (high - low)
         return np.where(self._logarithmic, 10**scaled, scaled)

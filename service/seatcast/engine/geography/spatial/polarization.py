@@ -1,18 +1,20 @@
-"""District-wise polarization: electors follow those who voted before them in their district."""
+"""District-wise polarization (Mitra 2020): electors follow those who voted before them in their district.
 
-from __future__ import annotations
+Districts fill one after another. With V_k of a district's first i electors for party k of K, and r_k of the party's
+votes not yet placed anywhere, the next elector votes for k with
 
-from typing import TYPE_CHECKING
+    P(k) ∝ [γ · (V_k + 1) / (i + K) + (1 − γ) · r_k / Σr] · 1(r_k > 0)
+
+A `batch` of electors decide at once, from the same probabilities.
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.geography.spatial.urn import SINGLES, draw_singly, leap, live_urn, whole
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.geography.spatial.urn import SINGLES, draw_singly, leap, live_urn, round_to_total
 
 # Parties run out and the unplaced votes shift fastest at the end of a district, so the last leaps are short.
 LAST_LEAPS = (0.35, 0.5, 0.65, 0.8, 0.92, 1.0, 1.0)
@@ -20,9 +22,9 @@ LAST_LEAPS = (0.35, 0.5, 0.65, 0.8, 0.92, 1.0, 1.0)
 
 def fill_by_polarization(
     key: PRNGKeyArray,
-    gamma: Float[Array, " district"],
-    sizes: Int[Array, " district"],
-    totals: Int[Array, " party"],
+    gamma: Float[Array, "district"],
+    sizes: Int[Array, "district"],
+    totals: Int[Array, "party"],
     *,
     doublings: int,
     batch: int,
@@ -46,13 +48,13 @@ def fill_by_polarization(
 
         votes = draw_singly(uniform[:singles].reshape(-1, batch), supply, gamma, wanted, parties)
         votes, _ = jax.lax.scan(advance, votes, (ends, uniform[singles:-1].reshape(len(ends), -1)))
-        row = whole(uniform[-1], votes, size, left)
+        row = round_to_total(uniform[-1], votes, size, left)
         return left - row, row
 
     return jax.lax.scan(fill_district, totals, (jax.random.split(key, len(sizes)), sizes, gamma))[1]
 
 
-def _leap_ends(size: Float[Array, ""], early_leaps: int, batch: int) -> Float[Array, " leap"]:
+def _leap_ends(size: Float[Array, ""], early_leaps: int, batch: int) -> Float[Array, "leap"]:
     """How many electors are placed after each leap: a geometric series, then `LAST_LEAPS`."""
     start = max(SINGLES // batch, 0.5) * batch
     span = jnp.log(jnp.maximum(size * LAST_LEAPS[0] / start, 1))

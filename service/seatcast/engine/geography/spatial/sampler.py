@@ -1,12 +1,13 @@
 """From drawn shares to votes by candidacy.
 
-Names that the model does not place (unpolled, local or tiny ones, and the others) keep their previous map,
-scaled to their drawn share. The model fills what they leave of each district.
+For each draw, with π the shares of a zone and n_s the size of district s:
+
+1. Names that the model does not place (unpolled, local or tiny ones, and the others) keep their previous map, scaled
+   to their share in π. That takes u_s votes of district s.
+2. The placed parties' totals v_k in each stratum are their previous votes, scaled to two margins: π in each zone, and
+   Σ (n_s − u_s) in each stratum.
+3. The urns fill a table V of whole votes, with Σ_k V_sk = n_s − u_s and Σ_s V_sk = v_k.
 """
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 
 import jax
 import jax.numpy as jnp
@@ -15,33 +16,32 @@ import numpy as np
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.geography.spatial.process import Process
-from seatcast.engine.geography.spatial.urn import TINY, whole
+from seatcast.engine.arrays.scaling import scale_shares
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
+from seatcast.engine.geography.spatial.process import UrnProcess
+from seatcast.engine.geography.spatial.urn import TINY, round_to_total
 from seatcast.engine.geography.tiers import Tiers
 from seatcast.engine.geography.zones import ZoneShares
 from seatcast.engine.resolved.stages import Votes
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 RAKING_ROUNDS = 100
 
 
 @pytree
-class Kept:
-    """The candidacies that keep their previous map. Arrays are by candidacy, and zero for all the rest."""
+class Unplaced:
+    """The candidacies that keep their previous map. Values are zero for all the rest."""
 
-    source: np.ndarray
+    source: Int[np.ndarray, "candidacy"]
     """The row of its share in the table of zones by names, flattened."""
-    free: np.ndarray
+    free: Float[np.ndarray, "candidacy"]
     """Its votes for each unit of that share, once those who hold their support are served."""
-    holding: np.ndarray
+    holding: Float[np.ndarray, "candidacy"]
     """Its votes for each unit of the share that goes to those who hold their support."""
-    zone: np.ndarray
-    held: np.ndarray
-    """By zone: their previous share, together."""
-    most_held: np.ndarray
-    """By zone: the largest part of the remainder that they may take."""
+    zone: Int[np.ndarray, "candidacy"]
+    held: Float[np.ndarray, "zone"]
+    """Their previous share, together."""
+    most_held: Float[np.ndarray, "zone"]
+    """The largest part of the remainder that they may take."""
 
     def votes(self, shares: Float[Array, "zone name draw"]) -> Float[Array, "candidacy draw"]:
         held = jnp.minimum(self.held[:, None], self.most_held[:, None] * shares[:, -1])
@@ -50,30 +50,28 @@ class Kept:
 
 
 @pytree
-class Pools:
-    """Turns the shares of the placed parties in each zone into whole votes for each cell."""
+class Strata:
+    """Turns the shares of the placed parties in each zone into whole votes for each stratum."""
 
-    source: np.ndarray
-    """By placed party: its row in the opinion."""
-    cell_of: np.ndarray
-    """By district."""
-    zone_of: np.ndarray
-    """By cell."""
-    start: Float[np.ndarray, "cell party"]
-    """Previous votes, which divide a party among the cells of one zone. Zero where it does not stand."""
+    source: Int[np.ndarray, "party"]
+    """Each placed party's row in the opinion."""
+    of_district: Int[np.ndarray, "district"]
+    zone: Int[np.ndarray, "stratum"]
+    previous: Float[np.ndarray, "stratum party"]
+    """Previous votes, which divide a party among the strata of one zone. Zero where it does not stand."""
     raked: bool = static()
-    """Whether any zone has several cells."""
+    """Whether any zone has several strata."""
 
     @property
-    def contested(self) -> Array:
-        """By district: whether any placed party stands there."""
-        return jnp.asarray(self.start).any(1)[self.cell_of]
+    def contested(self) -> Bool[Array, "district"]:
+        """Whether any placed party stands there."""
+        return jnp.asarray(self.previous).any(1)[self.of_district]
 
     def set_aside(
-        self, wanted: Float[Array, " district"], size: Int[Array, " district"], offset: Float[Array, ""]
-    ) -> Int[Array, " district"]:
+        self, wanted: Float[Array, "district"], size: Int[Array, "district"], offset: Float[Array, ""]
+    ) -> Int[Array, "district"]:
         """Whole votes for the names that are not placed. What a district cannot hold moves within its zone."""
-        zone, most = jnp.asarray(self.zone_of)[self.cell_of], size * self.contested
+        zone, most = jnp.asarray(self.zone)[self.of_district], size * self.contested
 
         def in_zone(values: Array) -> Array:
             return jax.ops.segment_sum(values, zone, len(size) + 1)[zone]
@@ -83,56 +81,55 @@ class Pools:
         slack = jnp.where(excess > 0, most - fitting, fitting)
         taken = fitting + slack * jnp.clip(excess / jnp.maximum(in_zone(slack), TINY), -1, 1)
         total = jnp.minimum(jnp.round(taken.sum()).astype(np.int32), most.sum())
-        return whole(offset, taken, total, most) + size - most
+        return round_to_total(offset, taken, total, most) + size - most
 
     def totals(
-        self, shares: Float[Array, "zone name"], room: Int[Array, " district"], offset: Float[Array, ""]
-    ) -> Int[Array, "cell party"]:
-        sizes = jax.ops.segment_sum(room, self.cell_of, len(self.zone_of))
-        wanted = shares[:, self.source] + 1e-20
+        self, shares: Float[Array, "zone name"], room: Int[Array, "district"], offset: Float[Array, ""]
+    ) -> Int[Array, "stratum party"]:
+        sizes = jax.ops.segment_sum(room, self.of_district, len(self.zone))[:, None]
+        target, stands = shares[:, self.source][self.zone], self.previous > 0
 
-        def fill_cells(votes: Array) -> Array:
-            return votes / jnp.maximum(votes.sum(1, keepdims=True), 1e-30) * sizes[:, None]
+        def in_zone(split: Array) -> Array:
+            return jax.ops.segment_sum(split * sizes, self.zone, len(shares))[self.zone]
 
-        def rake(_: int, votes: Array) -> Array:
-            summed = jax.ops.segment_sum(votes, self.zone_of, len(wanted))
-            return fill_cells(votes / jnp.maximum(summed, TINY)[self.zone_of] * wanted[self.zone_of])
-
+        # A stratum where no party stands has no room either, so any split will do there.
+        split = jnp.where(
+            stands.any(1, keepdims=True), self.previous if self.raked else (target + 1e-20) * stands, 1
+        )
+        split /= split.sum(1, keepdims=True)
         if self.raked:
-            votes = jax.lax.fori_loop(0, RAKING_ROUNDS, rake, fill_cells(jnp.asarray(self.start)))
-        else:
-            votes = fill_cells(wanted[self.zone_of] * (self.start > 0))
-        most = sizes[:, None] * (self.start > 0)
-        return jax.vmap(whole, (None, 0, 0, 0))(offset, votes, sizes, most)
+            split = jax.lax.fori_loop(
+                0, RAKING_ROUNDS, lambda _, now: scale_shares(now, target, in_zone, 1), split
+            )
+        return jax.vmap(round_to_total, (None, 0, 0, 0))(offset, split * sizes, sizes[:, 0], sizes * stands)
 
 
 @pytree
 class SpatialSampler:
     zones: ZoneShares
-    outside: Float[np.ndarray, " name"]
+    outside: Float[np.ndarray, "name"]
     """The shares in districts that the opinion does not cover."""
-    kept: Kept
-    pools: Pools
-    process: Process
+    unplaced: Unplaced
+    strata: Strata
+    process: UrnProcess
     parameters: Float[np.ndarray, "set parameter"]
     """Each draw takes one row, at random."""
-    size: np.ndarray
-    """By district."""
+    size: Int[np.ndarray, "district"]
     districts: Contests
-    column: np.ndarray
-    """By candidacy: the placed party or group whose votes it shares."""
-    part: np.ndarray
-    """By candidacy: its part of those, or zero if it is not placed."""
-    weight: np.ndarray
-    """By candidacy: how much a vote counts in the national share."""
-    polled: np.ndarray
-    """By name on the ballot: the row of the opinion that is its very share, or -1."""
+    column: Int[np.ndarray, "candidacy"]
+    """The placed party or group whose votes it shares."""
+    part: Float[np.ndarray, "candidacy"]
+    """Its part of those, or zero if it is not placed."""
+    weight: Float[np.ndarray, "candidacy"]
+    """How much a vote counts in the national share."""
+    polled: Int[np.ndarray, "party"]
+    """The row of the opinion that is its very share, or -1."""
     tiers: Tiers
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         table_key, tier_key = jax.random.split(key)
-        tables, kept = jax.lax.optimization_barrier(self.tables(table_key, shares))
-        lists = kept + self.part[:, None] * tables[:, self.districts.contest, self.column].T
+        tables, unplaced = jax.lax.optimization_barrier(self.tables(table_key, shares))
+        lists = unplaced + self.part[:, None] * tables[:, self.districts.contest, self.column].T
         totals = jax.ops.segment_sum(lists * self.weight[:, None], self.districts.party, len(self.polled))
         national = jnp.where(self.polled[:, None] < 0, totals / totals.sum(0), shares[0][self.polled])
         return self.tiers.draw(tier_key, national, lists)
@@ -147,19 +144,21 @@ class SpatialSampler:
         outside = jnp.broadcast_to(self.outside[:, None], shares.shape[1:])
         shares = jnp.concatenate([self.zones.draw(shares), outside[None]])
 
-        kept = self.kept.votes(shares)
-        wanted = jax.ops.segment_sum(kept, self.districts.contest, len(self.size))
-        taken = jax.vmap(self.pools.set_aside, (1, None, 0), 1)(
+        unplaced = self.unplaced.votes(shares)
+        wanted = jax.ops.segment_sum(unplaced, self.districts.contest, len(self.size))
+        taken = jax.vmap(self.strata.set_aside, (1, None, 0), 1)(
             wanted, jnp.asarray(self.size), district_offset
         )
         # Where no party is placed, those who stand fill the district. Elsewhere a surplus goes to the others.
         scale = taken / jnp.maximum(wanted, 1e-20)
-        scale = jnp.where(self.pools.contested[:, None], jnp.minimum(scale, 1), scale)
+        scale = jnp.where(self.strata.contested[:, None], jnp.minimum(scale, 1), scale)
         is_others = self.districts.real & (self.districts.party == len(self.polled) - 1)
         surplus = jnp.maximum(taken - scale * wanted, 0)
-        kept = kept * scale[self.districts.contest] + is_others[:, None] * surplus[self.districts.contest]
+        unplaced = (
+            unplaced * scale[self.districts.contest] + is_others[:, None] * surplus[self.districts.contest]
+        )
 
         room = self.size - taken.T
-        totals = jax.vmap(self.pools.totals, (2, 0, 0))(shares, room, party_offset)
+        totals = jax.vmap(self.strata.totals, (2, 0, 0))(shares, room, party_offset)
         parameters = jnp.asarray(self.parameters)[(which * len(self.parameters)).astype(np.int32)]
-        return self.process.draw(process_key, parameters, room, totals), kept
+        return self.process.draw(process_key, parameters, room, totals), unplaced

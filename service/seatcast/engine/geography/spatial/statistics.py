@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float, Num
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -26,8 +28,8 @@ class Statistics:
     """The SD of the parties' shares within each district, in rising order."""
 
 
-def summarise(tables: np.ndarray) -> np.ndarray:
-    """From votes by draw, district and party to a vector for each draw. Empty districts count for nothing."""
+def summarise(tables: Num[np.ndarray, "draw district party"]) -> Float[np.ndarray, "draw statistic"]:
+    """Empty districts count for nothing."""
     # NumPy is slow to reduce a short last axis, so the parties go first.
     votes = np.ascontiguousarray(np.moveaxis(tables, 2, 0), float)
     sizes = votes.sum(0)
@@ -44,13 +46,15 @@ def summarise(tables: np.ndarray) -> np.ndarray:
     return np.vstack([*seats, *mean_and_sd(shares), *mean_and_sd(shares.max(0)), within.T]).T
 
 
-def distance(vectors: np.ndarray, other: np.ndarray, parties: int) -> np.ndarray:
+def distance(
+    vectors: Float[np.ndarray, "*draw statistic"], other: Float[np.ndarray, "... statistic"], parties: int
+) -> Float[np.ndarray, "*draw"]:
     """The districts' values count together as much as any one of the others."""
     squares = (vectors - other) ** 2
     return np.sqrt(squares[..., : 3 * parties + 2].sum(-1) + squares[..., 3 * parties + 2 :].mean(-1))
 
 
-def features(vectors: np.ndarray, parties: int) -> np.ndarray:
+def features(vectors: Float[np.ndarray, "draw statistic"], parties: int) -> Float[np.ndarray, "draw feature"]:
     """The statistics for a regression.
 
     Spreads grow as powers of the parameters, so they enter as logarithms. The parties' mean shares are all but
@@ -61,7 +65,7 @@ def features(vectors: np.ndarray, parties: int) -> np.ndarray:
     return np.hstack([seats, winner, within.mean(-1, keepdims=True), np.log(spreads + 1e-5)])
 
 
-def describe(vector: np.ndarray, names: Sequence[str]) -> Statistics:
+def describe(vector: Float[np.ndarray, "statistic"], names: Sequence[str]) -> Statistics:
     seats, means, sds, winner, winner_sd, within = _split(vector, len(names))
 
     def by_party(values: np.ndarray) -> dict[str, float]:

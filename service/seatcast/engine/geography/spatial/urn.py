@@ -1,20 +1,23 @@
-"""The urn behind all three models, and how to leap through it.
+"""The Pólya urn behind all three models, and how to leap through it.
 
-Each new ball copies the colour of one already there with probability `pull`, and otherwise takes a colour
-from outside. The expected colours are linear in the present ones, so the mean and variance of any number of
-draws are known in closed form. A leap draws from a distribution with those moments, whatever its length.
+An urn holds b_k balls of colour k, and B in all. A new ball copies one of them with probability p, the `pull`, and
+otherwise takes its colour from a distribution o, the `outside`:
+
+    P(k) = p · b_k / B + (1 − p) · o_k
+
+That is linear in the balls, so the moments of the next L are known in closed form. With g = (1 + L / B)^p − 1,
+
+    mean_k ≈ L · (c · b_k / B + (1 − c) · o_k),   c = g · B / L
+
+and the variance is 1 + g times that of independent balls. A leap draws from a distribution with those moments, at a
+cost that does not depend on L.
 """
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int
+from seatcast.engine.arrays.shapes import Array, Float, Int
 
 TINY = 1e-12
 SINGLES = 32
@@ -23,7 +26,7 @@ SINGLES = 32
 _FEW = 1.3
 
 
-def normalised(weights: Float[Array, " colour"]) -> Float[Array, " colour"]:
+def normalised(weights: Float[Array, "colour"]) -> Float[Array, "colour"]:
     return weights / jnp.maximum(weights.sum(), TINY)
 
 
@@ -32,11 +35,11 @@ def as_normal(uniform: Float[Array, "..."]) -> Float[Array, "..."]:
 
 
 def live_urn(
-    counts: Float[Array, " party"],
-    left: Float[Array, " party"],
+    counts: Float[Array, "party"],
+    left: Float[Array, "party"],
     pull: Float[Array, ""],
     parties: Int[Array, ""],
-) -> tuple[Float[Array, " party"], Float[Array, " party"], Float[Array, ""]]:
+) -> tuple[Float[Array, "party"], Float[Array, "party"], Float[Array, ""]]:
     """The balls, the outside and the pull of an urn of parties, each of which starts with one ball.
 
     A party with no votes `left` drops out, and takes its part of the pull with it.
@@ -48,11 +51,11 @@ def live_urn(
 
 def draw_singly(
     uniform: Float[Array, "round batch"],
-    supply: Float[Array, " colour"],
+    supply: Float[Array, "colour"],
     pull: Float[Array, ""],
     most: Float[Array, ""],
     colours: Int[Array, ""],
-) -> Float[Array, " colour"]:
+) -> Float[Array, "colour"]:
     """The first balls, at `most` so many, in an urn that starts with one of each colour.
 
     The outside is what is left of `supply`. Counts are kept as running sums, so that a draw is one comparison.
@@ -78,13 +81,13 @@ def draw_singly(
 
 
 def leap(
-    uniform: Float[Array, " colour"],
-    balls: Float[Array, " colour"],
-    outside: Float[Array, " colour"],
+    uniform: Float[Array, "colour"],
+    balls: Float[Array, "colour"],
+    outside: Float[Array, "colour"],
     pull: Float[Array, ""],
     length: Float[Array, ""],
     batch: int = 1,
-) -> Float[Array, " colour"]:
+) -> Float[Array, "colour"]:
     """The colours of the next `length` balls, drawn `batch` at a time. `outside` adds up to 1."""
     length = jnp.maximum(length, 1e-3)
     step = jnp.minimum(batch, length)
@@ -97,11 +100,11 @@ def leap(
 
 
 def _scattered(
-    uniform: Float[Array, " colour"],
-    expected: Float[Array, " colour"],
+    uniform: Float[Array, "colour"],
+    expected: Float[Array, "colour"],
     balls: Float[Array, ""],
     clump: Float[Array, ""],
-) -> Float[Array, " colour"]:
+) -> Float[Array, "colour"]:
     """The shares among `balls` whose variance is `clump` times that of independent ones.
 
     Each count has the mean and variance of a negative binomial, and needs no loop: a squared normal where
@@ -122,12 +125,12 @@ def _scattered(
     return normalised(expected * (jnp.where(shape < _FEW, few, many) + 1e-6))
 
 
-def whole(
+def round_to_total(
     offset: Float[Array, ""],
-    counts: Float[Array, " colour"],
+    counts: Float[Array, "colour"],
     total: Int[Array, ""],
-    room: Int[Array, " colour"],
-) -> Int[Array, " colour"]:
+    room: Int[Array, "colour"],
+) -> Int[Array, "colour"]:
     """Whole numbers near `counts` that add up to `total` exactly, with none above its `room`.
 
     A uniform `offset` makes the rounding fair. Sums are of integers, as float32 fails above 2^24.

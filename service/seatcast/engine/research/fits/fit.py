@@ -1,24 +1,23 @@
 """Fits one model to an election's result, or all three to compare them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
-from seatcast.engine.arrays.estimates import estimate_rows
-from seatcast.engine.geography.spatial.country import warn_of_shares
-from seatcast.engine.geography.spatial.parameters import SAMPLE_SIZE, Space, family, parameter_names
-from seatcast.engine.geography.spatial.process import BLOCK, Kind, lay_process
-from seatcast.engine.geography.spatial.statistics import describe, distance
+from seatcast.engine.arrays.estimates import Estimate, estimate_rows
+from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.geography.spatial.parameters import SAMPLE_SIZE, PriorTransform, parameter_names, stem
+from seatcast.engine.geography.spatial.placement import warn_of_shares
+from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepare_process
+from seatcast.engine.geography.spatial.statistics import Statistics, describe, distance
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Found, Plan
+from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Inference, MethodSettings
 from seatcast.engine.research.fits.observed import Observed
-from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
-from seatcast.engine.research.fits.posterior import find_posterior
-from seatcast.engine.research.fits.results import Comparison, Contender, Fit, Parameter, Simulated
-from seatcast.engine.research.fits.search import FINALISTS, RERUNS, Search
+from seatcast.engine.research.fits.options import FitOptions, Fitting, Method, Model
+from seatcast.engine.research.fits.posterior import FINALISTS, RERUNS, ReferenceTable, find_posterior
 from seatcast.engine.research.fits.simulator import Simulator
 
 CHECKS = (4 * BLOCK, BLOCK, BLOCK)
@@ -30,22 +29,83 @@ UNUSUAL = 0.01
 FEW_DRAWS = 20
 
 
+@dataclass(frozen=True)
+class Parameter(Estimate):
+    map: float
+    """The mode of the kept draws; for `bisection` and `network`, the regression's estimate."""
+    opt: float
+    """The value whose simulations come nearest to the result."""
+    identified: bool
+    """False where the result leaves more than half of the prior's range open."""
+    prior: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class SimulatedStatistics(Statistics):
+    distance: float
+    """The mean distance of these simulations from the result."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    geography: SpatialType
+    batch: int
+    method: Method
+    seed: int
+    parties: tuple[str, ...]
+    """The parties and groups that the model places."""
+    parameters: dict[str, Parameter | dict[str, Parameter]]
+    """`gamma`; or `alpha` and `beta`; or `eta`, by party."""
+    observed: Statistics
+    simulated: SimulatedStatistics
+    """With parameters drawn from the fit, as a forecast draws them."""
+    simulated_map: SimulatedStatistics
+    simulated_opt: SimulatedStatistics
+    p_as_unusual: float
+    """The share of the fitted model's elections that lie as far from its average one as the result does."""
+    simulations: int
+    effective_draws: int
+    """How many independent draws the intervals rest on."""
+    warnings: tuple[Notice, ...]
+
+
+@dataclass(frozen=True)
+class Contender:
+    geography: SpatialType
+    probability: float
+    """Its share of the nearest simulations from the three priors: the chance that it made the result, if one did."""
+    distance: float
+    """That of `fit.simulated`."""
+    fit: Fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    best: SpatialType
+    """The model whose fitted simulations come nearest."""
+    observed: Statistics
+    models: list[Contender]
+    """The nearest first."""
+
+
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FitAndSample:
     report: Fit
     sample: dict[str, Any]
     """The columns of the table that a forecast draws its parameters from."""
-    prior_distances: np.ndarray
+    prior_distances: Float[np.ndarray, "point"]
 
 
 def fit_model(
     observed: Observed, options: FitOptions, progress: Progress = no_progress, crew: Crew = ALONE
-) -> Fitted:
+) -> FitAndSample:
     kind, batch = options.geography.type, options.geography.batch
-    space = Space(parameter_names(kind, observed.names), options.priors)
+    space = PriorTransform(parameter_names(kind, observed.names), options.priors)
     budget = options.budget(len(space.names), observed.votes.size)
-    plan = Plan(budget, options.keep, options.tolerance, options.regression, options.unit_covariance(space))
-    process = lay_process(kind, observed.sizes, observed.cell_of, batch)
+    settings = MethodSettings(
+        budget, options.keep, options.tolerance, options.regression, options.unit_covariance(space)
+    )
+    process = prepare_process(kind, observed.sizes, observed.stratum, batch)
     simulator = Simulator(process, observed.sizes, observed.totals)
     seeds = np.random.default_rng([options.seed, 1])
     done, in_all = 0, budget + FINALISTS * RERUNS + sum(CHECKS)
@@ -55,26 +115,26 @@ def fit_model(
         part = part_of(progress, done / in_all, (done := done + len(points)) / in_all)
         return simulator.statistics(space.values(points), int(seeds.integers(2**32)), part, crew)
 
-    search = Search(simulate, observed.statistics, len(observed.names), len(space.names), options.seed)
+    table = ReferenceTable(simulate, observed.statistics, len(observed.names), len(space.names), options.seed)
     with one_blas_thread():
-        found = METHODS[options.method](search, plan)
+        found = METHODS[options.method](table, settings)
         # Whatever the method, what the result can tell is judged by the sharpest posterior at hand.
-        low, high = find_posterior(search).quantiles(0.05, 0.95)
+        low, high = find_posterior(table).quantiles(0.05, 0.95)
     identified = high - low < 0.9 * IDENTIFIED_WIDTH
-    sample = found.posterior.sample(search.rng, SAMPLE_SIZE)
+    sample = found.posterior.sample(table.rng, SAMPLE_SIZE)
     points = [
         np.resize(each, (count, len(low)))
         for each, count in zip((sample, found.map, found.opt), CHECKS, strict=True)
     ]
     checks = np.split(simulate(np.concatenate(points)), np.cumsum(CHECKS)[:-1])
     average, at_map, at_opt = (
-        Simulated(
-            **vars(describe(runs.mean(0), observed.names)), distance=float(search.distance(runs).mean())
+        SimulatedStatistics(
+            **vars(describe(runs.mean(0), observed.names)), distance=float(table.distance(runs).mean())
         )
         for runs in checks
     )
-    spread = distance(checks[0], checks[0].mean(0), search.parties)
-    p_as_unusual = float((spread >= search.distance(checks[0].mean(0))).mean())
+    spread = distance(checks[0], checks[0].mean(0), table.parties)
+    p_as_unusual = float((spread >= table.distance(checks[0].mean(0))).mean())
     report = Fit(
         geography=kind,
         batch=batch,
@@ -89,23 +149,27 @@ def fit_model(
         p_as_unusual=p_as_unusual,
         simulations=done,
         effective_draws=round(found.posterior.effective),
-        warnings=_warn(space, found, identified, p_as_unusual)
+        warnings=_warn(kind, space, found, identified, p_as_unusual)
         + warn_of_shares(np.array(observed.district_size)),
     )
     columns = dict(zip(space.names, space.values(sample).T, strict=True))
     columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}
-    return Fitted(report, columns, search.distances[: search.explored])
+    return FitAndSample(report, columns, table.distances[: table.explored])
 
 
 def check_fit(observed: Observed, options: FitOptions) -> None:
     """Refuse at once what `fit_model` would."""
-    space = Space(parameter_names(options.geography.type, observed.names), options.priors)
+    space = PriorTransform(parameter_names(options.geography.type, observed.names), options.priors)
     options.budget(len(space.names), observed.votes.size)
     options.unit_covariance(space)
 
 
 def each_model(options: Fitting) -> list[FitOptions]:
-    return [FitOptions(**vars(options), geography=Model(type=kind)) for kind in get_args(Kind)]
+    shared = FitOptions(**vars(options))
+    return [
+        replace(shared, geography=Model(type=kind), priors=options.priors.of(kind))
+        for kind in get_args(SpatialType)
+    ]
 
 
 def compare_models(
@@ -126,25 +190,32 @@ def compare_models(
     return Comparison(best=contenders[0].geography, observed=fits[0].report.observed, models=contenders)
 
 
-def _parameters(space: Space, sample: np.ndarray, found: Found, identified: np.ndarray) -> dict[str, Any]:
+def _parameters(
+    space: PriorTransform, sample: np.ndarray, found: Inference, identified: np.ndarray
+) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
     modes, best = space.values(found.map).tolist(), space.values(found.opt).tolist()
     for at, (name, estimate) in enumerate(
         zip(space.names, estimate_rows(space.values(sample).T), strict=True)
     ):
-        prior = getattr(space.priors, family(name))
+        prior = getattr(space.priors, stem(name))
         parameter = Parameter(
             **vars(estimate), map=modes[at], opt=best[at], identified=bool(identified[at]), prior=prior
         )
-        if name == family(name):
+        if name == stem(name):
             parameters[name] = parameter
         else:
-            parameters.setdefault(family(name), {})[name.partition(".")[2]] = parameter
+            parameters.setdefault(stem(name), {})[name.partition(".")[2]] = parameter
     return parameters
 
 
-def _warn(space: Space, found: Found, identified: np.ndarray, p_as_unusual: float) -> tuple[Notice, ...]:
+def _warn(
+    kind: SpatialType, space: PriorTransform, found: Inference, identified: np.ndarray, p_as_unusual: float
+) -> tuple[Notice, ...]:
     warnings, names = [], np.array(space.names)
+    own = vars(space.priors.of(kind))
+    if unread := [name for name, bounds in vars(space.priors).items() if bounds != own[name]]:
+        warnings.append(notice("priors_not_read", parameters=unread, geography=kind))
     if not identified.all():
         warnings.append(notice("parameters_unidentified", parameters=names[~identified]))
     low, high = found.posterior.quantiles(0.05, 0.95)

@@ -1,14 +1,26 @@
-"""The ways to fit: a weighted sequential method, and Mitra's five."""
+"""The ways to fit: a weighted sequential method, and Mitra's five with their two regressions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.research.fits.options import Method, Regression
-from seatcast.engine.research.fits.posterior import Posterior, find_posterior, standardise
-from seatcast.engine.research.fits.regression import bisect, regress_by_network
-from seatcast.engine.research.fits.search import FINALISTS, Search
+from seatcast.engine.research.fits.posterior import (
+    FINALISTS,
+    Particles,
+    ReferenceTable,
+    find_posterior,
+    standardise,
+)
 
 ROUNDS = 4
 # A proposal is wider than the posterior, so that the tails get points and no weight grows large.
@@ -16,97 +28,165 @@ INFLATION = 3
 USUAL_KEEP, LEAST_KEPT = 0.02, 20
 SEEDS = 5
 EXPLOIT_SD = 0.05
+HALVINGS = 9
+HIDDEN = (33, 38)
+DROPOUT = 0.2
+STEPS, BATCH, LEARNING_RATE = 3000, 64, 5e-3
+Layers = list[tuple[Any, Any]]
 
 
 @dataclass(frozen=True)
-class Plan:
+class MethodSettings:
     """As `FitOptions`, settled for one election."""
 
     simulations: int
     keep: float | None = None
     tolerance: float | None = None
     regression: Regression | None = None
-    covariance: np.ndarray | None = None
+    covariance: Float[np.ndarray, "parameter parameter"] | None = None
     """Of the Gaussians around the seeds, in the unit cube."""
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    posterior: Posterior
-    map: np.ndarray
-    opt: np.ndarray
+class Inference:
+    posterior: Particles
+    map: Float[np.ndarray, "parameter"]
+    opt: Float[np.ndarray, "parameter"]
 
 
-def sequential(search: Search, plan: Plan) -> Found:
+def sequential(table: ReferenceTable, settings: MethodSettings) -> Inference:
     """Adaptive importance sampling: each round aims at the posterior so far, and all rounds are pooled."""
-    search.explore(plan.simulations // ROUNDS)
+    table.explore(settings.simulations // ROUNDS)
     for _ in range(ROUNDS - 1):
-        so_far = find_posterior(search)
+        so_far = find_posterior(table)
         covariance = INFLATION * so_far.covariance + 1e-6 * np.eye(len(so_far.mean))
-        search.exploit(so_far.mean[None], covariance, plan.simulations // ROUNDS)
-    posterior = find_posterior(search)
-    return Found(posterior, posterior.mode(), search.best_of(search.points[search.closest(FINALISTS)]))
+        table.exploit(so_far.mean[None], covariance, settings.simulations // ROUNDS)
+    posterior = find_posterior(table)
+    return Inference(posterior, posterior.mode(), table.best_of(table.points[table.closest(FINALISTS)]))
 
 
-def rejection(search: Search, plan: Plan) -> Found:
-    search.explore(plan.simulations)
-    return _accept(search, plan)
+def rejection(table: ReferenceTable, settings: MethodSettings) -> Inference:
+    table.explore(settings.simulations)
+    return _accept(table, settings)
 
 
-def explore_exploit(search: Search, plan: Plan) -> Found:
-    search.explore(plan.simulations // 2)
-    search.exploit(search.points[search.closest(SEEDS)], _covariance(search, plan), plan.simulations // 2)
-    return _accept(search, plan)
+def explore_exploit(table: ReferenceTable, settings: MethodSettings) -> Inference:
+    table.explore(settings.simulations // 2)
+    table.exploit(table.points[table.closest(SEEDS)], _covariance(table, settings), settings.simulations // 2)
+    return _accept(table, settings)
 
 
-def hybrid(search: Search, plan: Plan) -> Found:
+def hybrid(table: ReferenceTable, settings: MethodSettings) -> Inference:
     """The regression's estimate is the one seed. Its simulations refine it, and set the MAP and OPT."""
-    search.explore(plan.simulations * 3 // 4)
-    estimate = _regress(search, plan.regression or "network")
-    search.exploit(estimate[None], _covariance(search, plan), plan.simulations // 4)
-    start = search.explored if len(search.points) >= search.explored + LEAST_KEPT else 0
-    found = _accept(search, plan, start)
-    return Found(find_posterior(search), found.map, found.opt)
+    table.explore(settings.simulations * 3 // 4)
+    estimate = _regress(table, settings.regression or "network")
+    table.exploit(estimate[None], _covariance(table, settings), settings.simulations // 4)
+    start = table.explored if len(table.points) >= table.explored + LEAST_KEPT else 0
+    found = _accept(table, settings, start)
+    return Inference(find_posterior(table), found.map, found.opt)
 
 
-def _by_regression(regression: Regression) -> Callable[[Search, Plan], Found]:
-    def method(search: Search, plan: Plan) -> Found:
+def _by_regression(regression: Regression) -> Callable[[ReferenceTable, MethodSettings], Inference]:
+    def method(table: ReferenceTable, settings: MethodSettings) -> Inference:
         """A regression gives one point, the MAP. The spread around it is that of the training set's posterior."""
-        search.explore(plan.simulations)
-        estimate = _regress(search, regression)
-        around = estimate + EXPLOIT_SD / 2 * search.rng.standard_normal((FINALISTS - 1, len(estimate)))
-        best = search.best_of(np.vstack([estimate, around.clip(0, 1)]))
-        return Found(find_posterior(search).centred_on(estimate), estimate, best)
+        table.explore(settings.simulations)
+        estimate = _regress(table, regression)
+        around = estimate + EXPLOIT_SD / 2 * table.rng.standard_normal((FINALISTS - 1, len(estimate)))
+        best = table.best_of(np.vstack([estimate, around.clip(0, 1)]))
+        return Inference(find_posterior(table).centred_on(estimate), estimate, best)
 
     return method
 
 
-def _regress(search: Search, regression: Regression) -> np.ndarray:
-    features, target = standardise(search.features, search.target)
+def _regress(table: ReferenceTable, regression: Regression) -> np.ndarray:
+    features, target = standardise(table.features, table.target)
     if regression == "bisection":
-        return bisect(features, search.points, target)
-    return regress_by_network(features, search.points, target, int(search.rng.integers(2**32)))
+        return _bisect(features, table.points, target)
+    return _regress_by_network(features, table.points, target, int(table.rng.integers(2**32)))
 
 
-def _covariance(search: Search, plan: Plan) -> np.ndarray:
-    return EXPLOIT_SD**2 * np.eye(search.points.shape[1]) if plan.covariance is None else plan.covariance
-
-
-def _accept(search: Search, plan: Plan, start: int = 0) -> Found:
-    """Keep the nearest points. The MAP counts them alike, as the paper does; the intervals weigh them."""
-    distances = search.distances[start:]
-    near = (
-        (plan.keep or USUAL_KEEP) * len(distances)
-        if plan.tolerance is None
-        else (distances <= plan.tolerance).sum()
+def _covariance(table: ReferenceTable, settings: MethodSettings) -> np.ndarray:
+    return (
+        EXPLOIT_SD**2 * np.eye(table.points.shape[1]) if settings.covariance is None else settings.covariance
     )
-    rows = search.closest(max(round(near), LEAST_KEPT), start)
-    points = search.points[rows]
-    mode = Posterior(points, np.ones(len(rows))).mode()
-    return Found(Posterior(points, search.weights(rows)), mode, search.best_of(points))
 
 
-METHODS: dict[Method, Callable[[Search, Plan], Found]] = {
+def _accept(table: ReferenceTable, settings: MethodSettings, start: int = 0) -> Inference:
+    """Keep the nearest points. The MAP counts them alike, as the paper does; the intervals weigh them."""
+    distances = table.distances[start:]
+    near = (
+        (settings.keep or USUAL_KEEP) * len(distances)
+        if settings.tolerance is None
+        else (distances <= settings.tolerance).sum()
+    )
+    rows = table.closest(max(round(near), LEAST_KEPT), start)
+    points = table.points[rows]
+    mode = Particles(points, np.ones(len(rows))).mode()
+    return Inference(Particles(points, table.weights(rows)), mode, table.best_of(points))
+
+
+def _bisect(features: np.ndarray, points: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Halve each parameter's interval, keeping the side on which a logistic regression puts the target."""
+    from sklearn.linear_model import LogisticRegression
+
+    estimates = []
+    for values in points.T:
+        low, high = 0.0, 1.0
+        for _ in range(HALVINGS):
+            middle = (low + high) / 2
+            above = values > middle
+            if above.all() or not above.any():
+                is_above = above[0]
+            else:
+                classifier = LogisticRegression(solver="newton-cholesky").fit(features, above)
+                is_above = classifier.predict(target[None])[0]
+            low, high = (middle, high) if is_above else (low, middle)
+        estimates.append((low + high) / 2)
+    return np.array(estimates)
+
+
+def _regress_by_network(
+    features: np.ndarray, points: np.ndarray, target: np.ndarray, seed: int
+) -> np.ndarray:
+    """Two dense SELU layers with dropout, trained by Adam on squared error."""
+    rng = np.random.default_rng(seed)
+    widths = (features.shape[1], *HIDDEN, points.shape[1])
+    layers = [(rng.normal(0, ins**-0.5, (ins, outs)), np.zeros(outs)) for ins, outs in pairwise(widths)]
+    mean, scale = points.mean(0), points.std(0)
+    data = jax.tree.map(np.float32, (layers, features, (points - mean) / scale, target))
+    return (mean + scale * np.asarray(_trainer()(*data, np.uint32(seed)))).clip(0, 1)
+
+
+def _forward(layers: Layers, values: Any, key: Any = None) -> Any:
+    """With a key, units drop out."""
+    for depth, (weights, bias) in enumerate(layers[:-1]):
+        values = jax.nn.selu(values @ weights + bias)
+        if key is not None:
+            values *= (sampling.uniform(key[depth], values.shape) > DROPOUT) / (1 - DROPOUT)
+    return values @ layers[-1][0] + layers[-1][1]
+
+
+@cache
+def _trainer() -> Any:
+    from numpyro.optim import Adam
+
+    adam = Adam(lambda step: LEARNING_RATE * (1 - step / STEPS))
+
+    def estimate(layers: Layers, features: Any, points: Any, target: Any, seed: Any) -> Any:
+        def loss(layers: Layers, keys: Any) -> Any:
+            rows = (sampling.uniform(keys[-1], (BATCH,)) * len(points)).astype(np.int32)
+            return jnp.square(_forward(layers, features[rows], keys) - points[rows]).mean()
+
+        def learn(state: Any, keys: Any) -> tuple[Any, None]:
+            return adam.update(jax.grad(loss)(adam.get_params(state), keys), state), None
+
+        keys = jax.random.split(jax.random.key(seed), (STEPS, len(layers)))
+        return _forward(adam.get_params(jax.lax.scan(learn, adam.init(layers), keys)[0]), target)
+
+    return jax.jit(estimate, compiler_options=compiler_options(find_hardware().streams[0]))
+
+
+METHODS: dict[Method, Callable[[ReferenceTable, MethodSettings], Inference]] = {
     "sequential": sequential,
     "rejection": rejection,
     "explore-exploit": explore_exploit,

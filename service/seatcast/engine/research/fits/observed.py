@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial import country
+from seatcast.engine.geography.spatial import placement
 from seatcast.engine.geography.spatial.statistics import summarise
 from seatcast.engine.resolved.baseline import inherit
 
@@ -18,23 +19,21 @@ LEAST_DISTRICTS = 3
 class Observed:
     names: tuple[str, ...]
     """The parties and groups that the model places."""
-    votes: np.ndarray
-    """By district and name."""
-    cell_of: np.ndarray
-    """By district."""
+    votes: Int[np.ndarray, "district party"]
+    stratum: Int[np.ndarray, "district"]
     district_size: float
     """The mean of all valid votes, those of other names included."""
 
     @cached_property
-    def sizes(self) -> np.ndarray:
+    def sizes(self) -> Int[np.ndarray, "district"]:
         return self.votes.sum(1, dtype=np.int32)
 
     @cached_property
-    def totals(self) -> np.ndarray:
-        return country.sum_by(self.cell_of, self.votes)
+    def totals(self) -> Int[np.ndarray, "stratum party"]:
+        return placement.sum_by(self.stratum, self.votes)
 
     @cached_property
-    def statistics(self) -> np.ndarray:
+    def statistics(self) -> Float[np.ndarray, "statistic"]:
         return summarise(self.votes[None])[0]
 
 
@@ -48,12 +47,12 @@ def observe(election: Election) -> Observed:
             f"A fit needs the parties' `votes` in at least {LEAST_DISTRICTS} districts, and {has_votes.sum()} "
             "have them. Give the districts' result.",
         )
-    sizes = np.array([country.district_size(election, at) for at in np.flatnonzero(has_votes).tolist()])
-    country.check_total(sizes)
+    sizes = np.array([placement.district_size(election, at) for at in np.flatnonzero(has_votes).tolist()])
+    placement.check_total(sizes)
     valid = np.array([sum(district.votes.values()) for district in election.districts])[has_votes]
     # Votes given as shares are scaled to the district's electors.
     counts = votes[has_votes] * (sizes / valid)[:, None]
-    placed = country.choose_placed(election, names, counts.sum(0) / sizes.sum())
+    placed = placement.choose_placed(election, names, counts.sum(0) / sizes.sum())
     if len(placed) < 2:
         raise InvalidInput(
             "parties", "A fit needs two parties with votes that can win. Declare the main ones."
@@ -62,23 +61,23 @@ def observe(election: Election) -> Observed:
     stands = [
         np.any(
             [
-                country.reach(election, row, votes[:, at] > 0)
-                for row in country.members_of(election, names[at])
+                placement.contestable(election, row, votes[:, at] > 0)
+                for row in placement.members_of(election, names[at])
             ],
             0,
         )
         for at in placed
     ]
     filled = table.any(1)
-    cell_of = country.cut_cells(np.zeros(filled.sum()), np.transpose(stands)[has_votes][filled])
-    if np.bincount(cell_of).max() == 1:
+    stratum = placement.stratify(np.zeros(filled.sum(), int), np.transpose(stands)[has_votes][filled])
+    if np.bincount(stratum).max() == 1:
         raise InvalidInput(
             "parties", "No two districts have the same parties, so no votes can move. Declare fewer parties."
         )
-    return Observed(tuple(names[at] for at in placed), table[filled], cell_of, float(sizes.mean()))
+    return Observed(tuple(names[at] for at in placed), table[filled], stratum, float(sizes.mean()))
 
 
-def declared_votes(election: Election) -> tuple[list[str], np.ndarray]:
+def declared_votes(election: Election) -> tuple[list[str], Float[np.ndarray, "district name"]]:
     """The declared parties, with each group as one, and their votes by district and name."""
     group_of = {member: group for group, members in election.groups.items() for member in members}
     names = list(dict.fromkeys(group_of.get(party, party) for party in election.party_ids))

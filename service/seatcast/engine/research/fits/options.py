@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.options import Limits, Options, Seed, Shorthand
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial.country import MOST_PLACED
-from seatcast.engine.geography.spatial.parameters import Batch, Priors, Space
-from seatcast.engine.geography.spatial.process import Kind
+from seatcast.engine.geography.spatial.parameters import Batch, Priors, PriorTransform
+from seatcast.engine.geography.spatial.placement import MOST_PLACED
+from seatcast.engine.geography.spatial.process import SpatialType
 
 Regression = Literal["bisection", "network"]
 Method = Literal["sequential", "rejection", "explore-exploit", "bisection", "network", "hybrid"]
@@ -28,7 +29,7 @@ Row = Annotated[tuple[Annotated[float, Limits(ge=-100, le=100)], ...], Limits(ma
 
 @dataclass(frozen=True, kw_only=True)
 class Model(Options):
-    type: Kind
+    type: SpatialType
     batch: Batch = 1
     """For `polarization`: the electors who decide at once."""
 
@@ -77,7 +78,7 @@ class FitOptions(Fitting):
             )
         return simulations
 
-    def unit_covariance(self, space: Space) -> np.ndarray | None:
+    def unit_covariance(self, space: PriorTransform) -> Float[np.ndarray, "parameter parameter"] | None:
         if self.covariance is None:
             return None
         size = len(space.names)

@@ -1,28 +1,125 @@
-"""Weighted points as a posterior, and how to draw one from a search's simulations.
+"""Approximate Bayesian computation: a table of simulations, and the posterior that it gives.
 
-The paper's distance lets noisy seat counts drown the statistics that tell most. So nearness is measured
-between regression estimates of the parameters (Fearnhead and Prangle 2012), and what is left of the gap is
-regressed away (Beaumont, Zhang and Balding 2002).
+Parameters θ are points in the unit cube, on which the prior is uniform. Each row of the table holds a θ_i, drawn from
+the prior or from a Gaussian proposal, and the statistics s_i of one election simulated with it. The result has s.
+
+The paper's distance lets noisy seat counts drown the statistics that tell most. So nearness is measured between
+linear estimates m(s) of the parameters (Fearnhead and Prangle 2012), and what is left of the gap is regressed away on
+the probit scale (Beaumont, Zhang and Balding 2002):
+
+    d_i = m(s_i) − m(s),   w_i = (1 − |d_i|² / h²) · prior(θ_i) / proposals(θ_i),   θ*_i = Φ(Φ⁻¹(θ_i) − d_i · B)
+
+The nearest fifth of the rows are kept, h is their largest gap, and B is fitted to them by weighted least squares.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from seatcast.engine.research.fits.search import Search
+from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.geography.spatial.statistics import distance, features
 
 # The share of the simulations that each pass keeps: the regression is fitted again, nearer to the result.
 NEIGHBOURHOODS = (0.5, 0.2)
 RIDGE = 1e-3
 EDGE = 1e-4
 BINS = 10
+# Points drawn for each one wanted, of which those outside the cube are dropped.
+MOST_TRIES = 256
+# Whole vectors of statistics grow with the districts, so no more than this many are held.
+MOST_AT_ONCE = 4096
+# One simulation's distance is partly luck, so this many of the best are each run this many times more.
+FINALISTS, RERUNS = 16, 16
+
+
+@dataclass(frozen=True)
+class Proposal:
+    centre: Float[np.ndarray, "parameter"]
+    covariance: Float[np.ndarray, "parameter parameter"]
+    drawn: int
+    """Those that fell outside the cube included."""
+
+
+class ReferenceTable:
+    def __init__(
+        self,
+        simulate: Callable[[Float[np.ndarray, "point parameter"]], Float[np.ndarray, "point statistic"]],
+        observed: Float[np.ndarray, "statistic"],
+        parties: int,
+        dimensions: int,
+        seed: int,
+    ) -> None:
+        self.simulate, self.observed, self.parties = simulate, observed, parties
+        self.rng = np.random.default_rng(seed)
+        self.points = np.empty((0, dimensions))
+        self.distances = np.empty(0)
+        self.target = features(observed[None], parties)[0]
+        self.features = np.empty((0, len(self.target)))
+        self.explored = 0
+        """The first this many points come from the prior."""
+        self.proposals: list[Proposal] = []
+
+    def explore(self, count: int) -> None:
+        """Try points from the prior. Every method begins with this."""
+        self.explored += count
+        self._try(self.rng.random((count, self.points.shape[1])))
+
+    def exploit(
+        self,
+        centres: Float[np.ndarray, "centre parameter"],
+        covariance: Float[np.ndarray, "parameter parameter"],
+        count: int,
+    ) -> None:
+        """Try points from Gaussians around `centres`, drawn again where they fall outside the cube."""
+        wanted, found = max(count // len(centres), 1), []
+        for centre in centres:
+            inside, drawn = self.points[:0], 0
+            while len(inside) < wanted and drawn < MOST_TRIES * wanted:
+                points = self.rng.multivariate_normal(centre, covariance, wanted, method="cholesky")
+                fits = np.flatnonzero(((points > 0) & (points < 1)).all(1))[: wanted - len(inside)]
+                inside = np.concatenate([inside, points[fits]])
+                drawn += fits[-1] + 1 if len(inside) == wanted else wanted
+            self.proposals.append(Proposal(centre, covariance, int(drawn)))
+            found.append(inside)
+        self._try(np.concatenate(found))
+
+    def weights(self, rows: Int[np.ndarray, "point"]) -> Float[np.ndarray, "point"]:
+        """The prior's density over that of all proposals together. The prior is among them, which bounds it."""
+        from scipy.stats import multivariate_normal
+
+        points = self.points[rows]
+        density = (
+            one.drawn * multivariate_normal.pdf(points, one.centre, one.covariance) for one in self.proposals
+        )
+        return 1 / sum(density, np.full(len(rows), float(self.explored)))
+
+    def closest(self, count: int, start: int = 0) -> Int[np.ndarray, "point"]:
+        """The rows, from `start` on, of the points that came nearest to the result."""
+        return start + np.argsort(self.distances[start:], kind="stable")[:count]
+
+    def best_of(self, points: Float[np.ndarray, "point parameter"]) -> Float[np.ndarray, "parameter"]:
+        """The one among the first few points whose simulations come nearest on average."""
+        finalists = points[:FINALISTS]
+        reruns = self.distance(self.simulate(finalists.repeat(RERUNS, axis=0)))
+        return finalists[reruns.reshape(-1, RERUNS).mean(1).argmin()]
+
+    def distance(self, statistics: Float[np.ndarray, "*point statistic"]) -> Float[np.ndarray, "*point"]:
+        return distance(statistics, self.observed, self.parties)
+
+    def _try(self, points: np.ndarray) -> None:
+        self.points = np.concatenate([self.points, points])
+        for start in range(0, len(points), MOST_AT_ONCE):
+            statistics = self.simulate(points[start : start + MOST_AT_ONCE])
+            self.distances = np.concatenate([self.distances, self.distance(statistics)])
+            self.features = np.concatenate([self.features, features(statistics, self.parties)])
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
-    points: np.ndarray
-    weights: np.ndarray
+class Particles:
+    points: Float[np.ndarray, "point parameter"]
+    weights: Float[np.ndarray, "point"]
 
     @property
     def effective(self) -> float:
@@ -30,17 +127,17 @@ class Posterior:
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
 
     @property
-    def mean(self) -> np.ndarray:
+    def mean(self) -> Float[np.ndarray, "parameter"]:
         return np.average(self.points, axis=0, weights=self.weights)
 
     @property
-    def covariance(self) -> np.ndarray:
+    def covariance(self) -> Float[np.ndarray, "parameter parameter"]:
         return np.atleast_2d(np.cov(self.points.T, aweights=self.weights, ddof=0))
 
-    def quantiles(self, *levels: float) -> np.ndarray:
+    def quantiles(self, *levels: float) -> Float[np.ndarray, "level parameter"]:
         return np.quantile(self.points, levels, axis=0, weights=self.weights, method="inverted_cdf")
 
-    def mode(self) -> np.ndarray:
+    def mode(self) -> Float[np.ndarray, "parameter"]:
         """For each parameter, the middle of the fullest bin of a histogram of the central points."""
         modes = []
         for column, low, high in zip(self.points.T, *self.quantiles(0.005, 0.995), strict=True):
@@ -50,11 +147,11 @@ class Posterior:
             modes.append(edges[fullest : fullest + 2].mean())
         return np.clip(modes, 0, 1)
 
-    def centred_on(self, median: np.ndarray) -> "Posterior":
+    def centred_on(self, median: Float[np.ndarray, "parameter"]) -> "Particles":
         shift = _stretch(median) - _stretch(self.quantiles(0.5)[0])
-        return Posterior(ndtr(_stretch(self.points) + shift), self.weights)
+        return Particles(ndtr(_stretch(self.points) + shift), self.weights)
 
-    def sample(self, rng: np.random.Generator, count: int) -> np.ndarray:
+    def sample(self, rng: np.random.Generator, count: int) -> Float[np.ndarray, "point parameter"]:
         """Equally weighted points, by systematic resampling, in random order."""
         marks = (rng.random() + np.arange(count)) / count
         rows = np.searchsorted(self.weights.cumsum() / self.weights.sum(), marks).clip(
@@ -63,25 +160,27 @@ class Posterior:
         return rng.permutation(self.points[rows])
 
 
-def find_posterior(search: Search) -> Posterior:
-    rows = np.arange(len(search.points))
+def find_posterior(table: ReferenceTable) -> Particles:
+    rows = np.arange(len(table.points))
     for share in NEIGHBOURHOODS:
-        gaps = _gaps(search.features[rows], search.points[rows], search.target)
-        nearest = np.argsort((gaps**2).sum(1), kind="stable")[: round(share * len(search.points))]
+        gaps = _gaps(table.features[rows], table.points[rows], table.target)
+        nearest = np.argsort((gaps**2).sum(1), kind="stable")[: round(share * len(table.points))]
         rows, gaps = rows[nearest], gaps[nearest]
     squares = (gaps**2).sum(1)
-    weights = (1 - squares / (1.001 * squares.max() + 1e-30)) * search.weights(rows)
+    weights = (1 - squares / (1.001 * squares.max() + 1e-30)) * table.weights(rows)
     # A result beyond every simulation would carry the regression off with it.
     gaps -= np.clip(0, gaps.min(0), gaps.max(0))
-    stretched, root = _stretch(search.points[rows]), np.sqrt(weights / weights.sum())[:, None]
+    stretched, root = _stretch(table.points[rows]), np.sqrt(weights / weights.sum())[:, None]
     design = np.column_stack([np.ones(len(rows)), gaps]) * root
     slopes = np.linalg.solve(
         design.T @ design + RIDGE * np.diag(np.arange(design.shape[1]) > 0), design.T @ (stretched * root)
     )
-    return Posterior(ndtr(stretched - gaps @ slopes[1:]), weights)
+    return Particles(ndtr(stretched - gaps @ slopes[1:]), weights)
 
 
-def standardise(features: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def standardise(
+    features: Float[np.ndarray, "point feature"], target: Float[np.ndarray, "feature"]
+) -> tuple[Float[np.ndarray, "point feature"], Float[np.ndarray, "feature"]]:
     """Both in units of the simulations' SD, with the target held within their range."""
     mean, scale = features.mean(0), features.std(0) + 1e-6
     return (features - mean) / scale, (target.clip(features.min(0), features.max(0)) - mean) / scale

@@ -1,7 +1,5 @@
 """Simulates the observed election again, at many sets of parameters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache, partial
 from threading import Lock
@@ -13,8 +11,9 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
 from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.arrays.threads import map_in_threads
-from seatcast.engine.geography.spatial.process import BLOCK, Process
+from seatcast.engine.geography.spatial.process import BLOCK, UrnProcess
 from seatcast.engine.geography.spatial.statistics import summarise
 
 # Simulations × districts × parties that take about a second, which hides the cost of sending them.
@@ -24,15 +23,17 @@ _COMPILING = Lock()
 
 @dataclass(frozen=True, eq=False)
 class Simulator:
-    process: Process
-    sizes: np.ndarray
-    """By district."""
-    totals: np.ndarray
-    """By cell and party."""
+    process: UrnProcess
+    sizes: Int[np.ndarray, "district"]
+    totals: Int[np.ndarray, "stratum party"]
 
     def statistics(
-        self, parameters: np.ndarray, seed: int, progress: Progress = no_progress, crew: Crew = ALONE
-    ) -> np.ndarray:
+        self,
+        parameters: Float[np.ndarray, "draw parameter"],
+        seed: int,
+        progress: Progress = no_progress,
+        crew: Crew = ALONE,
+    ) -> Float[np.ndarray, "draw statistic"]:
         """One simulation for each row of `parameters`, whose numbers depend on the seed and the row alone."""
         blocks = -(-len(parameters) // BLOCK)
         padded = np.resize(parameters.astype(np.float32), (blocks, BLOCK, parameters.shape[1]))
@@ -43,8 +44,10 @@ class Simulator:
         parts = [partial(run_blocks, self, padded[shard], seed, int(shard[0])) for shard in shards]
         return np.concatenate((crew if len(parts) > 1 else ALONE).run(parts, progress))[: len(parameters)]
 
-    def tables(self, parameters: np.ndarray, seed: int, block: int = 0) -> np.ndarray:
-        """Votes by draw, district and party, for one block of parameters."""
+    def tables(
+        self, parameters: Float[np.ndarray, "draw parameter"], seed: int, block: int = 0
+    ) -> Int[np.ndarray, "draw district party"]:
+        """The votes for one block of parameters."""
         streams = find_hardware().streams
         device = streams[block % len(streams)]
         arguments = self.process, self.sizes, self.totals, parameters, np.uint32(seed), np.uint32(block)
@@ -55,8 +58,12 @@ class Simulator:
 
 
 def run_blocks(
-    simulator: Simulator, blocks: np.ndarray, seed: int, first: int, progress: Progress
-) -> np.ndarray:
+    simulator: Simulator,
+    blocks: Float[np.ndarray, "block lane parameter"],
+    seed: int,
+    first: int,
+    progress: Progress,
+) -> Float[np.ndarray, "draw statistic"]:
     def run(block: int) -> np.ndarray:
         return summarise(simulator.tables(blocks[block], seed, first + block))
 
@@ -65,7 +72,7 @@ def run_blocks(
 
 @cache
 def _kernel(device: Any) -> Any:
-    def tables(process: Process, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
+    def tables(process: UrnProcess, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
         sizes, totals = (jnp.broadcast_to(each, (BLOCK, *each.shape)) for each in (sizes, totals))
         return process.draw(jax.random.fold_in(jax.random.key(seed), block), parameters, sizes, totals)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.geography.spatial.parameters import Priors, Space, parameter_names
+from seatcast.engine.geography.spatial.parameters import Priors, PriorTransform, parameter_names
 from seatcast.engine.geography.spatial.statistics import summarise
 from seatcast.engine.research.fits.fit import fit_model
-from seatcast.engine.research.fits.methods import METHODS, Plan
+from seatcast.engine.research.fits.methods import METHODS, MethodSettings
 from seatcast.engine.research.fits.options import FitOptions
-from seatcast.engine.research.fits.search import Search
+from seatcast.engine.research.fits.posterior import ReferenceTable
 from tests.engine.geography.spatial.elections import as_observed, simulator, tables
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ LIMITS = {"polarization": 0.02, "concentration": 0.05, "community": 0.25}
 
 def true_elections(kind, count):
     """Points in the prior's unit cube, and an election for each."""
-    space, election = Space(parameter_names(kind, "ABC"), Priors()), simulator(kind, MILLION)
+    space, election = PriorTransform(parameter_names(kind, "ABC"), Priors()), simulator(kind, MILLION)
     points = np.random.default_rng(1).random((256, len(space.names)))
     runs = [
         tables(election, block, seed=100 + at) for at, block in enumerate(np.split(space.values(points), 4))
@@ -56,7 +56,9 @@ def test_each_method_recovers_the_parameters(kind, method):
         return known[key]
 
     found = [
-        METHODS[method](Search(simulate, statistics, 3, len(space.names), seed=0), Plan(1000))
+        METHODS[method](
+            ReferenceTable(simulate, statistics, 3, len(space.names), seed=0), MethodSettings(1000)
+        )
         for statistics in summarise(elections)
     ]
     low, high = np.array([one.posterior.quantiles(0.05, 0.95) for one in found]).swapaxes(0, 1)

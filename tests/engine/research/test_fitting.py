@@ -3,11 +3,11 @@ import pytest
 
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial.parameters import Priors
-from seatcast.engine.research.fits.fit import check_fit, compare_models, fit_model
-from seatcast.engine.research.fits.methods import METHODS, Plan
+from seatcast.engine.research.fits.fit import check_fit, compare_models, each_model, fit_model
+from seatcast.engine.research.fits.methods import METHODS, MethodSettings
 from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
-from seatcast.engine.research.fits.search import Search
+from seatcast.engine.research.fits.posterior import ReferenceTable
 from seatcast.platform.validation import validate
 from seatcast.wording import for_operator
 from tests.engine.geography.spatial.elections import (
@@ -50,7 +50,9 @@ def test_the_sequential_weights_undo_the_proposals():
         statistics[:, 0] = points[:, 0] + 0.05 * rng.standard_normal(len(points))
         return statistics
 
-    found = METHODS["sequential"](Search(simulate, np.array([0.4, *np.ones(6)]), 1, 2, seed=0), Plan(8000))
+    found = METHODS["sequential"](
+        ReferenceTable(simulate, np.array([0.4, *np.ones(6)]), 1, 2, seed=0), MethodSettings(8000)
+    )
     low, high = found.posterior.quantiles(0.05, 0.95)
     assert (low[0], high[0]) == pytest.approx((0.4 - 0.0822, 0.4 + 0.0822), abs=0.008)
     assert (low[1], high[1]) == pytest.approx((0.05, 0.95), abs=0.02)
@@ -71,6 +73,13 @@ def test_a_result_beyond_the_prior_is_flagged():
     assert 0.78 < fit.parameters["gamma"].mean <= 0.8
     assert fit.p_as_unusual == 0
     assert "Widen `priors`" in for_operator(fit.warnings)[0]
+
+
+def test_the_prior_of_another_model_is_said_to_change_nothing_except_in_a_comparison():
+    priors = Priors(eta=(0, 1))
+    fit = quick_fit(made_by("polarization", 0.87), priors=priors)
+    assert "`polarization` has no eta" in for_operator(fit.warnings)[0]
+    assert [model.priors for model in each_model(Fitting(priors=priors))] == [Priors(), Priors(), priors]
 
 
 def test_the_comparison_picks_the_model_that_made_the_result():

@@ -1,0 +1,271 @@
+"""Which parties a spatial model places and where they may go, worked out once on the host."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.declared.election import District, Election
+from seatcast.engine.declared.names import fold
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.geography.blocs import REGIONAL_COVERAGE, Blocs, most_held
+from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepare_process
+from seatcast.engine.geography.spatial.sampler import SpatialSampler, Strata, Unplaced
+from seatcast.engine.geography.spatial.urn import TINY
+from seatcast.engine.geography.support import area_districts, prepare
+from seatcast.engine.geography.tiers import lay_tiers
+from seatcast.engine.geography.zones import cut_zones
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.resolved.ballot import LARGEST_SHARES, Ballot, lay_out
+from seatcast.engine.resolved.baseline import Baseline, region_numbers, standing_districts
+from seatcast.engine.resolved.stages import Opinion, Spread
+
+# The share of a party in a district of its own regions where it had no votes, when votes must be divided.
+ENTRANT_SHARE = 1e-3
+COST = 40
+"""Of a candidacy's draw, against one under swing."""
+MOST_ELECTORS = 2 * 10**9
+MOST_PLACED = 16
+"""Parties that a model places. Its cost grows with their number."""
+# A party with less than this share of the nation, and of an average district, wins nowhere however it is packed.
+LEAST_NATIONAL, LEAST_OF_DISTRICT = 0.005, 0.2
+# A lone district holds all the votes, whatever its size.
+LONE_DISTRICT_SIZE = 10**6
+_NO_PARTY = re.compile(
+    r"(ind|indep|independent|independente|independiente)\.?( ?\d+)?|nota|none of the above"
+)
+
+
+def district_sizes(election: Election) -> Int[np.ndarray, "district"]:
+    sizes = np.array([district_size(election, position) for position in range(len(election.districts))])
+    check_total(sizes)
+    return sizes.astype(np.int32)
+
+
+def district_size(election: Election, position: int) -> int:
+    """The sum of a district's votes, else its electors. Votes given as shares yield to electors too."""
+    district = election.districts[position]
+    votes = _valid_votes(district)
+    are_shares = any(abs(votes / whole - 1) < 0.02 for whole in (1, 100))
+    size = round(district.electors if district.electors and (are_shares or not votes) else votes)
+    if len(election.districts) == 1 and size <= LARGEST_SHARES:
+        return LONE_DISTRICT_SIZE
+    if size < 2:
+        raise InvalidInput(
+            f"districts[{position}].electors",
+            f"A spatial model needs the size of {district.id}. Give its `votes` as counts, or its `electors`.",
+        )
+    return size
+
+
+def check_total(sizes: Int[np.ndarray, "district"]) -> None:
+    if sizes.sum() > MOST_ELECTORS:
+        raise InvalidInput(
+            "districts",
+            f"The districts hold {sizes.sum():,} votes. A spatial model takes at most {MOST_ELECTORS:,}.",
+        )
+
+
+def warn_of_shares(sizes: Num[np.ndarray, "..."]) -> tuple[Notice, ...]:
+    warning = notice("districts_of_100_voters")
+    return (warning,) if np.allclose(sizes, 100, atol=2) else ()
+
+
+def _valid_votes(district: District) -> float:
+    return sum(district.votes.values()) or sum(sum(one.votes.values()) for one in district.constituencies)
+
+
+def members_of(election: Election, name: str) -> list[int]:
+    """The rows of a group's parties, or of the one party."""
+    return [election.party_ids.index(party) for party in election.groups.get(name, (name,))]
+
+
+def choose_placed(
+    election: Election, names: Sequence[str], shares: Float[np.ndarray, "name"]
+) -> Int[np.ndarray, "placed"]:
+    """The positions of the parties and groups that the model places, in the order given.
+
+    Labels for independents and for none of the above are left out: placed, they would become a movement.
+    """
+    able = np.array([election.can_win(name) and not _NO_PARTY.fullmatch(fold(name)) for name in names], bool)
+    least = min(LEAST_NATIONAL, LEAST_OF_DISTRICT / len(election.districts))
+    eligible = np.flatnonzero(able & (shares >= least))
+    return np.sort(eligible[np.argsort(-shares[eligible], kind="stable")[:MOST_PLACED]])
+
+
+def contestable(
+    election: Election, row: int, present: Bool[np.ndarray, "district"]
+) -> Bool[np.ndarray, "district"]:
+    """Where a party may be placed. That is `stands_in`, else the regions where it is `present`."""
+    if (declared := standing_districts(election, row)) is not None:
+        return np.isin(np.arange(len(present)), list(declared))
+    region = region_numbers(election)
+    # Where no regions are named, a party that contested few districts has only those to call its own.
+    if not region.any() and present.mean() < REGIONAL_COVERAGE:
+        return present
+    return np.isin(region, region[present])
+
+
+def stratify(
+    zone: Int[np.ndarray, "district"], stands: Bool[np.ndarray, "district party"]
+) -> Int[np.ndarray, "district"]:
+    """A number that each district shares with those of the same zone where the same parties stand."""
+    return distinct_rows([zone, *stands.T.astype(int)])
+
+
+def sum_by(
+    group: Int[np.ndarray, "row"], values: Num[np.ndarray, "row *rest"]
+) -> Num[np.ndarray, "group *rest"]:
+    """The rows of `values` added up within each group."""
+    sums = np.zeros((group.max() + 1, *values.shape[1:]), values.dtype)
+    np.add.at(sums, group, values)
+    return sums
+
+
+def placed_rows(election: Election, opinion: Opinion) -> Int[np.ndarray, "placed"]:
+    """The rows of the opinion whose votes the model places."""
+    rows = choose_placed(election, opinion.names[:-1], opinion.mean[0, :-1])
+    if not len(rows):
+        raise InvalidInput("geography", "No party that can win has enough support to be placed. Use `swing`.")
+    return rows
+
+
+def place_parties(
+    election: Election,
+    opinion: Opinion,
+    kind: SpatialType,
+    batch: int,
+    parameters: Float[np.ndarray, "set parameter"],
+) -> Spread:
+    size, rows = district_sizes(election), placed_rows(election, opinion)
+    as_polled, blocs = prepare(election, opinion)
+    baseline = replace(as_polled, size=size.astype(float))
+    zones = cut_zones(election, opinion, baseline, blocs)
+
+    is_placed = np.isin(blocs.source, rows)
+    members = np.flatnonzero(is_placed).tolist()
+    columns = np.searchsorted(rows, blocs.source[members])
+    maps = {baseline.names[row]: _placed_map(election, baseline, row) for row in members}
+    together = sum_by(columns, np.array(list(maps.values()))).T
+    strata = _strata(rows, zones.of_district, together * size[:, None])
+
+    is_unplaced = ~is_placed[baseline.party]
+    tables = baseline.tables(baseline.share, is_unplaced)
+    for name, shares in maps.items():
+        for district in np.flatnonzero(shares):
+            tables[district][name] = shares[district] * size[district]
+    ballot = lay_out(election, tables, opinion.blank_ratio)
+    column, part = _divide_columns(ballot, maps, columns, together)
+
+    zone = zones.of_district[baseline.district]
+    previous = np.zeros((len(zones.size) + 1, len(opinion.names)))
+    np.add.at(previous, (zone, blocs.source[baseline.party]), baseline.share * baseline.weight)
+    # A survey frame sizes its areas itself, and the national shares stay the model's own.
+    weight = np.ones(len(size)) if opinion.weights is None else as_polled.size / size
+    as_drawn = {opinion.names[row]: row for row in rows if zones.national and not strata.raked}
+    sampler = SpatialSampler(
+        zones=zones.sampler,
+        outside=(previous[-1] / max(previous[-1].sum(), TINY)).astype(np.float32),
+        unplaced=_unplaced(ballot, baseline, blocs, zone, previous, is_unplaced),
+        strata=strata,
+        process=prepare_process(kind, size, strata.of_district, batch),
+        parameters=parameters.astype(np.float32),
+        size=size,
+        districts=ballot.districts,
+        column=column,
+        part=part,
+        weight=weight[ballot.districts.contest].astype(np.float32),
+        polled=np.array([as_drawn.get(name, -1) for name in ballot.names], np.int32),
+        tiers=lay_tiers(election, ballot),
+    )
+    warnings = blocs.warnings + warn_of_shares(size) + _warn(election, opinion, rows, strata.of_district)
+    return Spread(ballot=ballot, sampler=sampler, block=BLOCK, cost=COST, warnings=warnings)
+
+
+def _strata(
+    rows: Int[np.ndarray, "party"],
+    zone: Int[np.ndarray, "district"],
+    previous: Float[np.ndarray, "district party"],
+) -> Strata:
+    stratum = stratify(zone, previous > 0)
+    zone_of = zone[example_rows(stratum)]
+    return Strata(
+        source=rows.astype(np.int32),
+        of_district=stratum.astype(np.int32),
+        zone=zone_of.astype(np.int32),
+        previous=sum_by(stratum, previous).astype(np.float32),
+        raked=len(set(zone_of)) < len(zone_of),
+    )
+
+
+def _divide_columns(
+    ballot: Ballot, maps: dict[str, np.ndarray], columns: np.ndarray, together: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By candidacy: its column of the model's table, and its part of it. Only a group's members share one."""
+    candidacies = len(ballot.districts.party)
+    column, part = np.zeros(candidacies, np.int32), np.zeros(candidacies, np.float32)
+    for (name, shares), own in zip(maps.items(), columns, strict=True):
+        districts = np.flatnonzero(shares)
+        slots = [ballot.candidacies[district, name] for district in districts.tolist()]
+        column[slots], part[slots] = own, shares[districts] / together[districts, own]
+    return column, part
+
+
+def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
+    """By district: a party's previous share, above zero wherever it may be placed."""
+    shares = np.zeros(len(baseline.size))
+    shares[baseline.district[baseline.party == row]] = baseline.share[baseline.party == row]
+    return np.maximum(shares, ENTRANT_SHARE) * contestable(election, row, shares > 0)
+
+
+def _unplaced(
+    ballot: Ballot,
+    baseline: Baseline,
+    blocs: Blocs,
+    zone: np.ndarray,
+    previous: np.ndarray,
+    is_unplaced: np.ndarray,
+) -> Unplaced:
+    """`zone` and `is_unplaced` are by the baseline's candidacy, and `previous` holds votes by zone and name."""
+    votes, source, size = baseline.share * baseline.weight, blocs.source[baseline.party], previous.sum(1)
+    held = np.bincount(zone, votes * blocs.held, len(previous))
+    free = previous.copy()
+    free[:, -1] -= held
+    places = zip(baseline.district[is_unplaced].tolist(), baseline.party[is_unplaced].tolist(), strict=True)
+    slots = [ballot.candidacies[district, baseline.names[row]] for district, row in places]
+
+    def by_slot(values: np.ndarray, dtype: type) -> np.ndarray:
+        spread: np.ndarray = np.zeros(len(ballot.districts.party), dtype)
+        spread[slots] = values[is_unplaced]
+        return spread
+
+    return Unplaced(
+        source=by_slot(zone * previous.shape[1] + source, np.int32),
+        free=by_slot(~blocs.held * votes * size[zone] / free[zone, source].clip(TINY), np.float32),
+        holding=by_slot(blocs.held * votes * size[zone] / held[zone].clip(TINY), np.float32),
+        zone=by_slot(zone, np.int32),
+        held=(held / size.clip(TINY)).astype(np.float32),
+        most_held=most_held(held, free[:, -1]).astype(np.float32),
+    )
+
+
+def _warn(election: Election, opinion: Opinion, rows: np.ndarray, stratum: np.ndarray) -> tuple[Notice, ...]:
+    warnings = []
+    names, shares = opinion.names[:-1], opinion.mean[0]
+    left_out = [
+        row for row, name in enumerate(names) if row not in rows and shares[row] and election.can_win(name)
+    ]
+    if left_out:
+        warnings.append(
+            notice("parties_not_placed", parties=[names[row] for row in left_out], most=MOST_PLACED)
+        )
+    covered = set().union(*area_districts(election, opinion))
+    if outside := [d.region or d.id for at, d in enumerate(election.districts) if at not in covered]:
+        warnings.append(notice("unpolled_areas_keep_shares", areas=list(dict.fromkeys(outside))))
+    alone = np.bincount(stratum)[stratum] == 1
+    if len(alone) > 1 and alone.mean() > 0.5:
+        warnings.append(notice("districts_alone", districts=alone.sum()))
+    return tuple(warnings)
