@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.spatial.parameters import Priors
+from seatcast.engine.geography.spatial.parameters import Priors, PriorTransform
 from seatcast.engine.research.fits.fit import check_fit, compare_models, each_model, fit_model
-from seatcast.engine.research.fits.methods import METHODS, MethodSettings
+from seatcast.engine.research.fits.methods import METHODS
 from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
 from seatcast.engine.research.fits.posterior import ReferenceTable
@@ -51,7 +51,15 @@ def test_the_sequential_weights_undo_the_proposals():
         return statistics
 
     found = METHODS["sequential"](
-        ReferenceTable(simulate, np.array([0.4, *np.ones(6)]), 1, 2, seed=0), MethodSettings(8000)
+        ReferenceTable(
+            simulate,
+            np.array([0.4, *np.ones(6)]),
+            1,
+            PriorTransform(("alpha", "beta"), Priors()),
+            8000,
+            seed=0,
+        ),
+        FitOptions(),
     )
     low, high = found.posterior.quantiles(0.05, 0.95)
     assert (low[0], high[0]) == pytest.approx((0.4 - 0.0822, 0.4 + 0.0822), abs=0.008)

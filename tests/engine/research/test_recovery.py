@@ -6,7 +6,7 @@ import pytest
 from seatcast.engine.geography.spatial.parameters import Priors, PriorTransform, parameter_names
 from seatcast.engine.geography.spatial.statistics import summarise
 from seatcast.engine.research.fits.fit import fit_model
-from seatcast.engine.research.fits.methods import METHODS, MethodSettings
+from seatcast.engine.research.fits.methods import METHODS
 from seatcast.engine.research.fits.options import FitOptions
 from seatcast.engine.research.fits.posterior import ReferenceTable
 from tests.engine.geography.spatial.elections import as_observed, simulator, tables
@@ -56,9 +56,7 @@ def test_each_method_recovers_the_parameters(kind, method):
         return known[key]
 
     found = [
-        METHODS[method](
-            ReferenceTable(simulate, statistics, 3, len(space.names), seed=0), MethodSettings(1000)
-        )
+        METHODS[method](ReferenceTable(simulate, statistics, 3, space, 1000, seed=0), FitOptions())
         for statistics in summarise(elections)
     ]
     low, high = np.array([one.posterior.quantiles(0.05, 0.95) for one in found]).swapaxes(0, 1)

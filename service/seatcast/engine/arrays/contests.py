@@ -5,8 +5,6 @@ axis. Values by candidacy, with draws last, then split into slabs without a copy
 candidacies rather than contests × names.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -14,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.arrays.shapes import Array, Shaped
+from seatcast.engine.arrays.shapes import Array, Bool, Int, Shaped
 
 MOST_BUCKETS = 4
 # A further bucket lengthens compiling, so it must spare this share of the slots.
@@ -25,15 +23,15 @@ BUCKET_COST = 0.2
 class Contests:
     """Districts, or the constituencies of a mixed system."""
 
-    party: np.ndarray
-    """By candidacy: the row in `Ballot.names`. Padding belongs to the last row, the others."""
-    contest: np.ndarray
-    """By candidacy: the contest's position in the election."""
-    real: np.ndarray
-    """By candidacy: false for padding, whose votes must be zero."""
-    votes: np.ndarray
-    """By candidacy: the votes that the table was laid out from."""
-    order: np.ndarray
+    party: Int[np.ndarray, "candidacy"]
+    """The row in `Ballot.names`. Padding belongs to the last row, the others."""
+    contest: Int[np.ndarray, "candidacy"]
+    """The contest's position in the election."""
+    real: Bool[np.ndarray, "candidacy"]
+    """False for padding, whose votes must be zero."""
+    votes: Shaped[np.ndarray, "candidacy"]
+    """The votes that the table was laid out from."""
+    order: Int[np.ndarray, "contest"]
     """The contests' positions in the election, bucket after bucket."""
     shapes: tuple[tuple[int, int], ...] = static()
     """Each bucket's width and number of contests."""

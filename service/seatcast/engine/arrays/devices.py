@@ -1,6 +1,7 @@
 """The hardware that the kernels run on."""
 
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
@@ -54,6 +55,11 @@ def compiler_options(device: Any) -> dict[str, Any]:
         "small-while-loop-hoisting",
     )
     return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
+
+
+@cache
+def compiled(kernel: Callable[..., Any]) -> Callable[..., Any]:
+    return jax.jit(kernel, compiler_options=compiler_options(find_hardware().streams[0]))
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Int, Num
+
 QUANTILES = (0.5, 0.05, 0.95)
 
 
@@ -26,8 +28,7 @@ class SeatEstimate:
     """Entry `c` is the probability of exactly `c` seats."""
 
 
-def estimate_rows(draws: np.ndarray) -> list[Estimate]:
-    """An estimate for each row; draws are the last axis."""
+def estimate_rows(draws: Num[np.ndarray, "row draw"]) -> list[Estimate]:
     # NumPy sorts with vector instructions, which beats the selection behind `quantile`.
     ordered = np.sort(draws, axis=-1)
     positions = np.rint(np.multiply(QUANTILES, draws.shape[-1] - 1)).astype(int)
@@ -38,7 +39,7 @@ def estimate_rows(draws: np.ndarray) -> list[Estimate]:
     return [Estimate(*row) for row in table.tolist()]
 
 
-def estimate_seats(histogram: np.ndarray) -> SeatEstimate:
+def estimate_seats(histogram: Int[np.ndarray, "seats"]) -> SeatEstimate:
     draws = histogram.sum()
     median, low, high = np.searchsorted(histogram.cumsum(), np.multiply(QUANTILES, draws)).tolist()
     return SeatEstimate(

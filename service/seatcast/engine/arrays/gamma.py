@@ -4,8 +4,6 @@ The cube root of a gamma quantile is nearly linear in the normal quantile, so a 
 an error below 0.00001 in probability. Nothing is rejected, so a value costs one normal and no loop.
 """
 
-from __future__ import annotations
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -15,7 +13,7 @@ from scipy import special
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
-from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Num, PRNGKeyArray, Shaped
 
 DEGREE = 15
 # Just past the largest value that `sampling.normal` returns.
@@ -45,7 +43,7 @@ class Gamma:
         return sampling.evaluate([self.coefficients[power, ..., None] for power in range(DEGREE + 1)], normal)
 
 
-def prepare_gamma(shape: np.ndarray, scale: np.ndarray | float = 1) -> Gamma:
+def prepare_gamma(shape: Num[np.ndarray, "..."], scale: Shaped[np.ndarray, "..."] | float = 1) -> Gamma:
     """A sampler for positive shapes. A scale of 0 gives zeros."""
     small = shape < 1
     raised = (shape + small).ravel()

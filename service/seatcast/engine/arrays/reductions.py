@@ -3,8 +3,6 @@
 On a CPU, XLA's own reductions over that axis are several times slower, and ten times when work is fused into them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import reduce
 

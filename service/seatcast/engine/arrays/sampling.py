@@ -3,8 +3,6 @@
 JAX's own generator runs as a loop over whole arrays on a CPU, and its gamma sampler as a loop per value.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cache

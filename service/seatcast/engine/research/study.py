@@ -8,7 +8,6 @@ each draw of θ into seats. With y_l the seats that list l really won, a poll sc
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Annotated, Any
 
 import jax
@@ -18,7 +17,7 @@ from jax import lax
 
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.devices import compiled, find_hardware
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
 from seatcast.engine.arrays.pytrees import pytree, static
@@ -174,7 +173,9 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
             np.random.default_rng([options.seed, number]) if number % (options.random_samples + 1) else None
         )
         posterior = prepare_gamma(options.prior + _sample(election, ballot, size, random), table.real)
-        counts = np.asarray(_compiled()(kernel, posterior, np.uint32(options.seed), number, blocks))
+        counts = np.asarray(
+            compiled(_Kernel.histogram)(kernel, posterior, np.uint32(options.seed), number, blocks)
+        )
         marks = (counts[np.arange(len(truth)), truth] / (blocks * block), counts.argmax(axis=1) == truth)
         return np.array([np.bincount(table.contest, mark * scored) / np.maximum(lists, 1) for mark in marks])
 
@@ -187,11 +188,6 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
             for at, district in enumerate(election.districts)
         ],
     )
-
-
-@cache
-def _compiled() -> Any:
-    return jax.jit(_Kernel.histogram, compiler_options=compiler_options(find_hardware().streams[0]))
 
 
 def _sample(

@@ -14,7 +14,7 @@ from seatcast.engine.geography.spatial.placement import warn_of_shares
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepare_process
 from seatcast.engine.geography.spatial.statistics import Statistics, describe, distance
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Inference, MethodSettings
+from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Inference
 from seatcast.engine.research.fits.observed import Observed
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Method, Model
 from seatcast.engine.research.fits.posterior import FINALISTS, RERUNS, ReferenceTable, find_posterior
@@ -100,11 +100,8 @@ def fit_model(
     observed: Observed, options: FitOptions, progress: Progress = no_progress, crew: Crew = ALONE
 ) -> FitAndSample:
     kind, batch = options.geography.type, options.geography.batch
-    space = PriorTransform(parameter_names(kind, observed.names), options.priors)
-    budget = options.budget(len(space.names), observed.votes.size)
-    settings = MethodSettings(
-        budget, options.keep, options.tolerance, options.regression, options.unit_covariance(space)
-    )
+    prior = PriorTransform(parameter_names(kind, observed.names), options.priors)
+    budget = options.budget(len(prior.names), observed.votes.size)
     process = prepare_process(kind, observed.sizes, observed.stratum, batch)
     simulator = Simulator(process, observed.sizes, observed.totals)
     seeds = np.random.default_rng([options.seed, 1])
@@ -113,11 +110,11 @@ def fit_model(
     def simulate(points: np.ndarray) -> np.ndarray:
         nonlocal done
         part = part_of(progress, done / in_all, (done := done + len(points)) / in_all)
-        return simulator.statistics(space.values(points), int(seeds.integers(2**32)), part, crew)
+        return simulator.statistics(prior.values(points), int(seeds.integers(2**32)), part, crew)
 
-    table = ReferenceTable(simulate, observed.statistics, len(observed.names), len(space.names), options.seed)
+    table = ReferenceTable(simulate, observed.statistics, len(observed.names), prior, budget, options.seed)
     with one_blas_thread():
-        found = METHODS[options.method](table, settings)
+        found = METHODS[options.method](table, options)
         # Whatever the method, what the result can tell is judged by the sharpest posterior at hand.
         low, high = find_posterior(table).quantiles(0.05, 0.95)
     identified = high - low < 0.9 * IDENTIFIED_WIDTH
@@ -141,7 +138,7 @@ def fit_model(
         method=options.method,
         seed=options.seed,
         parties=observed.names,
-        parameters=_parameters(space, sample, found, identified),
+        parameters=_parameters(prior, sample, found, identified),
         observed=describe(observed.statistics, observed.names),
         simulated=average,
         simulated_map=at_map,
@@ -149,19 +146,19 @@ def fit_model(
         p_as_unusual=p_as_unusual,
         simulations=done,
         effective_draws=round(found.posterior.effective),
-        warnings=_warn(kind, space, found, identified, p_as_unusual)
+        warnings=_warn(kind, prior, found, identified, p_as_unusual)
         + warn_of_shares(np.array(observed.district_size)),
     )
-    columns = dict(zip(space.names, space.values(sample).T, strict=True))
+    columns = dict(zip(prior.names, prior.values(sample).T, strict=True))
     columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}
     return FitAndSample(report, columns, table.distances[: table.explored])
 
 
 def check_fit(observed: Observed, options: FitOptions) -> None:
     """Refuse at once what `fit_model` would."""
-    space = PriorTransform(parameter_names(options.geography.type, observed.names), options.priors)
-    options.budget(len(space.names), observed.votes.size)
-    options.unit_covariance(space)
+    prior = PriorTransform(parameter_names(options.geography.type, observed.names), options.priors)
+    options.budget(len(prior.names), observed.votes.size)
+    options.unit_covariance(prior)
 
 
 def each_model(options: Fitting) -> list[FitOptions]:
@@ -191,16 +188,15 @@ def compare_models(
 
 
 def _parameters(
-    space: PriorTransform, sample: np.ndarray, found: Inference, identified: np.ndarray
+    prior: PriorTransform, sample: np.ndarray, found: Inference, identified: np.ndarray
 ) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
-    modes, best = space.values(found.map).tolist(), space.values(found.opt).tolist()
-    for at, (name, estimate) in enumerate(
-        zip(space.names, estimate_rows(space.values(sample).T), strict=True)
-    ):
-        prior = getattr(space.priors, stem(name))
+    modes, best = prior.values(found.map).tolist(), prior.values(found.opt).tolist()
+    for at, estimate in enumerate(estimate_rows(prior.values(sample).T)):
+        name = prior.names[at]
+        bounds = getattr(prior.priors, stem(name))
         parameter = Parameter(
-            **vars(estimate), map=modes[at], opt=best[at], identified=bool(identified[at]), prior=prior
+            **vars(estimate), map=modes[at], opt=best[at], identified=bool(identified[at]), prior=bounds
         )
         if name == stem(name):
             parameters[name] = parameter
@@ -210,17 +206,17 @@ def _parameters(
 
 
 def _warn(
-    kind: SpatialType, space: PriorTransform, found: Inference, identified: np.ndarray, p_as_unusual: float
+    kind: SpatialType, prior: PriorTransform, found: Inference, identified: np.ndarray, p_as_unusual: float
 ) -> tuple[Notice, ...]:
-    warnings, names = [], np.array(space.names)
-    own = vars(space.priors.of(kind))
-    if unread := [name for name, bounds in vars(space.priors).items() if bounds != own[name]]:
+    warnings, names = [], np.array(prior.names)
+    own = vars(prior.priors.of(kind))
+    if unread := [name for name, bounds in vars(prior.priors).items() if bounds != own[name]]:
         warnings.append(notice("priors_not_read", parameters=unread, geography=kind))
     if not identified.all():
         warnings.append(notice("parameters_unidentified", parameters=names[~identified]))
     low, high = found.posterior.quantiles(0.05, 0.95)
-    can_rise = (space.bounds[1] < 1) | (names == "alpha")
-    can_fall = (space.bounds[0] > 0) | (names == "alpha")
+    can_rise = (prior.bounds[1] < 1) | (names == "alpha")
+    can_fall = (prior.bounds[0] > 0) | (names == "alpha")
     if (pressed := identified & (((low < NEAR_EDGE) & can_fall) | ((high > 1 - NEAR_EDGE) & can_rise))).any():
         warnings.append(notice("prior_too_narrow", parameters=names[pressed]))
     if p_as_unusual < UNUSUAL:

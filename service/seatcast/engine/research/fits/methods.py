@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.devices import compiled
 from seatcast.engine.arrays.shapes import Float
-from seatcast.engine.research.fits.options import Method, Regression
+from seatcast.engine.research.fits.options import EXPLOIT_SD, FitOptions, Method, Regression
 from seatcast.engine.research.fits.posterior import (
     FINALISTS,
     Particles,
@@ -27,24 +26,11 @@ ROUNDS = 4
 INFLATION = 3
 USUAL_KEEP, LEAST_KEPT = 0.02, 20
 SEEDS = 5
-EXPLOIT_SD = 0.05
 HALVINGS = 9
 HIDDEN = (33, 38)
 DROPOUT = 0.2
 STEPS, BATCH, LEARNING_RATE = 3000, 64, 5e-3
 Layers = list[tuple[Any, Any]]
-
-
-@dataclass(frozen=True)
-class MethodSettings:
-    """As `FitOptions`, settled for one election."""
-
-    simulations: int
-    keep: float | None = None
-    tolerance: float | None = None
-    regression: Regression | None = None
-    covariance: Float[np.ndarray, "parameter parameter"] | None = None
-    """Of the Gaussians around the seeds, in the unit cube."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,42 +40,42 @@ class Inference:
     opt: Float[np.ndarray, "parameter"]
 
 
-def sequential(table: ReferenceTable, settings: MethodSettings) -> Inference:
+def sequential(table: ReferenceTable, options: FitOptions) -> Inference:
     """Adaptive importance sampling: each round aims at the posterior so far, and all rounds are pooled."""
-    table.explore(settings.simulations // ROUNDS)
+    table.explore(table.budget // ROUNDS)
     for _ in range(ROUNDS - 1):
         so_far = find_posterior(table)
         covariance = INFLATION * so_far.covariance + 1e-6 * np.eye(len(so_far.mean))
-        table.exploit(so_far.mean[None], covariance, settings.simulations // ROUNDS)
+        table.exploit(so_far.mean[None], covariance, table.budget // ROUNDS)
     posterior = find_posterior(table)
     return Inference(posterior, posterior.mode(), table.best_of(table.points[table.closest(FINALISTS)]))
 
 
-def rejection(table: ReferenceTable, settings: MethodSettings) -> Inference:
-    table.explore(settings.simulations)
-    return _accept(table, settings)
+def rejection(table: ReferenceTable, options: FitOptions) -> Inference:
+    table.explore(table.budget)
+    return _accept(table, options)
 
 
-def explore_exploit(table: ReferenceTable, settings: MethodSettings) -> Inference:
-    table.explore(settings.simulations // 2)
-    table.exploit(table.points[table.closest(SEEDS)], _covariance(table, settings), settings.simulations // 2)
-    return _accept(table, settings)
+def explore_exploit(table: ReferenceTable, options: FitOptions) -> Inference:
+    table.explore(table.budget // 2)
+    table.exploit(table.points[table.closest(SEEDS)], options.unit_covariance(table.prior), table.budget // 2)
+    return _accept(table, options)
 
 
-def hybrid(table: ReferenceTable, settings: MethodSettings) -> Inference:
+def hybrid(table: ReferenceTable, options: FitOptions) -> Inference:
     """The regression's estimate is the one seed. Its simulations refine it, and set the MAP and OPT."""
-    table.explore(settings.simulations * 3 // 4)
-    estimate = _regress(table, settings.regression or "network")
-    table.exploit(estimate[None], _covariance(table, settings), settings.simulations // 4)
+    table.explore(table.budget * 3 // 4)
+    estimate = _regress(table, options.regression or "network")
+    table.exploit(estimate[None], options.unit_covariance(table.prior), table.budget // 4)
     start = table.explored if len(table.points) >= table.explored + LEAST_KEPT else 0
-    found = _accept(table, settings, start)
+    found = _accept(table, options, start)
     return Inference(find_posterior(table), found.map, found.opt)
 
 
-def _by_regression(regression: Regression) -> Callable[[ReferenceTable, MethodSettings], Inference]:
-    def method(table: ReferenceTable, settings: MethodSettings) -> Inference:
+def _by_regression(regression: Regression) -> Callable[[ReferenceTable, FitOptions], Inference]:
+    def method(table: ReferenceTable, options: FitOptions) -> Inference:
         """A regression gives one point, the MAP. The spread around it is that of the training set's posterior."""
-        table.explore(settings.simulations)
+        table.explore(table.budget)
         estimate = _regress(table, regression)
         around = estimate + EXPLOIT_SD / 2 * table.rng.standard_normal((FINALISTS - 1, len(estimate)))
         best = table.best_of(np.vstack([estimate, around.clip(0, 1)]))
@@ -105,19 +91,13 @@ def _regress(table: ReferenceTable, regression: Regression) -> np.ndarray:
     return _regress_by_network(features, table.points, target, int(table.rng.integers(2**32)))
 
 
-def _covariance(table: ReferenceTable, settings: MethodSettings) -> np.ndarray:
-    return (
-        EXPLOIT_SD**2 * np.eye(table.points.shape[1]) if settings.covariance is None else settings.covariance
-    )
-
-
-def _accept(table: ReferenceTable, settings: MethodSettings, start: int = 0) -> Inference:
+def _accept(table: ReferenceTable, options: FitOptions, start: int = 0) -> Inference:
     """Keep the nearest points. The MAP counts them alike, as the paper does; the intervals weigh them."""
     distances = table.distances[start:]
     near = (
-        (settings.keep or USUAL_KEEP) * len(distances)
-        if settings.tolerance is None
-        else (distances <= settings.tolerance).sum()
+        (options.keep or USUAL_KEEP) * len(distances)
+        if options.tolerance is None
+        else (distances <= options.tolerance).sum()
     )
     rows = table.closest(max(round(near), LEAST_KEPT), start)
     points = table.points[rows]
@@ -154,7 +134,7 @@ def _regress_by_network(
     layers = [(rng.normal(0, ins**-0.5, (ins, outs)), np.zeros(outs)) for ins, outs in pairwise(widths)]
     mean, scale = points.mean(0), points.std(0)
     data = jax.tree.map(np.float32, (layers, features, (points - mean) / scale, target))
-    return (mean + scale * np.asarray(_trainer()(*data, np.uint32(seed)))).clip(0, 1)
+    return (mean + scale * np.asarray(compiled(_train_and_predict)(*data, np.uint32(seed)))).clip(0, 1)
 
 
 def _forward(layers: Layers, values: Any, key: Any = None) -> Any:
@@ -166,27 +146,23 @@ def _forward(layers: Layers, values: Any, key: Any = None) -> Any:
     return values @ layers[-1][0] + layers[-1][1]
 
 
-@cache
-def _trainer() -> Any:
+def _train_and_predict(layers: Layers, features: Any, points: Any, target: Any, seed: Any) -> Any:
     from numpyro.optim import Adam
 
     adam = Adam(lambda step: LEARNING_RATE * (1 - step / STEPS))
 
-    def estimate(layers: Layers, features: Any, points: Any, target: Any, seed: Any) -> Any:
-        def loss(layers: Layers, keys: Any) -> Any:
-            rows = (sampling.uniform(keys[-1], (BATCH,)) * len(points)).astype(np.int32)
-            return jnp.square(_forward(layers, features[rows], keys) - points[rows]).mean()
+    def loss(layers: Layers, keys: Any) -> Any:
+        rows = (sampling.uniform(keys[-1], (BATCH,)) * len(points)).astype(np.int32)
+        return jnp.square(_forward(layers, features[rows], keys) - points[rows]).mean()
 
-        def learn(state: Any, keys: Any) -> tuple[Any, None]:
-            return adam.update(jax.grad(loss)(adam.get_params(state), keys), state), None
+    def learn(state: Any, keys: Any) -> tuple[Any, None]:
+        return adam.update(jax.grad(loss)(adam.get_params(state), keys), state), None
 
-        keys = jax.random.split(jax.random.key(seed), (STEPS, len(layers)))
-        return _forward(adam.get_params(jax.lax.scan(learn, adam.init(layers), keys)[0]), target)
-
-    return jax.jit(estimate, compiler_options=compiler_options(find_hardware().streams[0]))
+    keys = jax.random.split(jax.random.key(seed), (STEPS, len(layers)))
+    return _forward(adam.get_params(jax.lax.scan(learn, adam.init(layers), keys)[0]), target)
 
 
-METHODS: dict[Method, Callable[[ReferenceTable, MethodSettings], Inference]] = {
+METHODS: dict[Method, Callable[[ReferenceTable, FitOptions], Inference]] = {
     "sequential": sequential,
     "rejection": rejection,
     "explore-exploit": explore_exploit,

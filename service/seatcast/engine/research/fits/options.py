@@ -15,6 +15,7 @@ from seatcast.engine.geography.spatial.process import SpatialType
 Regression = Literal["bisection", "network"]
 Method = Literal["sequential", "rejection", "explore-exploit", "bisection", "network", "hybrid"]
 SIMULATIONS_PER_PARAMETER, MOST_USUAL_SIMULATIONS = 2048, 8192
+EXPLOIT_SD = 0.05
 MOST_WORK = 2 * 10**9
 """Simulations × districts × parties."""
 _ACCEPTING = ("rejection", "explore-exploit", "hybrid")
@@ -78,15 +79,15 @@ class FitOptions(Fitting):
             )
         return simulations
 
-    def unit_covariance(self, space: PriorTransform) -> Float[np.ndarray, "parameter parameter"] | None:
+    def unit_covariance(self, prior: PriorTransform) -> Float[np.ndarray, "parameter parameter"]:
+        size = len(prior.names)
         if self.covariance is None:
-            return None
-        size = len(space.names)
+            return EXPLOIT_SD**2 * np.eye(size)
         if [len(row) for row in self.covariance] != [size] * size:
             raise InvalidInput(
-                "covariance", f"Give a {size} by {size} matrix, in the order {', '.join(space.names)}."
+                "covariance", f"Give a {size} by {size} matrix, in the order {', '.join(prior.names)}."
             )
-        ranges = np.ptp(space.bounds, axis=0)
+        ranges = np.ptp(prior.bounds, axis=0)
         matrix = np.array(self.covariance) / np.outer(ranges, ranges)
         scales = np.linalg.eigvalsh(matrix)
         if not np.allclose(matrix, matrix.T) or scales[0] < 1e-8 * max(scales[-1], 1e-4):

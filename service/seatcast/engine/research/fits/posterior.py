@@ -19,6 +19,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.geography.spatial.parameters import PriorTransform
 from seatcast.engine.geography.spatial.statistics import distance, features
 
 # The share of the simulations that each pass keeps: the regression is fitted again, nearer to the result.
@@ -32,12 +33,14 @@ MOST_TRIES = 256
 MOST_AT_ONCE = 4096
 # One simulation's distance is partly luck, so this many of the best are each run this many times more.
 FINALISTS, RERUNS = 16, 16
+Points = Float[np.ndarray, "point parameter"]
+Covariance = Float[np.ndarray, "parameter parameter"]
 
 
 @dataclass(frozen=True)
 class Proposal:
     centre: Float[np.ndarray, "parameter"]
-    covariance: Float[np.ndarray, "parameter parameter"]
+    covariance: Covariance
     drawn: int
     """Those that fell outside the cube included."""
 
@@ -45,15 +48,17 @@ class Proposal:
 class ReferenceTable:
     def __init__(
         self,
-        simulate: Callable[[Float[np.ndarray, "point parameter"]], Float[np.ndarray, "point statistic"]],
+        simulate: Callable[[Points], Float[np.ndarray, "point statistic"]],
         observed: Float[np.ndarray, "statistic"],
         parties: int,
-        dimensions: int,
+        prior: PriorTransform,
+        budget: int,
         seed: int,
     ) -> None:
         self.simulate, self.observed, self.parties = simulate, observed, parties
+        self.prior, self.budget = prior, budget
         self.rng = np.random.default_rng(seed)
-        self.points = np.empty((0, dimensions))
+        self.points = np.empty((0, len(prior.names)))
         self.distances = np.empty(0)
         self.target = features(observed[None], parties)[0]
         self.features = np.empty((0, len(self.target)))
@@ -69,7 +74,7 @@ class ReferenceTable:
     def exploit(
         self,
         centres: Float[np.ndarray, "centre parameter"],
-        covariance: Float[np.ndarray, "parameter parameter"],
+        covariance: Covariance,
         count: int,
     ) -> None:
         """Try points from Gaussians around `centres`, drawn again where they fall outside the cube."""
@@ -99,7 +104,7 @@ class ReferenceTable:
         """The rows, from `start` on, of the points that came nearest to the result."""
         return start + np.argsort(self.distances[start:], kind="stable")[:count]
 
-    def best_of(self, points: Float[np.ndarray, "point parameter"]) -> Float[np.ndarray, "parameter"]:
+    def best_of(self, points: Points) -> Float[np.ndarray, "parameter"]:
         """The one among the first few points whose simulations come nearest on average."""
         finalists = points[:FINALISTS]
         reruns = self.distance(self.simulate(finalists.repeat(RERUNS, axis=0)))
@@ -118,7 +123,7 @@ class ReferenceTable:
 
 @dataclass(frozen=True, eq=False)
 class Particles:
-    points: Float[np.ndarray, "point parameter"]
+    points: Points
     weights: Float[np.ndarray, "point"]
 
     @property
@@ -131,7 +136,7 @@ class Particles:
         return np.average(self.points, axis=0, weights=self.weights)
 
     @property
-    def covariance(self) -> Float[np.ndarray, "parameter parameter"]:
+    def covariance(self) -> Covariance:
         return np.atleast_2d(np.cov(self.points.T, aweights=self.weights, ddof=0))
 
     def quantiles(self, *levels: float) -> Float[np.ndarray, "level parameter"]:
@@ -151,7 +156,7 @@ class Particles:
         shift = _stretch(median) - _stretch(self.quantiles(0.5)[0])
         return Particles(ndtr(_stretch(self.points) + shift), self.weights)
 
-    def sample(self, rng: np.random.Generator, count: int) -> Float[np.ndarray, "point parameter"]:
+    def sample(self, rng: np.random.Generator, count: int) -> Points:
         """Equally weighted points, by systematic resampling, in random order."""
         marks = (rng.random() + np.arange(count)) / count
         rows = np.searchsorted(self.weights.cumsum() / self.weights.sum(), marks).clip(

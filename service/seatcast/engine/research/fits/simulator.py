@@ -1,7 +1,7 @@
 """Simulates the observed election again, at many sets of parameters."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
-from seatcast.engine.arrays.devices import compiler_options, find_hardware
+from seatcast.engine.arrays.devices import compiled, find_hardware
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.geography.spatial.process import BLOCK, UrnProcess
@@ -53,7 +53,7 @@ class Simulator:
         arguments = self.process, self.sizes, self.totals, parameters, np.uint32(seed), np.uint32(block)
         # The call returns once it has compiled, so threads share one compilation and still run side by side.
         with _COMPILING:
-            tables = _kernel(device)(*jax.device_put(arguments, device))
+            tables = compiled(_tables)(*jax.device_put(arguments, device))
         return np.asarray(tables)
 
 
@@ -70,10 +70,6 @@ def run_blocks(
     return np.concatenate(map_in_threads(run, range(len(blocks)), progress, len(find_hardware().streams)))
 
 
-@cache
-def _kernel(device: Any) -> Any:
-    def tables(process: UrnProcess, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
-        sizes, totals = (jnp.broadcast_to(each, (BLOCK, *each.shape)) for each in (sizes, totals))
-        return process.draw(jax.random.fold_in(jax.random.key(seed), block), parameters, sizes, totals)
-
-    return jax.jit(tables, compiler_options=compiler_options(device))
+def _tables(process: UrnProcess, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
+    sizes, totals = (jnp.broadcast_to(each, (BLOCK, *each.shape)) for each in (sizes, totals))
+    return process.draw(jax.random.fold_in(jax.random.key(seed), block), parameters, sizes, totals)
