@@ -65,6 +65,12 @@ class Case:
     def true_percent(self, least: float = DECLARED_PERCENT) -> dict[str, float]:
         return {party: p for party, p in self.result.percent.items() if p >= least and party != "Other"}
 
+    def for_backtest(self) -> dict:
+        """Its date is nominal, as no poll is read."""
+        percent = self.true_percent()
+        election = self.election(list(percent)) | {"name": self.name, "date": f"{self.name[-4:]}-06-01"}
+        return {"election": election, "percent": percent, "votes": self.result.votes, "country": self.country}
+
     def election(self, parties: list[str], earlier: bool = True) -> dict:
         previous = read_result(self.previous)
         older = read_result(self.earlier).votes if self.earlier and earlier else {}

@@ -10,9 +10,6 @@ from dataclasses import asdict
 
 from benchmarks.past_seats import CASES, DATA, read_rows, seat_error
 from benchmarks.swing_accuracy import fit_settings
-from seatcast.engine.arrays.crew import no_progress
-from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.research.backtest import history, training
 from seatcast.features.backtests.folders import read_history
 from seatcast.features.backtests.request import BacktestRequest, take_snapshot
 from tests.official import official
@@ -78,12 +75,9 @@ def polled_election(name: str) -> tuple[dict, dict[str, int]]:
 
 
 def held_out_trends(names: tuple[str, ...]) -> dict[str, dict]:
-    past = take_snapshot(BacktestRequest(elections=read_history(DATA / "polls")), None).history
-    trainer = training.General(history.replay(past, training.HORIZONS), Settings(), no_progress)
-    folds = {one.election.name: fold for one, fold in zip(past, history.folds(past), strict=True)}
-    return {
-        name: {"type": "trend", "settings": asdict(trainer.settings(without=folds[name]))} for name in names
-    }
+    request = BacktestRequest(elections=read_history(DATA / "polls"), refit="general", horizons=(1,))
+    without = take_snapshot(request, None).run().fitted_without
+    return {name: {"type": "trend", "settings": asdict(without[name.rpartition("-")[0]])} for name in names}
 
 
 def held_out_swing(name: str) -> dict:

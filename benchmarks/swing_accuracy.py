@@ -3,44 +3,22 @@
 python -m benchmarks.swing_accuracy
 """
 
-import datetime
 import itertools
 import tempfile
 from dataclasses import asdict, replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
 from benchmarks.past_seats import CASES, SERIES, Case, seat_error
-from seatcast.engine.declared.election import Election
+from seatcast.engine.arrays.crew import no_progress
 from seatcast.engine.geography.swing.model import Swing
-from seatcast.engine.geography.swing.settings import Settings
-from seatcast.engine.geography.swing.terrain import read_terrain
-from seatcast.engine.geography.swing.volatility import Change, measure_change
-from seatcast.engine.opinion.fixed import Fixed
-from seatcast.engine.resolved.baseline import read_baseline
-from seatcast.engine.resolved.stages import Inputs, Opinion
+from seatcast.features.backtests.request import BacktestRequest, take_snapshot
 from seatcast.platform.validation import validate
 from tests.running import Service
 
-POWERS = ("gain_power", "loss_power")
-# Powers for gains and losses: proportional, halfway, additive, and additive gains with gentler losses.
-FORMS = ((0.1, 0.1), (0.5, 0.5), (1, 1), (1, 0.1), (1, 0.5))
 DRAWS = 2000
-LOGIT_SCALE = 0.8
 BANDS = (0, 0.01, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1.001)
-
-
-@cache
-def measured(case: Case) -> Change:
-    after = validate(Election, Case(case.country, case.name, case.name, case.previous).election(["none"]))
-    baseline = read_baseline(after)
-    return measure_change(after, baseline, read_terrain(after, baseline))
-
-
-def by_country(countries: list[str], figure) -> float:
-    """The mean of a figure, with each country counting once however many elections it has."""
-    return np.mean([np.mean([figure(c) for c in CASES.values() if c.country == name]) for name in countries])
 
 
 def brier(case: Case, districts: list[dict]) -> float:
@@ -54,61 +32,15 @@ def brier(case: Case, districts: list[dict]) -> float:
 
 
 @cache
-def given_true_vote(case: Case) -> tuple[Inputs, Opinion]:
-    percent = case.true_percent()
-    inputs = Inputs(election=validate(Election, case.election(list(percent))), as_of=datetime.date.max)
-    return inputs, Fixed(percent=percent).fit(inputs)
+def refit():
+    request = {"elections": [case.for_backtest() for case in CASES.values()], "true_vote": True}
+    history = take_snapshot(validate(BacktestRequest, request), None).history
+    folded = [(replace(past, fold=[*SERIES].index(past.country)), past.true_vote()) for past in history]
+    return Swing().refit(folded, True, no_progress)
 
 
-def quick_brier(case: Case, settings: Settings) -> float:
-    """With logit odds from the expected shares, which spares compiling a simulation for each form."""
-    inputs, opinion = given_true_vote(case)
-    ballot = Swing(settings=settings).fit(inputs, opinion).ballot
-    table, winners = (
-        ballot.districts,
-        np.array([case.result.winners[d.id] for d in inputs.election.districts]),
-    )
-    roots = np.sqrt(table.votes / np.bincount(table.contest, table.votes)[table.contest])
-    odds = np.exp(roots / (LOGIT_SCALE * settings.district)) * ballot.can_win[table.party]
-    odds /= np.bincount(table.contest, odds)[table.contest]
-    won = np.array(ballot.names)[table.party] == winners[table.contest]
-    return float(1 + (odds**2 - 2 * odds * won).sum() / len(winners))
-
-
-@cache
-def fit_settings(without: str | None = None) -> Settings:
-    """Error sizes as measured between results, and the form by its Brier score."""
-    countries = [name for name in SERIES if name != without]
-
-    changes = [measured(case) for case in CASES.values() if case.country != without]
-
-    def usual(size: str) -> float:
-        readings = [c.region_readings if size == "region" else c.district_readings for c in changes]
-        return round(
-            float(np.exp(np.average(np.log([getattr(c, size) for c in changes]), weights=readings))), 3
-        )
-
-    # One election gives only a few readings of these, which are often near zero, so their squares are averaged.
-    few = {
-        size: round(
-            float(
-                np.sqrt(
-                    np.average(
-                        [getattr(c, size) ** 2 for c in changes],
-                        weights=[c.district_readings for c in changes],
-                    )
-                )
-            ),
-            3,
-        )
-        for size in ("tilt", "holder")
-    }
-    sized = Settings(district=usual("district"), region=usual("region"), **few)
-    forms = [replace(sized, gain_power=gain, loss_power=loss) for gain, loss in FORMS]
-    # The forms score so alike that the single best is a matter of chance, so each election's best is averaged.
-    best = cache(lambda case: min(forms, key=partial(quick_brier, case)))
-    gain, loss = (round(by_country(countries, lambda case, p=p: getattr(best(case), p)), 2) for p in POWERS)
-    return replace(sized, gain_power=float(gain), loss_power=float(loss))
+def fit_settings(without: str | None = None):
+    return refit()(without and [*SERIES].index(without))[0]
 
 
 def run(api, case: Case, least: float | None = None, **options) -> dict:

@@ -21,11 +21,10 @@ from benchmarks.harness import best_seconds, report
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.polls import Poll
-from seatcast.engine.opinion.trend import noise, pooling
+from seatcast.engine.opinion.trend import pooling
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.opinion.trend.readings import read
-from seatcast.engine.opinion.trend.scale import to_angle, to_share
-from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.opinion.trend.polls import read_polling
+from seatcast.engine.opinion.trend.settings import TrendSettings, to_angle, to_share
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.platform.validation import validate
 from tests.running import Service
@@ -92,13 +91,13 @@ def walk_with_house_effects(angles, knot, house, noise_sd, step_sd, lean_sd):
 
 
 def time_nuts(polls):
-    readings, settings = read(as_inputs(polls)).readings, Settings()
+    readings, settings = read_polling(as_inputs(polls)).table, TrendSettings()
     days = np.arange(readings.day.min(), readings.day.max() + 1)
     angles = to_angle(readings.shares)
     variances = (
-        noise.poll_variances(readings, settings),
+        pooling.poll_variances(readings, settings),
         pooling.daily_steps(days, settings, DAY.toordinal()),
-        noise.lean_variances(readings, settings),
+        pooling.house_variances(readings, settings),
     )
     data = (angles, readings.day - days[0], readings.pollster, *map(np.sqrt, variances))
     start = {"level": np.tile(angles.mean(0), (len(days), 1)), "lean": np.zeros((POLLSTERS, angles.shape[1]))}

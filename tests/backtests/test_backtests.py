@@ -1,13 +1,17 @@
 import csv
 import json
+from collections import Counter
 
 import pytest
 from typer.testing import CliRunner
 
 from seatcast.features.backtests.commands import commands
-from tests.engine.backtest.histories import past_election
+from tests import made_up_survey
+from tests.engine.backtest.histories import past_by_district, past_election
+from tests.surveys.test_survey_forecasts import CELLS, upload
 
 PAST = past_election(0)
+BY_DISTRICT = past_by_district(0)
 
 
 def test_a_stored_elections_refit_can_be_passed_to_the_model(api):
@@ -33,6 +37,44 @@ def test_a_backtest_scores_what_a_forecast_would_have_said(sqlite_api):
     assert sum(row["weight"] for row in forecast["poll_weights"]) == pytest.approx(1)
 
 
+def test_seats_are_scored_as_a_forecasts_are_and_stored_results_stay_hidden(sqlite_api):
+    api, votes = sqlite_api, BY_DISTRICT["votes"]
+    id = api.put_election(BY_DISTRICT["election"], BY_DISTRICT["polls"])
+    winners = {district: max(table, key=table.get) for district, table in votes.items()}
+    actual = {"winners": winners, "seats": Counter(winners.values())}
+    forecast = api.forecast(id, as_of="1950-06-01", draws=500, seed=3)
+    scores = api.post(f"/v1/forecasts/{forecast['id']}/scores", json=actual).json()
+
+    rows = [
+        f"{district},{party},{count:.0f}" for district in votes for party, count in votes[district].items()
+    ]
+    api.expect(
+        200, api.put(f"/v1/elections/{id}/results", content="\n".join(["district,party,votes", *rows]))
+    )
+    request = {"elections": [{"election": id, "votes": votes}], "horizons": [0], "draws": 500, "seed": 3}
+    result = api.run("/v1/backtests", request)
+    [replayed] = result["forecasts"]
+    assert replayed["winners"] == scores["winners"]
+    assert replayed["seats"]["total_error"] == pytest.approx(scores["seats"]["total_error"])
+    assert result["horizons"][0]["brier"] == scores["brier"] > 0.05
+    assert result["horizons"][0]["parties"] == 3
+
+
+def test_a_survey_model_is_backtested_on_a_stored_elections_tables(sqlite_api):
+    declared = made_up_survey.election(CELLS, date="2027-09-26")
+    id = upload(sqlite_api, declared, survey=made_up_survey.interview(CELLS).assign(date="2027-09-16"))
+    left = made_up_survey.shares(CELLS)
+    areas = [{"id": area, "percent": {"Left": share, "Right": 100 - share}} for area, share in left.items()]
+    past = {"election": id, "percent": {"Left": left.mean()}, "areas": areas}
+    request = {"elections": [past], "model": "multilevel", "horizons": [10, 11], "draws": 500}
+    result = sqlite_api.run("/v1/backtests", request)
+    [row] = result["horizons"]
+    assert (row["horizon"], row["baseline"], result["crps_gain"]) == (10, None, None)
+    assert row["model"]["mae"] < 3
+    assert result["forecasts"][0]["areas"]["mae"] < 3
+    assert "11 days" in result["warnings"][0]
+
+
 @pytest.mark.parametrize(
     ("request_", "named"),
     [
@@ -47,6 +89,14 @@ def test_a_backtest_scores_what_a_forecast_would_have_said(sqlite_api):
         ({"elections": [PAST], "refit": "general"}, "refit"),
         ({"elections": [PAST], "horizons": [-1]}, "horizons[0]"),
         ({"elections": [PAST], "horizons": [500]}, "horizons"),
+        ({"elections": [PAST | {"percent": None}]}, "Give the result"),
+        ({"elections": [PAST], "model": "dirichlet", "settings": {"drift": 3}}, "settings"),
+        ({"elections": [PAST], "geography": "polarization"}, "geography"),
+        ({"elections": [PAST], "model": "multilevel"}, "needs a frame"),
+        ({"elections": [PAST], "true_vote": True}, "elections[0].percent"),
+        ({"elections": [BY_DISTRICT], "true_vote": True, "horizons": [7]}, "true_vote"),
+        ({"elections": [BY_DISTRICT | {"votes": {"D0": {"Z": 5}}}]}, "Unknown party 'Z'"),
+        ({"elections": [BY_DISTRICT | {"winners": {"Nowhere": "A"}}]}, "elections[0].winners.Nowhere"),
     ],
 )
 def test_a_faulty_backtest_is_refused_before_it_is_queued(sqlite_api, request_, named):
@@ -88,6 +138,23 @@ def test_the_command_reads_a_request_as_it_does_folders(history):
         for path in ("north-1950", "request.json")
     )
     assert filed["horizons"] == asked["horizons"]
+
+
+def test_the_command_scores_a_geography_from_district_votes(tmp_path):
+    (tmp_path / "election.json").write_text(json.dumps(BY_DISTRICT["election"]))
+    (tmp_path / "result.csv").write_text("party,share\nA,40\nB,35\nC,25")
+    rows = [
+        f"{name},{party},{count}"
+        for name, votes in BY_DISTRICT["votes"].items()
+        for party, count in votes.items()
+    ]
+    (tmp_path / "votes.csv").write_text("\n".join(["district,party,votes", *rows]))
+    done = CliRunner().invoke(
+        commands, [str(tmp_path), "--true-vote", "--refit", "--geography", '{"type": "swing"}']
+    )
+    assert done.exit_code == 0, done.stderr
+    assert "Brier" in done.stdout
+    assert '"gain_power"' in done.stdout
 
 
 def test_the_command_names_the_folder_at_fault(history):

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from seatcast.engine.arrays.gamma import prepare_gamma
-from seatcast.engine.research.backtest.run import backtest
 from seatcast.engine.run.forecast import fit
 from seatcast.features import examples
 from seatcast.features.backtests.request import BacktestRequest, take_snapshot
@@ -41,7 +40,7 @@ def test_a_backtest_in_parcels_is_the_backtest_in_one_piece(monkeypatch):
     monkeypatch.setattr("seatcast.engine.research.backtest.run.LEAST_CASES_TO_SHARD", 1)
     request = {"elections": [past_election(number) for number in range(4)], "refit": True, "horizons": [1]}
     snapshot, crew = take_snapshot(validate(BacktestRequest, request), None), ThroughParcels()
-    assert backtest(snapshot.history, snapshot, crew=crew) == backtest(snapshot.history, snapshot)
+    assert snapshot.run(crew=crew) == snapshot.run()
     assert crew.parts == 3
 
 

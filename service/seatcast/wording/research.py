@@ -21,6 +21,6 @@ WORDINGS = {
         "The intervals rest on few draws. Raise `simulations`, or use the `sequential` method."
     ),
     "horizon_not_scored": Wording(
-        "{election} is not scored at {days} days: no party of its result had been polled by then."
+        "{election} is not scored at {days} days: no party of its result is known to have been polled by then."
     ),
 }

@@ -1,19 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from seatcast.engine.opinion.trend.settings import Settings
-from seatcast.engine.research.backtest.run import backtest
+from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.features.backtests.folders import read_history
 from seatcast.features.backtests.request import BacktestRequest, take_snapshot
 from seatcast.platform.validation import validate
 from seatcast.wording import for_operator
-from tests.engine.backtest.histories import past_election
+from tests.engine.backtest.histories import past_by_district, past_election
 from tests.shared_data import DATA, needs_data
 
 
 def run(elections, **options):
     snapshot = take_snapshot(validate(BacktestRequest, {"elections": elections, **options}), None)
-    return backtest(snapshot.history, snapshot)
+    return snapshot.run()
 
 
 def test_the_baseline_averages_each_pollsters_last_recent_poll():
@@ -73,8 +75,80 @@ def test_a_refit_learns_that_a_countrys_polls_miss_widely():
 
 def test_one_election_moves_the_settings_only_a_little():
     result = run([past_election(0, error=0)], refit=True)
-    assert list(result.fitted_without.values()) == [Settings()]
-    assert 0.75 < result.settings.drift / Settings().drift < 1
+    assert list(result.fitted_without.values()) == [TrendSettings()]
+    assert 0.75 < result.settings.drift / TrendSettings().drift < 1
+
+
+def test_a_later_correction_does_not_reach_back():
+    past = past_election(0)
+    first = {"pollster": "Z", "end_date": "1950-05-01", "sample_size": 900, "percent": {"A": 45, "B": 20}}
+    later = first | {"published": "1950-05-25", "percent": {"A": 45, "B": 30}}
+    both, alone = (run([past | {"polls": [first, *more]}], horizons=[30]) for more in ([later], []))
+    assert both == alone
+
+
+def test_any_model_is_scored_beside_the_baseline():
+    history = [past_election(number, error=4) for number in range(4)]
+    [trend], [sampling] = (run(history, horizons=[1], model=name).horizons for name in ("trend", "dirichlet"))
+    assert trend.baseline.mae == pytest.approx(sampling.baseline.mae, abs=0.02)
+    assert sampling.model.coverage < trend.model.coverage
+    assert (trend.trend, trend.seats, trend.brier) == (trend.model, None, None)
+
+
+def test_a_noiseless_swing_given_an_unchanged_vote_is_scored_as_perfect():
+    past = past_by_district(0, stray=0)
+    geography = {"type": "swing", "form": "uniform", "noise": 0}
+    result = run([past], true_vote=True, geography=geography, draws=100)
+    [row] = result.horizons
+    assert (row.horizon, row.model, row.seat_error, row.brier) == (0, None, 0, 0)
+    assert row.district_mae < 0.01
+    assert sum(party.actual for party in result.forecasts[0].seats.parties) == 40
+
+    votes = past["votes"]["D0"]
+    upset = run(
+        [past | {"winners": {"d0": min(votes, key=votes.get)}}],
+        true_vote=True,
+        geography=geography,
+        draws=100,
+    )
+    assert (upset.horizons[0].seat_error, upset.horizons[0].brier) == (2, pytest.approx(2 / 40))
+
+
+def test_a_refit_measures_the_swing_without_the_country_that_it_scores():
+    def refitted(stray_in_x, refit="general"):
+        history = [
+            past_by_district(at, stray_in_x if name == "X" else 0.02, name) for at, name in enumerate("XYZ")
+        ]
+        return run(history, true_vote=True, refit=refit, draws=100)
+
+    calm, wild, gentle = refitted(0.02), refitted(0.1), refitted(0.02, True)
+    assert calm.geography_settings.district == pytest.approx(0.02, rel=0.25)
+    assert calm.geography_fitted_without["X"] == wild.geography_fitted_without["X"]
+    assert wild.geography_fitted_without["Y"].district > 1.5 * calm.geography_fitted_without["Y"].district
+    assert calm.geography_settings.district < gentle.geography_settings.district < 0.05
+    assert (calm.settings, calm.fitted_without) == (None, {})
+
+
+def test_counts_and_calls_in_constituencies_are_hidden():
+    def with_constituency(**fields):
+        past = past_election(0) | {"seats": {"A": 40}}
+        district = {"id": "All", "seats": 99, "constituencies": [{"id": "C", **fields}]}
+        election = past["election"] | {"rules": "new-zealand", "districts": [district]}
+        return take_snapshot(validate(BacktestRequest, {"elections": [past | {"election": election}]}), None)
+
+    before = {"A": 60, "B": 40}
+    counted = with_constituency(votes={"A": 1, "B": 9}, previous_votes=before, counted_percent=50, called="B")
+    assert counted == with_constituency(votes=before)
+
+
+def test_survey_responses_after_the_horizon_are_hidden():
+    [past] = take_snapshot(validate(BacktestRequest, {"elections": [past_election(0)]}), None).history
+    survey = pd.DataFrame(
+        {"date": ["1950-05-02", "1950-05-03", None, None, None], "weeks_left": [None, None, 5, 4, None]}
+    )
+    past = replace(past, tables={"survey": survey})
+    assert past.inputs(30).tables["survey"].index.tolist() == [0, 2]
+    assert len(past.inputs(1).tables["survey"]) == 5
 
 
 @pytest.mark.slow
@@ -91,4 +165,4 @@ def test_real_elections_are_forecast_with_each_country_held_out():
             miss.low <= miss.mean + 1.2 * (miss.actual - miss.mean) <= miss.high for miss in misses
         ]
         assert np.mean(a_fifth_worse) >= 0.85
-    assert vars(result.settings) == pytest.approx(vars(Settings()), abs=0.02)
+    assert vars(result.settings) == pytest.approx(vars(TrendSettings()), abs=0.02)

@@ -96,7 +96,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
         else:
             published_later.append(poll.label)
     corrected = [kept.pop(key).label for key in _corrected(kept)]
-    given = [_by_the_day(election, kept[key]) for key in sorted(kept)]
+    given = [by_the_day(election, kept[key]) for key in sorted(kept)]
     used = with_undecided(given)
     short = [poll.label for poll, before in zip(used, given, strict=True) if poll is not before]
     notices = (
@@ -169,7 +169,7 @@ def _end_of(election: Election, as_of: datetime.date) -> datetime.datetime:
     return election.instant(as_of)
 
 
-def _by_the_day(election: Election, poll: Poll) -> Poll:
+def by_the_day(election: Election, poll: Poll) -> Poll:
     if not isinstance(poll.published, datetime.datetime):
         return poll
     return replace(poll, published=max(election.day(poll.published), poll.end_date or datetime.date.min))

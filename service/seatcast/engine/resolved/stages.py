@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import datetime
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
     from seatcast.engine.declared.polls import Poll
     from seatcast.engine.resolved.ballot import Ballot
+    from seatcast.engine.resolved.history import PastElection, Refit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,8 @@ class Inputs:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """The uploaded tables that the stages ask for and the election has, by name."""
     progress: Progress = no_progress
+    reporting: bool = True
+    """False lets a model leave out its report and warnings."""
 
 
 class ShareSampler(Protocol):
@@ -91,6 +94,10 @@ class OpinionModel(Stage):
     @abstractmethod
     def fit(self, inputs: Inputs) -> Opinion: ...
 
+    def refit(self, history: Sequence[PastElection], general: bool, progress: Progress) -> Refit | None:
+        """How a backtest fits `settings`, if any: from the model's own or, if `general`, from nothing."""
+        return None
+
 
 class Votes(NamedTuple):
     """One block of simulated elections.
@@ -132,6 +139,12 @@ class Spread:
 class Geography(Stage):
     @abstractmethod
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread: ...
+
+    def refit(
+        self, history: Sequence[tuple[PastElection, Opinion]], general: bool, progress: Progress
+    ) -> Refit | None:
+        """As `OpinionModel.refit`, from the elections that have `votes`, each with its true shares."""
+        return None
 
 
 class Seats(NamedTuple):

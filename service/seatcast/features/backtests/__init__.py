@@ -1,1 +1,1 @@
-"""Replaying past elections, and refitting the trend model to them."""
+"""Replaying past elections, and refitting settings to them."""

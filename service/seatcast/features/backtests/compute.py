@@ -1,8 +1,10 @@
 from dataclasses import dataclass
 
 from seatcast.engine.arrays.crew import Progress
+from seatcast.engine.geography.swing.settings import Settings
+from seatcast.engine.opinion.trend.refit import Way
+from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.research.backtest.results import Backtest
-from seatcast.engine.research.backtest.run import backtest
 from seatcast.features.backtests.request import Snapshot
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate
@@ -12,9 +14,14 @@ from seatcast.wording import worded
 @dataclass(frozen=True)
 class StoredBacktest(Backtest):
     id: str
+    settings: TrendSettings | None
+    geography_settings: Settings | None
+    fitted_without: dict[str, TrendSettings]
+    geography_fitted_without: dict[str, Settings]
+    ways: list[Way]
 
 
 def compute(task: Task, progress: Progress) -> Outcome:
     snapshot: Snapshot = validate(Snapshot, task.request)
-    result = backtest(snapshot.history, snapshot, progress, task.crew)
+    result = snapshot.run(task.tables(), progress, task.crew)
     return Outcome(to_json(worded(StoredBacktest(**vars(result), id=task.id))))

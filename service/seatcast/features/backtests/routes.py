@@ -29,7 +29,7 @@ EXAMPLE = {
 def request_backtest(
     body: Annotated[BacktestRequest, Body(examples=[EXAMPLE])], db: Database, submitter: Jobs
 ) -> Response:
-    """Replay past elections with the `trend` model beside a plain average, and refit its settings."""
+    """Replay past elections with a model and a geography, score them, and refit their settings."""
     return submitter.submit(lambda: order_backtest(db, body))
 
 

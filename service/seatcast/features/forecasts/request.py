@@ -33,16 +33,16 @@ IdOrElection = Annotated[
     Discriminator(lambda value: "(id)" if isinstance(value, str) else "(inline)"),
 ]
 Polls = Annotated[tuple[Poll, ...], Limits(max_length=MAX_POLLS)]
+ModelChoice = Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")]
+GeographyChoice = Annotated[AnyGeography, Field(discriminator="type"), Shorthand("type")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method(Options):
     """How to forecast."""
 
-    model: Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")] = field(default_factory=Trend)
-    geography: Annotated[AnyGeography, Field(discriminator="type"), Shorthand("type")] = field(
-        default_factory=Swing
-    )
+    model: ModelChoice = field(default_factory=Trend)
+    geography: GeographyChoice = field(default_factory=Swing)
     draws: Annotated[int, Limits(ge=1, le=MOST_DRAWS)] | None = None
     """By default, from 10,000 to 1,000,000 according to the election's size."""
     seed: Seed = 0

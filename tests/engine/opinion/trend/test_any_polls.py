@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, Settings
+from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, TrendSettings
 from seatcast.platform.validation import to_json
 from tests.engine.opinion.trend.campaigns import DAY, before, fit
 
@@ -44,8 +44,8 @@ ELECTIONS = st.fixed_dictionaries(
     }
 )
 SIZES, PULLS = st.sampled_from(SIZE_RANGE), st.sampled_from(PULL_RANGE)
-SETTINGS = st.just(Settings()) | st.builds(
-    Settings,
+SETTINGS = st.just(TrendSettings()) | st.builds(
+    TrendSettings,
     daily_move=SIZES,
     house_effect=SIZES,
     poll_noise=SIZES,
@@ -63,9 +63,8 @@ def test_any_polls_give_proper_shares_or_a_refusal(polls, election, sizes):
         opinion = fit(polls, model=Trend(settings=sizes), **election)
     except InvalidInput:
         return
-    shares = opinion.sampler.shares(
-        np.random.default_rng(0).standard_normal((*opinion.sampler.noise_shape, 8))
-    )
+    areas, names = opinion.mean.shape
+    shares = opinion.sampler.shares(np.random.default_rng(0).standard_normal((areas + 1, names + 1, 8)))
     assert shares.sum(1) == pytest.approx(1)
     assert opinion.mean.sum(1) == pytest.approx(1)
     assert opinion.mean.min() >= 0

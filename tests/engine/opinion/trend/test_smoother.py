@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.opinion.trend.smoother import Series, Smoothed
+from seatcast.engine.opinion.trend.smoother import RandomWalk, Smoothed
 
 KNOTS, HOUSES, READINGS = 12, 3, 30
 
@@ -9,13 +9,13 @@ KNOTS, HOUSES, READINGS = 12, 3, 30
 @pytest.fixture
 def series():
     random = np.random.default_rng(0)
-    return Series(
+    return RandomWalk(
         knot=random.integers(KNOTS, size=READINGS),
         house=np.arange(READINGS) % HOUSES,
         value=random.normal(0.6, 0.05, READINGS),
         noise=random.uniform(1e-4, 1e-3, READINGS),
         steps=random.uniform(1e-5, 1e-4, KNOTS - 1),
-        lean=random.uniform(1e-4, 1e-3, HOUSES),
+        house_variance=random.uniform(1e-4, 1e-3, HOUSES),
         prior=(0.5, 0.01),
     )
 
@@ -23,7 +23,7 @@ def series():
 def condition(series):
     """The gain and covariance of levels and leans, from their dense joint normal."""
     to_end = np.append(series.steps[::-1].cumsum()[::-1], 0)
-    prior = np.diag(np.concatenate([np.zeros(KNOTS), series.lean]))
+    prior = np.diag(np.concatenate([np.zeros(KNOTS), series.house_variance]))
     prior[:KNOTS, :KNOTS] = series.prior[1] + np.minimum.outer(to_end, to_end)
     design = np.hstack([np.eye(KNOTS)[series.knot], np.eye(HOUSES)[series.house]])
     gain = prior @ design.T @ np.linalg.inv(design @ prior @ design.T + np.diag(series.noise))
@@ -34,7 +34,7 @@ def test_the_banded_solve_is_the_exact_posterior(series):
     gain, covariance = condition(series)
     moved, fit = gain @ (series.value - 0.5), Smoothed(series)
     assert fit.levels == pytest.approx(0.5 + moved[:KNOTS])
-    assert fit.leans == pytest.approx(moved[KNOTS:])
+    assert fit.effects == pytest.approx(moved[KNOTS:])
     assert fit.variances == pytest.approx(covariance.diagonal()[:KNOTS])
 
 

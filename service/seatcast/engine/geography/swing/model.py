@@ -1,10 +1,12 @@
 """The `swing` geography."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
+from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.declared.options import Limits
 from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import prepare
@@ -13,6 +15,7 @@ from seatcast.engine.geography.swing.layout import arrange, hopeful
 from seatcast.engine.geography.swing.matched import lay_matched
 from seatcast.engine.geography.swing.night.progress import CountSoFar
 from seatcast.engine.geography.swing.noise import lay_noise
+from seatcast.engine.geography.swing.refit import refit_swing
 from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
 from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.totals import lay_totals
@@ -21,6 +24,7 @@ from seatcast.engine.geography.swing.volatility import SwingErrors, describe_err
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import N_
 from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.results import Results, read_results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
@@ -60,6 +64,13 @@ class Swing(Geography):
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
         assumptions = baseline.warnings + blocs.warnings if counting else ()
         return replace(spread, warnings=assumptions + spread.warnings)
+
+    def refit(
+        self, history: Sequence[tuple[PastElection, Opinion]], general: bool, progress: Progress
+    ) -> Refit | None:
+        return refit_swing(
+            history, self.settings, lambda settings: Swing(settings=settings), general, progress
+        )
 
     def _spread(
         self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs

@@ -1,4 +1,4 @@
-"""The form of the swing and the sizes of its errors. `benchmarks/swing_accuracy.py` fits the defaults."""
+"""The form of the swing and the sizes of its errors. The defaults come from a general refit."""
 
 from dataclasses import dataclass
 from typing import Annotated

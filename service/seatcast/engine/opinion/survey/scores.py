@@ -147,17 +147,17 @@ def _score(places: Sequence[Document], true: Mapping[str, Figures]) -> PlaceScor
             turnout = missed.pop(TURNOUT, None)
             errors.append(PlaceError(place["id"], missed, turnout))
     turnouts = rows.pop(TURNOUT, None)
-    overall = _agreement([row for each in rows.values() for row in each]) if rows else None
+    overall = agreement([row for each in rows.values() for row in each]) if rows else None
     return PlaceScores(
         mae=overall.mae if overall else None,
         coverage=overall.coverage if overall else None,
-        parties=[ChoiceAgreement(**vars(_agreement(each)), id=choice) for choice, each in rows.items()],
-        turnout=_agreement(turnouts) if turnouts else None,
+        parties=[ChoiceAgreement(**vars(agreement(each)), id=choice) for choice, each in rows.items()],
+        turnout=agreement(turnouts) if turnouts else None,
         errors=errors,
     )
 
 
-def _agreement(rows: Sequence[tuple[float, float, float, float]]) -> Agreement:
+def agreement(rows: Sequence[tuple[float, float, float, float]]) -> Agreement:
     actual, mean, low, high = np.transpose(rows)
     varied = len(rows) > 2 and min(np.ptp(actual), np.ptp(mean)) > 1e-9
     return Agreement(

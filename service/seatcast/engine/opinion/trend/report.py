@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.polls import Poll
-from seatcast.engine.opinion.trend.outlook import drift_growth
-from seatcast.engine.opinion.trend.pooling import Pooled
-from seatcast.engine.opinion.trend.readings import Evidence
-from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
-from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.opinion.trend.polls import Polling, PollTable
+from seatcast.engine.opinion.trend.pooling import PollAverage
+from seatcast.engine.opinion.trend.projection import drift_growth
+from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance, to_angle, to_share
 
 MOST_DAYS_AFTER_POLLS = 366
 
@@ -68,12 +68,36 @@ class PollWeight:
 class Influence:
     """By position in `Inputs.polls`."""
 
-    weight: np.ndarray
-    area_weight: np.ndarray
-    outlier: np.ndarray
+    weight: Float[np.ndarray, "poll"]
+    area_weight: Float[np.ndarray, "poll"]
+    outlier: Bool[np.ndarray, "poll"]
+
+    def add_exit_polls(
+        self,
+        campaign: PollTable,
+        exits: PollTable,
+        in_whole: Float[np.ndarray, "exit"],
+        in_area: Float[np.ndarray, "exit"],
+    ) -> None:
+        self.weight[:] *= 1 - in_whole.sum()
+        self.weight[exits.position] += in_whole
+        taken = np.bincount(exits.area, in_area, campaign.area.max() + 1)
+        self.area_weight[campaign.position] *= 1 - taken[campaign.area]
+        self.area_weight[exits.position] += in_area
 
 
-def daily_trend(evidence: Evidence, whole: Pooled, settings: Settings, until: int) -> DailyTrend:
+def weigh_polls(
+    polls: int, campaign: PollTable, whole: PollAverage, local: Sequence[PollAverage]
+) -> Influence:
+    weight, area_weight, outlier = np.zeros(polls), np.zeros(polls), np.zeros(polls, bool)
+    weight[campaign.position], outlier[campaign.position] = whole.weights, whole.outliers
+    for area, average in enumerate(local, 1):
+        rows = campaign.position[campaign.area == area]
+        area_weight[rows], outlier[rows] = average.weights, average.outliers
+    return Influence(weight, area_weight, outlier)
+
+
+def daily_trend(polling: Polling, whole: PollAverage, settings: TrendSettings, until: int) -> DailyTrend:
     """The trend from the first poll; after the last one it is level, and its band widens."""
     last = whole.days[-1]
     days = np.arange(whole.days[1], np.clip(until, last, last + MOST_DAYS_AFTER_POLLS) + 1)
@@ -86,30 +110,28 @@ def daily_trend(evidence: Evidence, whole: Pooled, settings: Settings, until: in
     # Four decimals lose nothing, and halve the size of a document that is mostly these numbers.
     table = np.round(100 * np.stack([shares, low, high]), 4)
     return DailyTrend(
-        area=evidence.places.areas[0],
+        area=polling.areas.ids[0],
         dates=[datetime.date.fromordinal(day) for day in days.tolist()],
-        parties=[
-            PartyTrend(name, *table[..., column].tolist()) for column, name in enumerate(evidence.names)
-        ],
+        parties=[PartyTrend(name, *table[..., column].tolist()) for column, name in enumerate(polling.names)],
     )
 
 
-def house_effects(evidence: Evidence, whole: Pooled) -> list[HouseEffect]:
+def house_effects(polling: Polling, whole: PollAverage) -> list[HouseEffect]:
     now = whole.shares[-1]
-    points = 100 * (to_share(to_angle(now) + whole.leans) - now)
-    polls = np.bincount(evidence.readings.pollster).tolist()
+    points = 100 * (to_share(to_angle(now) + whole.effects) - now)
+    polls = np.bincount(polling.table.pollster).tolist()
     return [
         HouseEffect(pollster, count, effects)
-        for pollster, count, row in zip(evidence.pollsters, polls, points.tolist(), strict=False)
-        if (effects := _given(evidence.names, row))
+        for pollster, count, row in zip(polling.pollsters, polls, points.tolist(), strict=False)
+        if (effects := _given(polling.names, row))
     ]
 
 
-def poll_weights(polls: Sequence[Poll], evidence: Evidence, influence: Influence) -> list[PollWeight]:
+def poll_weights(polls: Sequence[Poll], polling: Polling, influence: Influence) -> list[PollWeight]:
     """Newest first."""
-    readings = evidence.readings
-    percent = dict(zip(readings.position.tolist(), (100 * readings.shares).round(4).tolist(), strict=True))
-    local = set(readings.position[readings.area > 0].tolist())
+    table = polling.table
+    percent = dict(zip(table.position.tolist(), (100 * table.shares).round(4).tolist(), strict=True))
+    local = set(table.position[table.area > 0].tolist())
     rows = [
         PollWeight(
             pollster=poll.pollster,
@@ -118,11 +140,11 @@ def poll_weights(polls: Sequence[Poll], evidence: Evidence, influence: Influence
             sample_size=poll.sample_size,
             area=poll.area,
             kind=poll.kind,
-            percent=_given(evidence.names, percent.get(position, [])),
+            percent=_given(polling.names, percent.get(position, [])),
             weight=float(influence.weight[position]),
             area_weight=float(influence.area_weight[position]) if position in local else None,
             outlier=bool(influence.outlier[position]),
-            left_out=evidence.left_out.get(position),
+            left_out=polling.left_out.get(position),
         )
         for position, poll in enumerate(polls)
     ]

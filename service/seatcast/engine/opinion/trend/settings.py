@@ -1,28 +1,52 @@
-"""The model's sizes. The defaults are what `seatcast backtest FOLDER --general` prints; see docs/trend.md."""
+"""The model's sizes, and the scale that they are on: the angle arcsin √share.
+
+There a poll's sampling error does not depend on the party's size. The defaults are what
+`seatcast backtest FOLDER --general` prints; see docs/trend.md.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from seatcast.engine.declared.options import Limits, Options
+import numpy as np
+
+from seatcast.engine.arrays.shapes import Float, Num
+from seatcast.engine.declared.options import Limits, Options, Proportion
 
 SIZE_RANGE = (0.05, 30.0)
 PULL_RANGE = (-3.0, 3.0)
 Points = Annotated[float, Limits(ge=SIZE_RANGE[0], le=SIZE_RANGE[1])]
 Pull = Annotated[float, Limits(ge=PULL_RANGE[0], le=PULL_RANGE[1])]
+Days = Annotated[float, Limits(ge=1, le=365)]
+Deviations = Annotated[float, Limits(ge=2, le=100)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Options):
+class TrendSettings(Options):
     """Sizes are standard deviations in points for a party at 50%. At a 10% share they are 0.6 of that."""
 
     daily_move: Points = 0.25
     """The trend's step from one day to the next, outside a campaign."""
     campaign_speed: Annotated[float, Limits(ge=1, le=20)] = 4
     """How many times larger that step is on election day."""
+    campaign_days: Days = 25
+    """The walk's added variance shrinks by a factor of e with each such span before the election."""
     house_effect: Points = 1.0
-    """How far a pollster with samples of 1,000 leans."""
+    """How far a pollster with samples of 1,000 effects."""
     poll_noise: Points = 0.7
-    """One poll's error beyond sampling, rounding and its pollster's lean."""
+    """One poll's error beyond sampling, rounding and its house effect."""
+    leap_sds: Deviations = 2.5
+    """The walk may leap where polls agree on a move of this many standard deviations."""
+    outlier_sds: Deviations = 3.5
+    """A lone figure that is further from the rest counts for less."""
+
+    national_swing: Points = 8
+    """How far a party moves from one election to the next. It matters where only areas are polled."""
+    area_swing: Points = 4
+    """How far an area's swing is from the whole's."""
+    area_daily_move: Points = 0.2
+    """An area's daily step, apart from the whole."""
+    area_error: Annotated[float, Limits(ge=0, le=10)] = 0.5
+    """An area errs and drifts with the whole, and by this part of that variance again."""
 
     poll_error: Points = 1.13
     """The error that all pollsters share."""
@@ -38,9 +62,17 @@ class Settings(Options):
     """Further error in what the polled parties leave to others."""
     exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
+    eve_tails: Proportion = 0.25
+    """The SD of the log of an error's size, which is itself uncertain, on the eve."""
+    campaign_tails: Proportion = 0.5
+    """The same long before, as campaigns spring larger surprises than the polls' own error does."""
+    shared_tails: Proportion = 0.6
+    """The part of that doubt which all parties share: some elections are missed all round."""
     caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.12
     """Multiplies every error, since a country that the sizes were not fitted on may be harder to poll."""
 
+    half_pull_days: Days = 30
+    """Half of a campaign's pull falls in this many last days."""
     previous_pull: Pull = 0.22
     """The part of a small change since the previous election that fades in a long campaign."""
     leader_pull: Pull = 0.61
@@ -51,3 +83,16 @@ class Settings(Options):
     """How much the two largest parties beat their polls in a close race."""
     momentum_pull: Pull = 0.35
     """The part of a small party's recent move that carries on."""
+
+
+def to_angle(share: Num[np.ndarray, "*any"]) -> Float[np.ndarray, "*any"]:
+    return np.arcsin(np.sqrt(np.clip(share, 0, 1)))
+
+
+def to_share(angle: Num[np.ndarray, "*any"]) -> Float[np.ndarray, "*any"]:
+    return np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
+
+
+def angle_variance(points: float) -> float:
+    """The variance of an error whose SD is `points` for a party at 50%. At 10% the SD is 0.6 of that."""
+    return (points / 100) ** 2

@@ -1,1 +1,1 @@
-"""Replaying past elections, to score the `trend` model and refit its settings."""
+"""Replaying past elections, to score a model and a geography and to refit their settings."""

@@ -1,54 +1,77 @@
 """What a backtest reports."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
-from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.trend.settings import Settings
+from seatcast.engine.notices import Notice
+from seatcast.engine.opinion.survey.scores import Agreement
+from seatcast.engine.outcomes.scores import Scores
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy
-from seatcast.engine.research.backtest.training import Way
 
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+Score = TypeVar("Score")
 
 
-@dataclass(frozen=True)
-class Scored:
+@dataclass
+class Beside(Generic[Score]):
+    model: Score | None
+    baseline: Score | None
+    """Null unless every forecast had polls to average."""
+    trend: Score | None = field(init=False)
+    """The same as `model`."""
+
+    def __post_init__(self) -> None:
+        self.trend = self.model
+
+
+@dataclass
+class Scored(Beside[Miss]):
     """One party in one election at one horizon, in percent."""
 
     election: str
     country: str | None
     horizon: int
-    trend: Miss
-    baseline: Miss
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, kw_only=True)
+class ForecastScores(Scores):
+    election: str
+    country: str | None
+    horizon: int
+    districts: Agreement | None
+    """Of the shares in the districts."""
+
+
+@dataclass
+class Comparison(Beside[Accuracy]):
     parties: int
     """How many forecasts of a party's share were scored."""
-    trend: Accuracy
-    baseline: Accuracy
+    seats: Accuracy | None
+    """Of the parties that won a seat, or had one in their interval."""
+    seat_error: float | None
+    """This and the rest are means over the forecasts."""
+    brier: float | None
+    district_mae: float | None
+    district_coverage: float | None
 
 
-@dataclass(frozen=True)
-class Coverage:
+@dataclass
+class Calibration(Beside[float]):
     level: float
     """The probability that a central interval claimed."""
-    trend: float
-    baseline: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class HorizonScores(Comparison):
     horizon: int
     elections: int
-    calibration: list[Coverage]
+    calibration: list[Calibration]
 
 
-@dataclass(frozen=True)
+@dataclass
 class CountryScores(Comparison):
     country: str | None
 
@@ -56,64 +79,78 @@ class CountryScores(Comparison):
 @dataclass(frozen=True)
 class Backtest:
     horizons: list[HorizonScores]
-    crps_gain: float
-    """The part by which CRPS, averaged over the horizons, is below the baseline's."""
-    mae_gain: float
     countries: list[CountryScores]
-    settings: Settings
-    """Fitted to the whole history if a refit was asked for. Pass them to the `trend` model."""
+    crps_gain: float | None
+    """The part by which CRPS, averaged over the horizons, is below the baseline's."""
+    mae_gain: float | None
+    scored: list[Scored]
+    forecasts: list[ForecastScores]
+    settings: Any
+    """The model's, fitted to the whole history if a refit was asked for."""
+    geography_settings: Any
     held_out: Literal["country", "election"] | None
     """What each score's settings were fitted without."""
-    fitted_without: dict[str, Settings]
+    fitted_without: dict[str, Any]
     """Those settings, by the country or election that they scored."""
-    ways: list[Way]
+    geography_fitted_without: dict[str, Any]
+    ways: list[Any]
     """The ways of modelling that a general refit compared, best first."""
-    scored: list[Scored]
     warnings: list[Notice]
 
 
-def sum_up(
-    scored: list[Scored],
-    wanted: Sequence[tuple[str, int]],
-    settings: Settings,
-    held_out: Literal["country", "election"] | None,
-    fitted_without: dict[str, Settings],
-    ways: list[Way],
-) -> Backtest:
-    horizons = [
-        _horizon_scores(horizon, [row for row in scored if row.horizon == horizon])
-        for horizon in sorted({row.horizon for row in scored})
+def sum_up(rows: Sequence[Any], **rest: Any) -> Backtest:
+    """`rows` are `Scored` and `ForecastScores`."""
+    horizons = []
+    for horizon in sorted({row.horizon for row in rows}):
+        here = [row for row in rows if row.horizon == horizon]
+        model, baseline = (_held(misses) for misses in _misses(here))
+        calibration = list(map(Calibration, model, baseline, LEVELS))
+        elections = len({row.election for row in here})
+        horizons.append(
+            HorizonScores(**_compare(here), horizon=horizon, elections=elections, calibration=calibration)
+        )
+    countries = [
+        CountryScores(**_compare([row for row in rows if row.country == country]), country=country)
+        for country in dict.fromkeys(row.country for row in rows)
     ]
-    trend = np.sum([(row.trend.crps, row.trend.mae) for row in horizons], axis=0)
-    baseline = np.sum([(row.baseline.crps, row.baseline.mae) for row in horizons], axis=0)
-    crps_gain, mae_gain = (1 - trend / baseline).tolist()
-    done = {(row.election, row.horizon) for row in scored}
+    pairs = [(row.model, row.baseline) for row in horizons if row.model and row.baseline]
+    sums = np.sum([[(one.crps, one.mae) for one in pair] for pair in pairs], axis=0)
+    crps_gain, mae_gain = (1 - sums[0] / sums[1]).tolist() if pairs else (None, None)
     return Backtest(
-        horizons=horizons,
-        crps_gain=crps_gain,
-        mae_gain=mae_gain,
-        countries=[
-            CountryScores(*_compare([row for row in scored if row.country == country]), country)
-            for country in dict.fromkeys(row.country for row in scored)
-        ],
-        settings=settings,
-        held_out=held_out,
-        fitted_without=fitted_without,
-        ways=ways,
-        scored=scored,
-        warnings=[
-            notice("horizon_not_scored", election=election, days=horizon)
-            for election, horizon in wanted
-            if (election, horizon) not in done
-        ],
+        horizons, countries, crps_gain, mae_gain, _only(Scored, rows), _only(ForecastScores, rows), **rest
     )
 
 
-def _compare(rows: list[Scored]) -> tuple[int, Accuracy, Accuracy]:
-    return len(rows), accuracy([row.trend for row in rows]), accuracy([row.baseline for row in rows])
+def _only(kind: type, rows: Sequence[Any]) -> list[Any]:
+    return [row for row in rows if isinstance(row, kind)]
 
 
-def _horizon_scores(horizon: int, rows: list[Scored]) -> HorizonScores:
-    needed = np.abs(2 * np.array([(row.trend.quantile, row.baseline.quantile) for row in rows]) - 1)
-    calibration = [Coverage(level, *(needed <= level).mean(0).tolist()) for level in LEVELS]
-    return HorizonScores(*_compare(rows), horizon, len({row.election for row in rows}), calibration)
+def _misses(rows: Sequence[Any]) -> list[list[Miss]]:
+    """The model's and the baseline's."""
+    sides = [[getattr(row, side) for row in _only(Scored, rows)] for side in ("model", "baseline")]
+    return [side if all(side) else [] for side in sides]
+
+
+def _held(misses: list[Miss]) -> list[float | None]:
+    return [_mean([abs(2 * miss.quantile - 1) <= level for miss in misses]) for level in LEVELS]
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return float(np.mean(values)) if values else None
+
+
+def _compare(rows: Sequence[Any]) -> dict[str, Any]:
+    forecasts, (model, baseline) = _only(ForecastScores, rows), _misses(rows)
+    seats = [row.seats for row in forecasts if row.seats]
+    districts = [row.districts for row in forecasts if row.districts]
+    contenders = [miss for row in seats for miss in row.parties if miss.actual or miss.high]
+    return {
+        "model": accuracy(model) if model else None,
+        "baseline": accuracy(baseline) if baseline else None,
+        "parties": len(model),
+        "seats": accuracy(contenders) if contenders else None,
+        "seat_error": _mean([row.total_error for row in seats]),
+        "brier": _mean([row.brier for row in forecasts if row.winners]),
+        "district_mae": _mean([row.mae for row in districts]),
+        "district_coverage": _mean([row.coverage for row in districts]),
+    }

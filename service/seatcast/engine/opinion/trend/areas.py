@@ -1,16 +1,18 @@
-"""How the polled areas relate to the whole, by the previous result."""
+"""How the polled areas relate to the whole. On the angular scale, where a party stands,
+
+area = whole + the area's offset at the previous election + N(0, area_swing²)
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
-from seatcast.engine.opinion.trend.scale import angle_variance, to_angle, to_share
+from seatcast.engine.opinion.trend.settings import angle_variance, to_angle, to_share
 from seatcast.engine.resolved.baseline import inherit, previous_votes, standing_districts
 
-# How far an area's swing is from the whole's.
-AREA_SWING = angle_variance(4)
 # A party that would need more than this of the vote where it stood before must now stand more widely.
 MOST_WHERE_STANDING = 0.8
 # Areas tell more of the whole the less they leave unseen. This floor keeps them weighted by their size.
@@ -18,38 +20,49 @@ LEAST_UNSEEN = 0.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Places:
-    """Arrays are by area and name, and area 0 is the whole."""
+class PolledAreas:
+    """Area 0 is the whole."""
 
-    areas: tuple[str | None, ...]
-    previous: np.ndarray
+    ids: tuple[str | None, ...]
+    previous: Float[np.ndarray, "area name"]
     """The previous shares; NaN where there is none."""
-    presence: np.ndarray
+    contested: Float[np.ndarray, "area name"]
     """The part of the area's voters who can vote for the party."""
-    reach: np.ndarray
+    electorate: Float[np.ndarray, "area name"]
     """The part of the party's possible voters in the whole who live in the area."""
-    offset: np.ndarray
+    offset: Float[np.ndarray, "area name"]
     """The angle by which the party did better in the area than in the whole, where it stood."""
 
-    def read_as_whole(self, shares: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By poll and name: the share of the whole that a poll implies, and the variance that this adds."""
-        local, reach = (area > 0)[:, None], self.reach[area]
-        within = to_angle(_ratio(shares, self.presence[area])) - self.offset[area]
-        implied = np.where(reach > 0, to_share(within) * self.presence[0], np.nan)
-        asked = np.zeros(self.reach.shape, bool)
+    def read_as_whole(
+        self, shares: Float[np.ndarray, "poll name"], area: Int[np.ndarray, "poll"], swing: float
+    ) -> tuple[Float[np.ndarray, "poll name"], Float[np.ndarray, "poll name"]]:
+        """The share of the whole that a poll implies, and the variance that this adds."""
+        local, electorate = (area > 0)[:, None], self.electorate[area]
+        within = to_angle(_ratio(shares, self.contested[area])) - self.offset[area]
+        implied = np.where(electorate > 0, to_share(within) * self.contested[0], np.nan)
+        asked = np.zeros(self.electorate.shape, bool)
         np.logical_or.at(asked, area, local & ~np.isnan(shares))
-        unseen = np.maximum(1 - (self.reach * asked).sum(0), LEAST_UNSEEN)
+        unseen = np.maximum(1 - (self.electorate * asked).sum(0), LEAST_UNSEEN)
         # All of an area's polls share its swing, so together they count as one reading of it.
-        apart = AREA_SWING * _ratio(np.clip(1 - reach, 0, unseen), reach) * np.bincount(area)[area, None]
+        apart = (
+            angle_variance(swing)
+            * _ratio(np.clip(1 - electorate, 0, unseen), electorate)
+            * np.bincount(area)[area, None]
+        )
         return np.where(local, implied, shares), np.where(local, apart, 0)
 
-    def to_area(self, shares: np.ndarray, area: int) -> np.ndarray:
-        return to_share(to_angle(_ratio(shares, self.presence[0])) + self.offset[area]) * self.presence[area]
+    def to_area(self, shares: Float[np.ndarray, "*day name"], area: int) -> Float[np.ndarray, "*day name"]:
+        return (
+            to_share(to_angle(_ratio(shares, self.contested[0])) + self.offset[area]) * self.contested[area]
+        )
 
 
 def locate(
-    election: Election, names: Sequence[str], shares: np.ndarray, polled: Sequence[str | None]
-) -> tuple[Places, np.ndarray]:
+    election: Election,
+    names: Sequence[str],
+    shares: Float[np.ndarray, "poll name"],
+    polled: Sequence[str | None],
+) -> tuple[PolledAreas, Int[np.ndarray, "poll"]]:
     """The areas that the polls cover, and each poll's position among them."""
     members, areas, area = _distinct_areas(election, polled)
     votes = _previous_votes(election, names[:-1])
@@ -64,9 +77,9 @@ def locate(
         stands[rows] |= free & (usual > MOST_WHERE_STANDING * (size[rows] @ stands[rows]) / size[rows].sum())
     voters = stands * size[:, None]
     in_whole = voters * np.isin(np.arange(len(size)), members[0])[:, None]
-    presence = np.array([voters[rows].sum(0) / size[rows].sum() for rows in members])
+    contested = np.array([voters[rows].sum(0) / size[rows].sum() for rows in members])
     previous = np.array([_ratio(votes[rows].sum(0), totals[rows].sum()) for rows in members])
-    within = to_angle(_ratio(previous, presence))
+    within = to_angle(_ratio(previous, contested))
     known = previous > 0
     # Others stand everywhere, so where they had no votes they were weak, and not absent.
     known[:, -1] = previous.any(1)
@@ -76,11 +89,15 @@ def locate(
     if election.poll_area is None or not totals.any():
         stated = np.array([_stated_share(election, name) for name in names[:-1]])
         previous[0, :-1] = np.where(np.isnan(stated), previous[0, :-1], stated)
-    reach = _ratio(np.array([in_whole[rows].sum(0) for rows in members]), in_whole.sum(0))
-    return Places(areas=areas, previous=previous, presence=presence, reach=reach, offset=offset), area
+    electorate = _ratio(np.array([in_whole[rows].sum(0) for rows in members]), in_whole.sum(0))
+    return PolledAreas(
+        ids=areas, previous=previous, contested=contested, electorate=electorate, offset=offset
+    ), area
 
 
-def where_standing(election: Election, names: Sequence[str], votes: np.ndarray | None = None) -> np.ndarray:
+def where_standing(
+    election: Election, names: Sequence[str], votes: Float[np.ndarray, "district column"] | None = None
+) -> Bool[np.ndarray, "district name"]:
     """By district and name: as declared, or else where the party had votes, or else everywhere."""
     votes = _previous_votes(election, names) if votes is None else votes
     had_votes = votes[:, :-1] > 0

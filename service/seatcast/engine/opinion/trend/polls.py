@@ -1,17 +1,20 @@
-"""Polls as arrays: who was asked about, where, when, and with what noise."""
+"""Polls that ask about different parties, groups and areas, as one table."""
 
 import datetime
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.trend.places import Places, locate
-from seatcast.engine.opinion.trend.table import tabulate
+from seatcast.engine.opinion.trend.areas import PolledAreas, locate, where_standing
 from seatcast.engine.resolved.stages import Inputs
 
 WINDOW_DAYS = 1500
@@ -27,30 +30,29 @@ TOO_OLD = f"It ended over {WINDOW_DAYS} days before the newest poll."
 EARLY_EXIT_POLL = "An exit poll with no date counts from election day."
 UNDATED = "It has no `end_date`."
 NO_WHOLE_PARTY = "It gives no whole party or group."
+SPLIT_HALF_LIFE_DAYS = 60
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Readings:
-    """Every array is by poll."""
-
-    position: np.ndarray
+class PollTable:
+    position: Int[np.ndarray, "poll"]
     """In `Inputs.polls`."""
-    shares: np.ndarray
-    """By poll and name; NaN where the poll did not ask."""
-    day: np.ndarray
+    shares: Float[np.ndarray, "poll name"]
+    """NaN where the poll did not ask."""
+    day: Int[np.ndarray, "poll"]
     """The day that the poll speaks for, as an ordinal."""
-    days: np.ndarray
+    days: Int[np.ndarray, "poll"]
     """The length of fieldwork."""
-    respondents: np.ndarray
-    rounding: np.ndarray
+    respondents: Float[np.ndarray, "poll"]
+    rounding: Num[np.ndarray, "poll"]
     """The step to which shares were rounded."""
-    pollster: np.ndarray
-    area: np.ndarray
-    """In `Places.areas`."""
-    exit: np.ndarray
+    pollster: Int[np.ndarray, "poll"]
+    area: Int[np.ndarray, "poll"]
+    """In `PolledAreas.ids`."""
+    exit: Bool[np.ndarray, "poll"]
 
     @property
-    def unrounded(self) -> np.ndarray:
+    def unrounded(self) -> Float[np.ndarray, "poll name"]:
         """The shares, where a party's zero stands for anything that rounds to it."""
         least = np.outer(self.rounding / 4, np.arange(self.shares.shape[1])[::-1] > 0)
         return np.maximum(self.shares, least)
@@ -58,20 +60,32 @@ class Readings:
     def __len__(self) -> int:
         return len(self.position)
 
-    def __getitem__(self, rows: np.ndarray) -> "Readings":
+    def __getitem__(self, rows: Bool[np.ndarray, "poll"]) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Evidence:
+class Polling:
     names: tuple[str, ...]
     unpolled: bool
     """Whether some declared party is in no poll."""
     pollsters: tuple[str | None, ...]
-    places: Places
-    readings: Readings
+    areas: PolledAreas
+    table: PollTable
     left_out: dict[int, str]
     """The reason, by position in `Inputs.polls`."""
+
+    @cached_property
+    def borrowed(self) -> Bool[np.ndarray, "name"]:
+        """Whether the trend must borrow exit polls, for want of any other."""
+        exit = self.table.exit
+        return np.append(np.isnan(self.table.shares[~exit, :-1]).all(0), exit.all())
+
+    @cached_property
+    def campaign(self) -> PollTable:
+        """The figures that make the trend."""
+        shares = np.where(self.table.exit[:, None] & ~self.borrowed, np.nan, self.table.shares)
+        return replace(self.table, shares=shares)[np.isfinite(shares).sum(1) > 0]
 
 
 def check_polls(inputs: Inputs) -> None:
@@ -96,7 +110,7 @@ def check_polls(inputs: Inputs) -> None:
         )
 
 
-def read(inputs: Inputs) -> Evidence:
+def read_polling(inputs: Inputs) -> Polling:
     check_polls(inputs)
     election = inputs.election
     ends = _end_dates(inputs)
@@ -108,10 +122,10 @@ def read(inputs: Inputs) -> Evidence:
     polls = [inputs.polls[position] for position in kept]
     end = np.array([ends[position].toordinal() for position in kept])
     days = np.array([_fieldwork_days(poll) for poll in polls])
-    names, shares = tabulate(election, polls, end)
-    places, area = locate(election, names, shares, [poll.area for poll in polls])
+    names, shares = _tabulate(election, polls, end)
+    areas, area = locate(election, names, shares, [poll.area for poll in polls])
     pollsters, pollster = _number_pollsters(polls)
-    readings = Readings(
+    table = PollTable(
         position=np.array(kept),
         shares=shares,
         day=end - np.maximum(days - PROMPT_FIELDWORK_DAYS, 0) // 2,
@@ -125,14 +139,14 @@ def read(inputs: Inputs) -> Evidence:
     useful = ~np.isnan(shares[:, :-1]).all(1)
     if not (shares[:, :-1] > 0).any():
         raise InvalidInput("polls", "No poll gives any party a share. Add one that does.")
-    left_out |= dict.fromkeys(readings.position[~useful].tolist(), NO_WHOLE_PARTY)
+    left_out |= dict.fromkeys(table.position[~useful].tolist(), NO_WHOLE_PARTY)
     polled = {member for name in names for member in (name, *election.groups.get(name, ()))}
-    return Evidence(
+    return Polling(
         names=names,
         unpolled=not polled.issuperset(election.party_ids),
         pollsters=pollsters,
-        places=places,
-        readings=readings[useful],
+        areas=areas,
+        table=table[useful],
         left_out=left_out,
     )
 
@@ -177,3 +191,62 @@ def _rounding(poll: Poll) -> float:
     if poll.percent is None:
         return 0
     return 0.01 if all(figure % 1 == 0 for figure in poll.percent.values()) else 0.001
+
+
+def _tabulate(
+    election: Election, polls: Sequence[Poll], end: np.ndarray
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """The names, with the others last, and the shares by poll and name; NaN where a poll did not ask."""
+    tables = [poll.shares for poll in polls]
+    names = _names(election, polls)
+    shares = _columns(tables, names)
+    areas = np.array([poll.area or election.poll_area for poll in polls], object)
+    for group, members in election.groups.items():
+        joint, apart = _columns(tables, [group])[:, 0], _columns(tables, members)
+        if not np.isnan(apart).all():
+            _fill_absent(election, members, apart, areas)
+        if group in names:
+            shares[:, names.index(group)] = np.where(np.isnan(joint), apart.sum(1), joint)
+        elif not np.isnan(joint).all():
+            _split(joint, apart, areas, end)
+            shares[:, [names.index(member) for member in members]] = apart
+    # A poll's own remainder holds the parties that it skipped, so only a full poll measures the others.
+    rest = 1 - shares[:, :-1].sum(1)
+    shares[:, -1] = np.where(rest < 1e-9, 0, rest)
+    return names, shares
+
+
+def _names(election: Election, polls: Sequence[Poll]) -> tuple[str, ...]:
+    """A group stands for its members unless some poll of the whole reports them all apart."""
+    asked = {name for poll in polls for name in poll.figures}
+    covering = {frozenset(poll.figures) for poll in polls if poll.area in (None, election.poll_area)}
+    name_of: dict[str, str] = {}
+    for group, members in election.groups.items():
+        if group in asked and (group in members or not any(names >= set(members) for names in covering)):
+            name_of |= dict.fromkeys(members, group)
+    ordered = dict.fromkeys(name_of.get(party, party) for party in election.party_ids)
+    return (*(name for name in ordered if name in asked and name != OTHERS), OTHERS)
+
+
+def _columns(tables: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.ndarray:
+    return np.array([[table.get(name, np.nan) for name in names] for table in tables], float)
+
+
+def _fill_absent(election: Election, members: Sequence[str], apart: np.ndarray, areas: np.ndarray) -> None:
+    """A poll of Bavaria that gives the CSU has given the whole Union, as the CDU does not stand there."""
+    stands = where_standing(election, members)
+    some = ~np.isnan(apart).all(1)
+    for area in set(areas[some]):
+        cells = np.ix_(some & (areas == area), ~stands[list(election.districts_in(area))].any(0))
+        apart[cells] = np.nan_to_num(apart[cells])
+
+
+def _split(joint: np.ndarray, apart: np.ndarray, areas: np.ndarray, end: np.ndarray) -> None:
+    """Share out a group's figure as the same area's latest polls that give its members apart."""
+    total = apart.sum(1)
+    for area in set(areas[~np.isnan(joint)]):
+        here = areas == area
+        known, wanted = here & (total > 0), here & ~np.isnan(joint)
+        if known.any():
+            recency = 0.5 ** ((end[known].max() - end[known]) / SPLIT_HALF_LIFE_DAYS)
+            apart[wanted] = np.outer(joint[wanted], recency @ apart[known] / (recency @ total[known]))

@@ -1,0 +1,186 @@
+"""The pulls and error sizes from past elections: pulls by robust regression, and sizes by least CRPS."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from seatcast.engine.arrays.crew import Progress
+from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.errors import InvalidInput
+from seatcast.engine.opinion.trend.polls import read_polling
+from seatcast.engine.opinion.trend.projection import ERRORS, PULLS, Outlook, look_ahead
+from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, TrendSettings
+from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
+
+HORIZONS = (1, 7, 14, 30, 60, 90, 180)
+LEAST_GENERAL_FOLDS = 3
+# A general refit starts from round numbers, as the defaults already hold what some elections taught.
+NEUTRAL: dict[str, Any] = dict.fromkeys(PULLS, 0) | dict.fromkeys(ERRORS, 2) | {"mover_drift": 1}
+NEUTRAL |= {"daily_move": 0.25, "campaign_speed": 4, "house_effect": 1, "poll_noise": 0.7}
+POOLINGS = {
+    "steady": NEUTRAL | {"campaign_speed": 1},
+    "faster in the campaign": NEUTRAL,
+    "always fast": NEUTRAL | {"daily_move": 0.6, "campaign_speed": 1},
+    "no house effects": NEUTRAL | {"house_effect": 0.05},
+}
+# Pulls are shrunk towards where they started by this part of the evidence for them.
+SHRINKAGE = 0.1
+# Misses of more than about this many usual errors count by their size, and not by its square.
+ROBUST_BEYOND = 0.5
+# The sampler's uncertain error size, as a three-point Gauss-Hermite rule.
+NODES = np.sqrt(3) * np.array([-1, 0, 1])
+CHANCES = np.array([1, 4, 1]) / 6
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way of modelling, and how it did."""
+
+    pooling: str
+    pulls: tuple[str, ...]
+    mae: float
+    """In points, over all parties and training horizons, with each fold's pulls fitted without it."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrainingSet(Outlook):
+    """The outlooks of many elections and horizons end to end, a row for each name that has a result."""
+
+    result: Float[np.ndarray, "name"]
+    party: Bool[np.ndarray, "name"]
+    """False for the others."""
+    fold: Int[np.ndarray, "name"]
+    election: Int[np.ndarray, "name"]
+
+    def __getitem__(self, rows: Bool[np.ndarray, "name"]) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+
+def refit_trend(
+    history: Sequence[PastElection],
+    start: TrendSettings,
+    election_today: bool,
+    general: bool,
+    progress: Progress,
+) -> Refit | None:
+    starts = {name: replace(start, **values) for name, values in POOLINGS.items()} if general else {"": start}
+    rows: dict[str, list[dict[str, Any]]] = {name: [] for name in starts}
+    for number, past in enumerate(history):
+        for horizon in filter(past.polled_by, HORIZONS):
+            polling = read_polling(inputs := past.inputs(horizon))
+            result = np.array([past.figure(past.percent, name) / 100 for name in polling.names[:-1]])
+            result = np.append(result, np.maximum(1 - result.sum(), 0))
+            known = {"result": result, "party": np.arange(len(result))[::-1] > 0}
+            known |= {"fold": np.full(len(result), past.fold), "election": np.full(len(result), number)}
+            for name, settings in starts.items() if (result >= 0).any() else ():
+                rows[name].append(vars(look_ahead(inputs, polling, settings, election_today)[1]) | known)
+        progress((number + 1) / len(history))
+    if not any(rows.values()):
+        return None
+    samples = {name: _stack(found) for name, found in rows.items()}
+    if not general:
+        return partial(_move_towards, samples[""], start)
+    if len(set(samples["steady"].fold)) < LEAST_GENERAL_FOLDS:
+        raise InvalidInput("refit", "Too few elections have a result and a poll before their day. Add some.")
+    return partial(_choose_and_fit, samples, starts, {})
+
+
+def _stack(rows: list[dict[str, Any]]) -> TrainingSet:
+    sample = TrainingSet(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
+    return sample[~np.isnan(sample.result) & (sample.shares > 0)]
+
+
+def _move_towards(
+    sample: TrainingSet, start: TrendSettings, without: int | None
+) -> tuple[TrendSettings, list[Way]]:
+    """Go further towards the fitted settings the more elections there are, and give up as much of the caution."""
+    sample, names = sample[sample.fold != without], (*PULLS, *ERRORS, "caution")
+    fitted = replace(_fit_errors(sample, _fit_pulls(sample, start)), caution=1)
+    ends = [[getattr(end, name) for name in names] for end in (start, fitted)]
+    return _with(start, names, np.average(ends, 0, [START_ELECTIONS, len(set(sample.election))])), []
+
+
+def _choose_and_fit(
+    samples: dict[str, TrainingSet],
+    starts: dict[str, TrendSettings],
+    fitted: dict[Any, TrendSettings],
+    without: int | None,
+) -> tuple[TrendSettings, list[Way]]:
+    """Choose the way of modelling by cross-validation among the other folds. `fitted` spares repeated fits."""
+
+    def pulled(pooling: str, pulls: tuple[str, ...], tested: int | None) -> TrendSettings:
+        if (key := (pooling, pulls, frozenset((without, tested)) - {None})) not in fitted:
+            sample = samples[pooling]
+            fitted[key] = _fit_pulls(
+                sample[(sample.fold != without) & (sample.fold != tested)], starts[pooling], pulls
+            )
+        return fitted[key]
+
+    ways = []
+    for pooling, sample in samples.items():
+        tests = {fold: sample[sample.party & (sample.fold == fold)] for fold in set(sample.fold) - {without}}
+        for pulls in (PULLS[:count] for count in range(len(PULLS) + 1)):
+            misses = [test.result - test.expected(pulled(pooling, pulls, at)) for at, test in tests.items()]
+            ways.append(Way(pooling, pulls, 100 * float(np.abs(np.concatenate(misses)).mean())))
+    ways.sort(key=lambda way: way.mae)
+    sample = samples[ways[0].pooling]
+    return _fit_errors(sample[sample.fold != without], pulled(ways[0].pooling, ways[0].pulls, None)), ways
+
+
+def _fit_pulls(sample: TrainingSet, start: TrendSettings, names: Sequence[str] = PULLS) -> TrendSettings:
+    """Robust regression of the parties' misses, each in units of its usual size, on these pulls."""
+    parties = sample[sample.party]
+    usual = _share_per_angle(parties.shares) * np.sqrt(parties.variance + parties.added_variance(start))
+    design = parties.pulls[:, [PULLS.index(name) for name in names]] / usual[:, None]
+    missed = (parties.result - parties.expected(start)) / usual
+    change = np.zeros(len(names))
+    for _ in range(10):
+        weighted = design.T / np.hypot(missed - design @ change, ROBUST_BEYOND)
+        curvature = weighted @ design
+        change = np.linalg.solve(curvature + np.diag(SHRINKAGE * curvature.diagonal() + 1), weighted @ missed)
+    return _with(start, names, np.clip([getattr(start, name) for name in names] + change, *PULL_RANGE))
+
+
+def _fit_errors(sample: TrainingSet, start: TrendSettings) -> TrendSettings:
+    """The error sizes with the least CRPS."""
+    from scipy.optimize import minimize
+
+    expected = sample.expected(start)
+    missed, slope = sample.result - expected, _share_per_angle(expected)
+    sizes = np.exp(np.outer(sample.tails, NODES) - sample.tails[:, None] ** 2)
+    first = np.log([getattr(start, name) for name in ERRORS])
+
+    def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        squares = np.exp(2 * logs)
+        sd = np.sqrt(sample.variance + sample.errors @ squares)
+        crps, gradient = _mixture_crps(missed, slope * sd, sizes)
+        # The slight tie to the start holds the sizes that this history says nothing about.
+        tie = logs - first
+        return 100 * crps.sum() + tie @ tie / 2, 100 * (gradient * slope / sd) @ sample.errors * squares + tie
+
+    bounds = [tuple(np.log(SIZE_RANGE))] * len(ERRORS)
+    best = minimize(loss, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 100})
+    return _with(start, ERRORS, np.exp(best.x))
+
+
+def _with(settings: TrendSettings, names: Sequence[str], values: np.ndarray) -> TrendSettings:
+    changes: dict[str, Any] = dict(zip(names, np.round(values, 2).tolist(), strict=True))
+    return replace(settings, **changes)
+
+
+def _share_per_angle(shares: np.ndarray) -> np.ndarray:
+    return 2 * np.sqrt(np.maximum(shares * (1 - shares), 0.002))
+
+
+def _mixture_crps(missed: np.ndarray, sd: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The CRPS of normal errors of uncertain size, and its slope in their SD."""
+    spread = sd[:, None] * sizes
+    standard = missed[:, None] / spread
+    density = np.sqrt(2 / np.pi) * np.exp(-(standard**2) / 2)
+    distance = missed[:, None] * (2 * ndtr(standard) - 1) + spread * density
+    between = CHANCES @ np.hypot(sizes[:, None], sizes[..., None]) @ CHANCES / np.sqrt(2 * np.pi)
+    return distance @ CHANCES - between * sd, (density * sizes) @ CHANCES - between
