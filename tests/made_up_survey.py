@@ -8,6 +8,8 @@ from pydantic import TypeAdapter
 from scipy.special import expit, logit
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey import data
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from seatcast.engine.resolved.stages import Inputs
 
 AREAS = [f"Area {number}" for number in range(1, 13)]
@@ -65,6 +67,11 @@ def tables(cells, **replaced):
     }
     given = usual | {name.replace("_", "-"): table for name, table in replaced.items()}
     return {name: table for name, table in given.items() if table is not None}
+
+
+def read_surveys(given, **options):
+    model = Multilevel(**options)
+    return data.read_surveys(given, model, model.settings)
 
 
 def inputs(cells=None, declared=None, as_of=TODAY, seed=0, **replaced):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pydantic
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.model import MAX_RESPONDENTS
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.uploads.receiving import UploadOptions
 from seatcast.features.uploads.results import admit_results, check_results, patch_results
@@ -33,8 +34,6 @@ from seatcast.reading.vocabulary import AREA
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_RESPONDENTS = 1_000_000
 
 
 class TurnoutOptions(UploadOptions):

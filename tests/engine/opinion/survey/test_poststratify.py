@@ -3,14 +3,19 @@ import numpy as np
 import pytest
 
 from seatcast.engine.opinion.survey import poststratify as adding
-from seatcast.engine.opinion.survey.anchor import expected_turnout, temper_swing
-from seatcast.engine.opinion.survey.data import read_surveys
-from seatcast.engine.opinion.survey.error import SharedError, add_shared_error, sample_overlap, shrink_areas
+from seatcast.engine.opinion.survey.error import (
+    add_turnout_error,
+    add_vote_error,
+    expected_turnout,
+    sample_overlap,
+)
+from seatcast.engine.opinion.survey.multilevel.shrinkage import shrink_areas, temper_swing
 from seatcast.engine.opinion.survey.opinion import to_opinion
-from seatcast.engine.opinion.survey.poststratify import Poststratified, poststratify
+from seatcast.engine.opinion.survey.poststratify import poststratify
 from seatcast.wording import for_operator
-from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
+from tests.made_up_survey import AREAS, election, inputs, interview, population, read_surveys, shares
 
+RNG = np.random.default_rng
 CELLS = population()
 DATA = read_surveys(inputs(CELLS))
 
@@ -28,8 +33,8 @@ def tally(cells=CELLS, data=DATA):
     return poststratify(frame, data.placement.voting, predict, 2, 1)
 
 
-def noisy(areas, **error):
-    return add_shared_error(DATA, areas, SharedError(**error), np.random.default_rng(0))
+def noisy(areas, national=0.0, area=0.0):
+    return add_vote_error(RNG(0), DATA, areas, np.full(2, national), np.full((len(AREAS), 2), area))
 
 
 def national(areas):
@@ -69,7 +74,7 @@ def test_turnout_is_moved_to_the_previous_one_or_else_lowered():
 def test_a_swing_is_believed_as_far_as_the_surveys_error_allows():
     def kept(swing, error):
         areas = noisy(tally(population(swing)).areas, national=error)
-        tempered, part = temper_swing(DATA, areas, np.random.default_rng(0))
+        tempered, part = temper_swing(RNG(0), DATA, DATA.settings, areas, 0)
         before = shares(CELLS, "left_before").mean()
         assert (national(tempered).mean() - before) / (national(areas).mean() - before) == pytest.approx(
             part, abs=0.05
@@ -96,8 +101,8 @@ def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
 
 
 def test_every_breakdown_adds_up_to_the_nation_and_the_bank_is_resampled():
-    shifted = noisy(tally(population(0.6)).areas, national=0.1, national_turnout=0.1)
-    opinion = to_opinion(DATA, Poststratified(shifted, tally().traits))
+    shifted = add_turnout_error(RNG(1), DATA, noisy(tally(population(0.6)).areas, national=0.1))
+    opinion = to_opinion(RNG(2), DATA, shifted, tally().traits)
     assert opinion.names == ("Left", "Right", "others")
     assert opinion.areas == (None, *AREAS)
     assert set(opinion.report["breakdowns"]) == {"zone", "education", "age"}
@@ -115,7 +120,7 @@ def test_a_party_that_nobody_names_keeps_about_its_previous_share():
     for district in declared["districts"]:
         district["votes"]["Centre"] = 2000
     data = read_surveys(inputs(CELLS, declared))
-    opinion = to_opinion(data, Poststratified(noisy(tally().areas), tally().traits))
+    opinion = to_opinion(RNG(2), data, noisy(tally().areas), tally().traits)
     assert opinion.names == ("Left", "Right", "Centre", "New", "others")
     centre, new = (party.percent for party in opinion.report["areas"][0].parties[2:])
     assert centre.mean == pytest.approx(10, abs=1)

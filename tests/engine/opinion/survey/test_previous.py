@@ -2,9 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.opinion.survey.data import read_surveys
 from seatcast.wording import for_operator
-from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
+from tests.made_up_survey import AREAS, election, inputs, interview, population, read_surveys, shares
 
 CELLS = population()
 LEFT = shares(CELLS, "left_before")[AREAS].to_numpy() / 100

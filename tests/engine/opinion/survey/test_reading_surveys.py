@@ -6,11 +6,10 @@ import pytest
 
 from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.survey.data import read_surveys
 from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
 from seatcast.engine.opinion.survey.labels import MISSING, encode
 from seatcast.wording import for_operator
-from tests.made_up_survey import AREAS, election, inputs, interview, population
+from tests.made_up_survey import AREAS, election, inputs, interview, population, read_surveys
 
 CELLS = population()
 SURVEY = interview(CELLS, 300)
@@ -119,7 +118,7 @@ def test_the_turnout_surveys_outcome_is_no_predictor():
     frame = pd.concat([FRAME.assign(voted_2023=flag) for flag in "01"])
     study = SURVEY.drop(columns="vote").rename(columns={"turnout": "voted_2023"})
     given = inputs(CELLS, frame=frame, survey=SURVEY.assign(voted_2023="1"), turnout_survey=study)
-    sample = read_surveys(given, "voted_2023").turnout_sample
+    sample = read_surveys(given, turnout_column="voted_2023").turnout_sample
     assert set(sample.traits) == {"education", "age"}
     assert (sample.turnout == study["voted_2023"]).all()
     with pytest.raises(InvalidInput, match="turnout_column"):

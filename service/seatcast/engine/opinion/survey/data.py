@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Bool
+from seatcast.engine.arrays.shapes import Bool, Float
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.errors import InvalidInput, quote_labels, unknown
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import (
@@ -18,6 +20,8 @@ from seatcast.engine.opinion.survey.frame import (
     require_columns,
 )
 from seatcast.engine.opinion.survey.labels import MISSING, Coded, quotable
+from seatcast.engine.opinion.survey.matching import PartyNames
+from seatcast.engine.opinion.survey.model import SurveyModel, SurveySettings, without_effect
 from seatcast.engine.opinion.survey.previous import (
     PastTraits,
     PreviousByArea,
@@ -26,8 +30,10 @@ from seatcast.engine.opinion.survey.previous import (
     previous_from_districts,
 )
 from seatcast.engine.opinion.survey.samples import Respondents, Survey, code_sample, code_survey
-from seatcast.engine.opinion.survey.unnamed import Unnamed, find_unnamed
 from seatcast.engine.resolved.stages import Inputs
+
+MOST_UNNAMED = 20
+MOST_FOR_A_NEW_PARTY = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +48,9 @@ class SurveyData:
     """False where `stands_in` keeps a party, or all of a group, out."""
     previous: PreviousByArea
     past_traits: PastTraits
-    unnamed: Unnamed | None
+    unnamed: dict[str, Float[np.ndarray, "area"]]
+    """The declared parties that no respondent names, with about their previous shares."""
+    settings: SurveySettings
     warnings: tuple[Notice, ...]
 
     @property
@@ -50,9 +58,9 @@ class SurveyData:
         return self.survey.choices
 
 
-def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
-    """Code the election's tables. `turnout_column` is the outcome of the turnout survey."""
-    tables, election = inputs.tables, inputs.election
+def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -> SurveyData:
+    """Code the election's tables."""
+    tables, election, turnout_column = inputs.tables, inputs.election, model.turnout_column
     for name in ("frame", "survey"):
         if name not in tables:
             raise InvalidInput(
@@ -61,7 +69,7 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
     study = tables.get("turnout-survey")
     asked = [*tables["survey"].columns, *(() if study is None else set(study.columns) - {turnout_column})]
 
-    warnings: list[Notice] = []
+    warnings = without_effect(model, "a turnout survey", "turnout_column") if study is None else []
     frame = code_frame(tables["frame"], asked)
     placement = place_districts(election, frame.areas, warnings)
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
@@ -93,7 +101,8 @@ def read_surveys(inputs: Inputs, turnout_column: str = "turnout") -> SurveyData:
         contested=contested,
         previous=previous,
         past_traits=past_traits,
-        unnamed=find_unnamed(election, placement, survey, warnings),
+        unnamed=_find_unnamed(election, placement, survey, warnings),
+        settings=settings,
         warnings=tuple(warnings),
     )
 
@@ -110,3 +119,25 @@ def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: l
         )
     warnings.append(notice("votes_where_not_standing", labels=named))
     return replace(survey, vote=np.where(impossible, MISSING, survey.vote))
+
+
+def _find_unnamed(
+    election: Election, placement: Placement, survey: Survey, warnings: list[Notice]
+) -> dict[str, np.ndarray]:
+    """Without `other` answers to hold them they were most likely not offered, which is not zero."""
+    known = PartyNames(election)
+    names = tuple(p for p in election.party_ids if not is_remainder(p) and not known.among(survey.choices, p))
+    if not names or known.among(survey.choices, OTHERS):
+        return {}
+    previous = previous_from_districts(election, placement, (*names, *survey.choices, OTHERS)).shares[
+        :, : len(names)
+    ]
+    known_areas = np.maximum((~np.isnan(previous)).sum(axis=0), 1)
+    usual = np.nansum(previous, axis=0) / known_areas
+    unseen = min(1 / (survey.vote != MISSING).sum(), MOST_FOR_A_NEW_PARTY / len(names))
+    shares = np.where(np.isnan(previous), np.where(usual > 0, usual, unseen), previous)
+    shares *= find_contested(election, placement, (*names, *survey.choices))[:, : len(names)]
+    kept = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_UNNAMED])
+    unnamed = {names[party]: shares[:, party] for party in kept}
+    warnings.append(notice("parties_unnamed", parties=list(unnamed)))
+    return unnamed

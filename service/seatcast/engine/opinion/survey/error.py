@@ -1,31 +1,104 @@
-"""How far a sample is from the population, and what that costs its estimates.
+"""The errors that a survey's respondents share, which no number of them averages away. Both models use these.
 
-People who answer although few of their kind do are the least typical of it. So a sample's error on what it
-cannot observe is taken to grow with its skew on what it can.
+    log share[area, choice] += national[choice] z[choice] + local[area, choice] (√ρ z[zone, choice] + √(1 − ρ) e)
+
+The factors z and e are standard normal, and ρ is `zone_part`. The logit of turnout errs in the same way, around the
+previous turnout. Each model says how large `national` and `local` are. People who answer although few of their kind
+do are the least typical of it, so both grow with the sample's skew on the traits that it can observe.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.factors.model import LEVEL, Factors, family
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.frame import Frame
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
+from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, shift_shares, shift_turnout
 from seatcast.engine.opinion.survey.samples import Respondents
 
-LEAST_OVERLAP = 0.1
-MOST_UNSEEN = 2
-CHANCE_ROWS = 5
-PRESENT_SHARE = 0.005
 BANK = 4000
 BANK_VALUES = 2**24
-ZONE_PART = 0.25
-"""The part of an area's error variance that it shares with its zone."""
+SMALLEST_SHARE = 0.02
+LEAST_OVERLAP = 0.1
+CHANCE_ROWS = 5
+
+National = Float[np.ndarray, "choice"]
+Local = Float[np.ndarray, "area choice"]
+
+
+def survey_factors(data: SurveyData, national: National, local: Local) -> Factors:
+    """A unit is a choice in an area, and a cell is a choice in a zone. Areas in no zone share one."""
+    zones = next(iter(data.predictors.groupings.values()), None)
+    zone, part = (zones.codes + 1, data.settings.zone_part) if zones else (np.zeros(len(local), int), 0)
+    choices, sd = len(national), local.ravel().astype(np.float32)
+    cells = np.arange((zone.max() + 1) * choices)
+    return Factors(
+        cell=cells.reshape(-1, choices)[zone].ravel(),
+        covariates={LEVEL: np.ones_like(sd), "local": sd},
+        families=(
+            family("survey nation", cells % choices, national[cells % choices], heavy_tails=False),
+            family("survey zone", cells, part**0.5, covariate="local", heavy_tails=False),
+        ),
+        own=(1 - part) ** 0.5 * sd,
+        size_sd=np.zeros((), np.float32),
+    )
+
+
+def draw_errors(
+    rng: np.random.Generator, data: SurveyData, national: National, local: Local, draws: int
+) -> Float[np.ndarray, "area choice draw"]:
+    """In NumPy, as a bank is drawn once: compiling would take longer than drawing."""
+    factors = survey_factors(data, national, local)
+    drawn: list = [rng.standard_normal((each.count, draws), np.float32) for each in factors.families]
+    errors = np.asarray(factors.shared(factors.effects(drawn)))
+    if local.any():
+        errors += factors.own[:, None] * rng.standard_normal(errors.shape, np.float32)
+    return errors.reshape(*local.shape, draws)
+
+
+def add_vote_error(
+    rng: np.random.Generator, data: SurveyData, areas: GroupVotes, national: National, local: Local
+) -> GroupVotes:
+    """A bank of draws that cycles through the model's own, each with fresh errors. Means stay as they are."""
+    shares, draws = areas.shares, areas.votes.shape[-1]
+    cycle = np.arange(draws * max(min(BANK, BANK_VALUES // local.size) // draws, 1)) % draws
+    logs = np.log(shares + TINY)[..., cycle] + draw_errors(rng, data, national, local, len(cycle))
+    return areas.with_rates(
+        areas.turnout[:, cycle], shift_shares(softmax(logs, axis=1), shares.mean(axis=-1))
+    )
+
+
+def add_turnout_error(rng: np.random.Generator, data: SurveyData, areas: GroupVotes) -> GroupVotes:
+    known, turnout = ~np.isnan(data.previous.turnout), areas.turnout
+    sd = np.where(known[:, None], data.settings.turnout_error, data.settings.guessed_turnout_error)
+    errors = draw_errors(rng, data, sd[known.argmax(), :1], sd[:, 1:], turnout.shape[-1])[:, 0]
+    noisy = expit(logit(turnout.clip(1e-6, 1 - 1e-6)) + errors)
+    return areas.with_rates(shift_turnout(noisy, turnout.mean(axis=-1)), areas.shares)
+
+
+def swing_spread(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:
+    """What turns the size of a swing or an error into standard deviations of these shares' logs."""
+    return np.maximum(shares, SMALLEST_SHARE) ** -0.5
+
+
+def expected_turnout(data: SurveyData, claimed: Float[np.ndarray, "area"]) -> Float[np.ndarray, "area"]:
+    """The previous turnout. Without one, the `claimed` turnout less what surveys add to it."""
+    previous, odds = data.previous.turnout.clip(0.01, 0.99), logit(claimed.clip(1e-4, 1 - 1e-4))
+    known, adults, settings = ~np.isnan(previous), data.frame.adults, data.settings
+    if known.any():
+        overstated = np.average((odds - logit(previous))[known], weights=adults[known])
+    elif data.turnout_sample is None:
+        overstated = 0
+    else:
+        grid = np.linspace(0, 10, 501)
+        true = logit(np.average(expit(odds), weights=adults)) - grid
+        distance = (true - logit(settings.usual_turnout)) / settings.turnout_spread
+        overstated = softmax(-grid / settings.overstatement - distance**2 / 2) @ grid
+    return np.where(known, previous, expit(odds - overstated))
 
 
 def shortfalls(frame: Frame, sample: Respondents) -> dict[str, Float[np.ndarray, "level"]]:
@@ -46,84 +119,9 @@ def sample_overlap(frame: Frame, sample: Respondents) -> float:
     return max(float(min(overlaps, default=1)), LEAST_OVERLAP)
 
 
-def unseen_swing(swing: float, overlap: float) -> float:
-    """The local swing among the kinds of people whom the sample misses, given the swing that it shows."""
-    return swing * min(max(1 - overlap, 0) / overlap, MOST_UNSEEN)
-
-
-def shrink_areas(areas: GroupVotes, error: float) -> GroupVotes:
-    """Draw each party's areas together by the reliability that an error of this size leaves them.
-
-    An area that stands out does so partly by error. Areas where a party is all but absent take no part.
-    """
-    shares = areas.shares
-    mean = shares.mean(axis=-1, dtype=float)
-    present = mean > PRESENT_SHARE
-
-    def over_areas(values: np.ndarray) -> np.ndarray:
-        return (values * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-
-    roots, logs = 2 * np.sqrt(mean), np.log(mean + TINY)
-    variance = over_areas((roots - over_areas(roots)) ** 2) / (1 - over_areas(mean) + TINY)
-    pull = error**2 / (variance + error**2 + TINY) * present
-    shares *= np.exp(pull * (over_areas(logs) - logs))[..., None]
-    return areas.with_rates(areas.turnout, shares / shares.sum(axis=1, keepdims=True))
-
-
 def _margins(frame: Frame, sample: Respondents) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Counts are unweighted, since weights add nobody. A few made-up rows keep chance from passing for skew."""
     for name, codes in sample.traits.items():
         people = frame.shares_of(name)
         sampled = np.bincount(codes[codes != MISSING], minlength=len(people)) + 1.0
         yield name, people, sampled / sampled.sum()
-
-
-@dataclass(frozen=True, kw_only=True)
-class SharedError:
-    """Standard deviations of each choice's log share, and of the logit of turnout."""
-
-    national: float | Float[np.ndarray, "choice"] = 0
-    area: float | Float[np.ndarray, "area choice"] = 0
-    national_turnout: float = 0
-    area_turnout: float | Float[np.ndarray, "area"] = 0
-
-
-def add_shared_error(
-    data: SurveyData, areas: GroupVotes, error: SharedError, rng: np.random.Generator
-) -> GroupVotes:
-    """A bank of draws that cycles through the model's own, each with fresh errors. Means stay as they are."""
-    count, choices, draws = areas.votes.shape
-    bank = draws * max(min(BANK, BANK_VALUES // (count * choices)) // draws, 1)
-    cycle = np.arange(bank) % draws
-
-    def noise(national: float | np.ndarray, local: np.ndarray) -> np.ndarray:
-        own = rng.standard_normal((*local.shape, bank), np.float32)
-        if (zone := data.predictors.zone) is not None:
-            # The extra row serves the areas that are in no zone.
-            by_zone = rng.standard_normal((len(zone.levels) + 1, *own.shape[1:]), np.float32)
-            own = ZONE_PART**0.5 * by_zone[zone.codes] + (1 - ZONE_PART) ** 0.5 * own
-        shared = rng.standard_normal(own.shape[1:], np.float32)
-        return np.asarray(national, np.float32)[..., None] * shared + local[..., None] * own
-
-    shares, turnout = areas.shares, areas.turnout
-    vote_noise = noise(error.national, np.full((count, choices), error.area, np.float32))
-    noisy = softmax(np.log(shares + TINY)[..., cycle] + vote_noise, axis=1)
-    turnout_noise = noise(error.national_turnout, np.full(count, error.area_turnout, np.float32))
-    noisy_turnout = expit(logit(turnout.clip(1e-6, 1 - 1e-6))[:, cycle] + turnout_noise)
-    return areas.with_rates(
-        shift_turnout(noisy_turnout, turnout.mean(axis=-1)), shift_shares(noisy, shares.mean(axis=-1))
-    )
-
-
-def shift_shares(
-    shares: Float[np.ndarray, "group choice draw"], mean: Float[np.ndarray, "group choice"], rounds: int = 8
-) -> Float[np.ndarray, "group choice draw"]:
-    """The draws, moved on the log scale until they have this mean."""
-    return scale_shares(shares, mean[..., None], lambda drawn: drawn.mean(axis=-1, keepdims=True), rounds)
-
-
-def shift_turnout(
-    turnout: Float[np.ndarray, "group draw"], mean: Float[np.ndarray, "group"]
-) -> Float[np.ndarray, "group draw"]:
-    """The draws, moved on the logit scale until they have this mean."""
-    return shift_shares(np.stack([turnout, 1 - turnout], axis=1), np.stack([mean, 1 - mean], axis=1))[:, 0]

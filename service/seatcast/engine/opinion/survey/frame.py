@@ -57,15 +57,14 @@ class Frame:
 def code_frame(table: pd.DataFrame, asked: Iterable[str]) -> Frame:
     """The frame over the traits that are among the columns `asked`; cells that then coincide are merged."""
     require_columns("frame", table, "area", "count")
-    if len(table) > MAX_CELLS:
-        raise InvalidInput("frame", f"It has {len(table):,} cells. The limit is {MAX_CELLS:,}: merge levels.")
+    refuse_over("frame", "Its cells", len(table), MAX_CELLS, "Merge levels.")
     count = numbers(table["count"])
     if count is None or not (np.isfinite(count) & (count >= 0)).all():
         raise InvalidInput("frame.count", "Give every cell a number of people, zero or more.")
     area = encode(table["area"])
     if blanks := int((area.codes == MISSING).sum()):
         raise InvalidInput("frame.area", f"It is blank in {count_rows(blanks)}. Give every cell its area.")
-    _refuse_over("frame.area", len(area.levels), MAX_AREAS, "areas")
+    refuse_over("frame.area", "Its areas", len(area.levels), MAX_AREAS)
     empty = np.bincount(area.codes, count, len(area.levels)) == 0
     if empty.any() or not len(table):
         where = listed(np.array(area.levels)[empty]) or "the frame"
@@ -73,8 +72,8 @@ def code_frame(table: pd.DataFrame, asked: Iterable[str]) -> Frame:
 
     shared = {label_key(name) for name in asked} - RESERVED
     names = [name for name in table.columns if label_key(name) in shared]
-    _refuse_over("frame", len(names), MAX_TRAITS, "traits in common with the surveys")
-    traits = {name: _code_trait(name, table[name]) for name in names}
+    refuse_over("frame", "Its traits in common with the surveys", len(names), MAX_TRAITS)
+    traits = {name: code_labels(f"frame.{name}", table[name], MAX_LEVELS, NOT_STATED) for name in names}
 
     cell = distinct_rows([area.codes, *(trait.codes for trait in traits.values())])
     merged = np.bincount(cell, count)
@@ -88,18 +87,18 @@ def require_columns(name: str, table: pd.DataFrame, *columns: str) -> None:
             raise InvalidInput(name, f"It has no column `{column}`. Upload it again with one.")
 
 
-def _code_trait(name: str, column: pd.Series) -> Coded:
-    trait = encode(column)
-    _refuse_over(f"frame.{name}", len(trait.levels), MAX_LEVELS, "levels")
-    blank = trait.codes == MISSING
-    if not blank.any():
-        return trait
-    return Coded((*trait.levels, NOT_STATED), np.where(blank, len(trait.levels), trait.codes))
+def code_labels(field: str, column: pd.Series, limit: int, blank_label: str) -> Coded:
+    """With a level of their own for any blanks."""
+    coded = encode(column)
+    refuse_over(field, "Its levels", len(coded.levels), limit)
+    blank = coded.codes == MISSING
+    levels = (*coded.levels, blank_label) if blank.any() else coded.levels
+    return Coded(levels, np.where(blank, len(coded.levels), coded.codes))
 
 
-def _refuse_over(field: str, size: int, limit: int, kind: str) -> None:
+def refuse_over(field: str, what: str, size: float, limit: float, fix: str = "Merge or drop some.") -> None:
     if size > limit:
-        raise InvalidInput(field, f"It has {size:,} {kind}. The limit is {limit:,}: merge or drop some.")
+        raise InvalidInput(field, f"{what} come to {size:,.0f}. The limit is {limit:,.0f}. {fix}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +108,7 @@ class Predictors:
     numbers: dict[str, Float[np.ndarray, "area"]]
     """NaN where blank."""
     groupings: dict[str, Coded]
-    """Zones and the like. Text that tells every area apart, or none, is left out."""
-
-    @property
-    def zone(self) -> Coded | None:
-        """The grouping whose areas share an error: the first."""
-        return next(iter(self.groupings.values()), None)
+    """Zones, which share errors, then other groupings. Text that tells every area apart, or none, is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,10 +127,7 @@ def code_predictors(table: pd.DataFrame | None, areas: tuple[str, ...], warnings
     if table is None:
         return Predictors({}, {})
     require_columns("areas", table, "area")
-    if table.shape[1] - 1 > MAX_PREDICTORS:
-        raise InvalidInput(
-            "areas", f"It has {table.shape[1] - 1:,} predictors. The limit is {MAX_PREDICTORS}."
-        )
+    refuse_over("areas", "Its predictors", table.shape[1] - 1, MAX_PREDICTORS)
     given = encode(table["area"])
     if repeated := {area: rows for area, rows in given.rows_by_level().items() if rows > 1}:
         raise InvalidInput("areas.area", f"Give each area once, not {with_row_counts(repeated)}.")

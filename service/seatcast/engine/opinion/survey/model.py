@@ -1,11 +1,36 @@
 """What the models that post-stratify a survey have in common: options, settings and published figures."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, ClassVar
 
 from seatcast.engine.arrays.estimates import Estimate
-from seatcast.engine.declared.options import Name
+from seatcast.engine.declared.options import Limits, Name, Options, Proportion
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.stages import OpinionModel
+
+MAX_RESPONDENTS = 1_000_000
+Size = Annotated[float, Limits(ge=0.001, le=2)]
+Ratio = Annotated[float, Limits(ge=0.01, le=20)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveySettings(Options):
+    """A size s is a standard deviation of s √(p (1 − p)) for a share p: 0.1 is 5 points at 50%."""
+
+    national_swing: Size = 0.12
+    """How far a nation usually swings."""
+    zone_part: Proportion = 0.25
+    """The part of an area's error variance that it shares with its zone."""
+    turnout_error: tuple[Size, Size] = (0.15, 0.15)
+    """National and by area, in logits, where the previous turnout is known."""
+    guessed_turnout_error: tuple[Size, Size] = (0.3, 0.2)
+    usual_turnout: Annotated[float, Limits(ge=0.05, le=0.99)] = 0.65
+    turnout_spread: Size = 0.6
+    """How far turnouts lie from the usual one, in logits."""
+    overstatement: Size = 0.7
+    """What a survey adds to turnout on average, in logits."""
+    unnamed_error: tuple[Size, Size] = (0.6, 0.25)
+    """National and by area, in the log share of a party that no respondent names."""
 
 
 @dataclass(frozen=True)
@@ -45,3 +70,9 @@ class SurveyModel(OpinionModel):
 
     turnout_column: Name = "turnout"
     """The column of the turnout survey that holds its outcome, and is then no predictor."""
+
+
+def without_effect(options: Any, needs: str, *names: str) -> list[Notice]:
+    """Stored requests spell out every option, so only those that differ from their default are meant."""
+    given = [f.name for f in fields(options) if f.name in names and getattr(options, f.name) != f.default]
+    return [notice("survey_options_without_effect", options=given, needs=needs)] if given else []

@@ -1,10 +1,8 @@
 """A survey model's tallies as an opinion, with the forecast's figures by area and group."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -15,14 +13,12 @@ from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.notices import Notice
+from seatcast.engine.opinion.survey.data import SurveyData
+from seatcast.engine.opinion.survey.error import draw_errors
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.model import AreaEstimate, ChoiceShare, GroupEstimate
-from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, Poststratified
+from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.resolved.stages import Opinion
-
-if TYPE_CHECKING:
-    from seatcast.engine.opinion.survey.data import SurveyData
 
 RAKING_ROUNDS = 10
 TRACE_SHARE = 1e-4
@@ -38,18 +34,21 @@ class Bank:
 
 
 def to_opinion(
+    rng: np.random.Generator,
     data: SurveyData,
-    tallies: Poststratified,
-    *,
-    warnings: Sequence[Notice] = (),
-    report: Mapping[str, Any] | None = None,
+    areas: GroupVotes,
+    traits: dict[str, GroupVotes],
+    **report: Any,
 ) -> Opinion:
     """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""
-    areas, traits = _without_absent_parties(data, tallies.areas), tallies.traits
-    if unnamed := data.unnamed:
-        areas = unnamed.added_to_areas(areas)
-        traits = {name: unnamed.added_to_levels(levels) for name, levels in traits.items()}
-        data = replace(data, survey=replace(data.survey, choices=(*data.choices, *unnamed.names)))
+    areas = _without_absent_parties(data, areas)
+    if data.unnamed:
+        areas = _with_odds(areas, _unnamed_odds(rng, data, areas.votes.shape[-1]))
+        # Alike in every level, and at a size that raking then sets.
+        traits = {
+            name: _with_odds(levels, np.full((len(data.unnamed), 1), 0.05)) for name, levels in traits.items()
+        }
+        data = replace(data, survey=replace(data.survey, choices=(*data.choices, *data.unnamed)))
     voting, frame = data.placement.voting, data.frame
     nation = areas.total(voting)
     shares = np.concatenate([nation.shares, areas.shares[voting]])
@@ -66,11 +65,7 @@ def to_opinion(
         for name, tally in traits.items()
         if name not in groupings
     }
-    fields = {
-        "turnout": _describe(data, ("",), nation)[0].turnout,
-        "areas": _describe_areas(data, areas),
-        "breakdowns": breakdowns,
-    }
+    turnout = _describe(data, ("",), nation)[0].turnout
     return Opinion(
         names=names,
         areas=(None, *filter(None, data.placement.names)),
@@ -78,8 +73,13 @@ def to_opinion(
         mean=shares.mean(axis=-1, dtype=float),
         weights=np.concatenate([nation.voters, areas.voters[voting]]).mean(axis=-1, dtype=float),
         bank=shares.shape[-1],
-        warnings=(*data.warnings, *warnings),
-        report={**fields, **(report or {})},
+        warnings=data.warnings,
+        report={
+            "turnout": turnout,
+            "areas": _describe_areas(data, areas),
+            "breakdowns": breakdowns,
+            **report,
+        },
     )
 
 
@@ -87,6 +87,19 @@ def _without_absent_parties(data: SurveyData, areas: GroupVotes) -> GroupVotes:
     """No model gives a share of exactly zero, which is what a party gets where it does not stand."""
     shares = (areas.shares + TINY) * (data.contested & (areas.shares.mean(axis=-1) >= TRACE_SHARE))[..., None]
     return areas.with_rates(areas.turnout, shares / np.maximum(shares.sum(axis=1, keepdims=True), TINY))
+
+
+def _unnamed_odds(rng: np.random.Generator, data: SurveyData, draws: int) -> np.ndarray:
+    shares, (national, local) = np.column_stack([*data.unnamed.values()]), data.settings.unnamed_error
+    errors = draw_errors(rng, data, np.full(shares.shape[1], national), np.full(shares.shape, local), draws)
+    odds = shares / np.maximum(1 - shares.sum(axis=1, keepdims=True), 0.01)
+    return odds[..., None] * np.exp(errors - (national**2 + local**2) / 2)
+
+
+def _with_odds(tally: GroupVotes, odds: np.ndarray) -> GroupVotes:
+    odds = np.broadcast_to(odds, (len(tally.adults), odds.shape[-2], tally.votes.shape[-1]))
+    shares = np.concatenate([tally.shares, odds], axis=1)
+    return tally.with_rates(tally.turnout, shares / shares.sum(axis=1, keepdims=True))
 
 
 def _describe_areas(data: SurveyData, areas: GroupVotes) -> list[AreaEstimate]:
@@ -130,10 +143,6 @@ def _raked(levels: GroupVotes, nation: GroupVotes) -> GroupVotes:
 
     target = with_abstentions(nation)
     table = with_abstentions(levels)[..., np.arange(target.shape[-1]) % levels.votes.shape[-1]]
-    shares = scale_shares(
-        (table + TINY) / (table + TINY).sum(axis=1, keepdims=True),
-        target,
-        lambda rows: np.tensordot(levels.adults, rows, 1),
-        RAKING_ROUNDS,
-    )
-    return GroupVotes(levels.adults, levels.adults[:, None, None] * shares[:, :-1])
+    table = (table + TINY) / (table + TINY).sum(axis=1, keepdims=True)
+    table = scale_shares(table, target, lambda rows: np.tensordot(levels.adults, rows, 1), RAKING_ROUNDS)
+    return GroupVotes(levels.adults, levels.adults[:, None, None] * table[:, :-1])

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.opinion.survey.frame import Frame
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
@@ -90,6 +91,20 @@ def poststratify(
     parts = np.split(votes.astype(np.float32).reshape(-1, choices, draws), ends)
     areas, *traits = map(GroupVotes, np.split(adults, ends), parts)
     return Poststratified(areas, dict(zip(frame.traits, traits, strict=True)))
+
+
+def shift_shares(
+    shares: Float[np.ndarray, "group choice draw"], mean: Float[np.ndarray, "group choice"], rounds: int = 8
+) -> Float[np.ndarray, "group choice draw"]:
+    """The draws, moved on the log scale until they have this mean."""
+    return scale_shares(shares, mean[..., None], lambda drawn: drawn.mean(axis=-1, keepdims=True), rounds)
+
+
+def shift_turnout(
+    turnout: Float[np.ndarray, "group draw"], mean: Float[np.ndarray, "group"]
+) -> Float[np.ndarray, "group draw"]:
+    """The draws, moved on the logit scale until they have this mean."""
+    return shift_shares(np.stack([turnout, 1 - turnout], axis=1), np.stack([mean, 1 - mean], axis=1))[:, 0]
 
 
 def _membership(groupings: list[Coded], weight: np.ndarray) -> sparse.csr_array:

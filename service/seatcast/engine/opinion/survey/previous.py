@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.opinion.survey.frame import Frame, Placement
@@ -29,6 +29,9 @@ FURTHEST_SWING = 0.6
 _FLAG_LEVELS = (["0", "1"], ["no", "yes"], ["false", "true"])
 
 
+Shares = Float[np.ndarray, "*area choice"]
+
+
 @dataclass(frozen=True, eq=False)
 class PreviousByArea:
     shares: Float[np.ndarray, "area choice"]
@@ -47,9 +50,13 @@ class PreviousByArea:
         known = (totals > 0) & (votes > 0).any(axis=0)
         return np.divide(votes, totals, out=np.full_like(votes, np.nan), where=known)
 
+    @property
+    def known(self) -> Bool[np.ndarray, "area"]:
+        return ~np.isnan(self.shares).all(axis=1)
+
     def filled_from(self, other: "PreviousByArea") -> "PreviousByArea":
         """This result, with the other's for the areas that it lacks."""
-        lacking = np.isnan(self.shares).all(axis=1, keepdims=True)
+        lacking = ~self.known[:, None]
         no_earlier = np.isnan(self.earlier).all(axis=1, keepdims=True)
         no_turnout = np.isnan(self.turnout)
         return PreviousByArea(
@@ -59,6 +66,12 @@ class PreviousByArea:
             share_columns=other.share_columns if lacking.any() else (),
             turnout_column=other.turnout_column if no_turnout.any() else None,
         )
+
+
+def with_new_choices(previous: Shares, surveyed: Shares) -> Shares:
+    """The survey's shares in place of NaN, and the rest scaled to leave room for them."""
+    new = np.isnan(previous)
+    return np.where(new, surveyed, previous * (1 - (surveyed * new).sum(axis=-1, keepdims=True)))
 
 
 def previous_from_districts(

@@ -15,7 +15,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.engine.errors import InvalidInput, count_rows, listed
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.opinion.survey.frame import RESERVED, Frame, require_columns
+from seatcast.engine.opinion.survey.frame import RESERVED, Frame, code_labels, refuse_over, require_columns
 from seatcast.engine.opinion.survey.labels import (
     MISSING,
     Coded,
@@ -26,6 +26,7 @@ from seatcast.engine.opinion.survey.labels import (
     with_row_counts,
 )
 from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.model import MAX_RESPONDENTS
 
 MAX_PERIODS = 520
 TIME_COLUMNS = ("date", "period", "weeks_left")
@@ -39,7 +40,6 @@ _NO_CHOICE = frozenset(
         *("would not vote", "will not vote", "won't vote", "did not vote", "not voting", "stayed home"),
     )
 )
-MAX_RESPONDENTS = 1_000_000
 MAX_SOURCES = 100
 SMALL_SAMPLE = 100
 
@@ -70,10 +70,7 @@ def code_periods(
     if column is None:
         return Periods(("all",), np.zeros(1), None), np.zeros(len(table), np.int32)
     periods, codes = _weeks(table[column], election_day) if column == "date" else _steps(table[column])
-    if len(periods.labels) > MAX_PERIODS:
-        raise InvalidInput(
-            f"survey.{column}", f"It spans {len(periods.labels):,} periods. The limit is {MAX_PERIODS}."
-        )
+    refuse_over(f"survey.{column}", "Its periods", len(periods.labels), MAX_PERIODS)
     return periods, codes
 
 
@@ -264,11 +261,5 @@ def read_weights(name: str, table: pd.DataFrame) -> Float[np.ndarray, "row"]:
 
 
 def code_sources(table: pd.DataFrame) -> Coded:
-    source = encode(table["source"]) if "source" in table else Coded((), np.full(len(table), MISSING))
-    if len(source.levels) > MAX_SOURCES:
-        raise InvalidInput(
-            "survey.source", f"It has {len(source.levels):,} values. The limit is {MAX_SOURCES}."
-        )
-    blank = source.codes == MISSING
-    levels = (*source.levels, "survey") if blank.any() else source.levels
-    return Coded(levels, np.where(blank, len(source.levels), source.codes).astype(np.int32))
+    column = table["source"] if "source" in table else pd.Series(np.nan, table.index)
+    return code_labels("survey.source", column, MAX_SOURCES, "survey")

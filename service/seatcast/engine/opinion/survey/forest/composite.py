@@ -16,102 +16,163 @@ from scipy.special import softmax
 
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Float
-from seatcast.engine.opinion.survey.anchor import NATIONAL_SWING
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.error import sample_overlap
+from seatcast.engine.opinion.survey.error import SMALLEST_SHARE, sample_overlap
+from seatcast.engine.opinion.survey.forest.options import ForestSettings, Hyperparameters
+from seatcast.engine.opinion.survey.forest.prediction import OutOfBagForest
 from seatcast.engine.opinion.survey.forest.tallying import effective_size
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
+from seatcast.engine.opinion.survey.previous import with_new_choices
 
 SIZE_STEPS = np.linspace(-4, 4, 41)
-SIZE_LOG_SD = 0.4
-"""The prior's standard deviation of the log of the size of the changes."""
-LEAST_SIZE = 0.06
-USUAL_SPREAD = 0.2
-"""Of the areas around the nation, which stands in for the changes where no previous result is known."""
-MOST_FOREST_WEIGHT = 0.6
-SURVEY_BIAS = 0.05
-"""The error of an area's respondents beyond sampling, if the sample looks like the population."""
-NEW_CHOICE = 1.5
-"""How many times the usual error a choice has, if the previous result says nothing of it."""
-SMALLEST_SHARE = 0.02
 SWING_ROUNDS = 20
-# Beyond sampling, polls miss a national share near 50% by about 2 points.
-NATIONAL_ERROR = 0.04
-SKEW_ERROR = 1 / 3
-"""The error of a sample that mirrors nobody. It falls with the square of the part that is not mirrored."""
-MISSED_EFFECT = 0.14
-"""The usual size of what the forests miss in one area, or in one level of a trait."""
-SWING_LOG_SD = 0.7
-"""The prior's standard deviation of the log of the size of the national swing."""
-ROUNDS = 10
+BACKFITTING_ROUNDS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    mean: Float[np.ndarray, "area choice"]
     """What respondents said, less what the forests predict for them."""
+
+    by_area: Float[np.ndarray, "area choice"]
     respondents: Float[np.ndarray, "area"]
     """Kish's effective number."""
+    national: Float[np.ndarray, "choice"]
+    """What is to be added to the forests' national shares."""
+    variance: float
+    """Of the national shares, through sampling."""
+    uncovered: float
+    """The part of the voters in areas or levels with next to no respondents, beyond what chance explains."""
 
 
 @dataclass(frozen=True, eq=False)
-class AreaComposite:
+class Composite:
+    """Without `anchor` the shares stay the forests' own, and only their error is estimated."""
+
     shares: Float[np.ndarray, "area choice"]
-    error: Float[np.ndarray, "area choice"]
-    """The size of the error."""
+    area_error: Float[np.ndarray, "area choice"]
+    national_error: Float[np.ndarray, "choice"]
     previous_weight: float | None
-    changes: float
-    """The size of the areas' own changes since the previous result, or 0 if it is unknown."""
 
 
-def estimate_areas(
+def poststratify_residuals(
     data: SurveyData,
-    areas: GroupVotes,
-    residuals: Residuals,
-    missed: Float[np.ndarray, "choice"],
-    anchor: bool,
-) -> AreaComposite:
-    """`missed` is what the forests' national shares lack.
+    vote: TrainingSet,
+    forests: list[OutOfBagForest],
+    turnout: Float[np.ndarray, "cell"],
+    sd: float,
+) -> Residuals:
+    """Fit an effect with a prior of this `sd` for each area and level, and add them up over the voters.
 
-    Without `anchor` the shares stay the forests' own, and only their error is estimated.
+    Shallow trees leave out the weaker effects. That cancels over the sample, but not over a population with another
+    mix of areas and traits.
     """
+    codes, weights = vote.as_features(vote.codes), vote.weights
+    predicted = np.stack([forest.predict(codes).mean for forest in forests]) + TINY
+    left = (vote.outcome == np.arange(len(forests))[:, None]) - predicted / predicted.sum(axis=0)
+
+    def means(level: np.ndarray, levels: int) -> np.ndarray:
+        sums = [np.bincount(level, weights * row, levels) for row in left]
+        return sums / np.maximum(np.bincount(level, weights, levels), TINY)
+
+    # The last area, which holds the respondents who gave none, is left out.
+    area, areas = codes[:, 0], len(data.frame.areas) + 1
+    by_area = means(area, areas).T[:-1], effective_size(area, weights, areas)[:-1]
+
+    voters = data.frame.count * turnout * data.placement.voting[data.frame.area.codes]
+    size = weights.sum() ** 2 / np.square(weights).sum()
+    margins, variance, uncovered = [], 1 / size, 0.0
+    # The last two columns are the source and the period, which the frame lacks.
+    for level, cell_level in zip(codes.T[:-2], vote.cells(data).T[:-2], strict=True):
+        levels = int(max(level.max(), cell_level.max())) + 1
+        people = np.bincount(cell_level, voters, levels) / max(voters.sum(), TINY)
+        respondents = effective_size(level, weights, levels)
+        variance = max(variance, people**2 @ (1 / (respondents + sd**-2)))
+        reliability, due = (count / (count + sd**-2) for count in (respondents, size * people))
+        uncovered = max(uncovered, 1 - people @ reliability / max(people @ due, TINY))
+        margins.append((level, people, reliability, np.zeros((len(left), levels))))
+    for _ in range(BACKFITTING_ROUNDS):
+        for level, people, reliability, effects in margins:
+            left += effects[:, level]
+            effects[:] = reliability * means(level, len(people))
+            left -= effects[:, level]
+    national = np.sum([effects @ people for _, people, _, effects in margins], axis=0)
+    return Residuals(*by_area, national, float(variance), float(uncovered))
+
+
+def combine(data: SurveyData, areas: GroupVotes, residuals: Residuals, options: Hyperparameters) -> Composite:
     forest, voters = areas.shares.mean(axis=-1, dtype=float), areas.voters.mean(axis=-1, dtype=float)
-    previous, direct = data.previous.shares, forest + residuals.mean
-    noise = SURVEY_BIAS**2 + 1 / np.maximum(residuals.respondents, TINY)
+    voters /= voters.sum()
+    settings, previous, direct = options.settings, data.previous.shares, forest + residuals.by_area
+    noise = settings.area_error**2 + 1 / np.maximum(residuals.respondents, TINY)
+
+    def size_of(changes: np.ndarray, noise: np.ndarray, expected: float) -> float:
+        """The posterior mean, from changes by area and choice that are seen with a variance of `noise`."""
+        sizes = expected * np.exp(settings.change_log_sd * SIZE_STEPS)
+        return float(_size_chances(changes, sizes[:, None] ** 2 + noise) @ sizes)
+
     # Those who answer although few of their kind do say less about their area.
     bias = (1 - sample_overlap(data.frame, data.survey)) ** 2
-    nation = voters @ forest / voters.sum()
-    spread = _size_of_changes(direct - nation, bernoulli_sd(nation), noise, USUAL_SPREAD)
-    corrected = moved(forest, voters, np.maximum(nation + missed, nation / 2))
+    nation = voters @ forest
+    spread = size_of((direct - nation) / bernoulli_sd(nation), noise, settings.area_spread)
+    corrected = _moved(forest, voters, np.maximum(nation + residuals.national, nation / 2))
     shares, error, weight = forest.copy(), np.full(forest.shape, max(spread, bias / 2)), None
 
     changes, stood = 0.0, ~np.isnan(previous).all(axis=0)
-    if (known := ~np.isnan(previous).all(axis=1)).sum() > 1:
+    if (known := data.previous.known).sum() > 1:
         swung = _swung(previous[known], corrected[known], voters[known])
         unit = bernoulli_sd((forest[known] + swung) / 2)
         disagreement = np.square((forest[known] - swung) / unit)[:, stood].mean()
         # Before the respondents speak, the two estimates are taken to be equally far off.
-        expected = max(np.sqrt(disagreement / 2), LEAST_SIZE)
-        changes = _size_of_changes((direct[known] - swung)[:, stood], unit[:, stood], noise[known], expected)
-        error[known] = np.where(stood, 1, NEW_CHOICE) * max(changes, np.sqrt(disagreement))
-        if anchor:
-            weight = 1 - min(changes**2 / (disagreement + TINY), MOST_FOREST_WEIGHT)
+        expected = max(np.sqrt(disagreement / 2), settings.least_change)
+        changes = size_of(((direct[known] - swung) / unit)[:, stood], noise[known], expected)
+        error[known] = np.where(stood, 1, settings.new_choice_error) * max(changes, np.sqrt(disagreement))
+        if options.anchor:
+            weight = float(1 - min(changes**2 / (disagreement + TINY), settings.most_forest_weight))
             shares[known] += weight * (swung - forest[known])
-    if anchor:
-        variance = error.min(axis=1) ** 2
-        gain = variance / (variance + noise + bias**2)
-        error *= np.sqrt(1 - gain)[:, None]
-        shares = _swung(np.maximum(shares + gain[:, None] * (direct - shares), shares / 4), corrected, voters)
-    return AreaComposite(shares, error, weight and float(weight), changes)
+
+    unmirrored = max(bias, residuals.uncovered**2)
+    variance = settings.national_error**2 + residuals.variance + (settings.skew_error * unmirrored) ** 2
+    if not options.anchor:
+        return Composite(
+            shares, error, np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)), None
+        )
+    gain = 1 / (1 + (noise + bias**2) / error.min(axis=1) ** 2)
+    shares = _swung(np.maximum(shares + gain[:, None] * (direct - shares), shares / 4), corrected, voters)
+    shares, added = _lean_on_previous(data, shares, voters, residuals, changes, settings)
+    return Composite(shares, error * np.sqrt(1 - gain)[:, None], np.sqrt(variance + added), weight)
 
 
-def _size_of_changes(changes: np.ndarray, unit: np.ndarray, noise: np.ndarray, expected: float) -> float:
-    """The posterior mean, from changes by area and choice that are seen with a variance of `noise`."""
-    sizes = expected * np.exp(SIZE_LOG_SD * SIZE_STEPS)
-    variance = sizes[:, None] ** 2 + noise
-    misfit = (np.square(changes / unit).mean(axis=1) / variance + np.log(variance)).sum(axis=1)
-    return float(softmax(-(max(changes.shape[1] - 1, 1) * misfit + SIZE_STEPS**2) / 2) @ sizes)
+def _lean_on_previous(
+    data: SurveyData,
+    shares: np.ndarray,
+    voters: np.ndarray,
+    residuals: Residuals,
+    changes: float,
+    settings: ForestSettings,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The areas' shares with the national swing weighed, and what that adds to the nation's variance."""
+    surveyed, known = voters @ shares, voters @ ~np.isnan(data.previous.shares)
+    if not known.any():
+        return shares, np.zeros(len(known))
+    # People who are scarce in the sample are weighted up. Only for those who are absent is there nothing to go on.
+    sampling = residuals.variance + (settings.skew_error * residuals.uncovered**2) ** 2
+    previous = voters @ with_new_choices(data.previous.shares, shares)
+    swing = (surveyed - previous) / bernoulli_sd((surveyed + previous) / 2)
+    # The swing's size is itself uncertain, so that a sound sample's landslide comes through almost whole.
+    # Where areas swing further than usual, so does the nation.
+    sizes = max(settings.national_swing, changes) * np.exp(settings.swing_log_sd * SIZE_STEPS)
+    seen = sizes**2 + settings.national_error**2 + sampling
+    chance = _size_chances(swing[None, known > 0], seen[:, None])
+    lean = chance @ (sampling / seen)
+    added = chance @ (sampling / seen - lean) ** 2 * swing**2 - lean * sampling * known
+    return _moved(shares, voters, surveyed + lean * (previous - surveyed)), added
+
+
+def _size_chances(changes: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The posterior over `SIZE_STEPS`, from changes by place and choice, and their variance by step and place."""
+    misfit = (np.square(changes).mean(axis=1) / variance + np.log(variance)).sum(axis=1)
+    return softmax(-(max(changes.shape[1] - 1, 1) * misfit + SIZE_STEPS**2) / 2)
 
 
 def bernoulli_sd(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:
@@ -121,113 +182,8 @@ def bernoulli_sd(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*bat
 
 def _swung(start: np.ndarray, forest: np.ndarray, voters: np.ndarray) -> np.ndarray:
     """Shares in proportion to `start` that add up to the forests' total."""
-    return moved(filled(start, forest), voters, voters @ forest / voters.sum())
+    return _moved(with_new_choices(start, forest), voters, voters @ forest / voters.sum())
 
 
-def filled(
-    previous: Float[np.ndarray, "*area choice"], forest: Float[np.ndarray, "*area choice"]
-) -> Float[np.ndarray, "*area choice"]:
-    """The forests' shares in place of NaN, and the rest scaled to leave room for them."""
-    new = np.isnan(previous)
-    return np.where(new, forest, previous * (1 - (forest * new).sum(axis=1, keepdims=True)))
-
-
-def moved(
-    shares: Float[np.ndarray, "area choice"],
-    voters: Float[np.ndarray, "area"],
-    nation: Float[np.ndarray, "choice"],
-) -> Float[np.ndarray, "area choice"]:
-    """The areas' shares, scaled until they add up to the nation's."""
+def _moved(shares: np.ndarray, voters: np.ndarray, nation: np.ndarray) -> np.ndarray:
     return scale_shares(shares + TINY, nation, lambda areas: voters @ areas, SWING_ROUNDS)
-
-
-@dataclass(frozen=True, eq=False)
-class ResidualEffects:
-    mean: Float[np.ndarray, "choice"]
-    """What is to be added to the forests' national shares."""
-    variance: float
-    """Of the national shares, through sampling."""
-    uncovered: float
-    """The part of the voters in areas or levels with next to no respondents, beyond what chance explains."""
-
-
-@dataclass(frozen=True, eq=False)
-class NationalComposite:
-    shares: Float[np.ndarray, "area choice"]
-    variance: Float[np.ndarray, "choice"]
-    """The squared size of the error."""
-
-
-def poststratify_residuals(
-    data: SurveyData,
-    vote: TrainingSet,
-    residuals: Float[np.ndarray, "choice row"],
-    turnout: Float[np.ndarray, "cell"],
-) -> ResidualEffects:
-    """Fit an effect for each area and level to the residuals, and add them up over the voters.
-
-    Shallow trees leave out the weaker effects. That cancels over the sample, but not over a population with another
-    mix of areas and traits.
-    """
-    voters = data.frame.count * turnout * data.placement.voting[data.frame.area.codes]
-    # The last two columns are the source and the period, which the frame lacks.
-    rows, cells = vote.as_features(vote.codes).T[:-2], vote.cells(data).T[:-2]
-    weights, left = vote.weights, residuals.copy()
-    size = weights.sum() ** 2 / np.square(weights).sum()
-    margins, variance, uncovered = [], 1 / size, 0.0
-    for level, cell_level in zip(rows, cells, strict=True):
-        levels = int(max(level.max(), cell_level.max())) + 1
-        people = np.bincount(cell_level, voters, levels) / max(voters.sum(), TINY)
-        respondents = effective_size(level, weights, levels)
-        level_variance = 1 / (respondents + MISSED_EFFECT**-2)
-        variance = max(variance, people**2 @ level_variance)
-        reliability, due = respondents * level_variance, size * people / (size * people + MISSED_EFFECT**-2)
-        uncovered = max(uncovered, 1 - people @ reliability / max(people @ due, TINY))
-        scale = reliability / np.maximum(np.bincount(level, weights, levels), TINY)
-        margins.append((level, people, scale, np.zeros((len(left), levels))))
-    for _ in range(ROUNDS):
-        for level, _people, scale, effects in margins:
-            left += effects[:, level]
-            effects[:] = scale * [np.bincount(level, weights * row, len(scale)) for row in left]
-            left -= effects[:, level]
-    mean = np.sum([effects @ people for _, people, _, effects in margins], axis=0)
-    return ResidualEffects(mean, float(variance), float(uncovered))
-
-
-def estimate_nation(
-    data: SurveyData, areas: GroupVotes, composite: AreaComposite, effects: ResidualEffects, anchor: bool
-) -> NationalComposite:
-    """Weigh the survey's national swing against the previous result, by how much of the nation it covers.
-
-    Without `anchor` the shares stay as they are, and only their error is estimated.
-    """
-    voters = areas.voters.mean(axis=-1, dtype=float)
-    voters /= voters.sum()
-    surveyed = voters @ composite.shares
-    unmirrored = max(1 - sample_overlap(data.frame, data.survey), effects.uncovered)
-    variance = np.full(
-        len(surveyed), NATIONAL_ERROR**2 + effects.variance + (SKEW_ERROR * unmirrored**2) ** 2
-    )
-    if not anchor:
-        return NationalComposite(
-            composite.shares, variance + np.square(effects.mean / bernoulli_sd(surveyed))
-        )
-    known = voters @ ~np.isnan(data.previous.shares)
-    if not known.any():
-        return NationalComposite(composite.shares, variance)
-
-    # People who are scarce in the sample are weighted up. Only for those who are absent is there nothing to go on.
-    sampling = effects.variance + (SKEW_ERROR * effects.uncovered**2) ** 2
-    previous = voters @ filled(data.previous.shares, composite.shares)
-    swing = (surveyed - previous) / bernoulli_sd((surveyed + previous) / 2)
-    # The swing's size is itself uncertain, so that a sound sample's landslide comes through almost whole.
-    # Where areas swing further than usual, so does the nation.
-    sizes = max(NATIONAL_SWING, composite.changes) * np.exp(SWING_LOG_SD * SIZE_STEPS)
-    seen = sizes**2 + NATIONAL_ERROR**2 + sampling
-    misfit = np.square(swing[known > 0]).mean() / seen + np.log(seen)
-    chance = softmax(-(max(np.count_nonzero(known) - 1, 1) * misfit + SIZE_STEPS**2) / 2)
-    lean = chance @ (sampling / seen)
-    variance += chance @ (sampling / seen - lean) ** 2 * swing**2 - lean * sampling * known
-    return NationalComposite(
-        moved(composite.shares, voters, surveyed + lean * (previous - surveyed)), variance
-    )

@@ -1,4 +1,11 @@
-"""The `forest` model's options."""
+"""Forest regression and post-stratification (Cerina and Duch, 2021).
+
+    t[cell] = forest(voted),   m[cell, choice] = forest(chose it),   p = m / Σ_choices m
+    turnout[set] = Σ_cells N t / Σ_cells N,   share[set] = Σ_cells N t p / Σ_cells N t
+
+N counts a cell's people. Draws of t and p are Betas with the forests' prediction error. Beyond the paper,
+`composite` corrects the shares, and the error that all respondents share is added.
+"""
 
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, ClassVar, Literal
@@ -7,6 +14,7 @@ from seatcast.engine.declared.options import Limits
 from seatcast.engine.notices import N_
 from seatcast.engine.opinion.survey.forest.options import (
     PRESETS,
+    ForestSettings,
     Hyperparameters,
     Importance,
     Importances,
@@ -34,9 +42,9 @@ class Forest(SurveyModel):
     }
 
     type: Literal["forest"] = "forest"
-    settings: Literal["default", "paper", "paper-no-turnout"] = "default"
+    settings: Literal["default", "paper", "paper-no-turnout"] | ForestSettings = "default"
     """`paper` follows Cerina and Duch (2021); `paper-no-turnout` is their comparison without turnout weights.
-    Each option below overrides one part of the named settings."""
+    An object is `default` with other sizes. Each option below overrides one part of the settings."""
     trees: Annotated[int, Limits(ge=10, le=5000)] | None = None
     """In each forest."""
     sample_fraction: Annotated[float, Limits(ge=0.01, le=0.9)] | None = None
@@ -68,14 +76,15 @@ class Forest(SurveyModel):
     @property
     def options(self) -> Hyperparameters:
         given = {field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
-        return replace(PRESETS[self.settings], **{k: v for k, v in given.items() if v is not None})
+        preset = PRESETS[given.pop("settings") if isinstance(self.settings, str) else "default"]
+        return replace(preset, **{name: value for name, value in given.items() if value is not None})
 
     def check(self, inputs: Inputs) -> None:
         from seatcast.engine.opinion.survey.forest.estimate import read_within_limits
 
-        read_within_limits(inputs, self.turnout_column, self.options)
+        read_within_limits(self, self.options, inputs)
 
     def fit(self, inputs: Inputs) -> Opinion:
-        from seatcast.engine.opinion.survey.forest.estimate import estimate, read_within_limits
+        from seatcast.engine.opinion.survey.forest.estimate import estimate
 
-        return estimate(read_within_limits(inputs, self.turnout_column, self.options), self.options, inputs)
+        return estimate(self, self.options, inputs)

@@ -1,14 +1,38 @@
 """The forest model's named settings, and what it adds to a forecast."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
-from seatcast.engine.declared.options import Limits, Options
+from seatcast.engine.declared.options import Limits, Options, Proportion
 from seatcast.engine.opinion.survey.frames.options import Imputation
-from seatcast.engine.opinion.survey.model import ChoiceShare
+from seatcast.engine.opinion.survey.model import ChoiceShare, Ratio, Size, SurveySettings
 
 MOST_ROWS_A_TREE = 30_000
 _QUICK_IMPUTATION = Imputation(trees=10, rounds=2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestSettings(SurveySettings):
+    national_error: Size = 0.04
+    """Beyond sampling."""
+    skew_error: Size = 1 / 3
+    """Of a sample that mirrors nobody. It falls with the square of the part that is not mirrored."""
+    area_error: Size = 0.05
+    """Of an area's respondents beyond sampling, if the sample looks like the population."""
+    missed_effect: Size = 0.14
+    """What the forests usually miss in one area, or in one level of a trait."""
+    least_change: Size = 0.06
+    """The least that areas are expected to change apart from the nation."""
+    area_spread: Size = 0.2
+    """Of the areas around the nation, which stands in for the changes where no previous result is known."""
+    change_log_sd: Size = 0.4
+    """The prior's standard deviation of the log of the changes' size. So too for the national swing's."""
+    swing_log_sd: Size = 0.7
+    most_forest_weight: Proportion = 0.6
+    new_choice_error: Ratio = 1.5
+    """How many times the usual error a choice has, if the previous result says nothing of it."""
+    borrowed_respondents: Annotated[float, Limits(ge=1, le=10**6)] = 400
+    """What a forest knows of a group from everyone else is taken to be worth this many of its own members."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +47,7 @@ class Importance(Options):
 class Hyperparameters:
     """`Forest`'s options, with nothing left open that the settings decide."""
 
+    settings: ForestSettings = field(default_factory=ForestSettings)
     trees: int = 400
     sample_fraction: float = 1 / 3
     turnout_node_size: int = 30

@@ -1,9 +1,9 @@
-"""From the forests' predictions by cell to draws of the vote by area, group and period."""
+"""From the forests' predictions by cell to draws of the vote by area, group and period, and their projection."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -14,15 +14,15 @@ from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.error import shift_shares, shift_turnout
-from seatcast.engine.opinion.survey.forest.options import PeriodShares, ProjectedShares
+from seatcast.engine.opinion.survey.forest.options import Hyperparameters, PeriodShares, ProjectedShares
 from seatcast.engine.opinion.survey.forest.prediction import (
     OutOfBagForest,
     Prediction,
     draw_rates,
     draw_shares,
 )
-from seatcast.engine.opinion.survey.labels import MISSING
+from seatcast.engine.opinion.survey.forest.training import TrainingSet
+from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.model import ChoiceShare
 from seatcast.engine.opinion.survey.poststratify import (
     TINY,
@@ -30,6 +30,8 @@ from seatcast.engine.opinion.survey.poststratify import (
     Poststratified,
     Predict,
     poststratify,
+    shift_shares,
+    shift_turnout,
 )
 from seatcast.engine.opinion.survey.samples import Respondents, Survey
 
@@ -38,19 +40,9 @@ OCCASIONS_AT_ONCE = 4
 KEPT_DRAWS = 50_000_000
 GROUP_DRAWS = 500
 GROUP_VALUES = 2**23
-BORROWED_RESPONDENTS = 400
-"""What a forest knows of a group from everyone else is taken to be worth this many of its own members."""
 MOST_STEPS = 520
 # The raw shares of fewer people would give their votes away.
 FEWEST_SHOWN = 5
-
-
-@dataclass(frozen=True, eq=False)
-class PeriodVotes:
-    latest: Poststratified
-    """Draws for the last period, centred on the forests' predictions."""
-    nation: Float[np.ndarray, "period choice draw"]
-    """Shares by period, choice and draw; one draw unless cells are drawn."""
 
 
 def tally_votes(
@@ -58,13 +50,16 @@ def tally_votes(
     data: SurveyData,
     turnout: Prediction,
     forests: Sequence[OutOfBagForest],
-    cells: Int[np.ndarray, "cell column"],
-    cell_draws: int,
+    training: TrainingSet,
+    options: Hyperparameters,
     progress: Progress,
-) -> PeriodVotes:
-    """Each cell is predicted once for each source, and each copy holds an equal part of its people."""
+) -> tuple[Poststratified, Float[np.ndarray, "period choice draw"]]:
+    """The last period's draws, centred on the predictions, and the nation's shares: one draw unless cells are drawn.
+
+    Each cell is predicted once for each source, and each copy holds an equal part of its people.
+    """
     sources, periods = len(data.survey.source.levels), len(data.survey.periods.labels)
-    voting, choices = data.placement.voting, len(forests)
+    voting, choices, cell_draws = data.placement.voting, len(forests), options.cell_draws
     whole = replace(data.frame, count=data.frame.count / sources)
     rates = _turnout_draws(int(rng.integers(2**32)), turnout, cell_draws)
 
@@ -78,7 +73,8 @@ def tally_votes(
         return period, tallies
 
     occasions = (
-        (period, vote, rng.spawn(1)[0]) for period, vote in _predict(forests, cells, sources, periods)
+        (period, vote, rng.spawn(1)[0])
+        for period, vote in _predict(forests, training.cells(data), sources, periods)
     )
     votes, done = np.zeros((periods, choices, 2 + cell_draws)), 0
     latest: list[Poststratified] = []
@@ -86,19 +82,14 @@ def tally_votes(
         for period, tallies in map_in_threads(tally, tasks):
             votes[period] += np.concatenate([part.areas.total(voting).votes[0] for part in tallies], axis=1)
             if period == periods - 1:
-                latest = (
-                    [_combine(_add, *pair) for pair in zip(latest, tallies, strict=True)]
-                    if latest
-                    else tallies
-                )
+                latest = list(map(partial(_combine, _add), latest, tallies)) or tallies
         progress((done := done + len(tasks)) / (sources * periods))
 
     nation = votes / votes.sum(axis=1, keepdims=True)
     if not cell_draws:
-        return PeriodVotes(draw_groups(rng, data, latest[0], turnout), nation[..., :1])
-    return PeriodVotes(
-        _combine(_centre, *latest), shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS)
-    )
+        borrowed = options.settings.borrowed_respondents
+        return _draw_groups(rng, data, latest[0], turnout, borrowed), nation[..., :1]
+    return _combine(_centre, *latest), shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS)
 
 
 def _predict(
@@ -161,8 +152,8 @@ def _combine(
     return Poststratified(operation(one.areas, other.areas), traits)
 
 
-def draw_groups(
-    rng: np.random.Generator, data: SurveyData, point: Poststratified, turnout: Prediction
+def _draw_groups(
+    rng: np.random.Generator, data: SurveyData, point: Poststratified, turnout: Prediction, borrowed: float
 ) -> Poststratified:
     """The error of a group's share is that of one member, divided among its respondents.
 
@@ -179,13 +170,11 @@ def draw_groups(
 
     def draw(name: str | None, tally: GroupVotes, error: GroupVotes) -> GroupVotes:
         groups, voters = len(tally.adults), np.maximum(tally.voters[:, :1], TINY)
-        answered = _respondents(survey, name, survey.vote != MISSING, groups)
+        answered = borrowed + _respondents(survey, name, survey.vote != MISSING, groups)
         vote = Prediction(tally.shares[..., 0], tally.votes[..., 1] / voters / answered[:, None])
         sample = data.turnout_sample or survey
-        rate = Prediction(
-            tally.turnout[:, 0],
-            error.turnout[:, 0] / _respondents(sample, name, ~np.isnan(sample.turnout), groups),
-        )
+        answered = borrowed + _respondents(sample, name, ~np.isnan(sample.turnout), groups)
+        rate = Prediction(tally.turnout[:, 0], error.turnout[:, 0] / answered)
         rates = shift_turnout(draw_rates(rng, rate, draws).clip(max=1), rate.mean.clip(max=1))
         return tally.with_rates(rates, shift_shares(draw_shares(rng, vote, draws), vote.mean))
 
@@ -194,10 +183,10 @@ def draw_groups(
 
 
 def _respondents(sample: Respondents, trait: str | None, answered: np.ndarray, levels: int) -> np.ndarray:
-    """By area or by level of a trait: its own effective number, and those borrowed."""
+    """By area or by level of a trait: the effective number."""
     codes = sample.area if trait is None else sample.traits.get(trait, np.full(len(answered), MISSING))
     rows = answered & (codes != MISSING)
-    return effective_size(codes[rows], sample.weight[rows], levels) + BORROWED_RESPONDENTS
+    return effective_size(codes[rows], sample.weight[rows], levels)
 
 
 def effective_size(
@@ -216,30 +205,24 @@ def count_steps(survey: Survey, asked: int | None) -> int:
 def follow(
     by_period: Float[np.ndarray, "period choice _"], final: Float[np.ndarray, "choice draw"]
 ) -> Float[np.ndarray, "period choice draw"]:
-    """The last period's final draws, by choice and draw, moved back along the forests' trend."""
+    """The last period's final draws, moved back along the forests' trend."""
     mean = by_period.mean(axis=-1, keepdims=True) + TINY
     moved = final * (mean / mean[-1])
     return moved / moved.sum(axis=1, keepdims=True)
 
 
 def describe_periods(survey: Survey, shares: Float[np.ndarray, "period choice draw"]) -> list[PeriodShares]:
-    """From national shares by period, choice and draw."""
     intent = np.nan_to_num(survey.turnout, nan=1)
     answered = (survey.period != MISSING) & (survey.vote != MISSING) & (intent > 0)
     raw = np.zeros(shares.shape[:2])
     np.add.at(raw, (survey.period[answered], survey.vote[answered]), intent[answered])
     raw = 100 * raw / np.maximum(raw.sum(axis=1, keepdims=True), TINY)
     shown = np.bincount(survey.period[answered], minlength=len(shares)) >= FEWEST_SHOWN
-    percents = [
-        dict(zip(survey.choices, said, strict=True)) if enough else None
-        for said, enough in zip(raw.tolist(), shown, strict=True)
-    ]
-    respondents = np.bincount(survey.period[survey.period != MISSING], minlength=len(shares)).tolist()
+    respondents = Coded(survey.periods.labels, survey.period).rows_by_level().items()
+    percents = [dict(zip(survey.choices, said, strict=True)) for said in raw.tolist()]
     return [
-        PeriodShares(label, count, _parties(survey, draws), said)
-        for label, count, draws, said in zip(
-            survey.periods.labels, respondents, shares, percents, strict=True
-        )
+        PeriodShares(label, count, _parties(survey, shares[at]), percents[at] if shown[at] else None)
+        for at, (label, count) in enumerate(respondents)
     ]
 
 

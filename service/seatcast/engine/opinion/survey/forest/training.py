@@ -86,7 +86,7 @@ class TrainingSet:
         return self.past_vote.merge(codes) if self.past_vote else codes
 
 
-def turnout_training_set(
+def turnout_set(
     rng: np.random.Generator,
     data: SurveyData,
     sample: Respondents,
@@ -113,7 +113,7 @@ def turnout_training_set(
     )
 
 
-def vote_training_set(
+def vote_set(
     rng: np.random.Generator, data: SurveyData, options: Hyperparameters, progress: Progress
 ) -> TrainingSet:
     """The case weights are the survey's own, before any turnout."""

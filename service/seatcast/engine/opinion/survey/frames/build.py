@@ -10,7 +10,7 @@ from seatcast.engine.arrays.crew import Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.scaling import Raked, rake
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.opinion.survey.frame import MAX_CELLS
+from seatcast.engine.opinion.survey.frame import MAX_CELLS, refuse_over
 from seatcast.engine.opinion.survey.frames.imputation import AREA, impute
 from seatcast.engine.opinion.survey.frames.margins import Targets, warn_of_gaps
 from seatcast.engine.opinion.survey.frames.options import spell_out
@@ -51,10 +51,7 @@ def build_frame(plan: BuildPlan, progress: Progress = no_progress) -> tuple[pd.D
         )
 
     kept = raked.weights > 0
-    if kept.sum() > MAX_CELLS:
-        raise InvalidInput(
-            "traits", f"They make {kept.sum():,} cells. The limit is {MAX_CELLS:,}: name fewer."
-        )
+    refuse_over("traits", "Their cells", kept.sum(), MAX_CELLS, "Name fewer.")
     columns = enumerate(codebook.columns.items())
     frame = pd.DataFrame(
         {name: pd.Categorical.from_codes(cells[kept, c], pd.Index(levels)) for c, (name, levels) in columns}

@@ -10,6 +10,7 @@ from seatcast.engine.arrays.scaling import TINY, Margin
 from seatcast.engine.arrays.shapes import Float, Int, Num
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
+from seatcast.engine.opinion.survey.frame import refuse_over
 from seatcast.engine.opinion.survey.frames.imputation import AREA
 from seatcast.engine.opinion.survey.frames.report import LevelGap, MarginReport
 from seatcast.engine.opinion.survey.labels import MISSING
@@ -94,10 +95,7 @@ class Targets:
     def _locate(self, people: np.ndarray) -> np.ndarray:
         patterns, pattern = np.unique(self.codes != MISSING, axis=0, return_inverse=True)
         field = f"margins/{self.name}"
-        if len(patterns) > MAX_PATTERNS:
-            raise InvalidInput(
-                field, f"Its blanks form {len(patterns)} patterns. The limit is {MAX_PATTERNS}."
-            )
+        refuse_over(field, "Its patterns of blanks", len(patterns), MAX_PATTERNS)
         level = np.full(len(people), MISSING)
         for index, stated in enumerate(patterns):
             rows = np.flatnonzero(pattern == index)

@@ -16,19 +16,15 @@ from seatcast.engine.opinion.survey.frame import (
     MAX_TRAITS,
     code_predictors,
     place_districts,
+    refuse_over,
     require_columns,
 )
 from seatcast.engine.opinion.survey.frames.imputation import AREA, THRESHOLDS, list_features
 from seatcast.engine.opinion.survey.frames.margins import Targets
 from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild, PreviousResult
-from seatcast.engine.opinion.survey.labels import (
-    MISSING,
-    encode,
-    match,
-    numbers,
-    quotable,
-)
+from seatcast.engine.opinion.survey.labels import MISSING, encode, match, numbers, quotable
 from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.model import without_effect
 from seatcast.engine.opinion.survey.previous import previous_from_districts
 from seatcast.engine.opinion.survey.samples import read_weights
 from seatcast.engine.opinion.survey.trees.growth import Feature
@@ -108,8 +104,7 @@ def choose_sources(build: FrameBuild, tables: Mapping[str, pd.DataFrame]) -> Sou
         require_columns(SAMPLES + name, table, "area")
     for name, table in margins.items():
         read_counts(name, table)
-    if (rows := sum(map(len, samples.values()))) > MAX_ROWS:
-        raise InvalidInput("samples", f"They have {rows:,} rows. The limit is {MAX_ROWS:,}: leave some out.")
+    refuse_over("samples", "Their rows", sum(map(len, samples.values())), MAX_ROWS, "Leave some out.")
 
     by_area = [name for name, table in margins.items() if "area" in table]
     if not by_area:
@@ -188,7 +183,7 @@ class BuildPlan:
 
 def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.DataFrame]) -> BuildPlan:
     """`tables` holds `samples/NAME` and `margins/NAME`, and may hold `areas`."""
-    warnings: list[Notice] = []
+    warnings = [] if options.correct else without_effect(options, "`correct`", "correction_cap")
     sources = choose_sources(options, tables)
     codebook, margins = sources.codebook, dict(sources.margins)
     if options.previous_result:
@@ -202,8 +197,8 @@ def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.
 
     census = targets[sources.census]
     drawn = _count_census_rows(census, options.census_fraction)
-    if (rows := drawn.sum() + sum(len(people.codes) for people in samples.values())) > MAX_ROWS:
-        raise InvalidInput("census_fraction", f"It makes {rows:,} rows. The limit is {MAX_ROWS:,}: lower it.")
+    rows = drawn.sum() + sum(len(people.codes) for people in samples.values())
+    refuse_over("census_fraction", "The stacked rows", rows, MAX_ROWS, "Lower it.")
     if unseen := _unobserved(
         codebook, census.codes[drawn > 0], *(people.codes for people in samples.values())
     ):

@@ -1,14 +1,14 @@
-"""The effects that the regression is made of, and their priors.
+"""The terms that the regression is made of, their priors, and their layout over respondents and the frame's cells.
 
 Swings are measured so that a scale of 0.1 moves a party with half the vote by 5 points, and a smaller party by
 less, in proportion to the square root of its share.
 """
 
-import itertools
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +16,10 @@ from scipy.special import softmax
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.opinion.survey.frame import Frame, Predictors
-from seatcast.engine.opinion.survey.labels import MISSING, Coded
+from seatcast.engine.opinion.survey.labels import Coded
+from seatcast.engine.opinion.survey.multilevel.options import MultilevelSettings
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
-from seatcast.engine.opinion.survey.samples import Periods
+from seatcast.engine.opinion.survey.samples import Survey
 
 # No trait can have these names.
 AREA, SOURCE, PERIOD = "area", "source", "period"
@@ -28,11 +29,6 @@ MOST_COMPONENTS = 8
 MOST_PAIR_LEVELS = 40
 MOST_PAIRS = 6
 MOST_TIME_STEPS = 26
-WEEKLY_DRIFT = 0.015
-# How far zones, the previous result and other predictors move areas, beside an area's own swing of 1.
-ZONE_SWING = 0.7
-SLOPE_SWING = 0.5
-PREDICTED_SWING = 0.3
 # A level is short of respondents once it is this many times commoner in the frame.
 SHORTFALL = 2
 BLOCK_CELLS = 2**17
@@ -62,10 +58,7 @@ def trait_terms(traits: dict[str, Coded], past_vote: str | None, room: int) -> l
         scale = Scale(name, 1 if name == past_vote else 0.25, 0.8)
         terms.append(Term((name,), _trait_basis(trait.levels), scale, structural=True))
         room -= terms[-1].basis.shape[1]
-    sizes = {
-        pair: len(traits[pair[0]].levels) * len(traits[pair[1]].levels)
-        for pair in itertools.combinations(traits, 2)
-    }
+    sizes = {(a, b): len(traits[a].levels) * len(traits[b].levels) for a, b in combinations(traits, 2)}
     for pair in sorted(sizes, key=sizes.__getitem__)[:MOST_PAIRS]:
         if sizes[pair] <= min(room, MOST_PAIR_LEVELS):
             terms.append(Term(pair, np.eye(sizes[pair]), Scale(" × ".join(pair), 0.06, 0.8), structural=True))
@@ -76,18 +69,17 @@ def trait_terms(traits: dict[str, Coded], past_vote: str | None, room: int) -> l
 def _trait_basis(levels: tuple[str, ...]) -> np.ndarray:
     """Levels that all carry a number, as age bands do, also take steps of a random walk."""
     own = np.eye(len(levels))
-    if len(levels) < 3 or not all(
-        re.search(r"\d", level) and not re.match(r"(?i)under|less|<", level) for level in levels
-    ):
+    numbered = all(re.search(r"\d", level) and not re.match(r"(?i)under|less|<", level) for level in levels)
+    if len(levels) < 3 or not numbered:
         return own
     walk = np.tri(len(levels), k=-1) * (6 / len(levels)) ** 0.5
-    values, vectors = np.linalg.eigh(
-        0.3 * own + 0.7 * (walk - walk.mean(axis=0)) @ (walk - walk.mean(axis=0)).T
-    )
+    walk -= walk.mean(axis=0)
+    values, vectors = np.linalg.eigh(0.3 * own + 0.7 * walk @ walk.T)
     return vectors * np.sqrt(values)
 
 
 def area_terms(
+    settings: MultilevelSettings,
     predictors: Predictors,
     pattern: Float[np.ndarray, "area _"],
     spread: Float[np.ndarray, "choice"],
@@ -97,16 +89,23 @@ def area_terms(
 
     `pattern` is the previous result, or NaN.
     """
+    groupings = predictors.groupings.values()
     terms = [
-        Term((AREA,), _membership(grouping), SWING, ZONE_SWING * spread / len(predictors.groupings) ** 0.5)
-        for grouping in predictors.groupings.values()
+        Term(
+            (AREA,),
+            np.eye(len(zones.levels) + 1)[zones.codes, :-1],
+            SWING,
+            settings.zone_swing * spread / len(groupings) ** 0.5,
+        )
+        for zones in groupings
     ]
     if not np.isnan(pattern).all():
-        terms.append(Term((AREA,), _standardised(pattern), SWING, SLOPE_SWING * np.diag(spread)))
+        terms.append(Term((AREA,), _standardised(pattern), SWING, settings.slope_swing * np.diag(spread)))
     if predictors.numbers:
         columns = _standardised(np.column_stack(list(predictors.numbers.values())))
         vectors, values, _ = np.linalg.svd(columns / columns.shape[1] ** 0.5, full_matrices=False)
-        terms.append(Term((AREA,), (vectors * values)[:, :MOST_COMPONENTS], SWING, PREDICTED_SWING * spread))
+        components = (vectors * values)[:, :MOST_COMPONENTS]
+        terms.append(Term((AREA,), components, SWING, settings.predicted_swing * spread))
     return terms + [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
 
 
@@ -123,37 +122,24 @@ def shortfall_terms(
 
 def intercept(anchored: Bool[np.ndarray, "area"]) -> Term:
     """Where only some areas have a previous result, the rest have a level of their own."""
-    columns = (
-        [np.ones(len(anchored)), ~anchored]
-        if 0 < anchored.sum() < len(anchored)
-        else [np.ones(len(anchored))]
-    )
+    columns = [np.ones(len(anchored)), ~anchored][: 1 + (0 < anchored.sum() < len(anchored))]
     return Term((AREA,), np.column_stack(columns), None, np.array([[3.0], [0.5]])[: len(columns)])
 
 
-def fieldwork_terms(source: Coded, periods: Periods, spread: Float[np.ndarray, "choice"]) -> list[Term]:
+def fieldwork_terms(survey: Survey, drift: float, spread: Float[np.ndarray, "choice"]) -> list[Term]:
     """The population is estimated at a typical source and in the last period, where these effects are zero."""
-    terms = []
+    terms, source, periods = [], survey.source, survey.periods
     if len(source.levels) > 1:
         own = np.eye(len(source.levels))
         terms.append(Term((SOURCE,), own - own.mean(axis=0), Scale(SOURCE, 0.04, 0.7), spread))
     if len(periods.time) > 1:
-        knots = (
-            np.linspace(0, len(periods.time) - 1, min(len(periods.time), MOST_TIME_STEPS + 1))
-            .round()
-            .astype(int)
-        )
+        count = len(periods.time)
+        knots = np.linspace(0, count - 1, min(count, MOST_TIME_STEPS + 1)).round().astype(int)
         time = periods.time / np.median(np.diff(periods.time))
         lengths = np.diff(time[knots])
         still_ahead = (time[knots[1:]] - time[:, None]).clip(0, lengths)
-        terms.append(
-            Term((PERIOD,), still_ahead / np.sqrt(lengths), Scale(PERIOD, WEEKLY_DRIFT, 0.5), spread)
-        )
+        terms.append(Term((PERIOD,), still_ahead / np.sqrt(lengths), Scale(PERIOD, drift, 0.5), spread))
     return terms
-
-
-def _membership(grouping: Coded) -> np.ndarray:
-    return np.eye(len(grouping.levels))[grouping.codes] * (grouping.codes != MISSING)[:, None]
 
 
 def _standardised(columns: np.ndarray) -> np.ndarray:

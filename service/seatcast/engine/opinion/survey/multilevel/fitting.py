@@ -1,6 +1,5 @@
 """Fitting one outcome, the vote or turnout, and predicting it for the frame's cells."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,16 +7,14 @@ import numpy as np
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, part_of
 from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.opinion.survey.error import swing_spread
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.multilevel.design import AREA, Design
 from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit, approximate
-from seatcast.engine.opinion.survey.multilevel.options import Diagnostics
+from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression, Scale
 from seatcast.engine.opinion.survey.samples import Respondents
 
-SMALLEST_SHARE = 0.02
-
-Sampler = Callable[[Regression, LaplaceFit, Progress], tuple[EffectDraws, Diagnostics | None]]
 COPIES = 5
 MOST_COPIED_ROWS = 100_000
 PRIOR_ROWS = 10
@@ -71,57 +68,49 @@ class FittedOutcome:
         return replace(self, effects=self.effects.mean(axis=-1, keepdims=True))
 
 
-def swing_spread(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:
-    """What turns a swing's scale into standard deviations of the logits of choices of these sizes."""
-    return np.maximum(shares, SMALLEST_SHARE) ** -0.5
-
-
 def fit_outcome(
-    design: Design, outcome: Outcome, sampler: Sampler, rng: np.random.Generator, progress: Progress
+    rng: np.random.Generator,
+    options: MultilevelOptions,
+    design: Design,
+    outcome: Outcome,
+    draws: int,
+    progress: Progress,
 ) -> FittedOutcome:
     levels, counts = _distinct_respondents(design, outcome, rng)
-    spread, scale_of, scales = design.priors(outcome.swing, counts.shape[1])
     people = np.bincount(design.frame.area.codes, design.weight)
     nation = people @ outcome.expected / people.sum()
     expected = np.vstack([outcome.expected, nation])
     local = swing_spread(expected)
     area_spread = local * np.vstack([outcome.swing_ratio, outcome.swing_ratio.mean(axis=0)])
-    regression = Regression(
-        levels,
-        counts,
-        design.lookup,
-        spread,
-        scale_of,
-        scales,
-        np.log(expected),
-        area_spread,
-        outcome.area_bias * local,
-    )
+    bias = outcome.area_bias * local
+    priors = design.priors(outcome.swing, counts.shape[1])
+    regression = Regression(levels, counts, design.lookup, *priors, np.log(expected), area_spread, bias)
     first = approximate(regression, progress=part_of(progress, 0, 0.1))
 
     # Only now is it known how far the traits set people apart, and so which logits give the previous result.
     offset, damping = _offset(design, outcome, regression, first)
-    swings = np.where(scale_of == 0, damping, 1)[:, None]
+    swings = np.where(regression.scale_of == 0, damping, 1)[:, None]
     regression = replace(
         regression,
         offset=offset,
-        spread=spread / swings,
+        spread=regression.spread / swings,
         area_spread=area_spread / damping,
-        area_bias=regression.area_bias / damping,
+        area_bias=bias / damping,
     )
     normal = approximate(regression, first, part_of(progress, 0.1, 0.2))
     normal.move_to_mean(rng)
-    posterior, diagnostics = sampler(regression, normal, part_of(progress, 0.2, 1))
+    if options.method == "nuts":
+        from seatcast.engine.opinion.survey.multilevel.nuts import sample
+
+        posterior, diagnostics = sample(rng, options, normal, draws, part_of(progress, 0.2, 1))
+    else:
+        posterior, diagnostics = normal.draw(draws, rng), None
 
     effects = np.tensordot(design.lookup, posterior.coefficients * design.real[:, None, None], 1)
     effects[: len(offset)] += offset[..., None] + _without_survey_error(regression, posterior, rng)
     medians = np.median(posterior.scales, axis=-1).tolist()
-    return FittedOutcome(
-        design,
-        effects.astype(np.float32),
-        {s.name: m for s, m in zip(scales, medians, strict=True)},
-        diagnostics,
-    )
+    scales = {scale.name: median for scale, median in zip(regression.scales, medians, strict=True)}
+    return FittedOutcome(design, effects.astype(np.float32), scales, diagnostics)
 
 
 def _distinct_respondents(
@@ -210,9 +199,8 @@ def impute(
 
 def _counts(group: np.ndarray, answer: np.ndarray, size: int) -> np.ndarray:
     known = answer != MISSING
-    return np.bincount(group[known] * size + answer[known], minlength=(group.max() + 1) * size).reshape(
-        -1, size
-    )
+    places = group[known] * size + answer[known]
+    return np.bincount(places, minlength=(group.max() + 1) * size).reshape(-1, size)
 
 
 def _smoothed(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.multilevel.regression import (
     EffectDraws,
     Likelihood,
+    Point,
     Quadratic,
     Regression,
 )
@@ -82,10 +83,10 @@ class LaplaceFit(ConditionalNormal):
         self, regression: Regression, quadratic: Quadratic, scales: Float[np.ndarray, "scale"]
     ) -> None:
         super().__init__(regression, quadratic, scales, np, linalg)
-        self._regression, self.quadratic = regression, quadratic
+        self.regression, self.quadratic = regression, quadratic
 
     @property
-    def effects(self) -> tuple[Float[np.ndarray, "coefficient choice"], Float[np.ndarray, "area choice"]]:
+    def effects(self) -> Point:
         """The coefficients and the areas' effects at the centre."""
         return self.sd * self.shared.reshape(self.sd.shape), self.area_sd * self.local
 
@@ -108,11 +109,11 @@ class LaplaceFit(ConditionalNormal):
 
         Draws around the mode would overstate every small party, since its share is convex in its logit.
         """
-        likelihood, seed = Likelihood(self._regression), rng.integers(2**32)
+        likelihood, seed = Likelihood(self.regression), rng.integers(2**32)
         for _ in range(CENTRING_STEPS):
             by_level = likelihood.mean_residuals(self.draw(CENTRING_DRAWS, np.random.default_rng(seed)))
             shared, local = self.solve(
-                (self.sd * (self._regression.lookup.T @ by_level)).ravel() - self.shared,
+                (self.sd * (self.regression.lookup.T @ by_level)).ravel() - self.shared,
                 self.area_sd * by_level[: len(self.local)] - self.local,
             )
             self.shared, self.local = self.shared + shared, self.local + local
@@ -124,7 +125,7 @@ class LaplaceFit(ConditionalNormal):
     @cached_property
     def scale_score(self) -> tuple[Float[np.ndarray, "scale"], Float[np.ndarray, "scale"]]:
         """The slope and rough curvature of the log marginal likelihood plus the log prior."""
-        regression, inverse_root = self._regression, linalg.lapack.dtrtri(self.root)[0]
+        regression, inverse_root = self.regression, linalg.lapack.dtrtri(self.root)[0]
         through_shared = self.response.reshape(-1, len(self.shared)) @ inverse_root
         own = np.diagonal(self.local_covariance, axis1=1, axis2=2).ravel()
         variance = np.concatenate([(inverse_root**2).sum(axis=1), own + (through_shared**2).sum(axis=1)])
@@ -150,7 +151,7 @@ def approximate(
     scales = start.scales if start else regression.scale_priors[0]
     point = start.effects if start else (0 * regression.spread, 0 * regression.offset)
     for done in range(MOST_ROUNDS):
-        quadratic, before = likelihood.near(*point), scales
+        quadratic, before = likelihood.near(point), scales
         normal = LaplaceFit(regression, quadratic, scales)
         # The first quadratic is too far from the mode to say anything of the scales.
         for _ in range(SCALE_STEPS if start or done else 0):

@@ -1,4 +1,13 @@
-"""The multilevel model's options."""
+"""Multilevel regression and post-stratification, as a swing from the previous result.
+
+    choice[i] ~ softmax(offset[area i] + Σ_terms β_term[level of i] + u[area i])
+    β_term ~ Normal(0, scale_term · spread),   u ~ Normal(0, swing² / share + bias²),   scales ~ log-normal
+    share[set] = Σ_cells N t p / Σ_cells N t
+
+The offset makes an area's cells add up to its previous result. Terms that stand for the survey's errors, and the
+bias in u, are fitted and then left out of a cell's shares p. Its turnout t is a regression of the same form, and N
+counts its people. `shrinkage` then adds the errors that no regression can see.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,8 +1,7 @@
 """The regression in NumPyro, and its exact posterior by the No-U-Turn sampler."""
 
-from __future__ import annotations
-
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import jax
@@ -16,7 +15,7 @@ from numpyro.infer.util import log_density
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Array
 from seatcast.engine.opinion.survey.multilevel.laplace import ConditionalNormal, LaplaceFit
-from seatcast.engine.opinion.survey.multilevel.options import Diagnostics
+from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Quadratic, Regression
 
 STEPS_AT_ONCE = 10
@@ -41,14 +40,10 @@ def model(regression: Regression) -> None:
 
 
 def sample(
-    regression: Regression,
-    start: LaplaceFit,
-    chains: int,
-    warmup: int,
-    samples: int,
-    seed: int,
-    progress: Progress,
+    rng: np.random.Generator, options: MultilevelOptions, start: LaplaceFit, draws: int, progress: Progress
 ) -> tuple[EffectDraws, Diagnostics]:
+    regression, seed = start.regression, int(rng.integers(2**30))
+    chains, warmup, samples = options.chains, options.warmup, options.samples
     arrays = {f.name: getattr(regression, f.name) for f in fields(regression) if f.name != "scales"}
     given = jax.device_put((arrays, start.quadratic, start.scales, start.scale_score[1] ** -0.5))
 
@@ -57,14 +52,10 @@ def sample(
 
     begin, step = hmc(potential_fn_gen=lambda *given: lambda point: place(point, *given)[0], algo="NUTS")
     # The space is close to a standard normal already, and estimating a mass matrix would only add noise.
-    options = {
-        "target_accept_prob": TARGET_ACCEPTANCE,
-        "max_tree_depth": DEEPEST_TREE,
-        "adapt_mass_matrix": False,
-    }
-    start_chain = jax.jit(
-        lambda key, origin, given: begin(origin, warmup, model_args=given, rng_key=key, **options)
+    begin = partial(
+        begin, target_accept_prob=TARGET_ACCEPTANCE, max_tree_depth=DEEPEST_TREE, adapt_mass_matrix=False
     )
+    start_chain = jax.jit(lambda key, origin, given: begin(origin, warmup, model_args=given, rng_key=key))
 
     @jax.jit
     def advance(state: Any, given: Any) -> Any:
@@ -95,7 +86,8 @@ def sample(
     moving = by_chain[..., by_chain.std(axis=(0, 1)) > 0]
     # An estimate of the effective size is negative where draws alternate, which is better than independence.
     sizes = diagnostics.effective_sample_size(moving)
-    return EffectDraws(*(np.moveaxis(part, 0, -1) for part in parts)), Diagnostics(
+    picks = np.arange(draws) * len(parts[0]) // draws
+    return EffectDraws(*(np.moveaxis(part[picks], 0, -1) for part in parts)), Diagnostics(
         r_hat=float(diagnostics.split_gelman_rubin(moving).max()),
         effective_samples=float(sizes[sizes > 0].min(initial=len(parts[0]))),
         divergences=divergences,

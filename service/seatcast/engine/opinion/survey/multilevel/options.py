@@ -1,12 +1,35 @@
 """The multilevel model's options, and what it reports of its own fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.options import Limits
-from seatcast.engine.opinion.survey.model import SurveyModel
+from seatcast.engine.opinion.survey.model import Ratio, Size, SurveyModel, SurveySettings
 
+POINTS = 50
+"""The points by which a swing of 1 moves a party with half the vote."""
 Points = Annotated[float, Limits(ge=0.01, le=25)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultilevelSettings(SurveySettings):
+    swing_tails: Ratio = 4
+    """The degrees of freedom of the national swing's Student t."""
+    remainder_swing: Ratio = 2
+    """How many times further the others swing, being many lists whose number changes."""
+    weekly_drift: Size = 0.015
+    swing_log_sd: Size = 0.4
+    """The prior's standard deviation of the log of the areas' swing."""
+    zone_swing: Ratio = 0.7
+    """How far zones move areas, beside an area's own swing of 1. So too for the previous result and predictors."""
+    slope_swing: Ratio = 0.5
+    predicted_swing: Ratio = 0.3
+    unanchored_swing: Ratio = 2
+    """Areas differ this many times more than they swing."""
+    size_power: Annotated[float, Limits(ge=-0.5, le=0)] = -0.1
+    """Small areas swing further: British constituencies 1.6 times as far as regions 50 times their size."""
+    most_unseen: Ratio = 2
+    """The most that people whom the sample misses add to an area's swing, as a multiple of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +51,7 @@ class MultilevelOptions(SurveyModel):
     """Its further error in one area or group. It grows as the sample differs from the frame."""
     false_recall: Annotated[float, Limits(ge=0, le=0.5)] = 0.2
     """If past vote is a trait: the expected part of the sample's gap on it that is faulty memory."""
+    settings: MultilevelSettings = field(default_factory=MultilevelSettings)
 
 
 @dataclass(frozen=True)

@@ -6,26 +6,16 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.error import (
-    area_shortfalls,
-    sample_overlap,
-    shortfalls,
-)
+from seatcast.engine.opinion.survey.error import area_shortfalls, sample_overlap, shortfalls, swing_spread
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.multilevel import design as terms
 from seatcast.engine.opinion.survey.multilevel.design import PERIOD, SOURCE, SWING, Design
-from seatcast.engine.opinion.survey.multilevel.fitting import Outcome, swing_spread
-from seatcast.engine.opinion.survey.multilevel.options import MultilevelOptions
+from seatcast.engine.opinion.survey.multilevel.fitting import Outcome
+from seatcast.engine.opinion.survey.multilevel.options import POINTS, MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
+from seatcast.engine.opinion.survey.previous import with_new_choices
 from seatcast.engine.opinion.survey.samples import Respondents
 
-POINTS = 50
-"""The points by which a swing of 1 moves a party with half the vote."""
-SWING_LOG_SD = 0.4
-# Areas differ about this many times more than they swing.
-UNANCHORED = 2
-# Small areas swing further: British constituencies about 1.6 times as far as regions 50 times their size.
-SIZE_POWER = -0.1
 NO_SHARE = 1e-7
 ENTRY_SHARE = 0.001
 PRIOR_ANSWERS = 20
@@ -40,11 +30,11 @@ def turnout_regression(
     answers = np.nan_to_num(np.column_stack([sample.turnout, 1 - sample.turnout]))
     overall, areas = _overall(answers, sample.weight), len(data.frame.areas)
     spread, error = swing_spread(overall), options.local_error_points / POINTS
-    anchored = np.zeros(areas, bool)
+    anchored, settings = np.zeros(areas, bool), options.settings
     area_error = error / sample_overlap(data.frame, sample)
     parts = [
         terms.intercept(anchored),
-        *terms.area_terms(data.predictors, np.full((areas, 2), np.nan), spread, area_error),
+        *terms.area_terms(settings, data.predictors, np.full((areas, 2), np.nan), spread, area_error),
         *terms.shortfall_terms(shortfalls(data.frame, sample), error * spread),
         *terms.trait_terms(
             {name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8
@@ -55,7 +45,7 @@ def turnout_regression(
         answers=answers,
         fieldwork={},
         expected=np.tile(overall, (areas, 1)),
-        swing=Scale(SWING, options.area_swing_points / POINTS, SWING_LOG_SD),
+        swing=Scale(SWING, options.area_swing_points / POINTS, settings.swing_log_sd),
         swing_ratio=np.ones((areas, 2)),
         area_bias=area_error,
     )
@@ -83,7 +73,7 @@ def vote_regression(
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
     survey, frame, past_vote = data.survey, data.frame, data.past_traits.vote
-    overlap = sample_overlap(frame, survey)
+    overlap, settings = sample_overlap(frame, survey), options.settings
     traits = {name: frame.traits[name] for name in survey.traits if adjust or name != past_vote}
     sample = replace(
         survey,
@@ -91,19 +81,18 @@ def vote_regression(
         weight=survey.weight * _will_vote(survey.turnout, survey.vote != MISSING),
     )
     answers = (survey.vote[:, None] == np.arange(len(data.choices))).astype(float)
-    anchored = ~np.isnan(data.previous.shares).all(axis=1)
-    expected = _expected(data, answers, _overall(answers, sample.weight), anchored)
+    anchored = data.previous.known
+    expected = _expected(data, answers, _overall(answers, sample.weight))
     # A regional party swings like one of the size that it has where its voters live.
     votes = np.bincount(frame.area.codes, voters)[:, None] * expected
     spread = swing_spread((votes * expected).sum(axis=0) / votes.sum(axis=0))
 
     error = options.local_error_points / POINTS
-    fieldwork = terms.fieldwork_terms(survey.source, survey.periods, spread)
+    pattern = np.where(anchored[:, None], np.sqrt(expected), np.nan)
+    fieldwork = terms.fieldwork_terms(survey, settings.weekly_drift, spread)
     parts = [
         terms.intercept(anchored),
-        *terms.area_terms(
-            data.predictors, np.where(anchored[:, None], np.sqrt(expected), np.nan), spread, error / overlap
-        ),
+        *terms.area_terms(settings, data.predictors, pattern, spread, error / overlap),
         *terms.shortfall_terms(shortfalls(frame, sample), error * spread),
         *fieldwork,
     ]
@@ -118,9 +107,9 @@ def vote_regression(
         answers=answers,
         fieldwork={term.by[0]: codes[term.by[0]] for term in fieldwork},
         expected=expected,
-        swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), SWING_LOG_SD),
-        swing_ratio=np.where(np.isnan(data.previous.shares), UNANCHORED, 1)
-        * np.exp(SIZE_POWER * (size - size.mean())),
+        swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), settings.swing_log_sd),
+        swing_ratio=np.where(np.isnan(data.previous.shares), settings.unanchored_swing, 1)
+        * np.exp(settings.size_power * (size - size.mean())),
         area_bias=error / overlap * np.sqrt(area_shortfalls(frame, survey))[:, None],
     )
     return Design(frame, parts, voters, anchored), outcome
@@ -137,12 +126,9 @@ def _will_vote(turnout: np.ndarray, answered: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(turnout), stated.mean(), turnout) if stated.any() else np.ones(len(turnout))
 
 
-def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray, anchored: np.ndarray) -> np.ndarray:
+def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray) -> np.ndarray:
     """The previous result, with room made for the choices that it says nothing of."""
-    previous = data.previous.shares
-    new = np.isnan(previous[anchored]).all(axis=0)
-    expected = np.where(new, overall, previous * (1 - overall[new].sum()))
-    expected[~anchored] = overall
+    expected = with_new_choices(data.previous.shares, np.tile(overall, (len(data.frame.areas), 1)))
     expected = np.where(expected > 0, expected, _entry_shares(data, answers, expected, overall))
     expected = np.where(data.contested, expected, 0).clip(NO_SHARE)
     return expected / expected.sum(axis=1, keepdims=True)

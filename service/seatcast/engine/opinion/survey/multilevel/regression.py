@@ -1,8 +1,7 @@
-"""A multilevel categorical regression, as data that both ways of fitting it read.
+"""A multilevel categorical regression, as data that both ways of fitting it read, and its log likelihood.
 
-A row's logits are the sum of the effects of its levels, one from each term, and of its area's own effect.
 Level effects are `lookup @ coefficients`. Each coefficient is normal around zero, with a standard deviation of
-its `spread` times its term's scale, and the scales are log-normal.
+its `spread` times its term's scale.
 """
 
 from dataclasses import dataclass
@@ -87,9 +86,8 @@ class Likelihood:
         self._rows = indicators(regression.levels, len(regression.lookup))
         self._area = regression.levels[:, 0]
 
-    def log_shares(
-        self, coefficients: Float[np.ndarray, "coefficient choice"], areas: Float[np.ndarray, "area choice"]
-    ) -> Float[np.ndarray, "row choice"]:
+    def log_shares(self, point: Point) -> Float[np.ndarray, "row choice"]:
+        coefficients, areas = point
         own = (self._regression.offset + areas)[self._area]
         return log_softmax(self._rows @ (self._regression.lookup @ coefficients) + own, axis=1)
 
@@ -97,7 +95,7 @@ class Likelihood:
         """The answers less those expected, averaged over the draws."""
         counts, draws = self._regression.counts, posterior.areas.shape[-1]
         shares = sum(
-            np.exp(self.log_shares(posterior.coefficients[..., draw], posterior.areas[..., draw]))
+            np.exp(self.log_shares((posterior.coefficients[..., draw], posterior.areas[..., draw])))
             for draw in range(draws)
         )
         return self._rows.T @ (counts - counts.sum(axis=1, keepdims=True) * shares / draws)
@@ -108,7 +106,7 @@ class Likelihood:
 
         def log_density(at: Point) -> float:
             penalty = sum(((x / np.maximum(sd, 1e-12)) ** 2).sum() for x, sd in zip(at, sds, strict=True))
-            return float((self._regression.counts * self.log_shares(*at)).sum() - penalty / 2)
+            return float((self._regression.counts * self.log_shares(at)).sum() - penalty / 2)
 
         here = log_density(point)
         for _ in range(MOST_HALVINGS):
@@ -117,12 +115,11 @@ class Likelihood:
             goal = ((point[0] + goal[0]) / 2, (point[1] + goal[1]) / 2)
         return goal
 
-    def near(
-        self, coefficients: Float[np.ndarray, "coefficient choice"], areas: Float[np.ndarray, "area choice"]
-    ) -> Quadratic:
+    def near(self, point: Point) -> Quadratic:
+        coefficients, areas = point
         counts, lookup = self._regression.counts, self._regression.lookup
         (count, choices), size = areas.shape, len(coefficients)
-        shares = np.exp(self.log_shares(coefficients, areas))
+        shares = np.exp(self.log_shares(point))
         totals = counts.sum(axis=1, keepdims=True)
         shared = np.zeros((size, choices, size, choices))
         cross, local = np.zeros((count, choices, size, choices)), np.zeros((count, choices, choices))
@@ -143,11 +140,8 @@ class Likelihood:
                     local[:, one, other] += sign * total
 
         residuals = self._rows.T @ (counts - totals * shares)
-        square, sums, flat = (
-            shared.reshape(size * choices, -1),
-            cross.reshape(count, choices, -1),
-            coefficients.ravel(),
-        )
+        square, sums = shared.reshape(size * choices, -1), cross.reshape(count, choices, -1)
+        flat = coefficients.ravel()
         return Quadratic(
             square,
             sums,
