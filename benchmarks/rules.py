@@ -37,7 +37,7 @@ def add_up_seats(counter, blocks, passes):
     def add(turn, seats):
         return seats + counter.count(jax.random.key(0), Votes(None, blocks[turn % BLOCKS])).parties
 
-    start = np.zeros((len(counter.layout.rank), blocks.shape[-1]), np.int32)
+    start = np.zeros((len(counter.system.rank), blocks.shape[-1]), np.int32)
     return jax.lax.fori_loop(0, passes * BLOCKS, add, start).sum(axis=1)
 
 

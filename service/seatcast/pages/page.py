@@ -12,7 +12,6 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from seatcast.engine.outcomes.wording import as_percent
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.questions.changes import Changes
 from seatcast.pages import gallery, story
@@ -21,6 +20,7 @@ from seatcast.pages.subject import Entry, Subject, counted, long_date, seat_rang
 from seatcast.platform.problems import Refusal
 from seatcast.platform.web.links import link
 from seatcast.platform.web.readers import Content
+from seatcast.wording.chances import as_percent
 
 Section = Literal[
     "headline",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from seatcast.engine.outcomes.wording import as_percent, in_words
 from seatcast.pages.subject import Entry, Subject, counted, seat_range
+from seatcast.wording.chances import as_percent, in_words
 
 EVEN = (0.45, 0.55)
 CONTENDER = 0.25

@@ -12,12 +12,12 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import unknown
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.wording import as_percent
 from seatcast.engine.run.catalog import STAGES
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Document
 from seatcast.pages.colours import LOCAL, fill_in
 from seatcast.wording import for_readers
+from seatcast.wording.chances import as_percent
 
 MOST_LOCAL_COLOURS = 12
 Entry = dict[str, Any]

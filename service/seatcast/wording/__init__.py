@@ -1,4 +1,4 @@
-"""The words for the engine's notices: a file for each area, with a `Wording` for each code."""
+"""Words for what the engine gives as data. Each area of notices has a file, with a `Wording` for each code."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -3,9 +3,8 @@ import pytest
 
 from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.outcomes.conditions import Condition, SeatRange
-from seatcast.engine.outcomes.questions import Question, answer
-from seatcast.engine.outcomes.wording import as_percent, in_words
+from seatcast.engine.outcomes.questions import Condition, Question, SeatRange, answer
+from seatcast.wording.chances import as_percent, in_words, with_figure
 from tests.engine.outcomes.given_draws import draws_of
 
 ELECTION = Election(
@@ -54,7 +53,7 @@ def test_thirty_matching_draws_are_enough_and_fewer_are_not():
         condition = Condition(parties=("P0",), seats=SeatRange(min=least))
         return odds(seats, (condition,), parties=("P0",), largest=True)
 
-    assert (given(70).draws, given(70).words) == (30, "very likely (30 of 30 draws)")
+    assert (given(70).draws, with_figure(given(70).probability, 30)) == (30, "very likely (30 of 30 draws)")
     assert 0.02 < given(70).standard_error < 0.04
     with pytest.raises(InvalidInput, match="29 of the 100"):
         given(71)

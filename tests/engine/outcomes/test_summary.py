@@ -14,6 +14,7 @@ from seatcast.engine.outcomes.summary import summarise
 from seatcast.engine.outcomes.tally import Tally, prepare_observer
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Seats, Votes
+from tests.engine.counting.counting import simulate
 
 
 @dataclass
@@ -36,12 +37,9 @@ class Written:
 
         votes, seats = by_candidacy(self.votes, np.float32), by_candidacy(self.seats, np.int32)
         members = (contests.party == np.arange(len(ballot.names))[:, None]).astype(np.int32)
+        won = Seats(members @ seats, seats, winners=simulate(self.election, ballot, votes).winners)
         observe = jax.jit(prepare_observer(self.election, ballot, house).observe)
-        rows, events, record = jax.device_get(
-            observe(
-                jax.random.key(0), Votes(members @ votes / votes.sum(0), votes), Seats(members @ seats, seats)
-            )
-        )
+        rows, events, record = jax.device_get(observe(Votes(members @ votes / votes.sum(0), votes), won))
         histogram = np.array([np.bincount(row, minlength=house + 1) for row in rows])
         tally = Tally(histogram, jax.tree.map(lambda event: event.sum(axis=-1), events))
         return summarise(self.election, ballot, tally, [record], len(self.votes))[0]

@@ -15,7 +15,7 @@ def events(seats, votes, **party_c):
     seats, votes = np.int32(seats).T, np.float32(votes).T
     observe = jax.jit(Observer.observe)
     _, found, _ = observe(
-        prepare_observer(election, ballot, 10), jax.random.key(0), Votes(votes, votes), Seats(seats, seats)
+        prepare_observer(election, ballot, 10), Votes(votes, votes), Seats(seats, seats, winners=seats[:1])
     )
     return jax.tree.map(lambda event: np.mean(np.asarray(event), axis=1).tolist(), found)
 
@@ -30,8 +30,3 @@ def test_half_the_seats_is_no_majority_and_is_reported_apart():
 def test_a_party_that_stays_away_lowers_the_majority_line():
     seats = [[5, 3, 2, 0], [4, 4, 2, 0], [1, 1, 8, 0], [5, 5, 0, 0]]
     assert events(seats, seats, takes_seats=False).majority == [0.25, 0, 0, 0]
-
-
-def test_equal_lists_come_first_by_a_fair_lot_and_others_never_do():
-    found = events([[3, 3, 4, 0]] * 30_000, [[20, 20, 20, 40]] * 30_000)
-    np.testing.assert_allclose(found.first, [1 / 3, 1 / 3, 1 / 3, 0], atol=0.01)

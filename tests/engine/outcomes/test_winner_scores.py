@@ -2,8 +2,7 @@ import pytest
 
 from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.outcomes.actual import Names
-from seatcast.engine.outcomes.winner_scores import score_winners
+from seatcast.engine.outcomes.scores import Names, score_winners
 
 NAMES = {"N1": "Newport", "N2": "Newport", "Dale": "Upper Dale", "D2": "Dale"}
 ELECTION = Election(

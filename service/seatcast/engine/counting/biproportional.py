@@ -1,19 +1,27 @@
 """Biproportional allocation: a table of seats that meets both the districts' sizes and the parties' shares.
 
+    seats[party, district] = round(votes / (the party's divisor × the district's divisor))
+
 Alternating divisors can stall on a tie. So this starts from a table that is right for the districts, and moves
 one seat at a time from a party with too many to one with too few, along the cheapest chain of districts.
 Each move keeps the table proportional for its own totals, and the loop ends when none is left to make.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from seatcast.engine.arrays.clerk import Clerk, Values
-from seatcast.engine.counting.layout import Layout
-from seatcast.engine.counting.races import NO_CAP, Field, divisor, first_place, has_room, highest_averages
+from seatcast.engine.arrays.arithmetic import Arithmetic, Values
+from seatcast.engine.counting.apportionment import (
+    NO_CAP,
+    Competitors,
+    average,
+    divisor,
+    first_place,
+    has_room,
+    highest_averages,
+)
+from seatcast.engine.counting.system import System
 from seatcast.engine.declared.rule import Biproportional, Method
 
 SCALING_ROUNDS = 6
@@ -21,7 +29,7 @@ SCALING_ROUNDS = 6
 CHAIN_SLACK = 10
 
 
-class Table(NamedTuple):
+class SeatMatrix(NamedTuple):
     """By party, district and draw."""
 
     seats: Values
@@ -42,47 +50,51 @@ class Chains(NamedTuple):
     improved: Values
 
 
-def fit_table(clerk: Clerk, layout: Layout, rule: Biproportional, method: Method, lists: Field) -> Values:
+def fit_table(
+    arith: Arithmetic, system: System, rule: Biproportional, method: Method, lists: Competitors
+) -> Values:
     """Seats by candidacy."""
-    assert layout.cells is not None
-    xp, seats, stands = clerk.xp, layout.seats, (layout.cells >= 0)[..., None] & (layout.seats > 0)
-    field = Field(*(part[layout.cells] * stands for part in (lists.votes, lists.rank, lists.who)))
+    assert system.cells is not None
+    xp, seats, stands = arith.xp, system.seats, (system.cells >= 0)[..., None] & (system.seats > 0)
+    field = Competitors(*(part[system.cells] * stands for part in (lists.votes, lists.rank, lists.who)))
     if lists.most is not None:
-        field = field._replace(most=lists.most[layout.cells])
+        field = field._replace(most=lists.most[system.cells])
     if rule.strongest_gets_seat:
-        strongest = first_place(clerk, "strongest", field, seats)
+        strongest = first_place(arith, "strongest", field, seats)
         field = field._replace(least=strongest if field.most is None else xp.minimum(strongest, field.most))
-    due = _share_among_parties(clerk, layout, rule, method, field)
-    weighted = field.votes * clerk.number(_party_weights(clerk, field, seats, due))
-    held = highest_averages(clerk, "", method, field._replace(votes=weighted), seats)
-    lots = clerk.lots(held.shape, 0)
+    due = _share_among_parties(arith, system, rule, method, field)
+    weighted = field.votes * arith.number(_party_weights(arith, field, seats, due))
+    held = highest_averages(arith, "", method, field._replace(votes=weighted), seats)
+    lots = arith.lots(held.shape, 0)
 
-    def table_of(held: Values) -> Table:
+    def table_of(held: Values) -> SeatMatrix:
         spare = held > (0 if field.least is None else field.least)
-        loss = field.votes / divisor(clerk, method, xp.maximum(held - 1, 0))
-        price = clerk.divide(divisor(clerk, method, held), field.votes)
-        return Table(held, due, xp.where(spare, loss, np.inf), xp.where(has_room(field, held), price, np.inf))
+        loss = average(arith, method, field.votes, xp.maximum(held - 1, 0))
+        price = arith.divide(divisor(arith, method, held), field.votes)
+        return SeatMatrix(
+            held, due, xp.where(spare, loss, np.inf), xp.where(has_room(field, held), price, np.inf)
+        )
 
     def move(_: Any, state: tuple[Values, Values]) -> tuple[Values, Values]:
-        held = _move_one(clerk, table_of(state[0]), lots)
+        held = _move_one(arith, table_of(state[0]), lots)
         return held, (held != state[0]).any(axis=(0, 1)) & unmet(held)
 
     def unmet(held: Values) -> Values:
         return (held.sum(axis=1, keepdims=True) < due).any(axis=(0, 1))
 
-    held, _ = clerk.loop(lambda state: state[1], move, (held, unmet(held)), NO_CAP)
-    clerk.note(table_of(held))
-    return held[layout.party, layout.districts.group] * layout.can_win
+    held, _ = arith.loop(lambda state: state[1], move, (held, unmet(held)), NO_CAP)
+    arith.note(table_of(held))
+    return held[system.party, system.districts.group] * system.can_win
 
 
-def cheapest_chains(clerk: Clerk, table: Table, starts: Values, lots: Values) -> Chains:
+def cheapest_chains(arith: Arithmetic, table: SeatMatrix, starts: Values, lots: Values) -> Chains:
     """Bellman-Ford from the parties in `starts`, over parties and districts in turn."""
-    xp = clerk.xp
+    xp = arith.xp
 
     def relax(known: Values, offers: Values, links: Values, axis: int) -> tuple[Values, Values, Values]:
         best = offers.min(axis=axis, keepdims=True)
-        better = best < (known * (1 - CHAIN_SLACK * clerk.slack) if clerk.slack else known)
-        near = offers <= (best * (1 + clerk.slack) if clerk.slack else best)
+        better = best < (known * (1 - CHAIN_SLACK * arith.slack) if arith.slack else known)
+        near = offers <= (best * (1 + arith.slack) if arith.slack else best)
         return xp.where(better, best, known), xp.where(better, _one_of(near, lots, axis), links), better
 
     def extend(_: Any, chains: Chains) -> Chains:
@@ -91,43 +103,43 @@ def cheapest_chains(clerk: Clerk, table: Table, starts: Values, lots: Values) ->
         return Chains(party, district, takes, gives, improved)
 
     unlinked = xp.zeros(lots.shape, bool)
-    party = xp.where(starts, clerk.number(xp.ones(starts.shape)), np.inf)
+    party = xp.where(starts, arith.number(xp.ones(starts.shape)), np.inf)
     district = xp.full((1, *lots.shape[1:]), np.inf, party.dtype)
     first = Chains(party, district, unlinked, unlinked, starts)
-    return clerk.loop(lambda chains: chains.improved, extend, first, min(lots.shape[:2]) + 1)
+    return arith.loop(lambda chains: chains.improved, extend, first, min(lots.shape[:2]) + 1)
 
 
 def _share_among_parties(
-    clerk: Clerk, layout: Layout, rule: Biproportional, method: Method, field: Field
+    arith: Arithmetic, system: System, rule: Biproportional, method: Method, field: Competitors
 ) -> Values:
     voters = field.votes
-    voters = (clerk.divide(voters, layout.seats) if rule.votes_per_seat else voters).sum(
+    voters = (arith.divide(voters, system.seats) if rule.votes_per_seat else voters).sum(
         axis=1, keepdims=True
     )
-    parties = Field(voters, layout.rank[:, None], clerk.xp.arange(len(voters))[:, None, None])
+    parties = Competitors(voters, system.rank[:, None], arith.xp.arange(len(voters))[:, None, None])
     if field.least is not None:
         parties = parties._replace(least=field.least.sum(axis=1, keepdims=True))
-    return highest_averages(clerk, "parties", method, parties, layout.seats.sum(axis=0, keepdims=True))
+    return highest_averages(arith, "parties", method, parties, system.seats.sum(axis=0, keepdims=True))
 
 
-def _party_weights(clerk: Clerk, field: Field, seats: Values, due: Values) -> Values:
+def _party_weights(arith: Arithmetic, field: Competitors, seats: Values, due: Values) -> Values:
     """Weights under which the districts' own counts come close to the parties' shares. Any would be right."""
-    votes = clerk.rough(field.votes)
+    votes = arith.rough(field.votes)
 
     def scale(_: Any, weights: Values) -> Values:
-        ideal = clerk.divide(votes * weights * seats, (votes * weights).sum(axis=0))
+        ideal = arith.divide(votes * weights * seats, (votes * weights).sum(axis=0))
         return weights * ((due + 0.1) / (ideal.sum(axis=1, keepdims=True) + 0.1)).clip(0.25, 4)
 
-    return clerk.repeat(SCALING_ROUNDS, scale, clerk.xp.ones(due.shape, votes.dtype))
+    return arith.repeat(SCALING_ROUNDS, scale, arith.xp.ones(due.shape, votes.dtype))
 
 
 def _one_of(chosen: Values, lots: Values, axis: int) -> Values:
     return chosen & (lots == (lots * chosen).max(axis=axis, keepdims=True))
 
 
-def _move_one(clerk: Clerk, table: Table, lots: Values) -> Values:
+def _move_one(arith: Arithmetic, table: SeatMatrix, lots: Values) -> Values:
     excess = table.seats.sum(axis=1, keepdims=True) - table.due
-    chains = cheapest_chains(clerk, table, excess > 0, lots)
+    chains = cheapest_chains(arith, table, excess > 0, lots)
 
     def walk_back(_: Any, state: tuple[Values, Values]) -> tuple[Values, Values]:
         held, party = state
@@ -136,4 +148,4 @@ def _move_one(clerk: Clerk, table: Table, lots: Values) -> Values:
         return held + takes - gives, gives.any(axis=1, keepdims=True)
 
     end = _one_of((excess < 0) & (chains.party_cost < np.inf), lots[:, :1], 0)
-    return clerk.loop(lambda state: state[1], walk_back, (table.seats, end), len(lots))[0]
+    return arith.loop(lambda state: state[1], walk_back, (table.seats, end), len(lots))[0]

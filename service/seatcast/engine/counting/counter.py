@@ -1,85 +1,112 @@
-"""The count from end to end, and its form as a stage of the simulation."""
+"""The count from end to end, and its form as a stage of the simulation.
 
-from __future__ import annotations
+    constituencies ─▶ threshold ─▶ district seats ─▶ threshold ─▶ compensation ─▶ candidates elected
 
-from typing import TYPE_CHECKING
+A rule has any of these steps, and each starts from the seats that those before it gave.
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
-from seatcast.engine.arrays.clerk import Clerk, FastClerk, Values
+from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.arithmetic import Arithmetic, FloatArithmetic, Values
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import highest
+from seatcast.engine.arrays.shapes import Array, Int, PRNGKeyArray
+from seatcast.engine.counting.apportionment import ClauseApplied
 from seatcast.engine.counting.biproportional import fit_table
 from seatcast.engine.counting.compensation import compensate, compensation_field
 from seatcast.engine.counting.districts import elect, fill_districts, lead_constituencies, list_field
-from seatcast.engine.counting.layout import Layout, lay_out_count
-from seatcast.engine.counting.races import Applied
-from seatcast.engine.counting.thresholds import screen
+from seatcast.engine.counting.system import System, prepare_system
+from seatcast.engine.counting.thresholds import qualify
 from seatcast.engine.declared.election import Election
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.stages import SeatCounter, Seats, Votes
 
-if TYPE_CHECKING:
-    from jaxtyping import PRNGKeyArray
+PARTY_BITS = 18
 
 
-def count_seats(clerk: Clerk, layout: Layout, votes: Votes) -> Seats:
-    rule, cast = layout.rule, votes.lists
-    direct, leaders = _constituency_seats(clerk, layout, votes)
+def count_seats(arith: Arithmetic, system: System, votes: Votes) -> Seats:
+    rule, cast = system.rule, votes.lists
+    direct, leaders = _constituency_seats(arith, system, votes)
     held = direct
     passed = parties = elected = None
     runs: Values = False
     if rule.method is not None:
-        passed = screen(clerk, "district", layout, rule.threshold, cast, held)
-        field = list_field(clerk, layout, cast, passed, rule.method.most_seats)
+        passed = qualify(arith, "district", system, rule.threshold, cast, held)
+        field = list_field(arith, system, cast, passed, rule.method.most_seats)
         runs = field.runs
         if rule.biproportional:
-            held = fit_table(clerk, layout, rule.biproportional, rule.method, field)
+            held = fit_table(arith, system, rule.biproportional, rule.method, field)
         else:
-            held = held + fill_districts(clerk, layout, rule.method, field, cast, votes.candidates)
+            held = held + fill_districts(arith, system, rule.method, field, cast, votes.candidates)
     if rule.compensation is not None:
-        inside, wins = (each if layout.levelled is None else each * layout.levelled for each in (cast, held))
-        qualified = screen(clerk, "compensation", layout, rule.compensation.threshold, inside, wins)
-        field = compensation_field(clerk, layout, inside, qualified, direct)
-        parties, held = compensate(clerk, layout, rule.compensation, field, inside, held)
+        inside, wins = (each if system.levelled is None else each * system.levelled for each in (cast, held))
+        qualified = qualify(arith, "compensation", system, rule.compensation.threshold, inside, wins)
+        field = compensation_field(arith, system, inside, qualified, direct)
+        parties, held = compensate(arith, system, rule.compensation, field, inside, held)
         runs, passed = runs | field.runs, passed if qualified is None else qualified
-    if layout.open_lists is not None:
-        elected, held = elect(clerk, layout.open_lists, held, runs, votes.candidates)
-    if layout.individual is not None:
-        clerk.note(Applied("individual", layout.individual & (held > 0) & (cast > 0)))
+    if system.open_lists is not None:
+        elected, held = elect(arith, system.open_lists, held, runs, votes.candidates)
+    if system.individual is not None:
+        arith.note(ClauseApplied("individual", system.individual & (held > 0) & (cast > 0)))
     return Seats(
-        parties=layout.by_party(clerk, held) if parties is None else parties,
+        parties=system.by_party(arith, held) if parties is None else parties,
         lists=held,
-        passed=None if passed is None else layout.by_party(clerk, passed & (cast > 0)) > 0,
+        passed=None if passed is None else system.by_party(arith, passed & (cast > 0)) > 0,
         constituencies=leaders,
         candidates=elected,
     )
 
 
-def _constituency_seats(clerk: Clerk, layout: Layout, votes: Votes) -> tuple[Values, Values | None]:
-    held = clerk.xp.zeros(votes.lists.shape, np.int32)
-    if layout.given_seats is not None:
-        held = held + layout.given_seats
-    if layout.first_votes is None:
+def _constituency_seats(arith: Arithmetic, system: System, votes: Votes) -> tuple[Values, Values | None]:
+    held = arith.xp.zeros(votes.lists.shape, np.int32)
+    if system.given_seats is not None:
+        held = held + system.given_seats
+    if system.first_votes is None:
         return held, None
-    leaders = lead_constituencies(clerk, layout, layout.first_votes, votes.constituencies)
-    return held + clerk.add_up(leaders, layout.first_votes.candidacy, len(held)), leaders > 0
+    leaders = lead_constituencies(arith, system, system.first_votes, votes.constituencies)
+    return held + arith.add_up(leaders, system.first_votes.candidacy, len(held)), leaders > 0
 
 
 @pytree
-class Counter:
-    layout: Layout
+class CompiledCounter:
+    system: System
     most_seats: int = static()
     ties: tuple[str, ...] = static()
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
-        layout = jax.tree.map(jnp.asarray, self.layout)
-        return count_seats(FastClerk(key, self.ties, layout.whole_votes), layout, votes)
+        system = jax.tree.map(jnp.asarray, self.system)
+        seats = count_seats(FloatArithmetic(key, self.ties, system.whole_votes), system, votes)
+        return seats._replace(winners=_winners(jax.random.fold_in(key, 1), system, votes.lists, seats.lists))
+
+
+def _winners(key: PRNGKeyArray, system: System, votes: Values, seats: Values) -> Int[Array, "district draw"]:
+    """A single seat's holder, or the list with most votes. Of equal lists one with a seat wins; then by lot."""
+    districts, seated = system.districts, seats > 0
+    single = districts.spread(system.seats == 1) & (not system.rule.constituencies)
+    votes = jnp.where(system.can_win & (seated | ~single), votes, 0)
+    salt = lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
+    lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
+    # From the top: has a seat, the lot, and the party, so that the highest rank names the winner.
+    party = system.party.astype(np.uint32)[:, None] + 1
+    ranks = (seated.astype(np.uint32) << 31) | (lots >> (PARTY_BITS + 1) << PARTY_BITS) | party
+    best = [
+        highest(lax.optimization_barrier(jnp.where((slab == highest(slab)) & (slab > 0), rank, 0)))
+        for slab, rank in zip(districts.split(votes), districts.split(ranks), strict=True)
+    ]
+    return (jnp.concatenate(best)[districts.place] & (2**PARTY_BITS - 1)).astype(np.int32) - 1
+
+
+def _scramble(words: Values) -> Values:
+    words = words * np.uint32(0x9E3779B1)
+    return (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
 
 
 def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
-    layout = lay_out_count(election, ballot)
+    system = prepare_system(election, ballot)
     # With no order to start from, ties that alternate after a fair lot are a fair lot, which is quicker.
-    ties = tuple(tie for tie in layout.rule.ties if tie != "alternating" or np.ptp(layout.list_rank))
-    return Counter(layout, election.seat_plan.most, ties)
+    ties = tuple(tie for tie in system.rule.ties if tie != "alternating" or np.ptp(system.list_rank))
+    return CompiledCounter(system, election.seat_plan.most, ties)

@@ -1,6 +1,4 @@
-"""From the clerk's records to ties, last seats, missed thresholds and the clauses that acted."""
-
-from __future__ import annotations
+"""From an exact count's records to ties, last seats, missed thresholds and the clauses that acted."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,15 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.arrays.clerk import Values
+from seatcast.engine.arrays.arithmetic import ExactArithmetic, Values
 from seatcast.engine.counting.allocation import Clause, LastSeat, MissedThreshold, Tie
-from seatcast.engine.counting.biproportional import Table, cheapest_chains
-from seatcast.engine.counting.compensation import Pick
-from seatcast.engine.counting.exact_clerk import ExactClerk
-from seatcast.engine.counting.layout import Layout, Pools
+from seatcast.engine.counting.apportionment import (
+    Apportionment,
+    ClauseApplied,
+    Competitors,
+    has_room,
+    tie_keys,
+)
+from seatcast.engine.counting.biproportional import SeatMatrix, cheapest_chains
+from seatcast.engine.counting.compensation import SeatMove
 from seatcast.engine.counting.methods import QuotaTest
-from seatcast.engine.counting.races import Applied, Field, Race, has_room, tie_keys
-from seatcast.engine.counting.thresholds import Screening
+from seatcast.engine.counting.system import Pools, System
+from seatcast.engine.counting.thresholds import ThresholdTest
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.rule import Scope
 from seatcast.engine.declared.sizes import area_labels
@@ -37,55 +40,57 @@ EFFECTS = {
 
 
 class Explainer:
-    def __init__(self, election: Election, ballot: Ballot, layout: Layout, clerk: ExactClerk) -> None:
-        self.election, self.ballot, self.layout, self.clerk = election, ballot, layout, clerk
+    def __init__(self, election: Election, ballot: Ballot, system: System, arith: ExactArithmetic) -> None:
+        self.election, self.ballot, self.system, self.arith = election, ballot, system, arith
 
     def last_seats(self, *steps: str) -> dict[str | None, LastSeat]:
         """By area. Of a quota's phases, the last that filled a seat has the word."""
         found = {}
-        for race, last, next_ in self._margins:
-            if race.step.partition(": phase")[0] not in steps:
+        for count, last, next_ in self._margins:
+            if count.step.partition(": phase")[0] not in steps:
                 continue
-            cost = np.broadcast_to(race.cost(race.seats), last.shape)
-            keys = [np.broadcast_to(key, last.shape) for key in tie_keys(self.clerk, race.field, race.seats)]
+            cost = np.broadcast_to(count.cost(count.seats), last.shape)
+            keys = [
+                np.broadcast_to(key, last.shape) for key in tie_keys(self.arith, count.field, count.seats)
+            ]
             for contest in np.flatnonzero((last < np.inf).any(axis=0)):
                 holder, rival = _closest_pair(last[:, contest, 0], next_[:, contest, 0], keys, contest)
-                name, area = self._label(race.step, race.field.who[holder, contest, 0])
+                name, area = self._label(count.step, count.field.who[holder, contest, 0])
                 if rival is None:
                     found[area] = LastSeat(name, None, None)
                     continue
                 gap = max((last[holder, contest, 0] - next_[rival, contest, 0]) * cost[rival, contest, 0], 0)
-                needed = math.floor(gap) + 1 if self.clerk.whole_votes else float(gap)
+                needed = math.floor(gap) + 1 if self.arith.whole_votes else float(gap)
                 found[area] = LastSeat(
-                    name, self._label(race.step, race.field.who[rival, contest, 0])[0], needed
+                    name, self._label(count.step, count.field.who[rival, contest, 0])[0], needed
                 )
         return found
 
     def ties(self) -> Iterator[Tie]:
-        for race, last, next_ in self._margins:
+        for count, last, next_ in self._margins:
             cut = last.min(axis=0)
             won, lost = (last == cut) & (last < np.inf), next_ == cut
             for contest in np.flatnonzero(lost.any(axis=0)):
                 rows = won[:, contest, 0], lost[:, contest, 0]
-                if not self._is_overruled(race.step, race.field.who[rows[0] | rows[1], contest, 0]):
-                    yield self._tie(race.step, race.field, race.seats - won, *rows, (contest, 0))
-        for pick in self.clerk.records(Pick):
-            if pick.chosen.any() and pick.shut_out.any():
+                if not self._is_overruled(count.step, count.field.who[rows[0] | rows[1], contest, 0]):
+                    yield self._tie(count.step, count.field, count.seats - won, *rows, (contest, 0))
+        for move in self.arith.records(SeatMove):
+            if move.chosen.any() and move.shut_out.any():
                 yield self._tie(
-                    pick.step, pick.field, pick.held, pick.chosen[:, 0], pick.shut_out[:, 0], (0,)
+                    move.step, move.field, move.held, move.chosen[:, 0], move.shut_out[:, 0], (0,)
                 )
-        for table in self.clerk.records(Table):
+        for table in self.arith.records(SeatMatrix):
             yield from self._ties_in(table)
 
     def missed_thresholds(self, votes: Values) -> Iterator[MissedThreshold]:
-        for test in self.clerk.records(Screening):
+        for test in self.arith.records(ThresholdTest):
             pools, labels = test.pools, self._pool_labels(test.pools, test.scope)
-            tried = pools.total(self.clerk, self.layout.can_win & (votes > 0))
+            tried = pools.total(self.arith, self.system.can_win & (votes > 0))
             valid = np.broadcast_to(test.valid, test.votes.shape)
             needed = np.broadcast_to(np.asarray(test.needed), test.votes.shape)
-            for pool in np.flatnonzero((tried > 0) & (pools.total(self.clerk, test.passed) == 0)):
+            for pool in np.flatnonzero((tried > 0) & (pools.total(self.arith, test.passed) == 0)):
                 yield _missed(test.step, labels[pool], test.votes[pool, 0], needed[pool, 0], valid[pool, 0])
-        for quota in self.clerk.records(QuotaTest):
+        for quota in self.arith.records(QuotaTest):
             field = quota.field
             for row, contest, _ in np.argwhere(field.runs & (field.votes < quota.floor)):
                 label = self._label("district", field.who[row, contest, 0])
@@ -93,27 +98,27 @@ class Explainer:
 
     def clauses(self) -> list[Clause]:
         names: dict[str, set[str]] = {}
-        for clause, times, step, who in self.clerk.records(Applied):
+        for clause, times, step, who in self.arith.records(ClauseApplied):
             for item in np.flatnonzero(times) if who is None else who[times]:
                 names.setdefault(clause, set()).add(self._label(step, int(item))[0])
         return [Clause(clause, sorted(parties), EFFECTS[clause]) for clause, parties in names.items()]
 
     def unfilled_seats(self) -> int:
         return sum(
-            int(each.times.sum()) for each in self.clerk.records(Applied) if each.clause == "short-list"
+            int(each.times.sum()) for each in self.arith.records(ClauseApplied) if each.clause == "short-list"
         )
 
     def stranded_districts(self) -> list[str | None]:
         """Those in which no list has a whole quota."""
         return [
             self._label("district", quota.field.who[0, contest, 0])[1]
-            for quota in self.clerk.records(QuotaTest)
+            for quota in self.arith.records(QuotaTest)
             for contest in np.flatnonzero(quota.stranded)
         ]
 
     def _is_overruled(self, step: str, tied: Values) -> bool:
         """Whether personal votes went on to decide what a tie between lists seemed to."""
-        lists = self.layout.open_lists
+        lists = self.system.open_lists
         if lists is None:
             return False
         if step == "alliance":
@@ -125,36 +130,40 @@ class Explainer:
         return self.last_seats("top-candidates")
 
     @cached_property
-    def _margins(self) -> list[tuple[Race, Values, Values]]:
-        """Each race, with every runner's claim to its last seat and to one more."""
+    def _margins(self) -> list[tuple[Apportionment, Values, Values]]:
+        """Each apportionment, with every runner's claim to its last seat and to one more."""
         # A count that is repeated without an over-represented party replaces the one before.
-        races = {(r.step, r.field.who.tobytes()): r for r in self.clerk.records(Race) if r.step}
+        counts = {(r.step, r.field.who.tobytes()): r for r in self.arith.records(Apportionment) if r.step}
         margins = []
-        for race in races.values():
-            won = race.seats > (0 if race.field.least is None else race.field.least)
-            last = np.where(won, race.claim(np.maximum(race.seats - 1, 0)), np.inf)
+        for count in counts.values():
+            won = count.seats > (0 if count.field.least is None else count.field.least)
+            last = np.where(won, count.claim(np.maximum(count.seats - 1, 0)), np.inf)
             margins.append(
-                (race, last, np.where(has_room(race.field, race.seats), race.claim(race.seats), -np.inf))
+                (
+                    count,
+                    last,
+                    np.where(has_room(count.field, count.seats), count.claim(count.seats), -np.inf),
+                )
             )
         return margins
 
-    def _tie(self, step: str, field: Field, held: Values, won: Values, lost: Values, at: Values) -> Tie:
-        keys = [np.broadcast_to(key, held.shape)[:, *at] for key in tie_keys(self.clerk, field, held)]
+    def _tie(self, step: str, field: Competitors, held: Values, won: Values, lost: Values, at: Values) -> Tie:
+        keys = [np.broadcast_to(key, held.shape)[:, *at] for key in tie_keys(self.arith, field, held)]
         weakest = min([key[row] for key in keys] for row in np.flatnonzero(won))
         closest = max([key[row] for key in keys] for row in np.flatnonzero(lost))
-        decisive = (tie for tie, a, b in zip(self.clerk.ties, weakest, closest, strict=True) if a != b)
+        decisive = (tie for tie, a, b in zip(self.arith.ties, weakest, closest, strict=True) if a != b)
         winners, losers = (
             [self._label(step, who) for who in field.who[:, *at][rows]] for rows in (won, lost)
         )
         return _tie_of(step, winners, losers, next(decisive, "lot"))
 
-    def _ties_in(self, table: Table) -> Iterator[Tie]:
+    def _ties_in(self, table: SeatMatrix) -> Iterator[Tie]:
         """Rings of cells round which a seat could move at no loss."""
         from scipy.sparse.csgraph import connected_components
 
         parties, districts, _ = table.seats.shape
         everyone = np.ones((parties, 1, 1), bool)
-        chains = cheapest_chains(self.clerk, table, everyone, self.clerk.lots(table.seats.shape, 0))
+        chains = cheapest_chains(self.arith, table, everyone, self.arith.lots(table.seats.shape, 0))
         gives = ((chains.party_cost * table.loss == chains.district_cost) & (table.loss < np.inf))[..., 0]
         takes = (chains.district_cost * table.price == chains.party_cost)[..., 0]
         links = np.block([[np.zeros((parties, parties)), gives], [takes.T, np.zeros((districts, districts))]])
@@ -182,7 +191,7 @@ class Explainer:
         if kind == "parties":
             return ballot.names[who], None
         if kind == "regions":
-            return self._pool_labels(self.layout.scopes["region"], "region")[who]
+            return self._pool_labels(self.system.scopes["region"], "region")[who]
         if kind == "compensation":
             return self._rivals[who]
         return self._units[who] if kind == "district" else self._lists[who]
@@ -196,7 +205,7 @@ class Explainer:
 
     @cached_property
     def _units(self) -> list[Label]:
-        alliances = self.layout.alliances
+        alliances = self.system.alliances
         if alliances is None or alliances.lists is None:
             return self._lists
         members: list[list[Label]] = [[] for _ in alliances.party]
@@ -206,9 +215,9 @@ class Explainer:
 
     @cached_property
     def _rivals(self) -> list[Label]:
-        assert self.layout.rule.compensation is not None
-        scope = self.layout.rule.compensation.scope
-        return self._pool_labels(self.layout.scopes[scope], scope)
+        assert self.system.rule.compensation is not None
+        scope = self.system.rule.compensation.scope
+        return self._pool_labels(self.system.scopes[scope], scope)
 
     def _pool_labels(self, pools: Pools, scope: Scope) -> list[Label]:
         district = self.ballot.districts.contest

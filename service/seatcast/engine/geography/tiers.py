@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.clerk import FastClerk
+from seatcast.engine.arrays.arithmetic import FloatArithmetic
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.groups import Groups, group_by, groups_of
 from seatcast.engine.arrays.pytrees import pytree
@@ -49,12 +49,12 @@ class FirstVoteSampler:
     uncounted: np.ndarray
 
     def draw(self, key: PRNGKeyArray, lists: Float[Array, "candidacy draw"]) -> Float[Array, "first draw"]:
-        clerk = FastClerk(key, (), False)
-        shares = clerk.divide(lists, self.districts.spread(self.districts.total(clerk, lists)))
+        arith = FloatArithmetic(key, (), False)
+        shares = arith.divide(lists, self.districts.spread(self.districts.total(arith, lists)))
         expected = shares[self.candidacy] * self.per_list_share + self.steady
         weights = _scattered(key, expected, self.scatter, lists.shape[-1])
-        totals = self.constituencies.spread(self.constituencies.total(clerk, weights))
-        return self.counted + self.uncounted * clerk.divide(weights, totals)
+        totals = self.constituencies.spread(self.constituencies.total(arith, weights))
+        return self.counted + self.uncounted * arith.divide(weights, totals)
 
 
 @pytree
@@ -71,9 +71,9 @@ class CandidateSampler:
     def draw(
         self, key: PRNGKeyArray, lists: Float[Array, "candidacy draw"]
     ) -> Float[Array, "candidate draw"]:
-        clerk = FastClerk(key, (), False)
+        arith = FloatArithmetic(key, (), False)
         weights = _scattered(key, self.weight, self.scatter, lists.shape[-1])
-        shares = clerk.divide(weights, self.lists.spread(self.lists.total(clerk, weights)))
+        shares = arith.divide(weights, self.lists.spread(self.lists.total(arith, weights)))
         return lists[self.candidacy] * self.personal * shares
 
 

@@ -1,5 +1,6 @@
 """Each district's odds, and the districts on which the election turns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
+from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.tally import Events
-from seatcast.engine.outcomes.tiers import CandidateOdds, ConstituencyOdds, candidate_odds, constituency_odds
 from seatcast.engine.resolved.ballot import Ballot
 
 MOST_LISTED = 20
 TIPPING_DRAWS = 2000
+Shares = Float[np.ndarray, "candidacy kept_draw"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,27 @@ class DistrictParty:
     percent: Estimate
     seats: MeanSeats
     p_win: float
-    """Of coming first in the district."""
+    """Of winning the seat or, where there are several, of coming first."""
+
+
+@dataclass(frozen=True)
+class ConstituencyParty:
+    id: str
+    p_win: float
+
+
+@dataclass(frozen=True)
+class ConstituencyOdds:
+    id: str
+    parties: list[ConstituencyParty]
+    """Those with any chance, the likeliest first."""
+
+
+@dataclass(frozen=True)
+class CandidateOdds:
+    id: str
+    party: str
+    p_elected: float
 
 
 @dataclass(frozen=True)
@@ -38,9 +61,9 @@ class DistrictOdds:
     seats: int
     """Those filled in the district itself."""
     holder: str | None
-    """Who came first last time, or the party that has taken its place."""
+    """Who won last time, or the party that has taken its place."""
     p_hold: float | None
-    """Of the holder's coming first again."""
+    """Of the holder's winning again."""
     parties: list[DistrictParty]
     """The declared parties that stand, and every local name with any chance; the likeliest first."""
     constituencies: list[ConstituencyOdds]
@@ -51,7 +74,7 @@ class DistrictOdds:
 class CloseRace:
     id: str
     parties: tuple[str, str]
-    """The likeliest to come first, and the next."""
+    """The likeliest winner, and the next."""
     p_win: tuple[float, float]
 
 
@@ -66,21 +89,18 @@ class TippingPoint:
 def district_odds(
     election: Election,
     ballot: Ballot,
-    events: Events,
-    total: int,
-    shares: np.ndarray,
+    chances: Events,
+    shares: Shares,
     holders: Sequence[str | None],
 ) -> list[DistrictOdds]:
-    """`shares` are by candidacy and draw."""
     contests = ballot.districts
-    seats, first = events.list_seats / total, events.first / total
-    shown = np.flatnonzero(contests.real & ((contests.party < len(election.parties)) | (seats + first > 0)))
+    seats, won = chances.list_seats, chances.won
+    shown = np.flatnonzero(contests.real & ((contests.party < len(election.parties)) | (seats + won > 0)))
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
-    columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, first))
+    columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
     for percent, district, row, mean, p_win in zip(estimate_rows(100 * shares[shown]), *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win))
-    constituencies = constituency_odds(ballot, events, total)
-    candidates = candidate_odds(ballot, events, total)
+    constituencies, candidates = _constituency_odds(ballot, chances), _candidate_odds(ballot, chances)
     return [
         DistrictOdds(
             id=district.id,
@@ -99,8 +119,34 @@ def district_odds(
     ]
 
 
-def district_shares(ballot: Ballot, votes: Any) -> np.ndarray:
-    contests = ballot.districts
+def _constituency_odds(ballot: Ballot, chances: Events) -> dict[int, list[ConstituencyOdds]]:
+    """By the district's position."""
+    found: dict[int, list[ConstituencyOdds]] = defaultdict(list)
+    if (table := ballot.constituencies) is None or chances.constituencies is None:
+        return found
+    odds = [ConstituencyOdds(constituency.id, []) for _, constituency in ballot.constituency_labels]
+    wins = chances.constituencies * table.real
+    for slot in np.argsort(-wins, kind="stable")[: np.count_nonzero(wins)]:
+        odds[table.contest[slot]].parties.append(
+            ConstituencyParty(ballot.names[table.party[slot]], float(wins[slot]))
+        )
+    for (position, _), constituency in zip(ballot.constituency_labels, odds, strict=True):
+        found[position].append(constituency)
+    return found
+
+
+def _candidate_odds(ballot: Ballot, chances: Events) -> dict[int, list[CandidateOdds]]:
+    """By the district's position, the likeliest first."""
+    found: dict[int, list[CandidateOdds]] = defaultdict(list)
+    if chances.candidates is not None:
+        for row in np.argsort(-chances.candidates, kind="stable").tolist():
+            position, person = ballot.candidates[row]
+            found[position].append(CandidateOdds(person.id, person.party, float(chances.candidates[row])))
+    return found
+
+
+def district_shares(ballot: Ballot, votes: Shares) -> Shares:
+    contests: Any = ballot.districts
     valid = np.concatenate([slab.sum(axis=0) for slab in contests.split(votes)])[contests.order.argsort()]
     return votes / np.maximum(valid, 1e-30)[contests.contest]
 
@@ -116,15 +162,17 @@ def closest_races(districts: Sequence[DistrictOdds]) -> list[CloseRace]:
 
 
 def tipping_points(
-    election: Election, ballot: Ballot, shares: np.ndarray, largest: np.ndarray, line: np.ndarray
+    election: Election, ballot: Ballot, shares: Shares, draws: Draws, rows: Int[np.ndarray, "party"]
 ) -> list[TippingPoint]:
-    """`largest` is each draw's party, as a row of the ballot, and `line` its majority line."""
-    count = min(shares.shape[1], TIPPING_DRAWS)
-    deficit = -_leads(ballot, shares[:, :count], largest[:count]).T.copy()
-    positions = ballot.districts.order
+    """`rows` are those of the draws' parties on the ballot."""
+    count, positions = min(shares.shape[1], TIPPING_DRAWS), ballot.districts.order
+    largest = draws.seats[:, :count].argmax(axis=0)
+    # The rule says who won, and the votes only by how much.
+    margin = np.abs(_leads(ballot, shares[:, :count], rows[largest])) + np.float32(1e-9)
+    deficit = np.where(draws.winners[positions, :count] == largest, -margin, margin).T.copy()
     seats = np.array([district.seats for district in election.districts], np.int16)[positions]
     order = deficit.argsort(axis=1)
-    reached = seats[order].cumsum(axis=1, dtype=np.int16) >= line[:count, None]
+    reached = seats[order].cumsum(axis=1, dtype=np.int16) >= draws.majority_line()[:count, None]
     tipping = order[np.arange(count), reached.argmax(axis=1)]
     # A party cannot reach the line through districts that it does not contest.
     tipping = tipping[reached[:, -1] & np.isfinite(deficit[np.arange(count), tipping])]

@@ -1,19 +1,180 @@
-"""The odds of one thing given another, answered from the stored joint draws."""
+"""The odds of one thing given another, answered from the stored joint draws.
 
+P(ask | given) = draws that meet both / draws that meet `given`
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
-from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.options import Limits, Options
-from seatcast.engine.errors import InvalidInput
-from seatcast.engine.outcomes.conditions import MOST_CONDITIONS, Condition, Sieve
+from seatcast.engine.arrays.shapes import Bool, Num
+from seatcast.engine.declared.election import MAX_PARTIES, Election
+from seatcast.engine.declared.options import Limits, Name, Options, Percent
+from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.wording import as_percent, in_words
+from seatcast.engine.outcomes.scoring_rules import ROUNDING
 
+MOST_CONDITIONS = 1000
+MOST_NAMED = 10_000
+_TESTS = ("seats", "percent", "majority", "largest", "more_than")
+NameList = Annotated[tuple[Name, ...], Limits(max_length=MAX_PARTIES)]
+Mask = Bool[np.ndarray, "draw"]
+SeatBound = Annotated[int, Limits(ge=0, le=30_000)]
 FEWEST_DRAWS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Range(Options):
+    min: float | None = None
+    max: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.min is None and self.max is None:
+            raise InvalidInput("", "Give `min`, `max` or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise InvalidInput("min", f"{self.min:g} is above `max`, {self.max:g}. Correct one.")
+
+    def holds(self, values: Num[np.ndarray, "draw"], slack: float = 0) -> Mask:
+        most = np.inf if self.max is None else self.max
+        return (values >= (self.min or 0) - slack) & (values <= most + slack)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeatRange(Range):
+    min: SeatBound | None = None
+    max: SeatBound | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PercentRange(Range):
+    min: Percent | None = None
+    max: Percent | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimpleCondition(Options):
+    """A `district` with its `winner`, or `parties` with one test of them. Bounds are inclusive."""
+
+    district: Name | None = None
+    winner: Name | None = None
+    """The party that wins the district, as for `p_win`, or a coalition or group that it belongs to."""
+    parties: NameList = ()
+    """Parties, coalitions or groups, taken together."""
+    seats: SeatRange | None = None
+    percent: PercentRange | None = None
+    majority: bool | None = None
+    largest: bool | None = None
+    """Whether they have more seats together than any other party has."""
+    more_than: NameList | None = None
+    """They have more seats together than these have together."""
+
+    def __post_init__(self) -> None:
+        tests = [name for name in _TESTS if getattr(self, name) is not None]
+        if self.district is not None or self.winner is not None:
+            if self.district is None or self.winner is None or self.parties or tests:
+                raise InvalidInput("", "Give `district` and `winner` together, and nothing else with them.")
+        elif not self.parties:
+            raise InvalidInput("parties", "Name at least one party, or give `district` and `winner`.")
+        elif len(tests) != 1:
+            raise InvalidInput("", f"With `parties`, give exactly one of: {', '.join(_TESTS)}.")
+        elif self.more_than == ():
+            raise InvalidInput("more_than", "Name at least one party.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition(SimpleCondition):
+    """A simple condition, or a list of them under `any_of` or `none_of`."""
+
+    any_of: Annotated[tuple[SimpleCondition, ...], Limits(max_length=MOST_CONDITIONS)] = ()
+    none_of: Annotated[tuple[SimpleCondition, ...], Limits(max_length=MOST_CONDITIONS)] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.any_of or self.none_of):
+            super().__post_init__()
+        elif sum(value not in (None, ()) for value in vars(self).values()) > 1:
+            raise InvalidInput("", "Give `any_of` or `none_of` in a condition of its own.")
+
+
+class DrawFilter:
+    """Finds the draws that meet conditions, for one question."""
+
+    def __init__(self, election: Election, draws: Draws) -> None:
+        self.election, self.draws = election, draws
+        self.rows = {party: row for row, party in enumerate(draws.parties)}
+        self.line = draws.majority_line()
+        self.named = 0
+
+    def meeting(self, conditions: Sequence[Condition], path: str) -> Mask:
+        """Whether all of the conditions hold."""
+        kept = np.ones(len(self.draws), bool)
+        for position, condition in enumerate(conditions):
+            place = f"{path}[{position}]"
+            if condition.any_of:
+                kept &= self._any(condition.any_of, f"{place}.any_of")
+            elif condition.none_of:
+                kept &= ~self._any(condition.none_of, f"{place}.none_of")
+            else:
+                kept &= self._holds(condition, place)
+        return kept
+
+    def _any(self, conditions: Sequence[SimpleCondition], path: str) -> Mask:
+        return np.any([self._holds(one, f"{path}[{n}]") for n, one in enumerate(conditions)], axis=0)
+
+    def _holds(self, condition: SimpleCondition, path: str) -> Mask:
+        draws = self.draws
+        if condition.district is not None and condition.winner is not None:
+            winners = draws.winners[self.election.find_district(condition.district, f"{path}.district")]
+            return np.isin(winners, self._resolve([condition.winner], f"{path}.winner"), kind="sort")
+        rows = self._resolve(condition.parties, f"{path}.parties", need_shares=condition.percent is not None)
+        if condition.percent is not None:
+            percent = draws.percent[rows].sum(axis=0, dtype=float)
+            # A share that was fixed must meet its own figure, which float32 may not hold exactly.
+            return condition.percent.holds(percent, ROUNDING if np.ptp(percent) < ROUNDING else 0)
+        if condition.majority is not None:
+            return (draws.taken_by(rows) >= self.line) == condition.majority
+        seats = draws.seats_of(rows)
+        if condition.seats is not None:
+            return condition.seats.holds(seats)
+        if condition.largest is not None:
+            self._spend(len(draws.parties))
+            return (seats > np.delete(draws.seats, rows, axis=0).max(axis=0, initial=0)) == condition.largest
+        rivals = self._resolve(condition.more_than or (), f"{path}.more_than")
+        if both := sorted({*rows} & {*rivals}):
+            raise InvalidInput(
+                f"{path}.more_than", f"{draws.parties[both[0]]!r} is on both sides. Remove one."
+            )
+        return seats > draws.seats_of(rivals)
+
+    def _resolve(self, names: Sequence[str], path: str, need_shares: bool = False) -> list[int]:
+        """Each party counts once, however many of the names hold it."""
+        rows: set[int] = set()
+        for name in names:
+            members = self._members(name)
+            # Local names that won nothing in any draw are not stored, but may be asked about.
+            if members is None and name not in self.election.voted_names:
+                known = (*self.rows, *self.election.coalitions, *self.election.groups)
+                raise unknown(path, "party or coalition", name, known)
+            if members is None and need_shares:
+                raise InvalidInput(path, f"{name!r} has no stored shares. Declare it in `parties`.")
+            self._spend(len(members or ()) + 1)
+            rows.update(self.rows[member] for member in members or ())
+        return sorted(rows)
+
+    def _members(self, name: str) -> Sequence[str] | None:
+        if name in self.rows:
+            return (name,)
+        if name in self.election.coalitions:
+            return self.election.coalitions[name]
+        meant = self.election.identify(name)
+        return None if meant is None else self.election.groups.get(meant, (meant,))
+
+    def _spend(self, parties: int) -> None:
+        self.named += parties
+        if self.named > MOST_NAMED:
+            raise InvalidInput("", f"A question may involve at most {MOST_NAMED:,} parties in all. Split it.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +196,10 @@ class PartyGiven:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ConditionalOdds:
     probability: float
     standard_error: float
     """The Monte Carlo error. It is above zero even where every draw agrees."""
-    words: str
-    """The probability as it may be printed."""
     draws: int
     """How many stored draws meet `given`."""
     p_given: float
@@ -48,10 +207,10 @@ class Answer:
     """The forecast within those draws."""
 
 
-def answer(question: Question, election: Election, draws: Draws, bank_variance: float = 0) -> Answer:
+def answer(question: Question, election: Election, draws: Draws, bank_variance: float = 0) -> ConditionalOdds:
     """`bank_variance` is one over the size of the bank that the model resampled, if it did."""
-    sieve = Sieve(election, draws)
-    asked, given = sieve.meeting(question.ask, "ask"), sieve.meeting(question.given, "given")
+    matcher = DrawFilter(election, draws)
+    asked, given = matcher.meeting(question.ask, "ask"), matcher.meeting(question.given, "given")
     count = int(np.count_nonzero(given))
     if count < min(FEWEST_DRAWS, len(draws)):
         raise InvalidInput(
@@ -62,19 +221,13 @@ def answer(question: Question, election: Election, draws: Draws, bank_variance: 
     probability, p_given = int(np.count_nonzero(asked & given)) / count, count / len(draws)
     # Where all draws agree, the error is that of one draw's disagreeing.
     spread = max(probability * (1 - probability), (count + 1) / (count + 2) ** 2)
-    return Answer(
+    return ConditionalOdds(
         probability=probability,
         standard_error=min((spread * (1 / count + bank_variance / p_given)) ** 0.5, 0.5),
-        words=_words(probability, count),
         draws=count,
         p_given=p_given,
         parties=_parties(draws.where(given) if question.given else draws),
     )
-
-
-def _words(probability: float, count: int) -> str:
-    figure = as_percent(probability) if count >= 300 else f"{round(probability * count)} of {count} draws"
-    return f"{in_words(probability, count)} ({figure})"
 
 
 def _parties(draws: Draws) -> list[PartyGiven]:

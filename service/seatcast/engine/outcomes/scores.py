@@ -1,24 +1,148 @@
-"""How well a published forecast foretold the result."""
+"""How well a published forecast foretold the result, in seats, shares and winners.
 
-from collections.abc import Callable, Mapping, Sequence
+Brier score of a district = Σ over its parties of (p_win − won)²
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_seats
-from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.survey.scores import PlaceScores, score_areas
-from seatcast.engine.outcomes.actual import Actual, Names
+from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
+from seatcast.engine.declared.names import OTHERS, fold, is_remainder
+from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
+from seatcast.engine.declared.polls import Poll
+from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.opinion.survey.scores import AreaResult, PlaceScores, score_areas
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
-from seatcast.engine.outcomes.winner_scores import WinnerScores, score_winners
 
+Figure = TypeVar("Figure", int, float)
+BANDS = 10
 Document = Mapping[str, Any]
 """A forecast as it is published."""
 NO_SEAT = {"distribution": [1.0], "low": 0, "high": 0, "mode": 0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actual(Options):
+    """Any part of the result. A party or candidate that the forecast did not know goes under `others`."""
+
+    seats: Annotated[dict[Name, SeatCount], Limits(max_length=2 * MAX_PARTIES)] | None = None
+    """By party or group. If they fill the house, the parties that are left out won none."""
+    percent: Annotated[dict[Name, Percent], Limits(max_length=2 * MAX_PARTIES)] | None = None
+    """Of valid votes, by party or group."""
+    winners: Annotated[dict[Name, Name], Limits(max_length=MAX_DISTRICTS)] | None = None
+    """By district: the party that won it, as for `p_win`."""
+    areas: Annotated[tuple[AreaResult, ...], Limits(max_length=MAX_DISTRICTS)] | None = None
+    """For the survey models: the result in the frame's areas."""
+
+    def __post_init__(self) -> None:
+        if not (self.seats or self.percent or self.winners or self.areas):
+            raise InvalidInput(
+                "body", "There is nothing to score. Give `seats`, `percent`, `winners` or `areas`."
+            )
+        if self.percent:
+            # Shares of a result obey the same sums as those of a poll.
+            Poll(percent=self.percent)
+
+
+class Names:
+    """Finds the party, group or local name that a result means."""
+
+    def __init__(self, election: Election, local: Collection[str]) -> None:
+        self._election, self._local = election, local
+        self._by_folded = {fold(name): name for name in sorted(local)}
+
+    def find(self, name: str, path: str) -> str:
+        known = self._election.identify(name) or (OTHERS if is_remainder(name) else None)
+        if found := known or (name if name in self._local else self._by_folded.get(fold(name))):
+            return found
+        error = unknown(path, "party", name, self._election.party_ids)
+        raise InvalidInput(path, f"{error.message} One that the forecast did not know goes under 'others'.")
+
+    def rename(self, figures: Mapping[str, Figure], path: str) -> dict[str, Figure]:
+        found: dict[str, Figure] = {}
+        for name, figure in figures.items():
+            party = self.find(name, f"{path}.{name}")
+            if party in found and party != OTHERS:
+                raise InvalidInput(f"{path}.{name}", f"This names {party!r} a second time. Give it once.")
+            found[party] = found.get(party, 0) + figure
+        return found
+
+
+@dataclass(frozen=True)
+class DistrictMiss:
+    id: str
+    winner: str
+    p_win: float
+    """That was given to the winner."""
+    favourite: str | None
+    brier: float
+
+
+@dataclass(frozen=True)
+class Band:
+    """The candidacies whose `p_win` was from `low` to `high`."""
+
+    low: float
+    high: float
+    candidacies: int
+    p_win: float
+    won: float
+    """The share of them that won."""
+
+
+@dataclass(frozen=True)
+class WinnerScores:
+    brier: float
+    right_favourites: float
+    """The share of districts in which the favourite won."""
+    reliability: list[Band]
+    districts: list[DistrictMiss]
+
+
+def score_winners(
+    election: Election, districts: Sequence[Mapping[str, Any]], names: Names, winners: Mapping[str, str]
+) -> WinnerScores:
+    odds = {row["id"]: {party["id"]: party["p_win"] for party in row["parties"]} for row in districts}
+    rows: dict[str, DistrictMiss] = {}
+    pairs: list[tuple[float, bool]] = []
+    for label, name in winners.items():
+        path = f"winners.{label}"
+        district = election.districts[election.find_district(label, path)].id
+        if district in rows:
+            raise InvalidInput(path, f"This names {district!r} a second time. Give it once.")
+        winner, chances = names.find(name, path), dict(odds[district])
+        if winner not in chances:
+            chances[winner] = sum(chances.pop(member, 0) for member in election.groups.get(winner, ()))
+        pairs += [(chance, party == winner) for party, chance in chances.items()]
+        brier = sum((chance - (party == winner)) ** 2 for party, chance in chances.items())
+        favourite = max(chances, key=chances.__getitem__) if any(chances.values()) else None
+        rows[district] = DistrictMiss(district, winner, chances[winner], favourite, brier)
+    return WinnerScores(
+        brier=float(np.mean([row.brier for row in rows.values()])),
+        right_favourites=float(np.mean([row.favourite == row.winner for row in rows.values()])),
+        reliability=_reliability(*np.array(pairs).T),
+        districts=list(rows.values()),
+    )
+
+
+def _reliability(chances: np.ndarray, won: np.ndarray) -> list[Band]:
+    band = np.minimum(chances * BANDS, BANDS - 1).astype(int)
+    return [
+        Band(
+            at / BANDS,
+            (at + 1) / BANDS,
+            int(rows.sum()),
+            float(chances[rows].mean()),
+            float(won[rows].mean()),
+        )
+        for at in range(BANDS)
+        if (rows := band == at).any()
+    ]
 
 
 @dataclass(frozen=True)

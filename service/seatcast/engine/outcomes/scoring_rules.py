@@ -1,4 +1,7 @@
-"""How well a set of draws foretold a number."""
+"""How well a distribution foretold a number y. With X and X′ drawn from it independently:
+
+CRPS = E|X − y| − E|X − X′| / 2
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_rows
+from seatcast.engine.arrays.shapes import Num
 
 # Stored shares are float32, so a share that is certain can miss itself by this much.
 ROUNDING = 1e-4
+Support = Num[np.ndarray, "value"]
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,14 @@ class Accuracy:
     """The share of results inside their central 90% intervals."""
 
 
-def miss_of_draws(name: str, draws: np.ndarray, actual: float) -> Miss:
+def miss_of_draws(name: str, draws: Num[np.ndarray, "draw"], actual: float) -> Miss:
     estimate = estimate_rows(draws[None])[0]
     values, probabilities = np.sort(draws).astype(float), np.full(len(draws), 1 / len(draws))
     return miss(name, values, probabilities, (estimate.low, estimate.high), actual)
 
 
 def miss(
-    name: str, values: np.ndarray, probabilities: np.ndarray, interval: tuple[float, float], actual: float
+    name: str, values: Support, probabilities: Support, interval: tuple[float, float], actual: float
 ) -> Miss:
     """Score a distribution over rising `values`."""
     middle = probabilities.cumsum() - probabilities / 2

@@ -1,14 +1,15 @@
 """From the tally and the stored draws to the figures that a forecast publishes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.declared.election import Election
-from seatcast.engine.outcomes.changes import FirstPlaces, SeatChange, first_places, seat_change
 from seatcast.engine.outcomes.districts import (
     CloseRace,
     DistrictOdds,
@@ -21,8 +22,28 @@ from seatcast.engine.outcomes.districts import (
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
-from seatcast.engine.outcomes.tally import Record, Tally, kept_votes
+from seatcast.engine.outcomes.tally import Events, Record, Tally, kept_votes
 from seatcast.engine.resolved.ballot import Ballot
+
+
+@dataclass(frozen=True)
+class SeatChange:
+    mean: float
+    median: int
+    low: int
+    high: int
+    p_more: float
+    """Of more seats than last time."""
+    p_fewer: float
+
+
+@dataclass
+class FirstPlaces:
+    """Expected numbers of districts, among those whose previous winner is known."""
+
+    holds: float = 0.0
+    gains: float = 0.0
+    losses: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -79,7 +100,7 @@ class Odds:
     """The likeliest minimal majorities in the stored draws, by arithmetic alone."""
     districts: list[DistrictOdds]
     closest: list[CloseRace]
-    """The districts where the two likeliest to come first have the most even odds."""
+    """The districts where the two likeliest winners have the most even odds."""
     tipping_points: list[TippingPoint]
     """Empty unless whoever comes first in a district takes all of its seats."""
 
@@ -87,28 +108,34 @@ class Odds:
 def summarise(
     election: Election, ballot: Ballot, tally: Tally, records: Sequence[Record], stored: int
 ) -> tuple[Odds, Draws]:
-    total = int(tally.histogram[0].sum())
-    firsts = np.bincount(ballot.districts.party, tally.events.first, len(ballot.names))
+    chances: Events = jax.tree.map(lambda count: count / tally.draws, tally.events)
+    wins = np.bincount(ballot.districts.party, chances.won, len(ballot.names))
     declared = np.arange(len(ballot.names)) < len(election.parties)
-    rows = np.flatnonzero(declared | (tally.histogram[: len(ballot.names), 0] < total) | (firsts > 0))
+    rows = np.flatnonzero(declared | (tally.histogram[: len(ballot.names), 0] < tally.draws) | (wins > 0))
     draws = _stored_draws(election, ballot, rows, records, stored)
     house = tally.histogram[-1]
     tally = tally._replace(histogram=tally.histogram[:, : house.nonzero()[0].max() + 1])
-    votes = kept_votes(records)
-    shares, line, held = district_shares(ballot, votes[:, :stored]), draws.majority_line(), holders(election)
-    districts = district_odds(election, ballot, tally.events, total, shares, held)
-    tipping = []
-    if first_takes_all(election):
-        largest = rows[draws.seats[:, : shares.shape[1]].argmax(axis=0)]
-        tipping = tipping_points(election, ballot, shares, largest, line)
+    shares = district_shares(ballot, kept_votes(records)[:, :stored])
+    districts = district_odds(election, ballot, chances, shares, holders(election))
     odds = Odds(
-        parties=_parties(election, tally, rows, draws, districts),
-        coalitions=_coalitions(election, tally, len(ballot.names), total),
-        house=_house(tally, rows, line),
+        parties=_parties(election, tally, chances, rows, draws, districts),
+        coalitions=[
+            CoalitionOdds(
+                name,
+                members,
+                estimate_seats(tally.histogram[row]),
+                float(chances.majority[row]),
+                float(chances.half[row]),
+            )
+            for row, (name, members) in enumerate(election.coalitions.items(), len(ballot.names))
+        ],
+        house=_house(tally, rows, draws.majority_line()),
         majorities=likeliest_majorities(draws),
         districts=districts,
         closest=closest_races(districts),
-        tipping_points=tipping,
+        tipping_points=tipping_points(election, ballot, shares, draws, rows)
+        if first_takes_all(election)
+        else [],
     )
     return odds, draws
 
@@ -134,10 +161,14 @@ def _stored_draws(
 
 
 def _parties(
-    election: Election, tally: Tally, rows: np.ndarray, draws: Draws, districts: list[DistrictOdds]
+    election: Election,
+    tally: Tally,
+    chances: Events,
+    rows: np.ndarray,
+    draws: Draws,
+    districts: list[DistrictOdds],
 ) -> list[PartyOdds]:
-    events, declared = tally.events, {party.id: party for party in election.parties}
-    total, places = int(tally.histogram[0].sum()), first_places(districts)
+    declared, places = {party.id: party for party in election.parties}, _first_places(districts)
     before = previous_seats(election, [district.holder for district in districts], draws.parties)
     return [
         PartyOdds(
@@ -147,39 +178,49 @@ def _parties(
             local=party is None,
             percent=percent,
             seats=(seats := estimate_seats(tally.histogram[row])),
-            p_any_seat=int(tally.histogram[row, 1:].sum()) / total,
-            p_largest=int(events.largest[row]) / total,
-            p_joint_largest=int(events.joint_largest[row]) / total,
-            p_majority=int(events.majority[row]) / total,
-            p_half=int(events.half[row]) / total,
-            p_threshold=None if events.passed is None else int(events.passed[row]) / total,
+            p_any_seat=int(tally.histogram[row, 1:].sum()) / tally.draws,
+            p_largest=float(chances.largest[row]),
+            p_joint_largest=float(chances.joint_largest[row]),
+            p_majority=float(chances.majority[row]),
+            p_half=float(chances.half[row]),
+            p_threshold=None if chances.passed is None else float(chances.passed[row]),
             previous_seats=before.get(name),
-            seat_change=seat_change(seats, before[name]) if name in before else None,
+            seat_change=_seat_change(seats, before[name]) if name in before else None,
             first_places=places.get(name, FirstPlaces()) if places else None,
         )
         for name, row, percent in zip(draws.parties, rows, estimate_rows(draws.percent), strict=True)
     ]
 
 
+def _seat_change(seats: SeatEstimate, previous: int) -> SeatChange:
+    return SeatChange(
+        mean=seats.mean - previous,
+        median=seats.median - previous,
+        low=seats.low - previous,
+        high=seats.high - previous,
+        p_more=min(sum(seats.distribution[previous + 1 :]), 1.0),
+        p_fewer=min(sum(seats.distribution[:previous]), 1.0),
+    )
+
+
+def _first_places(districts: Sequence[DistrictOdds]) -> dict[str, FirstPlaces]:
+    places: dict[str, FirstPlaces] = defaultdict(FirstPlaces)
+    for district in districts:
+        if district.holder is None or district.p_hold is None:
+            continue
+        places[district.holder].holds += district.p_hold
+        places[district.holder].losses += 1 - district.p_hold
+        for party in district.parties:
+            if party.id != district.holder:
+                places[party.id].gains += party.p_win
+    return dict(places)
+
+
 def _house(tally: Tally, rows: np.ndarray, line: np.ndarray) -> House:
-    sizes = tally.histogram[-1]
-    total = int(sizes.sum())
+    sizes, total = tally.histogram[-1], tally.draws
     return House(
         seats=estimate_seats(sizes),
         majority=int(np.sort(line)[len(line) // 2]),
         p_hung=(total - int(tally.events.majority[rows].sum())) / total,
         p_tied=(total - int(sizes[0] + tally.events.largest[rows].sum())) / total,
     )
-
-
-def _coalitions(election: Election, tally: Tally, first_row: int, total: int) -> list[CoalitionOdds]:
-    return [
-        CoalitionOdds(
-            id=name,
-            parties=members,
-            seats=estimate_seats(tally.histogram[row]),
-            p_majority=int(tally.events.majority[row]) / total,
-            p_half=int(tally.events.half[row]) / total,
-        )
-        for row, (name, members) in enumerate(election.coalitions.items(), first_row)
-    ]

@@ -158,6 +158,8 @@ class Seats(NamedTuple):
     """Who came first in each constituency."""
     candidates: Bool[Array, "candidate draw"] | None = None
     """Who was elected from the open lists."""
+    winners: Int[Array, "district draw"] | None = None
+    """The party that gets a single seat, or comes first where there are several; -1 if there is none."""
 
 
 class SeatCounter(Protocol):
@@ -166,4 +168,4 @@ class SeatCounter(Protocol):
         """Static: the largest that the house can be."""
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
-        """The key draws the lots."""
+        """The key draws the lots. The answer names the `winners`."""

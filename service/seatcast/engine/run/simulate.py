@@ -4,15 +4,13 @@ A block's key depends on the seed and the block's number alone, and only whole n
 result does not depend on how the blocks are shared among threads, devices or machines.
 """
 
-from __future__ import annotations
-
 import operator
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -21,11 +19,9 @@ from jax import lax
 from seatcast.engine.arrays.crew import Progress, no_progress
 from seatcast.engine.arrays.devices import Hardware, compiler_options, find_hardware
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.shapes import PRNGKeyArray
 from seatcast.engine.outcomes.tally import Events, Observer, Record, Tally
 from seatcast.engine.resolved.stages import SeatCounter, ShareSampler, VoteSampler
-
-if TYPE_CHECKING:
-    from jaxtyping import PRNGKeyArray
 
 STORED_DRAWS = 20_000
 # District votes are kept only for their quantiles: this many values, and never fewer draws than the floor.
@@ -49,16 +45,16 @@ class Pipeline:
     block: int = static()
 
     def elect(self, key: PRNGKeyArray) -> tuple[Any, Events, Record]:
-        opinion_key, geography_key, lot_key, first_key = jax.random.split(key, 4)
+        opinion_key, geography_key, lot_key = jax.random.split(key, 3)
         # Without the barriers, XLA computes a stage again inside each of its consumers.
         shares = lax.optimization_barrier(self.opinion.draw(opinion_key, self.block))
         votes = lax.optimization_barrier(self.geography.draw(geography_key, shares))
         seats = lax.optimization_barrier(self.counter.count(lot_key, votes))
-        return self.observer.observe(first_key, votes, seats)
+        return self.observer.observe(votes, seats)
 
     @property
     def candidacies(self) -> int:
-        return len(self.observer.can_win)
+        return len(self.observer.districts.party)
 
 
 class State(NamedTuple):

@@ -15,8 +15,8 @@ from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
 from seatcast.engine.opinion.trend.settings import TrendSettings
-from seatcast.engine.outcomes.actual import Actual, Names
 from seatcast.engine.outcomes.previous import first_takes_all
+from seatcast.engine.outcomes.scores import Actual, Names
 from seatcast.engine.research.backtest.replay import Replay
 from seatcast.engine.research.backtest.results import Backtest
 from seatcast.engine.research.backtest.run import BacktestOptions, backtest, fold_labels

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import typer
 
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.outcomes.wording import as_percent
 from seatcast.platform.terminal import (
     AsJson,
     DataDir,
@@ -16,6 +15,7 @@ from seatcast.platform.terminal import (
     reporting_errors,
     use_kernel_cache,
 )
+from seatcast.wording.chances import as_percent
 
 commands = typer.Typer()
 TableFiles = Annotated[

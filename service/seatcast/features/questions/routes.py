@@ -1,10 +1,11 @@
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Body, Request, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seatcast.engine.outcomes.questions import Answer, Question, answer
+from seatcast.engine.outcomes.questions import ConditionalOdds, Question, answer
 from seatcast.features.forecasts import store
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Shown, published_before, read_document, read_snapshot
@@ -17,12 +18,19 @@ from seatcast.platform.web.access import PUBLIC
 from seatcast.platform.web.readers import Content, Reader
 from seatcast.platform.web.responses import LATEST_MAX_AGE, json_response
 from seatcast.platform.web.routing import feature_router
+from seatcast.wording.chances import with_figure
 
 router = feature_router("Questions")
 EXAMPLE = {
     "ask": [{"parties": ["A", "C"], "majority": True}],
     "given": [{"district": "North", "winner": "A"}],
 }
+
+
+@dataclass(frozen=True)
+class Answer(ConditionalOdds):
+    words: str
+    """The probability as it may be printed."""
 
 
 @router.post("/v1/forecasts/{id}/queries", openapi_extra=PUBLIC, response_model=Answer)
@@ -35,7 +43,8 @@ async def ask_question(
         document = read_document(db, forecast)
         bank_variance = 1 / document["effective_draws"] - 1 / document["draws"]
         election = read_snapshot(db, forecast).election
-        return json_response(answer(body, election, store.draws(db, forecast), bank_variance))
+        odds = answer(body, election, store.draws(db, forecast), bank_variance)
+        return json_response(Answer(**vars(odds), words=with_figure(odds.probability, odds.draws)))
 
     return await reader.extras.run(respond)
 

@@ -2,8 +2,7 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from seatcast.engine.outcomes.actual import Actual
-from seatcast.engine.outcomes.scores import Scores, score
+from seatcast.engine.outcomes.scores import Actual, Scores, score
 from seatcast.features.forecasts import store as forecasts
 from seatcast.features.forecasts.views import Shown, read_document, read_snapshot
 from seatcast.platform.web.access import READ

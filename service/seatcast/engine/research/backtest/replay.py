@@ -12,8 +12,7 @@ from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.opinion.survey.scores import agreement
-from seatcast.engine.outcomes.actual import Actual
-from seatcast.engine.outcomes.scores import score
+from seatcast.engine.outcomes.scores import Actual, score
 from seatcast.engine.outcomes.scoring_rules import miss_of_draws
 from seatcast.engine.research.backtest.results import ForecastScores, Scored
 from seatcast.engine.resolved.history import PastElection

@@ -1,6 +1,4 @@
-"""An election's rule and ballot as the arrays that the count needs."""
-
-from __future__ import annotations
+"""The electoral system: an election's rule and ballot as the arrays that the count needs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,10 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from seatcast.engine.arrays.clerk import Clerk, Values
-from seatcast.engine.arrays.groups import Groups, group_by, groups_of, number_pairs
+from seatcast.engine.arrays.arithmetic import Arithmetic, Values
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
+from seatcast.engine.arrays.groups import Groups, group_by, groups_of
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.counting.races import NO_CAP
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num, Shaped
+from seatcast.engine.counting.apportionment import NO_CAP
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.rule import Rule, Scope
 from seatcast.engine.declared.rule_checks import districts_contested, individuals
@@ -29,13 +29,12 @@ class Pools:
     """The candidacies of each pool; None where each is a pool by itself."""
     areas: Groups
     """The pools of each area."""
-    party: np.ndarray
-    """By pool."""
-    seats: np.ndarray
-    """By area: the seats that a quota of its votes refers to."""
+    party: Int[np.ndarray, "pool"]
+    seats: Int[np.ndarray, "area 1"]
+    """The seats that a quota of its votes refers to."""
 
-    def total(self, clerk: Clerk, values: Values) -> Values:
-        return values if self.lists is None else self.lists.total(clerk, values)
+    def total(self, arith: Arithmetic, values: Values) -> Values:
+        return values if self.lists is None else self.lists.total(arith, values)
 
     def spread(self, values: Values) -> Values:
         return values if self.lists is None else values[self.lists.group]
@@ -44,23 +43,22 @@ class Pools:
 @pytree
 class FirstVotes:
     constituencies: Groups
-    party: np.ndarray
-    can_win: np.ndarray
-    candidacy: np.ndarray
-    """By first-vote candidacy: that of the same name in the district."""
+    party: Int[np.ndarray, "first_vote_candidacy"]
+    can_win: Bool[np.ndarray, "first_vote_candidacy 1"]
+    candidacy: Int[np.ndarray, "first_vote_candidacy"]
+    """That of the same name in the district."""
 
 
 @pytree
 class OpenLists:
-    candidacy: np.ndarray
-    """By candidate."""
-    rank: np.ndarray
-    known: np.ndarray
-    """By candidacy: whether its candidates are given."""
+    candidacy: Int[np.ndarray, "candidate"]
+    rank: Int[np.ndarray, "candidate 1"]
+    known: Bool[np.ndarray, "candidacy 1"]
+    """Whether its candidates are given."""
     rivals: Groups
     """The candidates who compete for the same seats."""
-    rivalry: np.ndarray
-    """By candidacy: its group in `rivals`, or the last, empty one."""
+    rivalry: Int[np.ndarray, "candidacy"]
+    """Its group in `rivals`, or the last, empty one."""
     districts: Groups | None
     """The candidates of each district, for a rule that falls back on the top candidates."""
 
@@ -69,8 +67,8 @@ class OpenLists:
 class Regions:
     parties: Pools
     """Each party's pools of the region scope, in the place of its lists."""
-    seats: np.ndarray
-    """By region: its levelling seats."""
+    seats: Int[np.ndarray, "region 1"]
+    """Levelling seats."""
 
 
 @pytree
@@ -79,85 +77,79 @@ class SecondVotes:
 
     lists: Groups
     """The entries of each candidacy."""
-    independent: np.ndarray
+    independent: Int[np.ndarray, "entry"]
     """The candidacy whose win sets the votes aside."""
-    votes: np.ndarray
-    of_list: np.ndarray
+    votes: Num[np.ndarray, "entry 1"]
+    of_list: Num[np.ndarray, "entry 1"]
 
 
 @pytree
-class Layout:
-    """Arrays by item have a last axis of one, to broadcast over draws."""
+class System:
+    """A last axis of one broadcasts over draws. What would change nothing is None, and is not compiled."""
 
     rule: Rule = static()
     whole_votes: bool = static()
     districts: Groups
-    seats: np.ndarray
-    """By district: those shared by the rule's `method`."""
-    house: np.ndarray
-    """By area of the compensation."""
-    party: np.ndarray
-    lone_list: np.ndarray | None
-    """By party, where there is one district: its candidacy, or -1."""
-    can_win: np.ndarray
-    blank: np.ndarray
-    """By candidacy: its district's blank ballots for each valid vote."""
-    rank: np.ndarray
-    """By party."""
-    list_rank: np.ndarray
-    own_percent: np.ndarray | None
-    """By party: its own threshold, or -1."""
+    seats: Int[np.ndarray, "district 1"]
+    """Those shared by the rule's `method`."""
+    house: Int[np.ndarray, "compensation_area 1"]
+    party: Int[np.ndarray, "candidacy"]
+    lone_list: Int[np.ndarray, "party"] | None
+    """Where there is one district: the party's candidacy, or -1."""
+    can_win: Bool[np.ndarray, "candidacy 1"]
+    blank: Shaped[np.ndarray, "candidacy 1"]
+    """Its district's blank ballots for each valid vote."""
+    rank: Int[np.ndarray, "party 1"]
+    list_rank: Int[np.ndarray, "candidacy 1"]
+    own_percent: Float[np.ndarray, "party 1"] | None
+    """Its own threshold, or -1."""
     scopes: Mapping[Scope, Pools]
     alliances: Pools | None
-    given_seats: np.ndarray | None
-    """By candidacy: constituencies taken as won."""
-    lengths: np.ndarray | None
-    """By candidacy: the seats that the list can fill."""
-    individual: np.ndarray | None
-    """By candidacy, as are the next three; each is None where it would set none apart."""
-    everywhere: np.ndarray | None
+    given_seats: Int[np.ndarray, "candidacy 1"] | None
+    """Constituencies taken as won."""
+    lengths: Int[np.ndarray, "candidacy 1"] | None
+    """The seats that the list can fill."""
+    individual: Bool[np.ndarray, "candidacy 1"] | None
+    everywhere: Bool[np.ndarray, "candidacy 1"] | None
     """Whether its party stands in every district."""
-    levelled: np.ndarray | None
+    levelled: Bool[np.ndarray, "candidacy 1"] | None
     """Whether its district is inside the compensation."""
-    apart: np.ndarray | None
+    apart: Bool[np.ndarray, "candidacy 1"] | None
     """Whether it keeps its seats, and takes no part in the compensation."""
     regions: Regions | None
     second_votes: SecondVotes | None
     first_votes: FirstVotes | None
     open_lists: OpenLists | None
-    cells: np.ndarray | None
-    """By party and district: the candidacy or -1, for a biproportional rule."""
+    cells: Int[np.ndarray, "party district"] | None
+    """The candidacy or -1, for a biproportional rule."""
 
-    def by_party(self, clerk: Clerk, counts: Values) -> Values:
+    def by_party(self, arith: Arithmetic, counts: Values) -> Values:
         if self.lone_list is None:
-            return clerk.add_up(counts, self.party, len(self.rank))
+            return arith.add_up(counts, self.party, len(self.rank))
         return counts[self.lone_list] * (self.lone_list >= 0)[:, None]
 
 
-def lay_out_count(election: Election, ballot: Ballot) -> Layout:
+def prepare_system(election: Election, ballot: Ballot) -> System:
     rule, table, plan = election.rule, ballot.districts, election.seat_plan
     seats = np.array(plan.districts, np.int32)[:, None]
     own = [-1 if party.threshold_percent is None else party.threshold_percent for party in election.parties]
     ranks = [UNRANKED if party.tie_order is None else party.tie_order for party in election.parties]
     alliances = _alliances(election, ballot, seats)
-    cells = (
-        np.full((len(ballot.names), len(seats)), -1, np.int32)
-        if rule.biproportional or len(seats) == 1
-        else None
-    )
-    if cells is not None:
+    cells = None
+    if rule.biproportional or len(seats) == 1:
+        cells = np.full((len(ballot.names), len(seats)), -1, np.int32)
         cells[table.party[table.real], table.contest[table.real]] = np.flatnonzero(table.real)
     rank = _by_party(ballot, ranks, UNRANKED).astype(np.int32)
     scopes = {scope: _pools(election, ballot, scope) for scope in sorted(set(_scopes_of(rule)))}
     levelled = np.array([district.levelled for district in election.districts])[table.contest, None]
-    individual = _individuals(election, ballot)
+    individual = np.isin(ballot.names, [*individuals(election, ballot.names)])[table.party, None]
     apart = ~levelled | (individual & (rule.compensation is not None and not rule.compensation.individuals))
     lengths = _by_candidacy(election, ballot, [district.lengths for district in election.districts], NO_CAP)
     if individual.any():
-        lengths = np.minimum(np.where(individual, 1, NO_CAP), NO_CAP if lengths is None else lengths).astype(
-            np.int32
+        lengths = np.minimum(
+            NO_CAP if lengths is None else lengths, np.where(individual, 1, np.int32(NO_CAP))
         )
-    return Layout(
+    return System(
         rule=rule,
         whole_votes=ballot.counted,
         districts=groups_of(table),
@@ -217,11 +209,6 @@ def _list_ranks(election: Election, ballot: Ballot, ranks: np.ndarray) -> np.nda
     return np.where(np.array(list(map(bool, tables)))[ballot.districts.contest, None], UNRANKED - led, ranks)
 
 
-def _individuals(election: Election, ballot: Ballot) -> np.ndarray:
-    people = individuals(election, ballot.names)
-    return np.array([name in people for name in ballot.names])[ballot.districts.party, None]
-
-
 def _everywhere(election: Election, ballot: Ballot, levelled: np.ndarray) -> np.ndarray | None:
     """Neither a draw with no vote somewhere nor a report that leaves a party out may disqualify it."""
     if not any(threshold.in_every_district for threshold in election.rule.thresholds):
@@ -274,7 +261,8 @@ def _pools(election: Election, ballot: Ballot, scope: Scope) -> Pools:
     seats = np.bincount(area, election.seat_plan.weights).astype(np.int32)[:, None]
     if len(seats) == len(area):
         return Pools(None, groups_of(table), table.party, seats)
-    pool, example = number_pairs(area[table.contest], table.party)
+    pool = distinct_rows((area[table.contest], table.party))
+    example = example_rows(pool)
     areas = group_by(area[table.contest[example]], len(seats))
     return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
 

@@ -21,3 +21,8 @@ def in_words(probability: float, draws: int) -> str:
     doubt = 3 / (draws + 6)
     tempered = min(max(probability, doubt), 1 - doubt)
     return next((phrase for least, phrase in _PHRASES if tempered > least), "extremely unlikely")
+
+
+def with_figure(probability: float, draws: int) -> str:
+    figure = as_percent(probability) if draws >= 300 else f"{round(probability * draws)} of {draws} draws"
+    return f"{in_words(probability, draws)} ({figure})"

@@ -1,7 +1,7 @@
-"""The arithmetic that the rule kernels are written against.
+"""The two arithmetics that the counting kernels are written against.
 
-A kernel asks its clerk for loops, lots and the few operations in which number types differ. So the same code
-is compiled in float32 for a simulation, and runs at once on fractions for an exact count.
+A kernel takes its loops, its lots and the few operations in which number types differ from an `Arithmetic`. So
+the same code is compiled in float32 for a simulation, and runs at once on fractions for an exact count.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -20,16 +21,20 @@ from jax import lax
 
 from seatcast.engine.arrays import reductions, sampling
 from seatcast.engine.arrays.shapes import PRNGKeyArray
+from seatcast.engine.errors import InvalidInput
 
 State = TypeVar("State")
 Values = Any
-"""An array of the clerk's kind, with draws on the last axis."""
+"""An array of the arithmetic's kind, with draws on the last axis."""
 
 FOLDS = 8
 """A slab too wide to add row by row is first added up in this many parts."""
+Record = TypeVar("Record")
+# Figures handled in seat-by-seat loops: some seconds' work, and far more than a real election takes.
+MOST_WORK = 1_000_000
 
 
-class Clerk(ABC):
+class Arithmetic(ABC):
     xp: Any
     slack: float
     """The relative difference below which two figures are equal."""
@@ -95,7 +100,7 @@ class Clerk(ABC):
         return values / self.xp.where(by > 0, by, 1)
 
 
-class FastClerk(Clerk):
+class FloatArithmetic(Arithmetic):
     xp = jnp
     slack = 5e-7
 
@@ -164,3 +169,81 @@ class FastClerk(Clerk):
             lambda carry: (carry[0] + 1, step(*carry)),
             (0, state),
         )[1]
+
+
+def exactly(value: Any) -> Fraction:
+    """The decimal that was written, not the binary float nearest to it."""
+    if isinstance(value, float):
+        return Fraction(int(value)) if value.is_integer() else Fraction(str(value))
+    return Fraction(value)
+
+
+class ExactArithmetic(Arithmetic):
+    """NumPy arrays of fractions, nothing compiled, and a record of every step."""
+
+    xp = np
+    slack = 0
+
+    def __init__(self, seed: int, ties: Sequence[str], whole_votes: bool) -> None:
+        super().__init__(ties, whole_votes)
+        self._random = np.random.default_rng(seed)
+        self._records: list[object] = []
+        self._work = 0
+
+    def records(self, kind: type[Record]) -> list[Record]:
+        return [record for record in self._records if isinstance(record, kind)]
+
+    def note(self, record: object) -> None:
+        self._records.append(record)
+
+    def number(self, value: Any) -> Values:
+        return np.frompyfunc(exactly, 1, 1)(value)
+
+    def rough(self, values: Values) -> Values:
+        return values.astype(float)
+
+    def floor(self, values: Values) -> Values:
+        return values // 1
+
+    def add_up(self, values: Values, group: Values, groups: int) -> Values:
+        totals = np.zeros((groups, *values.shape[1:]), np.int64)
+        np.add.at(totals, group, values)
+        return totals
+
+    def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
+        return self._random.permutation(np.prod(shape)).reshape(shape) + 1
+
+    def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
+        chosen, wanted = tied.copy(), np.broadcast_to(wanted, tied.shape[1:])
+        lots = self.lots(tied.shape, turn)
+        if "alternating" in self.ties:
+            # The lot is that of the first tie, and its winner loses every second one.
+            lots = lots * -np.sign(keys[self.ties.index("alternating")])
+        keys = [np.broadcast_to(key, tied.shape) for key in (*keys, lots)]
+        for contest in np.argwhere(tied.sum(axis=0) > wanted):
+            cells = [(row, *contest) for row in np.flatnonzero(tied[:, *contest])]
+            cells.sort(key=lambda cell: [key[cell] for key in keys], reverse=True)
+            for cell in cells[wanted[*contest] :]:
+                chosen[cell] = False
+        return chosen
+
+    def repeat(self, times: int, step: Callable[[Any, State], State], state: State) -> State:
+        for turn in range(times):
+            state = step(turn, state)
+        return state
+
+    def loop(
+        self, going: Callable[[State], Any], step: Callable[[Any, State], State], state: State, most: int
+    ) -> State:
+        for turn in range(most):
+            if not np.any(going(state)):
+                break
+            parts: tuple[Values, ...] = state if isinstance(state, tuple) else (state,)
+            self._work += max(part.size for part in parts)
+            if self._work > MOST_WORK:
+                raise InvalidInput(
+                    "districts",
+                    "This count is too long to do at once. Put the smallest lists under `others`.",
+                )
+            state = step(turn, state)
+        return state
