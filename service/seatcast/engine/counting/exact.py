@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from operator import attrgetter
 
 import numpy as np
 
-from seatcast.engine.arrays.arithmetic import ExactArithmetic, Values, exactly
+from seatcast.engine.arrays.arithmetic import ExactArithmetic, Values
 from seatcast.engine.arrays.groups import group_by
 from seatcast.engine.counting.allocation import (
     Allocation,
@@ -43,6 +42,7 @@ LEAST_VOTES = 1e-12
 
 def count_exactly(election: Election, seed: int = 0) -> Allocation:
     """Count the districts' `votes` as this election's result. The seed draws any lots."""
+    election = election.canonical
     _check_votes(election)
     ordered = _in_fixed_order(election)
     ballot = lay_out(ordered, [district.votes for district in ordered.districts])
@@ -87,26 +87,11 @@ def count_exactly(election: Election, seed: int = 0) -> Allocation:
     )
 
 
-def under_party_ids(election: Election, votes: Mapping[str, float]) -> dict[str, float]:
-    """The votes, with each declared party's added up under its id, whichever of its names they have."""
-    merged: dict[str, Fraction] = defaultdict(Fraction)
-    for name, count in votes.items():
-        merged[_party_id(election, name)] += exactly(count)
-    return {name: float(count) for name, count in merged.items()}
-
-
-def _party_id(election: Election, name: str) -> str:
-    party = election.identify(name)
-    return party if party is not None and election.declares(party) else name
-
-
 def _in_fixed_order(election: Election) -> Election:
     """The same election sorted by name, so that the order of the input cannot sway a lot."""
 
     def tidy(votes: Mapping[str, float]) -> dict[str, float]:
-        return dict(sorted(under_party_ids(election, votes).items()))
-
-    id_of = partial(_party_id, election)
+        return {name: float(votes[name]) for name in sorted(votes)}
 
     def in_order(district: District) -> District:
         return replace(
@@ -117,8 +102,6 @@ def _in_fixed_order(election: Election) -> Election:
                 for each in sorted(district.constituencies, key=BY_ID)
             ),
             constituency_seats=dict(sorted(district.constituency_seats.items())),
-            second_votes_of={id_of(name): tidy(each) for name, each in district.second_votes_of.items()},
-            precincts_led={id_of(name): led for name, led in district.precincts_led.items()},
             candidates=tuple(sorted(district.candidates, key=attrgetter("party", "id"))),
         )
 

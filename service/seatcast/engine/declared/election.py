@@ -3,15 +3,17 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
-from seatcast.engine.declared.names import fold, is_remainder
+from seatcast.engine.declared.names import Finder, fold
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount, Shorthand, VoteCount
 from seatcast.engine.declared.presets import Rules, spell_out
-from seatcast.engine.declared.references import check_references, refuse_repeats
+from seatcast.engine.declared.references import check_references, refuse_repeats, respelled
+from seatcast.engine.declared.roster import Roster
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.rule_checks import check_against_rule
 from seatcast.engine.declared.sizes import SeatPlan, plan_seats
@@ -21,7 +23,7 @@ MAX_PARTIES = 2000
 MAX_DISTRICTS = 5000
 
 TieOrder = Annotated[int, Limits(ge=0, lt=10**6)]
-Alliances = tuple[Annotated[tuple[Name, ...], Limits(min_length=2)], ...]
+Alliances = tuple[Annotated[tuple[Name, ...], Limits(min_length=1)], ...]
 Scatter = Annotated[float, Limits(ge=0, le=3)]
 
 
@@ -42,7 +44,8 @@ class Party(Options):
     """Names in the districts' `votes` whose votes the party inherits."""
     like: Name | None = None
     """The party whose map a new party copies."""
-    can_win: bool = True
+    can_win: bool | None = None
+    """By default true, unless the id is a word for many lists, such as "Others"."""
     takes_seats: bool = True
     """False for a party that stays away from the house, which lowers the majority line."""
     tie_order: TieOrder | None = None
@@ -164,14 +167,32 @@ class Election(Options):
             raise unknown("timezone", "time zone", self.timezone, _zone_names())
         refuse_repeats("districts", (district.id for district in self.districts))
         refuse_repeats("parties", self.party_ids)
-        for kind, named in (("coalitions", self.coalitions), ("groups", self.groups)):
-            for name, members in named.items():
-                self.check_parties(f"{kind}.{name}", members)
-        refuse_repeats("groups", (member for members in self.groups.values() for member in members))
-        if self.poll_area is not None:
-            self.districts_in(self.poll_area, "poll_area")
+        try:
+            if self.canonical is self:
+                self._check()
+        except InvalidInput:
+            # An election that is at fault only once its names are matched may be stored, and must open.
+            # The fault is raised again when it is forecast or counted.
+            if respelled(self):
+                with suppress(InvalidInput):
+                    return self._check()
+            raise
+
+    def _check(self) -> None:
         check_references(self)
         check_against_rule(self)
+
+    @cached_property
+    def canonical(self) -> "Election":
+        """The same election with an id for every name of a party or an area, and its parties for a group.
+
+        This is the one that is forecast and counted.
+        """
+        return replace(self, **changes) if (changes := respelled(self)) else self
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.parties, self.groups, self.voted_names)
 
     @cached_property
     def rule(self) -> Rule:
@@ -211,41 +232,31 @@ class Election(Options):
         return frozenset(name for district in self.districts for name in district.votes)
 
     def declares(self, party: str) -> bool:
-        return party in self._can_win
-
-    def check_parties(self, path: str, names: Iterable[str]) -> None:
-        """Refuse a name that is not a declared party, or that is given twice."""
-        names = list(names)
-        for name in names:
-            if not self.declares(name):
-                raise unknown(path, "party", name, self.party_ids)
-        refuse_repeats(path, names)
+        return party in self.roster.parties
 
     def identify(self, name: str) -> str | None:
         """The party or group that a poll or table means by `name`, whatever its case or spacing."""
-        if name in self.groups or name in self.party_ids:
-            return name
-        return self._ids_by_label.get(fold(name))
+        return self.roster.find(name)
+
+    def can_win(self, name: str) -> bool:
+        return self.roster.can_win(name)
 
     def find_district(self, name: str, path: str) -> int:
         """The position of the district with this id or, whatever its case or spacing, this id, name or alias."""
-        found = self._districts_by_label.get(fold(name), [])
-        found = [position for position in found if self.districts[position].id == name] or found
+        ids, found = [district.id for district in self.districts], self._find_district.all(name)
         if not found:
-            raise unknown(path, "district", name, (district.id for district in self.districts))
+            raise unknown(path, "district", name, ids)
         if len(found) > 1:
-            ids = listed(self.districts[position].id for position in found)
-            raise InvalidInput(path, f"Several districts are called {name!r}. Give an id: {ids}.")
-        return found[0]
+            raise InvalidInput(path, f"Several districts are called {name!r}. Give an id: {listed(found)}.")
+        return ids.index(found[0])
 
     def district_id(self, name: str) -> str | None:
         """The id of the one district that `name` means, if there is one."""
-        ids = [self.districts[position].id for position in self._districts_by_label.get(fold(name), [])]
-        return name if name in ids else ids[0] if len(ids) == 1 else None
+        return self._find_district(name)
 
-    def can_win(self, name: str) -> bool:
-        """False for sums such as "Others" and for options such as none of the above."""
-        return self._can_win.get(name, not is_remainder(name))
+    def area_id(self, name: str) -> str | None:
+        """The key in `areas` of the region or, failing that, the district that `name` means."""
+        return self._find_area(name)
 
     def take_seats(self, names: Iterable[str]) -> list[bool]:
         """For each name, whether it sits in the house. A local name always does."""
@@ -256,42 +267,47 @@ class Election(Options):
         """The positions of an area's districts. An area is a region or, failing that, a district."""
         if area is None:
             return tuple(range(len(self.districts)))
-        if area not in self.areas:
+        if (found := self.area_id(area)) is None:
             raise unknown(path, "region or district", area, self.areas)
-        return self.areas[area]
+        return self.areas[found]
 
     @cached_property
     def areas(self) -> dict[str, tuple[int, ...]]:
         by_region: dict[str, list[int]] = {}
         for position, district in enumerate(self.districts):
             if district.region is not None:
-                by_region.setdefault(district.region, []).append(position)
+                by_region.setdefault(self.region_spellings[district.region], []).append(position)
         areas: dict[str, tuple[int, ...]] = {d.id: (position,) for position, d in enumerate(self.districts)}
         areas |= {region: tuple(positions) for region, positions in by_region.items()}
         for name, members in self.regions.items():
+            inside: set[int] = set()
             for member in members:
-                if member not in areas:
+                if (found := self.area_id(member)) not in areas:
                     raise unknown(f"regions.{name}", "region or district", member, areas)
-            areas[name] = tuple(sorted({position for member in members for position in areas[member]}))
+                inside.update(areas[found])
+            areas[name] = tuple(sorted(inside))
         return areas
 
     @cached_property
-    def _can_win(self) -> dict[str, bool]:
-        return {party.id: party.can_win and not is_remainder(party.id) for party in self.parties}
+    def region_spellings(self) -> dict[str, str]:
+        """For each of the districts' spellings of a region, the most usual one."""
+        times = Counter(district.region for district in self.districts if district.region)
+        usual: dict[str, str] = {}
+        for region in sorted(times, key=lambda region: (-times[region], region)):
+            usual.setdefault(fold(region), region)
+        return {region: usual[fold(region)] for region in times}
 
     @cached_property
-    def _districts_by_label(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for position, district in enumerate(self.districts):
-            for label in set(map(fold, (district.id, district.name or district.id, *district.aliases))):
-                found.setdefault(label, []).append(position)
-        return found
+    def _find_district(self) -> Finder:
+        return Finder(self._district_labels())
 
     @cached_property
-    def _ids_by_label(self) -> dict[str, str]:
-        labels = {fold(party.name): party.id for party in self.parties if party.name}
-        labels |= {fold(alias): party.id for party in self.parties for alias in party.aliases}
-        return labels | {fold(name): name for name in (*self.party_ids, *self.groups)}
+    def _find_area(self) -> Finder:
+        unions, ids = ((name, name) for name in self.regions), ((d.id, d.id) for d in self.districts)
+        return Finder(unions, self.region_spellings.items(), ids, self._district_labels())
+
+    def _district_labels(self) -> list[tuple[str, str]]:
+        return [(label, d.id) for d in self.districts for label in (d.id, d.name, *d.aliases) if label]
 
 
 _zone_names = cache(lambda: sorted(available_timezones()))

@@ -1,15 +1,19 @@
 """Comparing the names that people type."""
 
 import unicodedata
+from collections.abc import Iterable
 
 OTHERS = "others"
 """The name under which the engine carries every vote that belongs to no list."""
 
+# Words for the rest that a person or a party may also be called. Declared as a party, they are taken to be one.
+_ALSO_NAMES = frozenset({"andre", "inne", "rest"})
 _REMAINDERS = frozenset(
     {
-        *("other", "others", "oth", "other parties", "all others", "independents", "rest", "remainder"),
+        *_ALSO_NAMES,
+        *("other", "others", "oth", "other parties", "all others", "independents", "remainder"),
         *("sonstige", "andere", "übrige", "overig", "overige", "autres", "altri", "otros", "outros"),
-        *("andre", "øvrige", "övriga", "övr", "muut", "inne", "pozostałe", "ostatní", "ostatné"),
+        *("øvrige", "övriga", "övr", "muut", "pozostałe", "ostatní", "ostatné"),
     }
 )
 
@@ -20,5 +24,32 @@ def fold(name: str) -> str:
 
 
 def is_remainder(name: str) -> bool:
-    """Whether a name stands for many lists at once, and so can never win a seat."""
+    """Whether a name is a word for many lists at once. `Roster.is_sum` also heeds what the election declares."""
     return fold(name).rstrip(".") in _REMAINDERS
+
+
+def could_be_a_name(word: str) -> bool:
+    return fold(word) in _ALSO_NAMES
+
+
+class Finder:
+    """Finds the id that a label means, among tiers of (label, id). The first tier that has the label decides.
+
+    An id that is spelled exactly means itself. A label that fits several ids of a tier means none.
+    """
+
+    def __init__(self, *tiers: Iterable[tuple[str, str]]) -> None:
+        self._ids: set[str] = set()
+        self._meant: dict[str, set[str]] = {}
+        for tier in reversed(tiers):
+            meant: dict[str, set[str]] = {}
+            for label, id in tier:
+                meant.setdefault(fold(label), set()).add(id)
+                self._ids.add(id)
+            self._meant |= meant
+
+    def all(self, label: str) -> list[str]:
+        return [label] if label in self._ids else sorted(self._meant.get(fold(label), ()))
+
+    def __call__(self, label: str) -> str | None:
+        return ids[0] if len(ids := self.all(label)) == 1 else None

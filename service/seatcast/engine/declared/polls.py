@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, fold, is_remainder
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, When
-from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.errors import InvalidInput
 
 MAX_POLLS = 20_000
 MAX_SAMPLE = 10**9
@@ -143,14 +143,12 @@ def by_party(election: Election, figures: Mapping[str, float], path: str) -> dic
     """Figures under the election's own party and group ids, in its order, with any others last."""
     found: dict[str, float] = {}
     for name, figure in figures.items():
-        party = election.identify(name) or (OTHERS if is_remainder(name) else None)
-        if party is None:
-            raise unknown(f"{path}.{name}", "party", name, (*election.party_ids, *election.groups))
+        party = election.roster.require(name, f"{path}.{name}")
         if party in found and party != OTHERS:
             raise InvalidInput(f"{path}.{name}", f"This names {party!r} a second time. Give it once.")
         found[party] = found.get(party, 0) + figure
     for group in found.keys() & election.groups.keys():
-        if twice := sorted(found.keys() & set(election.groups[group]) - {group}):
+        if twice := sorted(found.keys() & set(election.roster.groups[group]) - {group}):
             raise InvalidInput(
                 f"{path}.{twice[0]}", f"It is part of {group!r}. Give the group or its members."
             )
@@ -159,11 +157,8 @@ def by_party(election: Election, figures: Mapping[str, float], path: str) -> dic
 
 def in_terms_of(election: Election, poll: Poll) -> Poll:
     """The poll with its parties and area named as the election names them."""
-    area = poll.area
-    if area is not None and area not in election.areas:
-        area = next((known for known in election.areas if fold(known) == fold(area)), area)
-        area = area if area in election.areas else election.district_id(area) or area
-        election.districts_in(area)
+    election.districts_in(poll.area)
+    area = poll.area and election.area_id(poll.area)
     if poll.counts is not None:
         return replace(poll, area=area, counts=by_party(election, poll.counts, "counts"))
     return replace(poll, area=area, percent=by_party(election, poll.figures, "percent"))

@@ -1,10 +1,13 @@
-"""Whether the names in an election refer to things that it has."""
+"""The names in an election: each put as the id that it means, and refused if it means nothing."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput, unknown
@@ -22,14 +25,114 @@ def refuse_repeats(path: str, names: Iterable[str]) -> None:
             raise InvalidInput(path, f"{name!r} appears {times} times. Give it once.")
 
 
+def respelled(election: Election) -> dict[str, Any]:
+    """The election's fields that change when every name is put as its id."""
+    speller = _Speller(election)
+    return _changes(
+        election,
+        parties=tuple(map(speller.party, election.parties)),
+        districts=tuple(map(speller.district, range(len(election.districts)), election.districts)),
+        alliances=tuple(map(speller.allies, election.alliances)),
+        coalitions={name: speller.parties(members) for name, members in election.coalitions.items()},
+        groups=election.roster.groups,
+        regions={name: speller.areas(members) for name, members in election.regions.items()},
+        poll_area=election.poll_area and speller.areas([election.poll_area])[0],
+    )
+
+
+def _changes(original: Any, **fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value != getattr(original, name)}
+
+
+def _with(original: Any, **fields: Any) -> Any:
+    return replace(original, **changes) if (changes := _changes(original, **fields)) else original
+
+
+class _Speller:
+    """A name that means nothing stays as it is, for the checks to refuse."""
+
+    def __init__(self, election: Election) -> None:
+        self.election, self.roster, self.name = election, election.roster, cache(election.roster.spell)
+
+    def party(self, party: Party) -> Party:
+        return _with(
+            party,
+            stands_in=party.stands_in and self.areas(party.stands_in),
+            previous_parties=_each_once(party.previous_parties, lambda name: [self.name(name)]),
+            like=party.like and self.name(party.like),
+        )
+
+    def district(self, position: int, district: District) -> District:
+        tables = ("votes", "earlier_votes", "constituency_seats", "list_lengths", "precincts_led")
+        try:
+            return _with(
+                district,
+                **{field: self.table(getattr(district, field)) for field in tables},
+                region=district.region and self.election.region_spellings[district.region],
+                constituencies=tuple(
+                    _with(
+                        each,
+                        votes=self.table(each.votes),
+                        previous_votes=self.table(each.previous_votes),
+                        called=each.called and self.name(each.called),
+                    )
+                    for each in district.constituencies
+                ),
+                candidates=tuple(_with(each, party=self.name(each.party)) for each in district.candidates),
+                alliances=tuple(map(self.allies, district.alliances)),
+                second_votes_of={self.name(n): self.table(t) for n, t in district.second_votes_of.items()},
+            )
+        except InvalidInput as error:
+            raise error.inside(f"districts[{position}]") from None
+
+    def table(self, figures: Mapping[str, Any]) -> dict[str, Any]:
+        """A party's figures under several names are added up, as the decimals that were written."""
+        summed: dict[str, Any] = {}
+        for label, figure in figures.items():
+            if (name := self.name(label)) in summed:
+                total = Decimal(str(summed[name])) + Decimal(str(figure))
+                figure = float(total) if float in (type(figure), type(summed[name])) else int(total)
+            summed[name] = figure
+        return summed
+
+    def areas(self, names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self.election.area_id(name) or name for name in names)
+
+    def parties(self, names: Sequence[str]) -> tuple[str, ...]:
+        return _each_once(names, self._members)
+
+    def allies(self, names: Sequence[str]) -> tuple[str, ...]:
+        """A group that has votes under its own name is a list too."""
+        return _each_once(names, lambda name: (*self._members(name), *self._lists & {self.name(name)}))
+
+    @cached_property
+    def _lists(self) -> set[str]:
+        return set(map(self.name, self.election.voted_names))
+
+    def _members(self, label: str) -> tuple[str, ...]:
+        name = self.name(label)
+        return (name,) if name in self.roster.parties else self.roster.members(name)
+
+
+def _each_once(labels: Sequence[str], meaning: Callable[[str], Iterable[str]]) -> tuple[str, ...]:
+    """Labels may overlap in meaning, as a group and its member do. One that is typed twice is a slip."""
+    if len(set(labels)) < len(labels):
+        return tuple(labels)
+    return tuple(dict.fromkeys(name for label in labels for name in meaning(label)))
+
+
 def check_references(election: Election) -> None:
+    declared = set(election.party_ids)
+    for kind, named in (("coalitions", election.coalitions), ("groups", election.groups)):
+        for name, members in named.items():
+            _check_known(f"{kind}.{name}", members, declared)
+            refuse_repeats(f"{kind}.{name}", members)
+    refuse_repeats("groups", (member for members in election.groups.values() for member in members))
+    election.districts_in(election.poll_area, "poll_area")
     _check_size(election)
     _check_labels(election)
     election.areas  # noqa: B018  (listing them refuses a region of unknown members)
-    declared = set(election.party_ids)
-    allied = [name for alliance in election.alliances for name in alliance]
-    _check_known("alliances", allied, declared | election.voted_names)
-    refuse_repeats("alliances", allied)
+    allied = _check_alliances("alliances", election.alliances, declared | election.voted_names, [])
     for position, party in enumerate(election.parties):
         _check_party(f"parties[{position}]", election, party)
     for position, district in enumerate(election.districts):
@@ -64,6 +167,20 @@ def _check_known(path: str, names: Iterable[str], known: set[str]) -> None:
             raise unknown(path, "party", name, sorted(known))
 
 
+def _check_alliances(
+    path: str, alliances: Sequence[Sequence[str]], known: set[str], taken: list[str]
+) -> list[str]:
+    for position, alliance in enumerate(alliances):
+        if len(alliance) < 2:
+            raise InvalidInput(
+                f"{path}[{position}]", "An alliance takes at least 2 lists, or a group of them."
+            )
+    allied = [name for alliance in alliances for name in alliance]
+    _check_known(path, allied, known)
+    refuse_repeats(path, (*taken, *allied))
+    return allied
+
+
 def _check_party(path: str, election: Election, party: Party) -> None:
     for area in party.stands_in or ():
         election.districts_in(area, f"{path}.stands_in")
@@ -81,14 +198,9 @@ def _check_district(
 ) -> None:
     if district.candidates or district.list_lengths or district.alliances:
         known = declared | set(district.votes)
-        local = [name for alliance in district.alliances for name in alliance]
         _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
         _check_known(f"{path}.list_lengths", district.list_lengths, known)
-        _check_known(f"{path}.alliances", local, known)
-        refuse_repeats(f"{path}.alliances", (*allied, *local))
-    for name in district.constituency_seats:
-        if name not in declared and name not in district.votes and (meant := election.identify(name)):
-            raise unknown(f"{path}.constituency_seats", "party", name, [meant])
+        _check_alliances(f"{path}.alliances", district.alliances, known, allied)
     for position, constituency in enumerate(district.constituencies):
         if constituency.called is not None and not election.can_win(constituency.called):
             raise InvalidInput(

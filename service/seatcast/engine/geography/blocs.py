@@ -36,8 +36,7 @@ class Blocs:
 
 def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Blocs:
     remainder = len(opinion.names) - 1
-    rows = {member: row for row, name in enumerate(opinion.names) for member in election.groups.get(name, ())}
-    rows |= {name: row for row, name in enumerate(opinion.names)}
+    rows = election.roster.columns(opinion.names)
     source = np.array([rows.get(name, remainder) for name in baseline.names])
     unpolled = (source == remainder) & np.array([election.can_win(name) for name in baseline.names])
     regional = baseline.totals(baseline.weight) < REGIONAL_COVERAGE * baseline.size.sum()

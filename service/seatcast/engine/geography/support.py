@@ -9,7 +9,8 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.blocs import Blocs, find_blocs
 from seatcast.engine.notices import notice
-from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.resolved.baseline import Baseline, read_baseline
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
 
 # A party that has grown this much may be standing in more districts than before.
@@ -58,7 +59,7 @@ def _find_entries(
     """A growing party fills the gaps in its own regions first, and goes further only if it must."""
     previous = np.zeros((len(baseline.size), len(opinion.names)))
     np.add.at(previous, (baseline.district, blocs.source[baseline.party]), baseline.share)
-    region = region_numbers(election)
+    region = resolve(election).places.region
     entries: dict[str, list[int]] = defaultdict(list)
     for area, members in enumerate(area_districts(election, opinion)):
         if not members:

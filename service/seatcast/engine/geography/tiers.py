@@ -14,8 +14,8 @@ from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.groups import Groups, group_by, groups_of
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.declared.election import Election
-from seatcast.engine.resolved.ballot import Ballot, previous_first_votes
-from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
@@ -108,10 +108,9 @@ def _shares_within(group: np.ndarray, votes: np.ndarray) -> np.ndarray:
 def _previous_lists(election: Election, ballot: Ballot) -> np.ndarray:
     """By candidacy: the list's previous votes, or zero."""
     votes = np.zeros(len(ballot.districts.party))
-    for position, table in enumerate(inherit(election, [district.votes for district in election.districts])):
-        for name, count in table.items():
-            if (position, name) in ballot.candidacies:
-                votes[ballot.candidacies[position, name]] = count
+    tables, has_lists = resolve(election).past.votes, [any(d.votes.values()) for d in election.districts]
+    for (at, name), candidacy in ballot.candidacies.items():
+        votes[candidacy] = tables[at].get(name, 0) * has_lists[at]
     return votes
 
 
@@ -134,7 +133,7 @@ def _previous_shares(election: Election, ballot: Ballot, table: Contests, first:
 
 
 def _first_vote_sampler(election: Election, ballot: Ballot, table: Contests) -> FirstVoteSampler:
-    previous = [votes for inside in previous_first_votes(election) for votes in inside]
+    previous = [votes for inside in resolve(election).past.first_votes for votes in inside]
     entries = [(int(at), ballot.names[party]) for at, party in zip(table.contest, table.party, strict=True)]
     first = _shares_within(table.contest, table.real * [previous[at].get(name, 0) for at, name in entries])
     so_far, done = _counted_so_far(ballot, table, entries)

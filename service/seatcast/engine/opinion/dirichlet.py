@@ -20,6 +20,7 @@ from seatcast.engine.declared.options import Limits, Name
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.notices import N_, Notice, notice
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 if TYPE_CHECKING:
@@ -80,7 +81,8 @@ class Dirichlet(OpinionModel):
         pooled: list[Pooled] = []
         for area, found in by_area.items():
             elsewhere = pooled[0].shares if pooled and election.poll_area in by_area else np.zeros(len(names))
-            pooled.append(_pool(election, found, names, _previous_shares(election, area, names, elsewhere)))
+            previous = resolve(election).past.area_shares(names, area)
+            pooled.append(_pool(election, found, names, previous if previous.any() else elsewhere))
         shares, respondents, asked = (np.array(column) for column in zip(*pooled, strict=True))
 
         prior = self._priors(election, names)
@@ -136,16 +138,6 @@ def _sizes(polls: Sequence[Poll]) -> np.ndarray:
     return np.array([poll.valid_respondents or USUAL_SAMPLE for poll in polls], float)
 
 
-def _previous_shares(
-    election: Election, area: str | None, names: tuple[str, ...], otherwise: np.ndarray
-) -> np.ndarray:
-    tables = [election.districts[position].votes for position in election.districts_in(area)]
-    valid = sum(sum(table.values()) for table in tables)
-    return (
-        np.nansum([_row(election, table, names) for table in tables], axis=0) / valid if valid else otherwise
-    )
-
-
 def _pool(election: Election, polls: Sequence[Poll], names: tuple[str, ...], unpolled: np.ndarray) -> Pooled:
     """Add up the polls. A party that a poll left out takes its share elsewhere from that poll's others."""
     sizes = _sizes(polls)
@@ -173,7 +165,7 @@ def _area_weights(election: Election, areas: tuple[str | None, ...]) -> np.ndarr
             f"The polls of {listed(areas)} do not cover each district once, and none is national. "
             "Add a national poll, or use the `trend` model.",
         )
-    sizes = np.array([sum(d.votes.values()) or d.electors or max(d.seats, 1) for d in election.districts])
+    sizes = resolve(election).places.size
     return np.array(
         [sizes[list(area)].sum() / sizes[list(sum(members, ()))].sum() for area in members], "float32"
     )

@@ -24,7 +24,7 @@ from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.counting.counter import prepare_counter
-from seatcast.engine.counting.exact import count_exactly, under_party_ids
+from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Limits, Options, Seed
 from seatcast.engine.errors import InvalidInput
@@ -144,7 +144,7 @@ def check_study(election: Election, options: StudyOptions) -> None:
 
 
 def run_study(election: Election, options: StudyOptions, progress: Progress) -> Study:
-    ballot = lay_out(election, [under_party_ids(election, district.votes) for district in election.districts])
+    ballot = lay_out(election, [district.votes for district in election.canonical.districts])
     table = ballot.districts
     official = count_exactly(election, options.seed).districts
     truth = np.array(

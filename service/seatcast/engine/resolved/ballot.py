@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Candidate, Constituency, District, Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.places import are_shares
+from seatcast.engine.resolved.race import resolve
 
-# Shares come as proportions, percent or per mille. A district with more than this holds real votes.
-LARGEST_SHARES = 1001
 SPARE_FIRST_VOTE_SLOTS = 2
 
 
@@ -20,11 +20,10 @@ SPARE_FIRST_VOTE_SLOTS = 2
 class Ballot:
     names: tuple[str, ...]
     """The party axis: the declared parties in order, then local names, and last `OTHERS`."""
-    can_win: np.ndarray
-    """By party."""
+    can_win: Bool[np.ndarray, "party"]
     districts: Contests
-    blank: np.ndarray
-    """By district: blank ballots for each valid vote."""
+    blank: Float[np.ndarray, "district"]
+    """Blank ballots for each valid vote."""
     counted: bool = False
     """Whether the votes are numbers of ballots, by which a quota can be rounded, and not shares."""
     constituencies: Contests | None = None
@@ -42,13 +41,13 @@ class Ballot:
         return {(int(table.contest[slot]), self.names[table.party[slot]]): slot for slot in slots}
 
     @cached_property
-    def candidate_lists(self) -> np.ndarray:
-        """By candidate: the candidacy of its list."""
+    def candidate_lists(self) -> Int[np.ndarray, "candidate"]:
+        """The candidacy of its list."""
         return np.array([self.candidacies[at, person.party] for at, person in self.candidates], np.int32)
 
     @cached_property
-    def first_vote_lists(self) -> np.ndarray:
-        """By first-vote candidacy: the same name's candidacy in the district, or -1."""
+    def first_vote_lists(self) -> Int[np.ndarray, "first_vote_candidacy"]:
+        """The same name's candidacy in the district, or -1."""
         assert self.constituencies is not None
         table = self.constituencies
         places = (
@@ -92,41 +91,27 @@ def lay_out(
 
     return Ballot(
         names=names,
-        can_win=np.array([election.can_win(name) and name[0] != "\x1f" for name in names]),
+        can_win=np.array([*(election.can_win(name) and name[0] != "\x1f" for name in names[:-1]), False]),
         districts=by_row(tables, widths),
-        blank=np.array(
-            [
-                district.blank / valid
-                if district.blank and (valid := sum(district.votes.values()))
-                else blank_ratio
-                for district in districts
-            ]
-        ),
-        counted=all(sum(table.values()) > LARGEST_SHARES for table in votes),
+        blank=np.array([_blank_ratio(district) or blank_ratio for district in districts], float),
+        counted=not are_shares(np.array([sum(table.values()) for table in votes], float)).any(),
         constituencies=by_row(constituencies, first_widths) if constituencies else None,
         constituency_labels=labels,
         candidates=tuple((at, person) for at, d in enumerate(districts) for person in d.candidates),
     )
 
 
-def previous_first_votes(election: Election) -> list[list[dict[str, float]]]:
-    """By district and constituency, under today's names."""
-    inside = [district.constituencies for district in election.districts]
-    layers = [
-        inherit(election, [each[number].previous if number < len(each) else {} for each in inside])
-        for number in range(max(map(len, inside)))
-    ]
-    return [[layer[at] for layer in layers[: len(each)]] for at, each in enumerate(inside)]
+def _blank_ratio(district: District) -> float:
+    return district.blank and district.blank / (sum(district.votes.values()) or np.inf)
 
 
 def _first_votes(election: Election, lists: Sequence[Mapping[str, float]]) -> list[list[dict[str, float]]]:
     """By district and constituency. A party whose list is new to a district stands in all of its own."""
     if not any(district.constituencies for district in election.districts):
         return [[] for _ in lists]
-    earlier_lists = inherit(election, [district.votes for district in election.districts])
-    tables = []
+    past, tables = resolve(election).past, []
     for district, now, before, previous in zip(
-        election.districts, lists, earlier_lists, previous_first_votes(election), strict=True
+        election.districts, lists, past.votes, past.first_votes, strict=True
     ):
         old = {*before, *(name for table in previous for name in table)}
         new = dict.fromkeys((name for name in election.party_ids if name in now and name not in old), 0.0)

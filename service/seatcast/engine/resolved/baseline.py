@@ -1,24 +1,33 @@
 """Who stands where, and with what share of the previous vote: the start of every geography."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.declared.election import District, Election
-from seatcast.engine.declared.names import OTHERS, is_remainder
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
+from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.maps import Maps
+from seatcast.engine.resolved.past import _own_or_summed
+from seatcast.engine.resolved.race import Race, resolve
 
 MAX_CANDIDACIES = 200_000
 LEAST_SHARE = 1e-4
-USUAL_TURNOUT = 0.7
+# Stand-ins for a previous share that nobody gave. Polls override them; they only weigh the unpolled.
+NEWCOMER_SHARE = 0.005
+NEWCOMERS_SHARE = 0.02
+UNKNOWN_OTHERS_SHARE = 0.02
+# A party that enters a district does about half as well there as where it already stood.
+ENTRANT_RATIO = 0.5
 # A candidate with this share, and this many times the name's usual one, has a following of their own.
 STRONGHOLD_SHARE = 0.15
 STRONGHOLD_RATIO = 5
+
+_Column = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""One name's districts, and its `share`, `known` and `contested` in each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,43 +36,45 @@ class Baseline:
 
     names: tuple[str, ...]
     """As `Ballot.names`: the declared parties, then local names, and last `OTHERS`."""
-    party: np.ndarray
-    """By candidacy: the row in `names`."""
-    district: np.ndarray
-    share: np.ndarray
-    """By candidacy: the previous share of the district, above zero. Each district's add up to 1."""
-    known: np.ndarray
-    """By candidacy: whether `share` comes from votes, and is no guess."""
-    contested: np.ndarray
-    """By candidacy: whether the name had votes here under its own or an inherited name."""
-    size: np.ndarray
-    """By district: valid votes. They add up to 1 where the election gives neither votes nor electors."""
-    has_votes: np.ndarray
-    """By district."""
+    party: Int[np.ndarray, "candidacy"]
+    """The row in `names`."""
+    district: Int[np.ndarray, "candidacy"]
+    share: Float[np.ndarray, "candidacy"]
+    """The previous share of the district, above zero. Each district's add up to 1."""
+    known: Bool[np.ndarray, "candidacy"]
+    """Whether `share` comes from votes, and is no guess."""
+    contested: Bool[np.ndarray, "candidacy"]
+    """Whether the name had votes here under its own or an inherited name."""
+    size: Float[np.ndarray, "district"]
+    """As `Places.size`, unless a survey's frame knows better."""
+    has_votes: Bool[np.ndarray, "district"]
     warnings: tuple[Notice, ...] = ()
 
     @cached_property
-    def weight(self) -> np.ndarray:
-        """By candidacy: the size of its district."""
+    def weight(self) -> Float[np.ndarray, "candidacy"]:
+        """The size of its district."""
         return self.size[self.district]
 
     @cached_property
-    def national(self) -> np.ndarray:
-        """By name: the previous share of all votes."""
+    def national(self) -> Float[np.ndarray, "name"]:
+        """The previous share of all votes."""
         return self.totals(self.share * self.weight) / self.size.sum()
 
     @cached_property
-    def personal(self) -> np.ndarray:
-        """By candidacy: whether its votes are its own, and say nothing of its name's elsewhere."""
+    def personal(self) -> Bool[np.ndarray, "candidacy"]:
+        """Whether its votes are its own, and say nothing of its name's elsewhere."""
         usual = self.totals(self.share) / self.totals(np.ones(len(self.share))).clip(1)
         stronghold = self.share > np.maximum(STRONGHOLD_SHARE, STRONGHOLD_RATIO * usual[self.party])
         return stronghold | (self.party == len(self.names) - 1)
 
-    def totals(self, values: np.ndarray) -> np.ndarray:
-        """Values by candidacy, added up by name."""
+    def totals(self, values: Shaped[np.ndarray, "candidacy"]) -> Float[np.ndarray, "name"]:
         return np.bincount(self.party, values, len(self.names))
 
-    def tables(self, shares: np.ndarray, kept: np.ndarray | slice = slice(None)) -> list[dict[str, float]]:
+    def tables(
+        self,
+        shares: Float[np.ndarray, "candidacy"],
+        kept: Bool[np.ndarray, "candidacy"] | slice = slice(None),
+    ) -> list[dict[str, float]]:
         """Shares by candidacy as the votes of each district, for `lay_out`."""
         tables: list[dict[str, float]] = [{} for _ in self.size]
         columns = (column[kept].tolist() for column in (self.party, self.district, shares * self.weight))
@@ -74,28 +85,17 @@ class Baseline:
 
 def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | None = None) -> Baseline:
     """`entries` names further districts that a party must stand in, to have room for its support."""
-    previous = [previous_votes(district) for district in election.districts]
-    size = _district_sizes(election, previous)
-    tables = inherit(election, previous)
-    has_votes = np.array([any(table.values()) for table in tables])
-    by_name: dict[str, dict[int, float]] = defaultdict(dict)
-    for position, table in enumerate(tables):
-        valid = sum(table.values()) or 1
-        # Constituencies' local candidates have no list.
-        only = None if previous[position] is election.districts[position].votes else election.party_ids
-        for name, votes in table.items():
-            shares = by_name[name if only is None or name in only else OTHERS]
-            shares[position] = shares.get(position, 0) + votes / valid
-
-    maps = Maps(election, size, has_votes, region_numbers(election), by_name)
-    local = sorted(
-        name for name in by_name.keys() - {*election.party_ids, OTHERS} if any(by_name[name].values())
-    )
+    race = resolve(election)
+    past, parties = race.past, race.election.parties
+    voted = {name for name, shares in past.by_name.items() if any(shares.values())}
+    local = sorted(voted - {*race.roster.parties, OTHERS})
+    newcomers = sum(party.previous_percent is None and party.id not in voted for party in parties)
+    newcomer_share = min(NEWCOMER_SHARE, NEWCOMERS_SHARE / max(newcomers, 1))
     columns, count = [], 0
-    for row, party in enumerate(election.party_ids):
-        columns.append(maps.of_party(row, standing_districts(election, row), (entries or {}).get(party, ())))
+    for party in parties:
+        columns.append(_party_column(race, party, (entries or {}).get(party.id, ()), newcomer_share))
         _check_size(count := count + len(columns[-1][0]))
-    columns += [maps.of_local(name) for name in local] + [maps.of_others()]
+    columns += [*(_local_column(past.by_name[name]) for name in local), _others_column(race)]
     district, share, known, contested = (np.concatenate(part) for part in zip(*columns, strict=True))
     _check_size(len(district))
     share = np.maximum(share, LEAST_SHARE * ~contested)
@@ -106,84 +106,45 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         share=share / np.bincount(district, share)[district],
         known=known,
         contested=contested,
-        size=size,
-        has_votes=has_votes,
-        warnings=_warn(election, previous, has_votes),
+        size=race.places.size,
+        has_votes=past.has_votes,
+        warnings=tuple(_lost_inheritances(race)),
     )
 
 
-def previous_votes(district: District) -> Mapping[str, float]:
-    """A district's own votes or, failing those, the sum of its constituencies' previous ones."""
-    if any(district.votes.values()) or not district.constituencies:
-        return district.votes
-    summed: dict[str, float] = defaultdict(float)
-    for constituency in district.constituencies:
-        for name, votes in constituency.previous.items():
-            summed[name] += votes
-    return summed
+def _party_column(race: Race, party: Party, entries: Sequence[int], newcomer_share: float) -> _Column:
+    """Where it has no votes of its own, its share is guessed from those of its region."""
+    past, size = race.past, race.places.size
+    own, pattern, stands = past.share(party.id), past.pattern(party.id), past.party_stands(party.id).copy()
+    stands[list(entries)] = True
+    if pattern.any():
+        guess = race.places.average(pattern, pattern > 0) * np.where(past.has_votes, ENTRANT_RATIO, 1)
+        share = np.where(pattern > 0, pattern, guess) * stands
+    else:
+        share = stands.astype(float)
+    if stands.any() and not own.any():
+        if party.previous_percent is None:
+            share *= newcomer_share / np.average(share, weights=size * stands)
+        else:
+            share *= party.previous_percent / 100 / np.average(share, weights=size)
+    return np.flatnonzero(stands), share[stands], pattern[stands] > 0, own[stands] > 0
 
 
-def inherit(election: Election, tables: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
-    """Each district's votes under today's names. Those of a party that no longer stands there drop out."""
-    allowed = [standing_districts(election, row) for row in range(len(election.parties))]
-    rows = {party: row for row, party in enumerate(election.party_ids)}
-    successors = defaultdict(list)
-    for party in election.parties:
-        for name in party.previous_parties:
-            successors[election.identify(name) or name].append(party.id)
-    heirs, simple = {}, {}
-    for name in {name for table in tables for name in table}:
-        meant = election.identify(name) or name
-        own = election.groups.get(meant, (meant,) if meant in rows else ())
-        heirs[name] = [rows[heir] for heir in dict.fromkeys((*own, *successors.get(meant, ())))]
-        if not heirs[name]:
-            simple[name] = OTHERS if is_remainder(name) else name
-        elif len(heirs[name]) == 1 and allowed[heirs[name][0]] is None:
-            simple[name] = election.party_ids[heirs[name][0]]
-
-    inherited = []
-    for position, table in enumerate(tables):
-        renamed: dict[str, float] = defaultdict(float)
-        for name, votes in table.items():
-            if name in simple:
-                renamed[simple[name]] += votes
-                continue
-            here = [row for row in heirs[name] if (only := allowed[row]) is None or position in only]
-            claims = [election.parties[row].previous_percent or 0 for row in here]
-            claims = claims if all(claims) else [1] * len(here)
-            for row, claim in zip(here, claims, strict=True):
-                renamed[election.party_ids[row]] += votes * claim / sum(claims)
-        inherited.append(dict(renamed))
-    return inherited
+def _local_column(shares: Mapping[int, float]) -> _Column:
+    voted = {district: share for district, share in shares.items() if share}
+    known = np.ones(len(voted), bool)
+    return np.array(list(voted)), np.array(list(voted.values())), known, known
 
 
-def standing_districts(election: Election, row: int) -> frozenset[int] | None:
-    """The districts that a party says it contests, if it says."""
-    areas = election.parties[row].stands_in
-    if areas is None:
-        return None
-    return frozenset().union(*(election.districts_in(area, f"parties[{row}].stands_in") for area in areas))
-
-
-def region_numbers(election: Election) -> np.ndarray:
-    """By district. Districts that name no region share one."""
-    return np.unique([district.region or "" for district in election.districts], return_inverse=True)[1]
-
-
-def _district_sizes(election: Election, previous: Sequence[Mapping[str, float]]) -> np.ndarray:
-    """Previous valid votes; failing those, in proportion to electors; failing those, to seats."""
-    size = np.array([sum(table.values()) for table in previous], float)
-    electors = np.array([district.electors or 0 for district in election.districts], float)
-    seats = np.array([max(d.seats, len(d.constituencies), 1) for d in election.districts], float)
-    given = size[size > 0]
-    are_shares = np.allclose(given, 100, atol=2) or np.allclose(given, 1, atol=0.02)
-    if are_shares:
-        size[:] = 0
-    for guide, usual in ((electors, USUAL_TURNOUT), (seats, 1 / seats.sum())):
-        both = (size > 0) & (guide > 0)
-        ratio = size[both].sum() / guide[both].sum() if both.any() else usual
-        size = np.where(size > 0, size, guide * ratio)
-    return size
+def _others_column(race: Race) -> _Column:
+    own, has_votes = race.past.share(OTHERS), race.past.has_votes
+    if has_votes.any():
+        guess = race.places.average(own, has_votes)
+    elif all(percent := [party.previous_percent for party in race.election.parties]):
+        guess = np.full(len(own), 1 - sum(filter(None, percent)) / 100)
+    else:
+        guess = np.full(len(own), UNKNOWN_OTHERS_SHARE)
+    return np.arange(len(own)), np.where(has_votes, own, guess), has_votes, own > 0
 
 
 def _check_size(candidacies: int) -> None:
@@ -195,13 +156,27 @@ def _check_size(candidacies: int) -> None:
         )
 
 
-def _warn(
-    election: Election, previous: Sequence[Mapping[str, float]], has_votes: np.ndarray
-) -> tuple[Notice, ...]:
-    warnings = []
-    present = {election.identify(name) or name for name in {name for table in previous for name in table}}
-    for party in election.parties:
-        lost = [name for name in party.previous_parties if (election.identify(name) or name) not in present]
-        if lost and has_votes.any():
-            warnings.append(notice("inherits_nothing", party=party.id, names=lost))
-    return tuple(warnings)
+def _lost_inheritances(race: Race) -> Iterator[Notice]:
+    heirs = [party for party in race.election.parties if party.previous_parties]
+    if heirs and race.past.has_votes.any():
+        present = set(map(fold, {name for table in race.past.given for name in table}))
+        for party in heirs:
+            if lost := [name for name in party.previous_parties if fold(name) not in present]:
+                yield notice("inherits_nothing", party=party.id, names=lost)
+
+
+def previous_votes(district: District) -> Mapping[str, float]:
+    return _own_or_summed(district)
+
+
+def inherit(election: Election, tables: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
+    return resolve(election).past.inherit(tables)
+
+
+def standing_districts(election: Election, row: int) -> frozenset[int] | None:
+    said = resolve(election).past._stands_in.get(election.party_ids[row])
+    return None if said is None else frozenset(np.flatnonzero(said).tolist())
+
+
+def region_numbers(election: Election) -> np.ndarray:
+    return resolve(election).places.region

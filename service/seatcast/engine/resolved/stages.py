@@ -34,6 +34,7 @@ class Inputs:
     """Everything that a stage may be fitted to."""
 
     election: Election
+    """In its canonical form. `resolve` gives its sizes, its previous votes and who stands where."""
     as_of: datetime.date
     seed: int = 0
     polls: tuple[Poll, ...] = ()
@@ -43,6 +44,9 @@ class Inputs:
     progress: Progress = no_progress
     reporting: bool = True
     """False lets a model leave out its report and warnings."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "election", self.election.canonical)
 
 
 class ShareSampler(Protocol):

@@ -12,7 +12,10 @@ Request = dict[str, Any]
 
 
 def _from_format_1(request: Request) -> Request:
-    """Format 2 only adds options."""
+    """Format 1 spells out `can_win` as true by default, even for "Others". Now that would let them win."""
+    for party in request.get("election", {}).get("parties", ()):
+        if party["can_win"]:
+            party["can_win"] = None
     return request
 
 

@@ -19,8 +19,9 @@ from seatcast.engine.geography.support import area_districts, prepare
 from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.ballot import LARGEST_SHARES, Ballot, lay_out
+from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline, region_numbers, standing_districts
+from seatcast.engine.resolved.places import LARGEST_SHARES
 from seatcast.engine.resolved.stages import Opinion, Spread
 
 # The share of a party in a district of its own regions where it had no votes, when votes must be divided.
