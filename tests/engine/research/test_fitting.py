@@ -126,6 +126,14 @@ def test_the_result_is_that_of_the_declared_parties_with_groups_as_one():
     assert observed.votes.tolist() == [[2002 + 8 * at, 1001 + 4 * at] for at in range(4)]
 
 
+def test_a_result_in_percent_with_electors_is_the_result_in_votes():
+    votes = np.array([[6000, 4000], [9000, 11_000], [3000, 27_000]])
+    election = as_election(100 * votes / votes.sum(1, keepdims=True))
+    for district, size in zip(election["districts"], votes.sum(1).tolist(), strict=True):
+        district["electors"] = size
+    assert observe(inputs(election).election).votes.tolist() == votes.tolist()
+
+
 @pytest.mark.parametrize(
     ("options", "field"),
     [

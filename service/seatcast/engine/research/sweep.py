@@ -19,7 +19,7 @@ from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
-from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Inputs, Opinion
 from seatcast.engine.run import forecast
 from seatcast.engine.run.simulate import simulate
@@ -148,7 +148,7 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
 
 
 def _party(election: Election, options: SweepOptions) -> str:
-    if (party := election.identify(options.party)) not in election.party_ids:
+    if (party := election.roster.find(options.party)) not in election.party_ids:
         raise unknown("party", "party", options.party, election.party_ids)
     return party
 
@@ -167,7 +167,7 @@ def _with_level(election: Election, options: SweepOptions, party: str) -> AnySpa
         return geography if geography.fit_id else replace(geography, gamma=level)
     if geography.eta is None or isinstance(geography.eta, dict):
         rivals = {
-            name: eta for name, eta in (geography.eta or {}).items() if election.identify(name) != party
+            name: eta for name, eta in (geography.eta or {}).items() if election.roster.find(name) != party
         }
         return replace(geography, eta=rivals | {party: level})
     return geography
@@ -202,8 +202,6 @@ def _shares(election: Election, options: SweepOptions, percent: float) -> dict[s
 
 
 def _previous_percent(election: Election) -> dict[str, float]:
-    tables = inherit(election, [district.votes for district in election.districts])
-    if not (valid := sum(sum(table.values()) for table in tables)):
-        return {party.id: party.previous_percent or 0 for party in election.parties}
-    votes = np.array([[table.get(party, 0) for party in election.party_ids] for table in tables]).sum(0)
-    return dict(zip(election.party_ids, (100 * votes / valid).tolist(), strict=True))
+    past, parties = resolve(election).past, election.party_ids
+    shares = past.area_shares(parties) if past.has_votes.any() else np.nan_to_num(past.stated(parties))
+    return dict(zip(parties, (100 * shares).tolist(), strict=True))

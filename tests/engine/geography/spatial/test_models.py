@@ -8,6 +8,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
 from seatcast.engine.geography.spatial.placement import choose_placed, district_sizes, place_parties
 from seatcast.engine.opinion.fixed import Fixed, FixedShares
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
 from seatcast.engine.run.forecast import forecast
 from seatcast.platform.validation import dump, validate
@@ -133,13 +134,27 @@ def test_the_largest_parties_are_placed_but_no_crowd():
     assert choose_placed(election, names, shares).tolist() == list(range(7, 23))
 
 
-def test_a_district_s_size_is_its_votes_else_its_electors():
-    districts = [
-        {"id": "votes", "seats": 1, "electors": 900, "votes": {"A": 300, "Local": 200}},
-        {"id": "electors", "seats": 1, "electors": 900},
-        {"id": "shares", "seats": 1, "electors": 900, "votes": {"A": 60, "B": 40}},
-    ]
-    assert district_sizes(inputs(NEW_MAP | {"districts": districts}).election).tolist() == [500, 900, 900]
+COUNTS = {"electors": 20_000, "votes": {"A": 9000, "Local": 6000}}
+PERCENTAGES = {"electors": 40_000, "votes": {"A": 60, "B": 40}}
+
+
+@pytest.mark.parametrize(
+    ("districts", "sizes"),
+    [
+        ([COUNTS, {"electors": 8000}, PERCENTAGES], [15_000, 6000, 30_000]),
+        ([{"electors": 8000}, PERCENTAGES], [8000, 40_000]),
+        ([{"votes": {"A": 0.6, "B": 0.4}}], [10**6]),
+    ],
+)
+def test_a_district_s_size_is_its_votes_else_its_electors_at_the_others_turnout(districts, sizes):
+    districts = [{"id": f"d{at}", "seats": 1} | district for at, district in enumerate(districts)]
+    assert district_sizes(resolve(inputs(NEW_MAP | {"districts": districts}).election)).tolist() == sizes
+
+
+def test_gamma_names_a_district_by_its_alias_or_in_any_case():
+    districts = [{"id": "North", "seats": 1}, {"id": "South", "seats": 1, "aliases": ["Sur"]}]
+    election = inputs(NEW_MAP | {"districts": districts}).election
+    assert Polarization(gamma={"sur": 0.2, "NORTH": 0.1}).given(election) == {"gamma": (0.1, 0.2)}
 
 
 def test_a_forecast_needs_no_history_and_others_win_nothing():

@@ -39,6 +39,7 @@ from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.geography.spatial.statistics import Statistics
 from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.resolved.baseline import read_baseline
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Spatial(Geography):
         return 1
 
     def check(self, inputs: Inputs) -> None:
-        district_sizes(inputs.election)
+        district_sizes(resolve(inputs.election))
         read_baseline(inputs.election)
         self.given(inputs.election)
         self.batch_size(self._fitted(inputs))
@@ -155,6 +156,12 @@ class Polarization(Spatial):
     def given(self, election: Election) -> Mapping[str, Any]:
         gamma, ids = self.gamma, [district.id for district in election.districts]
         if isinstance(gamma, dict):
+            labels, gamma = (
+                gamma,
+                {election.district_id(name) or name: value for name, value in gamma.items()},
+            )
+            if len(gamma) < len(labels):
+                raise InvalidInput("geography.gamma", "A district appears under two names. Give it once.")
             if strangers := gamma.keys() - ids:
                 raise unknown("geography.gamma", "district", min(strangers), ids)
             if missing := [id for id in ids if id not in gamma]:
@@ -208,7 +215,7 @@ class Concentration(Spatial):
             return {} if self.eta is None else {"eta": self.eta}
         given = {}
         for name, eta in self.eta.items():
-            if (party := election.identify(name)) is None:
+            if (party := election.roster.find(name)) is None:
                 raise unknown("geography.eta", "party", name, [*election.party_ids, *election.groups])
             if f"eta.{party}" in given:
                 raise InvalidInput("geography.eta", f"{party!r} appears under two names. Give it once.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
-from seatcast.engine.declared.election import District, Election
+from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.blocs import REGIONAL_COVERAGE, Blocs, most_held
@@ -20,8 +20,9 @@ from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot, lay_out
-from seatcast.engine.resolved.baseline import Baseline, region_numbers, standing_districts
-from seatcast.engine.resolved.places import LARGEST_SHARES
+from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.places import LARGEST_SHARES, USUAL_TURNOUT
+from seatcast.engine.resolved.race import Race, resolve
 from seatcast.engine.resolved.stages import Opinion, Spread
 
 # The share of a party in a district of its own regions where it had no votes, when votes must be divided.
@@ -40,48 +41,36 @@ _NO_PARTY = re.compile(
 )
 
 
-def district_sizes(election: Election) -> Int[np.ndarray, "district"]:
-    sizes = np.array([district_size(election, position) for position in range(len(election.districts))])
-    check_total(sizes)
-    return sizes.astype(np.int32)
-
-
-def district_size(election: Election, position: int) -> int:
-    """The sum of a district's votes, else its electors. Votes given as shares yield to electors too."""
-    district = election.districts[position]
-    votes = _valid_votes(district)
-    are_shares = any(abs(votes / whole - 1) < 0.02 for whole in (1, 100))
-    size = round(district.electors if district.electors and (are_shares or not votes) else votes)
-    if len(election.districts) == 1 and size <= LARGEST_SHARES:
-        return LONE_DISTRICT_SIZE
-    if size < 2:
+def district_sizes(
+    race: Race, wanted: Bool[np.ndarray, "district"] | bool = True
+) -> Int[np.ndarray, "district"]:
+    """The urns hold whole voters, and the fewer they are, the more is left to chance. Zero where not `wanted`."""
+    places = race.places
+    if len(places.size) == 1 and places.size[0] <= LARGEST_SHARES:
+        sizes = np.array([LONE_DISTRICT_SIZE])
+    elif places.in_voters:
+        # With no turnout to go by, the paper's electors all vote.
+        sizes = places.size / (1 if places.counted.any() else USUAL_TURNOUT)
+    else:
+        sizes = np.array([sum(table.values()) for table in race.past.given])
+    sizes = np.rint(sizes) * wanted
+    if (unknown := (sizes < 2) & wanted).any():
+        at = unknown.argmax()
         raise InvalidInput(
-            f"districts[{position}].electors",
-            f"A spatial model needs the size of {district.id}. Give its `votes` as counts, or its `electors`.",
+            f"districts[{at}].electors",
+            f"A spatial model needs the size of {race.election.districts[at].id}. Give its `votes` as counts, or "
+            "its `electors`.",
         )
-    return size
-
-
-def check_total(sizes: Int[np.ndarray, "district"]) -> None:
     if sizes.sum() > MOST_ELECTORS:
         raise InvalidInput(
             "districts",
-            f"The districts hold {sizes.sum():,} votes. A spatial model takes at most {MOST_ELECTORS:,}.",
+            f"The districts hold {sizes.sum():,.0f} votes. A spatial model takes at most {MOST_ELECTORS:,}.",
         )
+    return sizes.astype(np.int32)
 
 
-def warn_of_shares(sizes: Num[np.ndarray, "..."]) -> tuple[Notice, ...]:
-    warning = notice("districts_of_100_voters")
-    return (warning,) if np.allclose(sizes, 100, atol=2) else ()
-
-
-def _valid_votes(district: District) -> float:
-    return sum(district.votes.values()) or sum(sum(one.votes.values()) for one in district.constituencies)
-
-
-def members_of(election: Election, name: str) -> list[int]:
-    """The rows of a group's parties, or of the one party."""
-    return [election.party_ids.index(party) for party in election.groups.get(name, (name,))]
+def warn_of_shares(size: float) -> tuple[Notice, ...]:
+    return (notice("districts_of_100_voters"),) if abs(size - 100) <= 2 else ()
 
 
 def choose_placed(
@@ -91,19 +80,21 @@ def choose_placed(
 
     Labels for independents and for none of the above are left out: placed, they would become a movement.
     """
-    able = np.array([election.can_win(name) and not _NO_PARTY.fullmatch(fold(name)) for name in names], bool)
+    able = np.array(
+        [election.roster.can_win(name) and not _NO_PARTY.fullmatch(fold(name)) for name in names], bool
+    )
     least = min(LEAST_NATIONAL, LEAST_OF_DISTRICT / len(election.districts))
     eligible = np.flatnonzero(able & (shares >= least))
     return np.sort(eligible[np.argsort(-shares[eligible], kind="stable")[:MOST_PLACED]])
 
 
 def contestable(
-    election: Election, row: int, present: Bool[np.ndarray, "district"]
+    race: Race, party: str, present: Bool[np.ndarray, "district"]
 ) -> Bool[np.ndarray, "district"]:
     """Where a party may be placed. That is `stands_in`, else the regions where it is `present`."""
-    if (declared := standing_districts(election, row)) is not None:
-        return np.isin(np.arange(len(present)), list(declared))
-    region = region_numbers(election)
+    if (declared := race.past.stands_in(party)) is not None:
+        return declared
+    region = race.places.region
     # Where no regions are named, a party that contested few districts has only those to call its own.
     if not region.any() and present.mean() < REGIONAL_COVERAGE:
         return present
@@ -141,7 +132,7 @@ def place_parties(
     batch: int,
     parameters: Float[np.ndarray, "set parameter"],
 ) -> Spread:
-    size, rows = district_sizes(election), placed_rows(election, opinion)
+    size, rows = district_sizes(resolve(election)), placed_rows(election, opinion)
     as_polled, blocs = prepare(election, opinion)
     baseline = replace(as_polled, size=size.astype(float))
     zones = cut_zones(election, opinion, baseline, blocs)
@@ -182,7 +173,9 @@ def place_parties(
         polled=np.array([as_drawn.get(name, -1) for name in ballot.names], np.int32),
         tiers=lay_tiers(election, ballot),
     )
-    warnings = blocs.warnings + warn_of_shares(size) + _warn(election, opinion, rows, strata.of_district)
+    warnings = (
+        blocs.warnings + warn_of_shares(size.mean()) + _warn(election, opinion, rows, strata.of_district)
+    )
     return Spread(ballot=ballot, sampler=sampler, block=BLOCK, cost=COST, warnings=warnings)
 
 
@@ -219,7 +212,7 @@ def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
     """By district: a party's previous share, above zero wherever it may be placed."""
     shares = np.zeros(len(baseline.size))
     shares[baseline.district[baseline.party == row]] = baseline.share[baseline.party == row]
-    return np.maximum(shares, ENTRANT_SHARE) * contestable(election, row, shares > 0)
+    return np.maximum(shares, ENTRANT_SHARE) * contestable(resolve(election), baseline.names[row], shares > 0)
 
 
 def _unplaced(
@@ -257,7 +250,9 @@ def _warn(election: Election, opinion: Opinion, rows: np.ndarray, stratum: np.nd
     warnings = []
     names, shares = opinion.names[:-1], opinion.mean[0]
     left_out = [
-        row for row, name in enumerate(names) if row not in rows and shares[row] and election.can_win(name)
+        row
+        for row, name in enumerate(names)
+        if row not in rows and shares[row] and election.roster.can_win(name)
     ]
     if left_out:
         warnings.append(

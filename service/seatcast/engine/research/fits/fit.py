@@ -146,8 +146,7 @@ def fit_model(
         p_as_unusual=p_as_unusual,
         simulations=done,
         effective_draws=round(found.posterior.effective),
-        warnings=_warn(kind, prior, found, identified, p_as_unusual)
-        + warn_of_shares(np.array(observed.district_size)),
+        warnings=_warn(kind, prior, found, identified, p_as_unusual) + warn_of_shares(observed.district_size),
     )
     columns = dict(zip(prior.names, prior.values(sample).T, strict=True))
     columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}

@@ -10,7 +10,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial import placement
 from seatcast.engine.geography.spatial.statistics import summarise
-from seatcast.engine.resolved.baseline import inherit
+from seatcast.engine.resolved.race import resolve
 
 LEAST_DISTRICTS = 3
 
@@ -39,19 +39,20 @@ class Observed:
 
 def observe(election: Election) -> Observed:
     """The districts' `votes` for the declared parties. Districts with none are left out."""
-    names, votes = declared_votes(election)
-    has_votes = votes.any(1)
+    race = resolve(election)
+    roster = race.roster
+    group_of = {member: group for group, members in roster.groups.items() for member in members}
+    names = list(dict.fromkeys(group_of.get(party, party) for party in roster.parties))
+    shares = race.past.shares(names)
+    has_votes = shares.any(1)
     if has_votes.sum() < LEAST_DISTRICTS:
         raise InvalidInput(
             "districts",
             f"A fit needs the parties' `votes` in at least {LEAST_DISTRICTS} districts, and {has_votes.sum()} "
             "have them. Give the districts' result.",
         )
-    sizes = np.array([placement.district_size(election, at) for at in np.flatnonzero(has_votes).tolist()])
-    placement.check_total(sizes)
-    valid = np.array([sum(district.votes.values()) for district in election.districts])[has_votes]
-    # Votes given as shares are scaled to the district's electors.
-    counts = votes[has_votes] * (sizes / valid)[:, None]
+    sizes = placement.district_sizes(race, has_votes)
+    counts = shares * sizes[:, None]
     placed = placement.choose_placed(election, names, counts.sum(0) / sizes.sum())
     if len(placed) < 2:
         raise InvalidInput(
@@ -60,31 +61,14 @@ def observe(election: Election) -> Observed:
     table = counts[:, placed].round().astype(np.int32)
     stands = [
         np.any(
-            [
-                placement.contestable(election, row, votes[:, at] > 0)
-                for row in placement.members_of(election, names[at])
-            ],
-            0,
+            [placement.contestable(race, party, shares[:, at] > 0) for party in roster.members(names[at])], 0
         )
         for at in placed
     ]
     filled = table.any(1)
-    stratum = placement.stratify(np.zeros(filled.sum(), int), np.transpose(stands)[has_votes][filled])
+    stratum = placement.stratify(np.zeros(filled.sum(), int), np.transpose(stands)[filled])
     if np.bincount(stratum).max() == 1:
         raise InvalidInput(
             "parties", "No two districts have the same parties, so no votes can move. Declare fewer parties."
         )
-    return Observed(tuple(names[at] for at in placed), table[filled], stratum, float(sizes.mean()))
-
-
-def declared_votes(election: Election) -> tuple[list[str], Float[np.ndarray, "district name"]]:
-    """The declared parties, with each group as one, and their votes by district and name."""
-    group_of = {member: group for group, members in election.groups.items() for member in members}
-    names = list(dict.fromkeys(group_of.get(party, party) for party in election.party_ids))
-    position = {name: at for at, name in enumerate(names)}
-    column = {party: position[group_of.get(party, party)] for party in election.party_ids}
-    votes = np.zeros((len(election.districts), len(names)))
-    for row, table in zip(votes, inherit(election, [d.votes for d in election.districts]), strict=True):
-        for party in table.keys() & column.keys():
-            row[column[party]] += table[party]
-    return names, votes
+    return Observed(tuple(names[at] for at in placed), table[filled], stratum, float(sizes[has_votes].mean()))
