@@ -44,7 +44,7 @@ def observe(election: Election) -> Observed:
     group_of = {member: group for group, members in roster.groups.items() for member in members}
     names = list(dict.fromkeys(group_of.get(party, party) for party in roster.parties))
     shares = race.past.shares(names)
-    has_votes = shares.any(1)
+    has_votes = shares.sum(1) > 0
     if has_votes.sum() < LEAST_DISTRICTS:
         raise InvalidInput(
             "districts",
