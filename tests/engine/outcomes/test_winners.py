@@ -33,6 +33,7 @@ def test_a_small_ally_in_one_district_wins_its_partner_the_seat():
     assert [party.seats.mean for party in result.odds.parties] == [1, 9]
     first = result.odds.districts[0]
     assert (first.parties[0].id, first.parties[0].p_win) == ("Harbour", 1)
+    assert (first.holder, first.p_hold) == ("Harbour", 1)
     assert set(result.stored.winners[0]) == {result.stored.parties.index("Harbour")}
 
 

@@ -14,7 +14,7 @@ from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.arithmetic import Arithmetic, FloatArithmetic, Values
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import highest
-from seatcast.engine.arrays.shapes import Array, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import PRNGKeyArray
 from seatcast.engine.counting.apportionment import ClauseApplied
 from seatcast.engine.counting.biproportional import fit_table
 from seatcast.engine.counting.compensation import compensate, compensation_field
@@ -76,28 +76,36 @@ class CompiledCounter:
     system: System
     most_seats: int = static()
     ties: tuple[str, ...] = static()
+    sole_winners: bool = static()
+    """Whether no district can seat two lists."""
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
         system = jax.tree.map(jnp.asarray, self.system)
         seats = count_seats(FloatArithmetic(key, self.ties, system.whole_votes), system, votes)
-        return seats._replace(winners=_winners(jax.random.fold_in(key, 1), system, votes.lists, seats.lists))
+        party, districts = system.party.astype(np.uint32)[:, None] + 1, system.districts
+        if self.sole_winners:
+            ranks = districts.split(party * (seats.lists > 0))
+        else:
+            ranks = _rank_leaders(jax.random.fold_in(key, 1), system, party, votes.lists, seats.lists > 0)
+        best = jnp.concatenate(list(map(highest, ranks)))[districts.place]
+        return seats._replace(winners=(best & (2**PARTY_BITS - 1)).astype(np.int32) - 1)
 
 
-def _winners(key: PRNGKeyArray, system: System, votes: Values, seats: Values) -> Int[Array, "district draw"]:
-    """A single seat's holder, or the list with most votes. Of equal lists one with a seat wins; then by lot."""
-    districts, seated = system.districts, seats > 0
+def _rank_leaders(
+    key: PRNGKeyArray, system: System, party: Values, votes: Values, seated: Values
+) -> list[Values]:
+    """Slabs in which the highest is a single seat's winner, or else the list with most votes."""
+    districts = system.districts
     single = districts.spread(system.seats == 1) & (not system.rule.constituencies)
     votes = jnp.where(system.can_win & (seated | ~single), votes, 0)
     salt = lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
     lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
-    # From the top: has a seat, the lot, and the party, so that the highest rank names the winner.
-    party = system.party.astype(np.uint32)[:, None] + 1
+    # From the top: has a seat, so that the rule's own lot stands; a new lot; and the party, to name the winner.
     ranks = (seated.astype(np.uint32) << 31) | (lots >> (PARTY_BITS + 1) << PARTY_BITS) | party
-    best = [
-        highest(lax.optimization_barrier(jnp.where((slab == highest(slab)) & (slab > 0), rank, 0)))
+    return [
+        lax.optimization_barrier(jnp.where((slab == highest(slab)) & (slab > 0), rank, 0))
         for slab, rank in zip(districts.split(votes), districts.split(ranks), strict=True)
     ]
-    return (jnp.concatenate(best)[districts.place] & (2**PARTY_BITS - 1)).astype(np.int32) - 1
 
 
 def _scramble(words: Values) -> Values:
@@ -109,4 +117,6 @@ def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
     system = prepare_system(election, ballot)
     # With no order to start from, ties that alternate after a fair lot are a fair lot, which is quicker.
     ties = tuple(tie for tie in system.rule.ties if tie != "alternating" or np.ptp(system.list_rank))
-    return CompiledCounter(system, election.seat_plan.most, ties)
+    rule = system.rule
+    sole_winners = not (rule.compensation or rule.constituencies or rule.bonus) and (system.seats == 1).all()
+    return CompiledCounter(system, election.seat_plan.most, ties, bool(sole_winners))

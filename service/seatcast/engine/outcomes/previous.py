@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from seatcast.engine.counting.allocation import Allocation
 from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.election import Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.resolved.baseline import inherit, previous_votes
+from seatcast.engine.resolved.race import resolve
 
 
 def first_takes_all(election: Election) -> bool:
@@ -20,12 +21,22 @@ def first_takes_all(election: Election) -> bool:
 
 
 def holders(election: Election) -> list[str | None]:
-    """By district: who came first, or the party that has taken its place. None if unknown or tied."""
-    leaders = [_leader(election, previous_votes(district)) for district in election.districts]
-    heirs = inherit(election, [{} if leader is None else {leader: 1} for leader in leaders])
+    """By district: who won, or the party that has taken its place. None if unknown or tied."""
+    past = resolve(election).past
+    single = [seats == 1 and not election.rule.constituencies for seats in election.seat_plan.districts]
+    if (
+        first_takes_all(election)
+        or not any(single)
+        or not (counted := _count(_Same(repr(election), election)))
+    ):
+        return past.holder
+    # An alliance or a threshold can give a single seat to a list that did not come first.
+    seated = [next((name for name, won in each.seats.items() if won), None) for each in counted.districts]
     return [
-        leader and _todays_name(election, leader, claims)
-        for leader, claims in zip(leaders, heirs, strict=True)
+        winner if leader and one and sum(each.seats.values()) == 1 else leader
+        for leader, winner, one, each in zip(
+            past.holder, past.heirs_of(seated), single, counted.districts, strict=True
+        )
     ]
 
 
@@ -34,7 +45,7 @@ def previous_seats(election: Election, held: Sequence[str | None], names: Sequen
     declared = {
         party.id: party.previous_seats for party in election.parties if party.previous_seats is not None
     }
-    if len(declared) == len(names) or not all(any(previous_votes(d).values()) for d in election.districts):
+    if len(declared) == len(names) or not resolve(election).past.has_votes.all():
         return declared
     if first_takes_all(election):
         seats: Counter[str | None] = Counter()
@@ -54,23 +65,23 @@ class _Same:
 
 # An election is forecast many times, and its exact count can take longer than a forecast's draws.
 @lru_cache(maxsize=16)
-def _count(same: _Same) -> dict[str, int] | None:
+def _count(same: _Same) -> Allocation | None:
     election = same.election
     # Constituency wins that are given belong to this election, and say nothing of the last.
     if any(district.constituency_seats for district in election.districts):
         return None
-    districts = tuple(map(_as_last_time, election.districts))
+    districts = tuple(map(_as_last_time, election.districts, resolve(election).past.given))
     try:
-        return count_exactly(replace(election, districts=districts)).seats
+        return count_exactly(replace(election, districts=districts))
     except InvalidInput:
         return None
 
 
-def _as_last_time(district: District) -> District:
+def _as_last_time(district: District, votes: Mapping[str, float]) -> District:
     """Without this election's candidates, counts and calls."""
     return replace(
         district,
-        votes=dict(previous_votes(district)),
+        votes=dict(votes),
         constituencies=tuple(
             Constituency(id=each.id, votes=each.previous) for each in district.constituencies
         ),
@@ -79,38 +90,17 @@ def _as_last_time(district: District) -> District:
     )
 
 
-def _handed_down(
-    election: Election, counted: Mapping[str, int] | None, names: Sequence[str]
-) -> dict[str, int]:
+def _handed_down(election: Election, counted: Allocation | None, names: Sequence[str]) -> dict[str, int]:
     """The seats of a list that is no more go to its heir. Where it has several, theirs are unknown."""
     if counted is None:
         return {}
     seats: Counter[str] = Counter()
     unknown = set()
-    for name, won in counted.items():
-        heirs = {name}
-        if won and name not in election.party_ids:
-            heirs = {party.id for party in election.parties if name in party.previous_parties}
-            heirs = heirs.union(election.groups.get(election.identify(name) or name, ())) or {name}
+    for name, won in counted.seats.items():
+        heirs = {*election.roster.heirs(name)} if won and name not in election.party_ids else set()
+        heirs = heirs or {name}
         if len(heirs) == 1:
             seats[heirs.pop()] += won
         else:
             unknown |= heirs
     return {name: seats[name] for name in names if name not in unknown}
-
-
-def _leader(election: Election, votes: Mapping[str, float]) -> str | None:
-    leader = None
-    for name in sorted(votes, key=votes.__getitem__, reverse=True):
-        if votes[name] == 0 or (leader is not None and votes[name] < votes[leader]):
-            break
-        if election.can_win(name):
-            if leader is not None:
-                return None
-            leader = name
-    return leader
-
-
-def _todays_name(election: Election, name: str, claims: Mapping[str, float]) -> str:
-    meant = election.identify(name) or name
-    return meant if meant in claims or not claims else max(claims, key=claims.__getitem__)

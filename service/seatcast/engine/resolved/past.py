@@ -73,7 +73,10 @@ class Past:
     @cached_property
     def holder(self) -> list[str | None]:
         """By district: who came first, or the party that has taken its place. None if unknown or tied."""
-        leaders = list(map(self._leader, self.given))
+        return self.heirs_of(list(map(self._leader, self.given)))
+
+    def heirs_of(self, leaders: Sequence[str | None]) -> list[str | None]:
+        """By district: the name itself, or the party that has taken its place."""
         heirs = self.inherit([{} if leader is None else {leader: 1} for leader in leaders])
         return [
             leader if leader in claims or not claims else max(sorted(claims), key=claims.__getitem__)

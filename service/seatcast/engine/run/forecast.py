@@ -11,6 +11,7 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
@@ -47,7 +48,7 @@ class Fitted:
     banks: tuple[int, ...]
     warnings: tuple[Notice, ...]
     report: Mapping[str, Any]
-    describe: Callable[[np.ndarray], Mapping[str, Any]] | None
+    describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None
 
 
 @dataclass(frozen=True, eq=False)
