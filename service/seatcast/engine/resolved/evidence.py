@@ -120,9 +120,9 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
 def _corrected(polls: dict[str, Poll]) -> list[str]:
     """The polls that the next of the same survey repeats in at least half of their figures."""
     latest: dict[tuple[object, ...], str] = {}
-    corrected = []
+    corrected, same_day = [], Counter((poll.end_date, poll.sample_size) for poll in polls.values())
     for key, poll in polls.items():
-        if (survey := _survey(poll)) is None:
+        if same_day[poll.end_date, poll.sample_size] == 1 or (survey := _survey(poll)) is None:
             continue
         if earlier := latest.get(survey):
             same = Counter(poll.figures.values()) & Counter(polls[earlier].figures.values())
