@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.election import Election
@@ -61,8 +62,13 @@ class Poll(Options):
         """The day as it was written."""
         return self.published.date() if isinstance(self.published, datetime.datetime) else self.published
 
-    @property
-    def shares(self) -> dict[str, float]:
+    @cached_property
+    def sort_key(self) -> str:
+        """Oldest first, and equal for copies of one poll."""
+        return f"{self.end_date} {identity(self)}"
+
+    @cached_property
+    def shares(self) -> Mapping[str, float]:
         """Shares of the valid vote, adding up to 1; what the parties leave is under `OTHERS`."""
         valid = self._valid
         shares = {name: figure / valid for name, figure in self.figures.items() if name != OTHERS}
@@ -87,7 +93,7 @@ class Poll(Options):
     def _not_valid(self) -> float:
         return self.blank + self.undecided
 
-    @property
+    @cached_property
     def _valid(self) -> float:
         named = sum(self.figures.values())
         whole = (self.sample_size or 0) if self.counts else 100

@@ -84,7 +84,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
         ended = poll.end_date or poll.start_date or datetime.date.min
         unpublished = poll.published and election.instant(poll.published) > _end_of(election, as_of)
         if not unpublished and ended <= min(day, election.date or day):
-            if kept.setdefault(f"{poll.end_date} {identity(poll)}", poll) is not poll:
+            if kept.setdefault(poll.sort_key, poll) is not poll:
                 repeated.append(poll.label)
         elif embargo_ends(election, [poll]):
             # Warnings can become public, and a poll under embargo must not, even by name or date.

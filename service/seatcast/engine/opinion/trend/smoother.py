@@ -117,6 +117,8 @@ def _leaps_between_polls(fit: Smoothed, leap_sds: float) -> np.ndarray:
     knots = np.unique(walk.knot)
     walked = np.diff(np.append(0, walk.steps.cumsum())[knots])
     surprise = np.diff(fit.levels[knots]) ** 2 / walked
+    if surprise.max(initial=0) <= leap_sds**2:
+        return np.zeros(len(walk.steps))
     short = np.where((walked > np.median(walk.noise)) & (surprise > leap_sds**2), surprise - 1, 0)
     added = np.zeros(len(walk.steps))
     added[knots[0] : knots[-1]] = np.repeat(short, np.diff(knots))
