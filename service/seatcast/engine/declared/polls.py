@@ -68,7 +68,7 @@ class Poll(Options):
         return f"{self.end_date} {identity(self)}"
 
     @cached_property
-    def shares(self) -> Mapping[str, float]:
+    def shares(self) -> dict[str, float]:
         """Shares of the valid vote, adding up to 1; what the parties leave is under `OTHERS`."""
         valid = self._valid
         shares = {name: figure / valid for name, figure in self.figures.items() if name != OTHERS}

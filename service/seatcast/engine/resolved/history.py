@@ -52,4 +52,4 @@ class PastElection:
         """A party's or group's figure, or else the sum of its members'. It is NaN if one is missing."""
         if name in figures:
             return figures[name]
-        return sum(figures.get(member, np.nan) for member in self.election.groups.get(name, (name,)))
+        return sum(figures.get(member, np.nan) for member in self.election.roster.members(name))

@@ -17,9 +17,9 @@ from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.outcomes.scores import Actual, Names
-from seatcast.engine.research.backtest.replay import Replay
+from seatcast.engine.research.backtest.replay import BacktestOptions, Replay
 from seatcast.engine.research.backtest.results import Backtest
-from seatcast.engine.research.backtest.run import BacktestOptions, backtest, fold_labels
+from seatcast.engine.research.backtest.run import backtest, fold_labels
 from seatcast.engine.resolved.evidence import by_the_day
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.features.forecasts.request import GeographyChoice, IdOrElection, ModelChoice, Polls
@@ -118,7 +118,7 @@ def take_snapshot(request: BacktestRequest, look_up: Lookup, fit: Tables | None 
             _check(past := replace(past, tables={**past.tables, **(fit or {})}), request)
         except InvalidInput as error:
             raise error.inside(f"elections[{position}]") from None
-        forecastable = forecastable or bool(request.days_for(past))
+        forecastable = forecastable or bool(past.horizons(request))
         history.append(replace(past, tables={}))
         if (polls := polls + len(past.polls)) > MOST_POLLS:
             raise InvalidInput("elections", f"A backtest takes at most {MOST_POLLS:,} polls. Leave some out.")
@@ -178,6 +178,7 @@ def _resolve(past: PastRequest, look_up: Lookup) -> Replay:
     else:
         election, stored, tables = past.election, (), {}
         label = " ".join(str(part) for part in (election.name or past.country, election.date) if part)
+    election = election.canonical
     if election.date is None:
         raise InvalidInput("election.date", "A backtest counts back from the election's `date`. Give it.")
     polls = []

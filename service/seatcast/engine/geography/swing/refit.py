@@ -13,6 +13,7 @@ from seatcast.engine.geography.swing.terrain import read_terrain
 from seatcast.engine.geography.swing.volatility import Change, measure_change
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Geography, Opinion
 
 # Powers for gains and losses: proportional, halfway, additive, and additive gains with gentler losses.
@@ -65,13 +66,8 @@ def _fit(
 
 def _measure(past: PastElection) -> Change | None:
     """The election is set up as if for the next one, with its previous votes under today's names."""
-    before = read_baseline(past.election)
-    districts = tuple(
-        replace(district, votes=past.votes.get(district.id, {}), earlier_votes=earlier)
-        for district, earlier in zip(
-            past.election.districts, before.tables(before.share, before.contested), strict=True
-        )
-    )
+    pairs = zip(past.election.districts, resolve(past.election).past.votes, strict=True)
+    districts = tuple(replace(one, votes=past.votes.get(one.id, {}), earlier_votes=old) for one, old in pairs)
     parties = tuple(replace(party, previous_parties=()) for party in past.election.parties)
     baseline = read_baseline(after := replace(past.election, districts=districts, parties=parties))
     return measure_change(after, baseline, read_terrain(after, baseline))
@@ -81,9 +77,8 @@ def _brier(past: PastElection, true_vote: Opinion, swing: Geography, error: floa
     """Up to a constant. Logit odds from the expected shares spare compiling a simulation for each form."""
     ballot = swing.fit(past.inputs(0), true_vote).ballot
     table, results = ballot.districts, (past.votes.get(district.id) for district in past.election.districts)
-    winner = np.array([max(votes, key=votes.__getitem__) if votes else "" for votes in results])[
-        table.contest
-    ]
+    winners = np.array([max(votes, key=votes.__getitem__) if votes else "" for votes in results])
+    winner = winners[table.contest]
     roots = np.sqrt(table.votes / np.bincount(table.contest, table.votes)[table.contest])
     odds = np.exp(roots / (LOGIT_SCALE * error)) * ballot.can_win[table.party]
     odds /= np.bincount(table.contest, odds)[table.contest]

@@ -14,7 +14,8 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.trend.areas import PolledAreas, locate, where_standing
+from seatcast.engine.opinion.trend.areas import PolledAreas, locate
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Inputs
 
 WINDOW_DAYS = 1500
@@ -140,7 +141,7 @@ def read_polling(inputs: Inputs) -> Polling:
     if not (shares[:, :-1] > 0).any():
         raise InvalidInput("polls", "No poll gives any party a share. Add one that does.")
     left_out |= dict.fromkeys(table.position[~useful].tolist(), NO_WHOLE_PARTY)
-    polled = {member for name in names for member in (name, *election.groups.get(name, ()))}
+    polled = {member for name in names for member in election.roster.members(name)}
     return Polling(
         names=names,
         unpolled=not polled.issuperset(election.party_ids),
@@ -234,7 +235,7 @@ def _columns(tables: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.
 
 def _fill_absent(election: Election, members: Sequence[str], apart: np.ndarray, areas: np.ndarray) -> None:
     """A poll of Bavaria that gives the CSU has given the whole Union, as the CDU does not stand there."""
-    stands = where_standing(election, members)
+    stands = resolve(election).past.stands(members)
     some = ~np.isnan(apart).all(1)
     for area in set(areas[some]):
         cells = np.ix_(some & (areas == area), ~stands[list(election.districts_in(area))].any(0))

@@ -1,51 +1,22 @@
 """Replay a history with a model and a geography, each election under settings that were fitted without it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import partial
 from itertools import chain
-from operator import itemgetter
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
-from seatcast.engine.declared.options import Limits, Options, Percent, Seed
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import notice
-from seatcast.engine.research.backtest.replay import Replay, score_seats, score_shares
+from seatcast.engine.research.backtest.replay import BacktestOptions, Replay, replay
 from seatcast.engine.research.backtest.results import Backtest, sum_up
 from seatcast.engine.resolved.history import Refit
-from seatcast.engine.resolved.stages import Geography, OpinionModel
-from seatcast.engine.run.simulate import STORED_DRAWS
 
 MOST_FOLDS = 20
 # About three seconds of work. A whole forecast counts as this many of shares alone.
 LEAST_CASES_TO_SHARD, SEATS_COST = 200, 100
-Horizon = Annotated[int, Limits(ge=0, le=1500)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class BacktestOptions(Options):
-    model: OpinionModel
-    geography: Geography
-    true_vote: bool = False
-    """Score the geography alone: each election's true `percent` takes the model's place, at a horizon of 0."""
-    horizons: Annotated[tuple[Horizon, ...], Limits(min_length=1, max_length=20)] = (1, 30, 90)
-    """Days before the election."""
-    refit: bool | Literal["general"] = False
-    """True moves the settings towards this history, for the country's next election. `general` fits them from
-    nothing, for any country. Each election is scored by settings fitted without it or its country."""
-    min_percent: Percent = 2
-    """Only shares above this are scored."""
-    draws: Annotated[int, Limits(ge=100, le=STORED_DRAWS)] = 10_000
-    seed: Seed = 0
-
-    @property
-    def days(self) -> list[int]:
-        return [0] if self.true_vote else sorted(set(self.horizons))
-
-    def days_for(self, past: Replay) -> list[int]:
-        return [days for days in self.days if self.true_vote or past.can_forecast(self.model, days)]
 
 
 def fold_labels(history: Sequence[Replay]) -> list[str]:
@@ -65,39 +36,33 @@ def backtest(
     with one_blas_thread():
         refits = _refits(history, options, part_of(progress, 0, 0.4)) if options.refit else {}
         final = {stage: refit(None) for stage, refit in refits.items()}
-    folds, work = sorted(set(fold_of.values())), sum(SEATS_COST if past.actual else 1 for past in history)
+    folds = sorted(set(fold_of.values()))
+    work = (len(options.days) + len(refits)) * sum(SEATS_COST if past.actual else 1 for past in history)
     # A shard cannot be sent tables.
-    alone = work * (len(options.days) + 7 * bool(refits)) < LEAST_CASES_TO_SHARD or any(
-        past.tables for past in history
-    )
-    shards = 1 if alone else min(crew.size, len(folds))
+    shared = work >= LEAST_CASES_TO_SHARD and not any(past.tables for past in history)
+    shards = min(crew.size, len(folds)) if shared else 1
     parts = [
         partial(score_folds, [past for past in history if past.fold in folds[at::shards]], refits, options)
         for at in range(shards)
     ]
-    by_fold = sorted(chain(*crew.run(parts, part_of(progress, 0.4 * bool(refits), 0.99))), key=itemgetter(0))
-    if not (rows := [row for _, _, found in by_fold for row in found]):
+    by_fold = dict(chain(*crew.run(parts, part_of(progress, 0.4 * bool(refits), 0.99))))
+    if not (rows := [row for fold in folds for row in by_fold[fold][1]]):
         raise InvalidInput(
             "horizons",
             "No party above `min_percent` was polled that long before its election. "
             "Use shorter horizons, or check the polls' dates.",
         )
     done = {(row.election, row.horizon) for row in rows}
-    settings, without = {}, {}
-    for stage in ("model", "geography"):
-        settings[stage] = (
-            final[stage][0] if stage in final else getattr(getattr(options, stage), "settings", None)
-        )
-        without[stage] = {label: by_fold[fold][1][stage] for label, fold in fold_of.items() if stage in final}
+    fitted = _under(options, {stage: settings for stage, (settings, _) in final.items()})
+    without = {stage: {label: by_fold[fold][0][stage] for label, fold in fold_of.items()} for stage in refits}
+    unit = "country" if len({past.country for past in history}) > 1 else "election"
     return sum_up(
         rows,
-        settings=None if options.true_vote else settings["model"],
-        geography_settings=settings["geography"],
-        held_out=("country" if len({past.country for past in history}) > 1 else "election")
-        if refits
-        else None,
-        fitted_without=without["model"],
-        geography_fitted_without=without["geography"],
+        settings=None if options.true_vote else getattr(fitted.model, "settings", None),
+        geography_settings=getattr(fitted.geography, "settings", None),
+        held_out=unit if refits else None,
+        fitted_without=without.get("model", {}),
+        geography_fitted_without=without.get("geography", {}),
         ways=[way for _, ways in final.values() for way in ways],
         warnings=[
             notice("horizon_not_scored", election=past.id, days=days)
@@ -109,14 +74,10 @@ def backtest(
 
 
 def _refits(history: Sequence[Replay], options: BacktestOptions, progress: Progress) -> dict[str, Refit]:
-    general, counted = (
-        options.refit == "general",
-        [(past, past.true_vote()) for past in history if past.votes],
-    )
+    general, first = options.refit == "general", part_of(progress, 0, 0.5)
+    counted = [(past, past.true_vote()) for past in history if past.votes]
     refits = {
-        "model": None
-        if options.true_vote
-        else options.model.refit(history, general, part_of(progress, 0, 0.5)),
+        "model": None if options.true_vote else options.model.refit(history, general, first),
         "geography": options.geography.refit(counted, general, part_of(progress, 0.5, 1)),
     }
     if not any(refits.values()):
@@ -128,40 +89,21 @@ def _refits(history: Sequence[Replay], options: BacktestOptions, progress: Progr
     return {stage: refit for stage, refit in refits.items() if refit}
 
 
+def _under(options: BacktestOptions, settings: dict[str, Any]) -> BacktestOptions:
+    return replace(options, **{at: replace(getattr(options, at), settings=settings[at]) for at in settings})
+
+
 def score_folds(
     history: Sequence[Replay], refits: dict[str, Refit], options: BacktestOptions, progress: Progress
-) -> list[tuple[int, dict[str, Any], list[Any]]]:
-    """Each fold, the settings fitted without it, and its scores under them."""
-    found: dict[int, tuple[int, dict[str, Any], list[Any]]] = {}
+) -> list[tuple[int, tuple[dict[str, Any], list[Any]]]]:
+    """By fold: each stage's settings as fitted without it, and its scores under them."""
+    found: dict[int, tuple[dict[str, Any], list[Any]]] = {}
     with one_blas_thread():
         for done, past in enumerate(history):
             if past.fold not in found:
-                found[past.fold] = (
-                    past.fold,
-                    {stage: refit(past.fold)[0] for stage, refit in refits.items()},
-                    [],
-                )
-            _, settings, rows = found[past.fold]
-            held_out = replace(
-                options,
-                **{stage: replace(getattr(options, stage), settings=one) for stage, one in settings.items()},
-            )
-            for horizon in options.days_for(past):
+                found[past.fold] = {stage: refit(past.fold)[0] for stage, refit in refits.items()}, []
+            settings, rows = found[past.fold]
+            for horizon in past.horizons(options):
                 progress(done / len(history))
-                inputs = replace(past.inputs(horizon), seed=options.seed)
-                opinion = past.true_vote() if options.true_vote else held_out.model.fit(inputs)
-                if not options.true_vote:
-                    rows += score_shares(past, horizon, inputs, opinion, options.draws, options.min_percent)
-                if past.actual:
-                    rows.append(
-                        score_seats(
-                            past,
-                            horizon,
-                            inputs,
-                            opinion,
-                            held_out.geography,
-                            options.draws,
-                            options.min_percent,
-                        )
-                    )
-    return list(found.values())
+                rows += replay(past, horizon, _under(options, settings))
+    return list(found.items())
