@@ -51,7 +51,7 @@ class Contests:
         return jnp.concatenate(parts)[self.order.argsort()]
 
 
-def lay_out_contests(
+def bucket_contests(
     tables: Sequence[Mapping[int, float]], others: int, least_widths: Sequence[int] | None = None
 ) -> Contests:
     """Lay out each contest's votes, given by party row. Within a contest the given order is kept."""

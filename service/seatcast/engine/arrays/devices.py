@@ -1,18 +1,23 @@
-"""The hardware that the kernels run on."""
+"""The hardware that the kernels run on, and spreading work over its cores."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
+from seatcast.engine.arrays.crew import Progress, no_progress
+
 # Values that a GPU works on at once; blocks of the size that suits a CPU would leave it idle.
 ACCELERATOR_VALUES = 2**24
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,24 @@ def find_hardware() -> Hardware:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_threads(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    progress: Progress = no_progress,
+    threads: int | None = None,
+) -> list[Result]:
+    """The results in the tasks' order. If `progress` raises, the tasks not yet begun are dropped."""
+    pool = ThreadPoolExecutor(threads or cores())
+    try:
+        results = []
+        for result in pool.map(work, tasks):
+            results.append(result)
+            progress(len(results) / len(tasks))
+        return results
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def compiler_options(device: Any) -> dict[str, Any]:

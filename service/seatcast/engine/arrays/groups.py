@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.arrays.arithmetic import Arithmetic, Values
-from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Bool, Int
 
@@ -66,7 +66,7 @@ def group_by(group: Int[np.ndarray, "item"], groups: int) -> Groups:
     members: list[dict[int, float]] = [{} for _ in range(groups)]
     for item, number in enumerate(group.tolist()):
         members[number][item] = 0
-    table = lay_out_contests(members, others=0)
+    table = bucket_contests(members, others=0)
     slot = np.zeros(len(group), np.int32)
     slot[table.party[table.real]] = np.flatnonzero(table.real)
     return replace(

@@ -18,7 +18,7 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, no_progress
-from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, Num
 
 Table = TypeVar("Table", np.ndarray, "Array")
 
@@ -53,14 +53,14 @@ class Margin:
     """Given if the targets are shares of an area each rather than of the whole."""
 
     @property
-    def scope(self) -> np.ndarray:
+    def scope(self) -> Int[np.ndarray, "level"]:
         return np.zeros(len(self.target), int) if self.area is None else self.area
 
-    def shares(self, counts: np.ndarray) -> np.ndarray:
+    def shares(self, counts: Num[np.ndarray, "level"]) -> Float[np.ndarray, "level"]:
         """Counts by level as shares of their area, or of the whole."""
         return counts / (np.bincount(self.scope, counts) + TINY)[self.scope]
 
-    def count(self, weights: np.ndarray | None = None) -> np.ndarray:
+    def count(self, weights: Num[np.ndarray, "row"] | None = None) -> Num[np.ndarray, "level"]:
         return np.bincount(self.level + 1, weights, len(self.target) + 1)[1:]
 
     def has_target(self) -> Bool[np.ndarray, "row"]:

@@ -3,20 +3,16 @@
 A polled party is a bloc by itself, a group is a bloc of its members, and everyone else shares the remainder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.declared.election import Election
 from seatcast.engine.notices import Notice, notice
-
-if TYPE_CHECKING:
-    from seatcast.engine.declared.election import Election
-    from seatcast.engine.resolved.baseline import Baseline
-    from seatcast.engine.resolved.stages import Opinion
+from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.stages import Opinion
 
 # A name is regional if the districts that it contests hold less of the vote than this.
 REGIONAL_COVERAGE = 0.5
@@ -27,10 +23,10 @@ NOTABLE_SQUEEZE = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Blocs:
-    source: np.ndarray
-    """By name in the baseline: the row in `Opinion.names` whose share it takes a part of."""
-    held: np.ndarray
-    """By candidacy: whether it is unpolled and keeps its previous support, as far as the remainder allows."""
+    source: Int[np.ndarray, "name"]
+    """The row in `Opinion.names` whose share it takes a part of."""
+    held: Bool[np.ndarray, "candidacy"]
+    """Whether it is unpolled and keeps its previous support, as far as the remainder allows."""
     warnings: tuple[Notice, ...]
 
 
@@ -83,6 +79,8 @@ def _blind_splits(election: Election, baseline: Baseline, opinion: Opinion) -> I
             yield notice("group_split_guessed", parties=blind, group=group)
 
 
-def most_held(held: np.ndarray, absorbing: np.ndarray) -> np.ndarray:
+def most_held(
+    held: Float[np.ndarray, "*zone"], absorbing: Float[np.ndarray, "*zone"]
+) -> Float[np.ndarray, "*zone"]:
     """The largest part of the remainder that those who hold their support may take, from previous votes."""
     return 1 - LEAST_ABSORBED * absorbing / np.maximum(held + absorbing, 1e-30)

@@ -1,9 +1,5 @@
 """The votes below the lists: first votes in constituencies, and candidates' personal votes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,13 +9,11 @@ from seatcast.engine.arrays.arithmetic import FloatArithmetic
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.groups import Groups, group_by, groups_of
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Votes
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
 
 # Candidates hold most of their lists' votes. Figures far below that are a poll's, on a scale of their own.
 LEAST_PERSONAL_SHARE = 0.5
@@ -38,17 +32,18 @@ class FirstVoteSampler:
 
     districts: Groups
     constituencies: Groups
-    candidacy: np.ndarray
-    """By first-vote candidacy, as are the rest."""
-    per_list_share: np.ndarray
-    steady: np.ndarray
+    candidacy: Int[np.ndarray, "first_vote"]
+    per_list_share: Float[np.ndarray, "first_vote 1"]
+    steady: Float[np.ndarray, "first_vote 1"]
     """The share of a name that follows no list."""
-    scatter: np.ndarray
-    counted: np.ndarray
+    scatter: Float[np.ndarray, ""]
+    counted: Float[np.ndarray, "first_vote 1"]
     """The votes that are in already, as a share of all that the constituency will have."""
-    uncounted: np.ndarray
+    uncounted: Float[np.ndarray, "first_vote 1"]
 
-    def draw(self, key: PRNGKeyArray, lists: Float[Array, "candidacy draw"]) -> Float[Array, "first draw"]:
+    def draw(
+        self, key: PRNGKeyArray, lists: Float[Array, "candidacy draw"]
+    ) -> Float[Array, "first_vote draw"]:
         arith = FloatArithmetic(key, (), False)
         shares = arith.divide(lists, self.districts.spread(self.districts.total(arith, lists)))
         expected = shares[self.candidacy] * self.per_list_share + self.steady
@@ -62,11 +57,11 @@ class CandidateSampler:
     """Candidates share out the part of their list's vote that is personal."""
 
     lists: Groups
-    candidacy: np.ndarray
-    weight: np.ndarray
-    personal: np.ndarray
-    """By candidate: the share of its list's vote that goes to candidates at all."""
-    scatter: np.ndarray
+    candidacy: Int[np.ndarray, "candidate"]
+    weight: Float[np.ndarray, "candidate 1"]
+    personal: Float[np.ndarray, "candidate 1"]
+    """The share of its list's vote that goes to candidates at all."""
+    scatter: Float[np.ndarray, ""]
 
     def draw(
         self, key: PRNGKeyArray, lists: Float[Array, "candidacy draw"]

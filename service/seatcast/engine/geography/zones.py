@@ -4,26 +4,20 @@ A district belongs to the smallest of the opinion's areas that holds it. An area
 is left with a zone of the rest, whose shares are what those areas leave of its own.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
+from seatcast.engine.declared.election import Election
+from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.notices import Notice, notice
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float
-
-    from seatcast.engine.declared.election import Election
-    from seatcast.engine.geography.blocs import Blocs
-    from seatcast.engine.resolved.baseline import Baseline
-    from seatcast.engine.resolved.stages import Opinion
+from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.stages import Opinion
 
 TINY = 1e-12
 RAKING_ROUNDS = 4
@@ -33,20 +27,19 @@ FULL_PULL_SHARE = 0.3
 
 @pytree
 class ZoneShares:
-    area: np.ndarray
-    """By zone: its area in the opinion."""
-    parent: np.ndarray
-    """By area: the zone that is left of the area around it; one past the last if there is none."""
-    pull: np.ndarray
-    """By area: how far that zone moves the other way when the area differs from the one around it."""
-    offset: np.ndarray
-    """By zone and name."""
-    floor: np.ndarray
-    stands: np.ndarray
-    weight: np.ndarray
-    """By zone: its share of the votes of the whole area."""
-    pinned: np.ndarray
-    """By zone and name: whether it is scaled, so that the zones add up to the whole area."""
+    area: Int[np.ndarray, "zone"]
+    """Each zone's area in the opinion."""
+    parent: Int[np.ndarray, "area"]
+    """The zone that is left of the area around it; one past the last if there is none."""
+    pull: Float[np.ndarray, "area"]
+    """How far that zone moves the other way when the area differs from the one around it."""
+    offset: Float[np.ndarray, "zone name"]
+    floor: Float[np.ndarray, "zone name"]
+    stands: Float[np.ndarray, "zone name"]
+    weight: Float[np.ndarray, "zone"]
+    """Its share of the votes of the whole area."""
+    pinned: Bool[np.ndarray, "zone name"]
+    """Whether it is scaled, so that the zones add up to the whole area."""
     nested: bool = static()
     raked: bool = static()
     whole: bool = static()
@@ -72,12 +65,12 @@ class ZoneShares:
 
 @dataclass(frozen=True, eq=False)
 class Zones:
-    of_district: np.ndarray
+    of_district: Int[np.ndarray, "district"]
     """Districts outside all the opinion's areas have the number after the last zone."""
-    size: np.ndarray
-    """By zone: valid votes."""
-    mean: np.ndarray
-    """By zone and name: the expected shares."""
+    size: Float[np.ndarray, "zone"]
+    """Valid votes."""
+    mean: Float[np.ndarray, "zone name"]
+    """The expected shares."""
     national: bool
     """Whether the one zone is the nation, with the very shares that were drawn."""
     sampler: ZoneShares

@@ -1,10 +1,8 @@
 """The `dirichlet` model of Brunello and Nakano (2015): sampling error, and nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +12,7 @@ from jax import lax
 from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name
@@ -22,9 +21,6 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
 
 PriorCount = Annotated[float, Limits(ge=0.001, le=1e9)]
 

@@ -1,23 +1,19 @@
 """The `fixed` model: the national vote is given."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Name, Percent
 from seatcast.engine.declared.polls import by_party
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import N_
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
 
 MOST_ROUNDING = 1
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Candidate, Constituency, District, Election
 from seatcast.engine.declared.names import OTHERS
@@ -87,7 +87,7 @@ def lay_out(
 
     def by_row(tables: Sequence[Mapping[str, float]], widths: Sequence[int] | None) -> Contests:
         rows = [{row[name]: count for name, count in table.items()} for table in tables]
-        return lay_out_contests(rows, len(names) - 1, widths)
+        return bucket_contests(rows, len(names) - 1, widths)
 
     return Ballot(
         names=names,

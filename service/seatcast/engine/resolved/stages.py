@@ -14,14 +14,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
+
 from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, Num, PRNGKeyArray, Shaped
 from seatcast.engine.declared.options import Options
 from seatcast.engine.notices import Notice
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
-    from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Shaped
 
     from seatcast.engine.declared.election import Election
     from seatcast.engine.declared.polls import Poll
@@ -61,10 +62,10 @@ class Opinion:
     areas: tuple[str | None, ...]
     """The whole area covered (None is the nation), then any areas inside it with shares of their own."""
     sampler: ShareSampler
-    mean: np.ndarray
-    """The expected shares, by area and name."""
-    weights: np.ndarray | None = None
-    """By area: the expected valid votes, where the model knows them, as a survey frame does."""
+    mean: Float[np.ndarray, "area name"]
+    """The expected shares."""
+    weights: Num[np.ndarray, "area"] | None = None
+    """The expected valid votes, where the model knows them, as a survey frame does."""
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""
@@ -133,8 +134,8 @@ class Spread:
     """As `Opinion.bank`."""
     cost: int = 1
     """How many times more work a candidacy's draw is than under swing."""
-    describe: Callable[[np.ndarray], Mapping[str, Any]] | None = None
-    """Gives further fields for the document, from the simulated votes by candidacy and draw."""
+    describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None = None
+    """Gives further fields for the document, from the simulated votes."""
     warnings: tuple[Notice, ...] = ()
     report: Mapping[str, Any] = field(default_factory=dict)
 

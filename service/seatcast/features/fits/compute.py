@@ -12,7 +12,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Shorthand
 from seatcast.engine.geography.spatial.models import Concentration
 from seatcast.engine.research import sweep
-from seatcast.engine.research.fits.fit import Comparison, Fit, compare_models, fit_model
+from seatcast.engine.research.fits.fit import Fit, ModelComparison, compare_models, fit_model
 from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting
 from seatcast.engine.resolved.stages import Inputs
@@ -50,7 +50,7 @@ class StoredFit(Fit, Stored):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredComparison(Comparison, Stored):
+class StoredComparison(ModelComparison, Stored):
     pass
 
 

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.contests import Contests, lay_out_contests
+from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.spatial.community import fill_by_community
@@ -87,4 +87,4 @@ def prepare_process(
     members = [dict.fromkeys(np.flatnonzero(stratum == at).tolist(), 0) for at in range(stratum.max() + 1)]
     # An even number, so that elections of like size share a compiled kernel.
     doublings = 0 if kind == "community" else (int(sizes.max()).bit_length() + 1) // 2 * 2
-    return UrnProcess(lay_out_contests(members, others=len(sizes)), kind, batch, doublings)
+    return UrnProcess(bucket_contests(members, others=len(sizes)), kind, batch, doublings)

@@ -80,7 +80,7 @@ class Contender:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class ModelComparison:
     best: SpatialType
     """The model whose fitted simulations come nearest."""
     observed: Statistics
@@ -170,7 +170,7 @@ def each_model(options: Fitting) -> list[FitOptions]:
 
 def compare_models(
     observed: Observed, options: Fitting, progress: Progress = no_progress, crew: Crew = ALONE
-) -> Comparison:
+) -> ModelComparison:
     models = each_model(options)
     fits = [
         fit_model(observed, model, part_of(progress, at / len(models), (at + 1) / len(models)), crew)
@@ -183,7 +183,7 @@ def compare_models(
         for fit, rate in zip(fits, rates / rates.sum(), strict=True)
     ]
     contenders.sort(key=lambda contender: contender.distance)
-    return Comparison(best=contenders[0].geography, observed=fits[0].report.observed, models=contenders)
+    return ModelComparison(best=contenders[0].geography, observed=fits[0].report.observed, models=contenders)
 
 
 def _parameters(

@@ -10,9 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
-from seatcast.engine.arrays.devices import compiled, find_hardware
+from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
 from seatcast.engine.arrays.shapes import Float, Int
-from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.geography.spatial.process import BLOCK, UrnProcess
 from seatcast.engine.geography.spatial.statistics import summarise
 

@@ -9,10 +9,9 @@ from itertools import islice
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.arrays.devices import cores
+from seatcast.engine.arrays.devices import cores, map_in_threads
 from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
-from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.forest.options import Hyperparameters, PeriodShares, ProjectedShares
 from seatcast.engine.opinion.survey.forest.prediction import (

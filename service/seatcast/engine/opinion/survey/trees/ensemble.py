@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, no_progress
+from seatcast.engine.arrays.devices import map_in_threads
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
-from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.trees import growth
 from seatcast.engine.opinion.survey.trees.growth import Splits
 from seatcast.engine.opinion.survey.trees.leaf_index import LeafIndex, index_leaves

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from seatcast.engine.arrays.devices import map_in_threads
 from seatcast.engine.arrays.shapes import Float, Int
-from seatcast.engine.arrays.threads import map_in_threads
 from seatcast.engine.opinion.survey.trees.growth import Layer, Splits
 
 # A tile of trees and a block of rows are sized for the processor's cache.
