@@ -44,6 +44,8 @@ class Party(Options):
     """Names in the districts' `votes` whose votes the party inherits."""
     like: Name | None = None
     """The party whose map a new party copies."""
+    bloc: Name | None = None
+    """Any label. Parties of one bloc trade votes mostly with each other."""
     can_win: bool | None = None
     """By default true, unless the id is a word for many lists, such as "Others"."""
     takes_seats: bool = True

@@ -48,6 +48,12 @@ class Roster:
         of_groups = {member: at for at, name in enumerate(names) for member in self.members(name)}
         return of_groups | {name: at for at, name in enumerate(names)}
 
+    def bloc(self, name: str) -> str | None:
+        """The declared bloc, whatever its case and spacing. A group has one if its members agree."""
+        labels = (party and party.bloc for party in map(self.parties.get, self.members(name)))
+        blocs = {fold(label) for label in labels if label}
+        return blocs.pop() if len(blocs) == 1 else None
+
     def is_sum(self, name: str) -> bool:
         """Whether it stands for many lists at once, as "Others" does."""
         return is_remainder(name) and not self.can_win(name)
