@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from seatcast.engine.geography.swing.errors import LEAST_ROOT
 from seatcast.engine.geography.swing.matched import ROUNDS
-from seatcast.engine.geography.swing.noise import LEAST_ROOT
 
 PLURALITY, SPAIN, SWEDEN, GERMANY = range(4)
 compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")
@@ -251,7 +251,8 @@ def mean_seats(model: Model, rule: int, draws: int) -> np.ndarray:
 def unpack(election, opinion, spread, respondents: float) -> Model:
     """The arrays of a fitted swing whose polls are all national."""
     ballot, swing = spread.ballot, spread.sampler
-    districts, noise, first = ballot.districts, swing.noise, swing.totals.tiers.first_votes
+    districts, errors, first = ballot.districts, swing.errors, swing.totals.tiers.first_votes
+    unpolled, region, holder, tilt = errors.families
     order = np.flatnonzero(districts.real)
     order = order[np.argsort(districts.contest[order], kind="stable")]
     entries, first_starts, first_list, ratio = (
@@ -274,7 +275,7 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         mean=swing.mean[0],
         gain=swing.gain[0],
         most_held=float(swing.most_held[0]),
-        doubt=float(noise.doubt),
+        doubt=float(errors.size_sd),
         starts=np.searchsorted(districts.contest[order], np.arange(len(election.districts) + 1)),
         size=swing.totals.size,
         seats=np.array([district.seats for district in election.districts]),
@@ -283,11 +284,15 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         can_win=ballot.can_win[districts.party[order]],
         exempt=np.array([name in exempt for name in ballot.names]),
         root=swing.root[order],
-        **{name: getattr(noise, name)[order] for name in ("reach", "lean", "own", "cell")},
-        **{
-            name: getattr(noise, name)
-            for name in ("cell_party", "cell_place", "regional", "holder", "unpolled")
-        },
+        reach=errors.covariates["level"][order],
+        lean=(errors.covariates["tilt"] * tilt.sd[0])[order],
+        own=errors.own[order],
+        cell=errors.cell[order],
+        cell_party=swing.cell_party,
+        cell_place=region.factor,
+        regional=region.sd,
+        holder=holder.sd,
+        unpolled=unpolled.sd,
         cell_bloc=swing.cell_bloc,
         cell_part=swing.cell_part,
         first_starts=first_starts,

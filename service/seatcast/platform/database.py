@@ -179,7 +179,11 @@ def alembic_config(connection: sa.Connection) -> Any:
     config = Config(attributes={"connection": connection})
     # A wheel has the checkout's `alembic` folder inside the package.
     package = Path(__file__).parents[1]
-    folder = packaged if (packaged := package / "migrations").exists() else package.parents[1] / "alembic"
+    folder = (
+        packaged
+        if ((packaged := package / "migrations") / "env.py").exists()
+        else package.parents[1] / "alembic"
+    )
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
     return config
 

@@ -10,8 +10,10 @@ from functools import cache
 
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total
 from seatcast.engine.arrays.shapes import Array, Bool, Int, Shaped
 
 MOST_BUCKETS = 4
@@ -45,6 +47,11 @@ class Contests:
 
     def join(self, slabs: Sequence[Shaped[Array, "width contest ..."]]) -> Shaped[Array, "candidacy ..."]:
         return jnp.concatenate([slab.reshape(-1, *slab.shape[2:]) for slab in slabs])
+
+    def totals(self, values: Shaped[Array, "candidacy ..."]) -> Shaped[Array, "candidacy ..."]:
+        """For each candidacy, the sum over its contest."""
+        sums = jnp.concatenate([total(slab) for slab in self.split(values)])
+        return lax.optimization_barrier(sums)[self.order.argsort()[self.contest]]
 
     def join_contests(self, parts: Sequence[Shaped[Array, "contest ..."]]) -> Shaped[Array, "contest ..."]:
         """One array for each bucket, as values in the election's order."""

@@ -10,7 +10,8 @@ so that families are added up once a cell. The size s is log-normal with mean 1,
 from __future__ import annotations
 
 import zlib
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -18,11 +19,15 @@ import numpy as np
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree, static
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 
 LEVEL = "level"
+SMALL_SHARE = 0.04
+
+
+def small_share_scale(share: Float[np.ndarray, "*unit"]) -> Float[np.ndarray, "*unit"]:
+    """Errors in the root of a share are about as large for any party that can win, but shrink for a small one."""
+    return np.sqrt(share / (share + SMALL_SHARE))
 
 
 @pytree
@@ -45,6 +50,11 @@ class Family:
     def effect(self, factors: Float[Array, "factor draw"]) -> Float[Array, "cell draw"]:
         rows = factors if self.mix is None else jnp.matmul(self.mix, factors, precision="highest")
         return self.sd[:, None] * rows[self.factor]
+
+    def leading(self, count: int) -> Family:
+        """Without the factors from `count` on."""
+        kept = self.factor < count
+        return replace(self, factor=self.factor * kept, sd=self.sd * kept, count=min(self.count, count))
 
 
 class Effects(NamedTuple):
@@ -85,7 +95,9 @@ class Factors:
         return sums
 
     def shared(self, effects: dict[str, Float[Array, "cell draw"]]) -> Float[Array, "unit draw"]:
-        first, *rest = (x[:, None] * effects[name][self.cell] for name, x in self.covariates.items())
+        first, *rest = (
+            x[:, None] * effects[name][self.cell] for name, x in self.covariates.items() if name in effects
+        )
         return sum(rest, first)
 
     def variance(self) -> Float[np.ndarray, "unit"]:

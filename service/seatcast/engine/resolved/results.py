@@ -38,6 +38,11 @@ class Report:
         level = [name for name, votes in self.votes.items() if votes == max(self.votes.values())]
         return self.counted < 1 or (len(level) > 1 and self.called in level)
 
+    @property
+    def unopposed(self) -> bool:
+        """Such a result says nothing of opinion, nor of who stands elsewhere."""
+        return self.counted == 1 and len(self.votes.keys() - {OTHERS}) == 1
+
 
 @dataclass(frozen=True)
 class Results:

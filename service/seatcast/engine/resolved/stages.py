@@ -130,8 +130,6 @@ class Spread:
     """The default number of draws, for a geography that is too slow for the usual one."""
     block: int | None = None
     """Draws in a block, where the ballot's size is no guide to a draw's cost."""
-    bank: int | None = None
-    """As `Opinion.bank`."""
     cost: int = 1
     """How many times more work a candidacy's draw is than under swing."""
     describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None = None

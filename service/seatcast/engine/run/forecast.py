@@ -45,7 +45,7 @@ class Fitted:
     seed: int
     draws: int
     work: int
-    banks: tuple[int, ...]
+    bank: int | None
     warnings: tuple[Notice, ...]
     report: Mapping[str, Any]
     describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None
@@ -100,7 +100,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         seed=inputs.seed,
         draws=draws,
         work=draws * draw_work,
-        banks=tuple(filter(None, (opinion.bank, spread.bank))),
+        bank=opinion.bank,
         warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
         report={**opinion.report, **spread.report},
         describe=spread.describe,
@@ -110,7 +110,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
 def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     stored = min(fitted.draws, STORED_DRAWS)
     odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
-    effective = round(1 / sum(1 / size for size in (fitted.draws, *fitted.banks)))
+    effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
     report = dict(fitted.report)
     if fitted.describe:
         report |= fitted.describe(kept_votes(simulated.records)[:, :stored])

@@ -99,5 +99,7 @@ def draw(election, opinion, shares=None, draws=400, tables=None, as_of=TODAY, **
     """`shares`, by area and name, are drawn in place of the opinion's."""
     spread = Swing(**options).fit(Inputs(election=election, as_of=as_of, tables=tables or {}), opinion)
     shares = np.repeat(np.float32(opinion.mean if shares is None else shares)[..., None], draws, axis=-1)
+    # Results move each draw by what it got wrong, so on the night the draws must be the opinion's own.
+    shares = opinion.sampler.draw(jax.random.key(1), draws) if tables else shares
     votes = _draw(spread.sampler, shares)
     return Drawn(election, spread, np.asarray(votes.shares), np.asarray(votes.lists))

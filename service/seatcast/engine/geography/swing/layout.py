@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.swing.centre import group_numbers, in_proportion
-from seatcast.engine.geography.swing.terrain import leads, reach
+from seatcast.engine.geography.swing.terrain import leads
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline, region_numbers
@@ -140,7 +141,9 @@ def hopeful(
     lead = np.zeros(len(seats))
     np.maximum.at(lead, baseline.district, baseline.share)
     bar = WINNING_PART * lead / (2 * seats - 1).clip(1)
-    best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[baseline.district] * reach(share)
+    best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[
+        baseline.district
+    ] * small_share_scale(share)
     kept = best**2 >= bar[baseline.district]
     national = baseline.totals(share * baseline.weight) / baseline.size.sum()
     needs = needs_of(election)

@@ -15,15 +15,15 @@ import numpy as np
 from jax.ops import segment_sum
 
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.factors.model import LEVEL, Factors
 from seatcast.engine.geography.blocs import most_held
-from seatcast.engine.geography.swing.noise import Noise, quiet_root
+from seatcast.engine.geography.swing.errors import quiet_root, squared
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
-
     from seatcast.engine.geography.swing.layout import Layout
     from seatcast.engine.resolved.stages import Opinion
 
@@ -35,10 +35,11 @@ MOST_CROWDING = 0.6
 @pytree
 class Matched:
     zones: ZoneShares
-    noise: Noise
+    errors: Factors
     totals: Totals
     root: Float[np.ndarray, "candidacy"]
-    cell_bloc: np.ndarray
+    cell_party: Int[np.ndarray, "cell"]
+    cell_bloc: Int[np.ndarray, "cell"]
     cell_part: Float[np.ndarray, "cell"]
     """How much of its bloc's votes move with the cell; zero where the bloc has no total to meet."""
     zone_size: Float[np.ndarray, "zone"]
@@ -49,18 +50,20 @@ class Matched:
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         factor_key, own_key, tier_key = jax.random.split(key, 3)
-        draws, cell = shares.shape[-1], self.noise.cell
+        draws, cell = shares.shape[-1], self.errors.cell
         wanted = self.zones.draw(shares)
         shift = self.shifts(wanted, shares)
-        level, tilt, size = self.noise.draw_factors(factor_key, len(self.totals.source), draws)
+        effects = self.errors.draw_effects(factor_key, draws)
+        level = effects.by_covariate[LEVEL]
         shift -= segment_sum(self.cell_part[:, None] * level, self.cell_bloc, len(shift))
-        votes = self.noise.disturb(own_key, self.root[:, None], level + shift[self.cell_bloc], tilt, size)
+        effects.by_covariate[LEVEL] = level + shift[self.cell_bloc]
+        votes = squared(self.root[:, None] + self.errors.errors(own_key, effects), self.errors)
         for _ in range(ROUNDS):
             votes = self.totals.fill_districts(votes)
             cells = segment_sum(votes, cell, len(self.cell_bloc))
             factor = self._factors(wanted, segment_sum(cells, self.cell_bloc, len(shift)))[self.cell_bloc]
             votes *= jax.lax.optimization_barrier(factor)[cell]
-        parties = segment_sum(cells * factor, self.noise.cell_party, len(self.totals.source))
+        parties = segment_sum(cells * factor, self.cell_party, len(self.totals.source))
         return self.totals.publish(tier_key, shares, parties, votes)
 
     def shifts(
@@ -82,34 +85,35 @@ class Matched:
         return jnp.pad(aim / (got + TINY**2), ((0, 1), (0, 0), (0, 0)), constant_values=1).reshape(-1, draws)
 
 
-def level_gains(layout: Layout, noise: Noise) -> np.ndarray:
+def level_gains(layout: Layout, errors: Factors) -> np.ndarray:
     """`Matched.gain`. A party whose votes lie in few districts must push harder, as it crowds out itself."""
     votes = layout.by_bloc(layout.share) + TINY**2
-    slope = layout.by_bloc(np.sqrt(layout.share) * noise.reach) + TINY**2
+    slope = layout.by_bloc(np.sqrt(layout.share) * errors.covariates[LEVEL]) + TINY**2
     crowding = layout.by_bloc(layout.share**2) / votes - votes / votes.sum(1, keepdims=True)
     gain = votes / slope / (1 - crowding.clip(0, MOST_CROWDING))
     gain[-1, -2] = 0
     return gain[:, :-1].astype(np.float32)
 
 
-def lay_matched(layout: Layout, opinion: Opinion, noise: Noise, totals: Totals) -> Matched:
+def lay_matched(layout: Layout, opinion: Opinion, errors: Factors, totals: Totals) -> Matched:
     zones = layout.zones
     bound = (layout.zone < len(zones.size)) & ~layout.held
     # The only candidacy of a bloc has no room to stray, and noise would only upset its district's size.
     alone = bound & (np.bincount(layout.bloc, layout.weight > 0)[layout.bloc] == 1)
-    noise = replace(noise, own=noise.own * ~alone)
-    moved = np.sqrt(layout.share) * noise.reach
+    errors = replace(errors, own=errors.own * ~alone)
+    moved = np.sqrt(layout.share) * errors.covariates[LEVEL]
     part = bound * moved * layout.weight / (layout.by_bloc(moved).ravel()[layout.bloc] + TINY**2)
     votes = layout.by_bloc(layout.share)[:-1]
     return Matched(
         zones=zones.sampler,
-        noise=noise,
+        errors=errors,
         totals=totals,
-        root=quiet_root(layout, noise),
+        root=quiet_root(layout, errors),
+        cell_party=layout.by_cell(layout.party),
         cell_bloc=layout.by_cell(layout.bloc).astype(np.int32),
         cell_part=np.bincount(layout.cell, part).astype(np.float32),
         zone_size=zones.size.astype(np.float32),
         most_held=most_held(votes[:, -1], votes[:, -2]).astype(np.float32),
         mean=(np.concatenate([zones.mean, opinion.mean[:1]]) + TINY).astype(np.float32),
-        gain=level_gains(layout, noise),
+        gain=level_gains(layout, errors),
     )

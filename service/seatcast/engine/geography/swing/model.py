@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.declared.options import Limits
+from seatcast.engine.factors.model import Factors
 from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
+from seatcast.engine.geography.swing.errors import scaled, swing_errors
 from seatcast.engine.geography.swing.layout import arrange, hopeful
 from seatcast.engine.geography.swing.matched import lay_matched
-from seatcast.engine.geography.swing.night.progress import CountSoFar
-from seatcast.engine.geography.swing.noise import lay_noise
+from seatcast.engine.geography.swing.night.count import lay_count
+from seatcast.engine.geography.swing.night.field import read_field
+from seatcast.engine.geography.swing.night.progress import CountSoFar, count_so_far, overturned_calls
+from seatcast.engine.geography.swing.night.sampler import night_sampler
 from seatcast.engine.geography.swing.refit import refit_swing
 from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
 from seatcast.engine.geography.swing.single import spread_one
@@ -26,7 +30,7 @@ from seatcast.engine.notices import N_
 from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.results import Results, read_results
-from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
+from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread, VoteSampler
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +46,9 @@ class Swing(Geography):
     type: Literal["swing"] = "swing"
     form: Literal["matched", "uniform"] = "matched"
     """`matched` makes district votes add up to the drawn totals. `uniform` adds each party's change in points
-    in every district where it stands; it serves only until results come in."""
+    in every district where it stands."""
     noise: Annotated[float, Limits(ge=0, le=3)] = 1
-    """Multiplies the errors of regions and districts, until results come in. With 0, only the shares vary."""
+    """Multiplies the errors of regions and districts. With 0, only the shares vary."""
     settings: Settings = DEFAULTS
 
     tables: ClassVar[tuple[str, ...]] = ("results",)
@@ -76,7 +80,7 @@ class Swing(Geography):
         self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs
     ) -> Spread:
         election, settings = inputs.election, self.settings
-        scale, uniform = (1, False) if results else (self.noise, self.form == "uniform")
+        scale, uniform = self.noise, self.form == "uniform"
         zones = cut_zones(election, opinion, baseline, blocs)
         volatility = size_errors(election, baseline, settings)
         # Districts go back towards their region only as far as fresh errors set them apart again.
@@ -85,19 +89,35 @@ class Swing(Geography):
         error = scale * np.hypot(volatility.own, volatility.shared)
         kept = uniform | hopeful(election, baseline, blocs, zones, error)
         layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
-        noise = lay_noise(layout, volatility, scale)
+        errors = swing_errors(layout, volatility, settings)
         totals = lay_totals(election, layout.ballot, layout.size, layout, zones.national)
-        if results:
-            # SciPy's sparse matrices take a while to load, and only election night needs them.
-            from seatcast.engine.geography.swing.night.spread import spread_night
 
-            prior = lay_matched(layout, opinion, noise, totals)
-            return spread_night(inputs, opinion, results, layout, prior, volatility)
+        def sampler(errors: Factors) -> VoteSampler:
+            if uniform:
+                return lay_uniform(
+                    election, layout, opinion, scaled(errors, scale) if scale else None, totals
+                )
+            return lay_matched(layout, opinion, scaled(errors, scale), totals)
+
+        report: dict[str, Any] = {"swing": describe_errors(volatility, scale)}
+        if not results:
+            return Spread(
+                ballot=layout.ballot, sampler=sampler(errors), warnings=zones.warnings, report=report
+            )
+        # SciPy's sparse matrices take a while to load, and only election night needs them.
+        from seatcast.engine.geography.swing.night.learning import learn
+
+        count = lay_count(
+            election, layout, results, read_field(election, layout, results), opinion.blank_ratio
+        )
+        # Real results stray from the swing, however little noise the draws are given.
+        believed = lay_matched(layout, opinion, scaled(errors, max(scale, 1)), totals)
+        learned = learn(layout, count, opinion, believed, volatility.magnitude, settings.night, min(scale, 1))
         return Spread(
-            ballot=layout.ballot,
-            sampler=lay_uniform(election, layout, opinion, noise if scale else None, totals)
-            if uniform
-            else lay_matched(layout, opinion, noise, totals),
-            warnings=zones.warnings,
-            report={"swing": describe_errors(volatility, scale)},
+            ballot=count.ballot,
+            sampler=night_sampler(
+                layout, count, opinion, sampler(learned.first_draw(errors)), learned, settings.night, scale
+            ),
+            warnings=overturned_calls(election, results),
+            report=report | {"count": count_so_far(election, results, count)},
         )

@@ -3,10 +3,32 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from seatcast.engine.declared.options import Limits, Options
+from seatcast.engine.declared.options import Limits, Options, Proportion
 
 Power = Annotated[float, Limits(ge=0.05, le=1)]
 Size = Annotated[float, Limits(ge=0, le=0.5)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NightSettings(Options):
+    """What only a count can show."""
+
+    national: Size = 0.01
+    """What the opinion model may have missed of a party's national vote."""
+    slope: Size = 0.12
+    """The SD of the slope of a party's swing on a large party's previous share."""
+    late: Size = 0.016
+    """How the districts still to declare may differ from those that have, in ways that no result can show."""
+    late_regions: Proportion = 0.35
+    """Early regions may have much in common, so this part of a regional error is shared by the rest."""
+    order: Size = 0.05
+    """How the votes counted first differ from the rest, for a party everywhere, as postal votes do."""
+    own_order: Size = 0.05
+    """The same in one district."""
+    entrant: Size = 0.1
+    """The error of a party that is expected to stand anew in a district, as it has in others."""
+    turnout: Size = 0.06
+    """The SD of the log of a district's uncounted votes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +47,19 @@ class Settings(Options):
     """The SD of the slope of a party's new map on its old one."""
     holder: Size = 0.035
     """The error that a party shares in the districts where it came first."""
+    unpolled: Size = 0.11
+    """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
+    apart: Size = 0.06
+    """The same for a regional party beyond the polled area, which has a party system of its own."""
+    unknown_district: Size = 0.12
+    """The further error of a map that nobody has seen, between single seats."""
+    unknown_region: Size = 0.06
+    """The same between regions."""
+    magnitude_power: Annotated[float, Limits(ge=-1, le=0)] = -0.45
+    """A district's errors go with this power of its seats, as it averages over more places."""
+    size_sd: Annotated[float, Limits(ge=0, le=1)] = 0.3
+    """The SD of the log of the errors' true size around the one assumed, with nothing measured."""
+    night: NightSettings = NightSettings()
 
 
 DEFAULTS = Settings()

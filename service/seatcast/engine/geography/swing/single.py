@@ -8,14 +8,13 @@ import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import total
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Spread, Votes
 
 if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
-
     from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.blocs import Blocs
     from seatcast.engine.resolved.baseline import Baseline

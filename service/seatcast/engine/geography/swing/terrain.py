@@ -6,12 +6,9 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
+from seatcast.engine.geography.swing.settings import DEFAULTS
 from seatcast.engine.resolved.baseline import Baseline, region_numbers
 
-# Below about this share, errors shrink in proportion to the root of the share.
-KNEE = 0.04
-# A district of many seats averages over many places, and its voters choose a list more than a person.
-MAGNITUDE_POWER = -0.45
 LEAST_MAGNITUDE = 0.35
 # A region's distance from the nation is 0 if they voted alike, and 1 if for wholly different names.
 DISTANCE_RANGE = (0.06, 0.7)
@@ -33,15 +30,12 @@ class Terrain:
     shared: np.ndarray
 
 
-def reach(share: np.ndarray) -> np.ndarray:
-    """How much of an error a candidacy of this share takes."""
-    return np.sqrt(share / (share + KNEE))
-
-
-def read_terrain(election: Election, baseline: Baseline) -> Terrain:
+def read_terrain(
+    election: Election, baseline: Baseline, magnitude_power: float = DEFAULTS.magnitude_power
+) -> Terrain:
     region = region_numbers(election)
     seats = np.array([d.seats + len(d.constituencies) or np.inf for d in election.districts], float)
-    magnitude = np.maximum(seats**MAGNITUDE_POWER, LEAST_MAGNITUDE)
+    magnitude = np.maximum(seats**magnitude_power, LEAST_MAGNITUDE)
     if region.any():
         distance = _distances(election, baseline, region)
         own = magnitude * np.clip((distance / USUAL_DISTANCE) ** 0.25, 0.85, None)

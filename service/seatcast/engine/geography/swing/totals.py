@@ -11,12 +11,11 @@ import numpy as np
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total
+from seatcast.engine.arrays.shapes import Array, Bool, Float, PRNGKeyArray
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
-    from jaxtyping import Array, Bool, Float, PRNGKeyArray
-
     from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.swing.layout import Layout
     from seatcast.engine.resolved.ballot import Ballot

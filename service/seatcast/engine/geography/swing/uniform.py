@@ -9,15 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
+from seatcast.engine.factors.model import Factors
 from seatcast.engine.geography.swing.centre import group_numbers
-from seatcast.engine.geography.swing.noise import Noise
+from seatcast.engine.geography.swing.errors import squared
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
-    from jaxtyping import Array, Float, PRNGKeyArray
-
     from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.swing.layout import Layout
     from seatcast.engine.resolved.stages import Opinion
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @pytree
 class Uniform:
     zones: ZoneShares
-    noise: Noise | None
+    errors: Factors | None
     totals: Totals
     start: Float[np.ndarray, "candidacy"]
     """The share once the expected swing is added, which may be below zero."""
@@ -36,23 +36,21 @@ class Uniform:
     mean: Float[np.ndarray, "zone_or_whole name"]
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
-        factor_key, own_key, tier_key = jax.random.split(key, 3)
+        error_key, _, tier_key = jax.random.split(key, 3)
         draws, parties = shares.shape[-1], len(self.totals.source)
         surprise = jnp.concatenate([self.zones.draw(shares), shares[:1]]) - self.mean[..., None]
         votes = jnp.maximum(
             self.start[:, None] + self.part[:, None] * surprise.reshape(-1, draws)[self.row], 0
         )
-        if self.noise is not None:
-            votes = self.noise.disturb(
-                own_key, jnp.sqrt(votes), *self.noise.draw_factors(factor_key, parties, draws)
-            )
+        if self.errors is not None:
+            votes = squared(jnp.sqrt(votes) + self.errors.draw(error_key, draws), self.errors)
         votes = self.totals.fill_districts(votes)
         summed = jax.ops.segment_sum(votes, self.totals.districts.party, parties)
         return self.totals.publish(tier_key, shares, summed, votes)
 
 
 def lay_uniform(
-    election: Election, layout: Layout, opinion: Opinion, noise: Noise | None, totals: Totals
+    election: Election, layout: Layout, opinion: Opinion, errors: Factors | None, totals: Totals
 ) -> Uniform:
     zones = layout.zones
     before = layout.by_bloc(layout.previous)[:-1]
@@ -74,7 +72,7 @@ def lay_uniform(
     row = layout.zone * swing.shape[1] + layout.source[layout.party]
     return Uniform(
         zones=zones.sampler,
-        noise=noise,
+        errors=errors,
         totals=totals,
         start=(layout.previous + part * swing.ravel()[row]).astype(np.float32),
         row=row.astype(np.int32),

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.swing.centre import group_means, group_numbers
 from seatcast.engine.geography.swing.settings import Settings
 from seatcast.engine.geography.swing.terrain import (
     MEASURED_SHARE,
     Terrain,
     leads,
-    reach,
     read_terrain,
     spread_in_regions,
 )
@@ -20,8 +20,6 @@ from seatcast.engine.resolved.baseline import Baseline, inherit
 # Two earlier results are one reading of a country's volatility, so they get at most this weight.
 MOST_TRUST = 0.75
 HALF_TRUST_READINGS = 15
-# The SD of the log of the errors' true size around the one assumed, with nothing measured.
-DOUBT = 0.3
 # Shares add up to 1, so a leading party shows this much of its error.
 SHOWN = 0.75
 LEAST_PERSISTENCE = 0.75
@@ -38,7 +36,7 @@ class Volatility:
     persistence: np.ndarray
     """How much of a party's lead in the district, over the rest of its region, lasts."""
     tilt: float
-    doubt: float
+    size_sd: float
     measured: bool
 
 
@@ -66,13 +64,13 @@ class SwingErrors:
 
 
 def describe_errors(volatility: Volatility, scale: float) -> SwingErrors:
-    points = scale * 100 * 2 * np.sqrt(0.4 * 0.6) * reach(np.array(0.4))
+    points = scale * 100 * 2 * np.sqrt(0.4 * 0.6) * small_share_scale(np.array(0.4))
     district, region = (float(points * np.median(sizes)) for sizes in (volatility.own, volatility.shared))
     return SwingErrors(district, region, volatility.measured)
 
 
 def size_errors(election: Election, baseline: Baseline, settings: Settings) -> Volatility:
-    terrain = read_terrain(election, baseline)
+    terrain = read_terrain(election, baseline, settings.magnitude_power)
     own, shared = settings.district * terrain.own, settings.region * terrain.shared
     if not terrain.region.any():
         own, shared = np.hypot(own, shared), np.zeros_like(shared)
@@ -91,7 +89,7 @@ def size_errors(election: Election, baseline: Baseline, settings: Settings) -> V
         magnitude=terrain.magnitude,
         persistence=1 - (1 - persistence) * terrain.magnitude,
         tilt=settings.tilt * np.sqrt(terrain.magnitude.mean()),
-        doubt=DOUBT * (1 - trust / 2),
+        size_sd=settings.size_sd * (1 - trust / 2),
         measured=change is not None,
     )
 
@@ -121,7 +119,7 @@ def measure_change(election: Election, baseline: Baseline, terrain: Terrain) -> 
     slope = ((np.bincount(party, lead * new_lead) + 0.01) / (np.bincount(party, lead**2) + 0.01))[party]
     persistence = np.average(slope, weights=weight)
     expected = np.maximum(new_mean + slope * lead, 0.1) ** 2
-    shown = np.sqrt(np.maximum(1 - expected, 0.3)) * reach(expected)
+    shown = np.sqrt(np.maximum(1 - expected, 0.3)) * small_share_scale(expected)
 
     def size(values: np.ndarray, lost: float = 0) -> float:
         return float(np.sqrt(max(np.average(values**2, weights=weight) - lost, 0)))

@@ -2,16 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.geography.swing.centre import group_means
 from seatcast.engine.geography.swing.layout import Layout
 from seatcast.engine.geography.swing.night.field import Field, Runner
-from seatcast.engine.geography.swing.terrain import KNEE, reach
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import inherit
 from seatcast.engine.resolved.results import Results
@@ -42,18 +39,10 @@ class Count:
     """By district: how much of its vote is in `votes`."""
     remaining: np.ndarray
     """By district: the votes expected still to come."""
-
-    @cached_property
-    def reach(self) -> np.ndarray:
-        """By candidacy: how much of a factor it takes.
-
-        A small party may do far better than expected. If its weakest districts kept their slight reach, their
-        results would call for huge factors, and those would blow up its other districts.
-        """
-        districts = self.ballot.districts
-        seen = self.told[districts.contest] * (self.share > 0) * ~np.isnan(self.observed)
-        usual = group_means(np.nan_to_num(self.observed), districts.party, seen)
-        return reach(np.maximum(self.share, np.minimum(usual, KNEE))) * (self.share > 0)
+    totals: np.ndarray
+    """By district: the votes counted."""
+    pooled: dict[str, float]
+    """The votes of names that found no slot, and lie among the others."""
 
 
 def lay_count(
@@ -62,7 +51,10 @@ def lay_count(
     counted, totals = np.zeros((2, len(election.districts)))
     for district, report in results.districts.items():
         counted[district], totals[district] = report.counted, report.total
-    final = _final_sizes(layout.size, counted, totals)
+    contested = np.array(
+        [not (d in results.districts and results.districts[d].unopposed) for d in range(len(totals))]
+    )
+    final = _final_sizes(layout.size, counted * contested, totals * contested)
     remaining = final * (1 - counted)
     tables: list[dict[str, float]] = [{} for _ in election.districts]
     for runner in field.runners:
@@ -83,7 +75,7 @@ def lay_count(
     places = zip(districts.contest.tolist(), districts.party.tolist(), districts.real.tolist(), strict=True)
     runners = [found.get((d, ballot.names[party]), nobody) if real else nobody for d, party, real in places]
     votes = np.array([runner.votes for runner in runners], float)
-    observed, told = votes / totals.clip(1e-30)[districts.contest], counted.copy()
+    observed, told = votes / totals.clip(1e-30)[districts.contest], counted * contested
     for district, (weight, shares) in _told_by_first_votes(election, layout, results).items():
         told[district] = weight
         for slot in np.flatnonzero((districts.contest == district) & districts.real):
@@ -101,6 +93,8 @@ def lay_count(
         told=told,
         counted=counted,
         remaining=remaining,
+        totals=totals,
+        pooled=field.pooled,
     )
 
 

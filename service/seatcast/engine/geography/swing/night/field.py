@@ -167,11 +167,13 @@ def _foresee(
     seen, gone, reported = Counter[tuple](), Counter[tuple](), Counter[int]()
     entered: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for district, report in counted.items():
+        if report.unopposed:
+            continue
         place = region[district]
         reported[place] += 1
         for name, runner in expected[district].items():
             kind = (name, runner.share > STRONG_SHARE)
-            for key in (kind, (*kind, place), (name, place, "any")):
+            for key in ((name,), kind, (*kind, place), (name, place, "any")):
                 seen[key] += 1
                 gone[key] += name not in field[district] and name not in report.votes
         for name, runner in field[district].items():
@@ -182,8 +184,10 @@ def _foresee(
         place, runners = region[district], field[district]
         for name in runners.keys() - settled:
             kind = (name, runners[name].share > STRONG_SHARE)
+            # One absence is a mishap, and only more are a pact.
+            pattern = 1 - 1 / max(gone[name,], 1) ** 2
             anywhere = gone[kind] / (seen[kind] + 2)
-            runners[name].chance = 1 - (gone[*kind, place] + anywhere) / (seen[*kind, place] + 1)
+            runners[name].chance = 1 - pattern * (gone[*kind, place] + anywhere) / (seen[*kind, place] + 1)
         entrants = [
             Runner(name, district, -1, float(np.mean(shares)), chance=chance)
             for name, shares in entered[place].items()

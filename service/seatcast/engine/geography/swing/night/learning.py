@@ -1,0 +1,177 @@
+"""What a count teaches the swing: its errors conditioned on the results.
+
+The count reads each district's final shares, blurred by the order in which its votes come. Besides the swing's own
+families, it can show these, each with a factor for each party:
+
+| Family     | Stands for                                                          | Is drawn                |
+|------------|---------------------------------------------------------------------|-------------------------|
+| `opinion`  | the error of the polls, with its covariance over parties and areas  | by the opinion model    |
+| `national` | what that model has missed                                          | as far as it is learned |
+| `slope`    | swing that varies with the largest parties' previous shares         | as far as it is learned |
+| `order`    | how the votes counted first differ from the rest                    | in partial counts       |
+| `late`     | how the remaining districts differ, which no result shows           | as the count goes on    |
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import jax
+import numpy as np
+from scipy import sparse
+
+from seatcast.engine.arrays.shapes import Array, Float
+from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition
+from seatcast.engine.factors.model import LEVEL, SMALL_SHARE, Factors, Family, family, small_share_scale
+from seatcast.engine.geography.swing.centre import group_means
+from seatcast.engine.geography.swing.errors import by_strength
+
+if TYPE_CHECKING:
+    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.matched import Matched
+    from seatcast.engine.geography.swing.night.count import Count
+    from seatcast.engine.geography.swing.settings import NightSettings
+    from seatcast.engine.resolved.stages import Opinion, ShareSampler
+
+OPINION_DRAWS, MOST_OPINION_FACTORS = 2048, 256
+# Factors are learned for the largest parties, and for the largest parties of each region.
+MOST_PARTIES, MOST_PLACES = 24, 600
+# The swing of so many parties may vary with the previous shares of so many.
+SLOPED_PARTIES, SLOPES = 8, 4
+# A count of less than about this share comes from a few polling places, which differ more.
+FEW_PLACES = 0.03
+TOTAL_SLACK = 0.004
+
+
+def learn(
+    layout: Layout,
+    count: Count,
+    opinion: Opinion,
+    prior: Matched,
+    magnitude: Float[np.ndarray, "district"],
+    settings: NightSettings,
+    noise: float,
+) -> Conditioned:
+    district, errors = layout.district, prior.errors
+    observed = np.full(len(district), np.nan)
+    observed[count.entry[count.entry >= 0]] = count.observed[count.entry >= 0]
+    told, counted = count.told[district], count.counted[district]
+    seen = (told > 0) & (layout.share > 0) & ~np.isnan(observed)
+    # A small party may do far better than expected. If its weakest districts kept their slight exposure, their
+    # results would call for huge factors, and those would blow up its other districts.
+    typical = group_means(np.nan_to_num(observed), layout.party, told * seen)
+    exposure = small_share_scale(np.maximum(layout.share, typical.clip(max=SMALL_SHARE))) * (layout.share > 0)
+    widened = exposure / errors.covariates[LEVEL].clip(1e-9)
+
+    party = layout.by_cell(by_strength(layout.party, layout.share * layout.weight))
+    polls, missed = _opinion_family(layout, opinion, prior)
+    unpolled, region, *others = errors.families
+    # A lesser party is mostly a regional one, so its factors in the regions can stand in for its own.
+    lesser = unpolled.sd * (unpolled.factor >= MOST_PARTIES)
+    region = replace(region, sd=np.hypot(region.sd, lesser)).leading(MOST_PLACES)
+    known = (region, *(one.leading(MOST_PARTIES) for one in (unpolled, *others)))
+    slopes = {
+        f"slope {number}": np.sqrt(magnitude[district]) * (errors.own > 0) * exposure * feature[district]
+        for number, feature in enumerate(_previous_roots(layout))
+    }
+    shared = errors.covariates | slopes | {LEVEL: exposure}
+    late = (1 - told) * exposure * _lateness(layout, count, errors, magnitude, settings)
+    sizes = {"national": (LEVEL, settings.national), "order": ("order", settings.order), "late": ("late", 1)}
+    further = [family(name, party, sd, covariate=x).leading(MOST_PARTIES) for name, (x, sd) in sizes.items()]
+    further += [
+        family(name, party, settings.slope, covariate=name).leading(SLOPED_PARTIES) for name in slopes
+    ]
+    unlearned = errors.variance() - replace(errors, families=known).variance()
+    factors = replace(
+        errors,
+        covariates=shared | {"order": -counted * exposure, "late": late},
+        families=(polls, *known, *further),
+        own=widened * np.sqrt(errors.own**2 + unlearned.clip(0) + missed * errors.covariates[LEVEL] ** 2),
+    )
+    sampling = (count.counted > 0) * 0.25 / count.totals.clip(1)
+    order = np.sqrt(
+        (settings.own_order * exposure) ** 2 * (1 + FEW_PLACES / told.clip(1e-3)) + sampling[district]
+    )
+    readings = Readings(
+        contests=layout.ballot.districts,
+        seen=seen,
+        root=np.sqrt(np.where(seen, observed, 0)),
+        covariates=shared | {"order": (1 - told) * exposure},
+        noise=(1 - told) * order,
+        rest_noise=-counted * order,
+        weight=told,
+    )
+    conditioned = condition(
+        factors,
+        np.sqrt(layout.share),
+        readings,
+        _fixed_totals(layout, factors),
+        undrawn=("order", "late"),
+        latent=("national", *slopes),
+        pooled=("region",),
+        noise=noise,
+    )
+    return conditioned._replace(own_scale=conditioned.own_scale * widened)
+
+
+def _lateness(
+    layout: Layout,
+    count: Count,
+    errors: Factors,
+    magnitude: Float[np.ndarray, "district"],
+    settings: NightSettings,
+) -> Float[np.ndarray, "candidacy"]:
+    """It takes the place of errors that the count has removed, so it starts at nothing."""
+    region = np.zeros(len(layout.size), int)
+    region[layout.district] = layout.region
+    unheard = 1 / (1 + np.bincount(region, count.told)[layout.region])
+    [regional] = (one.sd[errors.cell] for one in errors.families if one.name == "region")
+    progress = np.sqrt(count.told.mean())
+    return (len(region) > 1) * np.hypot(
+        settings.late_regions * min(2 * progress, 1) * unheard * regional,
+        settings.late * min(2 * progress, 1) * magnitude[layout.district],
+    )
+
+
+def _fixed_totals(layout: Layout, factors: Factors) -> Balance:
+    """Local errors leave the total of each polled bloc where opinion puts it."""
+    bound = ~layout.held & (layout.zone < len(layout.zones.size))
+    bloc, weight = layout.bloc, bound * np.sqrt(layout.share) * layout.weight
+    weight = weight / np.bincount(bloc, weight * factors.covariates[LEVEL])[bloc].clip(1e-30)
+    slack = np.sqrt(np.bincount(bloc, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
+    weights = sparse.csr_matrix((weight / slack[bloc], (bloc, np.arange(len(bloc)))))
+    return Balance(weights, exempt=("opinion", "national", "unpolled", "order"))
+
+
+def _previous_roots(layout: Layout) -> list[Float[np.ndarray, "district"]]:
+    """Of the largest parties' shares, less their means."""
+    votes = np.bincount(layout.party, layout.previous * layout.weight, len(layout.ballot.names))
+    roots = (
+        np.sqrt(np.bincount(layout.district, layout.previous * (layout.party == party), len(layout.size)))
+        for party in np.argsort(-votes[:-1], kind="stable")[:SLOPES]
+    )
+    return [root - group_means(root, layout.zones.of_district, layout.size) for root in roots]
+
+
+def _opinion_family(
+    layout: Layout, opinion: Opinion, prior: Matched
+) -> tuple[Family, Float[np.ndarray, "candidacy"]]:
+    """The leading directions in which the drawn shares move the blocs, and the variance that these leave out."""
+    shifts = np.asarray(_draw_shifts(opinion.sampler, prior), float)
+    shifts -= shifts.mean(axis=1, keepdims=True)
+    if len(shifts) <= MOST_OPINION_FACTORS:
+        values, vectors = np.linalg.eigh(shifts @ shifts.T / OPINION_DRAWS)
+        mix = vectors * np.sqrt(values.clip(0))
+    else:
+        few = shifts[:, : 2 * MOST_OPINION_FACTORS]
+        mix = few @ np.linalg.eigh(few.T @ few)[1][:, -MOST_OPINION_FACTORS:] / np.sqrt(few.shape[1])
+    missed = (shifts.var(axis=1) - (mix**2).sum(axis=1)).clip(0)
+    return family("opinion", prior.cell_bloc, 1, count=mix.shape[1], mix=mix), missed[layout.bloc]
+
+
+@jax.jit
+def _draw_shifts(opinion: ShareSampler, prior: Matched) -> Float[Array, "bloc draw"]:
+    # They only weigh the results against the polls, so the forecast's seed has no part in them.
+    shares = jax.lax.optimization_barrier(opinion.draw(jax.random.key(0), OPINION_DRAWS))
+    return prior.shifts(prior.zones.draw(shares), shares)
