@@ -60,6 +60,8 @@ class Night:
         before = barrier(self.swing.draw(key, shares).lists)
         size = self.update.contests.totals(before) + 1e-20
         root = barrier(self.update.apply(update_key, jnp.sqrt(before / size)))
+        # Results fix only the ratios in a district, and an entrant's share is of the whole.
+        root = barrier(root * jax.lax.rsqrt(self.update.contests.totals(root.clip(0) ** 2) + 1e-20))
         entrants = self.entrant_root[:, None] + self.entrant_errors.draw(entrant_key, draws)
         root = jnp.where(self.entry[:, None] < 0, entrants, root[self.entry])
         stands = sampling.uniform(stand_key, root.shape) < self.chance[:, None]
