@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Int
+from seatcast.engine.arrays.shapes import Float, Int, Shaped
 
 
 def distinct_rows(columns: Iterable[Int[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:
@@ -29,3 +29,10 @@ def example_rows(ranks: Int[np.ndarray, "row"]) -> Int[np.ndarray, "rank"]:
     example = np.empty(ranks.max(initial=-1) + 1, np.intp)
     example[ranks] = np.arange(len(ranks))
     return example
+
+
+def group_means(
+    values: Shaped[np.ndarray, "row"], group: Int[np.ndarray, "row"], weight: Shaped[np.ndarray, "row"]
+) -> Float[np.ndarray, "row"]:
+    """For each row, the weighted mean of its group; zero where that has no weight."""
+    return (np.bincount(group, values * weight) / (np.bincount(group, weight) + 1e-24))[group]

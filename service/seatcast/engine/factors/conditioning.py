@@ -89,10 +89,10 @@ class Update:
     def apply(self, key: PRNGKeyArray, root: Float[Array, "unit draw"]) -> Float[Array, "unit draw"]:
         noise_key, factor_key = jax.random.split(key)
         barrier, draws, factors = jax.lax.optimization_barrier, root.shape[-1], self.factors
-        root, noise = barrier((root, sampling.laplace(noise_key, root.shape)))
+        root, noise = barrier((root, sampling.laplace(noise_key, (len(root), draws))))
         seen = (self.precision > 0)[:, None]
         # Some who were expected may be absent, so the readings are scaled to the draw's total for those present.
-        read = self.root[:, None] * jnp.sqrt(self.contests.totals(seen * root**2))
+        read = self.root[:, None] * jnp.sqrt(self.contests.totals(root**2 * seen))
         miss = barrier(seen * (read - root - self.noise[:, None] * noise))
         along = self.direction[:, None] * self.contests.totals(self.direction[:, None] * miss)
         like = [jax.ShapeDtypeStruct((family.count, draws), np.float32) for family in factors.families]
@@ -110,15 +110,17 @@ class Conditioned(NamedTuple):
     update: Update
     own_scale: Float[np.ndarray, "unit"]
     """What the readings say of the size of the own errors."""
-    drawn: dict[str, np.ndarray]
+    drawn: dict[str, Float[np.ndarray, "_"]]
     """By family and factor: how much of its SD the first draw is to have."""
 
     def first_draw(self, factors: Factors) -> Factors:
         def resized(family: Family) -> Family:
             drawn = np.append(self.drawn[family.name], 1)
-            return replace(family, sd=np.float32(family.sd * drawn[family.factor.clip(max=len(drawn) - 1)]))
+            return replace(
+                family, sd=(family.sd * drawn[family.factor.clip(max=len(drawn) - 1)]).astype(np.float32)
+            )
 
-        own = np.float32(factors.own * self.own_scale)
+        own = (factors.own * self.own_scale).astype(np.float32)
         return replace(factors, families=tuple(map(resized, factors.families)), own=own)
 
 

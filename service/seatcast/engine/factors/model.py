@@ -113,4 +113,5 @@ def family(
 ) -> Family:
     """With as many factors as `factor` names, unless a `count` is given."""
     sd = np.broadcast_to(sd, factor.shape).astype(np.float32)
-    return Family(factor.astype(np.int32), sd, name, **{"count": int(factor.max()) + 1} | options)
+    options.setdefault("count", int(factor.max()) + 1)
+    return Family(factor.astype(np.int32), sd, name, **options)

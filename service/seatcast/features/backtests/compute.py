@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.geography.swing.settings import Settings
+from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.opinion.trend.refit import Way
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.research.backtest.results import Backtest
@@ -15,9 +15,9 @@ from seatcast.wording import worded
 class StoredBacktest(Backtest):
     id: str
     settings: TrendSettings | None
-    geography_settings: Settings | None
+    geography_settings: SwingSettings | None
     fitted_without: dict[str, TrendSettings]
-    geography_fitted_without: dict[str, Settings]
+    geography_fitted_without: dict[str, SwingSettings]
     ways: list[Way]
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows, group_means
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.geography.blocs import Blocs, most_held
 from seatcast.engine.geography.zones import TINY, Zones
 from seatcast.engine.resolved.baseline import Baseline
@@ -11,31 +13,27 @@ ROUNDS = 40
 LEAST_KEPT = 0.05
 
 
-def group_numbers(*keys: np.ndarray) -> np.ndarray:
-    """Numbers from 0, equal where all the keys are."""
-    packed = np.ravel_multi_index([key.astype(int) for key in keys], [int(key.max()) + 1 for key in keys])
-    return np.unique(packed, return_inverse=True)[1]
-
-
-def group_means(values: np.ndarray, group: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """By entry: the weighted mean of its group."""
-    return (np.bincount(group, values * weight) / (np.bincount(group, weight) + TINY**2))[group]
-
-
-def regress(baseline: Baseline, region: np.ndarray, persistence: np.ndarray) -> np.ndarray:
-    """The previous shares, drawn towards their party's mean in the region. The arrays are by district."""
+def regress(
+    baseline: Baseline, region: Int[np.ndarray, "district"], persistence: Float[np.ndarray, "district"]
+) -> Float[np.ndarray, "candidacy"]:
+    """The previous shares, drawn towards their party's mean in the region."""
     root = np.sqrt(baseline.share)
-    mean = group_means(root, group_numbers(baseline.party, region[baseline.district]), baseline.weight)
+    mean = group_means(root, distinct_rows([baseline.party, region[baseline.district]]), baseline.weight)
     kept = np.where(baseline.personal, 1, persistence[baseline.district])
     return (mean + kept * (root - mean)) ** 2
 
 
 def swing_to_totals(
-    baseline: Baseline, blocs: Blocs, zones: Zones, start: np.ndarray, gain_power: float, loss_power: float
-) -> np.ndarray:
+    baseline: Baseline,
+    blocs: Blocs,
+    zones: Zones,
+    start: Float[np.ndarray, "candidacy"],
+    gain_power: float,
+    loss_power: float,
+) -> Float[np.ndarray, "candidacy"]:
     """Shares that add up to 1 in each district, and to each name's expected votes in each zone."""
     weight = baseline.weight / baseline.size.sum()
-    line = group_numbers(zones.of_district[baseline.district], baseline.party, blocs.held)
+    line = distinct_rows([zones.of_district[baseline.district], baseline.party, blocs.held])
     wanted = np.bincount(line, in_proportion(baseline, blocs, zones) * weight) + TINY**2
     growth = (wanted / np.bincount(line, start * weight))[line]
     power = np.where(growth > 1, gain_power, loss_power)
@@ -51,7 +49,7 @@ def swing_to_totals(
     return share
 
 
-def in_proportion(baseline: Baseline, blocs: Blocs, zones: Zones) -> np.ndarray:
+def in_proportion(baseline: Baseline, blocs: Blocs, zones: Zones) -> Float[np.ndarray, "candidacy"]:
     """Each candidacy's previous share, scaled so that every bloc has its expected share of every zone."""
     count, names = zones.mean.shape
     zone = zones.of_district[baseline.district]

@@ -5,15 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.blocs import Blocs
-from seatcast.engine.geography.swing.centre import group_numbers, in_proportion
-from seatcast.engine.geography.swing.terrain import leads
+from seatcast.engine.geography.swing.centre import in_proportion
+from seatcast.engine.geography.swing.volatility import leads
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
-from seatcast.engine.resolved.baseline import Baseline, region_numbers
+from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.needs import needs_of
+from seatcast.engine.resolved.race import resolve
 
 # A local name is hopeless if this many errors leave it short of this part of a leader's share for each seat.
 HOPELESS_ERRORS = 7
@@ -22,41 +25,40 @@ LEAST_ERROR = 0.04
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """Arrays are by candidacy of the ballot, padding included, unless they say otherwise."""
+class Candidacies:
+    """Those of the ballot, padding included."""
 
     ballot: Ballot
     zones: Zones
-    size: np.ndarray
-    """By district."""
-    source: np.ndarray
-    """By name of the ballot: its row in the opinion."""
+    size: Float[np.ndarray, "district"]
+    source: Int[np.ndarray, "party"]
+    """Its row in the opinion."""
     pooled: dict[str, float]
     """By name: the part of the others' votes that is its own, from districts where it has no chance."""
-    share: np.ndarray
+    share: Float[np.ndarray, "candidacy"]
     """Expected."""
-    previous: np.ndarray
+    previous: Float[np.ndarray, "candidacy"]
     """Zero for a name that did not stand."""
-    held: np.ndarray
-    known: np.ndarray
-    first: np.ndarray
+    held: Bool[np.ndarray, "candidacy"]
+    known: Bool[np.ndarray, "candidacy"]
+    first: Bool[np.ndarray, "candidacy"]
     """Whether it came first last time."""
-    region: np.ndarray
+    region: Int[np.ndarray, "candidacy"]
 
     @property
-    def party(self) -> np.ndarray:
+    def party(self) -> Int[np.ndarray, "candidacy"]:
         return self.ballot.districts.party
 
     @property
-    def district(self) -> np.ndarray:
+    def district(self) -> Int[np.ndarray, "candidacy"]:
         return self.ballot.districts.contest
 
     @cached_property
-    def weight(self) -> np.ndarray:
+    def weight(self) -> Float[np.ndarray, "candidacy"]:
         return self.size[self.district] * (self.share > 0)
 
     @cached_property
-    def zone(self) -> np.ndarray:
+    def zone(self) -> Int[np.ndarray, "candidacy"]:
         return self.zones.of_district[self.district]
 
     @cached_property
@@ -66,21 +68,21 @@ class Layout:
         return zones + 1, names + 1
 
     @cached_property
-    def bloc(self) -> np.ndarray:
+    def bloc(self) -> Int[np.ndarray, "candidacy"]:
         """The flat position in `bloc_shape`."""
         columns = self.bloc_shape[1]
         return self.zone * columns + np.where(self.held, columns - 1, self.source[self.party])
 
     @cached_property
-    def cell(self) -> np.ndarray:
+    def cell(self) -> Int[np.ndarray, "candidacy"]:
         """The candidacies of a cell share their bloc and every error but their own."""
-        return group_numbers(self.bloc, self.party, self.region, self.first)
+        return distinct_rows([self.bloc, self.party, self.region, self.first])
 
-    def by_cell(self, values: np.ndarray) -> np.ndarray:
+    def by_cell(self, values: Shaped[np.ndarray, "candidacy"]) -> Shaped[np.ndarray, "cell"]:
         """One of each cell's values, which are all the same."""
         return values[np.unique(self.cell, return_index=True)[1]]
 
-    def by_bloc(self, values: np.ndarray) -> np.ndarray:
+    def by_bloc(self, values: Float[np.ndarray, "candidacy"]) -> Float[np.ndarray, "zone name"]:
         """Shares by candidacy as votes, added up in `bloc_shape`."""
         zones, columns = self.bloc_shape
         return np.bincount(self.bloc, values * self.weight, zones * columns).reshape(zones, columns)
@@ -91,10 +93,10 @@ def arrange(
     baseline: Baseline,
     blocs: Blocs,
     zones: Zones,
-    share: np.ndarray,
-    kept: np.ndarray,
+    share: Float[np.ndarray, "candidacy"],
+    kept: Bool[np.ndarray, "candidacy"],
     blank_ratio: float,
-) -> Layout:
+) -> Candidacies:
     """`share` and `kept` are by candidacy of the baseline. Those that are not kept join the others."""
     count, last = len(baseline.size), len(baseline.names) - 1
     others = baseline.party == last
@@ -115,7 +117,7 @@ def arrange(
     # The ballot also has padding, and room for constituency candidates who have no list.
     stands = districts.real & (keys[entry] == sought) & np.isin(ballot.names, baseline.names)[districts.party]
     lost = baseline.totals(share * baseline.weight * ~kept) / (pooled(share) @ (baseline.weight * others))
-    return Layout(
+    return Candidacies(
         ballot=ballot,
         zones=zones,
         size=baseline.size,
@@ -126,13 +128,13 @@ def arrange(
         held=blocs.held[entry] & stands,
         known=baseline.known[entry],
         first=leads(baseline, baseline.share * baseline.contested)[entry] & stands,
-        region=region_numbers(election)[districts.contest],
+        region=resolve(election).places.region[districts.contest],
     )
 
 
-def hopeful(
-    election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: np.ndarray
-) -> np.ndarray:
+def contenders(
+    election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: Float[np.ndarray, "district"]
+) -> Bool[np.ndarray, "candidacy"]:
     """By candidacy: false for a local name with no chance of a seat. `error` is each district's SD."""
     # Growth counts in coarse steps, so that a further poll seldom changes the shape of the compiled kernel.
     growth = np.maximum(in_proportion(baseline, blocs, zones) / baseline.share, 1)

@@ -18,13 +18,13 @@ from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import LEVEL, Factors
 from seatcast.engine.geography.blocs import most_held
-from seatcast.engine.geography.swing.errors import quiet_root, squared
+from seatcast.engine.geography.swing.errors import squared, unbiased_root
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
-    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.resolved.stages import Opinion
 
 ROUNDS = 2
@@ -85,35 +85,37 @@ class Matched:
         return jnp.pad(aim / (got + TINY**2), ((0, 1), (0, 0), (0, 0)), constant_values=1).reshape(-1, draws)
 
 
-def level_gains(layout: Layout, errors: Factors) -> np.ndarray:
+def level_gains(candidacies: Candidacies, errors: Factors) -> Float[np.ndarray, "zone_or_outside name"]:
     """`Matched.gain`. A party whose votes lie in few districts must push harder, as it crowds out itself."""
-    votes = layout.by_bloc(layout.share) + TINY**2
-    slope = layout.by_bloc(np.sqrt(layout.share) * errors.covariates[LEVEL]) + TINY**2
-    crowding = layout.by_bloc(layout.share**2) / votes - votes / votes.sum(1, keepdims=True)
+    votes = candidacies.by_bloc(candidacies.share) + TINY**2
+    slope = candidacies.by_bloc(np.sqrt(candidacies.share) * errors.covariates[LEVEL]) + TINY**2
+    crowding = candidacies.by_bloc(candidacies.share**2) / votes - votes / votes.sum(1, keepdims=True)
     gain = votes / slope / (1 - crowding.clip(0, MOST_CROWDING))
     gain[-1, -2] = 0
     return gain[:, :-1].astype(np.float32)
 
 
-def lay_matched(layout: Layout, opinion: Opinion, errors: Factors, totals: Totals) -> Matched:
-    zones = layout.zones
-    bound = (layout.zone < len(zones.size)) & ~layout.held
+def matched_sampler(candidacies: Candidacies, opinion: Opinion, errors: Factors, totals: Totals) -> Matched:
+    zones = candidacies.zones
+    bound = (candidacies.zone < len(zones.size)) & ~candidacies.held
     # The only candidacy of a bloc has no room to stray, and noise would only upset its district's size.
-    alone = bound & (np.bincount(layout.bloc, layout.weight > 0)[layout.bloc] == 1)
+    alone = bound & (np.bincount(candidacies.bloc, candidacies.weight > 0)[candidacies.bloc] == 1)
     errors = replace(errors, own=errors.own * ~alone)
-    moved = np.sqrt(layout.share) * errors.covariates[LEVEL]
-    part = bound * moved * layout.weight / (layout.by_bloc(moved).ravel()[layout.bloc] + TINY**2)
-    votes = layout.by_bloc(layout.share)[:-1]
+    moved = np.sqrt(candidacies.share) * errors.covariates[LEVEL]
+    part = (
+        bound * moved * candidacies.weight / (candidacies.by_bloc(moved).ravel()[candidacies.bloc] + TINY**2)
+    )
+    votes = candidacies.by_bloc(candidacies.share)[:-1]
     return Matched(
         zones=zones.sampler,
         errors=errors,
         totals=totals,
-        root=quiet_root(layout, errors),
-        cell_party=layout.by_cell(layout.party),
-        cell_bloc=layout.by_cell(layout.bloc).astype(np.int32),
-        cell_part=np.bincount(layout.cell, part).astype(np.float32),
+        root=unbiased_root(candidacies, errors),
+        cell_party=candidacies.by_cell(candidacies.party),
+        cell_bloc=candidacies.by_cell(candidacies.bloc).astype(np.int32),
+        cell_part=np.bincount(candidacies.cell, part).astype(np.float32),
         zone_size=zones.size.astype(np.float32),
         most_held=most_held(votes[:, -1], votes[:, -2]).astype(np.float32),
         mean=(np.concatenate([zones.mean, opinion.mean[:1]]) + TINY).astype(np.float32),
-        gain=level_gains(layout, errors),
+        gain=level_gains(candidacies, errors),
     )

@@ -1,4 +1,14 @@
-"""The `swing` geography."""
+"""The `swing` geography: each district moves from its previous result.
+
+For party p in district d, with v the previous shares and t the drawn totals:
+
+    √v′[p, d] = mean + persistence · (√v[p, d] − mean)          fading towards the region's mean   (centre.py)
+    m[p, d]   = (v′[p, d]^k + c[p])^(1/k)                       c meets the expected totals        (centre.py)
+    √x[p, d]  = √m[p, d] + shift[p](t) + error[p, d]            in each draw                       (errors.py)
+
+x is then scaled until districts have their size and parties their totals t (matched.py). With results, the same draws
+are conditioned on them (night/).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,22 +23,22 @@ from seatcast.engine.geography.blocs import Blocs
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
 from seatcast.engine.geography.swing.errors import scaled, swing_errors
-from seatcast.engine.geography.swing.layout import arrange, hopeful
-from seatcast.engine.geography.swing.matched import lay_matched
-from seatcast.engine.geography.swing.night.count import lay_count
+from seatcast.engine.geography.swing.layout import arrange, contenders
+from seatcast.engine.geography.swing.matched import matched_sampler
+from seatcast.engine.geography.swing.night.count import CountSoFar, count_so_far, overturned_calls, read_count
 from seatcast.engine.geography.swing.night.field import read_field
-from seatcast.engine.geography.swing.night.progress import CountSoFar, count_so_far, overturned_calls
 from seatcast.engine.geography.swing.night.sampler import night_sampler
 from seatcast.engine.geography.swing.refit import refit_swing
-from seatcast.engine.geography.swing.settings import DEFAULTS, Settings
+from seatcast.engine.geography.swing.settings import DEFAULTS, SwingSettings
 from seatcast.engine.geography.swing.single import spread_one
-from seatcast.engine.geography.swing.totals import lay_totals
-from seatcast.engine.geography.swing.uniform import lay_uniform
+from seatcast.engine.geography.swing.totals import prepare_totals
+from seatcast.engine.geography.swing.uniform import uniform_sampler
 from seatcast.engine.geography.swing.volatility import SwingErrors, describe_errors, size_errors
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import N_
-from seatcast.engine.resolved.baseline import Baseline, read_baseline, region_numbers
+from seatcast.engine.resolved.baseline import Baseline, read_baseline
 from seatcast.engine.resolved.history import PastElection, Refit
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Results, read_results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread, VoteSampler
 
@@ -49,7 +59,7 @@ class Swing(Geography):
     in every district where it stands."""
     noise: Annotated[float, Limits(ge=0, le=3)] = 1
     """Multiplies the errors of regions and districts. With 0, only the shares vary."""
-    settings: Settings = DEFAULTS
+    settings: SwingSettings = DEFAULTS
 
     tables: ClassVar[tuple[str, ...]] = ("results",)
 
@@ -84,39 +94,49 @@ class Swing(Geography):
         zones = cut_zones(election, opinion, baseline, blocs)
         volatility = size_errors(election, baseline, settings)
         # Districts go back towards their region only as far as fresh errors set them apart again.
-        start = regress(baseline, region_numbers(election), 1 - (1 - volatility.persistence) * min(scale, 1))
+        start = regress(
+            baseline, resolve(election).places.region, 1 - (1 - volatility.persistence) * min(scale, 1)
+        )
         share = swing_to_totals(baseline, blocs, zones, start, settings.gain_power, settings.loss_power)
         error = scale * np.hypot(volatility.own, volatility.shared)
-        kept = uniform | hopeful(election, baseline, blocs, zones, error)
-        layout = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
-        errors = swing_errors(layout, volatility, settings)
-        totals = lay_totals(election, layout.ballot, layout.size, layout, zones.national)
+        kept = uniform | contenders(election, baseline, blocs, zones, error)
+        candidacies = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
+        errors = swing_errors(candidacies, volatility, settings)
+        totals = prepare_totals(election, candidacies.ballot, candidacies.size, candidacies, zones.national)
 
         def sampler(errors: Factors) -> VoteSampler:
             if uniform:
-                return lay_uniform(
-                    election, layout, opinion, scaled(errors, scale) if scale else None, totals
+                return uniform_sampler(
+                    election, candidacies, opinion, scaled(errors, scale) if scale else None, totals
                 )
-            return lay_matched(layout, opinion, scaled(errors, scale), totals)
+            return matched_sampler(candidacies, opinion, scaled(errors, scale), totals)
 
         report: dict[str, Any] = {"swing": describe_errors(volatility, scale)}
         if not results:
             return Spread(
-                ballot=layout.ballot, sampler=sampler(errors), warnings=zones.warnings, report=report
+                ballot=candidacies.ballot, sampler=sampler(errors), warnings=zones.warnings, report=report
             )
         # SciPy's sparse matrices take a while to load, and only election night needs them.
         from seatcast.engine.geography.swing.night.learning import learn
 
-        count = lay_count(
-            election, layout, results, read_field(election, layout, results), opinion.blank_ratio
+        count = read_count(
+            election, candidacies, results, read_field(election, candidacies, results), opinion.blank_ratio
         )
         # Real results stray from the swing, however little noise the draws are given.
-        believed = lay_matched(layout, opinion, scaled(errors, max(scale, 1)), totals)
-        learned = learn(layout, count, opinion, believed, volatility.magnitude, settings.night, min(scale, 1))
+        believed = matched_sampler(candidacies, opinion, scaled(errors, max(scale, 1)), totals)
+        learned = learn(
+            candidacies, count, opinion, believed, volatility.magnitude, settings.night, min(scale, 1)
+        )
         return Spread(
             ballot=count.ballot,
             sampler=night_sampler(
-                layout, count, opinion, sampler(learned.first_draw(errors)), learned, settings.night, scale
+                candidacies,
+                count,
+                opinion,
+                sampler(learned.first_draw(errors)),
+                learned,
+                settings.night,
+                scale,
             ),
             warnings=overturned_calls(election, results),
             report=report | {"count": count_so_far(election, results, count)},

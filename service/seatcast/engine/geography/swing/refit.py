@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.geography.swing.settings import Settings
-from seatcast.engine.geography.swing.terrain import read_terrain
-from seatcast.engine.geography.swing.volatility import Change, measure_change
+from seatcast.engine.geography.swing.settings import SwingSettings
+from seatcast.engine.geography.swing.volatility import Change, error_scales, measure_change
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 from seatcast.engine.resolved.race import resolve
@@ -24,8 +23,8 @@ SIZE_RANGE = (0.002, 0.5)
 
 def refit_swing(
     history: Sequence[tuple[PastElection, Opinion]],
-    start: Settings,
-    swing: Callable[[Settings], Geography],
+    start: SwingSettings,
+    swing: Callable[[SwingSettings], Geography],
     general: bool,
     progress: Progress,
 ) -> Refit | None:
@@ -41,8 +40,8 @@ def refit_swing(
 
 
 def _fit(
-    measured: list[Any], start: Settings, start_elections: int, without: int | None
-) -> tuple[Settings, list]:
+    measured: list[Any], start: SwingSettings, start_elections: int, without: int | None
+) -> tuple[SwingSettings, list]:
     if not (kept := [row for row in measured if row[0] != without]):
         return start, []
     folds, changes, forms = zip(*kept, strict=True)
@@ -70,7 +69,7 @@ def _measure(past: PastElection) -> Change | None:
     districts = tuple(replace(one, votes=past.votes.get(one.id, {}), earlier_votes=old) for one, old in pairs)
     parties = tuple(replace(party, previous_parties=()) for party in past.election.parties)
     baseline = read_baseline(after := replace(past.election, districts=districts, parties=parties))
-    return measure_change(after, baseline, read_terrain(after, baseline))
+    return measure_change(after, baseline, error_scales(after, baseline))
 
 
 def _brier(past: PastElection, true_vote: Opinion, swing: Geography, error: float) -> float:

@@ -32,7 +32,7 @@ class NightSettings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Options):
+class SwingSettings(Options):
     """Errors are SDs of the square root of a share: 0.05 is about 4.5 points for a party at 40%."""
 
     gain_power: Power = 0.82
@@ -62,4 +62,4 @@ class Settings(Options):
     night: NightSettings = NightSettings()
 
 
-DEFAULTS = Settings()
+DEFAULTS = SwingSettings()

@@ -8,7 +8,7 @@ import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import total
-from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.ballot import lay_out
@@ -26,11 +26,11 @@ class OneDistrict:
     """A field is None where its step would change nothing."""
 
     tiers: Tiers
-    source: np.ndarray | None
+    source: Int[np.ndarray, "party"] | None
     """By name of the ballot: its row in the opinion."""
     part: Float[np.ndarray, "party"] | None
     """Its part of that row."""
-    party: np.ndarray | None
+    party: Int[np.ndarray, "candidacy"] | None
     """By candidacy."""
     size: Float[np.ndarray, ""] | None
     """The valid votes."""

@@ -11,13 +11,13 @@ import numpy as np
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total
-from seatcast.engine.arrays.shapes import Array, Bool, Float, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
-    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.resolved.ballot import Ballot
 
 
@@ -26,10 +26,10 @@ class Totals:
     districts: Contests
     tiers: Tiers
     size: Float[np.ndarray, "district"]
-    place: np.ndarray
-    """By candidacy: its district's position in `districts.order`."""
-    source: np.ndarray
-    """By party: its row in the opinion."""
+    place: Int[np.ndarray, "candidacy"]
+    """Its district's position in `districts.order`."""
+    source: Int[np.ndarray, "party"]
+    """Its row in the opinion."""
     exact: Bool[np.ndarray, "party"]
     """Whether the party's national share is that row's, which spares it the rounding of a sum."""
     pooled: Float[np.ndarray, "party"]
@@ -56,12 +56,16 @@ class Totals:
         return self.tiers.draw(key, national, votes)
 
 
-def lay_totals(
-    election: Election, ballot: Ballot, size: np.ndarray, layout: Layout, national: bool
+def prepare_totals(
+    election: Election,
+    ballot: Ballot,
+    size: Float[np.ndarray, "district"],
+    candidacies: Candidacies,
+    national: bool,
 ) -> Totals:
-    """With `national`, the ballot is the layout's, and the opinion's shares are the nation's."""
-    districts, source = ballot.districts, layout.source if national else np.zeros(len(ballot.names), int)
-    pooled = np.array([layout.pooled.get(name, 0) for name in ballot.names], np.float32)
+    """With `national`, the ballot is that of the candidacies, and the opinion's shares are the nation's."""
+    districts, source = ballot.districts, candidacies.source if national else np.zeros(len(ballot.names), int)
+    pooled = np.array([candidacies.pooled.get(name, 0) for name in ballot.names], np.float32)
     pooled[-1] = -pooled.sum()
     return Totals(
         districts=districts,

@@ -8,10 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.pytrees import pytree
-from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import Factors
-from seatcast.engine.geography.swing.centre import group_numbers
 from seatcast.engine.geography.swing.errors import squared
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
@@ -19,7 +19,7 @@ from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
-    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.resolved.stages import Opinion
 
 
@@ -30,8 +30,8 @@ class Uniform:
     totals: Totals
     start: Float[np.ndarray, "candidacy"]
     """The share once the expected swing is added, which may be below zero."""
-    row: np.ndarray
-    """By candidacy: the zone and name whose swing it takes."""
+    row: Int[np.ndarray, "candidacy"]
+    """The zone and name whose swing it takes."""
     part: Float[np.ndarray, "candidacy"]
     mean: Float[np.ndarray, "zone_or_whole name"]
 
@@ -49,11 +49,11 @@ class Uniform:
         return self.totals.publish(tier_key, shares, summed, votes)
 
 
-def lay_uniform(
-    election: Election, layout: Layout, opinion: Opinion, errors: Factors | None, totals: Totals
+def uniform_sampler(
+    election: Election, candidacies: Candidacies, opinion: Opinion, errors: Factors | None, totals: Totals
 ) -> Uniform:
-    zones = layout.zones
-    before = layout.by_bloc(layout.previous)[:-1]
+    zones = candidacies.zones
+    before = candidacies.by_bloc(candidacies.previous)[:-1]
     wanted = zones.mean * zones.size[:, None]
     # Those who hold their support take no swing, so their votes count as part of the remainder's.
     change = wanted - before[:, :-1]
@@ -66,15 +66,15 @@ def lay_uniform(
         if None not in percents and before[:, column].any():
             swing[:, column] += before[:, column].sum() / zones.size.sum() - sum(filter(None, percents)) / 100
     # The members of a bloc share its swing by their strength in the district.
-    strength = (layout.share + TINY) * (layout.weight > 0) * ~layout.held
-    rivals = group_numbers(layout.district, layout.bloc)
+    strength = (candidacies.share + TINY) * (candidacies.weight > 0) * ~candidacies.held
+    rivals = distinct_rows([candidacies.district, candidacies.bloc])
     part = strength / (np.bincount(rivals, strength)[rivals] + TINY**2)
-    row = layout.zone * swing.shape[1] + layout.source[layout.party]
+    row = candidacies.zone * swing.shape[1] + candidacies.source[candidacies.party]
     return Uniform(
         zones=zones.sampler,
         errors=errors,
         totals=totals,
-        start=(layout.previous + part * swing.ravel()[row]).astype(np.float32),
+        start=(candidacies.previous + part * swing.ravel()[row]).astype(np.float32),
         row=row.astype(np.int32),
         part=part.astype(np.float32),
         mean=np.concatenate([zones.mean, opinion.mean[:1]]).astype(np.float32),

@@ -4,18 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows, group_means
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
-from seatcast.engine.geography.swing.centre import group_means, group_numbers
-from seatcast.engine.geography.swing.settings import Settings
-from seatcast.engine.geography.swing.terrain import (
-    MEASURED_SHARE,
-    Terrain,
-    leads,
-    read_terrain,
-    spread_in_regions,
-)
-from seatcast.engine.resolved.baseline import Baseline, inherit
+from seatcast.engine.geography.swing.settings import DEFAULTS, SwingSettings
+from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.race import resolve
 
 # Two earlier results are one reading of a country's volatility, so they get at most this weight.
 MOST_TRUST = 0.75
@@ -27,13 +22,11 @@ LEAST_PERSISTENCE = 0.75
 
 @dataclass(frozen=True, eq=False)
 class Volatility:
-    """Arrays are by district."""
-
-    own: np.ndarray
-    shared: np.ndarray
-    holder: np.ndarray
-    magnitude: np.ndarray
-    persistence: np.ndarray
+    own: Float[np.ndarray, "district"]
+    shared: Float[np.ndarray, "district"]
+    holder: Float[np.ndarray, "district"]
+    magnitude: Float[np.ndarray, "district"]
+    persistence: Float[np.ndarray, "district"]
     """How much of a party's lead in the district, over the rest of its region, lasts."""
     tilt: float
     size_sd: float
@@ -42,7 +35,7 @@ class Volatility:
 
 @dataclass(frozen=True)
 class Change:
-    """What happened to the larger parties' maps between two results, in the units of `Settings`."""
+    """What happened to the larger parties' maps between two results, in the units of `SwingSettings`."""
 
     district: float
     region: float
@@ -69,36 +62,36 @@ def describe_errors(volatility: Volatility, scale: float) -> SwingErrors:
     return SwingErrors(district, region, volatility.measured)
 
 
-def size_errors(election: Election, baseline: Baseline, settings: Settings) -> Volatility:
-    terrain = read_terrain(election, baseline, settings.magnitude_power)
-    own, shared = settings.district * terrain.own, settings.region * terrain.shared
-    if not terrain.region.any():
+def size_errors(election: Election, baseline: Baseline, settings: SwingSettings) -> Volatility:
+    scales = error_scales(election, baseline, settings.magnitude_power)
+    own, shared = settings.district * scales.own, settings.region * scales.shared
+    if not scales.region.any():
         own, shared = np.hypot(own, shared), np.zeros_like(shared)
     # Old leads fade just enough that, with fresh errors, districts differ as much as they did before.
-    renewed = np.mean((SHOWN * own) ** 2) / (spread_in_regions(baseline, terrain.region) ** 2 + 1e-9)
+    renewed = np.mean((SHOWN * own) ** 2) / (spread_in_regions(baseline, scales.region) ** 2 + 1e-9)
     persistence, trust = np.sqrt(max(1 - renewed, LEAST_PERSISTENCE**2)), 0.0
-    if change := measure_change(election, baseline, terrain):
+    if change := measure_change(election, baseline, scales):
         trust = _trust(change.district_readings)
-        own = _blend(own, change.district * terrain.own, trust)
-        shared = _blend(shared, change.region * terrain.shared, _trust(change.region_readings))
+        own = _blend(own, change.district * scales.own, trust)
+        shared = _blend(shared, change.region * scales.shared, _trust(change.region_readings))
         persistence += trust * (np.clip(change.persistence, 0.3, 1) - persistence)
     return Volatility(
         own=own,
         shared=shared,
-        holder=settings.holder * terrain.magnitude,
-        magnitude=terrain.magnitude,
-        persistence=1 - (1 - persistence) * terrain.magnitude,
-        tilt=settings.tilt * np.sqrt(terrain.magnitude.mean()),
+        holder=settings.holder * scales.magnitude,
+        magnitude=scales.magnitude,
+        persistence=1 - (1 - persistence) * scales.magnitude,
+        tilt=settings.tilt * np.sqrt(scales.magnitude.mean()),
         size_sd=settings.size_sd * (1 - trust / 2),
         measured=change is not None,
     )
 
 
-def measure_change(election: Election, baseline: Baseline, terrain: Terrain) -> Change | None:
+def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) -> Change | None:
     """From the districts' `earlier_votes` to their `votes`, if enough of them have both."""
     if not any(district.earlier_votes for district in election.districts):
         return None
-    earlier = inherit(election, [district.earlier_votes for district in election.districts])
+    earlier = resolve(election).past.earlier
     valid = [sum(table.values()) or 1 for table in earlier]
     places = zip(baseline.party.tolist(), baseline.district.tolist(), strict=True)
     before = np.array([earlier[d].get(baseline.names[party], 0) / valid[d] for party, d in places])
@@ -107,8 +100,8 @@ def measure_change(election: Election, baseline: Baseline, terrain: Terrain) -> 
     used = both & (national >= MEASURED_SHARE)[baseline.party]
     if used.sum() <= len(set(baseline.party[used])):
         return None
-    district, party = baseline.district[used], group_numbers(baseline.party[used])
-    cell = group_numbers(party, terrain.region[district])
+    district, party = baseline.district[used], distinct_rows([baseline.party[used]])
+    cell = distinct_rows([party, scales.region[district]])
     parties, cells, count = party.max() + 1, cell.max() + 1, len(party)
 
     old, new = np.sqrt(before[used]), np.sqrt(baseline.share[used])
@@ -125,13 +118,11 @@ def measure_change(election: Election, baseline: Baseline, terrain: Terrain) -> 
         return float(np.sqrt(max(np.average(values**2, weights=weight) - lost, 0)))
 
     stray = (new_lead - persistence * lead) / shown
-    own = size((new_lead - slope * lead) / shown / terrain.own[district]) * np.sqrt(
+    own = size((new_lead - slope * lead) / shown / scales.own[district]) * np.sqrt(
         count / max(count - cells, 1)
     )
-    swing, shared = (new_mean - old_mean) / group_means(shown, cell, even), terrain.shared[district]
-    blurred = np.average(
-        (own * terrain.own[district] / shared) ** 2 / np.bincount(cell)[cell], weights=weight
-    )
+    swing, shared = (new_mean - old_mean) / group_means(shown, cell, even), scales.shared[district]
+    blurred = np.average((own * scales.own[district] / shared) ** 2 / np.bincount(cell)[cell], weights=weight)
     regional = (
         (swing - group_means(swing, party, shared**-2)) / shared * np.sqrt(cells / max(cells - parties, 1))
     )
@@ -153,3 +144,73 @@ def _trust(readings: int) -> float:
 
 def _blend(assumed: np.ndarray, measured: np.ndarray, trust: float) -> np.ndarray:
     return np.sqrt((1 - trust) * assumed**2 + trust * measured**2)
+
+
+LEAST_MAGNITUDE = 0.35
+# A region's distance from the nation is 0 if they voted alike, and 1 if for wholly different names.
+DISTANCE_RANGE = (0.06, 0.7)
+USUAL_DISTANCE = 0.2
+# Where no regions are given, this part of a district's distance from the nation is taken to be its region's.
+HIDDEN_REGION = 0.6
+# The parties whose maps are measured have at least this national share.
+MEASURED_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorScales:
+    """How far the previous result says that each district may stray. `own` and `shared` multiply the settings `district` and `region`."""
+
+    region: Int[np.ndarray, "district"]
+    magnitude: Float[np.ndarray, "district"]
+    """1 for a single seat, and less for more."""
+    own: Float[np.ndarray, "district"]
+    shared: Float[np.ndarray, "district"]
+
+
+def error_scales(
+    election: Election, baseline: Baseline, magnitude_power: float = DEFAULTS.magnitude_power
+) -> ErrorScales:
+    region = resolve(election).places.region
+    seats = np.array([d.seats + len(d.constituencies) or np.inf for d in election.districts], float)
+    magnitude = np.maximum(seats**magnitude_power, LEAST_MAGNITUDE)
+    if region.any():
+        distance = _distances(election, baseline, region)
+        own = magnitude * np.clip((distance / USUAL_DISTANCE) ** 0.25, 0.85, None)
+    else:
+        distance, own = HIDDEN_REGION * _distances(election, baseline, np.arange(len(region))), magnitude
+    return ErrorScales(region, magnitude, own, distance * np.sqrt(magnitude))
+
+
+def leads(baseline: Baseline, share: Float[np.ndarray, "candidacy"]) -> Bool[np.ndarray, "candidacy"]:
+    """By candidacy: whether it has the largest of its district's shares."""
+    largest = np.zeros(len(baseline.size))
+    np.maximum.at(largest, baseline.district, share)
+    return (share == largest[baseline.district]) & (share > 0)
+
+
+def spread_in_regions(baseline: Baseline, region: Int[np.ndarray, "district"]) -> float:
+    """The SD of the larger parties' roots around their means in each region."""
+    used = baseline.contested & (baseline.national >= MEASURED_SHARE)[baseline.party] & ~baseline.personal
+    if not used.any():
+        return 0
+    party, root = baseline.party[used], np.sqrt(baseline.share[used])
+    cell = distinct_rows([party, region[baseline.district[used]]])
+    lead = root - group_means(root, cell, np.ones(len(root)))
+    variance = np.average(lead**2, weights=baseline.national[party])
+    return float(np.sqrt(variance * len(root) / max(len(root) - cell.max() - 1, 1)))
+
+
+def _distances(
+    election: Election, baseline: Baseline, place: Int[np.ndarray, "district"]
+) -> Float[np.ndarray, "district"]:
+    """By district: the Hellinger distance of its place's previous vote from the nation's."""
+    # Sister parties divide the country between them, which makes no region unusual.
+    first = {member: members[0] for members in election.groups.values() for member in members}
+    rows = {name: row for row, name in enumerate(baseline.names)}
+    party = np.array([rows[first.get(name, name)] for name in baseline.names])[baseline.party]
+    place_of, votes = place[baseline.district], baseline.share * baseline.weight
+    cell = distinct_rows([place_of, party])
+    local = np.bincount(cell, votes)[cell] / np.bincount(place_of, votes)[place_of]
+    national = np.bincount(party, votes)[party] / votes.sum()
+    overlap = np.bincount(place_of, np.sqrt(local * national) / np.bincount(cell)[cell])
+    return np.clip(np.sqrt(np.maximum(1 - overlap, 0)), *DISTANCE_RANGE)[place]

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.geography.swing.layout import Layout
+from seatcast.engine.geography.swing.layout import Candidacies
 from seatcast.engine.geography.swing.night.field import Field, Runner
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot, lay_out
-from seatcast.engine.resolved.baseline import inherit
-from seatcast.engine.resolved.results import Results
+from seatcast.engine.resolved.race import resolve
+from seatcast.engine.resolved.results import Report, Results
 
 # Room for new names, so that they leave the shape of the compiled kernel as it is.
 SPARE_NAMES = 64
 # First votes say no more of a district's list votes than this much of their own count would.
-MOST_TOLD_BY_FIRST_VOTES = 0.5
+MOST_COVERED_BY_FIRST_VOTES = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,29 +26,29 @@ class Count:
     election: Election
     """With its constituencies' results."""
     ballot: Ballot
-    entry: np.ndarray
-    """By candidacy: the position in the layout, or -1."""
-    share: np.ndarray
-    """By candidacy: as expected before the results; zero for padding."""
-    chance: np.ndarray
-    votes: np.ndarray
-    called: np.ndarray
-    observed: np.ndarray
-    """By candidacy: the share that the results suggest."""
-    told: np.ndarray
-    """By district: how much of its vote `observed` is worth."""
-    counted: np.ndarray
-    """By district: how much of its vote is in `votes`."""
-    remaining: np.ndarray
-    """By district: the votes expected still to come."""
-    totals: np.ndarray
-    """By district: the votes counted."""
+    entry: Int[np.ndarray, "candidacy"]
+    """The position among the swing's candidacies, or -1."""
+    share: Float[np.ndarray, "candidacy"]
+    """As expected before the results; zero for padding."""
+    chance: Float[np.ndarray, "candidacy"]
+    votes: Float[np.ndarray, "candidacy"]
+    called: Bool[np.ndarray, "candidacy"]
+    observed: Float[np.ndarray, "candidacy"]
+    """The share that the results suggest."""
+    covered: Float[np.ndarray, "district"]
+    """How much of its vote `observed` is worth."""
+    counted: Float[np.ndarray, "district"]
+    """How much of its vote is in `votes`."""
+    remaining: Float[np.ndarray, "district"]
+    """The votes expected still to come."""
+    totals: Float[np.ndarray, "district"]
+    """The votes counted."""
     pooled: dict[str, float]
     """The votes of names that found no slot, and lie among the others."""
 
 
-def lay_count(
-    election: Election, layout: Layout, results: Results, field: Field, blank_ratio: float
+def read_count(
+    election: Election, candidacies: Candidacies, results: Results, field: Field, blank_ratio: float
 ) -> Count:
     counted, totals = np.zeros((2, len(election.districts)))
     for district, report in results.districts.items():
@@ -54,15 +56,15 @@ def lay_count(
     contested = np.array(
         [not (d in results.districts and results.districts[d].unopposed) for d in range(len(totals))]
     )
-    final = _final_sizes(layout.size, counted * contested, totals * contested)
+    final = _final_sizes(candidacies.size, counted * contested, totals * contested)
     remaining = final * (1 - counted)
     tables: list[dict[str, float]] = [{} for _ in election.districts]
     for runner in field.runners:
         tables[runner.district][runner.name] = runner.votes + runner.share * remaining[runner.district]
 
     tonight = _with_constituencies(election, results)
-    usual = len(layout.ballot.names)
-    new = len({name for table in tables for name in table} | set(layout.ballot.names)) - usual
+    usual = len(candidacies.ballot.names)
+    new = len({name for table in tables for name in table} | set(candidacies.ballot.names)) - usual
     names = usual + SPARE_NAMES * (1 + new // SPARE_NAMES)
     ballot = lay_out(tonight, tables, blank_ratio, widths=field.widths, least_names=names)
     blank = ballot.blank.copy()
@@ -75,9 +77,9 @@ def lay_count(
     places = zip(districts.contest.tolist(), districts.party.tolist(), districts.real.tolist(), strict=True)
     runners = [found.get((d, ballot.names[party]), nobody) if real else nobody for d, party, real in places]
     votes = np.array([runner.votes for runner in runners], float)
-    observed, told = votes / totals.clip(1e-30)[districts.contest], counted * contested
-    for district, (weight, shares) in _told_by_first_votes(election, layout, results).items():
-        told[district] = weight
+    observed, covered = votes / totals.clip(1e-30)[districts.contest], counted * contested
+    for district, (weight, shares) in _implied_by_first_votes(election, candidacies, results).items():
+        covered[district] = weight
         for slot in np.flatnonzero((districts.contest == district) & districts.real):
             observed[slot] = shares.get(runners[slot].name, np.nan)
     calls = {(d, report.called) for d, report in results.districts.items() if report.call_stands}
@@ -90,7 +92,7 @@ def lay_count(
         votes=votes,
         called=np.array([(runner.district, runner.name) in calls for runner in runners]),
         observed=observed,
-        told=told,
+        covered=covered,
         counted=counted,
         remaining=remaining,
         totals=totals,
@@ -98,7 +100,11 @@ def lay_count(
     )
 
 
-def _final_sizes(size: np.ndarray, counted: np.ndarray, totals: np.ndarray) -> np.ndarray:
+def _final_sizes(
+    size: Float[np.ndarray, "district"],
+    counted: Float[np.ndarray, "district"],
+    totals: Float[np.ndarray, "district"],
+) -> Float[np.ndarray, "district"]:
     """Each district's valid votes, once all are counted. Turnout changes elsewhere as it has in the count."""
     if not counted.any():
         return size
@@ -130,8 +136,8 @@ def _with_constituencies(election: Election, results: Results) -> Election:
     return replace(election, districts=tuple(map(update, range(len(election.districts)), election.districts)))
 
 
-def _told_by_first_votes(
-    election: Election, layout: Layout, results: Results
+def _implied_by_first_votes(
+    election: Election, candidacies: Candidacies, results: Results
 ) -> dict[int, tuple[float, dict[str, float]]]:
     """For districts with no list votes yet: their previous shares, swung as their constituencies have."""
     before: list[dict[str, float]] = [defaultdict(float) for _ in election.districts]
@@ -149,13 +155,68 @@ def _told_by_first_votes(
                     now[position][name] += votes / report.total * report.counted
     if not reported.any():
         return {}
-    before, told = inherit(election, before), {}
+    before, covered = resolve(election).past.inherit(before), {}
     for position in np.flatnonzero(reported).tolist():
         shares, mass = {}, sum(now[position].values())
-        for entry in np.flatnonzero((layout.district == position) & (layout.previous > 0)):
-            name = layout.ballot.names[layout.party[entry]]
+        for entry in np.flatnonzero((candidacies.district == position) & (candidacies.previous > 0)):
+            name = candidacies.ballot.names[candidacies.party[entry]]
             if name != OTHERS and before[position].get(name) and now[position].get(name):
                 swing = np.sqrt(now[position][name] / mass) - np.sqrt(before[position][name] / mass)
-                shares[name] = max(np.sqrt(layout.previous[entry]) + swing, 0) ** 2
-        told[position] = (MOST_TOLD_BY_FIRST_VOTES * reported[position], shares)
-    return told
+                shares[name] = max(np.sqrt(candidacies.previous[entry]) + swing, 0) ** 2
+        covered[position] = (MOST_COVERED_BY_FIRST_VOTES * reported[position], shares)
+    return covered
+
+
+@dataclass(frozen=True)
+class Reported:
+    district: str
+    constituency: str | None
+    counted_percent: float
+    """100 means declared."""
+    called: str | None
+    """The party that an editor has called the seat for, until it is declared."""
+
+
+@dataclass(frozen=True)
+class CountSoFar:
+    districts: int
+    declared: int
+    """How many of the districts are."""
+    counted_percent: float
+    """Of the valid votes expected in all districts."""
+    reported: list[Reported]
+
+
+def _places(election: Election, results: Results) -> list[tuple[str, str | None, Report]]:
+    ids = [district.id for district in election.districts]
+    return [
+        *((ids[district], None, report) for district, report in sorted(results.districts.items())),
+        *(
+            (ids[district], seat, report)
+            for (district, seat), report in sorted(results.constituencies.items())
+        ),
+    ]
+
+
+def count_so_far(election: Election, results: Results, count: Count) -> CountSoFar:
+    return CountSoFar(
+        districts=len(election.districts),
+        declared=int((count.counted == 1).sum()),
+        counted_percent=float(100 * count.votes.sum() / (count.votes.sum() + count.remaining.sum())),
+        reported=[
+            Reported(district, seat, 100 * report.counted, report.called if report.counted < 1 else None)
+            for district, seat, report in _places(election, results)
+        ],
+    )
+
+
+def overturned_calls(election: Election, results: Results) -> tuple[Notice, ...]:
+    return tuple(
+        notice("call_overturned", place=seat or district, party=report.called)
+        for district, seat, report in _places(election, results)
+        if report.called and report.counted == 1
+        if any(
+            election.can_win(name) and votes > report.votes.get(report.called, 0)
+            for name, votes in report.votes.items()
+        )
+    )

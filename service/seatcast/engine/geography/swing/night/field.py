@@ -8,9 +8,9 @@ import numpy as np
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.geography.swing.layout import Layout
-from seatcast.engine.resolved.baseline import region_numbers
+from seatcast.engine.geography.swing.layout import Candidacies
 from seatcast.engine.resolved.needs import Needs, needs_of
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Report, Results
 
 # Room for new candidates in each district, so that they leave the shape of the compiled kernel as it is.
@@ -32,7 +32,7 @@ class Runner:
     name: str
     district: int
     entry: int
-    """Its position in the layout, or -1 if it is new."""
+    """Its position among the swing's candidacies, or -1 if it is new."""
     share: float
     """Expected, against expected shares of the district that add up to 1."""
     votes: float = 0
@@ -49,10 +49,10 @@ class Field:
     """The votes of names that found no slot, and lie among the others."""
 
 
-def read_field(election: Election, layout: Layout, results: Results) -> Field:
-    names = layout.ballot.names
+def read_field(election: Election, candidacies: Candidacies, results: Results) -> Field:
+    names = candidacies.ballot.names
     expected: list[dict[str, Runner]] = [{} for _ in election.districts]
-    columns = (layout.party.tolist(), layout.district.tolist(), layout.share.tolist())
+    columns = (candidacies.party.tolist(), candidacies.district.tolist(), candidacies.share.tolist())
     for entry, (party, district, share) in enumerate(zip(*columns, strict=True)):
         if share:
             expected[district][names[party]] = Runner(names[party], district, entry, share)
@@ -162,7 +162,7 @@ def _foresee(
     widths: list[int],
 ) -> None:
     """Pacts change who stands in whole regions, so districts still to report follow those that have."""
-    region = region_numbers(election).tolist()
+    region = resolve(election).places.region.tolist()
     settled = {party.id for party in election.parties if party.stands_in is not None} | {OTHERS}
     seen, gone, reported = Counter[tuple](), Counter[tuple](), Counter[int]()
     entered: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -21,14 +21,14 @@ import jax
 import numpy as np
 from scipy import sparse
 
+from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Array, Float
 from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition
 from seatcast.engine.factors.model import LEVEL, SMALL_SHARE, Factors, Family, family, small_share_scale
-from seatcast.engine.geography.swing.centre import group_means
 from seatcast.engine.geography.swing.errors import by_strength
 
 if TYPE_CHECKING:
-    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.geography.swing.matched import Matched
     from seatcast.engine.geography.swing.night.count import Count
     from seatcast.engine.geography.swing.settings import NightSettings
@@ -45,7 +45,7 @@ TOTAL_SLACK = 0.004
 
 
 def learn(
-    layout: Layout,
+    candidacies: Candidacies,
     count: Count,
     opinion: Opinion,
     prior: Matched,
@@ -53,19 +53,21 @@ def learn(
     settings: NightSettings,
     noise: float,
 ) -> Conditioned:
-    district, errors = layout.district, prior.errors
+    district, errors = candidacies.district, prior.errors
     observed = np.full(len(district), np.nan)
     observed[count.entry[count.entry >= 0]] = count.observed[count.entry >= 0]
-    told, counted = count.told[district], count.counted[district]
-    seen = (told > 0) & (layout.share > 0) & ~np.isnan(observed)
+    covered, counted = count.covered[district], count.counted[district]
+    seen = (covered > 0) & (candidacies.share > 0) & ~np.isnan(observed)
     # A small party may do far better than expected. If its weakest districts kept their slight exposure, their
     # results would call for huge factors, and those would blow up its other districts.
-    typical = group_means(np.nan_to_num(observed), layout.party, told * seen)
-    exposure = small_share_scale(np.maximum(layout.share, typical.clip(max=SMALL_SHARE))) * (layout.share > 0)
+    typical = group_means(np.nan_to_num(observed), candidacies.party, covered * seen)
+    exposure = small_share_scale(np.maximum(candidacies.share, typical.clip(max=SMALL_SHARE))) * (
+        candidacies.share > 0
+    )
     widened = exposure / errors.covariates[LEVEL].clip(1e-9)
 
-    party = layout.by_cell(by_strength(layout.party, layout.share * layout.weight))
-    polls, missed = _opinion_family(layout, opinion, prior)
+    party = candidacies.by_cell(by_strength(candidacies.party, candidacies.share * candidacies.weight))
+    polls, missed = _opinion_family(candidacies, opinion, prior)
     unpolled, region, *others = errors.families
     # A lesser party is mostly a regional one, so its factors in the regions can stand in for its own.
     lesser = unpolled.sd * (unpolled.factor >= MOST_PARTIES)
@@ -73,10 +75,10 @@ def learn(
     known = (region, *(one.leading(MOST_PARTIES) for one in (unpolled, *others)))
     slopes = {
         f"slope {number}": np.sqrt(magnitude[district]) * (errors.own > 0) * exposure * feature[district]
-        for number, feature in enumerate(_previous_roots(layout))
+        for number, feature in enumerate(_previous_roots(candidacies))
     }
     shared = errors.covariates | slopes | {LEVEL: exposure}
-    late = (1 - told) * exposure * _lateness(layout, count, errors, magnitude, settings)
+    late = (1 - covered) * exposure * _lateness(candidacies, count, errors, magnitude, settings)
     sizes = {"national": (LEVEL, settings.national), "order": ("order", settings.order), "late": ("late", 1)}
     further = [family(name, party, sd, covariate=x).leading(MOST_PARTIES) for name, (x, sd) in sizes.items()]
     further += [
@@ -91,22 +93,22 @@ def learn(
     )
     sampling = (count.counted > 0) * 0.25 / count.totals.clip(1)
     order = np.sqrt(
-        (settings.own_order * exposure) ** 2 * (1 + FEW_PLACES / told.clip(1e-3)) + sampling[district]
+        (settings.own_order * exposure) ** 2 * (1 + FEW_PLACES / covered.clip(1e-3)) + sampling[district]
     )
     readings = Readings(
-        contests=layout.ballot.districts,
+        contests=candidacies.ballot.districts,
         seen=seen,
         root=np.sqrt(np.where(seen, observed, 0)),
-        covariates=shared | {"order": (1 - told) * exposure},
-        noise=(1 - told) * order,
+        covariates=shared | {"order": (1 - covered) * exposure},
+        noise=(1 - covered) * order,
         rest_noise=-counted * order,
-        weight=told,
+        weight=covered,
     )
     conditioned = condition(
         factors,
-        np.sqrt(layout.share),
+        np.sqrt(candidacies.share),
         readings,
-        _fixed_totals(layout, factors),
+        _fixed_totals(candidacies, factors),
         undrawn=("order", "late"),
         latent=("national", *slopes),
         pooled=("region",),
@@ -116,46 +118,54 @@ def learn(
 
 
 def _lateness(
-    layout: Layout,
+    candidacies: Candidacies,
     count: Count,
     errors: Factors,
     magnitude: Float[np.ndarray, "district"],
     settings: NightSettings,
 ) -> Float[np.ndarray, "candidacy"]:
     """It takes the place of errors that the count has removed, so it starts at nothing."""
-    region = np.zeros(len(layout.size), int)
-    region[layout.district] = layout.region
-    unheard = 1 / (1 + np.bincount(region, count.told)[layout.region])
+    region = np.zeros(len(candidacies.size), int)
+    region[candidacies.district] = candidacies.region
+    unheard = 1 / (1 + np.bincount(region, count.covered)[candidacies.region])
     [regional] = (one.sd[errors.cell] for one in errors.families if one.name == "region")
-    progress = np.sqrt(count.told.mean())
+    progress = np.sqrt(count.covered.mean())
     return (len(region) > 1) * np.hypot(
         settings.late_regions * min(2 * progress, 1) * unheard * regional,
-        settings.late * min(2 * progress, 1) * magnitude[layout.district],
+        settings.late * min(2 * progress, 1) * magnitude[candidacies.district],
     )
 
 
-def _fixed_totals(layout: Layout, factors: Factors) -> Balance:
+def _fixed_totals(candidacies: Candidacies, factors: Factors) -> Balance:
     """Local errors leave the total of each polled bloc where opinion puts it."""
-    bound = ~layout.held & (layout.zone < len(layout.zones.size))
-    bloc, weight = layout.bloc, bound * np.sqrt(layout.share) * layout.weight
+    bound = ~candidacies.held & (candidacies.zone < len(candidacies.zones.size))
+    bloc, weight = candidacies.bloc, bound * np.sqrt(candidacies.share) * candidacies.weight
     weight = weight / np.bincount(bloc, weight * factors.covariates[LEVEL])[bloc].clip(1e-30)
     slack = np.sqrt(np.bincount(bloc, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
     weights = sparse.csr_matrix((weight / slack[bloc], (bloc, np.arange(len(bloc)))))
     return Balance(weights, exempt=("opinion", "national", "unpolled", "order"))
 
 
-def _previous_roots(layout: Layout) -> list[Float[np.ndarray, "district"]]:
+def _previous_roots(candidacies: Candidacies) -> list[Float[np.ndarray, "district"]]:
     """Of the largest parties' shares, less their means."""
-    votes = np.bincount(layout.party, layout.previous * layout.weight, len(layout.ballot.names))
+    votes = np.bincount(
+        candidacies.party, candidacies.previous * candidacies.weight, len(candidacies.ballot.names)
+    )
     roots = (
-        np.sqrt(np.bincount(layout.district, layout.previous * (layout.party == party), len(layout.size)))
+        np.sqrt(
+            np.bincount(
+                candidacies.district,
+                candidacies.previous * (candidacies.party == party),
+                len(candidacies.size),
+            )
+        )
         for party in np.argsort(-votes[:-1], kind="stable")[:SLOPES]
     )
-    return [root - group_means(root, layout.zones.of_district, layout.size) for root in roots]
+    return [root - group_means(root, candidacies.zones.of_district, candidacies.size) for root in roots]
 
 
 def _opinion_family(
-    layout: Layout, opinion: Opinion, prior: Matched
+    candidacies: Candidacies, opinion: Opinion, prior: Matched
 ) -> tuple[Family, Float[np.ndarray, "candidacy"]]:
     """The leading directions in which the drawn shares move the blocs, and the variance that these leave out."""
     shifts = np.asarray(_draw_shifts(opinion.sampler, prior), float)
@@ -167,7 +177,7 @@ def _opinion_family(
         few = shifts[:, : 2 * MOST_OPINION_FACTORS]
         mix = few @ np.linalg.eigh(few.T @ few)[1][:, -MOST_OPINION_FACTORS:] / np.sqrt(few.shape[1])
     missed = (shifts.var(axis=1) - (mix**2).sum(axis=1)).clip(0)
-    return family("opinion", prior.cell_bloc, 1, count=mix.shape[1], mix=mix), missed[layout.bloc]
+    return family("opinion", prior.cell_bloc, 1, count=mix.shape[1], mix=mix), missed[candidacies.bloc]
 
 
 @jax.jit

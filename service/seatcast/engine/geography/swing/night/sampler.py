@@ -14,12 +14,12 @@ from seatcast.engine.arrays.reductions import highest
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
 from seatcast.engine.geography.swing.errors import squared
-from seatcast.engine.geography.swing.totals import Totals, lay_totals
+from seatcast.engine.geography.swing.totals import Totals, prepare_totals
 from seatcast.engine.resolved.stages import Opinion, Votes, VoteSampler
 
 if TYPE_CHECKING:
     from seatcast.engine.factors.conditioning import Conditioned, Update
-    from seatcast.engine.geography.swing.layout import Layout
+    from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.geography.swing.night.count import Count
     from seatcast.engine.geography.swing.settings import NightSettings
 
@@ -80,14 +80,14 @@ class Night:
             [
                 jnp.where(called, jnp.maximum(slab, CALLED_LEAD * highest(jnp.where(called, 0, slab))), slab)
                 for slab, called in zip(
-                    districts.split(votes), districts.split(self.called[:, None]), strict=True
+                    districts.split(votes), districts.split(jnp.asarray(self.called)[:, None]), strict=True
                 )
             ]
         )
 
 
 def night_sampler(
-    layout: Layout,
+    candidacies: Candidacies,
     count: Count,
     opinion: Opinion,
     swing: VoteSampler,
@@ -119,12 +119,12 @@ def night_sampler(
         opinion_mean=opinion.mean.astype(single),
         opinion_drawn=np.asarray(learned.drawn["opinion"][0], single),
         update=learned.update,
-        totals=lay_totals(count.election, ballot, count.remaining, layout, national=False),
+        totals=prepare_totals(count.election, ballot, count.remaining, candidacies, national=False),
         entry=count.entry.astype(np.int32),
         entrant_root=np.sqrt(count.share).astype(single),
         entrant_errors=entrants,
-        first_entry=np.unique(layout.district, return_index=True)[1].astype(np.int32),
-        usual_size=layout.size.astype(single),
+        first_entry=np.unique(candidacies.district, return_index=True)[1].astype(np.int32),
+        usual_size=candidacies.size.astype(single),
         turnout_sd=(noise * settings.turnout * begun).astype(single),
         chance=count.chance.astype(single),
         counted=count.votes.astype(single),
