@@ -40,7 +40,7 @@ class Model(NamedTuple):
     cell: np.ndarray
     cell_party: np.ndarray
     cell_place: np.ndarray
-    cell_bloc: np.ndarray
+    cell_category: np.ndarray
     cell_part: np.ndarray
     regional: np.ndarray
     holder: np.ndarray
@@ -58,8 +58,8 @@ def laplace(random):
 
 
 @compiled
-def draw_votes(random, m, votes, by_party, by_cell, by_bloc):
-    wanted, shift, got = by_bloc[0], by_bloc[1], by_bloc[2]
+def draw_votes(random, m, votes, by_party, by_cell, by_category):
+    wanted, shift, got = by_category[0], by_category[1], by_category[2]
     names, level, tilt, cells = len(m.alpha), by_cell[0], by_cell[1], by_cell[2]
     for name in range(names):
         wanted[name] = random.standard_gamma(m.alpha[name])
@@ -77,9 +77,9 @@ def draw_votes(random, m, votes, by_party, by_cell, by_bloc):
         level[cell] = size * (m.regional[cell] * cells[cell] + m.holder[cell] * by_party[0, party])
         level[cell] += m.unpolled[cell] * by_party[1, party]
         tilt[cell] = size * by_party[2, party]
-        shift[m.cell_bloc[cell]] -= m.cell_part[cell] * level[cell]
+        shift[m.cell_category[cell]] -= m.cell_part[cell] * level[cell]
     for cell in range(len(level)):
-        level[cell] += shift[m.cell_bloc[cell]]
+        level[cell] += shift[m.cell_category[cell]]
     for c in range(len(votes)):
         root = m.root[c] + m.reach[c] * level[m.cell[c]] + m.lean[c] * tilt[m.cell[c]]
         votes[c] = max(root + m.own[c] * size * laplace(random), single(LEAST_ROOT) * m.reach[c]) ** 2
@@ -96,12 +96,12 @@ def draw_votes(random, m, votes, by_party, by_cell, by_bloc):
                 votes[c] *= scale
                 cells[m.cell[c]] += votes[c]
         for cell in range(len(cells)):
-            got[m.cell_bloc[cell]] += cells[cell] / whole
+            got[m.cell_category[cell]] += cells[cell] / whole
         held = min(got[names], m.most_held * wanted[names - 1])
         for cell in range(len(cells)):
-            bloc = m.cell_bloc[cell]
-            aim = held if bloc == names else wanted[bloc] - held * (bloc == names - 1)
-            level[cell] = aim / (got[bloc] + 1e-24)
+            category = m.cell_category[cell]
+            aim = held if category == names else wanted[category] - held * (category == names - 1)
+            level[cell] = aim / (got[category] + 1e-24)
         for c in range(len(votes)):
             votes[c] *= level[m.cell[c]]
 
@@ -209,11 +209,11 @@ def tally(random, m, rule, lists, list_starts, draws):
     firsts, list_seats = np.zeros(candidacies, np.int64), np.zeros(candidacies, np.int64)
     votes, eligible, average = np.empty((3, candidacies), single)
     by_party, by_cell = np.empty((3, parties), single), np.empty((3, len(m.cell_party)), single)
-    by_bloc, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
+    by_category, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
     won, placed, slots = np.empty((3, candidacies), np.int32)
     seats, wins, entitled = np.zeros((3, parties), np.int32)
     for _ in range(draws):
-        draw_votes(random, m, votes, by_party, by_cell, by_bloc)
+        draw_votes(random, m, votes, by_party, by_cell, by_category)
         won[:], seats[:], national[:] = 0, 0, 0
         first_places(m, votes, firsts, won if rule == PLURALITY else placed)
         if rule != PLURALITY:
@@ -293,7 +293,7 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         regional=region.sd,
         holder=holder.sd,
         unpolled=unpolled.sd,
-        cell_bloc=swing.cell_bloc,
+        cell_category=swing.cell_category,
         cell_part=swing.cell_part,
         first_starts=first_starts,
         first_list=first_list,

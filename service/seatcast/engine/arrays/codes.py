@@ -9,7 +9,7 @@ import numpy as np
 from seatcast.engine.arrays.shapes import Float, Int, Shaped
 
 
-def distinct_rows(columns: Iterable[Int[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:
+def distinct_rows(columns: Iterable[Shaped[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:
     """The rank of each row's combination of codes among those that occur."""
     key, size = np.zeros(1, np.int64), 1
     for codes in columns:

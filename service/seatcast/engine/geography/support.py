@@ -7,7 +7,7 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.blocs import Blocs, find_blocs
+from seatcast.engine.geography.categories import Categories, find_categories
 from seatcast.engine.notices import notice
 from seatcast.engine.resolved.baseline import Baseline, read_baseline
 from seatcast.engine.resolved.race import resolve
@@ -24,16 +24,16 @@ IMPOSSIBLE_SHARE = 1.25
 PRESENT_SHARE = 0.1
 
 
-def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[Baseline, Blocs]:
+def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[Baseline, Categories]:
     """Who stands where, and whose share of the opinion each name takes.
 
     With `widen`, a party that has outgrown the districts where it stood enters more.
     """
     baseline = read_baseline(election)
-    blocs = find_blocs(election, baseline, opinion)
-    if widen and (entries := _find_entries(election, opinion, baseline, blocs)):
+    categories = find_categories(election, baseline, opinion)
+    if widen and (entries := _find_entries(election, opinion, baseline, categories)):
         baseline = read_baseline(election, entries)
-        blocs = find_blocs(election, baseline, opinion)
+        categories = find_categories(election, baseline, opinion)
         warning = notice("support_outgrew_districts", parties=list(entries))
         baseline = replace(baseline, warnings=(*baseline.warnings, warning))
     own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
@@ -42,7 +42,7 @@ def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[B
     ]:
         warning = notice("no_previous_votes", districts=bare)
         baseline = replace(baseline, warnings=(*baseline.warnings, warning))
-    return _resize(election, opinion, baseline), blocs
+    return _resize(election, opinion, baseline), categories
 
 
 def area_districts(election: Election, opinion: Opinion) -> list[list[int]]:
@@ -54,11 +54,11 @@ def area_districts(election: Election, opinion: Opinion) -> list[list[int]]:
 
 
 def _find_entries(
-    election: Election, opinion: Opinion, baseline: Baseline, blocs: Blocs
+    election: Election, opinion: Opinion, baseline: Baseline, categories: Categories
 ) -> dict[str, list[int]]:
     """A growing party fills the gaps in its own regions first, and goes further only if it must."""
     previous = np.zeros((len(baseline.size), len(opinion.names)))
-    np.add.at(previous, (baseline.district, blocs.source[baseline.party]), baseline.share)
+    np.add.at(previous, (baseline.district, categories.source[baseline.party]), baseline.share)
     region = resolve(election).places.region
     entries: dict[str, list[int]] = defaultdict(list)
     for area, members in enumerate(area_districts(election, opinion)):
@@ -70,7 +70,7 @@ def _find_entries(
         room = weight @ stands
         growing = (wanted > GROWTH * before) & (wanted > (PRESENT_SHARE if area else 0)) & ~stands.all(0)
         for name in np.flatnonzero(growing[:-1]):
-            rows = np.flatnonzero(blocs.source[: len(election.parties)] == name)
+            rows = np.flatnonzero(categories.source[: len(election.parties)] == name)
             free = [election.party_ids[row] for row in rows if election.parties[row].stands_in is None]
             if not free and area == 0 and wanted[name] > IMPOSSIBLE_SHARE * room[name] > 0:
                 raise InvalidInput(

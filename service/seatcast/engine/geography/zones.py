@@ -13,7 +13,7 @@ import numpy as np
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 from seatcast.engine.declared.election import Election
-from seatcast.engine.geography.blocs import Blocs
+from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.support import area_districts
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.baseline import Baseline
@@ -77,7 +77,7 @@ class Zones:
     warnings: tuple[Notice, ...]
 
 
-def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, blocs: Blocs) -> Zones:
+def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, categories: Categories) -> Zones:
     districts = area_districts(election, opinion)
     areas = len(districts)
     home, around = np.full(len(baseline.size), areas), np.full(areas, areas)
@@ -91,7 +91,7 @@ def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, blocs: B
     of_district, parent = zone_of_area[home], zone_of_area[around]
 
     votes = np.zeros((len(used) + 1, len(opinion.names)))
-    cells = (of_district[baseline.district], blocs.source[baseline.party])
+    cells = (of_district[baseline.district], categories.source[baseline.party])
     np.add.at(votes, cells, baseline.share * baseline.weight)
     size, stands = votes[:-1].sum(1), votes[:-1] > 0
     # A frame's areas speak for themselves, and its nation may reach beyond the election's districts.

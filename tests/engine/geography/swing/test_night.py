@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import numpy as np
 import pandas as pd
@@ -206,3 +208,53 @@ def test_a_night_with_nothing_known_before_ends_at_the_official_seats(name):
     inputs = Inputs(election=declared, as_of=TODAY, tables={"results": pd.DataFrame(table)})
     odds = forecast(inputs, Fixed(percent=dict.fromkeys(list(case.seats)[:3], 25)), Swing(), 100).odds
     assert {party.id: party.seats.mean for party in odds.parties if party.seats.mean} == case.seats
+
+
+def widths(drawn, positions=range(20, 60, 2)):
+    return np.mean([drawn.percent("A", f"d{d}").std() for d in positions])
+
+
+def test_calling_a_certain_seat_changes_nothing_else():
+    inputs = Inputs(election=election("ABCS", country(60)), as_of=TODAY)
+    call = pd.DataFrame(rows("d0", {"S": 0}, counted_percent=0, called=True))
+    model, geography = Fixed(percent={"A": 34, "B": 35, "C": 10, "S": 20}), Swing(noise=0.3)
+    before, after = (
+        forecast(replace(inputs, tables=tables), model, geography, 2000).odds
+        for tables in ({}, {"results": call})
+    )
+    for was, now in zip(before.parties, after.parties, strict=True):
+        assert (now.seats.low, now.seats.high) == (was.seats.low, was.seats.high)
+        assert now.seats.mean == pytest.approx(was.seats.mean, abs=0.05)
+        assert now.percent.mean == pytest.approx(was.percent.mean, abs=0.02)
+
+
+def test_intervals_narrow_from_the_first_result_on():
+    def results(count):
+        random = np.random.default_rng(0)
+        return swung((DISTRICTS[21::2] + DISTRICTS[:20])[:count], lambda votes: random.normal(200, 300))
+
+    nothing = rows("d0", {"S": 0}, counted_percent=0, called=True)
+    spreads = [widths(night(table, draws=2000)) for table in (nothing, *map(results, (1, 8, 40)))]
+    assert spreads == sorted(spreads, reverse=True)
+
+
+def test_an_unopposed_seat_teaches_nothing_about_the_others():
+    nothing = rows("d0", {"S": 0}, counted_percent=0, called=True)
+    before, after = night(nothing), night(rows("d26", {"A": 9000}))
+    for party in "ABC":
+        assert after.percent(party, "d28").mean() == pytest.approx(
+            before.percent(party, "d28").mean(), abs=0.05
+        )
+
+
+@pytest.mark.parametrize("declared", [0, 20])
+def test_the_spread_over_seeds_matches_the_standard_error(declared):
+    table = swung(DISTRICTS[21::2][:declared], lambda votes: 0)
+    inputs = Inputs(election=COUNTRY, as_of=TODAY, tables={"results": pd.DataFrame(table)} if table else {})
+    runs = [
+        forecast(replace(inputs, seed=seed), Fixed(percent=AS_BEFORE), Swing(), 4000).odds
+        for seed in range(24)
+    ]
+    chances = [odds.parties[0].p_largest for odds in runs]
+    assert 0.1 < np.mean(chances) < 0.9
+    assert 0.6 < np.std(chances, ddof=1) / np.sqrt(np.mean(chances) * (1 - np.mean(chances)) / 4000) < 1.4

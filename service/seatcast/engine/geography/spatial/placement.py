@@ -11,7 +11,7 @@ from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.blocs import REGIONAL_COVERAGE, Blocs, most_held
+from seatcast.engine.geography.categories import REGIONAL_COVERAGE, Categories, most_held
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepare_process
 from seatcast.engine.geography.spatial.sampler import SpatialSampler, Strata, Unplaced
 from seatcast.engine.geography.spatial.urn import TINY
@@ -133,13 +133,13 @@ def place_parties(
     parameters: Float[np.ndarray, "set parameter"],
 ) -> Spread:
     size, rows = district_sizes(resolve(election)), placed_rows(election, opinion)
-    as_polled, blocs = prepare(election, opinion)
+    as_polled, categories = prepare(election, opinion)
     baseline = replace(as_polled, size=size.astype(float))
-    zones = cut_zones(election, opinion, baseline, blocs)
+    zones = cut_zones(election, opinion, baseline, categories)
 
-    is_placed = np.isin(blocs.source, rows)
+    is_placed = np.isin(categories.source, rows)
     members = np.flatnonzero(is_placed).tolist()
-    columns = np.searchsorted(rows, blocs.source[members])
+    columns = np.searchsorted(rows, categories.source[members])
     maps = {baseline.names[row]: _placed_map(election, baseline, row) for row in members}
     together = sum_by(columns, np.array(list(maps.values()))).T
     strata = _strata(rows, zones.of_district, together * size[:, None])
@@ -154,14 +154,14 @@ def place_parties(
 
     zone = zones.of_district[baseline.district]
     previous = np.zeros((len(zones.size) + 1, len(opinion.names)))
-    np.add.at(previous, (zone, blocs.source[baseline.party]), baseline.share * baseline.weight)
+    np.add.at(previous, (zone, categories.source[baseline.party]), baseline.share * baseline.weight)
     # A survey frame sizes its areas itself, and the national shares stay the model's own.
     weight = np.ones(len(size)) if opinion.weights is None else as_polled.size / size
     as_drawn = {opinion.names[row]: row for row in rows if zones.national and not strata.raked}
     sampler = SpatialSampler(
         zones=zones.sampler,
         outside=(previous[-1] / max(previous[-1].sum(), TINY)).astype(np.float32),
-        unplaced=_unplaced(ballot, baseline, blocs, zone, previous, is_unplaced),
+        unplaced=_unplaced(ballot, baseline, categories, zone, previous, is_unplaced),
         strata=strata,
         process=prepare_process(kind, size, strata.of_district, batch),
         parameters=parameters.astype(np.float32),
@@ -174,7 +174,7 @@ def place_parties(
         tiers=lay_tiers(election, ballot),
     )
     warnings = (
-        blocs.warnings + warn_of_shares(size.mean()) + _warn(election, opinion, rows, strata.of_district)
+        categories.warnings + warn_of_shares(size.mean()) + _warn(election, opinion, rows, strata.of_district)
     )
     return Spread(ballot=ballot, sampler=sampler, block=BLOCK, cost=COST, warnings=warnings)
 
@@ -218,14 +218,14 @@ def _placed_map(election: Election, baseline: Baseline, row: int) -> np.ndarray:
 def _unplaced(
     ballot: Ballot,
     baseline: Baseline,
-    blocs: Blocs,
+    categories: Categories,
     zone: np.ndarray,
     previous: np.ndarray,
     is_unplaced: np.ndarray,
 ) -> Unplaced:
     """`zone` and `is_unplaced` are by the baseline's candidacy, and `previous` holds votes by zone and name."""
-    votes, source, size = baseline.share * baseline.weight, blocs.source[baseline.party], previous.sum(1)
-    held = np.bincount(zone, votes * blocs.held, len(previous))
+    votes, source, size = baseline.share * baseline.weight, categories.source[baseline.party], previous.sum(1)
+    held = np.bincount(zone, votes * categories.held, len(previous))
     free = previous.copy()
     free[:, -1] -= held
     places = zip(baseline.district[is_unplaced].tolist(), baseline.party[is_unplaced].tolist(), strict=True)
@@ -238,8 +238,8 @@ def _unplaced(
 
     return Unplaced(
         source=by_slot(zone * previous.shape[1] + source, np.int32),
-        free=by_slot(~blocs.held * votes * size[zone] / free[zone, source].clip(TINY), np.float32),
-        holding=by_slot(blocs.held * votes * size[zone] / held[zone].clip(TINY), np.float32),
+        free=by_slot(~categories.held * votes * size[zone] / free[zone, source].clip(TINY), np.float32),
+        holding=by_slot(categories.held * votes * size[zone] / held[zone].clip(TINY), np.float32),
         zone=by_slot(zone, np.int32),
         held=(held / size.clip(TINY)).astype(np.float32),
         most_held=most_held(held, free[:, -1]).astype(np.float32),

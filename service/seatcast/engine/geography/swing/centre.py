@@ -4,7 +4,7 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, group_means
 from seatcast.engine.arrays.shapes import Float, Int
-from seatcast.engine.geography.blocs import Blocs, most_held
+from seatcast.engine.geography.categories import Categories, most_held
 from seatcast.engine.geography.zones import TINY, Zones
 from seatcast.engine.resolved.baseline import Baseline
 
@@ -25,7 +25,7 @@ def regress(
 
 def swing_to_totals(
     baseline: Baseline,
-    blocs: Blocs,
+    categories: Categories,
     zones: Zones,
     start: Float[np.ndarray, "candidacy"],
     gain_power: float,
@@ -33,8 +33,8 @@ def swing_to_totals(
 ) -> Float[np.ndarray, "candidacy"]:
     """Shares that add up to 1 in each district, and to each name's expected votes in each zone."""
     weight = baseline.weight / baseline.size.sum()
-    line = distinct_rows([zones.of_district[baseline.district], baseline.party, blocs.held])
-    wanted = np.bincount(line, in_proportion(baseline, blocs, zones) * weight) + TINY**2
+    line = distinct_rows([zones.of_district[baseline.district], baseline.party, categories.held])
+    wanted = np.bincount(line, in_proportion(baseline, categories, zones) * weight) + TINY**2
     growth = (wanted / np.bincount(line, start * weight))[line]
     power = np.where(growth > 1, gain_power, loss_power)
     least = LEAST_KEPT * start * np.minimum(growth, 1)
@@ -49,13 +49,13 @@ def swing_to_totals(
     return share
 
 
-def in_proportion(baseline: Baseline, blocs: Blocs, zones: Zones) -> Float[np.ndarray, "candidacy"]:
-    """Each candidacy's previous share, scaled so that every bloc has its expected share of every zone."""
+def in_proportion(baseline: Baseline, categories: Categories, zones: Zones) -> Float[np.ndarray, "candidacy"]:
+    """Each candidacy's previous share, scaled so that every category has its expected share of every zone."""
     count, names = zones.mean.shape
     zone = zones.of_district[baseline.district]
-    bloc = np.where(blocs.held, names, blocs.source[baseline.party])
+    category = np.where(categories.held, names, categories.source[baseline.party])
     before = np.zeros((count + 1, names + 1))
-    np.add.at(before, (zone, bloc), baseline.share * baseline.weight)
+    np.add.at(before, (zone, category), baseline.share * baseline.weight)
     wanted = np.zeros_like(before)
     wanted[:-1, :-1] = zones.mean * zones.size[:, None]
     room = most_held(before[:-1, -1], before[:-1, -2]) * wanted[:-1, -2]
@@ -65,4 +65,4 @@ def in_proportion(baseline: Baseline, blocs: Blocs, zones: Zones) -> Float[np.nd
     outside, inside = before[-1].copy(), before[:-1].sum(0)
     outside[: names - 1] *= np.divide(wanted.sum(0), inside, out=np.ones(names + 1), where=inside > 0)[:-2]
     wanted[-1] = outside * before[-1].sum() / (outside.sum() + TINY)
-    return baseline.share * wanted[zone, bloc] / before[zone, bloc]
+    return baseline.share * wanted[zone, category] / before[zone, category]

@@ -9,7 +9,7 @@ from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
-from seatcast.engine.geography.blocs import Blocs
+from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.swing.centre import in_proportion
 from seatcast.engine.geography.swing.volatility import leads
 from seatcast.engine.geography.zones import Zones
@@ -62,36 +62,36 @@ class Candidacies:
         return self.zones.of_district[self.district]
 
     @cached_property
-    def bloc_shape(self) -> tuple[int, int]:
+    def category_shape(self) -> tuple[int, int]:
         """The zones and the outside, by the opinion's names and those who hold their support."""
         zones, names = self.zones.mean.shape
         return zones + 1, names + 1
 
     @cached_property
-    def bloc(self) -> Int[np.ndarray, "candidacy"]:
-        """The flat position in `bloc_shape`."""
-        columns = self.bloc_shape[1]
+    def category(self) -> Int[np.ndarray, "candidacy"]:
+        """The flat position in `category_shape`."""
+        columns = self.category_shape[1]
         return self.zone * columns + np.where(self.held, columns - 1, self.source[self.party])
 
     @cached_property
     def cell(self) -> Int[np.ndarray, "candidacy"]:
-        """The candidacies of a cell share their bloc and every error but their own."""
-        return distinct_rows([self.bloc, self.party, self.region, self.first])
+        """The candidacies of a cell share their category and every error but their own."""
+        return distinct_rows([self.category, self.party, self.region, self.first])
 
     def by_cell(self, values: Shaped[np.ndarray, "candidacy"]) -> Shaped[np.ndarray, "cell"]:
         """One of each cell's values, which are all the same."""
         return values[np.unique(self.cell, return_index=True)[1]]
 
-    def by_bloc(self, values: Float[np.ndarray, "candidacy"]) -> Float[np.ndarray, "zone name"]:
-        """Shares by candidacy as votes, added up in `bloc_shape`."""
-        zones, columns = self.bloc_shape
-        return np.bincount(self.bloc, values * self.weight, zones * columns).reshape(zones, columns)
+    def by_category(self, values: Float[np.ndarray, "candidacy"]) -> Float[np.ndarray, "zone name"]:
+        """Shares by candidacy as votes, added up in `category_shape`."""
+        zones, columns = self.category_shape
+        return np.bincount(self.category, values * self.weight, zones * columns).reshape(zones, columns)
 
 
 def arrange(
     election: Election,
     baseline: Baseline,
-    blocs: Blocs,
+    categories: Categories,
     zones: Zones,
     share: Float[np.ndarray, "candidacy"],
     kept: Bool[np.ndarray, "candidacy"],
@@ -121,11 +121,11 @@ def arrange(
         ballot=ballot,
         zones=zones,
         size=baseline.size,
-        source=blocs.source[row],
+        source=categories.source[row],
         pooled=dict(zip(baseline.names, lost.tolist(), strict=True)),
         share=pooled(share)[entry] * stands,
         previous=pooled(previous)[entry] * stands,
-        held=blocs.held[entry] & stands,
+        held=categories.held[entry] & stands,
         known=baseline.known[entry],
         first=leads(baseline, baseline.share * baseline.contested)[entry] & stands,
         region=resolve(election).places.region[districts.contest],
@@ -133,11 +133,15 @@ def arrange(
 
 
 def contenders(
-    election: Election, baseline: Baseline, blocs: Blocs, zones: Zones, error: Float[np.ndarray, "district"]
+    election: Election,
+    baseline: Baseline,
+    categories: Categories,
+    zones: Zones,
+    error: Float[np.ndarray, "district"],
 ) -> Bool[np.ndarray, "candidacy"]:
     """By candidacy: false for a local name with no chance of a seat. `error` is each district's SD."""
     # Growth counts in coarse steps, so that a further poll seldom changes the shape of the compiled kernel.
-    growth = np.maximum(in_proportion(baseline, blocs, zones) / baseline.share, 1)
+    growth = np.maximum(in_proportion(baseline, categories, zones) / baseline.share, 1)
     share = baseline.share * 2 ** np.floor(np.log2(growth))
     seats = np.array([district.seats for district in election.districts])
     lead = np.zeros(len(seats))

@@ -1,7 +1,7 @@
 """The usual swing: district votes that add up to the drawn totals.
 
 Swing and errors are added to the square root of a share, where they are about as large for any party that can
-win. Districts are then scaled to their size, and blocs to their drawn votes.
+win. Districts are then scaled to their size, and categories to their drawn votes.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from jax.ops import segment_sum
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import LEVEL, Factors
-from seatcast.engine.geography.blocs import most_held
+from seatcast.engine.geography.categories import most_held
 from seatcast.engine.geography.swing.errors import squared, unbiased_root
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
@@ -39,14 +39,14 @@ class Matched:
     totals: Totals
     root: Float[np.ndarray, "candidacy"]
     cell_party: Int[np.ndarray, "cell"]
-    cell_bloc: Int[np.ndarray, "cell"]
+    cell_category: Int[np.ndarray, "cell"]
     cell_part: Float[np.ndarray, "cell"]
-    """How much of its bloc's votes move with the cell; zero where the bloc has no total to meet."""
+    """How much of its category's votes move with the cell; zero where the category has no total to meet."""
     zone_size: Float[np.ndarray, "zone"]
     most_held: Float[np.ndarray, "zone"]
     mean: Float[np.ndarray, "zone_or_whole name"]
     gain: Float[np.ndarray, "zone_or_outside name"]
-    """The change of level that would multiply the root of a bloc's votes by 2."""
+    """The change of level that would multiply the root of a category's votes by 2."""
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         factor_key, own_key, tier_key = jax.random.split(key, 3)
@@ -55,29 +55,31 @@ class Matched:
         shift = self.shifts(wanted, shares)
         effects = self.errors.draw_effects(factor_key, draws)
         level = effects.by_covariate[LEVEL]
-        shift -= segment_sum(self.cell_part[:, None] * level, self.cell_bloc, len(shift))
-        effects.by_covariate[LEVEL] = level + shift[self.cell_bloc]
+        shift -= segment_sum(self.cell_part[:, None] * level, self.cell_category, len(shift))
+        effects.by_covariate[LEVEL] = level + shift[self.cell_category]
         votes = squared(self.root[:, None] + self.errors.errors(own_key, effects), self.errors)
         for _ in range(ROUNDS):
             votes = self.totals.fill_districts(votes)
-            cells = segment_sum(votes, cell, len(self.cell_bloc))
-            factor = self._factors(wanted, segment_sum(cells, self.cell_bloc, len(shift)))[self.cell_bloc]
+            cells = segment_sum(votes, cell, len(self.cell_category))
+            factor = self._factors(wanted, segment_sum(cells, self.cell_category, len(shift)))[
+                self.cell_category
+            ]
             votes *= jax.lax.optimization_barrier(factor)[cell]
         parties = segment_sum(cells * factor, self.cell_party, len(self.totals.source))
         return self.totals.publish(tier_key, shares, parties, votes)
 
     def shifts(
         self, wanted: Float[Array, "zone name draw"], shares: Float[Array, "area name draw"]
-    ) -> Float[Array, "bloc draw"]:
-        """The change of each bloc's level that takes it from its expected share to about the drawn one."""
+    ) -> Float[Array, "category draw"]:
+        """The change of each category's level that takes it from its expected share to about the drawn one."""
         growth = (jnp.concatenate([wanted, shares[:1]]) + TINY) / self.mean[..., None]
         shift = jnp.pad((jnp.sqrt(growth) - 1) * self.gain[..., None], ((0, 0), (0, 1), (0, 0)))
         return shift.reshape(-1, shares.shape[-1])
 
     def _factors(
-        self, wanted: Float[Array, "zone name draw"], got: Float[Array, "bloc draw"]
-    ) -> Float[Array, "bloc draw"]:
-        """What brings each bloc to its total. Those who hold their support are served from the remainder."""
+        self, wanted: Float[Array, "zone name draw"], got: Float[Array, "category draw"]
+    ) -> Float[Array, "category draw"]:
+        """What brings each category to its total. Those who hold their support are served from the remainder."""
         draws = got.shape[-1]
         got = got.reshape(len(wanted) + 1, -1, draws)[:-1] / self.zone_size[:, None, None]
         held = jnp.minimum(got[:, -1], self.most_held[:, None] * wanted[:, -1])[:, None]
@@ -87,9 +89,9 @@ class Matched:
 
 def level_gains(candidacies: Candidacies, errors: Factors) -> Float[np.ndarray, "zone_or_outside name"]:
     """`Matched.gain`. A party whose votes lie in few districts must push harder, as it crowds out itself."""
-    votes = candidacies.by_bloc(candidacies.share) + TINY**2
-    slope = candidacies.by_bloc(np.sqrt(candidacies.share) * errors.covariates[LEVEL]) + TINY**2
-    crowding = candidacies.by_bloc(candidacies.share**2) / votes - votes / votes.sum(1, keepdims=True)
+    votes = candidacies.by_category(candidacies.share) + TINY**2
+    slope = candidacies.by_category(np.sqrt(candidacies.share) * errors.covariates[LEVEL]) + TINY**2
+    crowding = candidacies.by_category(candidacies.share**2) / votes - votes / votes.sum(1, keepdims=True)
     gain = votes / slope / (1 - crowding.clip(0, MOST_CROWDING))
     gain[-1, -2] = 0
     return gain[:, :-1].astype(np.float32)
@@ -98,21 +100,24 @@ def level_gains(candidacies: Candidacies, errors: Factors) -> Float[np.ndarray, 
 def matched_sampler(candidacies: Candidacies, opinion: Opinion, errors: Factors, totals: Totals) -> Matched:
     zones = candidacies.zones
     bound = (candidacies.zone < len(zones.size)) & ~candidacies.held
-    # The only candidacy of a bloc has no room to stray, and noise would only upset its district's size.
-    alone = bound & (np.bincount(candidacies.bloc, candidacies.weight > 0)[candidacies.bloc] == 1)
+    # The only candidacy of a category has no room to stray, and noise would only upset its district's size.
+    alone = bound & (np.bincount(candidacies.category, candidacies.weight > 0)[candidacies.category] == 1)
     errors = replace(errors, own=errors.own * ~alone)
     moved = np.sqrt(candidacies.share) * errors.covariates[LEVEL]
     part = (
-        bound * moved * candidacies.weight / (candidacies.by_bloc(moved).ravel()[candidacies.bloc] + TINY**2)
+        bound
+        * moved
+        * candidacies.weight
+        / (candidacies.by_category(moved).ravel()[candidacies.category] + TINY**2)
     )
-    votes = candidacies.by_bloc(candidacies.share)[:-1]
+    votes = candidacies.by_category(candidacies.share)[:-1]
     return Matched(
         zones=zones.sampler,
         errors=errors,
         totals=totals,
         root=unbiased_root(candidacies, errors),
         cell_party=candidacies.by_cell(candidacies.party),
-        cell_bloc=candidacies.by_cell(candidacies.bloc).astype(np.int32),
+        cell_category=candidacies.by_cell(candidacies.category).astype(np.int32),
         cell_part=np.bincount(candidacies.cell, part).astype(np.float32),
         zone_size=zones.size.astype(np.float32),
         most_held=most_held(votes[:, -1], votes[:, -2]).astype(np.float32),

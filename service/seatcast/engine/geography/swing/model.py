@@ -19,7 +19,7 @@ import numpy as np
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.declared.options import Limits
 from seatcast.engine.factors.model import Factors
-from seatcast.engine.geography.blocs import Blocs
+from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.centre import regress, swing_to_totals
 from seatcast.engine.geography.swing.errors import scaled, swing_errors
@@ -70,13 +70,13 @@ class Swing(Geography):
     def fit(self, inputs: Inputs, opinion: Opinion) -> Spread:
         election = inputs.election
         results = read_results(election, inputs.tables.get("results"))
-        baseline, blocs = prepare(election, opinion, widen=self.form == "matched")
+        baseline, categories = prepare(election, opinion, widen=self.form == "matched")
         if len(election.districts) == 1 and not results:
-            spread = spread_one(election, opinion, baseline, blocs)
+            spread = spread_one(election, opinion, baseline, categories)
         else:
-            spread = self._spread(inputs, opinion, results, baseline, blocs)
+            spread = self._spread(inputs, opinion, results, baseline, categories)
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
-        assumptions = baseline.warnings + blocs.warnings if counting else ()
+        assumptions = baseline.warnings + categories.warnings if counting else ()
         return replace(spread, warnings=assumptions + spread.warnings)
 
     def refit(
@@ -87,20 +87,20 @@ class Swing(Geography):
         )
 
     def _spread(
-        self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, blocs: Blocs
+        self, inputs: Inputs, opinion: Opinion, results: Results, baseline: Baseline, categories: Categories
     ) -> Spread:
         election, settings = inputs.election, self.settings
         scale, uniform = self.noise, self.form == "uniform"
-        zones = cut_zones(election, opinion, baseline, blocs)
+        zones = cut_zones(election, opinion, baseline, categories)
         volatility = size_errors(election, baseline, settings)
         # Districts go back towards their region only as far as fresh errors set them apart again.
         start = regress(
             baseline, resolve(election).places.region, 1 - (1 - volatility.persistence) * min(scale, 1)
         )
-        share = swing_to_totals(baseline, blocs, zones, start, settings.gain_power, settings.loss_power)
+        share = swing_to_totals(baseline, categories, zones, start, settings.gain_power, settings.loss_power)
         error = scale * np.hypot(volatility.own, volatility.shared)
-        kept = uniform | contenders(election, baseline, blocs, zones, error)
-        candidacies = arrange(election, baseline, blocs, zones, share, kept, opinion.blank_ratio)
+        kept = uniform | contenders(election, baseline, categories, zones, error)
+        candidacies = arrange(election, baseline, categories, zones, share, kept, opinion.blank_ratio)
         errors = swing_errors(candidacies, volatility, settings)
         totals = prepare_totals(election, candidacies.ballot, candidacies.size, candidacies, zones.national)
 

@@ -16,7 +16,7 @@ from seatcast.engine.resolved.stages import Spread, Votes
 
 if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
-    from seatcast.engine.geography.blocs import Blocs
+    from seatcast.engine.geography.categories import Categories
     from seatcast.engine.resolved.baseline import Baseline
     from seatcast.engine.resolved.stages import Opinion
 
@@ -48,14 +48,14 @@ class OneDistrict:
         return self.tiers.draw(key, parties, lists if self.size is None else lists * self.size)
 
 
-def spread_one(election: Election, opinion: Opinion, baseline: Baseline, blocs: Blocs) -> Spread:
+def spread_one(election: Election, opinion: Opinion, baseline: Baseline, categories: Categories) -> Spread:
     area = max(area for area, districts in enumerate(area_districts(election, opinion)) if districts)
-    bloc = blocs.source[baseline.party]
-    parts = baseline.share / np.bincount(bloc, baseline.share)[bloc]
-    ballot = lay_out(election, baseline.tables(opinion.mean[area, bloc] * parts), opinion.blank_ratio)
+    category = categories.source[baseline.party]
+    parts = baseline.share / np.bincount(category, baseline.share)[category]
+    ballot = lay_out(election, baseline.tables(opinion.mean[area, category] * parts), opinion.blank_ratio)
     rows = [ballot.names.index(baseline.names[party]) for party in baseline.party]
     source, part = np.zeros(len(ballot.names), np.int32), np.zeros(len(ballot.names), np.float32)
-    source[rows], part[rows] = bloc, parts
+    source[rows], part[rows] = category, parts
     party, size = ballot.districts.party, baseline.size[0]
     sampler = OneDistrict(
         tiers=lay_tiers(election, ballot),
@@ -64,6 +64,6 @@ def spread_one(election: Election, opinion: Opinion, baseline: Baseline, blocs: 
         party=None if np.array_equal(party, np.arange(len(ballot.names))) else party,
         size=None if size == 1 else np.asarray(size, np.float32),
         area=area,
-        withdrawn=len(set(bloc)) < len(opinion.names),
+        withdrawn=len(set(category)) < len(opinion.names),
     )
     return Spread(ballot=ballot, sampler=sampler)

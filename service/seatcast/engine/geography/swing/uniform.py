@@ -53,7 +53,7 @@ def uniform_sampler(
     election: Election, candidacies: Candidacies, opinion: Opinion, errors: Factors | None, totals: Totals
 ) -> Uniform:
     zones = candidacies.zones
-    before = candidacies.by_bloc(candidacies.previous)[:-1]
+    before = candidacies.by_category(candidacies.previous)[:-1]
     wanted = zones.mean * zones.size[:, None]
     # Those who hold their support take no swing, so their votes count as part of the remainder's.
     change = wanted - before[:, :-1]
@@ -65,9 +65,9 @@ def uniform_sampler(
         percents = [stated[member] for member in election.groups.get(name, (name,))]
         if None not in percents and before[:, column].any():
             swing[:, column] += before[:, column].sum() / zones.size.sum() - sum(filter(None, percents)) / 100
-    # The members of a bloc share its swing by their strength in the district.
+    # The members of a category share its swing by their strength in the district.
     strength = (candidacies.share + TINY) * (candidacies.weight > 0) * ~candidacies.held
-    rivals = distinct_rows([candidacies.district, candidacies.bloc])
+    rivals = distinct_rows([candidacies.district, candidacies.category])
     part = strength / (np.bincount(rivals, strength)[rivals] + TINY**2)
     row = candidacies.zone * swing.shape[1] + candidacies.source[candidacies.party]
     return Uniform(

@@ -1,5 +1,7 @@
 """The sizes of the swing's errors in one country: the settings, corrected by its last two results."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -158,7 +160,7 @@ MEASURED_SHARE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class ErrorScales:
-    """How far the previous result says that each district may stray. `own` and `shared` multiply the settings `district` and `region`."""
+    """How far the previous result says that each district may stray, as multiples of the settings."""
 
     region: Int[np.ndarray, "district"]
     magnitude: Float[np.ndarray, "district"]

@@ -137,12 +137,12 @@ def _lateness(
 
 
 def _fixed_totals(candidacies: Candidacies, factors: Factors) -> Balance:
-    """Local errors leave the total of each polled bloc where opinion puts it."""
+    """Local errors leave the total of each polled category where opinion puts it."""
     bound = ~candidacies.held & (candidacies.zone < len(candidacies.zones.size))
-    bloc, weight = candidacies.bloc, bound * np.sqrt(candidacies.share) * candidacies.weight
-    weight = weight / np.bincount(bloc, weight * factors.covariates[LEVEL])[bloc].clip(1e-30)
-    slack = np.sqrt(np.bincount(bloc, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
-    weights = sparse.csr_matrix((weight / slack[bloc], (bloc, np.arange(len(bloc)))))
+    category, weight = candidacies.category, bound * np.sqrt(candidacies.share) * candidacies.weight
+    weight = weight / np.bincount(category, weight * factors.covariates[LEVEL])[category].clip(1e-30)
+    slack = np.sqrt(np.bincount(category, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
+    weights = sparse.csr_matrix((weight / slack[category], (category, np.arange(len(category)))))
     return Balance(weights, exempt=("opinion", "national", "unpolled", "order"))
 
 
@@ -167,7 +167,7 @@ def _previous_roots(candidacies: Candidacies) -> list[Float[np.ndarray, "distric
 def _opinion_family(
     candidacies: Candidacies, opinion: Opinion, prior: Matched
 ) -> tuple[Family, Float[np.ndarray, "candidacy"]]:
-    """The leading directions in which the drawn shares move the blocs, and the variance that these leave out."""
+    """The leading directions in which the drawn shares move the categories, and the variance that these leave out."""
     shifts = np.asarray(_draw_shifts(opinion.sampler, prior), float)
     shifts -= shifts.mean(axis=1, keepdims=True)
     if len(shifts) <= MOST_OPINION_FACTORS:
@@ -177,11 +177,13 @@ def _opinion_family(
         few = shifts[:, : 2 * MOST_OPINION_FACTORS]
         mix = few @ np.linalg.eigh(few.T @ few)[1][:, -MOST_OPINION_FACTORS:] / np.sqrt(few.shape[1])
     missed = (shifts.var(axis=1) - (mix**2).sum(axis=1)).clip(0)
-    return family("opinion", prior.cell_bloc, 1, count=mix.shape[1], mix=mix), missed[candidacies.bloc]
+    return family("opinion", prior.cell_category, 1, count=mix.shape[1], mix=mix), missed[
+        candidacies.category
+    ]
 
 
 @jax.jit
-def _draw_shifts(opinion: ShareSampler, prior: Matched) -> Float[Array, "bloc draw"]:
+def _draw_shifts(opinion: ShareSampler, prior: Matched) -> Float[Array, "category draw"]:
     # They only weigh the results against the polls, so the forecast's seed has no part in them.
     shares = jax.lax.optimization_barrier(opinion.draw(jax.random.key(0), OPINION_DRAWS))
     return prior.shifts(prior.zones.draw(shares), shares)

@@ -1,6 +1,6 @@
 """How the names that an opinion model speaks of divide among the names on the ballot.
 
-A polled party is a bloc by itself, a group is a bloc of its members, and everyone else shares the remainder.
+As in a poll's table, a category is a polled party, a group of parties, or the remainder that everyone else shares.
 """
 
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ NOTABLE_SQUEEZE = 0.95
 
 
 @dataclass(frozen=True, eq=False)
-class Blocs:
+class Categories:
     source: Int[np.ndarray, "name"]
     """The row in `Opinion.names` whose share it takes a part of."""
     held: Bool[np.ndarray, "candidacy"]
@@ -30,7 +30,7 @@ class Blocs:
     warnings: tuple[Notice, ...]
 
 
-def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Blocs:
+def find_categories(election: Election, baseline: Baseline, opinion: Opinion) -> Categories:
     remainder = len(opinion.names) - 1
     rows = election.roster.columns(opinion.names)
     source = np.array([rows.get(name, remainder) for name in baseline.names])
@@ -51,7 +51,7 @@ def find_blocs(election: Election, baseline: Baseline, opinion: Opinion) -> Bloc
             warnings.append(notice("unpolled_squeezed", parties=named(unpolled & regional), kept=kept))
     if (unpolled & ~regional).any():
         warnings.append(notice("unpolled_share_remainder", parties=named(unpolled & ~regional)))
-    return Blocs(source, held, tuple(warnings))
+    return Categories(source, held, tuple(warnings))
 
 
 def _part_kept(
