@@ -21,9 +21,11 @@ from seatcast.engine.errors import InvalidInput, listed, unknown
 
 MAX_PARTIES = 2000
 MAX_DISTRICTS = 5000
+MAX_ATTRIBUTES = 200
 
 TieOrder = Annotated[int, Limits(ge=0, lt=10**6)]
 Alliances = tuple[Annotated[tuple[Name, ...], Limits(min_length=1)], ...]
+Figure = Annotated[float, Limits(ge=-1e15, le=1e15)]
 Scatter = Annotated[float, Limits(ge=0, le=3)]
 
 
@@ -98,6 +100,14 @@ class District(Options):
     """The previous result. A name that is not a declared party is a local candidate or list."""
     earlier_votes: dict[Name, VoteCount] = field(default_factory=dict)
     """The result before the previous one, from which the size of local swings is estimated."""
+    lean: dict[Name, VoteCount] = field(default_factory=dict)
+    """Another election's votes or percent on today's lines, such as the last presidential vote."""
+    standing: Annotated[tuple[Name, ...], Limits(min_length=1, max_length=MAX_PARTIES)] | None = None
+    """The nominations: exactly the names that stand. Left out, who stands is uncertain."""
+    incumbent: Name | None = None
+    """The party for which a sitting member stands. Left out, it is unknown; `none` is an open seat."""
+    attributes: Annotated[dict[Name, Figure], Limits(max_length=MAX_ATTRIBUTES)] = field(default_factory=dict)
+    """Any numbers, such as a census gives. Districts that are alike err alike."""
     blank: VoteCount = 0
     constituencies: tuple[Constituency, ...] = ()
     constituency_seats: dict[Name, SeatCount] = field(default_factory=dict)
@@ -118,6 +128,7 @@ class District(Options):
     def __post_init__(self) -> None:
         if self.constituencies and self.constituency_seats:
             raise InvalidInput("constituency_seats", "Give either `constituencies` or their wins, not both.")
+        refuse_repeats("standing", self.standing or ())
         refuse_repeats("constituencies", (constituency.id for constituency in self.constituencies))
         refuse_repeats("candidates", (f"{person.id} ({person.party})" for person in self.candidates))
         if both := sorted(self.list_lengths.keys() & {person.party for person in self.candidates}):

@@ -63,12 +63,14 @@ class _Speller:
         )
 
     def district(self, position: int, district: District) -> District:
-        tables = ("votes", "earlier_votes", "constituency_seats", "list_lengths", "precincts_led")
+        tables = ("votes", "earlier_votes", "lean", "constituency_seats", "list_lengths", "precincts_led")
         try:
             return _with(
                 district,
                 **{field: self.table(getattr(district, field)) for field in tables},
                 region=district.region and self.election.region_spellings[district.region],
+                standing=district.standing and self.parties(district.standing),
+                incumbent=district.incumbent and self.name(district.incumbent),
                 constituencies=tuple(
                     _with(
                         each,
@@ -141,7 +143,9 @@ def check_references(election: Election) -> None:
 
 def _check_size(election: Election) -> None:
     entries = sum(
-        len(d.votes or election.parties) + len(d.candidates) + sum(len(c.votes) for c in d.constituencies)
+        max(len(d.votes or election.parties), len(d.standing or ()))
+        + len(d.candidates)
+        + sum(len(c.votes) for c in d.constituencies)
         for d in election.districts
     )
     if entries > MAX_ENTRIES:
@@ -196,6 +200,8 @@ def _check_party(path: str, election: Election, party: Party) -> None:
 def _check_district(
     path: str, election: Election, district: District, declared: set[str], allied: list[str]
 ) -> None:
+    if district.standing and not any(map(election.can_win, district.standing)):
+        raise InvalidInput(f"{path}.standing", "Nobody who can win stands. Give the nominations.")
     if district.candidates or district.list_lengths or district.alliances:
         known = declared | set(district.votes)
         _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
