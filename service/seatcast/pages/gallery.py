@@ -41,7 +41,7 @@ def load_subject(
     rows = {row.id: row for row in db.scalars(select(ForecastRow).where(ForecastRow.id.in_(earlier)))}
     return Subject(
         document=read_document(db, forecast),
-        election=read_snapshot(db, forecast).election,
+        election=read_snapshot(db, forecast).election.canonical,
         draws=lambda: store.drawn_seats(db, forecast),
         history=[*(rows[id] for id in earlier if id in rows), forecast],
         chosen=chosen,

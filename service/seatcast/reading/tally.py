@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.places import are_shares
+from seatcast.engine.resolved.race import resolve
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
 from seatcast.reading.numbers import peek
@@ -16,8 +18,6 @@ PART = "part"
 """The meaning of a column, such as `precinct`, whose rows are added up."""
 UNDECLARED = ("\u2063",)
 """The party ids of an election that is to take its parties from the table. No cell holds this mark."""
-LARGEST_SHARES = 101
-USUAL_TURNOUT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +77,17 @@ class Tally:
     def expected(self) -> np.ndarray:
         """The votes of a full count, by what the election says of the place; NaN if it says nothing."""
         votes: dict[tuple[str, str | None], float] = {}
-        for district in self.election.districts if self.is_results else ():
-            previous = sum(district.votes.values())
-            by_electors = USUAL_TURNOUT * (district.electors or np.nan)
-            votes[district.id, None] = previous if previous > LARGEST_SHARES else by_electors
-            for seat in district.constituencies:
-                previous = sum(seat.previous.values())
-                votes[district.id, seat.id] = previous if previous > LARGEST_SHARES else np.nan
+        if self.is_results:
+            places, districts = resolve(self.election).places, self.election.districts
+            known = np.where(places.counted | (places.electors > 0), places.size, np.nan)
+            votes |= zip(((district.id, None) for district in districts), known.tolist(), strict=True)
+            seats = {
+                (d.id, seat.id): sum(seat.previous.values()) for d in districts for seat in d.constituencies
+            }
+            shares = are_shares(np.array(list(seats.values()), float))
+            votes |= {
+                seat: n for (seat, n), skip in zip(seats.items(), shares, strict=True) if n and not skip
+            }
         return np.array(
             [votes.get(place, np.nan) for place in zip(self.ids, self.constituencies, strict=True)]
         )

@@ -18,6 +18,12 @@ WORDINGS = {
     "counted_as_independents": Wording(
         "Counted as independents, as they hold constituencies and have no list: {names}."
     ),
+    "taken_for_a_party": Wording(
+        "Taken to be a party or a person who can win: {names}. If it means all the others, set `can_win` to false."
+    ),
+    "taken_for_a_sum": Wording(
+        "Taken to mean all the others, who cannot win: {names}. Set `can_win` to say whether that is so."
+    ),
     "region_seats_assumed": Wording(
         "The regions' levelling seats are taken to follow their fixed seats, which sways no party's "
         "total. Give the official ones as `rules.compensation.region_seats`."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -144,7 +143,7 @@ def prepare_system(election: Election, ballot: Ballot) -> System:
     levelled = np.array([district.levelled for district in election.districts])[table.contest, None]
     individual = np.isin(ballot.names, [*individuals(election, ballot.names)])[table.party, None]
     apart = ~levelled | (individual & (rule.compensation is not None and not rule.compensation.individuals))
-    lengths = _by_candidacy(election, ballot, [district.lengths for district in election.districts], NO_CAP)
+    lengths = _by_candidacy(ballot, [district.lengths for district in election.districts], NO_CAP)
     if individual.any():
         lengths = np.minimum(
             NO_CAP if lengths is None else lengths, np.where(individual, 1, np.int32(NO_CAP))
@@ -165,7 +164,7 @@ def prepare_system(election: Election, ballot: Ballot) -> System:
         scopes=scopes,
         alliances=alliances,
         given_seats=_by_candidacy(
-            election, ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
+            ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
         ),
         lengths=lengths,
         individual=individual if individual.any() else None,
@@ -184,27 +183,20 @@ def _by_party(ballot: Ballot, declared: Sequence[float], rest: float) -> np.ndar
     return np.array([*declared, *[rest] * (len(ballot.names) - len(declared))], float)[:, None]
 
 
-def _candidacy(election: Election, ballot: Ballot, district: int, name: str) -> int | None:
-    found = ballot.candidacies
-    return found.get((district, name), found.get((district, election.identify(name) or name)))
-
-
-def _by_candidacy(
-    election: Election, ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int
-) -> np.ndarray | None:
+def _by_candidacy(ballot: Ballot, tables: Sequence[Mapping[str, int]], rest: int) -> np.ndarray | None:
     if not any(tables):
         return None
     values = np.full((len(ballot.districts.party), 1), rest, np.int32)
     for district, table in enumerate(tables):
         for name, value in table.items():
-            if (slot := _candidacy(election, ballot, district, name)) is not None:
+            if (slot := ballot.candidacies.get((district, name))) is not None:
                 values[slot] = value
     return values
 
 
 def _list_ranks(election: Election, ballot: Ballot, ranks: np.ndarray) -> np.ndarray:
     tables = [district.precincts_led for district in election.districts]
-    if (led := _by_candidacy(election, ballot, tables, 0)) is None:
+    if (led := _by_candidacy(ballot, tables, 0)) is None:
         return ranks
     return np.where(np.array(list(map(bool, tables)))[ballot.districts.contest, None], UNRANKED - led, ranks)
 
@@ -230,13 +222,13 @@ def _regions(election: Election, scopes: Mapping[Scope, Pools]) -> Regions | Non
 
 
 def _second_votes(election: Election, ballot: Ballot) -> SecondVotes | None:
-    rule, find = election.rule.compensation, partial(_candidacy, election, ballot)
+    rule, find = election.rule.compensation, ballot.candidacies.get
     entries = [
         (*slots, votes, district.votes[name])
         for at, district in enumerate(election.districts)
         for independent, table in district.second_votes_of.items()
         for name, votes in table.items()
-        if None not in (slots := (find(at, name), find(at, independent)))
+        if None not in (slots := (find((at, name)), find((at, independent))))
     ]
     if not (entries and rule and rule.sets_aside_second_votes):
         return None

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.sizes import direct_seats
 from seatcast.engine.errors import InvalidInput, unknown
@@ -146,6 +147,12 @@ def _warnings(election: Election) -> Iterator[Notice]:
     ):
         yield notice("districts_without_region")
     yield from _misspelt_parties(election)
+    # Only the English word is beyond doubt.
+    worded = [p.id for p in election.parties if p.can_win is None and is_remainder(p.id)]
+    if parties := [name for name in worded if election.can_win(name)]:
+        yield notice("taken_for_a_party", names=parties)
+    if sums := [name for name in worded if not election.can_win(name) and "other" not in fold(name)]:
+        yield notice("taken_for_a_sum", names=sums)
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
         yield notice("alliance_split_by_votes")
@@ -172,8 +179,7 @@ def _partly_standing(election: Election) -> Iterator[Notice]:
 def districts_contested(election: Election) -> tuple[Counter[str], int]:
     """By name, the levelled districts in whose `votes` it has any; and how many have votes at all."""
     tables = [d.votes for d in election.districts if d.levelled and any(d.votes.values())]
-    meant = {name: election.identify(name) or name for name in election.voted_names}
-    return Counter(each for t in tables for each in {meant[name] for name in t if t[name]}), len(tables)
+    return Counter(name for table in tables for name in table if table[name]), len(tables)
 
 
 def lacks_candidates(election: Election, district: District) -> bool:
@@ -188,15 +194,14 @@ def absent_parties(election: Election) -> list[Party]:
     names: set[str] = set()
     for district in election.districts:
         names.update(district.votes, district.constituency_seats, *(c.votes for c in district.constituencies))
-    meant = {election.identify(name) for name in names}
-    meant |= {member for group, members in election.groups.items() if group in meant for member in members}
-    return [party for party in election.parties if party.id not in meant]
+    names |= {member for name in names for member in election.roster.members(name)}
+    return [party for party in election.parties if party.id not in names]
 
 
 def _misspelt_parties(election: Election) -> Iterator[Notice]:
-    inherited = {name for party in election.parties for name in party.previous_parties}
-    names = election.voted_names - inherited
-    undeclared = sorted(n for n in names if election.identify(n) is None and election.can_win(n))
+    undeclared = sorted(
+        n for n in election.voted_names if not election.roster.heirs(n) and election.can_win(n)
+    )
     unexplained = [party for party in absent_parties(election) if not (party.like or party.previous_parties)]
     for party in unexplained[:MOST_HINTS]:
         for name in get_close_matches(party.id, undeclared, n=1):

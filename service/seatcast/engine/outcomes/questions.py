@@ -12,6 +12,7 @@ import numpy as np
 from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.arrays.shapes import Bool, Num
 from seatcast.engine.declared.election import MAX_PARTIES, Election
+from seatcast.engine.declared.names import Finder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.draws import Draws
@@ -102,7 +103,10 @@ class DrawFilter:
     """Finds the draws that meet conditions, for one question."""
 
     def __init__(self, election: Election, draws: Draws) -> None:
-        self.election, self.draws = election, draws
+        self.election, self.draws = election.canonical, draws
+        self.find = Finder(
+            *([(name, name) for name in names] for names in (draws.parties, election.coalitions))
+        )
         self.rows = {party: row for row, party in enumerate(draws.parties)}
         self.line = draws.majority_line()
         self.named = 0
@@ -154,7 +158,7 @@ class DrawFilter:
         for name in names:
             members = self._members(name)
             # Local names that won nothing in any draw are not stored, but may be asked about.
-            if members is None and name not in self.election.voted_names:
+            if members is None and self.election.roster.spell(name) not in self.election.voted_names:
                 known = (*self.rows, *self.election.coalitions, *self.election.groups)
                 raise unknown(path, "party or coalition", name, known)
             if members is None and need_shares:
@@ -164,12 +168,11 @@ class DrawFilter:
         return sorted(rows)
 
     def _members(self, name: str) -> Sequence[str] | None:
+        if name not in self.rows and name not in self.election.coalitions:
+            name = self.election.identify(name) or self.find(name) or name
         if name in self.rows:
             return (name,)
-        if name in self.election.coalitions:
-            return self.election.coalitions[name]
-        meant = self.election.identify(name)
-        return None if meant is None else self.election.groups.get(meant, (meant,))
+        return self.election.coalitions.get(name, self.election.groups.get(name))
 
     def _spend(self, parties: int) -> None:
         self.named += parties

@@ -11,7 +11,7 @@ import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_seats
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
-from seatcast.engine.declared.names import OTHERS, fold, is_remainder
+from seatcast.engine.declared.names import OTHERS, Finder, is_remainder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
@@ -53,12 +53,10 @@ class Names:
     """Finds the party, group or local name that a result means."""
 
     def __init__(self, election: Election, local: Collection[str]) -> None:
-        self._election, self._local = election, local
-        self._by_folded = {fold(name): name for name in sorted(local)}
+        self._election, self._local = election, Finder((name, name) for name in local)
 
     def find(self, name: str, path: str) -> str:
-        known = self._election.identify(name) or (OTHERS if is_remainder(name) else None)
-        if found := known or (name if name in self._local else self._by_folded.get(fold(name))):
+        if found := self._election.identify(name) or (OTHERS if is_remainder(name) else self._local(name)):
             return found
         error = unknown(path, "party", name, self._election.party_ids)
         raise InvalidInput(path, f"{error.message} One that the forecast did not know goes under 'others'.")
@@ -192,6 +190,7 @@ class Scores:
 
 def score(election: Election, forecast: Document, draws: Callable[[], Draws], actual: Actual) -> Scores:
     """`draws` is called only where the document is not enough, as old draws may have been pruned."""
+    election = election.canonical
     names = Names(election, election.voted_names | {party["id"] for party in forecast["parties"]})
     seats = percent = winners = None
     won = names.rename(actual.seats or {}, "seats")

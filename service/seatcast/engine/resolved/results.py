@@ -89,7 +89,7 @@ def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, 
         return [default if gap else value for value, gap in zip(values.tolist(), values.isna(), strict=True)]
 
     positions = {district.id: position for position, district in enumerate(election.districts)}
-    meant = {name: election.identify(name) or name for name in set(table["party"].tolist())}
+    meant = {name: election.roster.spell(name) for name in set(table["party"].tolist())}
     for district, constituency, party, votes, percent, called, time in zip(
         table["district"].tolist(),
         column("constituency", None),
