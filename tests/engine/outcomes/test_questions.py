@@ -11,7 +11,8 @@ ELECTION = Election(
     rules="dhondt",
     parties=(Party(id="P0", name="The First"), Party(id="P1"), Party(id="P2")),
     districts=(District(id="D", name="Dale", seats=10, votes={"P0": 5, "P1": 4, "Local": 1}),),
-    groups={"Pair": ("P1", "P2")},
+    groups={"Pair": ("p1", "P2")},
+    coalitions={"All": ("the first", "pair")},
 )
 
 
@@ -43,7 +44,8 @@ def test_names_groups_and_local_candidates_can_be_asked_about():
     assert odds(seats, parties=("Pair", "P1"), seats=SeatRange(min=6, max=6)).probability == 0.5
     assert odds(seats, parties=("Pair",), largest=True).probability == 0.5
     assert odds(seats, district="dale", winner="the first").probability == 1
-    assert odds(seats, district="D", winner="Local").probability == 0
+    assert odds(seats, district="D", winner="LOCAL").probability == 0
+    assert odds(seats, parties=("all",), seats=SeatRange(min=10)).probability == 1
 
 
 def test_thirty_matching_draws_are_enough_and_fewer_are_not():

@@ -101,12 +101,11 @@ def _shares_within(group: np.ndarray, votes: np.ndarray) -> np.ndarray:
 
 
 def _previous_lists(election: Election, ballot: Ballot) -> np.ndarray:
-    """By candidacy: the list's previous votes, or zero."""
-    votes = np.zeros(len(ballot.districts.party))
-    tables, has_lists = resolve(election).past.votes, [any(d.votes.values()) for d in election.districts]
+    """By candidacy: the list's previous share, or zero."""
+    shares, by_name = np.zeros(len(ballot.districts.party)), resolve(election).past.by_name
     for (at, name), candidacy in ballot.candidacies.items():
-        votes[candidacy] = tables[at].get(name, 0) * has_lists[at]
-    return votes
+        shares[candidacy] = by_name.get(name, {}).get(at, 0)
+    return shares
 
 
 def _previous_shares(election: Election, ballot: Ballot, table: Contests, first: np.ndarray) -> np.ndarray:
@@ -115,7 +114,7 @@ def _previous_shares(election: Election, ballot: Ballot, table: Contests, first:
     A district without list votes goes by the parties' `previous_percent`, or else by the first votes' mean.
     """
     district, lists = ballot.districts.contest, ballot.first_vote_lists
-    totals = np.array([sum(d.votes.values()) for d in election.districts])[district]
+    has_lists = np.array([any(d.votes.values()) for d in election.districts])[district]
     counts = np.array([max(len(d.constituencies), 1) for d in election.districts])[district]
     follows = (lists >= 0) & table.real
     mean = np.bincount(lists[follows], first[follows], len(district)) / counts
@@ -123,8 +122,7 @@ def _previous_shares(election: Election, ballot: Ballot, table: Contests, first:
     if len(election.districts) == 1:
         stated[: len(election.parties)] = [(party.previous_percent or 0) / 100 for party in election.parties]
     stated = stated[ballot.districts.party]
-    recorded = _previous_lists(election, ballot) / np.where(totals > 0, totals, 1)
-    return np.where(totals > 0, recorded, np.where(stated > 0, stated, mean))
+    return np.where(has_lists, _previous_lists(election, ballot), np.where(stated > 0, stated, mean))
 
 
 def _first_vote_sampler(election: Election, ballot: Ballot, table: Contests) -> FirstVoteSampler:
@@ -169,8 +167,11 @@ def _candidate_sampler(election: Election, ballot: Ballot) -> CandidateSampler:
     _, number = np.unique(candidacy, return_inverse=True)
     votes = np.array([person.votes for _, person in ballot.candidates], float)
     of_list = np.bincount(number, votes)[number]
-    previous = _previous_lists(election, ballot)[candidacy]
-    district = ballot.districts.contest[candidacy]
+    race, district = resolve(election), ballot.districts.contest[candidacy]
+    given = np.array([sum(table.values()) for table in race.past.votes])
+    # Personal votes may be counts where the lists' are shares.
+    valid = np.where(np.bincount(district, votes, len(given)) > given, race.places.size, given)
+    previous = _previous_lists(election, ballot)[candidacy] * valid[district]
     size = np.bincount(number)[number]
     on_scale = np.bincount(district, votes) >= LEAST_PERSONAL_SHARE * np.bincount(district, previous / size)
     known = on_scale[district] & (previous > of_list) & (of_list > 0)
