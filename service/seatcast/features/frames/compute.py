@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Options
-from seatcast.engine.opinion.survey.frames.options import FrameBuild
-from seatcast.engine.opinion.survey.frames.report import BuildReport
+from seatcast.engine.opinion.survey.frames.options import BuildReport, FrameBuild
 from seatcast.platform import parquet
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate

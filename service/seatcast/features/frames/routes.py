@@ -2,8 +2,7 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from seatcast.engine.opinion.survey.frames.options import FrameBuild
-from seatcast.engine.opinion.survey.frames.report import Representativeness
+from seatcast.engine.opinion.survey.frames.options import FrameBuild, Representativeness
 from seatcast.features.elections import store as elections
 from seatcast.features.frames.compute import BuiltFrame
 from seatcast.features.frames.work import FRAME_BUILD, order_build

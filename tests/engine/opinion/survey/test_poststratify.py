@@ -33,6 +33,10 @@ def tally(cells=CELLS, data=DATA):
     return poststratify(frame, data.placement.voting, predict, 2, 1)
 
 
+def traits():
+    return {name: levels for name, levels in tally().items() if name != "area"}
+
+
 def noisy(areas, national=0.0, area=0.0):
     return add_vote_error(RNG(0), DATA, areas, np.full(2, national), np.full((len(AREAS), 2), area))
 
@@ -45,21 +49,21 @@ def national(areas):
 def test_shares_are_weighted_by_population_and_turnout_whatever_the_block(monkeypatch, block_values):
     monkeypatch.setattr(adding, "BLOCK_VALUES", block_values)
     tallies = tally()
-    assert 100 * tallies.areas.shares[:, 0, 0] == pytest.approx(shares(CELLS)[AREAS].to_numpy())
-    assert tallies.areas.turnout == pytest.approx(0.6)
+    assert 100 * tallies["area"].shares[:, 0, 0] == pytest.approx(shares(CELLS)[AREAS].to_numpy())
+    assert tallies["area"].turnout == pytest.approx(0.6)
     by_education = shares(CELLS, by="education")[["degree", "school"]].to_numpy()
-    assert 100 * tallies.traits["education"].shares[:, 0, 0] == pytest.approx(by_education)
+    assert 100 * tallies["education"].shares[:, 0, 0] == pytest.approx(by_education)
 
 
 def test_a_national_error_moves_all_areas_together_and_keeps_their_means():
-    exact = tally().areas
+    exact = tally()["area"]
     areas = noisy(exact, national=0.3)
     assert areas.shares.mean(axis=-1) == pytest.approx(exact.shares[..., 0], abs=1e-4)
     assert np.corrcoef(areas.shares[:, 0]).min() > 0.98
 
 
 def test_areas_of_one_zone_share_part_of_their_error():
-    correlation = np.corrcoef(noisy(tally().areas, area=0.2).shares[:, 0])
+    correlation = np.corrcoef(noisy(tally()["area"], area=0.2).shares[:, 0])
     assert correlation[0, 2] == pytest.approx(0.25, abs=0.05)
     assert correlation[0, 1] == pytest.approx(0, abs=0.05)
 
@@ -73,7 +77,7 @@ def test_turnout_is_moved_to_the_previous_one_or_else_lowered():
 
 def test_a_swing_is_believed_as_far_as_the_surveys_error_allows():
     def kept(swing, error):
-        areas = noisy(tally(population(swing)).areas, national=error)
+        areas = noisy(tally(population(swing))["area"], national=error)
         tempered, part = temper_swing(RNG(0), DATA, DATA.settings, areas, 0)
         before = shares(CELLS, "left_before").mean()
         assert (national(tempered).mean() - before) / (national(areas).mean() - before) == pytest.approx(
@@ -92,7 +96,7 @@ def test_overlap_is_that_of_the_worst_trait():
 
 
 def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
-    areas = tally().areas
+    areas = tally()["area"]
     assert np.ptp(shrink_areas(areas, 0.25).shares[:, 0]) < 0.6 * np.ptp(areas.shares[:, 0])
     regional = np.full((len(AREAS), 3, 1), [[0.5], [0.5], [0]])
     regional[0] = [[0.3], [0.3], [0.4]]
@@ -101,8 +105,8 @@ def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
 
 
 def test_every_breakdown_adds_up_to_the_nation_and_the_bank_is_resampled():
-    shifted = add_turnout_error(RNG(1), DATA, noisy(tally(population(0.6)).areas, national=0.1))
-    opinion = to_opinion(RNG(2), DATA, shifted, tally().traits)
+    shifted = add_turnout_error(RNG(1), DATA, noisy(tally(population(0.6))["area"], national=0.1))
+    opinion = to_opinion(RNG(2), DATA, shifted, traits())
     assert opinion.names == ("Left", "Right", "others")
     assert opinion.areas == (None, *AREAS)
     assert set(opinion.report["breakdowns"]) == {"zone", "education", "age"}
@@ -120,7 +124,7 @@ def test_a_party_that_nobody_names_keeps_about_its_previous_share():
     for district in declared["districts"]:
         district["votes"]["Centre"] = 2000
     data = read_surveys(inputs(CELLS, declared))
-    opinion = to_opinion(RNG(2), data, noisy(tally().areas), tally().traits)
+    opinion = to_opinion(RNG(2), data, noisy(tally()["area"]), traits())
     assert opinion.names == ("Left", "Right", "Centre", "New", "others")
     centre, new = (party.percent for party in opinion.report["areas"][0].parties[2:])
     assert centre.mean == pytest.approx(10, abs=1)

@@ -94,9 +94,9 @@ def test_responses_after_as_of_are_hidden_and_the_rest_fall_into_weeks():
     dates = np.resize(["2027-09-01", "2027-09-12", "2027-09-18", "2027-09-21", None], len(SURVEY))
     data = read(election(CELLS, date="2027-10-02"), survey=SURVEY.assign(date=dates))
     assert len(data.survey.area) == 240
-    assert data.survey.periods.labels == ("2027-09-04", "2027-09-18")
-    assert data.survey.period[:4].tolist() == [0, 1, 1, MISSING]
-    assert data.survey.periods.ahead == 2
+    assert data.survey.period.levels == ("2027-09-04", "2027-09-18")
+    assert data.survey.period.codes[:4].tolist() == [0, 1, 1, MISSING]
+    assert data.survey.period.ahead == 2
     with pytest.raises(InvalidInput, match="as_of"):
         read(survey=SURVEY.assign(date="2027-09-01"), as_of=datetime.date(2027, 8, 1))
 
@@ -111,7 +111,7 @@ def test_responses_after_as_of_are_hidden_and_the_rest_fall_into_weeks():
 )
 def test_periods_run_from_the_earliest(column, values, labels):
     survey = SURVEY.assign(**{column: np.resize(values, len(SURVEY))})
-    assert read(survey=survey).survey.periods.labels == labels
+    assert read(survey=survey).survey.period.levels == labels
 
 
 def test_the_turnout_surveys_outcome_is_no_predictor():

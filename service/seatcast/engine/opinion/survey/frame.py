@@ -22,6 +22,8 @@ from seatcast.engine.opinion.survey.labels import (
 )
 from seatcast.engine.opinion.survey.matching import label_key
 
+# No trait can have these names.
+AREA, SOURCE, PERIOD = "area", "source", "period"
 MAX_CELLS = 5_000_000
 MAX_AREAS = 5000
 MAX_TRAITS = 30
@@ -45,12 +47,16 @@ class Frame:
         return self.area.levels
 
     @property
+    def variables(self) -> dict[str, Coded]:
+        return {AREA: self.area, **self.traits}
+
+    @property
     def adults(self) -> Float[np.ndarray, "area"]:
         return np.bincount(self.area.codes, self.count, len(self.areas))
 
-    def shares_of(self, trait: str) -> Float[np.ndarray, "level"]:
-        """Its part of all adults."""
-        coded = self.traits[trait]
+    def shares_of(self, variable: str) -> Float[np.ndarray, "level"]:
+        """Each level's part of all adults."""
+        coded = self.variables[variable]
         return np.bincount(coded.codes, self.count, len(coded.levels)) / self.count.sum()
 
 

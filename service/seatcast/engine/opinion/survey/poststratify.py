@@ -41,9 +41,8 @@ class GroupVotes:
     def with_rates(
         self, turnout: Float[np.ndarray, "group #draw"], shares: Float[np.ndarray, "group choice #draw"]
     ) -> "GroupVotes":
-        return GroupVotes(
-            self.adults, ((self.adults[:, None] * turnout)[:, None] * shares).astype(np.float32)
-        )
+        voters = self.adults[:, None] * turnout
+        return GroupVotes(self.adults, (voters[:, None] * shares).astype(np.float32))
 
     def grouped(self, grouping: Coded) -> "GroupVotes":
         """Groups of these groups, such as zones of areas."""
@@ -56,11 +55,8 @@ class GroupVotes:
         return self.grouped(Coded(("all",), np.where(counted, 0, MISSING)))
 
 
-@dataclass(frozen=True, eq=False)
-class Poststratified:
-    areas: GroupVotes
-    traits: dict[str, GroupVotes]
-    """By level, over the areas that take part in the election."""
+Poststratified = dict[str, GroupVotes]
+"""By variable of the frame. A trait's levels are over the areas that take part in the election."""
 
 
 def poststratify(
@@ -71,7 +67,7 @@ def poststratify(
     draws: int,
     progress: Progress = no_progress,
 ) -> Poststratified:
-    """GroupVotes every area and every level of every trait. Memory follows the block, not the frame."""
+    """Add up every area and every level of every trait. Memory follows the block, not the frame."""
     counted = voting[frame.area.codes]
     groupings = [frame.area]
     groupings += [Coded(t.levels, np.where(counted, t.codes, MISSING)) for t in frame.traits.values()]
@@ -89,8 +85,7 @@ def poststratify(
 
     ends = np.cumsum(sizes)[:-1]
     parts = np.split(votes.astype(np.float32).reshape(-1, choices, draws), ends)
-    areas, *traits = map(GroupVotes, np.split(adults, ends), parts)
-    return Poststratified(areas, dict(zip(frame.traits, traits, strict=True)))
+    return dict(zip(frame.variables, map(GroupVotes, np.split(adults, ends), parts), strict=True))
 
 
 def shift_shares(

@@ -5,7 +5,7 @@ Messages name labels and counts, never a row.
 
 import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -45,10 +45,9 @@ SMALL_SAMPLE = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Periods:
+class Periods(Coded):
     """The periods in which anyone answered, earliest first. Dates fall into weeks that end on the last."""
 
-    labels: tuple[str, ...]
     time: Float[np.ndarray, "period"]
     """Rising, in weeks or in the unit of the survey's `period`, and 0 for the last."""
     ahead: float | None
@@ -62,42 +61,32 @@ def read_dates(column: pd.Series) -> Shaped[np.ndarray, "row"]:
     return dates.dt.tz_localize(None).to_numpy("datetime64[D]")
 
 
-def code_periods(
-    table: pd.DataFrame, election_day: datetime.date | None
-) -> tuple[Periods, Int[np.ndarray, "row"]]:
-    """The periods, and each row's. Rows that give none are `MISSING`; a survey without any has one period."""
+def code_periods(table: pd.DataFrame, election_day: datetime.date | None) -> Periods:
+    """Rows that give none are `MISSING`; a survey without any has one period."""
     column = next((name for name in TIME_COLUMNS if name in table and table[name].notna().any()), None)
     if column is None:
-        return Periods(("all",), np.zeros(1), None), np.zeros(len(table), np.int32)
-    periods, codes = _weeks(table[column], election_day) if column == "date" else _steps(table[column])
-    refuse_over(f"survey.{column}", "Its periods", len(periods.labels), MAX_PERIODS)
-    return periods, codes
+        return Periods(("all",), np.zeros(len(table), np.int32), np.zeros(1), None)
+    periods = _weeks(table[column], election_day) if column == "date" else _steps(table[column])
+    refuse_over(f"survey.{column}", "Its periods", len(periods.levels), MAX_PERIODS)
+    return periods
 
 
-def _weeks(column: pd.Series, election_day: datetime.date | None) -> tuple[Periods, np.ndarray]:
+def _weeks(column: pd.Series, election_day: datetime.date | None) -> Periods:
     dates = read_dates(column)
     last = np.nanmax(dates)
-    time, codes = _distinct(np.ceil((dates - last) / WEEK))
-    labels = tuple(str(last + int(week) * WEEK) for week in time)
+    codes, time = pd.factorize(np.ceil((dates - last) / WEEK), sort=True)
     ahead = max(float((np.datetime64(election_day) - last) / WEEK), 0) if election_day else None
-    return Periods(labels, time, ahead), codes
+    return Periods(tuple(str(last + int(week) * WEEK) for week in time), codes, time, ahead)
 
 
-def _steps(column: pd.Series) -> tuple[Periods, np.ndarray]:
-    values = numbers(column)
-    if values is None:
-        named: Coded = encode(column)
-        return Periods(named.levels, np.arange(1.0 - len(named.levels), 1), None), named.codes
+def _steps(column: pd.Series) -> Periods:
+    if (values := numbers(column)) is None:
+        named = encode(column)
+        return Periods(named.levels, named.codes, np.arange(1.0 - len(named.levels), 1), None)
     sign = -1 if column.name == "weeks_left" else 1
-    time, codes = _distinct(sign * values)
+    codes, time = pd.factorize(sign * values, sort=True)
     labels = tuple(f"{sign * step:.15g}" for step in time)
-    return Periods(labels, time - time[-1], max(-float(time[-1]), 0) if sign < 0 else None), codes
-
-
-def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    known = ~np.isnan(values)
-    distinct = np.unique(values[known])
-    return distinct, np.where(known, np.searchsorted(distinct, values), MISSING).astype(np.int32)
+    return Periods(labels, codes, time - time[-1], max(-float(time[-1]), 0) if sign < 0 else None)
 
 
 def code_votes(election: Election, column: pd.Series, warnings: list[Notice]) -> Coded:
@@ -149,6 +138,10 @@ class Respondents:
     weight: Float[np.ndarray, "respondent"]
     """With mean 1."""
 
+    @property
+    def variables(self) -> dict[str, Int[np.ndarray, "respondent"]]:
+        return {"area": self.area, **self.traits}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Survey(Respondents):
@@ -157,8 +150,7 @@ class Survey(Respondents):
     """The parties and groups that anyone named, and last `OTHERS` if anyone chose another."""
     source: Coded
     """Never missing."""
-    period: Int[np.ndarray, "respondent"]
-    periods: Periods = field(kw_only=True)
+    period: Periods
 
 
 def code_survey(
@@ -172,19 +164,14 @@ def code_survey(
         table = table[~later]
     table, sample = code_sample("survey", table, frame, "turnout", warnings)
     vote = code_votes(election, table["vote"], warnings)
-    periods, period = code_periods(table, election.date)
+    period = code_periods(table, election.date)
 
     used = {*RESERVED, *TIME_COLUMNS, *(label_key(name) for name in frame.traits)}
     if unused := [name for name in table.columns if label_key(name) not in used]:
         warnings.append(notice("survey_columns_unused", columns=unused))
     warnings.extend(_thin_spots(frame, sample, int((vote.codes != MISSING).sum())))
     return Survey(
-        **vars(sample),
-        vote=vote.codes,
-        choices=vote.levels,
-        source=code_sources(table),
-        period=period,
-        periods=periods,
+        **vars(sample), vote=vote.codes, choices=vote.levels, source=code_sources(table), period=period
     )
 
 

@@ -26,12 +26,7 @@ from seatcast.engine.opinion.survey.forest.composite import (
     poststratify_residuals,
 )
 from seatcast.engine.opinion.survey.forest.importance import rank_features
-from seatcast.engine.opinion.survey.forest.options import (
-    MOST_ROWS_A_TREE,
-    ForestSettings,
-    Hyperparameters,
-    Importances,
-)
+from seatcast.engine.opinion.survey.forest.options import ForestSettings, Hyperparameters, Importances
 from seatcast.engine.opinion.survey.forest.prediction import Prediction, with_prediction_error
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.frame import refuse_over
@@ -51,10 +46,10 @@ def read_within_limits(model: SurveyModel, options: Hyperparameters, inputs: Inp
     data = read_surveys(inputs, model, options.settings)
     frame, survey = data.frame, data.survey
     cells, choices = len(frame.count), len(data.choices)
-    occasions = len(survey.source.levels) * len(survey.periods.labels)
+    occasions = len(survey.source.levels) * len(survey.period.levels)
     studied = 0 if data.turnout_sample is None else len(data.turnout_sample.area)
     rows = max(len(survey.area), studied)
-    bag = min(rows * options.sample_fraction, MOST_ROWS_A_TREE)
+    bag = rows * options.fraction_of(rows)
     leaves = max(bag / options.turnout_node_size * bool(studied), choices / options.vote_node_fraction)
     levels = len(frame.areas) + sum(len(trait.levels) for trait in frame.traits.values())
     values, trees, draws = cells * choices, options.trees, options.cell_draws
@@ -94,7 +89,7 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
     if not options.turnout_weights:
         unknown = np.full(len(data.frame.areas), np.nan)
         data = replace(data, turnout_sample=None, previous=replace(data.previous, turnout=unknown))
-    areas, steps = latest.areas, tallying.count_steps(data.survey, options.periods_ahead)
+    areas, steps = latest.pop("area"), tallying.count_steps(data.survey, options.periods_ahead)
     composite = combine(data, areas, residuals, options)
     if options.anchor:
         areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, composite.shares, 20))
@@ -120,7 +115,7 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
         by_choice = dict(zip(data.choices, ranked, strict=False))
         report["importance"] = Importances(ranked[-1] if turnout else None, by_choice)
     data = replace(data, warnings=(*data.warnings, *_warnings(data, options), *idle))
-    opinion = to_opinion(rng, data, areas, latest.traits, **report)
+    opinion = to_opinion(rng, data, areas, latest, **report)
     return opinion if options.swing_by_area else _national_only(opinion)
 
 
@@ -209,7 +204,7 @@ def _idle_options(model: SurveyModel, options: Hyperparameters, data: SurveyData
     samples = (data.survey, data.turnout_sample or data.survey)
     if data.turnout_sample is None:
         yield from without_effect(model, "answers on turnout", "turnout_node_size")
-    if len(data.survey.periods.labels) == 1:
+    if len(data.survey.period.levels) == 1:
         yield from without_effect(model, "several periods", "periods_ahead")
     if not any((codes == MISSING).any() for sample in samples for codes in sample.traits.values()):
         yield from without_effect(model, "blank traits", "imputation", "imputations")

@@ -31,12 +31,10 @@ def rank_features(
     observed = measure_importance(rng, training.grow(rng))
     null = np.array(map_in_threads(without_signal, rng.spawn(test.permutations), progress))
     p_values = (1 + (null >= observed).sum(axis=0)) / (1 + test.permutations)
-    return [
-        FeatureImportance(
-            training.splits.features[index].name, float(observed[index]), float(p_values[index])
-        )
-        for index in np.argsort(-observed, kind="stable")
-    ]
+    names = [feature.name for feature in training.splits.features]
+    return sorted(
+        map(FeatureImportance, names, observed.tolist(), p_values.tolist()), key=lambda f: -f.importance
+    )
 
 
 def measure_importance(rng: np.random.Generator, forest: Ensemble) -> Float[np.ndarray, "feature"]:

@@ -62,6 +62,9 @@ class Hyperparameters:
     periods_ahead: int | None = None
     importance: bool | Importance = False
 
+    def fraction_of(self, rows: int) -> float:
+        return min(self.sample_fraction, MOST_ROWS_A_TREE / rows)
+
     @property
     def importance_test(self) -> Importance | None:
         return Importance() if self.importance is True else self.importance or None

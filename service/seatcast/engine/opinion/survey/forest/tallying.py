@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -21,13 +21,12 @@ from seatcast.engine.opinion.survey.forest.prediction import (
     draw_shares,
 )
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
-from seatcast.engine.opinion.survey.labels import MISSING, Coded
+from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.model import ChoiceShare
 from seatcast.engine.opinion.survey.poststratify import (
     TINY,
     GroupVotes,
     Poststratified,
-    Predict,
     poststratify,
     shift_shares,
     shift_turnout,
@@ -57,38 +56,47 @@ def tally_votes(
 
     Each cell is predicted once for each source, and each copy holds an equal part of its people.
     """
-    sources, periods = len(data.survey.source.levels), len(data.survey.periods.labels)
+    sources, periods = len(data.survey.source.levels), len(data.survey.period.levels)
     voting, choices, cell_draws = data.placement.voting, len(forests), options.cell_draws
     whole = replace(data.frame, count=data.frame.count / sources)
     rates = _turnout_draws(int(rng.integers(2**32)), turnout, cell_draws)
 
     def tally(task: tuple[int, Prediction, np.random.Generator]) -> tuple[int, list[Poststratified]]:
         period, vote, stream = task
+
+        def predicted(cells: slice) -> tuple[np.ndarray, np.ndarray]:
+            """The shares are added up as a first "draw", and their prediction errors as a second."""
+            mean = vote.mean[cells] + np.float32(1e-9)
+            shares = mean / mean.sum(axis=1, keepdims=True)
+            return turnout.mean[cells, None], np.stack([shares, vote.error[cells]], axis=-1)
+
+        def drawn(cells: slice) -> tuple[np.ndarray, np.ndarray]:
+            some = Prediction(vote.mean[cells], vote.error[cells])
+            return rates(cells.start, cells.stop), draw_shares(stream, some, cell_draws)
+
         frame = whole if period == periods - 1 else replace(whole, traits={})
-        tallies = [poststratify(frame, voting, _mean_and_error(turnout, vote), choices, 2)]
+        tallies = [poststratify(frame, voting, predicted, choices, 2)]
         if cell_draws:
-            drawn = _cell_draws(stream, rates, vote, cell_draws)
             tallies.append(poststratify(frame, voting, drawn, choices, cell_draws))
         return period, tallies
 
-    occasions = (
-        (period, vote, rng.spawn(1)[0])
-        for period, vote in _predict(forests, training.cells(data), sources, periods)
-    )
+    predictions = _predict(forests, training.cells(data), sources, periods)
+    occasions = ((period, vote, rng.spawn(1)[0]) for period, vote in predictions)
     votes, done = np.zeros((periods, choices, 2 + cell_draws)), 0
     latest: list[Poststratified] = []
     while tasks := list(islice(occasions, min(cores(), OCCASIONS_AT_ONCE))):
         for period, tallies in map_in_threads(tally, tasks):
-            votes[period] += np.concatenate([part.areas.total(voting).votes[0] for part in tallies], axis=1)
+            votes[period] += np.concatenate([part["area"].total(voting).votes[0] for part in tallies], axis=1)
             if period == periods - 1:
-                latest = list(map(partial(_combine, _add), latest, tallies)) or tallies
+                latest = list(map(_add, latest, tallies)) or tallies
         progress((done := done + len(tasks)) / (sources * periods))
 
     nation = votes / votes.sum(axis=1, keepdims=True)
     if not cell_draws:
         borrowed = options.settings.borrowed_respondents
         return _draw_groups(rng, data, latest[0], turnout, borrowed), nation[..., :1]
-    return _combine(_centre, *latest), shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS)
+    centred = {name: _centre(point, latest[1][name]) for name, point in latest[0].items()}
+    return centred, shift_shares(nation[..., 2:], nation[..., 0], CENTRING_ROUNDS)
 
 
 def _predict(
@@ -102,17 +110,6 @@ def _predict(
             yield period, Prediction(*(np.stack(part, axis=1) for part in zip(*by_choice, strict=True)))
 
 
-def _mean_and_error(turnout: Prediction, vote: Prediction) -> Predict:
-    """Poststratified the shares as a first "draw" and their prediction errors as a second."""
-
-    def predict(cells: slice) -> tuple[np.ndarray, np.ndarray]:
-        mean = vote.mean[cells] + np.float32(1e-9)
-        shares = mean / mean.sum(axis=1, keepdims=True)
-        return turnout.mean[cells, None], np.stack([shares, vote.error[cells]], axis=-1)
-
-    return predict
-
-
 def _turnout_draws(seed: int, turnout: Prediction, draws: int) -> Callable[[int, int], np.ndarray]:
     """For a run of cells: the same draws in every period. They are kept if they fit, and else drawn again."""
 
@@ -124,31 +121,17 @@ def _turnout_draws(seed: int, turnout: Prediction, draws: int) -> Callable[[int,
     return cache(draw) if len(turnout.mean) * draws <= KEPT_DRAWS else draw
 
 
-def _cell_draws(
-    rng: np.random.Generator, rates: Callable[[int, int], np.ndarray], vote: Prediction, draws: int
-) -> Predict:
-    def predict(cells: slice) -> tuple[np.ndarray, np.ndarray]:
-        some = Prediction(vote.mean[cells], vote.error[cells])
-        return rates(cells.start, cells.stop), draw_shares(rng, some, draws)
-
-    return predict
-
-
 def _centre(point: GroupVotes, drawn: GroupVotes) -> GroupVotes:
     """Scaling Betas that sit near 0 and 1 to add up moves their mean, so the forests' own is restored."""
     shares = shift_shares(drawn.shares, point.shares[..., 0], CENTRING_ROUNDS)
     return drawn.with_rates(drawn.turnout.clip(max=1), shares)
 
 
-def _add(one: GroupVotes, other: GroupVotes) -> GroupVotes:
-    return GroupVotes(one.adults + other.adults, one.votes + other.votes)
-
-
-def _combine(
-    operation: Callable[[GroupVotes, GroupVotes], GroupVotes], one: Poststratified, other: Poststratified
-) -> Poststratified:
-    traits = {name: operation(tally, other.traits[name]) for name, tally in one.traits.items()}
-    return Poststratified(operation(one.areas, other.areas), traits)
+def _add(one: Poststratified, other: Poststratified) -> Poststratified:
+    return {
+        name: GroupVotes(a.adults + other[name].adults, a.votes + other[name].votes)
+        for name, a in one.items()
+    }
 
 
 def _draw_groups(
@@ -167,25 +150,21 @@ def _draw_groups(
     errors = poststratify(data.frame, data.placement.voting, turnout_error, 1, 1)
     draws = int(np.clip(GROUP_VALUES // (len(data.frame.areas) * choices), 40, GROUP_DRAWS))
 
-    def draw(name: str | None, tally: GroupVotes, error: GroupVotes) -> GroupVotes:
-        groups, voters = len(tally.adults), np.maximum(tally.voters[:, :1], TINY)
-        answered = borrowed + _respondents(survey, name, survey.vote != MISSING, groups)
-        vote = Prediction(tally.shares[..., 0], tally.votes[..., 1] / voters / answered[:, None])
-        sample = data.turnout_sample or survey
-        answered = borrowed + _respondents(sample, name, ~np.isnan(sample.turnout), groups)
-        rate = Prediction(tally.turnout[:, 0], error.turnout[:, 0] / answered)
+    def respondents(sample: Respondents, name: str, answered: np.ndarray) -> np.ndarray:
+        codes = np.where(answered, sample.variables.get(name, MISSING), MISSING)
+        return borrowed + effective_size(codes + 1, sample.weight, len(point[name].adults) + 1)[1:]
+
+    drawn, sample = {}, data.turnout_sample or survey
+    for name, groups in point.items():
+        error = groups.votes[..., 1] / np.maximum(groups.voters[:, :1], TINY)
+        vote = Prediction(
+            groups.shares[..., 0], error / respondents(survey, name, survey.vote != MISSING)[:, None]
+        )
+        error = errors[name].turnout[:, 0] / respondents(sample, name, ~np.isnan(sample.turnout))
+        rate = Prediction(groups.turnout[:, 0], error)
         rates = shift_turnout(draw_rates(rng, rate, draws).clip(max=1), rate.mean.clip(max=1))
-        return tally.with_rates(rates, shift_shares(draw_shares(rng, vote, draws), vote.mean))
-
-    traits = {name: draw(name, tally, errors.traits[name]) for name, tally in point.traits.items()}
-    return Poststratified(draw(None, point.areas, errors.areas), traits)
-
-
-def _respondents(sample: Respondents, trait: str | None, answered: np.ndarray, levels: int) -> np.ndarray:
-    """By area or by level of a trait: the effective number."""
-    codes = sample.area if trait is None else sample.traits.get(trait, np.full(len(answered), MISSING))
-    rows = answered & (codes != MISSING)
-    return effective_size(codes[rows], sample.weight[rows], levels)
+        drawn[name] = groups.with_rates(rates, shift_shares(draw_shares(rng, vote, draws), vote.mean))
+    return drawn
 
 
 def effective_size(
@@ -198,7 +177,7 @@ def effective_size(
 
 def count_steps(survey: Survey, asked: int | None) -> int:
     """The projection ends in the last week before the election."""
-    return min(max(math.ceil(survey.periods.ahead or 0) - 1, 0), MOST_STEPS) if asked is None else asked
+    return min(max(math.ceil(survey.period.ahead or 0) - 1, 0), MOST_STEPS) if asked is None else asked
 
 
 def follow(
@@ -212,12 +191,12 @@ def follow(
 
 def describe_periods(survey: Survey, shares: Float[np.ndarray, "period choice draw"]) -> list[PeriodShares]:
     intent = np.nan_to_num(survey.turnout, nan=1)
-    answered = (survey.period != MISSING) & (survey.vote != MISSING) & (intent > 0)
+    answered = (survey.period.codes != MISSING) & (survey.vote != MISSING) & (intent > 0)
     raw = np.zeros(shares.shape[:2])
-    np.add.at(raw, (survey.period[answered], survey.vote[answered]), intent[answered])
+    np.add.at(raw, (survey.period.codes[answered], survey.vote[answered]), intent[answered])
     raw = 100 * raw / np.maximum(raw.sum(axis=1, keepdims=True), TINY)
-    shown = np.bincount(survey.period[answered], minlength=len(shares)) >= FEWEST_SHOWN
-    respondents = Coded(survey.periods.labels, survey.period).rows_by_level().items()
+    shown = np.bincount(survey.period.codes[answered], minlength=len(shares)) >= FEWEST_SHOWN
+    respondents = survey.period.rows_by_level().items()
     percents = [dict(zip(survey.choices, said, strict=True)) for said in raw.tolist()]
     return [
         PeriodShares(label, count, _parties(survey, shares[at]), percents[at] if shown[at] else None)

@@ -9,8 +9,8 @@ from seatcast.engine.arrays.crew import Progress, no_progress, part_of
 from seatcast.engine.arrays.scaling import Margin, rake
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.forest.options import MOST_ROWS_A_TREE, Hyperparameters
-from seatcast.engine.opinion.survey.frame import Predictors
+from seatcast.engine.opinion.survey.forest.options import Hyperparameters
+from seatcast.engine.opinion.survey.frame import PERIOD, SOURCE, Predictors
 from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute, list_features
 from seatcast.engine.opinion.survey.frames.options import spell_out
 from seatcast.engine.opinion.survey.frames.plan import MAX_LEVELS
@@ -22,31 +22,6 @@ from seatcast.engine.opinion.survey.trees.growth import MOST_THRESHOLDS, Feature
 WEIGHT_CAP = 10
 # With fewer than this share of the answers blank, it hardly matters how they are filled.
 FEW_GAPS = 0.002
-SOURCE, PERIOD = "source", "period"
-
-
-@dataclass(frozen=True)
-class PastVote:
-    """The party that a non-voter would have chosen is a guess, and often an imputed one."""
-
-    turnout: int
-    vote: int
-    """Positions among a table's columns."""
-    stayed_home: int
-    """The level that is added to the vote's own."""
-
-    def merge(self, codes: Int[np.ndarray, "*row column"]) -> Int[np.ndarray, "*row column"]:
-        merged = codes.copy()
-        merged[codes[..., self.turnout] == 0, self.vote] = self.stayed_home
-        return merged
-
-
-def find_past_vote(data: SurveyData, columns: tuple[str, ...]) -> PastVote | None:
-    """Only where the columns hold both a past turnout and a past vote."""
-    turnout, vote = data.past_traits.turnout, data.past_traits.vote
-    if turnout is None or vote is None or not {turnout, vote} <= set(columns):
-        return None
-    return PastVote(columns.index(turnout), columns.index(vote), len(data.frame.traits[vote].levels))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,12 +30,12 @@ class TrainingSet:
     """The area, the traits that the sample asked and, for the vote, `SOURCE` and `PERIOD`."""
     splits: Splits
     versions: Int[np.ndarray, "imputation row column"]
-    """Codes by imputation, row and column."""
     outcome: Int[np.ndarray, "row"]
     """0 or 1, or the choice."""
     weights: Float[np.ndarray, "row"]
     bagging: Bagging
-    past_vote: PastVote | None = None
+    stayed_home: tuple[int, int, int] | None = None
+    """The columns of past turnout and past vote, and the level that non-voters get in the second."""
 
     @property
     def codes(self) -> Int[np.ndarray, "row column"]:
@@ -75,15 +50,18 @@ class TrainingSet:
 
     def cells(self, data: SurveyData) -> Int[np.ndarray, "cell column"]:
         """The frame in this set's columns, with the first source and period."""
-        coded = {"area": data.frame.area, **data.frame.traits}
-        cells = np.zeros((len(data.frame.count), len(self.columns)), np.int16)
-        for position, name in enumerate(self.columns):
-            if name in coded:
-                cells[:, position] = coded[name].codes
+        coded, first = data.frame.variables, np.zeros(len(data.frame.count), np.int16)
+        cells = np.stack(
+            [coded[name].codes if name in coded else first for name in self.columns], 1, dtype=np.int16
+        )
         return self.as_features(cells)
 
     def as_features(self, codes: Int[np.ndarray, "*row column"]) -> Int[np.ndarray, "*row column"]:
-        return self.past_vote.merge(codes) if self.past_vote else codes
+        """The party that a non-voter would have chosen is a guess, and often an imputed one."""
+        if self.stayed_home:
+            (turnout, vote, level), codes = self.stayed_home, codes.copy()
+            codes[codes[..., turnout] == 0, vote] = level
+        return codes
 
 
 def turnout_set(
@@ -107,7 +85,7 @@ def turnout_set(
     if (rate := _past_turnout(data, sample, people)) is not None:
         margins.append(Margin(voted, np.array([1 - rate, rate]).clip(1e-3)))
     weights = rake(margins, WEIGHT_CAP, sample.weight[rows]).weights
-    bagging = _bagging(options, len(rows), options.turnout_node_size)
+    bagging = Bagging(options.trees, options.fraction_of(len(rows)), options.turnout_node_size)
     return TrainingSet(
         ("area", *traits), Splits(_features(data, traits)), codes[None], voted, weights, bagging
     )
@@ -120,28 +98,29 @@ def vote_set(
     survey = data.survey
     rows = np.flatnonzero(survey.vote != MISSING)
     traits, versions = _complete(rng, data, survey, rows, survey.vote[rows], options, progress)
-    period = survey.period[rows]
-    period = np.where(
-        period == MISSING, rng.choice(survey.period[survey.period != MISSING], len(rows)), period
-    )
+    given = survey.period.codes
+    period = np.where(given[rows] == MISSING, rng.choice(given[given != MISSING], len(rows)), given[rows])
     features = _features(data, traits)
-    if past := find_past_vote(data, ("area", *traits)):
-        merged = categorical(traits[past.vote - 1], past.vote, past.stayed_home + 1)
-        features = [merged, *(f for f in features if f.column not in (past.turnout, past.vote))]
+    past, stayed_home = data.past_traits, None
+    if past.turnout in traits and past.vote in traits:
+        turnout, vote = 1 + traits.index(past.turnout), 1 + traits.index(past.vote)
+        stayed_home = turnout, vote, len(data.frame.traits[past.vote].levels)
+        merged = categorical(past.vote, vote, stayed_home[-1] + 1)
+        features = [merged, *(f for f in features if f.column not in (turnout, vote))]
     if (sources := len(survey.source.levels)) > 1:
         features.append(categorical(SOURCE, len(traits) + 1, sources))
-    if len(survey.periods.time) > 1:
-        features.append(numeric(PERIOD, len(traits) + 2, survey.periods.time))
-    bagging = _bagging(options, len(rows), 0)
-    node_size = options.vote_node_fraction * len(rows) * bagging.fraction / options.sample_fraction
+    if len(survey.period.time) > 1:
+        features.append(numeric(PERIOD, len(traits) + 2, survey.period.time))
+    fraction = options.fraction_of(len(rows))
+    node_size = options.vote_node_fraction * len(rows) * fraction / options.sample_fraction
     return TrainingSet(
         columns=("area", *traits, SOURCE, PERIOD),
         splits=Splits(features),
         versions=np.array([np.c_[codes, survey.source.codes[rows], period] for codes in versions], np.int16),
         outcome=survey.vote[rows],
         weights=survey.weight[rows],
-        bagging=replace(bagging, node_size=node_size),
-        past_vote=past,
+        bagging=Bagging(options.trees, fraction, node_size),
+        stayed_home=stayed_home,
     )
 
 
@@ -200,10 +179,8 @@ def _features(data: SurveyData, traits: list[str], thresholds: int = MOST_THRESH
 
 def _with_spare_levels(margin: Margin) -> Margin:
     """Levels that have rows but no target keep their share of the sample, so that no row is dropped."""
-    return Margin(
-        margin.level,
-        np.where(margin.target > 0, margin.target / margin.target.sum(), margin.shares(margin.count())),
-    )
+    target = np.where(margin.target > 0, margin.target / margin.target.sum(), margin.shares(margin.count()))
+    return Margin(margin.level, target)
 
 
 def _past_turnout(data: SurveyData, sample: Respondents, people: np.ndarray) -> float | None:
@@ -211,17 +188,6 @@ def _past_turnout(data: SurveyData, sample: Respondents, people: np.ndarray) -> 
     # A sample that has the trait beside its outcome is asking about another election.
     if (name := data.past_traits.turnout) and name not in sample.traits:
         return float(np.average(data.frame.traits[name].codes, weights=people))
-    known = ~np.isnan(data.previous.turnout)
-    return (
-        float(np.average(data.previous.turnout[known], weights=data.frame.adults[known]))
-        if known.any()
-        else None
-    )
-
-
-def _bagging(options: Hyperparameters, rows: int, node_size: float) -> Bagging:
-    return Bagging(
-        trees=options.trees,
-        fraction=min(options.sample_fraction, MOST_ROWS_A_TREE / rows),
-        node_size=node_size,
-    )
+    if not (known := ~np.isnan(data.previous.turnout)).any():
+        return None
+    return float(np.average(data.previous.turnout[known], weights=data.frame.adults[known]))

@@ -1,6 +1,6 @@
 """Building a frame: correct, stack, impute, rake each area, aggregate (Cerina and Duch, 2021)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,16 @@ from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.scaling import Raked, rake
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.opinion.survey.frame import MAX_CELLS, refuse_over
-from seatcast.engine.opinion.survey.frames.imputation import AREA, impute
-from seatcast.engine.opinion.survey.frames.margins import Targets, warn_of_gaps
-from seatcast.engine.opinion.survey.frames.options import spell_out
-from seatcast.engine.opinion.survey.frames.plan import BuildPlan, Codebook, People
-from seatcast.engine.opinion.survey.frames.report import BuildReport, Gaps, MarginReport, StackedSource
+from seatcast.engine.opinion.survey.frames.imputation import AREA_COLUMN, impute
+from seatcast.engine.opinion.survey.frames.margins import warn_of_gaps
+from seatcast.engine.opinion.survey.frames.options import (
+    BuildReport,
+    Gaps,
+    MarginReport,
+    StackedSource,
+    spell_out,
+)
+from seatcast.engine.opinion.survey.frames.plan import BuildPlan, People
 from seatcast.engine.opinion.survey.labels import MISSING
 
 
@@ -23,26 +28,18 @@ def build_frame(plan: BuildPlan, progress: Progress = no_progress) -> tuple[pd.D
     options, codebook, rng = plan.options, plan.codebook, np.random.default_rng(plan.options.seed)
     with one_blas_thread():
         stacked, sources = _stack(rng, plan, part_of(progress, 0, 0.1))
-        imputed = impute(
-            rng,
-            stacked.codes,
-            plan.features,
-            spell_out(options.imputation),
-            stacked.weights,
-            part_of(progress, 0.1, 0.9),
-        )
+        imputation, filling = spell_out(options.imputation), part_of(progress, 0.1, 0.9)
+        imputed = impute(rng, stacked.codes, plan.features, imputation, stacked.weights, filling)
 
     # Equal rows get equal multipliers, so adding them up before raking gives the same frame.
     cell = distinct_rows(imputed.codes.T)
     rows = np.bincount(cell)
     cells = np.empty((len(rows), len(codebook.columns)), np.int16)
     cells[cell] = imputed.codes
-    mass, area = np.bincount(cell, stacked.weights), cells[:, AREA]
-    totals = np.bincount(plan.census.codes[:, AREA], plan.census.counts)
+    mass, area = np.bincount(cell, stacked.weights), cells[:, AREA_COLUMN]
+    totals = np.bincount(plan.census.codes[:, AREA_COLUMN], plan.census.counts)
     people = People(cells, mass * (totals / np.bincount(area, mass))[area])
-    raked, margins = _rake(
-        codebook, people, rows, [*plan.targets.values()], options.cap, part_of(progress, 0.9, 1)
-    )
+    raked, margins = _rake(plan, people, rows, plan.targets, options.cap, part_of(progress, 0.9, 1))
     if len(lost := np.flatnonzero(np.bincount(area, raked.weights) == 0)):
         raise InvalidInput(
             "margins",
@@ -86,9 +83,8 @@ def _stack(
     drawn = plan.census.codes.repeat(plan.census_rows, axis=0)
     parts.append(People(drawn, np.ones(len(drawn))))
     sources.append(StackedSource(plan.census.name, "census", len(drawn), []))
-    return People(
-        np.concatenate([p.codes for p in parts]), np.concatenate([p.weights for p in parts])
-    ), sources
+    codes, weights = np.concatenate([p.codes for p in parts]), np.concatenate([p.weights for p in parts])
+    return People(codes, weights), sources
 
 
 def _correct(
@@ -100,11 +96,8 @@ def _correct(
     features = [feature for feature in plan.features if asked[feature.column]]
     codes = np.where(asked, people.codes, 0)
     filled = impute(rng, codes, features, spell_out(options.imputation), people.weights, progress).codes
-    against = [plan.targets[margin] for margin in options.correct[name]]
-    rows = np.ones(len(filled))
-    raked, reports = _rake(
-        plan.codebook, People(filled, people.weights), rows, against, options.correction_cap
-    )
+    rows, completed = np.ones(len(filled)), People(filled, people.weights)
+    raked, reports = _rake(plan, completed, rows, options.correct[name], options.correction_cap, no_progress)
     if not raked.weights.any():
         raise InvalidInput(f"correct.{name}", "No row of the sample fits these margins. Check their labels.")
     picks = rng.choice(len(filled), len(filled), p=raked.weights / raked.weights.sum())
@@ -112,16 +105,11 @@ def _correct(
 
 
 def _rake(
-    codebook: Codebook,
-    people: People,
-    rows: np.ndarray,
-    targets: Sequence[Targets],
-    cap: float,
-    progress: Progress = no_progress,
+    plan: BuildPlan, people: People, rows: np.ndarray, names: Collection[str], cap: float, progress: Progress
 ) -> tuple[Raked, list[MarginReport]]:
-    margins = [table.margin(people.codes, len(codebook.areas)) for table in targets]
-    raked = rake(margins, cap, people.weights, people.codes[:, AREA], progress)
+    tables = [plan.targets[name] for name in names]
+    margins = {table: table.margin(people.codes, len(plan.codebook.areas)) for table in tables}
+    raked = rake([*margins.values()], cap, people.weights, people.codes[:, AREA_COLUMN], progress)
     return raked, [
-        table.report(margin, raked.weights, rows, codebook.columns)
-        for table, margin in zip(targets, margins, strict=True)
+        table.report(m, raked.weights, rows, plan.codebook.columns) for table, m in margins.items()
     ]

@@ -25,7 +25,7 @@ MATCHED_AXES = 6
 PATTERNS_AT_ONCE = 100_000
 # The chain goes on while a round takes this much off the mean out-of-bag error.
 LEAST_GAIN = 0.002
-AREA = 0
+AREA_COLUMN = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,12 +51,8 @@ def impute(
     filler = _Filler(rng, codes.copy(), gaps, features, options, weights)
     order = [int(column) for column in gaps.sum(axis=0).argsort(kind="stable") if gaps[:, column].any()]
     pattern = distinct_rows(gaps[:, order].T)
-    large_patterns = [
-        np.flatnonzero(pattern == large) for large in np.flatnonzero(np.bincount(pattern) > CHAINED_ROWS)
-    ]
-    large_patterns = sorted(
-        (rows for rows in large_patterns if gaps[rows[0]].any()), key=lambda rows: gaps[rows[0]].sum()
-    )
+    large = (np.flatnonzero(pattern == each) for each in np.flatnonzero(np.bincount(pattern) > CHAINED_ROWS))
+    large_patterns = sorted((r for r in large if gaps[r[0]].any()), key=lambda rows: gaps[rows[0]].sum())
 
     ready = np.ones(len(codes), bool)
     for rows in large_patterns:
@@ -179,14 +175,14 @@ def list_features(
     """`traits` gives each one's number of levels. The numeric predictors share `thresholds` among them."""
     each = max(thresholds // max(len(predictors.numbers), 1), 1)
     return [
-        categorical("area", AREA, areas),
+        categorical("area", AREA_COLUMN, areas),
         *(categorical(name, column, levels) for column, (name, levels) in enumerate(traits.items(), 1)),
         *(
-            Feature(name, AREA, np.unique(grouping.codes, return_inverse=True)[1])
+            Feature(name, AREA_COLUMN, np.unique(grouping.codes, return_inverse=True)[1])
             for name, grouping in predictors.groupings.items()
         ),
         *(
-            numeric(name, AREA, np.where(np.isnan(values), np.nanmedian(values), values), each)
+            numeric(name, AREA_COLUMN, np.where(np.isnan(values), np.nanmedian(values), values), each)
             for name, values in predictors.numbers.items()
         ),
     ]

@@ -11,8 +11,8 @@ from seatcast.engine.arrays.shapes import Float, Int, Num
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import refuse_over
-from seatcast.engine.opinion.survey.frames.imputation import AREA
-from seatcast.engine.opinion.survey.frames.report import LevelGap, MarginReport
+from seatcast.engine.opinion.survey.frames.imputation import AREA_COLUMN
+from seatcast.engine.opinion.survey.frames.options import LevelGap, MarginReport
 from seatcast.engine.opinion.survey.labels import MISSING
 
 MAX_PATTERNS = 16
@@ -42,15 +42,15 @@ class Targets:
     def margin(self, people: Int[np.ndarray, "person column"], areas: int) -> Margin:
         """The people of an area without targets get a level of their own, on which raking has no effect."""
         level = self._locate(people)
-        if AREA not in self.columns:
+        if AREA_COLUMN not in self.columns:
             return Margin(level, self.counts)
         bare = self._bare_areas(areas)
         spare = np.full(areas, MISSING)
         spare[bare] = len(self.counts) + np.arange(len(bare))
         return Margin(
-            np.maximum(level, spare[people[:, AREA]]),
+            np.maximum(level, spare[people[:, AREA_COLUMN]]),
             np.append(self.counts, np.ones(len(bare))),
-            np.append(self.codes[:, AREA], bare),
+            np.append(self.codes[:, AREA_COLUMN], bare),
         )
 
     def report(
@@ -90,7 +90,7 @@ class Targets:
         )
 
     def _bare_areas(self, areas: int) -> np.ndarray:
-        return np.flatnonzero(np.bincount(self.codes[:, AREA], self.counts, areas) == 0)
+        return np.flatnonzero(np.bincount(self.codes[:, AREA_COLUMN], self.counts, areas) == 0)
 
     def _locate(self, people: np.ndarray) -> np.ndarray:
         patterns, pattern = np.unique(self.codes != MISSING, axis=0, return_inverse=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from seatcast.engine.opinion.survey.frame import (
     refuse_over,
     require_columns,
 )
-from seatcast.engine.opinion.survey.frames.imputation import AREA, THRESHOLDS, list_features
+from seatcast.engine.opinion.survey.frames.imputation import AREA_COLUMN, THRESHOLDS, list_features
 from seatcast.engine.opinion.survey.frames.margins import Targets
 from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild, PreviousResult
 from seatcast.engine.opinion.survey.labels import MISSING, encode, match, numbers, quotable
@@ -36,6 +37,8 @@ PREVIOUS_RESULT = "previous-result"
 USUAL_FRACTION = 0.005
 USUAL_ROWS = 4_000_000
 LEAST_ROWS_AN_AREA = 2000
+
+Tables = Mapping[str, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +57,10 @@ class Codebook:
     def columns(self) -> dict[str, tuple[str, ...]]:
         return {"area": self.areas, **self.traits}
 
+    def stated(self, codes: Int[np.ndarray, "row column"]) -> list[str]:
+        """The columns that any row gives."""
+        return list(compress(self.columns, (codes != MISSING).any(axis=0)))
+
     def code(
         self, name: str, table: pd.DataFrame, warnings: list[Notice]
     ) -> tuple[Int[np.ndarray, "row"], Int[np.ndarray, "row column"]]:
@@ -69,7 +76,7 @@ class Codebook:
             return np.arange(len(table)), codes
         if blank := int((encode(table["area"]).codes == MISSING).sum()):
             warnings.append(notice("source_area_blank", rows=blank, table=name))
-        kept = np.flatnonzero(codes[:, AREA] != MISSING)
+        kept = np.flatnonzero(codes[:, AREA_COLUMN] != MISSING)
         if not len(kept):
             raise InvalidInput(f"{name}.area", f"No row lies in an area of the census: {listed(self.areas)}.")
         return kept, codes[kept]
@@ -86,15 +93,8 @@ class Codebook:
         return Targets.merged(name, codes, read_counts(name, table)[kept])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Sources:
-    samples: dict[str, pd.DataFrame]
-    margins: dict[str, pd.DataFrame]
-    census: str
-    codebook: Codebook
-
-
-def choose_sources(build: FrameBuild, tables: Mapping[str, pd.DataFrame]) -> Sources:
+def _choose_sources(build: FrameBuild, tables: Tables) -> tuple[Tables, Tables, str]:
+    """The samples, the margins, and which of those is the census."""
     chosen = build.choose_tables(tables)
     samples, margins = (
         {name.removeprefix(kind): tables[name] for name in chosen if name.startswith(kind)}
@@ -112,8 +112,7 @@ def choose_sources(build: FrameBuild, tables: Mapping[str, pd.DataFrame]) -> Sou
     census = build.census or max(by_area, key=lambda name: (margins[name].shape[1], len(margins[name])))
     if census not in by_area:
         raise unknown("census", "margin by area", census, by_area)
-    traits = _list_traits(build.traits, samples, margins, census)
-    return Sources(samples, margins, census, Codebook(_list_areas(census, margins[census]), traits))
+    return samples, margins, census
 
 
 def read_counts(name: str, table: pd.DataFrame) -> Float[np.ndarray, "row"]:
@@ -133,14 +132,8 @@ def _list_areas(name: str, census: pd.DataFrame) -> tuple[str, ...]:
     return areas
 
 
-def _list_traits(
-    wanted: Sequence[str] | None,
-    samples: Mapping[str, pd.DataFrame],
-    margins: Mapping[str, pd.DataFrame],
-    census: str,
-) -> dict[str, tuple[str, ...]]:
-    """Each trait's levels in all the tables together, spelled as the census or the first to have them does."""
-    tables = [margins[census], *samples.values(), *margins.values()]
+def _list_traits(wanted: Sequence[str] | None, tables: list[pd.DataFrame]) -> dict[str, tuple[str, ...]]:
+    """Each trait's levels in all the tables together, spelled as the first to have them does."""
     columns: dict[str, list[pd.Series]] = {}
     for table in tables:
         for name in table.columns:
@@ -181,27 +174,40 @@ class BuildPlan:
     warnings: tuple[Notice, ...]
 
 
-def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.DataFrame]) -> BuildPlan:
+def plan_build(options: FrameBuild, election: Election, tables: Tables) -> BuildPlan:
     """`tables` holds `samples/NAME` and `margins/NAME`, and may hold `areas`."""
     warnings = [] if options.correct else without_effect(options, "`correct`", "correction_cap")
-    sources = choose_sources(options, tables)
-    codebook, margins = sources.codebook, dict(sources.margins)
+    given, margins, census_name = _choose_sources(options, tables)
+    traits = _list_traits(options.traits, [margins[census_name], *given.values(), *margins.values()])
+    codebook = Codebook(_list_areas(census_name, margins[census_name]), traits)
     if options.previous_result:
         if PREVIOUS_RESULT in margins:
             raise InvalidInput("previous_result", f"A margin is named {PREVIOUS_RESULT!r} already.")
-        margins[PREVIOUS_RESULT] = _tabulate_previous_result(options.previous_result, election, codebook)
-    samples = {name: codebook.people(name, table, warnings) for name, table in sources.samples.items()}
+        margins = {
+            **margins,
+            PREVIOUS_RESULT: _tabulate_previous(options.previous_result, election, codebook),
+        }
+    samples = {name: codebook.people(name, table, warnings) for name, table in given.items()}
     targets = {name: codebook.targets(name, table, warnings) for name, table in margins.items()}
     for name, against in options.correct.items():
-        _check_correction(name, against, codebook, samples, targets)
+        if name not in samples:
+            raise unknown("correct", "sample", name, samples)
+        asked = codebook.stated(samples[name].codes)
+        for margin in against:
+            if margin not in targets:
+                raise unknown(f"correct.{name}", "margin", margin, targets)
+            if lacking := [trait for trait in codebook.stated(targets[margin].codes) if trait not in asked]:
+                fault = f"The sample lacks {listed(lacking)}, so it cannot be raked to {margin!r}."
+                raise InvalidInput(f"correct.{name}", fault)
 
-    census = targets[sources.census]
+    census = targets[census_name]
     drawn = _count_census_rows(census, options.census_fraction)
     rows = drawn.sum() + sum(len(people.codes) for people in samples.values())
     refuse_over("census_fraction", "The stacked rows", rows, MAX_ROWS, "Lower it.")
-    if unseen := _unobserved(
-        codebook, census.codes[drawn > 0], *(people.codes for people in samples.values())
-    ):
+    seen = set(codebook.stated(census.codes[drawn > 0])).union(
+        *(codebook.stated(p.codes) for p in samples.values())
+    )
+    if unseen := [name for name in codebook.columns if name not in seen]:
         raise InvalidInput(
             "traits", f"Neither a sample nor the census has {listed(unseen)}. Name the traits without them."
         )
@@ -213,7 +219,7 @@ def plan_build(options: FrameBuild, election: Election, tables: Mapping[str, pd.
 
 def _count_census_rows(census: Targets, fraction: float | None) -> np.ndarray:
     """Rounding up rather than drawing keeps every cell of the census in the frame."""
-    area = census.codes[:, AREA]
+    area = census.codes[:, AREA_COLUMN]
     totals = np.bincount(area, census.counts)
     if fraction is None:
         rows = np.maximum(USUAL_FRACTION * totals, LEAST_ROWS_AN_AREA)
@@ -223,35 +229,7 @@ def _count_census_rows(census: Targets, fraction: float | None) -> np.ndarray:
     return np.maximum(np.rint(wanted), census.counts > 0).astype(np.int64)
 
 
-def _check_correction(
-    name: str,
-    against: Sequence[str],
-    codebook: Codebook,
-    samples: Mapping[str, People],
-    targets: Mapping[str, Targets],
-) -> None:
-    if name not in samples:
-        raise unknown("correct", "sample", name, samples)
-    unasked = _unobserved(codebook, samples[name].codes)
-    for margin in against:
-        if margin not in targets:
-            raise unknown(f"correct.{name}", "margin", margin, targets)
-        if lacking := [
-            trait for c in targets[margin].columns if (trait := [*codebook.columns][c]) in unasked
-        ]:
-            raise InvalidInput(
-                f"correct.{name}", f"The sample lacks {listed(lacking)}, so it cannot be raked to {margin!r}."
-            )
-
-
-def _unobserved(codebook: Codebook, *tables: np.ndarray) -> list[str]:
-    seen = np.any([(codes != MISSING).any(axis=0) for codes in tables], axis=0)
-    return [name for name, observed in zip(codebook.columns, seen, strict=True) if not observed]
-
-
-def _tabulate_previous_result(
-    options: PreviousResult, election: Election, codebook: Codebook
-) -> pd.DataFrame:
+def _tabulate_previous(options: PreviousResult, election: Election, codebook: Codebook) -> pd.DataFrame:
     """The districts' previous result as a margin: each choice, and those who stayed home."""
     vote = _find("vote", "trait", options.vote, tuple(codebook.traits))
     voted, stayed_home = {}, {}

@@ -15,14 +15,12 @@ from scipy import sparse
 from scipy.special import softmax
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
-from seatcast.engine.opinion.survey.frame import Frame, Predictors
+from seatcast.engine.opinion.survey.frame import AREA, PERIOD, SOURCE, Frame, Predictors
 from seatcast.engine.opinion.survey.labels import Coded
 from seatcast.engine.opinion.survey.multilevel.options import MultilevelSettings
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
 from seatcast.engine.opinion.survey.samples import Survey
 
-# No trait can have these names.
-AREA, SOURCE, PERIOD = "area", "source", "period"
 SWING = AREA
 """The name of the scale that all swings of areas share."""
 MOST_COMPONENTS = 8
@@ -128,7 +126,7 @@ def intercept(anchored: Bool[np.ndarray, "area"]) -> Term:
 
 def fieldwork_terms(survey: Survey, drift: float, spread: Float[np.ndarray, "choice"]) -> list[Term]:
     """The population is estimated at a typical source and in the last period, where these effects are zero."""
-    terms, source, periods = [], survey.source, survey.periods
+    terms, source, periods = [], survey.source, survey.period
     if len(source.levels) > 1:
         own = np.eye(len(source.levels))
         terms.append(Term((SOURCE,), own - own.mean(axis=0), Scale(SOURCE, 0.04, 0.7), spread))
@@ -180,8 +178,7 @@ class Design:
         return np.column_stack(columns).astype(np.int32)
 
     def cell_levels(self, cells: slice) -> Int[np.ndarray, "cell term"]:
-        traits = {name: trait.codes[cells] for name, trait in self.frame.traits.items()}
-        return self.levels({AREA: self.frame.area.codes[cells], **traits})
+        return self.levels({name: coded.codes[cells] for name, coded in self.frame.variables.items()})
 
     def logits(
         self, effects: Float[np.ndarray, "level *rest"], cells: slice

@@ -45,7 +45,7 @@ def read_within_limits(options: MultilevelOptions, inputs: Inputs) -> SurveyData
     variables = [*data.frame.traits.values(), *data.predictors.groupings.values()]
     # Most effects can have an error of the survey beside them.
     levels = 2 * (sum(len(variable.levels) for variable in variables) + choices + MOST_COMPONENTS)
-    levels += len(survey.source.levels) + min(len(survey.periods.labels), MOST_TIME_STEPS)
+    levels += len(survey.source.levels) + min(len(survey.period.levels), MOST_TIME_STEPS)
     effects, areas = levels * choices, len(data.frame.areas)
     respondents = max(len(sample.area) for sample in (survey, data.turnout_sample or survey))
     fix = "Merge levels of the traits or groupings, or report small parties as `other`."
@@ -85,7 +85,8 @@ def estimate(options: MultilevelOptions, inputs: Inputs) -> Opinion:
     tallies = poststratify(frame, data.placement.voting, predict, len(data.choices), draws, progress)
     # The draws of turnout serve the groups; an area's level and error are known better from elsewhere.
     level = np.bincount(frame.area.codes, voters) / frame.adults
-    areas = tallies.areas.with_rates(level[:, None], tallies.areas.shares)
+    areas = tallies.pop("area")
+    areas = areas.with_rates(level[:, None], areas.shares)
     areas, kept = add_unseen_errors(rng, data, options, areas, votes[0].scales)
 
     diagnostics = _worst([fit.diagnostics for fit in (turnout, *votes) if fit and fit.diagnostics])
@@ -99,7 +100,7 @@ def estimate(options: MultilevelOptions, inputs: Inputs) -> Opinion:
         diagnostics=diagnostics,
     )
     data = replace(data, warnings=(*data.warnings, *_warnings(options, data, diagnostics)))
-    return to_opinion(rng, data, areas, tallies.traits, multilevel=report)
+    return to_opinion(rng, data, areas, tallies, multilevel=report)
 
 
 def _draws(data: SurveyData) -> int:

@@ -8,8 +8,9 @@ from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.crew import Progress, part_of
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.error import swing_spread
+from seatcast.engine.opinion.survey.frame import AREA
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.multilevel.design import AREA, Design
+from seatcast.engine.opinion.survey.multilevel.design import Design
 from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit, approximate
 from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression, Scale
@@ -130,7 +131,7 @@ def _distinct_respondents(
 
     weight = sample.weight[rows]
     # The regression adjusts for area and traits itself, so what weights say of those would only add noise.
-    for codes in (sample.area, *sample.traits.values()):
+    for codes in sample.variables.values():
         level = codes[rows] + 1
         weight = weight / (np.bincount(level, weight) / np.maximum(np.bincount(level), 1))[level]
     effective = weight * weight.sum() / (weight**2).sum()

@@ -7,9 +7,10 @@ import numpy as np
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import area_shortfalls, sample_overlap, shortfalls, swing_spread
+from seatcast.engine.opinion.survey.frame import PERIOD, SOURCE
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.multilevel import design as terms
-from seatcast.engine.opinion.survey.multilevel.design import PERIOD, SOURCE, SWING, Design
+from seatcast.engine.opinion.survey.multilevel.design import SWING, Design
 from seatcast.engine.opinion.survey.multilevel.fitting import Outcome
 from seatcast.engine.opinion.survey.multilevel.options import POINTS, MultilevelOptions
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
@@ -99,7 +100,7 @@ def vote_regression(
     room = USUAL_EFFECTS // len(spread) - sum(term.basis.shape[1] for term in parts)
     parts += terms.trait_terms(traits, past_vote, room)
 
-    period = np.where(survey.period == MISSING, len(survey.periods.labels) // 2, survey.period)
+    period = np.where(survey.period.codes == MISSING, len(survey.period.levels) // 2, survey.period.codes)
     codes = {SOURCE: survey.source.codes, PERIOD: period}
     size = np.log(frame.adults)[:, None]
     outcome = Outcome(

@@ -18,7 +18,8 @@ from seatcast.engine.opinion.survey.error import (
     sample_overlap,
     swing_spread,
 )
-from seatcast.engine.opinion.survey.multilevel.design import PERIOD, SWING
+from seatcast.engine.opinion.survey.frame import PERIOD
+from seatcast.engine.opinion.survey.multilevel.design import SWING
 from seatcast.engine.opinion.survey.multilevel.options import POINTS, MultilevelOptions, MultilevelSettings
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.survey.previous import with_new_choices
@@ -37,7 +38,7 @@ def add_unseen_errors(
 ) -> tuple[GroupVotes, float | None]:
     """Add the survey's national error and weigh its swing, then add the local swing that it cannot show."""
     settings, overlap = options.settings, sample_overlap(data.frame, data.survey)
-    drift = scales.get(PERIOD, settings.weekly_drift) * (data.survey.periods.ahead or 0) ** 0.5
+    drift = scales.get(PERIOD, settings.weekly_drift) * (data.survey.period.ahead or 0) ** 0.5
     nation = areas.total(data.placement.voting).shares[0].mean(axis=-1)
     national = np.hypot(options.national_error_points / POINTS, drift) * swing_spread(nation)
     areas = add_vote_error(rng, data, areas, national, np.zeros(areas.votes.shape[:2]))

@@ -19,7 +19,7 @@ COUNTS_AT_ONCE = 30_000_000
 MOST_COUNTS_A_TREE = 100_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Bagging:
     trees: int
     fraction: float

@@ -211,11 +211,7 @@ def _answer(training: BinnedRows, split: np.ndarray, row: np.ndarray, node: np.n
 
 
 def _best_splits(
-    rng: np.random.Generator,
-    splits: Splits,
-    histograms: np.ndarray,
-    counts: np.ndarray,
-    nodes: np.ndarray,
+    rng: np.random.Generator, splits: Splits, histograms: np.ndarray, counts: np.ndarray, nodes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's split that most lowers the squared error (-1 if none does), and its count of yes."""
     best, said_yes = np.empty(len(nodes), np.intp), np.empty(len(nodes))
