@@ -83,3 +83,48 @@ def test_a_frames_past_turnout_serves_where_nothing_else_does():
     survey = interview(CELLS).assign(voted_2023="yes")
     data = read_surveys(inputs(CELLS, election(CELLS, False), frame=frame, survey=survey))
     assert data.previous.turnout == pytest.approx(0.75)
+
+
+def one_area(tables, parties=("Left", "Right"), survey=None):
+    districts = [
+        {"id": f"d{at}", "seats": 1, "region": "Area 1", "votes": votes} for at, votes in enumerate(tables)
+    ]
+    declared = election(CELLS, districts=districts, parties=list(parties))
+    return read_surveys(inputs(CELLS, declared, **({} if survey is None else {"survey": survey}))).previous
+
+
+def test_percent_that_does_not_add_up_to_100_equals_counts():
+    counts = one_area([{"Left": 6000, "Right": 4000}, {"Left": 2000, "Right": 8000}])
+    percent = one_area([{"Left": 60, "Right": 40}, {"Left": 0.2 * 97, "Right": 0.8 * 97}])
+    assert percent.shares[0] == pytest.approx(counts.shares[0])
+
+
+def test_an_alias_or_another_case_equals_the_id():
+    parties = [{"id": "Left", "aliases": ["Labour Party"]}, "Right"]
+    survey = interview(CELLS).replace({"vote": {"Left": "labourparty", "Right": "RIGHT"}})
+    previous = one_area([{"labour party": 3000, "right": 7000}], parties, survey)
+    assert previous.shares[0] == pytest.approx([0.3, 0.7])
+
+
+HEIRS = [
+    {"id": "Left", "previous_parties": ["Old"], "previous_percent": 30},
+    {"id": "Green", "previous_parties": ["Old"], "previous_percent": 10, "stands_in": ["Area 1"]},
+    "Right",
+]
+
+
+@pytest.mark.parametrize("source", ["districts", "columns"])
+def test_a_split_partys_past_is_divided_among_the_heirs_that_stand(source):
+    survey = interview(CELLS)
+    survey.loc[survey["area"].eq("Area 1").idxmax(), "vote"] = "Green"
+    votes = {"votes": {"Old": 4000, "Right": 6000}} if source == "districts" else {}
+    declared = election(CELLS, parties=HEIRS, districts=[{"id": area, "seats": 1, **votes} for area in AREAS])
+    areas = pd.DataFrame({"area": AREAS, "old_2023": 0.4, "right_2023": 0.6}) if source == "columns" else None
+    previous = read_surveys(inputs(CELLS, declared, survey=survey, areas=areas)).previous
+    assert previous.shares[:2] == pytest.approx(np.array([[0.3, 0.1, 0.6], [0.4, 0, 0.6]]), abs=1e-6)
+
+
+def test_a_declared_party_called_andre_is_not_the_others():
+    survey = interview(CELLS).replace({"vote": {"Right": "Andre"}})
+    previous = one_area([{"Left": 3000, "Andre": 3000, "Local": 4000}], ["Left", "Andre"], survey)
+    assert previous.shares[0] == pytest.approx([0.5, 0.5])

@@ -5,18 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float
-from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, is_remainder
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, quote_labels, unknown
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import (
     Frame,
-    Placement,
     Predictors,
     code_frame,
     code_predictors,
-    find_contested,
-    place_districts,
     require_columns,
 )
 from seatcast.engine.opinion.survey.labels import MISSING, Coded, quotable
@@ -24,10 +20,11 @@ from seatcast.engine.opinion.survey.matching import PartyNames
 from seatcast.engine.opinion.survey.model import SurveyModel, SurveySettings, without_effect
 from seatcast.engine.opinion.survey.previous import (
     PastTraits,
+    Placement,
     PreviousByArea,
     find_past_traits,
+    place_districts,
     previous_from_columns,
-    previous_from_districts,
 )
 from seatcast.engine.opinion.survey.samples import Respondents, Survey, code_sample, code_survey
 from seatcast.engine.resolved.stages import Inputs
@@ -73,7 +70,7 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
     frame = code_frame(tables["frame"], asked)
     placement = place_districts(election, frame.areas, warnings)
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)
-    contested = find_contested(election, placement, survey.choices)
+    contested = placement.contested(survey.choices)
     survey = _without_impossible_votes(survey, contested, warnings)
     turnout_sample: Respondents = survey
     if study is not None:
@@ -84,12 +81,12 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
             )
         turnout_sample = code_sample("turnout-survey", study, frame, turnout_column, warnings)[1]
     predictors = code_predictors(tables.get("areas"), frame.areas, warnings)
-    previous = previous_from_districts(election, placement, survey.choices).filled_from(
-        previous_from_columns(election, predictors.numbers, survey, len(frame.areas))
-    )
+    from_columns = previous_from_columns(placement, predictors.numbers, survey)
+    previous = placement.previous(survey.choices).filled_from(from_columns)
     past_traits = find_past_traits(election, frame, survey)
-    if np.isnan(previous.turnout).all():
-        previous = replace(previous, turnout=past_traits.turnout_by_area(frame))
+    if past_traits.turnout and np.isnan(previous.turnout).all():
+        voters = frame.count * frame.traits[past_traits.turnout].codes
+        previous = replace(previous, turnout=np.bincount(frame.area.codes, voters) / frame.adults)
     if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
         warnings.append(notice("previous_read_from_areas", columns=read))
     return SurveyData(
@@ -101,7 +98,7 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
         contested=contested,
         previous=previous,
         past_traits=past_traits,
-        unnamed=_find_unnamed(election, placement, survey, warnings),
+        unnamed=_find_unnamed(placement, survey, warnings),
         settings=settings,
         warnings=tuple(warnings),
     )
@@ -121,22 +118,18 @@ def _without_impossible_votes(survey: Survey, contested: np.ndarray, warnings: l
     return replace(survey, vote=np.where(impossible, MISSING, survey.vote))
 
 
-def _find_unnamed(
-    election: Election, placement: Placement, survey: Survey, warnings: list[Notice]
-) -> dict[str, np.ndarray]:
+def _find_unnamed(placement: Placement, survey: Survey, warnings: list[Notice]) -> dict[str, np.ndarray]:
     """Without `other` answers to hold them they were most likely not offered, which is not zero."""
-    known = PartyNames(election)
-    names = tuple(p for p in election.party_ids if not is_remainder(p) and not known.among(survey.choices, p))
-    if not names or known.among(survey.choices, OTHERS):
+    roster, known = placement.race.roster, PartyNames(placement.race.election, survey.choices)
+    names = [party for party in roster.parties if not roster.is_sum(party) and known.choice(party) is None]
+    if not names or known.rest is not None:
         return {}
-    previous = previous_from_districts(election, placement, (*names, *survey.choices, OTHERS)).shares[
-        :, : len(names)
-    ]
+    previous = placement.previous((*names, *survey.choices, OTHERS)).shares[:, : len(names)]
     known_areas = np.maximum((~np.isnan(previous)).sum(axis=0), 1)
     usual = np.nansum(previous, axis=0) / known_areas
     unseen = min(1 / (survey.vote != MISSING).sum(), MOST_FOR_A_NEW_PARTY / len(names))
     shares = np.where(np.isnan(previous), np.where(usual > 0, usual, unseen), previous)
-    shares *= find_contested(election, placement, (*names, *survey.choices))[:, : len(names)]
+    shares *= placement.contested((*names, *survey.choices))[:, : len(names)]
     kept = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:MOST_UNNAMED])
     unnamed = {names[party]: shares[:, party] for party in kept}
     warnings.append(notice("parties_unnamed", parties=list(unnamed)))

@@ -1,6 +1,7 @@
 """What the labels in a survey's tables and results mean."""
 
 import re
+from collections.abc import Sequence
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold, is_remainder
@@ -12,25 +13,35 @@ def label_key(label: str) -> str:
 
 
 class PartyNames:
-    """The party or group that a label means, with `previous_parties` standing for their heirs."""
+    """The roster, for labels that are spaced as they may be in a table, and a survey's `choices`."""
 
-    def __init__(self, election: Election) -> None:
-        self._election = election
-        self._by_key = {label_key(old): p.id for p in election.parties for old in p.previous_parties}
-        self._by_key |= {label_key(n): p.id for p in election.parties for n in (p.name, *p.aliases) if n}
-        self._by_key |= {label_key(name): name for name in (*election.party_ids, *election.groups)}
-        self._group_of = {party: group for group, members in election.groups.items() for party in members}
+    def __init__(self, election: Election, choices: Sequence[str] = ()) -> None:
+        self._roster, self._columns = election.roster, election.roster.columns(choices)
+        known = (name for p in election.parties for name in (*p.previous_parties, p.name, *p.aliases) if name)
+        names = (*sorted(election.voted_names), *known, *election.party_ids, *election.groups)
+        self._spellings = {label_key(name): name for name in names}
+        sums = (OTHERS, self._roster.find("other"), *filter(self._roster.is_sum, choices))
+        self.rest = next((choices.index(name) for name in sums if name in choices), None)
+        """The position of the choice that takes everyone else."""
 
     def identify(self, label: str) -> str | None:
-        return self._election.identify(label) or self._by_key.get(label_key(label))
+        """The party or group, a former party's one heir, `OTHERS` for a sum, or a name in the districts' votes."""
+        name = self._spell(label)
+        if found := self._roster.find(name):
+            return found
+        if len(heirs := self._roster.heirs(name)) == 1:
+            return heirs[0]
+        return OTHERS if is_remainder(name) else self._spellings.get(label_key(name))
 
-    def knows(self, label: str) -> bool:
-        return self.identify(label) is not None or is_remainder(label)
+    def choice(self, label: str) -> int | None:
+        """The position of the choice that it counts towards: the party itself or its group."""
+        name = self.identify(label) or ""
+        return self._columns.get(name, self.rest if self._roster.is_sum(name) else None)
 
-    def among(self, choices: tuple[str, ...], label: str) -> str | None:
-        """The choice that `label` counts towards: the party itself or its group."""
-        name = self.identify(label)
-        if name is None and is_remainder(label):
-            rest = (OTHERS, self.identify("other"), self.identify(OTHERS), *filter(is_remainder, choices))
-            return next((choice for choice in rest if choice in choices), None)
-        return next((c for c in (name, self._group_of.get(name or "")) if c in choices), None)
+    def heirs(self, label: str) -> list[tuple[int, float]]:
+        """The choices that share the previous votes under this name, each with its part."""
+        parts = self._roster.split(self._roster.heirs(self._spell(label))) or {label: 1}
+        return [(at, part) for name, part in parts.items() if (at := self.choice(name)) is not None]
+
+    def _spell(self, label: str) -> str:
+        return self._roster.find(label) or self._spellings.get(label_key(label), label)

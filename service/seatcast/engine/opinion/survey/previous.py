@@ -1,21 +1,24 @@
 """The previous election by area: from the districts, from columns of `areas`, or from the frame's traits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.special import expit, logit
 
-from seatcast.engine.arrays.shapes import Bool, Float
-from seatcast.engine.declared.election import District, Election
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.opinion.survey.frame import Frame, Placement
+from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.opinion.survey.frame import Frame
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.matching import PartyNames, label_key
 from seatcast.engine.opinion.survey.samples import Survey
+from seatcast.engine.resolved.race import Race, resolve
 
-# Below this, `votes` are shares and not ballots.
 LOWEST_TURNOUT = 0.05
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _LATEST_WORDS = frozenset({"previous", "prev", "last", "past"})
@@ -44,12 +47,6 @@ class PreviousByArea:
     """The columns of `areas` that `shares` were read from, if any."""
     turnout_column: str | None = None
 
-    @staticmethod
-    def shares_of(votes: Float[np.ndarray, "area choice"]) -> Float[np.ndarray, "area choice"]:
-        totals = votes.sum(axis=1, keepdims=True)
-        known = (totals > 0) & (votes > 0).any(axis=0)
-        return np.divide(votes, totals, out=np.full_like(votes, np.nan), where=known)
-
     @property
     def known(self) -> Bool[np.ndarray, "area"]:
         return ~np.isnan(self.shares).all(axis=1)
@@ -68,49 +65,85 @@ class PreviousByArea:
         )
 
 
+def _as_shares(votes: np.ndarray) -> np.ndarray:
+    totals = votes.sum(axis=1, keepdims=True)
+    known = (totals > 0) & (votes > 0).any(axis=0)
+    return np.divide(votes, totals, out=np.full_like(votes, np.nan), where=known)
+
+
 def with_new_choices(previous: Shares, surveyed: Shares) -> Shares:
     """The survey's shares in place of NaN, and the rest scaled to leave room for them."""
     new = np.isnan(previous)
     return np.where(new, surveyed, previous * (1 - (surveyed * new).sum(axis=-1, keepdims=True)))
 
 
-def previous_from_districts(
-    election: Election, placement: Placement, choices: tuple[str, ...]
-) -> PreviousByArea:
-    names, areas = PartyNames(election), len(placement.names)
-    labels = {label for d in election.districts for label in (*d.votes, *d.earlier_votes)}
-    rest = names.among(choices, OTHERS)
-    counted = {label: names.among(choices, label) or rest for label in labels}
-    column = {label: choices.index(choice) for label, choice in counted.items() if choice}
-    if set(counted.values()) <= {rest}:
-        # A result that names none of today's parties tells nothing of them.
-        column = {}
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """The resolved election, by the frame's areas."""
 
-    def shares(tables: list[dict[str, float]]) -> np.ndarray:
-        votes = np.zeros((areas, len(choices)))
-        for district, area, table in zip(election.districts, placement.area_of_district, tables, strict=True):
-            # Shares say nothing of a district's size, but its electors do.
-            total = sum(table.values())
-            scale = district.electors / total if district.electors and _are_shares(district, total) else 1
-            for label in table.keys() & column.keys():
-                votes[area, column[label]] += scale * table[label]
-        return PreviousByArea.shares_of(votes)
+    race: Race
+    names: tuple[str | None, ...]
+    """By area: the election's region or district of that name, if it has one."""
+    area_of_district: Int[np.ndarray, "district"]
 
-    ballots, electors = np.zeros((2, areas))
-    for district, area in zip(election.districts, placement.area_of_district, strict=True):
-        cast = sum(district.votes.values()) + district.blank
-        if district.electors and LOWEST_TURNOUT * district.electors <= cast <= district.electors:
-            ballots[area] += cast
-            electors[area] += district.electors
-    return PreviousByArea(
-        shares=shares([district.votes for district in election.districts]),
-        earlier=shares([district.earlier_votes for district in election.districts]),
-        turnout=np.divide(ballots, electors, out=np.full(areas, np.nan), where=electors > 0),
-    )
+    @property
+    def voting(self) -> Bool[np.ndarray, "area"]:
+        return np.array([name is not None for name in self.names])
+
+    def total(self, values: Num[np.ndarray, "district *rest"]) -> Float[np.ndarray, "area *rest"]:
+        totals = np.zeros((len(self.names), *values.shape[1:]))
+        np.add.at(totals, self.area_of_district, values)
+        return totals
+
+    def contested(self, choices: Sequence[str]) -> Bool[np.ndarray, "area choice"]:
+        """As `stands_in` says. An area where nothing that the survey measures would stand is left open."""
+        everywhere, said = np.ones(len(self.names), bool), map(self.race.past.stands_in, choices)
+        contested = np.column_stack([everywhere if at is None else self.total(1 * at) > 0 for at in said])
+        return contested | ~contested.any(axis=1, keepdims=True)
+
+    def previous(self, choices: Sequence[str]) -> PreviousByArea:
+        past, places, rest = self.race.past, self.race.places, PartyNames(self.race.election, choices).rest
+
+        def by_area(shares: np.ndarray) -> np.ndarray:
+            votes = self.total(shares * places.size[:, None])
+            if rest is not None:
+                votes[:, rest] += votes[:, -1]
+            # A result that names none of today's parties tells nothing of them.
+            return _as_shares(
+                votes[:, :-1] * votes[:, [at for at in range(len(choices)) if at != rest]].any()
+            )
+
+        electors = places.electors * ~np.isnan(past.turnout)
+        with np.errstate(invalid="ignore"):
+            turnout = self.total(np.nan_to_num(past.turnout) * electors) / self.total(electors)
+        names = (*choices, OTHERS)
+        return PreviousByArea(by_area(past.shares(names)), by_area(past.earlier_shares(names)), turnout)
 
 
-def _are_shares(district: District, total: float) -> bool:
-    return 0 < total < LOWEST_TURNOUT * (district.electors or 0)
+def place_districts(election: Election, areas: tuple[str, ...], warnings: list[Notice]) -> Placement:
+    """Find the one area that holds each district: its region, a union of regions, or the district itself."""
+    spaced = (*(d.name for d in election.districts if d.name), *election.areas)
+    spellings = {label_key(name): name for name in spaced}
+    names = tuple(election.area_id(a) or election.area_id(spellings.get(label_key(a), a)) for a in areas)
+    area_of = np.full(len(election.districts), MISSING)
+    for area, name in enumerate(names):
+        for district in election.areas[name] if name else ():
+            if area_of[district] != MISSING:
+                raise InvalidInput(
+                    "frame.area",
+                    f"District {election.districts[district].id!r} lies in both "
+                    f"{areas[area_of[district]]!r} and {areas[area]!r}. Give areas that do not overlap.",
+                )
+            area_of[district] = area
+    if outside := [d.id for d, area in zip(election.districts, area_of, strict=True) if area == MISSING]:
+        raise InvalidInput(
+            "districts",
+            f"These districts lie in none of the frame's areas: {listed(outside)}. Give each a `region` that "
+            f"the frame has ({listed(areas)}), or add them to the frame.",
+        )
+    if idle := [area for area, name in zip(areas, names, strict=True) if name is None]:
+        warnings.append(notice("areas_without_districts", areas=idle))
+    return Placement(resolve(election), names, area_of)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,25 +163,24 @@ class _Column:
 
 
 def previous_from_columns(
-    election: Election, numbers: dict[str, Float[np.ndarray, "area"]], survey: Survey, areas: int
+    placement: Placement, numbers: dict[str, Float[np.ndarray, "area"]], survey: Survey
 ) -> PreviousByArea:
+    election, contested = placement.race.election, placement.contested(survey.choices)
     columns = sorted(_dated(numbers, election), key=lambda column: -column.year)
-    rates = [c for c in columns if c.subject == "turnout" and c.is_share][:1]
-    turnout = (
-        np.where(rates[0].shares >= LOWEST_TURNOUT, rates[0].shares, np.nan)
-        if rates
-        else np.full(areas, np.nan)
-    )
+    rate = next((c for c in columns if c.subject == "turnout" and c.is_share), None)
+    turnout = rate.shares if rate else np.zeros(len(contested))
 
-    counts = np.zeros((areas, len(survey.choices)))
+    counts = np.zeros(contested.shape)
     known = (survey.area != MISSING) & (survey.vote != MISSING)
     np.add.at(counts, (survey.area[known], survey.vote[known]), survey.weight[known])
-    results = _named_results(columns, PartyNames(election), survey.choices, counts) or _two_party_results(
+    results = _named_results(columns, PartyNames(election, survey.choices), contested, counts)
+    results = results or _two_party_results(
         [c for c in columns if c.is_share and "turnout" not in c.subject], counts
     )
     nothing = (np.full(counts.shape, np.nan), ())
     (shares, read), (earlier, _) = [*results, nothing, nothing][:2]
-    return PreviousByArea(shares, earlier, turnout, read, rates[0].name if rates else None)
+    turnout = np.where(turnout >= LOWEST_TURNOUT, turnout, np.nan)
+    return PreviousByArea(shares, earlier, turnout, read, rate.name if rate else None)
 
 
 def _dated(numbers: dict[str, np.ndarray], election: Election) -> Iterable[_Column]:
@@ -164,26 +196,26 @@ def _dated(numbers: dict[str, np.ndarray], election: Election) -> Iterable[_Colu
 
 
 def _named_results(
-    columns: list[_Column], names: PartyNames, choices: tuple[str, ...], counts: np.ndarray
+    columns: list[_Column], names: PartyNames, contested: np.ndarray, counts: np.ndarray
 ) -> list[tuple[np.ndarray, tuple[str, ...]]]:
     """For each year with columns that name parties, latest first: the shares, and the columns read."""
-    by_year: dict[int, dict[_Column, int]] = {}
-    for column in columns:
-        if choice := names.among(choices, column.subject):
-            by_year.setdefault(column.year, {})[column] = choices.index(choice)
     results = []
-    for named in by_year.values():
-        shares = np.zeros(counts.shape)
-        for column, position in named.items():
-            shares[:, position] += column.values
-        unnamed = ~np.isin(np.arange(len(choices)), list(named.values()))
+    for _, of_year in groupby((c for c in columns if names.heirs(c.subject)), lambda column: column.year):
+        named, shares, unnamed = list(of_year), np.zeros(counts.shape), np.ones(counts.shape[1], bool)
+        for column in named:
+            heirs, parts = zip(*names.heirs(column.subject), strict=True)
+            claims = np.bincount(heirs, parts, len(unnamed))
+            # An heir that does not stand in an area leaves its part to those that do.
+            local = claims * (contested + 1e-9)
+            shares += (column.values * claims.sum() / local.sum(axis=1))[:, None] * local
+            unnamed &= claims == 0
         largest = max(np.nanmax(column.values) for column in named)
         if largest <= 100:
             left = np.maximum(1 - (shares := shares / (100 if largest > 1 else 1)).sum(axis=1), 0)
             shares += np.outer(left, _split_of_remainder(counts.sum(axis=0) * unnamed))
         elif len(named) < 2:
             continue
-        results.append((PreviousByArea.shares_of(shares), tuple(column.name for column in named)))
+        results.append((_as_shares(shares), tuple(column.name for column in named)))
     return results
 
 
@@ -212,7 +244,7 @@ def _two_party_results(
         if gain >= best - max(CLEAR_EVIDENCE, best / 2) and column.year not in results:
             shares = np.zeros(counts.shape)
             shares[:, side], shares[:, rival] = column.shares, 1 - column.shares
-            results[column.year] = (PreviousByArea.shares_of(shares), (column.name,))
+            results[column.year] = (_as_shares(shares), (column.name,))
     return list(results.values())
 
 
@@ -235,11 +267,6 @@ class PastTraits:
     vote: str | None
     """A trait of the survey that is named as a vote, or whose levels are parties."""
 
-    def turnout_by_area(self, frame: Frame) -> Float[np.ndarray, "area"]:
-        if self.turnout is None:
-            return np.full(len(frame.areas), np.nan)
-        return np.bincount(frame.area.codes, frame.count * frame.traits[self.turnout].codes) / frame.adults
-
 
 def find_past_traits(election: Election, frame: Frame, survey: Survey) -> PastTraits:
     """Where several traits would do, the last by name is taken, since names usually end in the year."""
@@ -248,11 +275,10 @@ def find_past_traits(election: Election, frame: Frame, survey: Survey) -> PastTr
         for name, trait in frame.traits.items()
         if re.search("turnout|voted", label_key(name)) and list(map(label_key, trait.levels)) in _FLAG_LEVELS
     ]
-    names, asked = PartyNames(election), survey.traits.keys() - flags
+    names, asked = PartyNames(election, survey.choices), survey.traits.keys() - flags
     named = [name for name in asked if re.search(r"(?i)(?<![a-z])vote(?![a-z])", name)]
-    partisan = [
-        name
-        for name in asked
-        if len({names.among(survey.choices, level) for level in frame.traits[name].levels} - {None}) > 1
-    ]
+    heirs = {
+        name: {at for level in frame.traits[name].levels for at, _ in names.heirs(level)} for name in asked
+    }
+    partisan = [name for name in asked if len(heirs[name]) > 1]
     return PastTraits(max(flags, default=None), max(named or partisan, default=None))

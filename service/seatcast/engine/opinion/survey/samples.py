@@ -12,7 +12,7 @@ import pandas as pd
 
 from seatcast.engine.arrays.shapes import Float, Int, Shaped
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, is_remainder
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, count_rows, listed
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import RESERVED, Frame, code_labels, refuse_over, require_columns
@@ -93,11 +93,11 @@ def code_votes(election: Election, column: pd.Series, warnings: list[Notice]) ->
     """The votes, with the choices that anyone named as levels: in the election's order, `OTHERS` last."""
     answers, names = encode(column), PartyNames(election)
     rows = answers.rows_by_level()
-    local = {label_key(name) for name in election.voted_names}
     meant = {label: names.identify(label) for label in rows}
-    undeclared = [label for label, name in meant.items() if name is None]
+    order = dict.fromkeys((*election.groups, *election.party_ids))
+    undeclared = [label for label, name in meant.items() if name not in order]
     silent = {label: rows[label] for label in undeclared if label_key(label) in _NO_CHOICE}
-    meant |= {label: OTHERS for label in undeclared if is_remainder(label) or label_key(label) in local}
+    meant |= {label: OTHERS for label in undeclared if meant[label]}
     if unknown := {label: rows[label] for label in rows if meant[label] is None and label not in silent}:
         raise InvalidInput(
             "survey.vote",
@@ -110,11 +110,8 @@ def code_votes(election: Election, column: pd.Series, warnings: list[Notice]) ->
 
     # Once anyone names a group, its members can be measured only together.
     named = set(meant.values())
-    pooled = {
-        party: group for group, members in election.groups.items() if group in named for party in members
-    }
+    pooled = {party: group for group in election.groups if group in named for party in election.groups[group]}
     meant = {label: name and pooled.get(name, name) for label, name in meant.items()}
-    order = dict.fromkeys((*election.groups, *election.party_ids))
     choices = [name for name in order if name != OTHERS and name in meant.values()]
     choices += [OTHERS] * (OTHERS in named)
     if not 2 <= len(choices) <= MAX_CHOICES:

@@ -81,16 +81,16 @@ def score_areas(
     if not forecast.get("areas"):
         raise InvalidInput("areas", "Only forecasts of `forest` and `multilevel` have areas. Leave it out.")
     published = {area["id"]: area for area in forecast["areas"]}
-    ids, names = {label_key(id): id for id in published}, PartyNames(election)
-    local = {label_key(name) for name in election.voted_names}
+    ids = {label_key(id): id for id in published}
+    choices = tuple(party["id"] for party in forecast["areas"][0]["parties"])
+    names = PartyNames(election, choices)
     true: dict[str, Figures] = {}
     for position, result in enumerate(results):
         if (id := ids.get(label_key(result.id))) is None:
             raise unknown(f"areas[{position}].id", "area", result.id, published)
         if id in true:
             raise InvalidInput(f"areas[{position}].id", f"{id!r} appears a second time. Give it once.")
-        choices = tuple(party["id"] for party in published[id]["parties"])
-        true[id] = _figures(result, names, choices, local, f"areas[{position}].percent")
+        true[id] = _figures(result, names, choices, f"areas[{position}].percent")
 
     if all(result.votes for result in results):
         voters = {id: result.votes or 0 for id, result in zip(true, results, strict=True)}
@@ -109,15 +109,13 @@ def score_areas(
     return _score(forecast["areas"], true), zones
 
 
-def _figures(
-    result: AreaResult, names: PartyNames, choices: tuple[str, ...], local: set[str], path: str
-) -> Figures:
+def _figures(result: AreaResult, names: PartyNames, choices: tuple[str, ...], path: str) -> Figures:
     figures: Figures = {} if result.turnout is None else {TURNOUT: result.turnout}
     for label, percent in (result.percent or {}).items():
-        choice = names.among(choices, label)
-        if choice is None and not names.knows(label) and label_key(label) not in local:
+        if names.identify(label) is None:
             raise unknown(f"{path}.{label}", "party", label, choices)
-        choice = choice or names.among(choices, OTHERS) or OTHERS
+        at = names.rest if (own := names.choice(label)) is None else own
+        choice = OTHERS if at is None else choices[at]
         if percent or choice in choices:
             figures[choice] = figures.get(choice, 0) + percent
     return figures

@@ -7,16 +7,16 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
+from seatcast.engine.arrays.scaling import TINY
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, is_remainder
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed, unknown
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import (
     MAX_AREAS,
     MAX_TRAITS,
     code_predictors,
-    place_districts,
     refuse_over,
     require_columns,
 )
@@ -26,7 +26,7 @@ from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, Fram
 from seatcast.engine.opinion.survey.labels import MISSING, encode, match, numbers, quotable
 from seatcast.engine.opinion.survey.matching import PartyNames, label_key
 from seatcast.engine.opinion.survey.model import without_effect
-from seatcast.engine.opinion.survey.previous import previous_from_districts
+from seatcast.engine.opinion.survey.previous import Placement, place_districts
 from seatcast.engine.opinion.survey.samples import read_weights
 from seatcast.engine.opinion.survey.trees.growth import Feature
 
@@ -242,10 +242,9 @@ def _tabulate_previous(options: PreviousResult, election: Election, codebook: Co
         stayed_home = {vote: _find("stayed_home", "level", options.stayed_home, codebook.traits[vote])}
 
     levels = [level for level in codebook.traits[vote] if level != stayed_home.get(vote)]
-    choices = _identify(election, vote, levels)
-    previous = previous_from_districts(election, place_districts(election, codebook.areas, []), choices)
-    turnout = previous.turnout if stayed_home else np.ones(len(codebook.areas))
-    shares = np.nan_to_num(previous.shares)
+    placement = place_districts(election, codebook.areas, [])
+    shares = _previous_shares(placement, vote, levels)
+    turnout = placement.previous([OTHERS]).turnout if stayed_home else np.ones(len(codebook.areas))
     known = np.flatnonzero(shares.any(axis=1) & ~np.isnan(turnout))
     if not len(known):
         needed = "`votes` (as ballots) and `electors`" if stayed_home else "`votes`"
@@ -267,9 +266,10 @@ def _find(field: str, kind: str, name: str, known: tuple[str, ...]) -> str:
     raise unknown(f"previous_result.{field}", kind, name, known)
 
 
-def _identify(election: Election, trait: str, levels: list[str]) -> tuple[str, ...]:
-    names = PartyNames(election)
-    meant = [names.identify(level) or (OTHERS if is_remainder(level) else "") for level in levels]
+def _previous_shares(placement: Placement, trait: str, levels: list[str]) -> np.ndarray:
+    """By area and level. People recall the parties as they then were, so no split divides these votes."""
+    race = placement.race
+    meant = [name or "" for name in map(PartyNames(race.election).identify, levels)]
     if faulty := [
         level for level, name in zip(levels, meant, strict=True) if not name or meant.count(name) > 1
     ]:
@@ -278,4 +278,13 @@ def _identify(election: Election, trait: str, levels: list[str]) -> tuple[str, .
             f"Each level of `{trait}` must name a party or group of its own, and these do not: {listed(faulty)}. "
             "Add `aliases`, give `stayed_home`, or upload the result as a margin.",
         )
-    return tuple(meant)
+    names = PartyNames(race.election, meant)
+    column = {name: names.choice(name) for name in {name for table in race.past.given for name in table}}
+    votes = np.zeros((len(race.places.size), len(levels)))
+    for row, size, table in zip(votes, race.places.size, race.past.given, strict=True):
+        scale = size / (sum(table.values()) or 1)
+        for name, count in table.items():
+            if (at := names.rest if column[name] is None else column[name]) is not None:
+                row[at] += scale * count
+    votes = placement.total(votes) * (not set(column.values()) <= {None, names.rest})
+    return votes / np.maximum(votes.sum(axis=1, keepdims=True), TINY)

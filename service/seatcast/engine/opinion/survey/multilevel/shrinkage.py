@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from seatcast.engine.arrays.scaling import scale_shares
-from seatcast.engine.declared.names import is_remainder
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import (
     add_turnout_error,
@@ -75,7 +74,7 @@ def temper_swing(
     roots, before = 2 * np.sqrt(surveyed), 2 * np.sqrt(previous)
     error, swing = np.cov(roots), roots.mean(axis=-1) - before
     # The others are many lists, whose number changes from one election to the next.
-    ratio = np.where([is_remainder(choice) for choice in data.choices], settings.remainder_swing, 1)
+    ratio = np.where([*map(data.placement.race.roster.is_sum, data.choices)], settings.remainder_swing, 1)
     usual = np.where(new, NEW_PARTY_SWING, ratio * max(_usual_swing(data), area_swing)) ** 2
     variance = usual
     for _ in range(ROUNDS):
