@@ -85,7 +85,7 @@ def use_kernel_cache() -> None:
     """For commands that compute with no server, and so have no data folder."""
     from platformdirs import user_cache_path
 
-    from seatcast.engine.arrays.kernel_cache import cache_kernels_in
+    from seatcast.platform.kernel_cache import cache_kernels_in
 
     cache_kernels_in(user_cache_path("seatcast") / "kernels")
 

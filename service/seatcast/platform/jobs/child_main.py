@@ -76,7 +76,7 @@ def _warm_up(kernel_cache: Path) -> None:
     # Several children share a GPU, so none may claim its memory beforehand.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     from seatcast.engine.arrays.devices import find_hardware
-    from seatcast.engine.arrays.kernel_cache import cache_kernels_in
+    from seatcast.platform.kernel_cache import cache_kernels_in
 
     list(features.modules("preload"))
     cache_kernels_in(kernel_cache)

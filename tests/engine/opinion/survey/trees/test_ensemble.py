@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from seatcast.engine.arrays import threads
+from seatcast.engine.arrays import devices
 from seatcast.engine.opinion.survey.trees.ensemble import Bagging, grow_ensemble
 from seatcast.engine.opinion.survey.trees.growth import Feature, Splits, categorical, numeric
 
@@ -93,6 +93,6 @@ def test_the_forest_does_not_depend_on_the_number_of_threads(monkeypatch):
     codes, outcome = table(20_000)
     predictions = []
     for count in (1, 3):
-        monkeypatch.setattr(threads, "cores", lambda count=count: count)
+        monkeypatch.setattr(devices, "cores", lambda count=count: count)
         predictions.append(grow(codes, outcome, trees=30, fraction=0.5, node_size=500).predict(codes))
     np.testing.assert_array_equal(*predictions)

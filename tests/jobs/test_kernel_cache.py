@@ -2,11 +2,11 @@ import os
 import subprocess
 import sys
 
-from seatcast.engine.arrays.kernel_cache import KernelFiles
+from seatcast.platform.kernel_cache import KernelFiles
 
 PROGRAM = """
 import pathlib, sys, jax, numpy as np
-from seatcast.engine.kernel_cache import MOST_BYTES, cache_kernels_in
+from seatcast.platform.kernel_cache import MOST_BYTES, cache_kernels_in
 cache_kernels_in(pathlib.Path(sys.argv[1]))
 assert jax.config.jax_compilation_cache_max_size == MOST_BYTES
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
