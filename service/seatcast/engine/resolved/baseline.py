@@ -178,5 +178,5 @@ def standing_districts(election: Election, row: int) -> frozenset[int] | None:
     return None if said is None else frozenset(np.flatnonzero(said).tolist())
 
 
-def region_numbers(election: Election) -> np.ndarray:
+def region_numbers(election: Election) -> Int[np.ndarray, "district"]:
     return resolve(election).places.region
