@@ -3,6 +3,7 @@
 Most compare what the stages fitted, which decides the draws and needs no kernel to be compiled.
 """
 
+import copy
 import datetime
 
 import jax
@@ -50,8 +51,8 @@ CASES = [
 ]
 
 
-def made_up(rule, seed, spell=lambda name: name):
-    """Six districts of unlike size, with 70% turnout, and a name in every field that the rule reads."""
+def made_up(rule, seed, spell=lambda name: name, turnout=0.7):
+    """Six districts of unlike size, with a name in every field that the rule reads."""
     rng = np.random.default_rng(seed)
 
     def votes(total, names=PARTIES):
@@ -60,7 +61,7 @@ def made_up(rule, seed, spell=lambda name: name):
 
     districts = []
     for number, electors in enumerate(rng.permutation([20_000, 30_000, 50_000, 80_000, 130_000, 400_000])):
-        total = int(electors) * 7 // 10
+        total = round(int(electors) * turnout)
         district = {
             "id": f"Ward {number}",
             "aliases": ["First ward"] * (number == 0),
@@ -135,13 +136,15 @@ def assert_same_pipeline(one, other):
         np.testing.assert_allclose(np.asarray(ours, float), np.asarray(theirs, float), rtol=1e-4, atol=1e-6)
 
 
-def as_shares(election, wholes):
+def as_shares(election, wholes, personal=False):
     def scaled(votes, whole):
         return (
             {name: count * whole / sum(votes.values()) for name, count in votes.items()} if whole else votes
         )
 
     for district, whole in zip(election["districts"], wholes, strict=True):
+        for candidate in district.get("candidates", ()) if personal and whole else ():
+            candidate["votes"] *= whole / sum(district["votes"].values())
         for table in ("votes", "earlier_votes"):
             district[table] = scaled(district[table], whole)
         for constituency in district.get("constituencies", ()):
@@ -152,7 +155,9 @@ def as_shares(election, wholes):
 @pytest.mark.parametrize(("model", "geography", "rule"), CASES)
 def test_shares_equal_counts(model, geography, rule):
     for seed, wholes in enumerate([(100, 97, 103, 100, 99.9, 100), (None, 1, 1000, 97, None, 0.99)]):
-        counts, shares = made_up(rule, seed), as_shares(made_up(rule, seed), wholes)
+        # Where nothing tells of turnout, the spatial models let every elector vote, as their paper does.
+        counts = made_up(rule, seed, turnout=1 if geography in SPATIAL else 0.7)
+        shares = as_shares(copy.deepcopy(counts), wholes, personal=geography in SPATIAL)
         assert_same_pipeline(asked(counts, model, geography), asked(shares, model, geography))
 
 
