@@ -39,6 +39,7 @@ class Route(APIRoute):
 
         async def handle(request: Request) -> Response:
             request.state.caller = await request.app.state.gate.admit(request, scope, self.path == "/metrics")
+            request.state.body = b""
             if "\0" in request.scope["path"]:
                 raise Refusal(404, "There is nothing at this path.")
             if strict and request.scope["query_string"] and (extra := request.query_params.keys() - options):
