@@ -251,7 +251,8 @@ def mean_seats(model: Model, rule: int, draws: int) -> np.ndarray:
 def unpack(election, opinion, spread, respondents: float) -> Model:
     """The arrays of a fitted swing whose polls are all national."""
     ballot, swing = spread.ballot, spread.sampler
-    districts, errors, first = ballot.districts, swing.errors, swing.totals.tiers.first_votes
+    swing, first = (swing.lists, swing.tiers.first_votes) if ballot.constituencies else (swing, None)
+    districts, errors = ballot.districts, swing.errors
     unpolled, region, holder, tilt = errors.families
     order = np.flatnonzero(districts.real)
     order = order[np.argsort(districts.contest[order], kind="stable")]

@@ -1,5 +1,7 @@
 """The votes below the lists: first votes in constituencies, and candidates' personal votes."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,7 +15,7 @@ from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.race import resolve
-from seatcast.engine.resolved.stages import Votes
+from seatcast.engine.resolved.stages import Spread, Votes, VoteSampler
 
 # Candidates hold most of their lists' votes. Figures far below that are a poll's, on a scale of their own.
 LEAST_PERSONAL_SHARE = 0.5
@@ -82,9 +84,26 @@ class Tiers:
     ) -> Votes:
         # A rule has constituencies or open lists and never both, so one key serves.
         first, personal = jax.tree.map(jnp.asarray, (self.first_votes, self.candidates))
-        if first or personal:
-            lists = jax.lax.optimization_barrier(lists)
+        lists = jax.lax.optimization_barrier(lists)
         return Votes(shares, lists, first and first.draw(key, lists), personal and personal.draw(key, lists))
+
+
+@pytree
+class Tiered:
+    lists: VoteSampler
+    tiers: Tiers
+
+    def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
+        list_key, tier_key = jax.random.split(key)
+        votes = self.lists.draw(list_key, shares)
+        return self.tiers.draw(tier_key, votes.shares, votes.lists)
+
+
+def with_tiers(election: Election, spread: Spread) -> Spread:
+    """A geography's spread of the list votes, with the votes below them."""
+    if spread.ballot.constituencies is None and not spread.ballot.candidates:
+        return spread
+    return replace(spread, sampler=Tiered(spread.sampler, lay_tiers(election, spread.ballot)))
 
 
 def lay_tiers(election: Election, ballot: Ballot) -> Tiers:

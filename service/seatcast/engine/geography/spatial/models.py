@@ -37,6 +37,7 @@ from seatcast.engine.geography.spatial.placement import district_sizes, place_pa
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.geography.spatial.statistics import Statistics
+from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
@@ -95,7 +96,7 @@ class Spatial(Geography):
             warnings.append(notice("results_not_read"))
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
         return replace(
-            spread,
+            with_tiers(election, spread),
             usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
             warnings=(*warnings, *spread.warnings),
             describe=partial(_describe, sampler, placed),

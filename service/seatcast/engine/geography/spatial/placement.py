@@ -16,7 +16,6 @@ from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepar
 from seatcast.engine.geography.spatial.sampler import SpatialSampler, Strata, Unplaced
 from seatcast.engine.geography.spatial.urn import TINY
 from seatcast.engine.geography.support import area_districts, prepare
-from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot, lay_out
@@ -171,7 +170,6 @@ def place_parties(
         part=part,
         weight=weight[ballot.districts.contest].astype(np.float32),
         polled=np.array([as_drawn.get(name, -1) for name in ballot.names], np.int32),
-        tiers=lay_tiers(election, ballot),
     )
     warnings = (
         categories.warnings + warn_of_shares(size.mean()) + _warn(election, opinion, rows, strata.of_district)

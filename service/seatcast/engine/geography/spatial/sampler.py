@@ -20,7 +20,6 @@ from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.spatial.process import UrnProcess
 from seatcast.engine.geography.spatial.urn import TINY, round_to_total
-from seatcast.engine.geography.tiers import Tiers
 from seatcast.engine.geography.zones import ZoneShares
 from seatcast.engine.resolved.stages import Votes
 
@@ -124,15 +123,13 @@ class SpatialSampler:
     """How much a vote counts in the national share."""
     polled: Int[np.ndarray, "party"]
     """The row of the opinion that is its very share, or -1."""
-    tiers: Tiers
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
-        table_key, tier_key = jax.random.split(key)
-        tables, unplaced = jax.lax.optimization_barrier(self.tables(table_key, shares))
+        tables, unplaced = jax.lax.optimization_barrier(self.tables(key, shares))
         lists = unplaced + self.part[:, None] * tables[:, self.districts.contest, self.column].T
         totals = jax.ops.segment_sum(lists * self.weight[:, None], self.districts.party, len(self.polled))
         national = jnp.where(self.polled[:, None] < 0, totals / totals.sum(0), shares[0][self.polled])
-        return self.tiers.draw(tier_key, national, lists)
+        return Votes(national, lists)
 
     def tables(
         self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]

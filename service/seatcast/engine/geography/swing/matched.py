@@ -49,7 +49,7 @@ class Matched:
     """The change of level that would multiply the root of a category's votes by 2."""
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
-        factor_key, own_key, tier_key = jax.random.split(key, 3)
+        factor_key, own_key = jax.random.split(key)
         draws, cell = shares.shape[-1], self.errors.cell
         wanted = self.zones.draw(shares)
         shift = self.shifts(wanted, shares)
@@ -66,7 +66,7 @@ class Matched:
             ]
             votes *= jax.lax.optimization_barrier(factor)[cell]
         parties = segment_sum(cells * factor, self.cell_party, len(self.totals.source))
-        return self.totals.publish(tier_key, shares, parties, votes)
+        return self.totals.publish(shares, parties, votes)
 
     def shifts(
         self, wanted: Float[Array, "zone name draw"], shares: Float[Array, "area name draw"]

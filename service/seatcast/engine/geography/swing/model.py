@@ -34,6 +34,7 @@ from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.totals import prepare_totals
 from seatcast.engine.geography.swing.uniform import uniform_sampler
 from seatcast.engine.geography.swing.volatility import SwingErrors, describe_errors, size_errors
+from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.geography.zones import cut_zones
 from seatcast.engine.notices import N_
 from seatcast.engine.resolved.baseline import Baseline, read_baseline
@@ -77,7 +78,7 @@ class Swing(Geography):
             spread = self._spread(inputs, opinion, results, baseline, categories)
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
         assumptions = baseline.warnings + categories.warnings if counting else ()
-        return replace(spread, warnings=assumptions + spread.warnings)
+        return with_tiers(election, replace(spread, warnings=assumptions + spread.warnings))
 
     def refit(
         self, history: Sequence[tuple[PastElection, Opinion]], general: bool, progress: Progress
@@ -102,7 +103,7 @@ class Swing(Geography):
         kept = uniform | contenders(election, baseline, categories, zones, error)
         candidacies = arrange(election, baseline, categories, zones, share, kept, opinion.blank_ratio)
         errors = swing_errors(candidacies, volatility, settings)
-        totals = prepare_totals(election, candidacies.ballot, candidacies.size, candidacies, zones.national)
+        totals = prepare_totals(candidacies.ballot, candidacies.size, candidacies, zones.national)
 
         def sampler(errors: Factors) -> VoteSampler:
             if uniform:

@@ -10,7 +10,6 @@ from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import total
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.support import area_districts
-from seatcast.engine.geography.tiers import Tiers, lay_tiers
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Spread, Votes
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 class OneDistrict:
     """A field is None where its step would change nothing."""
 
-    tiers: Tiers
     source: Int[np.ndarray, "party"] | None
     """By name of the ballot: its row in the opinion."""
     part: Float[np.ndarray, "party"] | None
@@ -45,7 +43,7 @@ class OneDistrict:
         if self.withdrawn:
             parties /= total(parties) + 1e-20
         lists = parties if self.party is None else parties[self.party]
-        return self.tiers.draw(key, parties, lists if self.size is None else lists * self.size)
+        return Votes(parties, lists if self.size is None else lists * self.size)
 
 
 def spread_one(election: Election, opinion: Opinion, baseline: Baseline, categories: Categories) -> Spread:
@@ -58,7 +56,6 @@ def spread_one(election: Election, opinion: Opinion, baseline: Baseline, categor
     source[rows], part[rows] = category, parts
     party, size = ballot.districts.party, baseline.size[0]
     sampler = OneDistrict(
-        tiers=lay_tiers(election, ballot),
         source=None if np.array_equal(source, np.arange(len(opinion.names))) else source,
         part=None if (part == 1).all() else part,
         party=None if np.array_equal(party, np.arange(len(ballot.names))) else party,

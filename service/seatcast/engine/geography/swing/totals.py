@@ -11,12 +11,10 @@ import numpy as np
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total
-from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
-from seatcast.engine.geography.tiers import Tiers, lay_tiers
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 from seatcast.engine.resolved.stages import Votes
 
 if TYPE_CHECKING:
-    from seatcast.engine.declared.election import Election
     from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.resolved.ballot import Ballot
 
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 @pytree
 class Totals:
     districts: Contests
-    tiers: Tiers
     size: Float[np.ndarray, "district"]
     place: Int[np.ndarray, "candidacy"]
     """Its district's position in `districts.order`."""
@@ -43,7 +40,6 @@ class Totals:
 
     def publish(
         self,
-        key: PRNGKeyArray,
         shares: Float[Array, "area name draw"],
         parties: Float[Array, "party draw"],
         votes: Float[Array, "candidacy draw"],
@@ -53,11 +49,10 @@ class Totals:
         parties += self.pooled[:, None] * parties[-1] + counted
         given, parties = shares[0][self.source] * self.exact[:, None], parties * ~self.exact[:, None]
         national = given + parties * (jnp.maximum(1 - total(given), 0) / (total(parties) + 1e-20))
-        return self.tiers.draw(key, national, votes)
+        return Votes(national, votes)
 
 
 def prepare_totals(
-    election: Election,
     ballot: Ballot,
     size: Float[np.ndarray, "district"],
     candidacies: Candidacies,
@@ -69,7 +64,6 @@ def prepare_totals(
     pooled[-1] = -pooled.sum()
     return Totals(
         districts=districts,
-        tiers=lay_tiers(election, ballot),
         size=size.astype(np.float32),
         place=districts.order.argsort()[districts.contest].astype(np.int32),
         source=source.astype(np.int32),

@@ -36,17 +36,16 @@ class Uniform:
     mean: Float[np.ndarray, "zone_or_whole name"]
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
-        error_key, _, tier_key = jax.random.split(key, 3)
         draws, parties = shares.shape[-1], len(self.totals.source)
         surprise = jnp.concatenate([self.zones.draw(shares), shares[:1]]) - self.mean[..., None]
         votes = jnp.maximum(
             self.start[:, None] + self.part[:, None] * surprise.reshape(-1, draws)[self.row], 0
         )
         if self.errors is not None:
-            votes = squared(jnp.sqrt(votes) + self.errors.draw(error_key, draws), self.errors)
+            votes = squared(jnp.sqrt(votes) + self.errors.draw(key, draws), self.errors)
         votes = self.totals.fill_districts(votes)
         summed = jax.ops.segment_sum(votes, self.totals.districts.party, parties)
-        return self.totals.publish(tier_key, shares, summed, votes)
+        return self.totals.publish(shares, summed, votes)
 
 
 def uniform_sampler(

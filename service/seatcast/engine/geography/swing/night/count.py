@@ -23,9 +23,8 @@ MOST_COVERED_BY_FIRST_VOTES = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Count:
-    election: Election
-    """With its constituencies' results."""
     ballot: Ballot
+    """With its constituencies' results."""
     entry: Int[np.ndarray, "candidacy"]
     """The position among the swing's candidacies, or -1."""
     share: Float[np.ndarray, "candidacy"]
@@ -84,7 +83,6 @@ def read_count(
             observed[slot] = shares.get(runners[slot].name, np.nan)
     calls = {(d, report.called) for d, report in results.districts.items() if report.call_stands}
     return Count(
-        election=tonight,
         ballot=replace(ballot, blank=blank),
         entry=np.array([runner.entry for runner in runners]),
         share=np.array([runner.share for runner in runners], float),

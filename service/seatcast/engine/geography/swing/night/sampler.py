@@ -54,7 +54,7 @@ class Night:
 
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         # The swing takes the key as it would with no results, so that only they move the draws.
-        _, _, tier_key, update_key, entrant_key, stand_key, turnout_key = jax.random.split(key, 7)
+        *_, update_key, entrant_key, stand_key, turnout_key = jax.random.split(key, 7)
         barrier, districts, draws = jax.lax.optimization_barrier, self.totals.districts, shares.shape[-1]
         shares = shares + (1 - self.opinion_drawn) * (self.opinion_mean[..., None] - shares)
         before = barrier(self.swing.draw(key, shares).lists)
@@ -72,7 +72,7 @@ class Night:
         turnout = barrier(turnout * size[self.first_entry] / self.usual_size[:, None])
         votes = self._with_calls(barrier(self.counted[:, None] + coming * turnout[districts.contest]))
         parties = jax.ops.segment_sum(votes - self.counted[:, None], districts.party, len(self.by_party))
-        return self.totals.publish(tier_key, shares, parties, votes, self.by_party[:, None])
+        return self.totals.publish(shares, parties, votes, self.by_party[:, None])
 
     def _with_calls(self, votes: Float[Array, "candidacy draw"]) -> Float[Array, "candidacy draw"]:
         districts = self.totals.districts
@@ -119,7 +119,7 @@ def night_sampler(
         opinion_mean=opinion.mean.astype(single),
         opinion_drawn=np.asarray(learned.drawn["opinion"][0], single),
         update=learned.update,
-        totals=prepare_totals(count.election, ballot, count.remaining, candidacies, national=False),
+        totals=prepare_totals(ballot, count.remaining, candidacies, national=False),
         entry=count.entry.astype(np.int32),
         entrant_root=np.sqrt(count.share).astype(single),
         entrant_errors=entrants,
