@@ -20,6 +20,7 @@ import numpy as np
 from jax import lax
 
 from seatcast.engine.arrays import reductions, sampling
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import PRNGKeyArray
 from seatcast.engine.errors import InvalidInput
 
@@ -206,9 +207,7 @@ class ExactArithmetic(Arithmetic):
         return values // 1
 
     def add_up(self, values: Values, group: Values, groups: int) -> Values:
-        totals = np.zeros((groups, *values.shape[1:]), np.int64)
-        np.add.at(totals, group, values)
-        return totals
+        return sum_by(values.astype(np.int64), (group, groups))
 
     def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
         return self._random.permutation(np.prod(shape)).reshape(shape) + 1

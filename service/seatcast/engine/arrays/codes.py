@@ -1,12 +1,10 @@
 """Numbering the combinations in columns of integer codes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Float, Int, Shaped
+from seatcast.engine.arrays.shapes import Float, Int, Num, Shaped
 
 
 def distinct_rows(columns: Iterable[Shaped[np.ndarray, "row"]]) -> Int[np.ndarray, "row"]:
@@ -36,3 +34,13 @@ def group_means(
 ) -> Float[np.ndarray, "row"]:
     """For each row, the weighted mean of its group; zero where that has no weight."""
     return (np.bincount(group, values * weight) / (np.bincount(group, weight) + 1e-24))[group]
+
+
+def sum_by(
+    values: Num[np.ndarray, "row *rest"], *groupings: tuple[Int[np.ndarray, "row"], int]
+) -> Num[np.ndarray, "..."]:
+    """A table of sums, with an axis for each grouping: the rows' groups, and how many groups there are."""
+    groups, sizes = zip(*groupings, strict=True)
+    sums = np.zeros((*sizes, *values.shape[1:]), values.dtype)
+    np.add.at(sums, groups, values)
+    return sums

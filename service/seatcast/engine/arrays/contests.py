@@ -53,10 +53,6 @@ class Contests:
         sums = jnp.concatenate([total(slab) for slab in self.split(values)])
         return lax.optimization_barrier(sums)[self.order.argsort()[self.contest]]
 
-    def join_contests(self, parts: Sequence[Shaped[Array, "contest ..."]]) -> Shaped[Array, "contest ..."]:
-        """One array for each bucket, as values in the election's order."""
-        return jnp.concatenate(parts)[self.order.argsort()]
-
 
 def bucket_contests(
     tables: Sequence[Mapping[int, float]], others: int, least_widths: Sequence[int] | None = None

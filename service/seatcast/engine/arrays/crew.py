@@ -17,6 +17,11 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda done: progress(start + done * (end - start))
 
 
+def in_steps(progress: Progress, steps: int, start: float = 0, end: float = 1) -> list[Progress]:
+    """The progress of each of several equal steps."""
+    return [part_of(part_of(progress, start, end), at / steps, (at + 1) / steps) for at in range(steps)]
+
+
 class Crew(Protocol):
     @property
     def size(self) -> int:
@@ -34,10 +39,7 @@ class Alone:
     size = 1
 
     def run(self, parts: Sequence[Callable[..., T]], progress: Progress) -> list[T]:
-        share = 1 / max(len(parts), 1)
-        return [
-            part(progress=part_of(progress, at * share, (at + 1) * share)) for at, part in enumerate(parts)
-        ]
+        return [part(progress=step) for part, step in zip(parts, in_steps(progress, len(parts)), strict=True)]
 
 
 ALONE = Alone()

@@ -1,7 +1,10 @@
 """Comparing the names that people type."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from seatcast.engine.errors import InvalidInput
 
 OTHERS = "others"
 """The name under which the engine carries every vote that belongs to no list."""
@@ -30,6 +33,16 @@ def is_remainder(name: str) -> bool:
 
 def could_be_a_name(word: str) -> bool:
     return fold(word) in _ALSO_NAMES
+
+
+def by_id(figures: Mapping[str, Any], path: str, find: Callable[[str, str], str]) -> dict[str, Any]:
+    """Figures under the ids that `find(label, path)` gives. Only the others may come in several parts."""
+    found: dict[str, Any] = {}
+    for label, figure in figures.items():
+        if (name := find(label, f"{path}.{label}")) in found and name != OTHERS:
+            raise InvalidInput(f"{path}.{label}", f"This names {name!r} a second time. Give it once.")
+        found[name] = found.get(name, 0) + figure
+    return found
 
 
 class Finder:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, fold
+from seatcast.engine.declared.names import OTHERS, by_id, fold
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, When
 from seatcast.engine.errors import InvalidInput
 
@@ -147,12 +147,7 @@ class Poll(Options):
 
 def by_party(election: Election, figures: Mapping[str, float], path: str) -> dict[str, float]:
     """Figures under the election's own party and group ids, in its order, with any others last."""
-    found: dict[str, float] = {}
-    for name, figure in figures.items():
-        party = election.roster.require(name, f"{path}.{name}")
-        if party in found and party != OTHERS:
-            raise InvalidInput(f"{path}.{name}", f"This names {party!r} a second time. Give it once.")
-        found[party] = found.get(party, 0) + figure
+    found = by_id(figures, path, election.roster.require)
     for group in found.keys() & election.groups.keys():
         if twice := sorted(found.keys() & set(election.roster.groups[group]) - {group}):
             raise InvalidInput(

@@ -118,11 +118,7 @@ def individuals(election: Election, names: Iterable[str]) -> set[str]:
     return {n for n in names if declared.get(n, rule and rule.individuals and INDIVIDUAL.search(n.strip()))}
 
 
-def rule_warnings(election: Election) -> tuple[Notice, ...]:
-    return tuple(_warnings(election))
-
-
-def _warnings(election: Election) -> Iterator[Notice]:
+def rule_warnings(election: Election) -> Iterator[Notice]:
     rule, districts = election.rule, election.districts
     if rule.method and any(rule.method.quota.candidate_floors):
         bare = [d.id for d in districts if not d.candidates or lacks_candidates(election, d)]

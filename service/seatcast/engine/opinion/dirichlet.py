@@ -18,7 +18,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll, by_party
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.notices import N_, Notice, notice
+from seatcast.engine.notices import N_, notice
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
@@ -91,13 +91,14 @@ class Dirichlet(OpinionModel):
         areas, weights = tuple(by_area), _area_weights(election, tuple(by_area))
         if weights is not None:
             areas, mean = (election.poll_area, *areas), np.vstack([np.average(mean, 0, weights), mean])
+        unsized = [poll.label for poll in polls if poll.valid_respondents is None]
         return Opinion(
             names=names,
             areas=areas,
             sampler=DirichletShares(gamma, weights),
             mean=mean,
             blank_ratio=float(np.average([poll.blank_ratio for poll in polls], weights=_sizes(polls))),
-            warnings=_warnings(polls),
+            warnings=(notice("polls_unsized", respondents=USUAL_SAMPLE, polls=unsized),) * bool(unsized),
         )
 
     def _priors(self, election: Election, names: tuple[str, ...]) -> np.ndarray:
@@ -165,9 +166,3 @@ def _area_weights(election: Election, areas: tuple[str | None, ...]) -> np.ndarr
     return np.array(
         [sizes[list(area)].sum() / sizes[list(sum(members, ()))].sum() for area in members], "float32"
     )
-
-
-def _warnings(polls: Sequence[Poll]) -> tuple[Notice, ...]:
-    unsized = [poll.label for poll in polls if poll.valid_respondents is None]
-    note = notice("polls_unsized", respondents=USUAL_SAMPLE, polls=unsized)
-    return (note,) if unsized else ()

@@ -5,13 +5,14 @@ Brier score of a district = Σ over its parties of (p_win − won)²
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_seats
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
-from seatcast.engine.declared.names import OTHERS, Finder, is_remainder
+from seatcast.engine.declared.names import OTHERS, Finder, by_id, is_remainder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
@@ -19,7 +20,6 @@ from seatcast.engine.opinion.survey.scores import AreaResult, PlaceScores, score
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
 
-Figure = TypeVar("Figure", int, float)
 BANDS = 10
 Document = Mapping[str, Any]
 """A forecast as it is published."""
@@ -61,14 +61,8 @@ class Names:
         error = unknown(path, "party", name, self._election.party_ids)
         raise InvalidInput(path, f"{error.message} One that the forecast did not know goes under 'others'.")
 
-    def rename(self, figures: Mapping[str, Figure], path: str) -> dict[str, Figure]:
-        found: dict[str, Figure] = {}
-        for name, figure in figures.items():
-            party = self.find(name, f"{path}.{name}")
-            if party in found and party != OTHERS:
-                raise InvalidInput(f"{path}.{name}", f"This names {party!r} a second time. Give it once.")
-            found[party] = found.get(party, 0) + figure
-        return found
+    def rename(self, figures: Mapping[str, Any], path: str) -> dict[str, Any]:
+        return by_id(figures, path, self.find)
 
 
 @dataclass(frozen=True)
@@ -103,7 +97,7 @@ class WinnerScores:
 
 
 def score_winners(
-    election: Election, districts: Sequence[Mapping[str, Any]], names: Names, winners: Mapping[str, str]
+    election: Election, districts: Sequence[Document], names: Names, winners: Mapping[str, str]
 ) -> WinnerScores:
     odds = {row["id"]: {party["id"]: party["p_win"] for party in row["parties"]} for row in districts}
     rows: dict[str, DistrictMiss] = {}
@@ -123,21 +117,16 @@ def score_winners(
     return WinnerScores(
         brier=float(np.mean([row.brier for row in rows.values()])),
         right_favourites=float(np.mean([row.favourite == row.winner for row in rows.values()])),
-        reliability=_reliability(*np.array(pairs).T),
+        reliability=_reliability(np.array(pairs, float)),
         districts=list(rows.values()),
     )
 
 
-def _reliability(chances: np.ndarray, won: np.ndarray) -> list[Band]:
-    band = np.minimum(chances * BANDS, BANDS - 1).astype(int)
+def _reliability(pairs: Float[np.ndarray, "candidacy 2"]) -> list[Band]:
+    """From each candidacy's `p_win`, and whether it won."""
+    band = np.minimum(pairs[:, 0] * BANDS, BANDS - 1).astype(int)
     return [
-        Band(
-            at / BANDS,
-            (at + 1) / BANDS,
-            int(rows.sum()),
-            float(chances[rows].mean()),
-            float(won[rows].mean()),
-        )
+        Band(at / BANDS, (at + 1) / BANDS, int(rows.sum()), *pairs[rows].mean(axis=0).tolist())
         for at in range(BANDS)
         if (rows := band == at).any()
     ]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from seatcast.engine.arrays.crew import part_of
+from seatcast.engine.arrays.crew import in_steps
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
@@ -121,21 +121,20 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
     opinions = {percent: _opinion(inputs, options, percent).sampler for percent in options.percent}
     column = _placed(inputs, options).index(party) if name == "eta" else 0
     points = []
-    for done, (level, percent) in enumerate(grid):
+    for (level, percent), progress in zip(grid, in_steps(inputs.progress, len(grid)), strict=True):
         parameters = sampler.parameters.copy()
         parameters[:, column] = level
         pipeline = replace(
             fitted.pipeline, opinion=opinions[percent], geography=replace(sampler, parameters=parameters)
         )
-        progress = part_of(inputs.progress, done / len(grid), (done + 1) / len(grid))
-        odds = forecast.conclude(
-            fitted, simulate(pipeline, inputs.seed, options.draws, progress=progress)
-        ).odds
+        simulated = simulate(pipeline, inputs.seed, options.draws, progress=progress)
+        odds = forecast.conclude(fitted, simulated).odds
         [own] = (one for one in odds.parties if one.id == party)
         seats = Estimate(own.seats.mean, own.seats.median, own.seats.low, own.seats.high)
         means = {one.id: one.seats.mean for one in odds.parties if one.seats.mean}
         points.append(SweepPoint(percent, level, seats, own.p_largest, own.p_majority, means))
         progress(1)
+    overridden = f"eta.{party}" in options.geography.given(inputs.election)
     return Sweep(
         party=party,
         geography=options.geography.type,
@@ -143,7 +142,7 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
         draws=options.draws,
         seed=inputs.seed,
         points=points,
-        warnings=fitted.warnings + _warn_of_swept(inputs.election, options, party),
+        warnings=fitted.warnings + (notice("swept_parameter_given", party=party),) * overridden,
     )
 
 
@@ -171,11 +170,6 @@ def _with_level(election: Election, options: SweepOptions, party: str) -> AnySpa
         }
         return replace(geography, eta=rivals | {party: level})
     return geography
-
-
-def _warn_of_swept(election: Election, options: SweepOptions, party: str) -> tuple[Notice, ...]:
-    given = f"eta.{party}" in options.geography.given(election)
-    return (notice("swept_parameter_given", party=party),) if given else ()
 
 
 def _opinion(inputs: Inputs, options: SweepOptions, percent: float) -> Opinion:

@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
-from seatcast.engine.declared.election import District, Election, Party
+from seatcast.engine.declared.election import Election, Party
 from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.past import _own_or_summed
 from seatcast.engine.resolved.race import Race, resolve
 
 MAX_CANDIDACIES = 200_000
@@ -163,20 +162,3 @@ def _lost_inheritances(race: Race) -> Iterator[Notice]:
         for party in heirs:
             if lost := [name for name in party.previous_parties if fold(name) not in present]:
                 yield notice("inherits_nothing", party=party.id, names=lost)
-
-
-def previous_votes(district: District) -> Mapping[str, float]:
-    return _own_or_summed(district)
-
-
-def inherit(election: Election, tables: Sequence[Mapping[str, float]]) -> list[dict[str, float]]:
-    return resolve(election).past.inherit(tables)
-
-
-def standing_districts(election: Election, row: int) -> frozenset[int] | None:
-    said = resolve(election).past._stands_in.get(election.party_ids[row])
-    return None if said is None else frozenset(np.flatnonzero(said).tolist())
-
-
-def region_numbers(election: Election) -> Int[np.ndarray, "district"]:
-    return resolve(election).places.region

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import MAX_DISTRICTS, Election
 from seatcast.engine.declared.options import Limits, Name, Proportion
@@ -156,11 +157,8 @@ class Polarization(Spatial):
 
     def given(self, election: Election) -> Mapping[str, Any]:
         gamma, ids = self.gamma, [district.id for district in election.districts]
-        if isinstance(gamma, dict):
-            labels, gamma = (
-                gamma,
-                {election.district_id(name) or name: value for name, value in gamma.items()},
-            )
+        if isinstance(labels := gamma, dict):
+            gamma = {election.district_id(name) or name: value for name, value in labels.items()}
             if len(gamma) < len(labels):
                 raise InvalidInput("geography.gamma", "A district appears under two names. Give it once.")
             if strangers := gamma.keys() - ids:
@@ -238,11 +236,8 @@ def _sources(election: Election, name: str, known: Mapping[str, Any]) -> list[st
 def _describe(sampler: SpatialSampler, placed: list[str], votes: np.ndarray) -> dict[str, Any]:
     """The mean statistics of the first draws, from their votes by candidacy."""
     votes, slots = votes[:, :DESCRIBED_DRAWS], np.flatnonzero(sampler.part)
-    tables = np.zeros((len(sampler.size), len(placed), votes.shape[1]), np.float32)
-    np.add.at(tables, (sampler.districts.contest[slots], sampler.column[slots]), votes[slots])
+    districts, parties = sampler.districts.contest[slots], sampler.column[slots]
+    tables = sum_by(votes[slots], (districts, len(sampler.size)), (parties, len(placed)))
     blocks = np.array_split(np.moveaxis(tables, -1, 0), -(-votes.shape[1] // BLOCK))
-    return {
-        "statistics": statistics.describe(
-            np.concatenate([*map(statistics.summarise, blocks)]).mean(0), placed
-        )
-    }
+    mean = np.concatenate([*map(statistics.summarise, blocks)]).mean(0)
+    return {"statistics": statistics.describe(mean, placed)}

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from seatcast.engine.arrays.codes import distinct_rows, example_rows
-from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.arrays.codes import distinct_rows, example_rows, sum_by
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
@@ -107,15 +107,6 @@ def stratify(
     return distinct_rows([zone, *stands.T.astype(int)])
 
 
-def sum_by(
-    group: Int[np.ndarray, "row"], values: Num[np.ndarray, "row *rest"]
-) -> Num[np.ndarray, "group *rest"]:
-    """The rows of `values` added up within each group."""
-    sums = np.zeros((group.max() + 1, *values.shape[1:]), values.dtype)
-    np.add.at(sums, group, values)
-    return sums
-
-
 def placed_rows(election: Election, opinion: Opinion) -> Int[np.ndarray, "placed"]:
     """The rows of the opinion whose votes the model places."""
     rows = choose_placed(election, opinion.names[:-1], opinion.mean[0, :-1])
@@ -140,7 +131,7 @@ def place_parties(
     members = np.flatnonzero(is_placed).tolist()
     columns = np.searchsorted(rows, categories.source[members])
     maps = {baseline.names[row]: _placed_map(election, baseline, row) for row in members}
-    together = sum_by(columns, np.array(list(maps.values()))).T
+    together = sum_by(np.array(list(maps.values())), (columns, len(rows))).T
     strata = _strata(rows, zones.of_district, together * size[:, None])
 
     is_unplaced = ~is_placed[baseline.party]
@@ -188,7 +179,7 @@ def _strata(
         source=rows.astype(np.int32),
         of_district=stratum.astype(np.int32),
         zone=zone_of.astype(np.int32),
-        previous=sum_by(stratum, previous).astype(np.float32),
+        previous=sum_by(previous, (stratum, len(zone_of))).astype(np.float32),
         raked=len(set(zone_of)) < len(zone_of),
     )
 

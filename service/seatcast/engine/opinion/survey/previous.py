@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 from scipy.special import expit, logit
 
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
@@ -91,9 +92,7 @@ class Placement:
         return np.array([name is not None for name in self.names])
 
     def total(self, values: Num[np.ndarray, "district *rest"]) -> Float[np.ndarray, "area *rest"]:
-        totals = np.zeros((len(self.names), *values.shape[1:]))
-        np.add.at(totals, self.area_of_district, values)
-        return totals
+        return sum_by(values.astype(float), (self.area_of_district, len(self.names)))
 
     def contested(self, choices: Sequence[str]) -> Bool[np.ndarray, "area choice"]:
         """As `stands_in` says. An area where nothing that the survey measures would stand is left open."""
@@ -170,9 +169,8 @@ def previous_from_columns(
     rate = next((c for c in columns if c.subject == "turnout" and c.is_share), None)
     turnout = rate.shares if rate else np.zeros(len(contested))
 
-    counts = np.zeros(contested.shape)
-    known = (survey.area != MISSING) & (survey.vote != MISSING)
-    np.add.at(counts, (survey.area[known], survey.vote[known]), survey.weight[known])
+    known, (areas, choices) = (survey.area != MISSING) & (survey.vote != MISSING), contested.shape
+    counts = sum_by(survey.weight[known], (survey.area[known], areas), (survey.vote[known], choices))
     results = _named_results(columns, PartyNames(election, survey.choices), contested, counts)
     results = results or _two_party_results(
         [c for c in columns if c.is_share and "turnout" not in c.subject], counts

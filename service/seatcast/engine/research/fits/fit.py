@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
+from seatcast.engine.arrays.crew import ALONE, Crew, Progress, in_steps, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.shapes import Float
@@ -172,10 +172,8 @@ def compare_models(
     observed: Observed, options: Fitting, progress: Progress = no_progress, crew: Crew = ALONE
 ) -> ModelComparison:
     models = each_model(options)
-    fits = [
-        fit_model(observed, model, part_of(progress, at / len(models), (at + 1) / len(models)), crew)
-        for at, model in enumerate(models)
-    ]
+    steps = in_steps(progress, len(models))
+    fits = [fit_model(observed, model, step, crew) for model, step in zip(models, steps, strict=True)]
     tolerance = np.quantile(np.concatenate([fit.prior_distances for fit in fits]), USUAL_KEEP)
     rates = np.array([(fit.prior_distances <= tolerance).mean() for fit in fits])
     contenders = [

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
@@ -30,7 +31,7 @@ class Observed:
 
     @cached_property
     def totals(self) -> Int[np.ndarray, "stratum party"]:
-        return placement.sum_by(self.stratum, self.votes)
+        return sum_by(self.votes, (self.stratum, self.stratum.max() + 1))
 
     @cached_property
     def statistics(self) -> Float[np.ndarray, "statistic"]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.arrays.crew import Progress, in_steps, part_of
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
@@ -75,11 +74,8 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
     fitting = 0.1 if options.importance_test else 1
     progress, choices = part_of(inputs.progress, 0, fitting), range(len(data.choices))
     vote, turnout, by_cell = _fit_turnout(rng, data, options, progress)
-    edges = np.linspace(0.5, 0.7, len(choices) + 1)
-    forests = [
-        with_prediction_error(vote.choosing(choice).grow(rng, part_of(progress, *edges[choice : choice + 2])))
-        for choice in choices
-    ]
+    growing = in_steps(progress, len(choices), 0.5, 0.7)
+    forests = [with_prediction_error(vote.choosing(at).grow(rng, growing[at])) for at in choices]
     latest, by_period = tallying.tally_votes(
         rng, data, by_cell, forests, vote, options, part_of(progress, 0.7, 1)
     )
@@ -109,8 +105,7 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
     stream = rng.spawn(1)[0]
     if test := options.importance_test:
         sets = [*map(vote.choosing, choices), *filter(None, [turnout])]
-        edges = np.linspace(fitting, 1, len(sets) + 1)
-        spans = (part_of(inputs.progress, *span) for span in pairwise(edges))
+        spans = in_steps(inputs.progress, len(sets), fitting)
         ranked = [rank_features(stream, each, test, span) for each, span in zip(sets, spans, strict=True)]
         by_choice = dict(zip(data.choices, ranked, strict=False))
         report["importance"] = Importances(ranked[-1] if turnout else None, by_choice)

@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import cores, map_in_threads
 from seatcast.engine.arrays.estimates import estimate_rows
@@ -192,10 +193,10 @@ def follow(
 def describe_periods(survey: Survey, shares: Float[np.ndarray, "period choice draw"]) -> list[PeriodShares]:
     intent = np.nan_to_num(survey.turnout, nan=1)
     answered = (survey.period.codes != MISSING) & (survey.vote != MISSING) & (intent > 0)
-    raw = np.zeros(shares.shape[:2])
-    np.add.at(raw, (survey.period.codes[answered], survey.vote[answered]), intent[answered])
+    period, vote = survey.period.codes[answered], survey.vote[answered]
+    raw = sum_by(intent[answered], (period, len(shares)), (vote, len(survey.choices)))
     raw = 100 * raw / np.maximum(raw.sum(axis=1, keepdims=True), TINY)
-    shown = np.bincount(survey.period.codes[answered], minlength=len(shares)) >= FEWEST_SHOWN
+    shown = np.bincount(period, minlength=len(shares)) >= FEWEST_SHOWN
     respondents = survey.period.rows_by_level().items()
     percents = [dict(zip(survey.choices, said, strict=True)) for said in raw.tolist()]
     return [

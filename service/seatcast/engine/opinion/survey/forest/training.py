@@ -1,11 +1,10 @@
 """The rows, features and case weights that the turnout and vote forests learn from."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
-from seatcast.engine.arrays.crew import Progress, no_progress, part_of
+from seatcast.engine.arrays.crew import Progress, in_steps, no_progress
 from seatcast.engine.arrays.scaling import Margin, rake
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.data import SurveyData
@@ -159,11 +158,8 @@ def _complete(
     # Filled without the outcome, a trait would seem to have less to do with it than it has.
     features = [*_features(data, traits, THRESHOLDS), categorical("", len(traits) + 1, outcome.max() + 1)]
     imputation, weights = spell_out(options.imputation), sample.weight[rows]
-    edges = np.linspace(0, 1, 1 + (options.imputations if (codes == MISSING).mean() > FEW_GAPS else 1))
-    filled = [
-        impute(rng, codes, features, imputation, weights, part_of(progress, *span))
-        for span in pairwise(edges)
-    ]
+    steps = in_steps(progress, options.imputations if (codes == MISSING).mean() > FEW_GAPS else 1)
+    filled = [impute(rng, codes, features, imputation, weights, step) for step in steps]
     return traits, np.stack([each.codes[:, :-1] for each in filled])
 
 

@@ -17,7 +17,7 @@ from scipy.special import softmax
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.opinion.survey.frame import AREA, PERIOD, SOURCE, Frame, Predictors
 from seatcast.engine.opinion.survey.labels import Coded
-from seatcast.engine.opinion.survey.multilevel.options import MultilevelSettings
+from seatcast.engine.opinion.survey.multilevel.model import MultilevelSettings
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
 from seatcast.engine.opinion.survey.samples import Survey
 

@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 
 import numpy as np
 
-from seatcast.engine.arrays.crew import Progress, part_of
+from seatcast.engine.arrays.crew import Progress, in_steps, part_of
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import expected_turnout, sample_overlap
@@ -13,12 +13,7 @@ from seatcast.engine.opinion.survey.frame import refuse_over
 from seatcast.engine.opinion.survey.model import without_effect
 from seatcast.engine.opinion.survey.multilevel.design import MOST_COMPONENTS, MOST_TIME_STEPS, SWING
 from seatcast.engine.opinion.survey.multilevel.fitting import FittedOutcome, fit_outcome
-from seatcast.engine.opinion.survey.multilevel.options import (
-    POINTS,
-    Diagnostics,
-    MultilevelOptions,
-    MultilevelReport,
-)
+from seatcast.engine.opinion.survey.multilevel.model import POINTS, Diagnostics, Multilevel, MultilevelReport
 from seatcast.engine.opinion.survey.multilevel.outcomes import (
     turnout_regression,
     vote_regression,
@@ -39,7 +34,7 @@ WORST_R_HAT = 1.05
 FEWEST_EFFECTIVE_SAMPLES = 100
 
 
-def read_within_limits(options: MultilevelOptions, inputs: Inputs) -> SurveyData:
+def read_within_limits(options: Multilevel, inputs: Inputs) -> SurveyData:
     data = read_surveys(inputs, options, options.settings)
     survey, choices = data.survey, len(data.choices)
     variables = [*data.frame.traits.values(), *data.predictors.groupings.values()]
@@ -59,17 +54,21 @@ def read_within_limits(options: MultilevelOptions, inputs: Inputs) -> SurveyData
     return data
 
 
-def estimate(options: MultilevelOptions, inputs: Inputs) -> Opinion:
+def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     data, rng = read_within_limits(options, inputs), np.random.default_rng(inputs.seed)
     frame, draws = data.frame, _draws(data)
 
     turnout, voters = _fit_turnout(rng, options, data, part_of(inputs.progress, 0, 0.25))
     past_vote = data.past_traits.vote
     adjustments = (True, False) if past_vote and options.false_recall else (True,)
-    ends, votes = np.linspace(0.25, 0.8, len(adjustments) + 1), []
-    for adjust, start, end in zip(adjustments, ends, ends[1:], strict=False):
-        regression = vote_regression(options, with_stayed_home(data), voters, adjust)
-        votes.append(fit_outcome(rng, options, *regression, draws, part_of(inputs.progress, start, end)))
+    votes = [
+        fit_outcome(
+            rng, options, *vote_regression(options, with_stayed_home(data), voters, adjust), draws, step
+        )
+        for adjust, step in zip(
+            adjustments, in_steps(inputs.progress, len(adjustments), 0.25, 0.8), strict=True
+        )
+    ]
     # Recall drifts towards today's choice, so adjusting for it in full would hide part of the swing.
     faulty = RECALL_CONCENTRATION * options.false_recall
     unadjusted = rng.beta(faulty, RECALL_CONCENTRATION - faulty, draws).astype(np.float32) if votes[1:] else 0
@@ -110,7 +109,7 @@ def _draws(data: SurveyData) -> int:
 
 
 def _fit_turnout(
-    rng: np.random.Generator, options: MultilevelOptions, data: SurveyData, progress: Progress
+    rng: np.random.Generator, options: Multilevel, data: SurveyData, progress: Progress
 ) -> tuple[FittedOutcome | None, np.ndarray]:
     """The fit, moved to the turnout that is to be expected in each area, and the voters in each cell."""
     frame, sample = data.frame, data.turnout_sample
@@ -133,7 +132,7 @@ def _worst(diagnostics: list[Diagnostics]) -> Diagnostics | None:
     )
 
 
-def _warnings(options: MultilevelOptions, data: SurveyData, found: Diagnostics | None) -> Iterator[Notice]:
+def _warnings(options: Multilevel, data: SurveyData, found: Diagnostics | None) -> Iterator[Notice]:
     if not data.previous.known.any():
         yield notice("no_previous_result")
     if data.turnout_sample is not None and np.isnan(data.previous.turnout).all():

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seatcast.engine.arrays.codes import distinct_rows, example_rows
+from seatcast.engine.arrays.codes import distinct_rows, example_rows, sum_by
 from seatcast.engine.arrays.crew import Progress, part_of
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.error import swing_spread
@@ -12,7 +12,7 @@ from seatcast.engine.opinion.survey.frame import AREA
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.multilevel.design import Design
 from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit, approximate
-from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions
+from seatcast.engine.opinion.survey.multilevel.model import Diagnostics, Multilevel
 from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression, Scale
 from seatcast.engine.opinion.survey.samples import Respondents
 
@@ -71,7 +71,7 @@ class FittedOutcome:
 
 def fit_outcome(
     rng: np.random.Generator,
-    options: MultilevelOptions,
+    options: Multilevel,
     design: Design,
     outcome: Outcome,
     draws: int,
@@ -137,8 +137,7 @@ def _distinct_respondents(
     effective = weight * weight.sum() / (weight**2).sum()
     distinct = distinct_rows(levels.T)
     answers = outcome.answers[rows][origin] * (effective[origin] * part)[:, None]
-    counts = np.column_stack([np.bincount(distinct, column) for column in answers.T])
-    return levels[example_rows(distinct)], counts
+    return levels[example_rows(distinct)], sum_by(answers, (distinct, distinct.max() + 1))
 
 
 def _offset(

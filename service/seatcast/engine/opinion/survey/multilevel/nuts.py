@@ -15,7 +15,7 @@ from numpyro.infer.util import log_density
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Array
 from seatcast.engine.opinion.survey.multilevel.laplace import ConditionalNormal, LaplaceFit
-from seatcast.engine.opinion.survey.multilevel.options import Diagnostics, MultilevelOptions
+from seatcast.engine.opinion.survey.multilevel.model import Diagnostics, Multilevel
 from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Quadratic, Regression
 
 STEPS_AT_ONCE = 10
@@ -40,7 +40,7 @@ def model(regression: Regression) -> None:
 
 
 def sample(
-    rng: np.random.Generator, options: MultilevelOptions, start: LaplaceFit, draws: int, progress: Progress
+    rng: np.random.Generator, options: Multilevel, start: LaplaceFit, draws: int, progress: Progress
 ) -> tuple[EffectDraws, Diagnostics]:
     regression, seed = start.regression, int(rng.integers(2**30))
     chains, warmup, samples = options.chains, options.warmup, options.samples

@@ -12,7 +12,7 @@ from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.multilevel import design as terms
 from seatcast.engine.opinion.survey.multilevel.design import SWING, Design
 from seatcast.engine.opinion.survey.multilevel.fitting import Outcome
-from seatcast.engine.opinion.survey.multilevel.options import POINTS, MultilevelOptions
+from seatcast.engine.opinion.survey.multilevel.model import POINTS, Multilevel
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
 from seatcast.engine.opinion.survey.previous import with_new_choices
 from seatcast.engine.opinion.survey.samples import Respondents
@@ -25,9 +25,7 @@ USUAL_EFFECTS = 1200
 """Pairs of traits are added only up to this many effects in all."""
 
 
-def turnout_regression(
-    options: MultilevelOptions, data: SurveyData, sample: Respondents
-) -> tuple[Design, Outcome]:
+def turnout_regression(options: Multilevel, data: SurveyData, sample: Respondents) -> tuple[Design, Outcome]:
     answers = np.nan_to_num(np.column_stack([sample.turnout, 1 - sample.turnout]))
     overall, areas = _overall(answers, sample.weight), len(data.frame.areas)
     spread, error = swing_spread(overall), options.local_error_points / POINTS
@@ -70,7 +68,7 @@ def with_stayed_home(data: SurveyData) -> SurveyData:
 
 
 def vote_regression(
-    options: MultilevelOptions, data: SurveyData, voters: Float[np.ndarray, "cell"], adjust: bool
+    options: Multilevel, data: SurveyData, voters: Float[np.ndarray, "cell"], adjust: bool
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
     survey, frame, past_vote = data.survey, data.frame, data.past_traits.vote

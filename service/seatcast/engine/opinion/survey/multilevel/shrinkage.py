@@ -19,7 +19,7 @@ from seatcast.engine.opinion.survey.error import (
 )
 from seatcast.engine.opinion.survey.frame import PERIOD
 from seatcast.engine.opinion.survey.multilevel.design import SWING
-from seatcast.engine.opinion.survey.multilevel.options import POINTS, MultilevelOptions, MultilevelSettings
+from seatcast.engine.opinion.survey.multilevel.model import POINTS, Multilevel, MultilevelSettings
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.survey.previous import with_new_choices
 
@@ -31,7 +31,7 @@ PRESENT_SHARE = 0.005
 def add_unseen_errors(
     rng: np.random.Generator,
     data: SurveyData,
-    options: MultilevelOptions,
+    options: Multilevel,
     areas: GroupVotes,
     scales: dict[str, float],
 ) -> tuple[GroupVotes, float | None]:
