@@ -5,7 +5,7 @@ from jax.extend.random import threefry2x32_p
 from scipy import special, stats
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
+from seatcast.engine.arrays.sampling import Gamma, prepare_gamma
 
 KEY = jax.random.key(11)
 SHAPES = np.array([0.05, 0.3, 0.5, 0.999, 1, 1.5, 2, 7, 56, 1e3, 1e5, 1e6])

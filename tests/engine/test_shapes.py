@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.gamma import prepare_gamma
+from seatcast.engine.arrays.sampling import prepare_gamma
 from seatcast.engine.resolved.stages import Votes
 
 pytest.importorskip("jaxtyping")

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.arrays.gamma import prepare_gamma
+from seatcast.engine.arrays.sampling import prepare_gamma
 from seatcast.engine.run.forecast import fit
 from seatcast.features import examples
 from seatcast.features.backtests.request import BacktestRequest, take_snapshot

@@ -4,10 +4,9 @@ import pytest
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial.parameters import Priors, PriorTransform
 from seatcast.engine.research.fits.fit import check_fit, compare_models, each_model, fit_model
-from seatcast.engine.research.fits.methods import METHODS
+from seatcast.engine.research.fits.inference import METHODS, ReferenceTable
 from seatcast.engine.research.fits.observed import observe
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Model
-from seatcast.engine.research.fits.posterior import ReferenceTable
 from seatcast.platform.validation import validate
 from seatcast.wording import for_operator
 from tests.engine.geography.spatial.elections import (
@@ -106,7 +105,7 @@ class Pair:
 
 
 def test_shards_give_the_simulations_of_one_worker(monkeypatch):
-    monkeypatch.setattr("seatcast.engine.research.fits.simulator.SHARD_WORK", 1000)
+    monkeypatch.setattr("seatcast.engine.research.fits.observed.SHARD_WORK", 1000)
     election, parameters, crew = (
         simulator("polarization", [100_000] * 100, FOUR),
         np.full((150, 1), 0.9),

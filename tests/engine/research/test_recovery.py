@@ -6,9 +6,8 @@ import pytest
 from seatcast.engine.geography.spatial.parameters import Priors, PriorTransform, parameter_names
 from seatcast.engine.geography.spatial.statistics import summarise
 from seatcast.engine.research.fits.fit import fit_model
-from seatcast.engine.research.fits.methods import METHODS
+from seatcast.engine.research.fits.inference import METHODS, ReferenceTable
 from seatcast.engine.research.fits.options import FitOptions
-from seatcast.engine.research.fits.posterior import ReferenceTable
 from tests.engine.geography.spatial.elections import as_observed, simulator, tables
 
 pytestmark = pytest.mark.slow

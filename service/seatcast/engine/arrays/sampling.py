@@ -14,14 +14,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from numpy.polynomial import chebyshev, polynomial
+from scipy import special
 
-from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray, UInt32
+from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.shapes import Array, Float, Num, PRNGKeyArray, Shaped, UInt32
 
 # The fewest rounds at which the authors of Threefry-2x32 (Random123) know of no statistical flaw.
 ROUNDS = 13
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 _QUANTILE_CENTRE = 2.5
 _KEY_PARITY = np.uint32(0x1BD11BDA)
+GAMMA_DEGREE = 15
+# Just past the largest value that `normal` returns.
+NORMAL_REACH = 5.45
 
 
 def threefry(
@@ -91,3 +96,48 @@ def _normal_quantile() -> tuple[np.float32, ...]:
     nodes = (low + high) / 2 + (high - low) / 2 * chebyshev.chebpts1(40)
     quantiles = [-NormalDist().inv_cdf(math.exp(-(node**2))) for node in nodes]
     return tuple(polynomial.polyfit(nodes - _QUANTILE_CENTRE, quantiles, 12).astype(np.float32))
+
+
+@pytree
+class Gamma:
+    """For shapes that are known before the simulation, drawn by inversion.
+
+    The cube root of a gamma quantile is nearly linear in the normal quantile, so a short polynomial gives it with
+    an error below 0.00001 in probability. Nothing is rejected, so a value costs one normal and no loop.
+    """
+
+    coefficients: Float[np.ndarray, "power ..."]
+    boost: Float[np.ndarray, "..."] | None
+    """1 / shape for shapes below 1, and 0 for the rest; None if there is no such shape."""
+
+    def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "... draw"]:
+        """Values of shapes far below 1 can underflow to 0; `draw_log` keeps them apart."""
+        return self._cube_root(key, draws) ** 3 if self.boost is None else jnp.exp(self.draw_log(key, draws))
+
+    def draw_log(self, key: PRNGKeyArray, draws: int) -> Float[Array, "... draw"]:
+        root_key, boost_key = jax.random.split(key)
+        logs = 3 * jnp.log(self._cube_root(root_key, draws))
+        if self.boost is None:
+            return logs
+        # Gamma(a) is Gamma(a + 1) times U^(1/a).
+        return logs + self.boost[..., None] * jnp.log(uniform(boost_key, logs.shape))
+
+    def _cube_root(self, key: PRNGKeyArray, draws: int) -> Float[Array, "... draw"]:
+        normals = lax.optimization_barrier(normal(key, (*self.coefficients.shape[1:], draws)))
+        return evaluate([self.coefficients[power, ..., None] for power in range(GAMMA_DEGREE + 1)], normals)
+
+
+def prepare_gamma(shape: Num[np.ndarray, "..."], scale: Shaped[np.ndarray, "..."] | float = 1) -> Gamma:
+    """A sampler for positive shapes. A scale of 0 gives zeros."""
+    small = shape < 1
+    raised = (shape + small).ravel()
+    nodes = NORMAL_REACH * chebyshev.chebpts1(3 * GAMMA_DEGREE)
+    roots = np.cbrt(special.gammaincinv(raised, special.ndtr(nodes)[:, None]))
+    # The weights put the accuracy where the probability is.
+    fit = polynomial.polyfit(nodes, np.eye(len(nodes)), GAMMA_DEGREE, w=np.exp(-0.15 * nodes**2))
+    # Not a matrix product, whose last bits can depend on the number of threads.
+    coefficients = np.einsum("pn,ns->ps", fit, roots)
+    return Gamma(
+        coefficients=(coefficients.reshape(-1, *shape.shape) * np.cbrt(scale)).astype(np.float32),
+        boost=(small / shape).astype(np.float32) if small.any() else None,
+    )

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total
+from seatcast.engine.arrays.sampling import Gamma, prepare_gamma
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS

@@ -16,7 +16,7 @@ from seatcast.engine.declared.names import Finder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.scoring_rules import ROUNDING
+from seatcast.engine.outcomes.scores import ROUNDING
 
 MOST_CONDITIONS = 1000
 MOST_NAMED = 10_000

@@ -1,6 +1,9 @@
 """How well a published forecast foretold the result, in seats, shares and winners.
 
-Brier score of a district = Σ over its parties of (p_win − won)²
+With y the result, and X and X′ drawn from the forecast independently:
+
+    CRPS = E|X − y| − E|X − X′| / 2
+    Brier score of a district = Σ over its parties of (p_win − won)²
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,21 +12,74 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from seatcast.engine.arrays.estimates import estimate_seats
-from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.arrays.estimates import estimate_rows, estimate_seats
+from seatcast.engine.arrays.shapes import Float, Num
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
 from seatcast.engine.declared.names import OTHERS, Finder, by_id, is_remainder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.opinion.survey.scores import AreaResult, PlaceScores, score_areas
+from seatcast.engine.outcomes.area_scores import AreaResult, Document, PlaceScores, score_areas
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy, miss, miss_of_draws
 
+# Stored shares are float32, so a share that is certain can miss itself by this much.
+ROUNDING = 1e-4
+Support = Num[np.ndarray, "value"]
 BANDS = 10
-Document = Mapping[str, Any]
-"""A forecast as it is published."""
 NO_SEAT = {"distribution": [1.0], "low": 0, "high": 0, "mode": 0}
+
+
+@dataclass(frozen=True)
+class Miss:
+    id: str
+    actual: float
+    mean: float
+    low: float
+    high: float
+    crps: float
+    """The continuous ranked probability score: the absolute error of the whole distribution."""
+    covered: bool
+    """Whether the central 90% held the result."""
+    quantile: float
+    """The probability that was given to a lower result, and half of that given to this one."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    mae: float
+    """The mean absolute error of the forecast's means."""
+    crps: float
+    coverage: float
+    """The share of results inside their central 90% intervals."""
+
+
+def miss_of_draws(name: str, draws: Num[np.ndarray, "draw"], actual: float) -> Miss:
+    estimate = estimate_rows(draws[None])[0]
+    values, probabilities = np.sort(draws).astype(float), np.full(len(draws), 1 / len(draws))
+    return miss(name, values, probabilities, (estimate.low, estimate.high), actual)
+
+
+def miss(
+    name: str, values: Support, probabilities: Support, interval: tuple[float, float], actual: float
+) -> Miss:
+    """Score a distribution over rising `values`."""
+    middle = probabilities.cumsum() - probabilities / 2
+    half_spread = (probabilities * (2 * middle - 1) * values).sum()
+    return Miss(
+        id=name,
+        actual=actual,
+        mean=float((probabilities * values).sum()),
+        low=interval[0],
+        high=interval[1],
+        crps=max(float((probabilities * np.abs(values - actual)).sum() - half_spread), 0),
+        covered=interval[0] - ROUNDING <= actual <= interval[1] + ROUNDING,
+        quantile=float((probabilities * (1 + np.sign(actual - values))).sum() / 2),
+    )
+
+
+def accuracy(misses: Sequence[Miss]) -> Accuracy:
+    table = [(abs(miss.mean - miss.actual), miss.crps, miss.covered) for miss in misses]
+    return Accuracy(*np.mean(table, axis=0).tolist())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,8 +19,8 @@ from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
-from seatcast.engine.arrays.gamma import Gamma, prepare_gamma
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.sampling import Gamma, prepare_gamma
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.counting.exact import count_exactly

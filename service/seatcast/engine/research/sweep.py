@@ -14,9 +14,8 @@ from seatcast.engine.declared.polls import by_party
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
 from seatcast.engine.geography.spatial.parameters import ALPHA_RANGE
-from seatcast.engine.geography.spatial.placement import placed_rows
+from seatcast.engine.geography.spatial.placement import SpatialSampler, placed_rows
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
-from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.resolved.race import resolve

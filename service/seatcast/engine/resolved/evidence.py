@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.undecided import with_undecided
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SECOND = datetime.timedelta(seconds=1)
+MOST_EXCESS = 0.1
+"""Of a poll's remainder over that of like polls. Sampling and house effects stay well below it."""
+NEIGHBOURS = 5
 
 
 @dataclass(frozen=True)
@@ -173,3 +177,23 @@ def by_the_day(election: Election, poll: Poll) -> Poll:
     if not isinstance(poll.published, datetime.datetime):
         return poll
     return replace(poll, published=max(election.day(poll.published), poll.end_date or datetime.date.min))
+
+
+def with_undecided(polls: Sequence[Poll]) -> list[Poll]:
+    """Tell a poll that leaves its undecided unsaid from one with many votes for other parties.
+
+    Each is compared with its neighbours, in the order given, that ask about the same parties and area.
+    """
+    alike = defaultdict(list)
+    for place, poll in enumerate(polls):
+        alike[poll.area, frozenset(poll.figures) - {OTHERS}].append(place)
+    settled = list(polls)
+    for places in alike.values():
+        rests = [polls[place].shares[OTHERS] for place in places]
+        for at, place in enumerate(places):
+            poll = polls[place]
+            near = rests[max(at - NEIGHBOURS, 0) : at] + rests[at + 1 : at + 1 + NEIGHBOURS]
+            silent = poll.percent and not (OTHERS in poll.percent or poll.undecided or poll.blank)
+            if silent and near and rests[at] - (usual := median(near)) > MOST_EXCESS:
+                settled[place] = replace(poll, undecided=100 - 100 * (1 - rests[at]) / (1 - usual))
+    return settled

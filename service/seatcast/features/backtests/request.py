@@ -17,9 +17,8 @@ from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.outcomes.scores import Actual, Names
-from seatcast.engine.research.backtest.replay import BacktestOptions, Replay
 from seatcast.engine.research.backtest.results import Backtest
-from seatcast.engine.research.backtest.run import backtest, fold_labels
+from seatcast.engine.research.backtest.run import BacktestOptions, Replay, backtest, fold_labels
 from seatcast.engine.resolved.evidence import by_the_day
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.features.forecasts.request import GeographyChoice, IdOrElection, ModelChoice, Polls

@@ -9,8 +9,7 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.spatial.process import BLOCK, prepare_process
-from seatcast.engine.research.fits.observed import Observed
-from seatcast.engine.research.fits.simulator import Simulator
+from seatcast.engine.research.fits.observed import Observed, Simulator
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.platform.validation import validate
 from tests.shared_data import DATA

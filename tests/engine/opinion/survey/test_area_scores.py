@@ -1,7 +1,7 @@
 import pytest
 
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.survey.scores import AreaResult, score_areas
+from seatcast.engine.outcomes.area_scores import AreaResult, score_areas
 from tests.made_up_survey import election, inputs, population
 
 CELLS = population()

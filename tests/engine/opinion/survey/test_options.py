@@ -4,8 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from seatcast.engine.opinion.survey.forest.model import Forest
-from seatcast.engine.opinion.survey.forest.options import ForestSettings
+from seatcast.engine.opinion.survey.forest.model import Forest, ForestSettings
 from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from tests.made_up_survey import AREAS, election, inputs, interview, population
 

@@ -9,7 +9,7 @@ from seatcast.engine.opinion.survey.error import (
     expected_turnout,
     sample_overlap,
 )
-from seatcast.engine.opinion.survey.multilevel.shrinkage import shrink_areas, temper_swing
+from seatcast.engine.opinion.survey.multilevel.estimate import shrink_areas, temper_swing
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import poststratify
 from seatcast.wording import for_operator

@@ -34,9 +34,13 @@ from seatcast.engine.geography.spatial.parameters import (
     parameter_names,
     stem,
 )
-from seatcast.engine.geography.spatial.placement import district_sizes, place_parties, placed_rows
+from seatcast.engine.geography.spatial.placement import (
+    SpatialSampler,
+    district_sizes,
+    place_parties,
+    placed_rows,
+)
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
-from seatcast.engine.geography.spatial.sampler import SpatialSampler
 from seatcast.engine.geography.spatial.statistics import Statistics
 from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.notices import N_, Notice, notice

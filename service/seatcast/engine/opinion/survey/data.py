@@ -15,8 +15,7 @@ from seatcast.engine.opinion.survey.frame import (
     code_predictors,
     require_columns,
 )
-from seatcast.engine.opinion.survey.labels import MISSING, Coded, quotable
-from seatcast.engine.opinion.survey.matching import PartyNames
+from seatcast.engine.opinion.survey.labels import MISSING, Coded, PartyNames, quotable
 from seatcast.engine.opinion.survey.model import SurveyModel, SurveySettings, without_effect
 from seatcast.engine.opinion.survey.previous import (
     PastTraits,

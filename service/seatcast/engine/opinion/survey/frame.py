@@ -14,12 +14,12 @@ from seatcast.engine.opinion.survey.labels import (
     MISSING,
     Coded,
     encode,
+    label_key,
     match,
     numbers,
     quotable,
     with_row_counts,
 )
-from seatcast.engine.opinion.survey.matching import label_key
 
 # No trait can have these names.
 AREA, SOURCE, PERIOD = "area", "source", "period"

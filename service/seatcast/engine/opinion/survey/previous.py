@@ -15,8 +15,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import Frame
-from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.labels import MISSING, PartyNames, label_key
 from seatcast.engine.opinion.survey.samples import Survey
 from seatcast.engine.resolved.race import Race, resolve
 

@@ -19,13 +19,14 @@ from seatcast.engine.opinion.survey.frame import RESERVED, Frame, code_labels, r
 from seatcast.engine.opinion.survey.labels import (
     MISSING,
     Coded,
+    PartyNames,
     encode,
+    label_key,
     match,
     numbers,
     quotable,
     with_row_counts,
 )
-from seatcast.engine.opinion.survey.matching import PartyNames, label_key
 from seatcast.engine.opinion.survey.model import MAX_RESPONDENTS
 
 MAX_PERIODS = 520

@@ -7,9 +7,8 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 
 from seatcast.engine.notices import Notice
-from seatcast.engine.opinion.survey.scores import Agreement
-from seatcast.engine.outcomes.scores import Scores
-from seatcast.engine.outcomes.scoring_rules import Accuracy, Miss, accuracy
+from seatcast.engine.outcomes.area_scores import Agreement
+from seatcast.engine.outcomes.scores import Accuracy, Miss, Scores, accuracy
 
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 Score = TypeVar("Score")

@@ -14,11 +14,17 @@ from seatcast.engine.geography.spatial.placement import warn_of_shares
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, prepare_process
 from seatcast.engine.geography.spatial.statistics import Statistics, describe, distance
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.research.fits.methods import METHODS, USUAL_KEEP, Inference
-from seatcast.engine.research.fits.observed import Observed
+from seatcast.engine.research.fits.inference import (
+    FINALISTS,
+    METHODS,
+    RERUNS,
+    USUAL_KEEP,
+    Inference,
+    ReferenceTable,
+    find_posterior,
+)
+from seatcast.engine.research.fits.observed import Observed, Simulator
 from seatcast.engine.research.fits.options import FitOptions, Fitting, Method, Model
-from seatcast.engine.research.fits.posterior import FINALISTS, RERUNS, ReferenceTable, find_posterior
-from seatcast.engine.research.fits.simulator import Simulator
 
 CHECKS = (4 * BLOCK, BLOCK, BLOCK)
 """Fresh simulations from the fit's sample, its MAP and its OPT."""

@@ -18,7 +18,7 @@ from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import SMALLEST_SHARE, sample_overlap
-from seatcast.engine.opinion.survey.forest.options import ForestSettings, Hyperparameters
+from seatcast.engine.opinion.survey.forest.model import ForestSettings, Hyperparameters
 from seatcast.engine.opinion.survey.forest.prediction import OutOfBagForest
 from seatcast.engine.opinion.survey.forest.tallying import effective_size
 from seatcast.engine.opinion.survey.forest.training import TrainingSet

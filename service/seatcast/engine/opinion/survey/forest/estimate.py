@@ -25,7 +25,7 @@ from seatcast.engine.opinion.survey.forest.composite import (
     poststratify_residuals,
 )
 from seatcast.engine.opinion.survey.forest.importance import rank_features
-from seatcast.engine.opinion.survey.forest.options import ForestSettings, Hyperparameters, Importances
+from seatcast.engine.opinion.survey.forest.model import ForestSettings, Hyperparameters, Importances
 from seatcast.engine.opinion.survey.forest.prediction import Prediction, with_prediction_error
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.frame import refuse_over

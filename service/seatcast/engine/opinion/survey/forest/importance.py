@@ -7,7 +7,7 @@ import numpy as np
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import map_in_threads
 from seatcast.engine.arrays.shapes import Float
-from seatcast.engine.opinion.survey.forest.options import FeatureImportance, Importance
+from seatcast.engine.opinion.survey.forest.model import FeatureImportance, Importance
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.trees.ensemble import Ensemble
 from seatcast.engine.opinion.survey.trees.leaf_index import index_leaves

@@ -14,7 +14,7 @@ from seatcast.engine.arrays.devices import cores, map_in_threads
 from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.forest.options import Hyperparameters, PeriodShares, ProjectedShares
+from seatcast.engine.opinion.survey.forest.model import Hyperparameters, PeriodShares, ProjectedShares
 from seatcast.engine.opinion.survey.forest.prediction import (
     OutOfBagForest,
     Prediction,

@@ -8,7 +8,7 @@ from seatcast.engine.arrays.crew import Progress, in_steps, no_progress
 from seatcast.engine.arrays.scaling import Margin, rake
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.forest.options import Hyperparameters
+from seatcast.engine.opinion.survey.forest.model import Hyperparameters
 from seatcast.engine.opinion.survey.frame import PERIOD, SOURCE, Predictors
 from seatcast.engine.opinion.survey.frames.imputation import THRESHOLDS, impute, list_features
 from seatcast.engine.opinion.survey.frames.options import spell_out

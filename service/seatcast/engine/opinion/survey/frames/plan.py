@@ -23,8 +23,15 @@ from seatcast.engine.opinion.survey.frame import (
 from seatcast.engine.opinion.survey.frames.imputation import AREA_COLUMN, THRESHOLDS, list_features
 from seatcast.engine.opinion.survey.frames.margins import Targets
 from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild, PreviousResult
-from seatcast.engine.opinion.survey.labels import MISSING, encode, match, numbers, quotable
-from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.labels import (
+    MISSING,
+    PartyNames,
+    encode,
+    label_key,
+    match,
+    numbers,
+    quotable,
+)
 from seatcast.engine.opinion.survey.model import without_effect
 from seatcast.engine.opinion.survey.previous import Placement, place_districts
 from seatcast.engine.opinion.survey.samples import read_weights

@@ -10,34 +10,19 @@ from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.opinion.survey.error import swing_spread
 from seatcast.engine.opinion.survey.frame import AREA
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.multilevel.design import Design
-from seatcast.engine.opinion.survey.multilevel.laplace import LaplaceFit, approximate
+from seatcast.engine.opinion.survey.multilevel.design import Design, Outcome
 from seatcast.engine.opinion.survey.multilevel.model import Diagnostics, Multilevel
-from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Regression, Scale
-from seatcast.engine.opinion.survey.samples import Respondents
+from seatcast.engine.opinion.survey.multilevel.regression import (
+    EffectDraws,
+    LaplaceFit,
+    Regression,
+    approximate,
+)
 
 COPIES = 5
 MOST_COPIED_ROWS = 100_000
 PRIOR_ROWS = 10
 BLOCK_VALUES = 2**21
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
-    """What respondents said, and what is expected before hearing them."""
-
-    sample: Respondents
-    answers: Float[np.ndarray, "respondent choice"]
-    """1 for the answer given, or nothing at all."""
-    fieldwork: dict[str, Int[np.ndarray, "respondent"]]
-    """The codes of source and period, where they have effects."""
-    expected: Float[np.ndarray, "area choice"]
-    """Shares by area and choice: the previous result, or else the sample's overall shares."""
-    swing: Scale
-    swing_ratio: Float[np.ndarray, "area choice"]
-    """How many times the usual swing is to be expected."""
-    area_bias: float | Float[np.ndarray, "_ 1"]
-    """The survey's error in one area beyond its national error, on the scale of a swing."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@
 
 The offset makes an area's cells add up to its previous result. Terms that stand for the survey's errors, and the
 bias in u, are fitted and then left out of a cell's shares p. Its turnout t is a regression of the same form, and N
-counts its people. `shrinkage` then adds the errors that no regression can see.
+counts its people. `estimate` then adds the errors that no regression can see.
 """
 
 from dataclasses import dataclass, field

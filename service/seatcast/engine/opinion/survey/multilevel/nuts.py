@@ -14,9 +14,14 @@ from numpyro.infer.util import log_density
 
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Array
-from seatcast.engine.opinion.survey.multilevel.laplace import ConditionalNormal, LaplaceFit
 from seatcast.engine.opinion.survey.multilevel.model import Diagnostics, Multilevel
-from seatcast.engine.opinion.survey.multilevel.regression import EffectDraws, Quadratic, Regression
+from seatcast.engine.opinion.survey.multilevel.regression import (
+    ConditionalNormal,
+    EffectDraws,
+    LaplaceFit,
+    Quadratic,
+    Regression,
+)
 
 STEPS_AT_ONCE = 10
 TARGET_ACCEPTANCE = 0.85

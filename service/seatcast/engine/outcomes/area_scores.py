@@ -12,12 +12,13 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, VoteCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
-from seatcast.engine.opinion.survey.matching import PartyNames, label_key
+from seatcast.engine.opinion.survey.labels import PartyNames, label_key
 
 TURNOUT = ""
 """Stands beside the choices as a key of a place's figures; no party has an empty id."""
 Figures = dict[str, float]
 Document = Mapping[str, Any]
+"""A forecast as it is published."""
 
 
 @dataclass(frozen=True, kw_only=True)
