@@ -14,10 +14,10 @@ import numpy as np
 from benchmarks.harness import best_seconds, report
 from seatcast.engine.arrays.devices import compiler_options, cores
 from seatcast.engine.counting.counter import prepare_counter
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Votes
 from seatcast.engine.run.simulate import block_size
+from seatcast.features.allocations.explain import allocate
 from seatcast.features.allocations.request import AllocationRequest
 from seatcast.platform.validation import validate
 from tests.official import official
@@ -134,7 +134,7 @@ def spain_against_numba():
 def exact_counts():
     for name in ("spain-2019", "brazil-2018", "india-2019"):
         election, start = validate(AllocationRequest, official(name).request), time.perf_counter()
-        count_exactly(election)
+        allocate(election)
         report(f"Exact count, {name}", time.perf_counter() - start)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from seatcast.engine.counting.exact import count_exactly
+from seatcast.features.allocations.explain import allocate
 from tests.official import official, winners
 from tests.reading.files import election, in_two_calls, read, refusal
 from tests.shared_data import DATA, needs_data
@@ -160,7 +160,7 @@ def test_open_lists_load_as_they_are(folder):
         ("more districts", "candidates"),
     ):
         declared = replace(declared, districts=read(kind, (folder / f"{name}.csv").read_bytes(), declared)[0])
-    assert winners(count_exactly(declared).seats) == official(folder.name).seats
+    assert winners(allocate(declared).seats) == official(folder.name).seats
 
 
 @folders("surveys/*/survey.csv")

@@ -6,10 +6,10 @@ import pytest
 
 from seatcast.engine.arrays.devices import compiler_options
 from seatcast.engine.counting.counter import prepare_counter
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Votes
+from seatcast.features.allocations.explain import allocate
 from seatcast.features.allocations.request import AllocationRequest
 from seatcast.platform.validation import validate
 
@@ -38,7 +38,7 @@ def request(rules, *districts, **more):
 
 
 def count(rules, *districts, seed=0, **more):
-    return count_exactly(request(rules, *districts, **more), seed)
+    return allocate(request(rules, *districts, **more), seed)
 
 
 def in_order(seats):

@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.resolved.ballot import lay_out
+from seatcast.features.allocations.explain import allocate
 from seatcast.wording import for_operator
 from tests.engine.counting.counting import (
     ballot_of,
@@ -29,7 +29,7 @@ def levelling(seats, **more):
 def both(rules, *districts, **more):
     """The exact count, once the compiled one has agreed with it in every district."""
     election = request(rules, *districts, **more)
-    ballot, exact = ballot_of(election), count_exactly(election)
+    ballot, exact = ballot_of(election), allocate(election)
     first = ballot.constituencies and ballot.constituencies.votes[:, None]
     fast = simulate(election, ballot, ballot.districts.votes[:, None], constituencies=first)
     for (at, name), slot in ballot.candidacies.items():

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from seatcast.engine.counting.counter import prepare_counter
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.tiers import lay_tiers
+from seatcast.features.allocations.explain import allocate
 from seatcast.platform.validation import to_json
 from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
 from tests.official import winners
@@ -129,7 +129,7 @@ def counts(seeds, scales=(1e-9, 1, 6, 1000, 10**11)):
     for seed in seeds:
         try:
             election = Maker(seed).election(scales)
-            yield seed, election, count_exactly(election)
+            yield seed, election, allocate(election)
         except InvalidInput:
             continue
 

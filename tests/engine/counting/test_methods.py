@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.counting.allocation import LastSeat
+from seatcast.features.allocations.allocation import LastSeat
 from seatcast.wording import for_operator
 from tests.engine.counting.counting import count, district, people, refusal, seats
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.presets import PRESETS
+from seatcast.features.allocations.explain import allocate
 from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
 from tests.official import RESULTS, official, winners
 from tests.shared_data import needs_data
@@ -34,7 +34,7 @@ def compare(election, lists, personal=None):
             )
             for at, each in enumerate(election.districts)
         )
-        exact = count_exactly(replace(election, districts=districts))
+        exact = allocate(replace(election, districts=districts))
         assert not exact.ties
         assert winners(dict(zip(ballot.names, fast.parties[:, draw], strict=True))) == winners(exact.seats)
         for (at, name), slot in candidates.items():

@@ -1,6 +1,6 @@
 import pytest
 
-from seatcast.engine.counting.allocation import MissedThreshold
+from seatcast.features.allocations.allocation import MissedThreshold
 from tests.engine.counting.counting import count, district, refusal, seats
 
 

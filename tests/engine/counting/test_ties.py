@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from seatcast.engine.counting.allocation import Tie
+from seatcast.features.allocations.allocation import Tie
 from tests.engine.counting.counting import count, district, in_order, people
 
 

@@ -10,10 +10,10 @@ import jax
 import numpy as np
 import pytest
 
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.election import Election
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.run.forecast import fit, forecast
+from seatcast.features.allocations.explain import allocate
 from seatcast.features.forecasts.request import ForecastRequest, take_snapshot
 from seatcast.platform.validation import validate
 from tests import made_up_survey
@@ -176,9 +176,9 @@ def test_an_alias_or_another_letter_case_equals_the_id(model, geography, rule):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_an_exact_count_is_the_same_under_any_names(rule):
-    plain = count_exactly(validate(Election, made_up(rule, 3)))
+    plain = allocate(validate(Election, made_up(rule, 3)))
     for seed in range(3):
-        assert count_exactly(validate(Election, made_up(rule, 3, respeller(seed)))) == plain
+        assert allocate(validate(Election, made_up(rule, 3, respeller(seed)))) == plain
 
 
 @pytest.mark.parametrize(("model", "geography", "rule"), CASES)
@@ -211,7 +211,7 @@ def test_a_noiseless_forecast_equals_the_exact_count(rule, form):
             election, "fixed", {"type": "swing", "form": form, "noise": 0}, percent=percent
         )
         seats = {party.id: party.seats.mean for party in forecast(inputs, *stages, draws=8).odds.parties}
-        assert seats == count_exactly(inputs.election).seats
+        assert seats == allocate(inputs.election).seats
 
 
 @pytest.mark.parametrize(("model", "geography", "rule"), CASES)

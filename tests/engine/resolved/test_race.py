@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.run.forecast import forecast
+from seatcast.features.allocations.explain import allocate
 from seatcast.features.forecasts.formats import upgrade
 from seatcast.platform.validation import dump, validate
 from tests.engine.resolved.test_invariance import asked
@@ -91,7 +91,7 @@ def test_an_ally_too_small_to_win_still_brings_its_votes():
 def test_can_win_beats_the_words_for_the_rest(party, wins, warned):
     percent = {party["id"]: 60, "B": 40}
     declared = election([party, "B"], [{"votes": percent}], "plurality")
-    count = count_exactly(validate(Election, declared))
+    count = allocate(validate(Election, declared))
     assert (count.seats[party["id"]], [notice.code for notice in count.warnings]) == (wins, warned)
     parties = odds(declared | {"districts": [{"id": "D0", "seats": 1}]}, "dirichlet", percent).parties
     assert {each.id: each.seats.mean for each in parties}["B"] == (not wins)
@@ -107,7 +107,7 @@ def test_coalitions_and_alliances_may_name_a_group():
     declared = election(
         groups={"Pair": ["b", "C"]}, alliances=[["pair"]], coalitions={"All": ["A", "Pair", "B"]}
     )
-    count = count_exactly(validate(Election, declared))
+    count = allocate(validate(Election, declared))
     assert (count.seats, count.coalitions) == ({"A": 0, "B": 1, "C": 0}, {"All": 1})
     with pytest.raises(InvalidInput, match="at least 2"):
         validate(Election, election(alliances=[["A", "a"]]))
@@ -124,7 +124,7 @@ def test_a_stored_election_whose_names_now_clash_opens_and_is_refused_only_when_
     votes = VOTES | {"a": 10}
     stored = validate(Election, election(districts=[{"votes": votes}], alliances=[["A", "B"], ["a", "C"]]))
     with pytest.raises(InvalidInput, match="'A' appears 2 times"):
-        count_exactly(stored)
+        allocate(stored)
 
 
 def test_a_name_that_two_parties_share_means_neither():

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
-from seatcast.engine.counting.allocation import Allocation
 from seatcast.engine.counting.exact import count_exactly
 from seatcast.engine.declared.election import Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
@@ -24,19 +24,14 @@ def holders(election: Election) -> list[str | None]:
     """By district: who won, or the party that has taken its place. None if unknown or tied."""
     past = resolve(election).past
     single = [seats == 1 and not election.rule.constituencies for seats in election.seat_plan.districts]
-    if (
-        first_takes_all(election)
-        or not any(single)
-        or not (counted := _count(_Same(repr(election), election)))
-    ):
+    in_doubt = any(single) and not first_takes_all(election)
+    if not (in_doubt and (counted := _count(_Same(repr(election), election)))):
         return past.holder
     # An alliance or a threshold can give a single seat to a list that did not come first.
-    seated = [next((name for name, won in each.seats.items() if won), None) for each in counted.districts]
+    seated = past.heirs_of(counted.sole_winners)
     return [
-        winner if leader and one and sum(each.seats.values()) == 1 else leader
-        for leader, winner, one, each in zip(
-            past.holder, past.heirs_of(seated), single, counted.districts, strict=True
-        )
+        winner if leader and winner and one else leader
+        for leader, winner, one in zip(past.holder, seated, single, strict=True)
     ]
 
 
@@ -63,18 +58,26 @@ class _Same:
     election: Election = field(compare=False)
 
 
+class _Counted(NamedTuple):
+    seats: dict[str, int]
+    sole_winners: list[str | None]
+    """By district, where it filled exactly one seat."""
+
+
 # An election is forecast many times, and its exact count can take longer than a forecast's draws.
 @lru_cache(maxsize=16)
-def _count(same: _Same) -> Allocation | None:
+def _count(same: _Same) -> _Counted | None:
     election = same.election
     # Constituency wins that are given belong to this election, and say nothing of the last.
     if any(district.constituency_seats for district in election.districts):
         return None
     districts = tuple(map(_as_last_time, election.districts, resolve(election).past.given))
     try:
-        return count_exactly(replace(election, districts=districts))
+        count = count_exactly(replace(election, districts=districts))
     except InvalidInput:
         return None
+    seated = (list(Counter(count.districts[district.id]).elements()) for district in districts)
+    return _Counted(count.seats, [names[0] if len(names) == 1 else None for names in seated])
 
 
 def _as_last_time(district: District, votes: Mapping[str, float]) -> District:
@@ -90,7 +93,7 @@ def _as_last_time(district: District, votes: Mapping[str, float]) -> District:
     )
 
 
-def _handed_down(election: Election, counted: Allocation | None, names: Sequence[str]) -> dict[str, int]:
+def _handed_down(election: Election, counted: _Counted | None, names: Sequence[str]) -> dict[str, int]:
     """The seats of a list that is no more go to its heir. Where it has several, theirs are unknown."""
     if counted is None:
         return {}

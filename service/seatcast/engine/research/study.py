@@ -148,7 +148,7 @@ def run_study(election: Election, options: StudyOptions, progress: Progress) -> 
     official = count_exactly(election, options.seed).districts
     truth = np.array(
         [
-            official[at].seats.get(ballot.names[row], 0)
+            official[election.districts[at].id].get(ballot.names[row], 0)
             for at, row in zip(table.contest, table.party, strict=True)
         ]
     )

@@ -1,23 +1,16 @@
-"""Which polls and results a forecast may use, and when it stands."""
-
-from __future__ import annotations
+"""Which polls a forecast may use."""
 
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
-from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.notices import Notice, notice
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-SECOND = datetime.timedelta(seconds=1)
 MOST_EXCESS = 0.1
 """Of a poll's remainder over that of like polls. Sampling and house effects stay well below it."""
 NEIGHBOURS = 5
@@ -44,40 +37,6 @@ def embargo_ends(election: Election, polls: Sequence[Poll]) -> list[datetime.dat
     )
 
 
-def is_before_results(election: Election, when: datetime.date) -> bool:
-    """Whether a result of that day or time can only be made up."""
-    first = election.results_from or election.date
-    return first is not None and election.day(when) < first
-
-
-def default_as_of(
-    election: Election, polls: Sequence[Poll], results: pd.DataFrame | None = None, rehearsal: bool = False
-) -> datetime.date:
-    """Today or, once election day is past, the first day that shows all results and exit polls."""
-    day = today = election.day(now())
-    # A campaign that lies wholly ahead is made up, and stands on the day of its last poll.
-    if polls and all((poll.end_date or today) > today for poll in polls):
-        day = max(election.day(poll.published or poll.end_date or today) for poll in polls)
-    if day < (election.date or day) and not rehearsal:
-        return day
-    exits = (election.day(poll.published) for poll in polls if poll.kind == "exit" and poll.published)
-    times = () if results is None else results["reported_at"].dropna().nlargest(1)
-    return max(
-        election.date or day,
-        *(one for one in exits if one <= today),
-        *map(election.day, times),
-        datetime.date.min,
-    )
-
-
-def short_of_embargoes(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> datetime.date:
-    """Today stands for the day so far: it ends before an embargo that is yet to end in it."""
-    ends = embargo_ends(election, polls)
-    if ends and as_of == election.day(now()) == election.day(ends[0]):
-        return (ends[0] - SECOND).astimezone(election.zone)
-    return as_of
-
-
 def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> Screened:
     """The polls known by `as_of`, each once, in an order that does not depend on how they arrived."""
     kept: dict[str, Poll] = {}
@@ -86,7 +45,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
     embargoed = False
     for poll in polls:
         ended = poll.end_date or poll.start_date or datetime.date.min
-        unpublished = poll.published and election.instant(poll.published) > _end_of(election, as_of)
+        unpublished = poll.published and election.instant(poll.published) > end_of(election, as_of)
         if not unpublished and ended <= min(day, election.date or day):
             if kept.setdefault(poll.sort_key, poll) is not poll:
                 repeated.append(poll.label)
@@ -143,31 +102,7 @@ def _survey(poll: Poll) -> tuple[object, ...] | None:
     return identity(replace(poll, percent=even, counts=None, blank=0, undecided=0))
 
 
-def screen_results(
-    election: Election, results: pd.DataFrame, as_of: datetime.date, rehearsal: bool
-) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
-    """The rows known by `as_of`, under today's district ids, and warnings about the rest."""
-    results, day = with_current_ids(election, results), election.day(as_of)
-    times = results["reported_at"]
-    strange = ~results["district"].isin([district.id for district in election.districts])
-    early = times.isin([time for time in times.dropna().unique() if is_before_results(election, time)])
-    early &= not rehearsal
-    # Results with no time are of election day.
-    late = (times > _end_of(election, as_of)) | (times.isna() & (day < (election.date or day)))
-    left_out = [
-        (strange, notice("results_of_unknown_districts", districts=results["district"][strange].unique())),
-        (early, notice("results_too_early", rows=early.sum())),
-        (late, notice("results_known_later", rows=late.sum(), day=day)),
-    ]
-    return results[~(strange | early | late)], tuple(warning for rows, warning in left_out if rows.any())
-
-
-def with_current_ids(election: Election, results: pd.DataFrame) -> pd.DataFrame:
-    ids = {name: election.district_id(name) or name for name in results["district"].unique()}
-    return results.assign(district=results["district"].map(ids).astype("str"))
-
-
-def _end_of(election: Election, as_of: datetime.date) -> datetime.datetime:
+def end_of(election: Election, as_of: datetime.date) -> datetime.datetime:
     if not isinstance(as_of, datetime.datetime):
         as_of = datetime.datetime.combine(as_of, datetime.time.max)
     return election.instant(as_of)

@@ -8,7 +8,7 @@ from seatcast.platform.terminal import AsJson, RequestFile, print_table, reporti
 from seatcast.wording import for_operator, worded
 
 if TYPE_CHECKING:
-    from seatcast.engine.counting.allocation import Allocation
+    from seatcast.features.allocations.allocation import Allocation
 
 commands = typer.Typer()
 
@@ -16,13 +16,13 @@ commands = typer.Typer()
 @commands.command()
 def allocate(file: RequestFile, as_json: AsJson = False) -> None:
     """Count a result exactly, with no server. The file is a request to /v1/allocations."""
-    from seatcast.engine.counting.exact import count_exactly
+    from seatcast.features.allocations import explain
     from seatcast.features.allocations.request import AllocationRequest
     from seatcast.platform.validation import parse_json, to_json, validate
 
     with reporting_errors():
         request: AllocationRequest = validate(AllocationRequest, parse_json(file.read()))
-        allocation = count_exactly(request, request.seed)
+        allocation = explain.allocate(request, request.seed)
     if as_json:
         typer.echo(to_json(worded(allocation)))
     else:

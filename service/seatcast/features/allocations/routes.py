@@ -4,10 +4,10 @@ from typing import Annotated
 from fastapi import Body, Response
 from starlette.concurrency import run_in_threadpool
 
-from seatcast.engine.counting.allocation import Allocation
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.declared.rule import Rule
 from seatcast.features import examples
+from seatcast.features.allocations.allocation import Allocation
 from seatcast.features.allocations.request import AllocationRequest
 from seatcast.platform.problems import not_found
 from seatcast.platform.validation import dump
@@ -34,9 +34,9 @@ async def allocate(body: Annotated[AllocationRequest, Body(examples=[EXAMPLE])],
     """Count a result exactly, and explain it. Nothing is stored."""
 
     def count() -> Response:
-        from seatcast.engine.counting.exact import count_exactly
+        from seatcast.features.allocations import explain
 
-        return json_response(worded(count_exactly(body, body.seed)))
+        return json_response(worded(explain.allocate(body, body.seed)))
 
     async with reader.pages.turn():
         return await run_in_threadpool(count)

@@ -15,18 +15,16 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.trend.model import Trend
-from seatcast.engine.resolved.evidence import (
-    Screened,
-    default_as_of,
-    is_before_results,
-    now,
-    screen_polls,
-    screen_results,
-    short_of_embargoes,
-)
+from seatcast.engine.resolved.evidence import Screened, now, screen_polls
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.engine.run.catalog import AnyGeography, AnyModel
 from seatcast.engine.run.forecast import MOST_DRAWS, check_forecast
+from seatcast.features.forecasts.timing import (
+    default_as_of,
+    is_before_results,
+    screen_results,
+    short_of_embargoes,
+)
 
 IdOrElection = Annotated[
     Annotated[Name, Tag("(id)")] | Annotated[Election, Tag("(inline)")],

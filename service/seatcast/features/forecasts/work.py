@@ -9,7 +9,6 @@ import orjson
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from seatcast.engine.resolved.evidence import is_before_results
 from seatcast.engine.resolved.results import read_results
 from seatcast.engine.run.forecast import is_long
 from seatcast.features.elections import store as elections
@@ -20,6 +19,7 @@ from seatcast.features.forecasts.embargoes import hold_back
 from seatcast.features.forecasts.formats import FORMAT
 from seatcast.features.forecasts.request import ForecastRequest, Snapshot, take_snapshot
 from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.forecasts.timing import is_before_results
 from seatcast.features.polls import store as polls
 from seatcast.features.tables import store as tables
 from seatcast.features.tables.rows import TableRow

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from seatcast.engine.opinion.survey.frames.options import FrameBuild, Representativeness
+from seatcast.engine.opinion.survey.frames.options import FrameBuild
 from seatcast.features.elections import store as elections
+from seatcast.features.frames.comparison import Representativeness
 from seatcast.features.frames.compute import BuiltFrame
 from seatcast.features.frames.work import FRAME_BUILD, order_build
 from seatcast.features.tables import store as tables
@@ -41,7 +42,7 @@ def get_frame_build(id: str, db: Database) -> Response:
 @router.get("/v1/elections/{id}/representativeness", openapi_extra=READ, response_model=Representativeness)
 def get_representativeness(id: str, db: Database) -> Response:
     """How far the survey, each of its sources and the turnout survey are from the frame, level by level."""
-    from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
+    from seatcast.features.frames.representativeness import compare_with_frame
 
     elections.find(db, id)
     rows = {name: tables.current(db, id, name) for name in ("frame", "survey", "turnout-survey")}

@@ -5,11 +5,11 @@ from fastapi import Body, Request, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seatcast.engine.outcomes.questions import ConditionalOdds, Question, answer
 from seatcast.features.forecasts import store
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Shown, published_before, read_document, read_snapshot
 from seatcast.features.questions.changes import Changes, compare
+from seatcast.features.questions.conditions import ConditionalOdds, Question, answer
 from seatcast.features.tables.rows import TableRow
 from seatcast.platform.jobs import store as jobs
 from seatcast.platform.problems import Refusal

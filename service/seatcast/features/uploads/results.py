@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
-from seatcast.engine.resolved.evidence import is_before_results, now, with_current_ids
+from seatcast.engine.resolved.evidence import now
 from seatcast.engine.resolved.results import read_results
+from seatcast.features.forecasts.timing import is_before_results, with_current_ids
 
 if TYPE_CHECKING:
     import pandas as pd

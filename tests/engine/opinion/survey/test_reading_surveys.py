@@ -6,8 +6,8 @@ import pytest
 
 from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
 from seatcast.engine.opinion.survey.labels import MISSING, encode
+from seatcast.features.frames.representativeness import compare_with_frame
 from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, read_surveys
 

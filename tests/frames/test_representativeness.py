@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seatcast.engine.opinion.survey.frames.representativeness import compare_with_frame
+from seatcast.features.frames.representativeness import compare_with_frame
 from tests.shared_data import DATA, needs_data
 
 FRAME = pd.DataFrame({"area": ["N", "N", "S", "S"], "age": ["old", "young"] * 2, "count": [30, 30, 10, 30]})

@@ -1,29 +1,48 @@
-"""From an exact count's records to ties, last seats, missed thresholds and the clauses that acted."""
+"""From an exact count's records to its answer: seats, ties, last seats, missed thresholds and clauses."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from seatcast.engine.arrays.arithmetic import ExactArithmetic, Values
-from seatcast.engine.counting.allocation import Clause, LastSeat, MissedThreshold, Tie
+from seatcast.engine.arrays.groups import group_by
 from seatcast.engine.counting.apportionment import (
     Apportionment,
     ClauseApplied,
     Competitors,
     has_room,
+    most_votes,
+    run_each,
     tie_keys,
 )
 from seatcast.engine.counting.biproportional import SeatMatrix, cheapest_chains
 from seatcast.engine.counting.compensation import SeatMove
-from seatcast.engine.counting.methods import QuotaTest
-from seatcast.engine.counting.system import Pools, System
+from seatcast.engine.counting.exact import ExactCount, count_exactly
+from seatcast.engine.counting.methods import QuotaTest, Unrounded
+from seatcast.engine.counting.system import Pools
 from seatcast.engine.counting.thresholds import ThresholdTest
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.engine.declared.rule import Scope
+from seatcast.engine.declared.rule_checks import absent_parties, rule_warnings
 from seatcast.engine.declared.sizes import area_labels
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.stages import Seats
+from seatcast.features.allocations.allocation import (
+    Allocation,
+    Clause,
+    ConstituencyResult,
+    DistrictResult,
+    Elected,
+    Entitlement,
+    LastSeat,
+    MissedThreshold,
+    Tie,
+)
 
 Label = tuple[str, str | None]
 """A runner's name and its area."""
@@ -39,9 +58,47 @@ EFFECTS = {
 }
 
 
+def allocate(election: Election, seed: int = 0) -> Allocation:
+    """Count the districts' `votes` exactly, and explain the count."""
+    election, count = election.canonical, count_exactly(election, seed)
+    ordered, ballot, arith, seats = count.election, count.ballot, count.arith, count.won
+    won, by_district = count.seats, list(count.districts.values())
+    constituencies = _constituency_results(count)
+    explainer = Explainer(count)
+    last_seats, elected = explainer.last_seats("district", "top-candidates"), _elected(ballot, seats)
+    position = {district.id: at for at, district in enumerate(ordered.districts)}
+    placed = count.system.by_party(arith, seats.lists)[:, 0].tolist()
+    shown = (*election.party_ids, *(name for table in by_district for name in table))
+    house = sum(won.values())
+    return Allocation(
+        seats={name: won[name] for name in shown},
+        coalitions={
+            name: sum(map(won.__getitem__, members)) for name, members in election.coalitions.items()
+        },
+        house=house,
+        vacant=max(election.seat_plan.house - house, explainer.unfilled_seats()),
+        unplaced={name: won[name] - n for name, n in zip(ballot.names, placed, strict=True) if won[name] > n},
+        districts=[
+            DistrictResult(d.id, by_district[at], last_seats.get(d.id), constituencies[at], elected[at])
+            for d in election.districts
+            for at in [position[d.id]]
+        ],
+        entitlements=[Entitlement(*pair) for pair in explainer.last_seats("compensation", "parties").items()],
+        missed_thresholds=sorted(
+            explainer.missed_thresholds(count.votes.lists),
+            key=lambda miss: (miss.step, miss.area or "", -miss.votes),
+        ),
+        ties=list(explainer.ties()),
+        clauses=explainer.clauses(),
+        seed=seed,
+        warnings=[*rule_warnings(ordered), *_warnings(ordered, ballot, arith, by_district)],
+    )
+
+
 class Explainer:
-    def __init__(self, election: Election, ballot: Ballot, system: System, arith: ExactArithmetic) -> None:
-        self.election, self.ballot, self.system, self.arith = election, ballot, system, arith
+    def __init__(self, count: ExactCount) -> None:
+        self.election, self.ballot = count.election, count.ballot
+        self.system, self.arith = count.system, count.arith
 
     def last_seats(self, *steps: str) -> dict[str | None, LastSeat]:
         """By area. Of a quota's phases, the last that filled a seat has the word."""
@@ -107,14 +164,6 @@ class Explainer:
         return sum(
             int(each.times.sum()) for each in self.arith.records(ClauseApplied) if each.clause == "short-list"
         )
-
-    def stranded_districts(self) -> list[str | None]:
-        """Those in which no list has a whole quota."""
-        return [
-            self._label("district", quota.field.who[0, contest, 0])[1]
-            for quota in self.arith.records(QuotaTest)
-            for contest in np.flatnonzero(quota.stranded)
-        ]
 
     def _is_overruled(self, step: str, tied: Values) -> bool:
         """Whether personal votes went on to decide what a tie between lists seemed to."""
@@ -259,3 +308,57 @@ def _missed(
         percent=float(100 * votes / valid) if valid else None,
         threshold_percent=float(100 * needed / valid) if valid and needed is not None else None,
     )
+
+
+def _elected(ballot: Ballot, seats: Seats) -> dict[int, list[Elected]]:
+    elected = defaultdict(list)
+    if seats.candidates is not None:
+        winners = (ballot.candidates[row] for row in np.flatnonzero(seats.candidates))
+        for at, person in sorted(winners, key=lambda pair: -pair[1].votes):
+            elected[at].append(Elected(person.id, person.party, person.votes))
+    return elected
+
+
+def _constituency_results(count: ExactCount) -> dict[int, list[ConstituencyResult]]:
+    """A party's leaders take its seats in the district in order of their share of the first votes."""
+    arith, ballot, system, votes, seats = count.arith, count.ballot, count.system, count.votes, count.won
+    results: dict[int, list[ConstituencyResult]] = defaultdict(list)
+    first, table = system.first_votes, ballot.constituencies
+    if first is None or table is None:
+        return results
+    leaders = np.flatnonzero(np.asarray(seats.constituencies))
+    cast = np.asarray(votes.constituencies)
+    shares = cast[leaders] / first.constituencies.total(arith, cast)[table.contest[leaders]]
+    field = Competitors(shares, np.zeros(shares.shape, int), leaders[:, None])
+    lists = group_by(first.candidacy[leaders], len(system.party))
+    seated = run_each(arith, lists, partial(most_votes, arith, "leaders"), field, seats.lists)[:, 0]
+    for contest, party, sits in sorted(
+        zip(table.contest[leaders], table.party[leaders], seated, strict=True)
+    ):
+        at, constituency = ballot.constituency_labels[contest]
+        results[at].append(ConstituencyResult(constituency.id, ballot.names[party], bool(sits)))
+    return results
+
+
+def _warnings(
+    election: Election, ballot: Ballot, arith: ExactArithmetic, seats: list[dict[str, int]]
+) -> Iterator[Notice]:
+    if any(record.contests.any() for record in arith.records(Unrounded)):
+        yield notice("quota_unrounded")
+    if election.rule.compensation and election.rule.compensation.sets_aside_second_votes:
+        lists = {name for district in election.districts for name, votes in district.votes.items() if votes}
+        if unknown := [
+            name
+            for district, won in zip(election.districts, seats, strict=True)
+            for name in won
+            if won[name] and name not in lists and name not in district.second_votes_of
+        ]:
+            yield notice("second_votes_not_set_aside", names=unknown)
+    if absent := absent_parties(election):
+        yield notice("parties_without_votes", parties=[party.id for party in absent])
+    spellings = defaultdict(list)
+    for name in sorted(ballot.names):
+        spellings[fold(name)].append(name)
+    for same in spellings.values():
+        if len(same) > 1 and not is_remainder(same[0]):
+            yield notice("spellings_counted_apart", names=same)

@@ -3,7 +3,7 @@ import pytest
 
 from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.outcomes.questions import Condition, Question, SeatRange, answer
+from seatcast.features.questions.conditions import Condition, Question, SeatRange, answer
 from seatcast.wording.chances import as_percent, in_words, with_figure
 from tests.engine.outcomes.given_draws import draws_of
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import Frame, code_frame, require_columns
-from seatcast.engine.opinion.survey.frames.options import LevelShare, Representativeness, SampleComparison
 from seatcast.engine.opinion.survey.labels import SEVERAL_ROWS, Coded, is_personal
 from seatcast.engine.opinion.survey.samples import Respondents, code_sample, code_sources
+from seatcast.features.frames.comparison import LevelShare, Representativeness, SampleComparison
 
 FLAGGED_DEVIATIONS = 2
 

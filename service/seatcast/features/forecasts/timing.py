@@ -1,0 +1,75 @@
+"""When a forecast stands, and which results it may use by then."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.polls import Poll
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.resolved.evidence import embargo_ends, end_of, now
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SECOND = datetime.timedelta(seconds=1)
+
+
+def default_as_of(
+    election: Election, polls: Sequence[Poll], results: pd.DataFrame | None = None, rehearsal: bool = False
+) -> datetime.date:
+    """Today or, once election day is past, the first day that shows all results and exit polls."""
+    day = today = election.day(now())
+    # A campaign that lies wholly ahead is made up, and stands on the day of its last poll.
+    if polls and all((poll.end_date or today) > today for poll in polls):
+        day = max(election.day(poll.published or poll.end_date or today) for poll in polls)
+    if day < (election.date or day) and not rehearsal:
+        return day
+    exits = (election.day(poll.published) for poll in polls if poll.kind == "exit" and poll.published)
+    times = () if results is None else results["reported_at"].dropna().nlargest(1)
+    return max(
+        election.date or day,
+        *(one for one in exits if one <= today),
+        *map(election.day, times),
+        datetime.date.min,
+    )
+
+
+def short_of_embargoes(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> datetime.date:
+    """Today stands for the day so far: it ends before an embargo that is yet to end in it."""
+    ends = embargo_ends(election, polls)
+    if ends and as_of == election.day(now()) == election.day(ends[0]):
+        return (ends[0] - SECOND).astimezone(election.zone)
+    return as_of
+
+
+def screen_results(
+    election: Election, results: pd.DataFrame, as_of: datetime.date, rehearsal: bool
+) -> tuple[pd.DataFrame, tuple[Notice, ...]]:
+    """The rows known by `as_of`, under today's district ids, and warnings about the rest."""
+    results, day = with_current_ids(election, results), election.day(as_of)
+    times = results["reported_at"]
+    strange = ~results["district"].isin([district.id for district in election.districts])
+    early = times.isin([time for time in times.dropna().unique() if is_before_results(election, time)])
+    early &= not rehearsal
+    # Results with no time are of election day.
+    late = (times > end_of(election, as_of)) | (times.isna() & (day < (election.date or day)))
+    left_out = [
+        (strange, notice("results_of_unknown_districts", districts=results["district"][strange].unique())),
+        (early, notice("results_too_early", rows=early.sum())),
+        (late, notice("results_known_later", rows=late.sum(), day=day)),
+    ]
+    return results[~(strange | early | late)], tuple(warning for rows, warning in left_out if rows.any())
+
+
+def is_before_results(election: Election, when: datetime.date) -> bool:
+    """Whether a result of that day or time can only be made up."""
+    first = election.results_from or election.date
+    return first is not None and election.day(when) < first
+
+
+def with_current_ids(election: Election, results: pd.DataFrame) -> pd.DataFrame:
+    ids = {name: election.district_id(name) or name for name in results["district"].unique()}
+    return results.assign(district=results["district"].map(ids).astype("str"))
