@@ -20,6 +20,8 @@ SHORT = 0.75
 """With less than this share of its expected votes, a count may well be unfinished."""
 FAR_SHORT = 0.6
 LARGE = 0.15
+"""Of a report's votes."""
+MOST_UNKNOWN, MOST_PRECINCTS = 5, 1000
 MOST_MISFIT = 0.4
 """Between the votes and a reading's share of those expected, in logs."""
 MOST_SEARCHED = 30
@@ -197,15 +199,17 @@ def _rows(tally: Tally, figures: Figures, rows: np.ndarray, seen: np.ndarray) ->
     """A small candidate is told from a row of progress only by a word, by standing everywhere, or by a shortfall."""
     if "party" not in tally.found:
         return []
-    gauges, (names, codes) = [], numbered(figures.names)
-    for code in np.flatnonzero(np.bincount(codes, figures.values > 0) >= len(rows)).tolist()[:200]:
-        name, own = names[code], codes == code
-        if _is_known(tally, name):
-            continue
-        hinted = speaks_of_progress(name)
-        if hinted or len(rows) > 1 or (seen < FAR_SHORT).all():
-            values = np.bincount(tally.part[figures.rows[own]], figures.values[own], len(tally.table))[rows]
-            gauges.append(Gauge(None, name, values, hinted, True))
+    names, codes = numbered(figures.names)
+    everywhere = np.flatnonzero(np.bincount(codes, figures.values > 0) >= len(rows)).tolist()[:200]
+    unknown = [code for code in everywhere if not _is_known(tally, names[code])]
+    # In one district with a long field, some minor candidate's votes will fit any turnout.
+    telling = len(rows) > 1 or ((seen < FAR_SHORT).all() and len(unknown) <= MOST_UNKNOWN)
+    gauges = []
+    for code in unknown:
+        own, hinted = codes == code, speaks_of_progress(names[code])
+        values = np.bincount(tally.part[figures.rows[own]], figures.values[own], len(tally.table))[rows]
+        if hinted or (telling and np.median(values) <= MOST_PRECINCTS):
+            gauges.append(Gauge(None, names[code], values, hinted, True))
     return gauges
 
 

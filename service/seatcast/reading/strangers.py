@@ -204,7 +204,11 @@ class Strangers:
                 self._ask(code, "would give the district far more votes than it had before", IGNORE)
             elif odd or ((everywhere or distrusted) and not newcomer):
                 why = "would come first" if self.tally.single_seats else "would win seats"
-                guess = self._guess(code, bool(outweighs[own].all()), bool(superfluous[own].all()))
+                guess = self._guess(
+                    code,
+                    bool(outweighs[own].all()),
+                    bool((superfluous & (surplus > MOST_SURPLUS_OF_A_MAJORITY))[own].all()),
+                )
                 self._ask(code, why if wins[code] else "is large enough to change who wins", guess)
 
     def _has_room(self, share: np.ndarray, surplus: np.ndarray, superfluous: np.ndarray) -> np.ndarray:
