@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from seatcast.engine.declared.names import OTHERS, fold
-from seatcast.reading.headers import IGNORE, spelling
-from seatcast.reading.labels import read_labels, without_footnotes
+from seatcast.reading.headers import IGNORE, spelling, without_footnotes
+from seatcast.reading.labels import read_labels
 from seatcast.reading.parties import Identify
 from seatcast.reading.tally import BLANK_BALLOTS, Tally
 from seatcast.reading.vocabulary import BLANK, INDEPENDENT

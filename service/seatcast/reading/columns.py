@@ -15,8 +15,12 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\ufeff]"
 )
 _MAY_NEED_CLEANING = r'[^ -~]|  |^"'
+MADE_UP = -1
+"""The position of a column that is not the file's own."""
+NAMELESS = r"^(|unnamed: \d+(_level_\d)?|\.\.\.\d+)$"
+"""What pandas and R write for a header that is empty."""
 NO_VALUE = (
-    r"^(|-+|–|—|\.+|\?|n\.?/?[ad]\.?|k\.? ?a\.?|#n/a|<na>|na[nt]|null|none"
+    r"^(|-+|–|—|\.+|\?|tb[acd]|[–—]? ?n\.?/?[ad]\.?|k\.? ?a\.?|#n/a|<na>|na[nt]|null|none"
     r"|not (available|asked|applicable|provided))$"
 )
 
@@ -80,6 +84,11 @@ class Column:
     def replace(self, cells: Sequence[str]) -> None:
         encoded = encode(cells)
         self.codes, self.texts = encoded.indices.to_numpy(), encoded.dictionary
+
+    def carry_down(self) -> None:
+        """For a column that is written only where it changes."""
+        self.codes = self.codes[np.maximum.accumulate(np.arange(len(self.codes)) * self.filled())]
+        self.keep(np.ones(len(self.codes), bool))
 
     def merge_texts(self) -> None:
         """Give equal texts one code."""

@@ -46,7 +46,11 @@ def read_districts(
     table = read_table(source, options, DISTRICT_FIELDS, is_party=identify, max_rows=MAX_DISTRICT_ROWS)
     found = find_roles(table, DISTRICT_FIELDS, election, identify, new_districts=True)
     skip_what_is_no_vote(table, found, election)
-    ids = read_district_ids(table, found, election)
+    method = election.rule.method
+    sized = bool(found.keys() & {"seats", "fixed_seats", "seats_won"}) or (
+        method and method.type == "plurality"
+    )
+    ids = read_district_ids(table, found, election, new_districts=bool(sized))
     seats_in = (
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
     )

@@ -22,6 +22,7 @@ FAR_SHORT = 0.6
 LARGE = 0.15
 """Of a report's votes."""
 MOST_UNKNOWN, MOST_PRECINCTS = 5, 1000
+"""Of the unknown names in one district, and of its precincts, for a row to be taken for progress."""
 MOST_MISFIT = 0.4
 """Between the votes and a reading's share of those expected, in logs."""
 MOST_SEARCHED = 30
@@ -64,13 +65,14 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     gauges = sorted(gauges, key=lambda gauge: not gauge.hinted)[:MOST_SEARCHED]
 
     def misfit(share: np.ndarray) -> float:
-        both = ~np.isnan(seen) & (share > 0)
-        return float(np.abs(np.log(seen[both] / share[both])).mean()) if both.any() else 0
+        known = ~np.isnan(seen)
+        return float(np.abs(np.log(seen / share.clip(0.01)))[known].mean()) if known.any() else 0
 
     def is_likely(reading: Reading) -> bool:
         lists = [gauge for gauge in reading.gauges.values() if gauge.is_list]
         if reading.hints or not lists:
-            return True
+            # Where there are votes, something has been counted.
+            return bool(reading.hints or reading.share.any())
         # Among many small lists, one or two will fit by chance.
         strictly = len(reading.gauges) > 1 or not lists[0].column
         return misfit(reading.share) < (min(final - 0.05, MOST_MISFIT) if strictly else MOST_MISFIT)
@@ -79,7 +81,10 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     done = {id(gauge) for one in readings if (one.share == 1).all() for gauge in one.gauges.values()}
     readings = [one for one in readings if not done & set(map(id, one.gauges.values())) and is_likely(one)]
     best = min(readings, key=lambda one: (round(misfit(one.share), 1), -one.hints), default=None)
-    alone = len(readings) == 1 and COUNTED in readings[0].gauges
+    # Counts do not keep step, so a figure that is the same everywhere must earn its reading.
+    alone = (
+        len(readings) == 1 and COUNTED in readings[0].gauges and (len(rows) < 3 or np.ptp(readings[0].share))
+    )
     if best and (best.hints or misfit(best.share) <= final + (0.05 if alone else -0.02)):
         fractions = COUNTED in best.gauges and np.nanmax(best.gauges[COUNTED].values) <= 1
         return _ask(tally, best.gauges, **({"unit": "fraction"} if fractions else {}))

@@ -8,8 +8,9 @@ import numpy as np
 
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput, listed, unknown
-from seatcast.reading.columns import Column
+from seatcast.reading.columns import NAMELESS, Column
 from seatcast.reading.layout import Knows
+from seatcast.reading.limits import MAX_LABEL_LENGTH
 from seatcast.reading.table import Table
 
 Fields = Mapping[str, Sequence[str]]
@@ -18,7 +19,11 @@ IGNORE = "ignore"
 NO_HEADER = "It has no header."
 JOINED = {"district": "-", "candidate": " "}
 """The fields that may be spread over several columns, such as a state and a number."""
-_NAMELESS = re.compile(r"|unnamed: \d+|\.\.\.\d+")
+_FOOTNOTES = re.compile(r"(?<=\S)( ?(\[[^\[\]]{1,20}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]))+$")
+
+
+def without_footnotes(text: str) -> str:
+    return _FOOTNOTES.sub("", text[: MAX_LABEL_LENGTH + 100])
 
 
 def spelling(name: str) -> str:
@@ -33,9 +38,9 @@ def words_of(header: str) -> str:
 
 def knowing(fields: Fields, mappings: Iterable[str], is_party: Knows) -> Knows:
     names = {spelling(name) for field, others in fields.items() for name in (field, *others)}
-    names |= {spelling(mapping.rpartition(":")[0]) for mapping in mappings}
+    names |= {spelling(without_footnotes(mapping.rpartition(":")[0])) for mapping in mappings}
     names.discard("")
-    return lambda header: spelling(header) in names or is_party(header)
+    return lambda header: spelling(without_footnotes(header)) in names or is_party(header)
 
 
 def apply_mappings(table: Table) -> None:
@@ -51,7 +56,7 @@ def apply_mappings(table: Table) -> None:
     for column in table.columns:
         if column.mapped_to == IGNORE:
             column.note = "Ignored, as asked."
-        elif _NAMELESS.fullmatch(column.name.casefold()):
+        elif re.match(NAMELESS, column.name.casefold()):
             hint = f" To use it, give `column={column.letter}:MEANING`." if column.filled().any() else ""
             column.note = f"{NO_HEADER}{hint}"
 
@@ -108,7 +113,7 @@ def assign(table: Table, fields: Fields, is_party: Knows = lambda header: False)
     """The column that holds each field. Earlier fields choose first, and a party keeps its own column."""
     spelled: dict[str, list[Column]] = {}
     for column in table.unread:
-        spelled.setdefault(spelling(column.name), []).append(column)
+        spelled.setdefault(spelling(without_footnotes(column.name)), []).append(column)
     found = {}
     for field, others in fields.items():
         named = [
@@ -126,6 +131,7 @@ def assign(table: Table, fields: Fields, is_party: Knows = lambda header: False)
             best = min(rank for rank, _ in ranked)
             chosen = list(dict.fromkeys(column for rank, column in ranked if rank == best))
             if field in JOINED and all(column.mapped_to for column in chosen):
+                chosen.sort(key=lambda column: column.matching(r"^\d+$").mean() > 0.5)
                 join(chosen, JOINED[field])
             else:
                 refuse_twins(table, chosen, field)

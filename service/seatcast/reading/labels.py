@@ -8,11 +8,10 @@ import numpy as np
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import unknown
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import spelling
+from seatcast.reading.headers import spelling, without_footnotes
 from seatcast.reading.limits import MAX_LABEL_LENGTH
 from seatcast.reading.table import Table
 
-_FOOTNOTES = re.compile(r"(?<=\S)( ?(\[[^\[\]]{1,20}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]))+$")
 _FORMULA_ERROR = r"^#(ref!|div/0!|value!|name\?|num!|null!|spill!|uncalculated!)$"
 
 
@@ -30,10 +29,6 @@ def read_labels(table: Table, column: Column, *, required: bool = False) -> np.n
     """Texts, with None for blanks."""
     check_labels(table, column, required=required)
     return column.each(lambda text: text or None)
-
-
-def without_footnotes(text: str) -> str:
-    return _FOOTNOTES.sub("", text[: MAX_LABEL_LENGTH + 100])
 
 
 def finder(names: Iterable[str]) -> Callable[[str], str | None]:

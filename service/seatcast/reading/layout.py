@@ -120,7 +120,8 @@ def _not_data(rows: list[list[str]], places: list[int]) -> list[int]:
     for place in places:
         filled = len(set(rows[place]) - {""})
         if not _has_figures(rows[place]):
-            widest = max(widest, filled)
+            # The corner above the rows' labels is often empty.
+            widest = max(widest, filled + (not rows[place][0]))
         elif widest >= max(filled, 3):
             continue
         kept.append(place)
@@ -183,11 +184,15 @@ def _joined(rows: list[list[str]], knows: Knows) -> list[str]:
         columns.append(list(dict.fromkeys(filter(None, left))))
     tops = Counter(levels[0] for levels in columns if levels)
     lower = Counter(name for _, name in {(levels[0], name) for levels in columns for name in levels[1:]})
-    names = []
+    names, known_above = [], sum(bool(knows(top)) for top, times in tops.items() if times > 1)
+    inverted = sum(bool(knows(name)) for name, times in lower.items() if times > 1) > max(known_above, 1)
     for levels in columns:
         own = [name for name in levels[1:] if lower[name] == 1]
         if levels and tops[levels[0]] == 1:
             names.append(next(filter(knows, (levels[0], *own)), levels[0]))
+        elif len(levels) == 2 and not own and inverted:
+            # The parties stand below each kind of figure, and not above it.
+            names.append(LEVEL.join(reversed(levels)))
         else:
             names.append(LEVEL.join(levels[1:] if levels[1:2] == own[:1] else levels))
     return names

@@ -9,8 +9,7 @@ from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
-from seatcast.reading.headers import IGNORE
-from seatcast.reading.labels import without_footnotes
+from seatcast.reading.headers import IGNORE, without_footnotes
 from seatcast.reading.numbers import peek
 from seatcast.reading.parties import Figures
 from seatcast.reading.table import Table

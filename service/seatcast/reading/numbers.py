@@ -27,8 +27,13 @@ _PATTERNS = {"point": _pattern(r"\.", ","), "comma": _pattern(",", r"\.")}
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _TYPOGRAPHY = str.maketrans("０１２３４５６７８９．，％−’", "0123456789.,%-'")
 # A share may be followed by seats or a change, and by a footnote mark: 27,5 (51)[a]
-# A sample size may say whom it is of: 1,004 LV
-_REMARKS = re.compile(r"(?<=[\d%])( ?(\([^()]*\)|\[[^\[\]]*\]|[*†‡]|LV|RV))+$")
+# A sample size may say whom it is of or how they were asked, and be rough: 1,004 LV; T • 1.002; ~1,500
+_REMARKS = re.compile(
+    r"(?<=[\d%])( ?(\([^()]*\)|\[[^\[\]]*\]|[*†‡]|LV|RV))+$"
+    r"|(?<=[.,]\d) \d+([/–-]\d+)?$|(?<=%) [^\W\d]+ .*|^(~|≈|ca?\.|[A-Z]{1,3} •) ?(?=\d)"
+)
+_TRACE = r"^< ?(1|0[.,]\d) ?%?$"
+"""A share too small to be given, which is left among the others."""
 _SHOWN: WeakKeyDictionary[Table, Decimal | None] = WeakKeyDictionary()
 
 
@@ -55,7 +60,8 @@ def read_numbers(table: Table, column: Column, kind: Number, *, required: bool =
     if table.options.decimal == "comma" or (values := _plain_floats(column)) is None:
         values = _marked_floats(table, column, kind)
     if (missing := np.isnan(values)).any():
-        table.fault_cells(missing & column.has_value(), column, "is not a number. Give only the number.")
+        written = column.has_value() & ~(column.matching(_TRACE) & kind.remarks)
+        table.fault_cells(missing & written, column, "is not a number. Give only the number.")
         table.fault(missing & required, column, "A number is missing. Fill it in.")
     outside = (values < kind.low) | (values > kind.high)
     table.fault_cells(outside, column, f"is not between {kind.low:,.0f} and {kind.high:,.0f}. Correct it.")
@@ -122,7 +128,9 @@ def _fits(texts: pa.StringArray) -> dict[str, np.ndarray]:
 def _bare(texts: pa.StringArray, kind: Number) -> pa.StringArray:
     texts = rewritten(texts, r"[^ -~]", lambda text: text.translate(_TYPOGRAPHY))
     if kind.remarks:
-        texts = rewritten(texts, r"^.{1,60}([)\]*†‡]|[LR]V)$", lambda text: _REMARKS.sub("", text))
+        texts = rewritten(
+            texts, r"[^\d.,%]", lambda text: _REMARKS.sub("", text) if len(text) < 200 else text
+        )
     return pc.ascii_trim(texts, "% ") if kind.percent_sign else texts
 
 

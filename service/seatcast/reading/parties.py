@@ -12,8 +12,7 @@ import numpy as np
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
-from seatcast.reading.labels import without_footnotes
+from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, without_footnotes, words_of
 from seatcast.reading.layout import LEVEL
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, peek, read_numbers, share_of_numbers
@@ -24,7 +23,7 @@ MAX_FIGURES = 1_000_000
 MOST_COMPARED = 200
 Identify = Callable[[str], str | None]
 _UNIT = re.compile(
-    r"[ _]*(\((%|pct|percent|votes)\)|%|(?<=[ _])(pct|percent|share|votes))$|^(votes|pct)[ _]", re.I
+    r"[ _]*(\((%|pct|percent|votes)\)|%|(?<=[ _])(pct|percent|share|votes))$|^(votes|pct|party)[ _]", re.I
 )
 _BRACKETED = re.compile(r"(.+?) ?\(([^()]+)\)")
 
@@ -153,9 +152,11 @@ def party_column_by_cells(table: Table, found: dict[str, Column], identify: Iden
     return best if best and named(best) > max(named(current) if current else 0, 1) else None
 
 
-def party_columns(table: Table, identify: Identify, wanted: tuple[str, ...]) -> list[Column]:
+def party_columns(
+    table: Table, identify: Identify, wanted: tuple[str, ...], lists: bool = False
+) -> list[Column]:
     """Several columns may be one party's, if the caller says so. `wanted` are words for the figure to read."""
-    _choose_lower_header(table, identify, wanted)
+    _choose_lower_header(table, identify, wanted, lists)
     by_party: dict[str, list[Column]] = {}
     for column in table.unread:
         if party := identify(column.name):
@@ -173,7 +174,7 @@ def party_columns(table: Table, identify: Identify, wanted: tuple[str, ...]) -> 
     return [column for columns in by_party.values() for column in columns]
 
 
-def _choose_lower_header(table: Table, identify: Identify, wanted: tuple[str, ...]) -> None:
+def _choose_lower_header(table: Table, identify: Identify, wanted: tuple[str, ...], lists: bool) -> None:
     """Under each party's name there may be several figures, such as votes, percent and seats."""
     kinds: dict[str, list[Column]] = {}
     for column in table.unread:
@@ -185,11 +186,17 @@ def _choose_lower_header(table: Table, identify: Identify, wanted: tuple[str, ..
     if len(kinds) < 2:
         return
     named = [kind for kind in kinds if spelling(kind) in map(spelling, wanted)]
-    # Lists stand in more places than their candidates do, and this election's more than the last one's.
-    best = max(
-        named or kinds,
-        key=lambda kind: (mentions(kind, wanted), sum(int((peek(one) > 0).sum()) for one in kinds[kind])),
-    )
+    # Under each vote this election comes before the last. The lists' vote is the second, and has more names.
+    votes = {kind.partition(LEVEL)[0]: kind for kind in reversed(named or kinds)}
+
+    def merit(kind: str) -> tuple[object, ...]:
+        figures = np.nan_to_num([peek(one) for one in kinds[kind]])
+        of_votes, place = "votes" in wanted, kinds[kind][0].position
+        second = lists and LEVEL in kind
+        stands = 0 if of_votes and not second else np.count_nonzero(figures)
+        return of_votes and figures.max() > 100, mentions(kind, wanted), stands, place if second else -place
+
+    best = max(votes.values(), key=merit)
     rest = [column for kind in kinds if kind != best for column in kinds[kind]]
     if len(named) != 1:
         message = f"Each party has several columns. Is {best!r} the one to read?"

@@ -3,19 +3,22 @@
 import datetime
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 
 import numpy as np
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.polls import MAX_SAMPLE
+from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans, with_times
-from seatcast.reading.headers import ignores_the_rest, leave_out
+from seatcast.reading.headers import NO_HEADER, ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import NATIONWIDE
+from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, mentions
 
 SAMPLE_SIZE = Number(high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
 _DATES: tuple[str, ...] = ("start_date", "end_date", "published")
@@ -41,12 +44,7 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
         if 0 in sizes:
             column.note = "Numbers; 0 is read as not known."
     if column := found.get("area") or _recognised(table, "area", lambda one: _names_areas(one, election)):
-        read_labels(table, column)
-        details["area"] = column.each(finder(election.areas))
-        strange = ~details["area"].astype(bool) & column.filled() & ~column.matching(NATIONWIDE)
-        fault_unknown(
-            table, strange, column, "region or district", election.areas, "A national poll has none."
-        )
+        details["area"] = _read_areas(table, column, election)
     if column := found.get("kind"):
         table.fault_cells(
             ~column.matching("^(|poll|exit|exit.poll)$"), column, "is neither `poll` nor `exit`."
@@ -54,7 +52,46 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
         details["kind"] = np.where(column.matching("^exit"), "exit", "poll").astype(object)
     elif column := _recognised(table, "kind", lambda one: bool(one.matching(_EXIT_POLL).any())):
         details["kind"] = np.where(column.matching(_EXIT_POLL), "exit", "poll").astype(object)
+    if "pollster" not in found and dates:
+        _ask_for_pollster(table)
     return details
+
+
+def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:
+    read_labels(table, column)
+    find, told = finder(election.areas), column.each(lambda text: table.labels.get(fold(text), text))
+    areas = column.each(lambda text: find(table.labels.get(fold(text), text)))
+    national = ~column.filled() | column.matching(NATIONWIDE) | (told == "national")
+    strange = ~areas.astype(bool) & ~national
+    # Where no poll is national, the nation goes by its own name.
+    names = sorted(set(told[strange]))
+    if (
+        not national.any()
+        and strange.mean() > 0.5
+        and len(names) <= 3
+        and not any(get_close_matches(name, election.areas, 1, 0.8) for name in names)
+    ):
+        message = f"Unknown region or district {listed(map(repr, names))}. Is it the whole country?"
+        raise table.unclear(
+            table.place(int(strange.argmax()), column), message, label=[f"{name}:national" for name in names]
+        )
+    fault_unknown(table, strange, column, "region or district", election.areas, "A national poll has none.")
+    return areas
+
+
+def _ask_for_pollster(table: Table) -> None:
+    """Without it, one firm's lean would pass for the voters'. Its few short names come again and again."""
+    for column in [] if ignores_the_rest(table) else table.unread[:20]:
+        recurs = 1 < len(column.texts) < len(table) and column.filled().all() and column.lengths().max() < 60
+        names = column.matching(r"\pL").all() and not column.matching(r"^http|\d{4}").any()
+        if (
+            recurs
+            and names
+            and not (column.mapped_to or column.filters or mentions(column.header, NO_POLLSTER))
+        ):
+            message = "No header names the pollsters. Does this column? If not, ignore it."
+            return table.ask(column, message, column=[table.entry(column, "pollster")])
+    return None
 
 
 def _recognised(table: Table, field: str, holds: Callable[[Column], bool]) -> Column | None:
@@ -72,26 +109,35 @@ def _names_areas(column: Column, election: Election) -> bool:
     return bool(areas.any() and (areas | column.matching(NATIONWIDE)).sum() > column.filled().sum() / 2)
 
 
+def _days(column: Column, year: int | None = 2000) -> list[datetime.date]:
+    """The last day in each of the first cells, if most have one."""
+    texts = [text for text in column.texts[:50].to_pylist() if text]
+    spans = [parse_span(text, "dmy", year) or parse_span(text, "mdy", year) for text in texts]
+    read = [span[1] for span in spans if span]
+    return read if 2 * len(read) > len(texts) else []
+
+
 def _find_dates(table: Table, found: dict[str, Column], election: Election) -> None:
     """Without its fieldwork, a poll would merge with the next one that has the same figures."""
-
-    def days(column: Column) -> list[datetime.date]:
-        texts = [text for text in column.texts[:50].to_pylist() if text]
-        spans = [parse_span(text, "dmy", 2000) or parse_span(text, "mdy", 2000) for text in texts]
-        read = [span[1] for span in spans if span]
-        return read if 2 * len(read) > len(texts) and set(read) != {election.date} else []
-
-    free = [] if ignores_the_rest(table) else table.unread[:100]
+    nameless = [one for one in table.columns if (one.note or "").startswith(NO_HEADER)]
     free = [
         one
-        for one in free
+        for one in ([] if ignores_the_rest(table) else [*table.unread, *nameless][:100])
         if not one.mapped_to and "embargo" not in one.header.casefold() and share_of_numbers(one) < 0.5
     ]
-    dated = sorted(filter(days, free), key=lambda column: max(days(column)))
+    dated = [one for one in free if set(_days(one)) - {election.date}]
+    dated.sort(key=lambda column: max(_days(column)))
+    if end := found.get("end_date"):
+        whole = [one for one in dated if _days(one, None)]
+        told = found.keys() & {"year", "published"} or table.options.year
+        if whole and not told and _days(end) and not _days(end, None):
+            message = "The fieldwork has no year. Are these the days of publication, which would give it?"
+            raise table.unclear(whole[0], message, column=[table.entry(whole[0], "published")])
+        return
     if len(dated) == 1 and "start_date" not in found:
         found["end_date"], dated[0].read_as = dated[0], "end_date"
     elif dated:
-        fields = _DATES["start_date" in found : 2]
+        fields = [field for field in _DATES if field not in found]
         entries = [table.entry(column, field) for column, field in zip(dated, fields, strict=False)]
         raise table.unclear(
             dated[0], "No header says when the fieldwork ended. Are these its dates?", column=entries
@@ -118,8 +164,7 @@ def _whole_months(table: Table, found: dict[str, Column], election: Election) ->
 
 
 def _read_dates(table: Table, found: dict[str, Column], election: Election) -> dict[str, np.ndarray]:
-    if "end_date" not in found:
-        _find_dates(table, found, election)
+    _find_dates(table, found, election)
     if not found.keys() & set(_DATES) and "month" in found:
         if "year" not in found:
             raise table.unclear(
@@ -131,6 +176,8 @@ def _read_dates(table: Table, found: dict[str, Column], election: Election) -> d
         _spell_out(columns, found["year"], found.get("month"))
     else:
         leave_out(found, "month", "A month is read only beside a year.")
+        if "published" in found and not table.options.year:
+            _years_from_publication(table, columns)
     spans = dict(zip(columns, read_spans(table, list(columns.values()), election.date), strict=True))
     dates = {field: span[:, 0 if field == "start_date" else 1] for field, span in spans.items()}
     none = np.full(len(table), np.datetime64("NaT", "D"))
@@ -140,6 +187,24 @@ def _read_dates(table: Table, found: dict[str, Column], election: Election) -> d
             lacking = np.isnat(dates.get(other, none)) & (spans[field][:, 0] < spans[field][:, 1])
             dates[other] = np.where(lacking, spans[field][:, end], dates.get(other, none))
     return dates
+
+
+def _years_from_publication(table: Table, columns: dict[str, Column]) -> None:
+    """Fieldwork with no year is the last before its publication."""
+    fieldwork = [one for field, one in columns.items() if field != "published" and not _days(one, None)]
+    if not (fieldwork and _days(columns["published"], None)):
+        return
+    published = read_spans(table, [columns["published"]])[0][:, 1].tolist()
+    for column in fieldwork:
+        texts = column.each(str).tolist()
+        for row, day in enumerate(published):
+            years = (day.year, day.year - 1) if day else ()
+            spans = (parse_span(texts[row], order, year) for year in years for order in ("dmy", "mdy"))
+            if span := max(
+                (one for one in spans if one and one[1] <= day), key=lambda one: one[1], default=None
+            ):
+                texts[row] = f"{span[0]} to {span[1]}"
+        column.replace(texts)
 
 
 def _spell_out(columns: dict[str, Column], years: Column, months: Column | None) -> None:

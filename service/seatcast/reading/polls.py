@@ -8,13 +8,13 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
-from seatcast.reading.columns import Column
+from seatcast.reading.blocks import stack_blocks
 from seatcast.reading.groups import first_alike, sound_groups
 from seatcast.reading.headers import apply_skips, assign, leave_out, reassign, refuse_unused_mappings
 from seatcast.reading.limits import check_size
 from seatcast.reading.long_polls import NO_PARTY, ask_about_answers, group_rows, read_answers
 from seatcast.reading.no_polls import ask_about_results, keep_one_question, skip_what_is_no_poll
-from seatcast.reading.numbers import Number, read_numbers
+from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import (
     Figures,
@@ -24,7 +24,7 @@ from seatcast.reading.parties import (
     party_column_by_cells,
     wide_figures,
 )
-from seatcast.reading.poll_columns import long_column, stack_pairs, wide_columns
+from seatcast.reading.poll_columns import long_column, wide_columns
 from seatcast.reading.poll_details import read_details
 from seatcast.reading.poll_units import settle_unit
 from seatcast.reading.reader import read_table
@@ -41,8 +41,10 @@ _LONG_ONLY = ("party", "percent", "count")
 def read_polls(source: Source, options: ReadOptions, election: Election) -> tuple[list[Poll], Report]:
     identify = header_identifier(election)
     table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
-    stack_pairs(table, identify)
+    stack_blocks(table, identify, "percent")
     found = assign(table, POLL_FIELDS, identify)
+    if (firm := found.get("pollster")) and firm.name != "pollster" and share_of_numbers(firm) == 1:
+        leave_out(found, "pollster", None)
     if has_party_columns(table, identify) and "party" in found and not found["party"].mapped_to:
         leave_out(found, "party", "Each party has a column of its own.")
     elif not any(identify(one.name) for one in table.unread) and (
@@ -51,7 +53,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         found = reassign(table, found, {party: "party"}, POLL_FIELDS, identify)
     for field in ("year", "month"):
         if field in found:
-            _carry_down(found[field])
+            found[field].carry_down()
     # The rest of a poll goes with a row that is skipped.
     about = [one.codes for field, one in found.items() if field not in _LONG_ONLY]
     apply_skips(table, first_alike(*about) if "party" in found and about else None)
@@ -97,12 +99,6 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     polls = _build(table, election, details, figures, first, unit)
     kept = sound_groups(table, first, "poll")
     return [poll for row, poll in polls.items() if kept[row]], table.report()
-
-
-def _carry_down(column: Column) -> None:
-    """A year or month is often written only where it changes."""
-    written = np.where(column.filled(), np.arange(len(column.codes)), 0)
-    column.codes = column.codes[np.maximum.accumulate(written)]
 
 
 def _build(

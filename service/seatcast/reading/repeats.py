@@ -21,6 +21,8 @@ _YEAR = r"^(19|20)\d\d(\.0|-\d\d-\d\d)?$"
 def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns: list[Column]) -> None:
     """Of `rows`, a name should stand once in a place. If not, ask about those `columns` that tell them apart."""
     table, person = tally.table, tally.found.get("candidate")
+    known = np.isin(tally.ids, [district.id for district in tally.election.districts])
+    rows = rows & known if tally.is_results and known.any() else rows
     part, names = tally.part[rows], numbered(names[rows])[1]
 
     def left(*by: Column) -> int:
@@ -47,7 +49,7 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
             or (len(column.texts) > 1 and column.matching(_YEAR).all())
             or (sorts_people and left(*people, column) == unexplained)
         ):
-            raise ask_which_contest(table, column, tally.election, tally.ids, tally.is_results)
+            raise _which_contest(tally, column)
     chosen: list[Column] = []
     while remaining := left(*people, *chosen):
         useful = [column for column in columns if left(*people, *chosen, column) < remaining]
@@ -81,7 +83,7 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
                 best, "Districts' numbers repeat under its values. Is it part of their ids?", column=entries
             )
         if _repeats_the_vote(tally, best, rows):
-            raise ask_which_contest(table, best, tally.election, tally.ids, tally.is_results)
+            raise _which_contest(tally, best)
     if chosen:
         raise table.unclear(
             chosen[0],
@@ -91,12 +93,23 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
         )
 
 
+def _which_contest(tally: Tally, column: Column) -> Exception:
+    votes = tally.found.get("votes")
+    figures = peek(votes) if votes else None
+    return ask_which_contest(tally.table, column, tally.election, tally.ids, tally.is_results, figures)
+
+
 def names_contests(column: Column, words: tuple[str, ...]) -> bool:
     return 1 < len(column.texts) <= 100 and mentions(column.header, words)
 
 
 def ask_which_contest(
-    table: Table, column: Column, election: Election, places: np.ndarray, current: bool
+    table: Table,
+    column: Column,
+    election: Election,
+    places: np.ndarray,
+    current: bool,
+    votes: np.ndarray | None = None,
 ) -> Exception:
     """The proposal is the election's own year, or else the value that covers most of its districts."""
     known = np.isin(places, [district.id for district in election.districts])
@@ -104,6 +117,8 @@ def ask_which_contest(
     date = election.date if current else election.previous_date
     latest = date.year if date else election.date.year - 1 if election.date else 9999
 
+    # Of two votes, the lists' is the second.
+    lists = election.rule.method is None or election.rule.method.is_proportional
     years, title = column.matching(_YEAR).all(), fold(election.name or "")
 
     def merit(code: int) -> tuple[object, ...]:
@@ -114,7 +129,10 @@ def ask_which_contest(
             len(texts[code]) > 3 and fold(texts[code]) in title,
             len(np.unique(place[rows & known])),
             len(np.unique(place[rows])),
-            rows.sum(),
+            # Seats and percentages stand in more rows than votes do.
+            votes is not None and np.nanmax(votes[rows], initial=0) > 1000,
+            np.count_nonzero(rows if votes is None else votes[rows] > 0) * (lists or len(texts) > 2),
+            code * lists,
         )
 
     best = texts[max(range(min(len(texts), 200)), key=merit)]
@@ -138,19 +156,16 @@ def _starts_numbers_again(tally: Tally, column: Column) -> bool:
 
 
 def _repeats_the_vote(tally: Tally, column: Column, rows: np.ndarray) -> bool:
-    """Whether the same voters come under each value, as with first and second votes."""
-    places, votes = count_alike(tally.report), tally.found.get("votes")
-    if (
-        not votes
-        or places < 3
-        or len(column.texts) > 6
-        or count_alike(tally.report, column.codes) < 1.8 * places
-    ):
+    """Whether its values are of the same voters, as first and second votes are, or of votes and something else."""
+    votes, kinds = tally.found.get("votes"), len(column.texts)
+    if not votes or kinds > 10:
         return False
-    second, most = np.sort(
-        np.bincount(column.codes[rows], np.nan_to_num(peek(votes))[rows], len(column.texts))
-    )[-2:]
-    return bool(second > 0.9 * most)
+    reports, report = np.unique(tally.report[rows], return_inverse=True)
+    sums = np.zeros((len(reports), kinds))
+    np.add.at(sums, (report, column.codes[rows]), np.nan_to_num(peek(votes))[rows])
+    second, most = np.sort(sums)[:, -2:].T
+    twice = len(reports) > 2 and kinds <= 6 and (second > 0.9 * most).mean() > 0.75
+    return bool(twice or (second * 1000 < most).all())
 
 
 def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:

@@ -43,7 +43,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     table = read_table(source, options, _FIELDS, is_party=identify, max_rows=MAX_RESULT_ROWS)
     found = find_roles(table, RESULT_FIELDS, election, identify, new_districts=False)
     skip_what_is_no_vote(table, found, election)
-    ids = read_district_ids(table, found, election)
+    ids = read_district_ids(table, found, election, new_districts=False)
     times = np.full(len(table), np.datetime64("NaT", "s"))
     if "reported_at" in found:
         times = read_moments(table, found["reported_at"], election)

@@ -1,12 +1,14 @@
 """Which columns name the district and the party, and which holds the votes, whatever their headers say."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
-from itertools import permutations
 
 import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
+from seatcast.reading.blocks import stack_blocks, stack_districts
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike, first_alike
 from seatcast.reading.headers import (
@@ -18,16 +20,24 @@ from seatcast.reading.headers import (
     leave_out,
     reassign,
     require,
+    spelling,
+    without_footnotes,
 )
-from seatcast.reading.labels import finder, read_labels, without_footnotes
+from seatcast.reading.labels import finder, read_labels
 from seatcast.reading.numbers import peek, share_of_numbers
-from seatcast.reading.parties import Identify, has_party_columns, party_column_by_cells
+from seatcast.reading.parties import Identify, has_party_columns, likely_parties, party_column_by_cells
 from seatcast.reading.repeats import ask_which_contest, names_contests
 from seatcast.reading.sums import find_totals
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import CONTEST, DISTRICT, PARTY, VOTE_WORDS, mentions
+from seatcast.reading.tally import UNDECLARED
+from seatcast.reading.vocabulary import CONTEST, DISTRICT, PARTY_WORDS, REGION, VOTE_WORDS, mentions
 
 MOST_SEARCHED = 40
+_NUMBER = re.compile(r"(?<=\w)[- _](\d+|AL)$|(?<=[^\W\d])\d+$")
+
+
+def _state(id: str) -> str:
+    return _NUMBER.sub("", id)
 
 
 def district_finder(election: Election) -> Callable[[str], str | None]:
@@ -37,6 +47,13 @@ def district_finder(election: Election) -> Callable[[str], str | None]:
         for name in {district.name, *district.aliases}:
             if name:
                 ids[name] = None if name in ids else district.id
+    # A state's only district is numbered 0 or 1, or is at large.
+    states = Counter(
+        map(_state, by_state := [one.id for one in election.districts if _NUMBER.search(one.id)])
+    )
+    for id in by_state:
+        if states[_state(id)] == 1 and re.search(r"\D0*[01]$|AL$", id):
+            ids = {f"{_state(id)}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
     by_name = finder(ids)
     return lambda text: by_id(text) or ids.get(by_name(text) or "")
 
@@ -45,6 +62,8 @@ def find_roles(
     table: Table, fields: Fields, election: Election, identify: Identify, *, new_districts: bool
 ) -> dict[str, Column]:
     """As `assign`, but cells that name the election's own districts and parties count for more than a header."""
+    stack_blocks(table, identify, "votes")
+    stack_districts(table, identify, district_finder(election))
     found = assign(table, fields, identify)
     wide = has_party_columns(table, identify)
     chosen = _district_by_cells(table, found, election, identify, new_districts)
@@ -61,16 +80,22 @@ def find_roles(
     if wide and "party" in found and not found["party"].mapped_to:
         leave_out(found, "party", "Each party has a column of its own.")
     if not wide and repeats and "party" not in found:
-        _ask_for_party(table)
-    if "district" not in found and not _is_of_one_district(found, election, new_districts):
+        _ask_for_party(table, election)
+    if new_districts and not chosen:
+        _ask_for_finer_district(table, found, election)
+    if "district" not in found and not _is_of_one_district(found, election, wide, new_districts):
         _ask_for_district(table, found, identify)
     table.settle()
     return found
 
 
-def _is_of_one_district(found: dict[str, Column], election: Election, new_districts: bool) -> bool:
-    if "party" not in found or len(election.districts) > 1:
+def _is_of_one_district(
+    found: dict[str, Column], election: Election, wide: bool, new_districts: bool
+) -> bool:
+    if len(election.districts) > 1:
         return False
+    if "party" not in found:
+        return wide and (not new_districts or (election.districts[0].seats > 1 and "seats" not in found))
     once_each = len(found["party"].texts) == len(found["party"].codes)
     return once_each or not new_districts or election.districts[0].seats > 1
 
@@ -97,20 +122,39 @@ def _district_by_cells(
         if not (column.mapped_to or column.note or identify(column.name))
         and column.read_as in (None, "district", "name", "region")
     ][: 0 if ignores_the_rest(table) else MOST_SEARCHED]
-    ways: list[tuple[Column, ...]] = [way for way in permutations(free, 2) if way[1] is current]
+    states = {spelling(_state(one.id)) for one in election.districts if _NUMBER.search(one.id)}
+    of_states = [one for one in free if states & set(map(spelling, one.texts[:200].to_pylist()))][:3]
+    ways: list[tuple[Column, ...]] = [
+        (one, other)
+        for one in free
+        for other in free
+        if one is not other and (other is current or one in of_states)
+    ]
     if not (current and new_districts and fold(current.header) in ("district", "id")):
         ways += [(column,) for column in free]
     scores = [(by_cells(*way), share_of_numbers(way[0]) < 0.5, -len(way)) for way in ways]
     if not scores or not max(scores)[0]:
         return []
     best = list(ways[scores.index(max(scores))])
-    if not max(scores)[1]:
-        message = "Its numbers are those of the election's districts. Is it the district?"
+    if not max(scores)[1] or (len(best) > 1 and best[1] is not current):
+        message = "Its cells fit the election's districts. Is it the district, or a part of its id?"
         raise table.unclear(best[0], message, column=[table.entry(one, "district") for one in best])
     return best
 
 
-def _ask_for_party(table: Table) -> None:
+def _ask_for_finer_district(table: Table, found: dict[str, Column], election: Election) -> None:
+    """A province is the district only where nothing smaller is."""
+    current = found.get("district")
+    if not current or current.mapped_to or not mentions(current.header, REGION):
+        return
+    for column in table.unread if not current.each(district_finder(election), bool).any() else ():
+        finer = len(column.texts) > len(current.texts) and not column.mapped_to
+        if finer and mentions(column.header, ("district", "constituency", "riding", "division")):
+            message = f"It divides {current.label}. Is it the district?"
+            raise table.unclear(column, message, column=[table.entry(column, "district")])
+
+
+def _ask_for_party(table: Table, election: Election) -> None:
     """In a long table the same few names come again and again, once in each run of a district's rows."""
     texts = [
         one
@@ -118,23 +162,20 @@ def _ask_for_party(table: Table) -> None:
         if share_of_numbers(one) < 0.5 or one.read_as == "district"
     ]
     runs = [np.cumsum(np.diff(one.codes, prepend=-1) != 0) for one in texts]
-    few_figures = sum(share_of_numbers(one) > 0.5 for one in table.unread) < 2
+    figures = [one.header for one in table.unread if share_of_numbers(one) > 0.5]
+    declared = election.party_ids != UNDECLARED
+    no_wide_reading = len(figures) < 2 or (declared and len(likely_parties(election, figures, set())) < 2)
 
-    def merit(column: Column) -> tuple[object, bool]:
-        hinted = (
-            mentions(column.header, ("party", "gruppenname", *PARTY))
-            and "candidate" not in column.header.lower()
-        )
-        cycles = any(
-            2 * run[-1] <= len(run)
-            and count_alike(run, column.codes) > 0.45 * len(run)
-            and count_alike(run, column.codes) >= 2 * run[-1]
-            for run in runs
-        )
+    def merit(column: Column) -> tuple[object, ...]:
+        hinted = mentions(column.header, PARTY_WORDS)
+        pairs = [(count_alike(run, column.codes), run[-1]) for run in runs if 2 * run[-1] <= len(run)]
+        cycles = any(count > 0.45 * len(table) and count >= 2 * places for count, places in pairs)
         changes = np.count_nonzero(np.diff(column.codes)) > 0.8 * (len(table) - 1)
-        return cycles and changes and (
-            hinted or (few_figures and 2 * len(column.texts) <= len(table))
-        ), hinted
+        alike = (
+            len(likely_parties(election, column.texts[:50].to_pylist(), set())) if cycles and changes else 0
+        )
+        recurs = 2 * len(column.texts) <= len(table)
+        return cycles and changes and (hinted or (no_wide_reading and recurs)), alike * recurs, hinted
 
     best = max((one for one in table.unread if one in texts and not one.mapped_to), key=merit, default=None)
     if best and merit(best)[0]:
@@ -189,7 +230,11 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
         np.array([values[:500] for values in figures.values()]).reshape(len(figures), min(len(table), 500)).T
     )
     totals = [list(figures)[total.name] for total in find_totals(np.zeros(len(grid)), grid)]
-    proposal = {"column": [table.entry(max(figures, key=merit), "votes")]} if figures else {}
+    merits = {column: merit(column) for column in figures}
+    sizes = {column: figures[column].sum() for column in figures if merits[column] == max(merits.values())}
+    # A part of the votes is much smaller, and the last election's come later.
+    best = [table.entry(column, "votes") for column in sizes if 2 * sizes[column] >= max(sizes.values())]
+    proposal = {"column": best[:1]} if best else {}
     raise table.unclear(
         "votes",
         "The table has a row for each party, but no `votes` column. Say which holds them with "
@@ -198,18 +243,26 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
     )
 
 
-def read_district_ids(table: Table, found: dict[str, Column], election: Election) -> np.ndarray:
+def read_district_ids(
+    table: Table, found: dict[str, Column], election: Election, *, new_districts: bool
+) -> np.ndarray:
     """Each row's district, as the election spells it if it has it."""
     if "district" not in found:
         table.notes.append(f"With no `district` column, every row is of {election.districts[0].id!r}.")
         return np.full(len(table), election.districts[0].id, object)
     column, known = found["district"], district_finder(election)
+    written = column.codes[column.filled()]
+    if "party" in found and column.text(0) and len(set(written)) == len(written) <= len(table) / 2:
+        column.carry_down()
+        column.note = "Text. An empty cell is of the district above it."
     # Beside those of the districts, a day's results hold contests that have none.
     for other in table.unread if not column.filled().all() else ():
         if names_contests(other, CONTEST) and not (other.mapped_to or other.filters):
             raise ask_which_contest(
                 table, other, election, column.each(lambda text: known(text) or text), True
             )
+    if not new_districts:
+        _ask_for_level(table, column.each(known).astype(bool))
     read_labels(table, column, required=True)
     if region := found.get("region"):
         _qualify(table, column, region, column.each(known).astype(bool))
@@ -217,6 +270,22 @@ def read_district_ids(table: Table, found: dict[str, Column], election: Election
     return column.each(
         lambda text: known(text) or spellings.setdefault(fold(bare := without_footnotes(text)), bare)
     )
+
+
+def _ask_for_level(table: Table, known: np.ndarray) -> None:
+    """Beside the election's districts there may be larger and smaller areas, which a column tells apart."""
+    for column in table.unread[:MOST_SEARCHED] if known.any() and (~known).mean() > 0.25 else ():
+        own = np.unique(column.codes[known])
+        if (
+            len(own) == 1
+            and len(column.texts) <= 100
+            and own[0] not in column.codes[~known]
+            and not column.mapped_to
+        ):
+            message = "Only the rows with one of its values are of the election's districts. Are they to be read alone?"
+            raise table.unclear(
+                column, message, where=[table.entry(column, column.text(int(known.argmax())))]
+            )
 
 
 def _qualify(table: Table, district: Column, region: Column, known: np.ndarray) -> None:

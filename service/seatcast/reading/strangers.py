@@ -12,6 +12,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold, is_remainder
 from seatcast.reading.candidates import LIST, NO_PARTY
 from seatcast.reading.columns import Column
+from seatcast.reading.groups import count_alike
 from seatcast.reading.headers import IGNORE, spelling, words_of
 from seatcast.reading.parties import Figures, likely_parties, likeness, mentions_remainder
 from seatcast.reading.standings import Standings
@@ -25,6 +26,8 @@ EVERYWHERE = 2 / 3
 """Bookkeeping is filled in for every district, and local candidates stand in a few."""
 MOST_SURPLUS, MOST_SURPLUS_OF_A_MAJORITY = 1.5, 1.3
 """How many times its expected votes a district can have before a newcomer in it is suspect."""
+LEAST_INFLATING = 0.25
+"""Of the understood votes, for a figure to be what makes a report too large."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
 _ASKED = "?"
 
@@ -108,10 +111,9 @@ class Strangers:
 
     def _explain_by_sums(self) -> None:
         """The total of the votes is no list, and nor is whatever that total leaves out."""
-        regular = [code for code in self._open() if self.everywhere[code] and (self.wide or self.reports > 2)]
-        self.meanings |= {
-            self.names[code]: OTHERS for code in regular if mentions_remainder(self.names[code])
-        }
+        for code in self._open() if self.wide or self.reports > 2 else ():
+            if mentions_remainder(self.names[code]) and (self.everywhere[code] or self._mostly_loses(code)):
+                self.meanings[self.names[code]] = OTHERS
         suspects = [code for code in self._open() if self.wide or self.everywhere[code]][:MOST_SUSPECTS]
         total, self.inside_total = self._find_total(suspects)
         title = "" if total is None else self.names[total]
@@ -119,19 +121,16 @@ class Strangers:
         outside = [code for code in suspects if total is not None and code not in self.inside_total]
         rivals = self._counting() & ~self._pooled() & ~np.isin(np.arange(len(self.names)), outside)
         near = np.bincount(self.standings.name, self.standings.reach(rivals, rivals) >= 0.5) > 0
+        places = count_alike(self.tally.part) if self.wide and self.tally.part_columns else self.reports
         for code in suspects:
             name, regular_column = self.names[code], self.wide and self.everywhere[code]
-            is_total = code == total and (self.reports > 2 or TOTAL.search(words_of(name)))
+            is_total = code == total and (places > 2 or TOTAL.search(words_of(name)))
             is_vote = code in self.inside_total and of_valid_votes
             if is_total or (regular_column and self._sounds_like_bookkeeping(name) and not is_vote):
                 self.meanings[name] = IGNORE
             elif self.wide and code not in self.inside_total and self._is_among_others(code):
                 self._ask(code, "comes first only where `others` holds as many votes", AMONG_OTHERS)
-            elif (
-                code in outside
-                and regular_column
-                and (of_valid_votes or (not near[code] and self.reports > 1))
-            ):
+            elif code in outside and regular_column and (of_valid_votes or (not near[code] and places > 1)):
                 self.meanings[name] = IGNORE
             # Among one district's candidates, sums come about by chance.
             elif (
@@ -142,6 +141,20 @@ class Strangers:
             ):
                 why = "is the other figures added up" if code == total else f"is no part of {title[:60]!r}"
                 self._ask(code, why, IGNORE if self.everywhere[code] else LIST)
+
+    def _mostly_loses(self, code: int) -> bool:
+        """Unlike a column for the winner among the others."""
+        if not self.wide:
+            return False
+        rivals = self._counting() & ~np.array(list(map(mentions_remainder, self.names)))
+        rivals[
+            [
+                one
+                for one in self.strange
+                if self.has_parties or self._sounds_like_bookkeeping(self.names[one])
+            ]
+        ] = False
+        return bool((self.standings.reach(rivals, rivals) < 1)[self.standings.name == code].mean() > 0.5)
 
     def _sounds_like_bookkeeping(self, name: str) -> bool:
         progress = self.tally.is_results and speaks_of_progress(name)
@@ -178,10 +191,13 @@ class Strangers:
         surplus = total / self.tally.expected_so_far[standings.rows][standings.report]
         # In logs, the turnout would be nearer to the expected one without this entry.
         superfluous = surplus * surplus * (1 - share) > 1
-        outweighs = standings.votes >= standings.totals(counting & ~strange)
+        weight = standings.votes / standings.totals(counting & ~strange)
         has_room = self._has_room(share, surplus, superfluous)
         wins = np.bincount(standings.name, reach >= 1) > 0
         near = np.bincount(standings.name, reach >= 0.5) > self.reports / 2
+        several = np.diff(standings.starts)[standings.report] > 2
+        is_total = np.bincount(standings.name, ~(several & (2 * standings.votes == total))) == 0
+        inflates = superfluous & (surplus > MOST_SURPLUS_OF_A_MAJORITY) & (weight > LEAST_INFLATING)
         declared = self.election.party_ids != UNDECLARED
         unmatched = declared and not self.has_parties and 2 * self.reports > len(self.election.districts)
         majorities = np.count_nonzero(strange[standings.name] & (share >= 0.5))
@@ -190,7 +206,8 @@ class Strangers:
             name, everywhere = self.names[code], self.everywhere[code]
             matters = wins[code] or (near[code] and (self.wide or self.reports > 2))
             matters = matters or (self.wide and everywhere and standings.tips_the_count(code, counting))
-            if not matters or (name in self.people and not unmatched):
+            # A total has seats too: those of all the rest.
+            if not matters or (name in self.people and not unmatched and not is_total[code]):
                 continue
             own = np.flatnonzero((standings.name == code) & ((reach >= 1) | ~wins[code]))
             odd = name == NO_PARTY or self._sounds_like_bookkeeping(name) or mentions_remainder(name)
@@ -201,14 +218,15 @@ class Strangers:
                 else:
                     self._ask(code, "is other figures added up", IGNORE)
             elif (superfluous & (surplus > MOST_SURPLUS))[own].all():
-                self._ask(code, "would give the district far more votes than it had before", IGNORE)
+                local = not (odd or (everywhere and inflates[own].any()))
+                self._ask(
+                    code,
+                    "would give the district far more votes than it had before",
+                    LIST if local else IGNORE,
+                )
             elif odd or ((everywhere or distrusted) and not newcomer):
                 why = "would come first" if self.tally.single_seats else "would win seats"
-                guess = self._guess(
-                    code,
-                    bool(outweighs[own].all()),
-                    bool((superfluous & (surplus > MOST_SURPLUS_OF_A_MAJORITY))[own].all()),
-                )
+                guess = self._guess(code, bool((weight[own] >= 1).all() or inflates[own].all()))
                 self._ask(code, why if wins[code] else "is large enough to change who wins", guess)
 
     def _has_room(self, share: np.ndarray, surplus: np.ndarray, superfluous: np.ndarray) -> np.ndarray:
@@ -225,15 +243,13 @@ class Strangers:
             self.standings.votes[entry], self.standings.votes[here][counting[self.standings.name[here]]]
         )
 
-    def _guess(self, code: int, outweighs_the_rest: bool, superfluous: bool) -> str:
+    def _guess(self, code: int, too_large: bool) -> str:
         name = self.names[code]
         if mentions_remainder(name) or name == NO_PARTY:
             return OTHERS
         if code in self.inside_total or name in self.people:
             return LIST
-        if self._sounds_like_bookkeeping(name) or (superfluous and self.has_parties):
-            return IGNORE
-        if outweighs_the_rest and self.has_parties and self.everywhere[code]:
+        if self._sounds_like_bookkeeping(name) or (too_large and self.has_parties and self.everywhere[code]):
             return IGNORE
         # Offices put their bookkeeping before the parties, and further figures of a party under its name.
         parties = [column for column in self.table.columns if self.election.declares(column.read_as or "")]

@@ -8,7 +8,7 @@ import numpy as np
 
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.asking import MOST_ERRORS, Question, Unclear
-from seatcast.reading.columns import Column
+from seatcast.reading.columns import MADE_UP, Column
 from seatcast.reading.limits import MAX_LISTED_ROWS
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.sheet_as_csv import UNCALCULATED
@@ -188,6 +188,7 @@ class Table:
                 c.letter, c.header, c.read_as, c.note or (None if c.read_as else "Not a known column.")
             )
             for c in self.columns
+            if c.position != MADE_UP
         ]
         faulty = [SkippedRow(number, str(self.faults[number])) for number in sorted(self.faults)]
         skipped = (faulty + sorted(self.skipped, key=lambda skipped: skipped.row))[:MAX_LISTED_ROWS]

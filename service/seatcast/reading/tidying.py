@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from seatcast.reading.columns import Column, matches
+from seatcast.reading.columns import NAMELESS, Column, matches
 from seatcast.reading.table import Table
 
 _NOTE = r"^(# |#$|```|(sources?|notes?|quellen?|fuentes?|fontes?|bron|kilde|källa|hinweis|nota)\s*:)"
@@ -49,12 +49,13 @@ def skip_totals(table: Table, column: Column) -> None:
 
 
 def _repeats_header(table: Table) -> np.ndarray:
-    rows = np.ones(len(table), bool)
+    """Scraped from a page, the header comes again with gaps where the parties' colours were."""
+    rows, named = np.ones(len(table), bool), []
     for column in table.columns:
-        rows &= column.by_row(pc.equal(column.texts, column.header).to_numpy(zero_copy_only=False))
-        if not rows.any():
-            break
-    return rows
+        named.append(column.by_row(pc.equal(column.texts, column.header).to_numpy(zero_copy_only=False)))
+        if not (rows := rows & (named[-1] | column.matching(NAMELESS))).any():
+            return rows
+    return rows & (np.sum(named, axis=0) >= min(2, len(named)))
 
 
 def _gives_units(table: Table, row: int) -> np.ndarray:

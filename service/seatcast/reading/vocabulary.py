@@ -35,7 +35,8 @@ VOTES = _names(
     "vote, vote count, count, previous votes, stimmen, votos, voix, voti, stemmen, stemmer, röster"
 )
 BLANK = _names(
-    "blank votes, blanks, blank or null, blank/null, en blanco, blancos, brancos, brancos e nulos, blancs"
+    "blank votes, blank vote, blanks, blank or null, blank/null, en blanco, votos en blanco, blancos, brancos,"
+    "brancos e nulos, blancs, blanke, blanka, blanco"
 )
 
 POLL_FIELDS: Fields = {
@@ -52,7 +53,7 @@ POLL_FIELDS: Fields = {
         "fieldwork end, field end, date end, end, date to,"
         "to, last day, fin campo, fin, ende, fieldwork date, fieldwork dates,"
         "fieldwork, fieldwork period, dates conducted, date conducted, last date of polling, field dates,"
-        "befragungszeitraum, zeitraum, poll date, date, dates, period, datum, dato, fecha, data"
+        "befragungszeitraum, zeitraum, poll date, date, dates, period, datum, dato, fecha, data, day"
     ),
     "published": _names(
         "publication date, publication, publish date, published date, date published, published at, release date,"
@@ -115,6 +116,13 @@ RESULT_FIELDS: Fields = {
 }
 
 VOTE_WORDS = (*VOTES, *_names("votes, candidatevotes, votecount, anzahl, share"))
+PARTY_WORDS = (
+    *(name for name in PARTY if "candidate" not in name),
+    "party",
+    "affiliation",
+    "gruppenname",
+    "nuance",
+)
 CANDIDATE_WORDS = _names(
     "candidate, surname, last, first name, given, nom, prénom, nachname, vorname, kandidat"
 )
@@ -123,6 +131,8 @@ CONTEST = _names(
 )
 """Words in the header of a column that sorts the rows into contests."""
 POLL_CONTEST = _names("cycle, office, race, contest, stage, parliament")
+NO_POLLSTER = _names("note, notes, client, sponsor, commissioner, method, mode, population, type, scope")
+REGION = _names("province, provincia, state")
 WON = _names("seats, elected, winner, won")
 AREA = _names("area id, area code, state, district, constituency, region, province")
 
@@ -145,14 +155,17 @@ INDEPENDENT = re.compile(
     re.I,
 )
 
-INVALID_BALLOTS = r"^(invalid|null|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?$"
+INVALID_BALLOTS = (
+    r"^((invalid|null|void|spoilt|spoiled|rejected|informal|nulos|nuls|ungültige?)( votes| ballots)?"
+    r"|(over|under) ?votes?)$"
+)
 SUMMARY_ROW = (
     r"^(turnout|majority|plurality|lead|margin|swing|electorate|electors|(registered|eligible) (voters|electors)"
     r"|total|valid (votes|ballots)|(votes|ballots) cast|abstentions?)$"
 )
 """What tables of results write in place of a party, below the candidates."""
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
-AVERAGE = r"^((poll(ing)? )?average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
+AVERAGE = r"^((\S+ ){0,2}average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
 POPULATIONS = (r"lv|likely( voters)?", r"v|rv|registered( voters)?", r"a|(all )?adults")
 """Whom a poll is of, the nearest to the voters first."""
 ELECTION_WORD = re.compile(r"[eé]le[ckzi]+[ctiç]|result|wahl\b|valg|verkiezing|wybor|volby|vaalit", re.I)

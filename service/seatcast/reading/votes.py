@@ -14,7 +14,7 @@ from seatcast.reading.groups import constant_within, fault_repeats, first_alike
 from seatcast.reading.headers import IGNORE, apply_skips, assign, ignores_the_rest
 from seatcast.reading.layout import LEVEL
 from seatcast.reading.numbers import Number, peek, share_of_numbers
-from seatcast.reading.parties import Figures, Identify, likely_parties, party_columns, wide_figures
+from seatcast.reading.parties import Figures, Identify, likely_parties, likeness, party_columns, wide_figures
 from seatcast.reading.repeats import ask_about_repeats, find_subtotals
 from seatcast.reading.strangers import AMONG_OTHERS, Strangers
 from seatcast.reading.table import Table
@@ -47,6 +47,9 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
         if field in found:
             skip_totals(table, found[field])
     if party := found.get("party"):
+        lone = sum(column.filled() for column in table.columns) == 1
+        if len(table.columns) > 3 and lone.any():
+            table.skip(lone & party.filled() & ~party.each(election.identify, bool), "It is a heading.")
         meant = party.each(lambda text: election.identify(text) or fold(text) in table.labels, bool)
         # With no party, another cell says what the row is.
         others = table.columns[:60] if not party.filled().all() else ()
@@ -134,7 +137,8 @@ def _people(tally: Tally, labels: Labels, names: np.ndarray) -> set[str]:
 def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[str]) -> Figures | None:
     """None if no column holds votes."""
     table, found, election = tally.table, tally.found, tally.election
-    columns = party_columns(table, identify, VOTE_WORDS)
+    columns = party_columns(table, identify, VOTE_WORDS, not tally.single_seats)
+    _prefer_votes_to_shares(table, columns)
     for column in table.unread:
         if column.mapped_to and column.mapped_to not in fields:
             column.read_as = (
@@ -156,7 +160,12 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
     if not understood and (len(numeric) < 2 or sizes_only):
         for column in columns:
             column.read_as = column.read_as if column is found.get("blank") else None
-        fault_repeats(table, first_alike(tally.part), found["district"], "Give each district one row.")
+        fault_repeats(
+            table,
+            first_alike(tally.part),
+            found.get("district", table.columns[0]),
+            "Give each district one row.",
+        )
         return None
     found.pop("blank", None)
     figures = wide_figures(table, columns, kind)
@@ -184,6 +193,22 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
         if column.mapped_to == AMONG_OTHERS:
             figures = _taken_from_others(table, figures, column)
     return figures
+
+
+def _prefer_votes_to_shares(table: Table, columns: list[Column]) -> None:
+    """`ANO %` is known as a party's, and `ANO hlasy` beside it is not."""
+    at, entries = {column.position: column for column in table.unread if not column.mapped_to}, []
+    for shares in (one for one in columns if not one.mapped_to and np.nanmax(peek(one), initial=0) <= 100):
+        for other in filter(None, (at.get(shares.position - 1), at.get(shares.position + 1))):
+            if (
+                likeness(other.header, shares.read_as or "") >= 0.9
+                and np.nanmax(peek(other), initial=0) > 100
+            ):
+                entries += [table.entry(other, shares.read_as or ""), table.entry(shares, IGNORE)]
+    if entries:
+        raise table.unclear(
+            columns[0], "The parties have both shares and votes. Are the votes to be read?", column=entries
+        )
 
 
 def _own_name(column: Column) -> str:
@@ -217,7 +242,9 @@ def _check_wide_repeats(tally: Tally, figures: list[Column]) -> None:
     ]
     ask_about_repeats(tally, np.full(len(table), None), ~table.bad & ~table.aside, labels)
     fix = "Give each district one row" + (", or add `reported_at`." if tally.is_results else ".")
-    fault_repeats(table, first_alike(tally.part, table.aside), tally.found["district"], fix)
+    fault_repeats(
+        table, first_alike(tally.part, table.aside), tally.found.get("district", table.columns[0]), fix
+    )
 
 
 def _taken_from_others(table: Table, figures: Figures, column: Column) -> Figures:

@@ -1,0 +1,109 @@
+"""Tables that are made long: those with a block of columns for each list in turn, or a column for each district."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from seatcast.reading.columns import MADE_UP, Column, column_of, encode
+from seatcast.reading.headers import IGNORE, words_of
+from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.parties import Identify
+from seatcast.reading.table import Table
+from seatcast.reading.vocabulary import CANDIDATE_WORDS, PARTY_WORDS, mentions
+
+MOST_SEARCHED = 500
+
+
+def stack_blocks(table: Table, identify: Identify, figure: str) -> None:
+    """For rows that name their own parties: `list 1`, `votes 1`, `list 2`, `votes 2`. `figure` is the field."""
+    names, figures, people = (
+        [one for one in table.columns if one.mapped_to == field] for field in ("party", figure, "candidate")
+    )
+    if len(names) == len(figures) > 1:
+        for series in _series([one for one in table.unread if not one.mapped_to]):
+            for column in series if len(series) == len(names) else ():
+                column.mapped_to, column.note = IGNORE, "Of each party, only its name and figure are read."
+        _stack(table, [names, figures, *[people] * (len(people) == len(names))], 2)
+    elif not names and not any(identify(column.name) for column in table.unread):
+        free = [one for one in table.unread[:MOST_SEARCHED] if not one.mapped_to]
+        if found := _numbered_blocks(free, identify, figure) or _named_pairs(free, identify, figure):
+            entries = [table.entry(one, field) for field, columns in found.items() for one in columns]
+            message = "Each row names its own parties. Are these their names and their figures?"
+            raise table.unclear(found["party"][0], message, column=entries)
+
+
+def stack_districts(table: Table, identify: Identify, is_district: Identify) -> None:
+    """For a row for each party, and a column for each district."""
+    labels, *rest = table.columns
+    votes = [
+        one
+        for one in rest
+        if not (one.mapped_to or one.note or identify(one.name)) and is_district(one.header)
+    ]
+    if (
+        len(votes) < 2
+        or labels.mapped_to
+        or len(set(map(identify, labels.texts[:500].to_pylist())) - {None}) < 2
+    ):
+        return
+    for column in rest:
+        if column not in votes and not column.mapped_to and share_of_numbers(column) > 0.5:
+            table.ask(column, "It is none of the election's districts.", column=[table.entry(column, IGNORE)])
+    names = [column_of(MADE_UP, "district", encode([one.header] * len(table))) for one in votes]
+    labels.mapped_to, labels.note = "party", None
+    for column in votes:
+        column.mapped_to = "votes"
+    _stack(table, [votes, names], 1)
+    table.columns.append(names[0])
+
+
+def _series(columns: list[Column]) -> list[list[Column]]:
+    """The columns whose headers differ only by a number."""
+    by_stem = defaultdict(list)
+    for column in columns:
+        by_stem[re.sub(r"[\W\d_]+$|\d+", "", column.header.casefold())].append(column)
+    return [series for stem, series in by_stem.items() if stem and len(series) > 1]
+
+
+def _numbered_blocks(columns: list[Column], identify: Identify, figure: str) -> dict[str, list[Column]]:
+    def merit(series: list[Column]) -> tuple[int, bool]:
+        named = {identify(text) for one in series for text in one.texts[:200].to_pylist()} - {None}
+        return len(named) * (len(named) > 1), mentions(series[0].header, PARTY_WORDS)
+
+    texts = [series for series in _series(columns) if share_of_numbers(series[0]) < 0.5]
+    if not texts or not any(merit(names := max(texts, key=merit))):
+        return {}
+    beside = [series for series in _series(columns) if len(series) == len(names) and series != names]
+    if not (numbers := [series for series in beside if series not in texts]):
+        return {}
+    people = (series for series in beside if series in texts and mentions(series[0].header, CANDIDATE_WORDS))
+    found = {"party": names, figure: max(numbers, key=lambda series: np.nansum(peek(series[0])))}
+    return found | {"candidate": next(people, []) if figure == "votes" else []}
+
+
+def _named_pairs(columns: list[Column], identify: Identify, figure: str) -> dict[str, list[Column]]:
+    """As in `a`, `b`, `a_percent`, `b_percent`."""
+    names = [one for one in columns[:100] if one.each(identify).astype(bool).mean() > 0.5]
+    figures = [
+        one
+        for name in names
+        for one in columns
+        if words_of(one.header).startswith(f"{words_of(name.header)} ") and share_of_numbers(one) > 0.5
+    ]
+    return {"party": names, figure: figures} if len(names) == len(figures) > 1 else {}
+
+
+def _stack(table: Table, fields: list[list[Column]], telling: int) -> None:
+    """Each field's columns become one. A row is made wherever one of the first `telling` has a cell."""
+    cells = [np.stack([one.each(str) for one in columns], 1) for columns in fields]
+    used = np.any([texts.astype(bool) for texts in cells[:telling]], axis=0)
+    rows = used.nonzero()[0]
+    table.numbers, table.bad, table.aside = table.numbers[rows], table.bad[rows], table.aside[rows]
+    for column in table.columns:
+        column.keep(rows)
+    for (column, *rest), texts in zip(fields, cells, strict=True):
+        column.replace(texts[used].tolist())
+        for other in rest:
+            other.read_as, other.note = other.mapped_to, f"Read with {column.label}."
+    table.require_rows()
