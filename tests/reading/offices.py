@@ -161,7 +161,76 @@ def votes_and_shares():
     return written(rows)
 
 
+def blocks():
+    """A block of columns for each candidate in turn, in the order of the ballot paper."""
+    names = ("Panneau", "Nuance candidat", "Nom candidat", "Voix", "% Voix/exprimés")
+    rows = [
+        ["Circonscription", "Inscrits", "Exprimés", *(f"{name} {n}" for n in range(1, 5) for name in names)]
+    ]
+    for district, votes in RIGHT.items():
+        rows.append([district, 2 * (valid := sum(votes.values())) + 17, valid])
+        for n, (party, count) in enumerate(votes.items(), 1):
+            rows[-1] += [n, party, f"{party[::-1]} {district}", count, f"{100 * count / valid:.2f}%"]
+        rows[-1] += [""] * len(names)
+    return written(rows, ";")
+
+
+def districts_written_once():
+    rows = [["Constituency", "Party", "Candidate", "Votes", "±"]]
+    for district, votes in RIGHT.items():
+        for n, (party, count) in enumerate(votes.items()):
+            rows.append([district * (not n), party, f"{party[::-1]} {district}", f"{count:,}", "New"])
+        rows.append(["", "Turnout", "", sum(votes.values()), "-1.0"])
+    return written(rows)
+
+
+def two_languages():
+    """Under a province, with no header and no cell that is known."""
+    rows = [
+        ["Province", "District Name/Nom", "Candidate/Candidat", "Affiliation/Appartenance", "Votes/Voix", "%"]
+    ]
+    for number, (district, votes) in enumerate(RIGHT.items()):
+        for party, count in votes.items():
+            person, share = f"{party[::-1]} {district}", round(100 * count / sum(votes.values()), 1)
+            rows.append(
+                [f"Province {number // 3}x", district, person, f"{party}/Parti {party[0]}", count, share]
+            )
+    return written(rows)
+
+
+def districts_across():
+    valid = np.sum(VOTES, 1)
+    rows = [["", "Hele landet", *DISTRICTS], ["Gyldige", valid.sum(), *valid]]
+    return written(
+        rows + [[party, own.sum(), *own] for party, own in zip(PARTIES, np.transpose(VOTES), strict=True)]
+    )
+
+
+def shares_beside_votes():
+    rows = [["Kraj", *(f"{party} {figure}" for party in PARTIES for figure in ("hlasy", "%"))]]
+    for district, votes in zip(DISTRICTS, VOTES, strict=True):
+        rows.append(
+            [district, *(cell for count in votes for cell in (count, round(100 * count / sum(votes), 1)))]
+        )
+    return written(rows)
+
+
+def a_row_for_each_figure():
+    rows = [["Regio", "LijstNaam", "VeldType", "Waarde"]]
+    for district, votes in RIGHT.items():
+        for party, count in votes.items():
+            rows += [[district, party, "Zetels", count // 9000], [district, party, "Stemmen", count]]
+    return written(rows, ";")
+
+
+NEED_AN_ELECTION = (every_year, districts_across, shares_beside_votes, a_row_for_each_figure)
 LAYOUTS = (
+    blocks,
+    districts_written_once,
+    two_languages,
+    districts_across,
+    shares_beside_votes,
+    a_row_for_each_figure,
     ballot_accounts,
     three_header_rows,
     precincts_and_offices,

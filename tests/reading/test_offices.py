@@ -46,7 +46,7 @@ def test_an_offices_layout_is_read_in_two_calls(layout):
     assert set(results["counted_percent"]) == {100}
 
 
-@pytest.mark.parametrize("layout", [one for one in offices.LAYOUTS if one is not offices.every_year])
+@pytest.mark.parametrize("layout", [one for one in offices.LAYOUTS if one not in offices.NEED_AN_ELECTION])
 def test_an_election_starts_from_any_of_them(layout):
     districts, _ = in_two_calls("districts", layout(), stand_in("plurality"))
     assert {one.id: list(one.votes.values()) for one in districts} == dict(
@@ -194,3 +194,61 @@ def test_a_status_in_any_language_is_learnt_from_the_turnout():
     text = "district,Harbour,Summit,Stand\nAlder,20000,19000,fertig\nBirch,6000,5000,läuft\n"
     results, _ = in_two_calls("results", text, SEATS)
     assert (results["counted_percent"] == 100).tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("layout", [offices.three_header_rows, offices.levels_and_votes])
+def test_lists_are_given_the_second_vote(layout):
+    lists = election(parties=list(offices.PARTIES), districts=[{"id": id, "seats": 5} for id in RIGHT])
+    first = RIGHT["Alder"]["Harbour"]
+    assert previous(layout(), lists, in_two_calls)["Alder"]["Harbour"] in (2 * first, first + 11)
+
+
+def test_the_level_of_the_elections_districts_is_proposed():
+    text = "Art,Gebiet,Harbour,Summit\nLand,Alder,900,800\nKreis,Upper,500,300\nKreis,Lower,400,500\n"
+    assert proposal("results", text + "Land,Birch,70,90\n", LISTS) == {"where": ["Art:Land"]}
+
+
+def test_a_total_with_its_seats_is_no_list():
+    text = "district,party,votes,seats\nAlder,Harbour,900,5\nAlder,Summit,500,3\nAlder,Yhteenveto,1400,8\n"
+    assert previous(text, LISTS, in_two_calls)["Alder"] == {"Harbour": 900, "Summit": 500}
+
+
+def test_others_in_a_few_districts_are_pooled_and_a_local_winner_is_not_dropped():
+    rows = [
+        f"{id},{votes['Harbour']},{votes['Summit']},{700 * (id < 'C')},{90_000 * (id == 'Fir')}"
+        for id, votes in RIGHT.items()
+    ]
+    text = "\n".join(["district,Harbour,Summit,All other candidates,Ferry", *rows])
+    found = votes_of(in_two_calls("results", text, SEATS)[0])
+    assert (found["Alder"]["others"], found["Fir"]["Ferry"]) == (700, 90_000)
+
+
+def test_the_towns_of_the_only_district_are_added_up():
+    text = "ישוב,כשרים,Harbour,Summit,פסולים\nא,900,500,400,9\nב,700,200,500,8\nג,310,110,200,5\n"
+    nation = election(parties=["Harbour", "Summit"], districts=[{"id": "all", "seats": 12}])
+    assert previous(text, nation, in_two_calls) == {"all": {"Harbour": 810, "Summit": 1100}}
+
+
+def test_a_state_and_a_number_are_found_among_a_feeds_columns():
+    house = election(
+        rules="plurality",
+        parties=["Harbour", "Summit"],
+        districts=[{"id": id, "seats": 1} for id in ("NY-1", "NY-2", "WY-1")],
+    )
+    seats = ("1,NY", "2,NY", "0,WY")
+    rows = [
+        f"r{n}{party},{seat},{party},{900 + n}" for n, seat in enumerate(seats) for party in house.party_ids
+    ]
+    results, _ = in_two_calls("results", "\n".join(["id,seatnum,statepostal,party,votes", *rows]), house)
+    assert {id: votes["Summit"] for id, votes in votes_of(results).items()} == {
+        "NY-1": 900,
+        "NY-2": 901,
+        "WY-1": 902,
+    }
+
+
+@pytest.mark.parametrize("figure", [0, 99])
+def test_a_code_that_is_the_same_everywhere_is_not_proposed_as_progress(figure):
+    rows = [",".join(map(str, (id, figure, *votes.values()))) for id, votes in RIGHT.items()]
+    results, _ = in_two_calls("results", "\n".join(["district,Kode,Harbour,Summit,Meadow", *rows]), SEATS)
+    assert set(results["counted_percent"]) == {100}

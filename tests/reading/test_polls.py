@@ -167,3 +167,36 @@ def test_rows_that_name_their_own_parties():
         "polls", "date,x,y,x_percent,y_percent\n2026-04-01,A,B,52,48\n2026-04-02,B,Grüne,60,40\n"
     )
     assert [poll.percent for poll in polls] == [{"A": 52, "B": 48}, {"B": 60, "Grüne": 40}]
+
+
+def test_a_table_scraped_from_an_encyclopedia():
+    text = "Dates,Pollster,Area,Sample size[b],A,B,Others\n"
+    text += "Dates,Pollster,Area,Sample size[b],,Unnamed: 5_level_1,Others\n"
+    text += '2-3 Jul 2024,P,GB,"~1,500",36.0 150,28.2 113/118,9% Workers on 1%\n1 Jul 2024,Q,UK,TBA,40%,<1%,8%[a]\n'
+    polls, _ = in_two_calls("polls", text)
+    assert [(poll.area, poll.sample_size, poll.percent) for poll in polls] == [
+        (None, 1500, {"A": 36, "B": 28.2, "others": 9}),
+        (None, None, {"A": 40, "others": 8}),
+    ]
+
+
+def test_the_pollster_is_asked_for_under_any_header():
+    text = "date,Sondażownia,A\n2026-04-01,P,40\n2026-04-02,Q,41\n2026-04-09,P,42\n"
+    assert proposal("polls", text) == {"column": ["Sondażownia:pollster"]}
+
+
+def test_fieldwork_takes_its_year_from_the_publication():
+    [poll], _ = in_two_calls(
+        "polls", ",A,B,Befragte,Zeitraum\n07.01.2025,32 %,17 %,T • 1.501,30.12.–06.01.\n"
+    )
+    assert (str(poll.start_date), str(poll.published), poll.sample_size) == ("2024-12-30", "2025-01-07", 1501)
+
+
+def test_year_month_and_day_in_three_columns():
+    [poll], _ = read("polls", "year,month,day,party_a\n2022,10,3,35.1\n")
+    assert (str(poll.end_date), poll.percent) == ("2022-10-03", {"A": 35.1})
+
+
+def test_parties_below_two_kinds_of_figure():
+    text = "Date,Primary,Primary,Primary,2pp,2pp\nDate,A,B,Grüne,B,A\n13 May 2022,35%,36%,12%,53%,47%\n"
+    assert in_two_calls("polls", text)[0][0].percent == {"A": 35, "B": 36, "Grüne": 12}

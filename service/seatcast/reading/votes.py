@@ -47,7 +47,7 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
         if field in found:
             skip_totals(table, found[field])
     if party := found.get("party"):
-        lone = sum(column.filled() for column in table.columns) == 1
+        lone = np.sum([column.filled() for column in table.columns], axis=0) == 1
         if len(table.columns) > 3 and lone.any():
             table.skip(lone & party.filled() & ~party.each(election.identify, bool), "It is a heading.")
         meant = party.each(lambda text: election.identify(text) or fold(text) in table.labels, bool)
