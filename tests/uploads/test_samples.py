@@ -89,7 +89,7 @@ def test_a_call_settles_a_tie(sqlite_api):
     id, _ = upload(sqlite_api, "tie-ignores-the-called-winner")
     send(sqlite_api, id, "polls", "date,Harbour,Summit\n2026-05-01,50,49\n")
     alder = sqlite_api.forecast(id, draws=1000)["districts"][0]
-    assert alder["p_win"]["Summit"] == 1
+    assert [party["id"] for party in alder["parties"] if party["p_win"]] == ["Summit"]
 
 
 @pytest.mark.parametrize(

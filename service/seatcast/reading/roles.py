@@ -244,7 +244,7 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
 
 
 def read_district_ids(
-    table: Table, found: dict[str, Column], election: Election, *, new_districts: bool
+    table: Table, found: dict[str, Column], election: Election, *, new_districts: bool = True
 ) -> np.ndarray:
     """Each row's district, as the election spells it if it has it."""
     if "district" not in found:
