@@ -37,7 +37,7 @@ class ThroughParcels:
 
 
 def test_a_backtest_in_parcels_is_the_backtest_in_one_piece(monkeypatch):
-    monkeypatch.setattr("seatcast.engine.research.backtest.run.LEAST_CASES_TO_SHARD", 1)
+    monkeypatch.setattr("seatcast.engine.research.backtest.LEAST_CASES_TO_SHARD", 1)
     request = {"elections": [past_election(number) for number in range(4)], "refit": True, "horizons": [1]}
     snapshot, crew = take_snapshot(validate(BacktestRequest, request), None), ThroughParcels()
     assert snapshot.run(crew=crew) == snapshot.run()

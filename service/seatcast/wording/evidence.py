@@ -3,6 +3,7 @@
 from seatcast.wording.templates import Wording
 
 WORDINGS = {
+    "options_without_effect": Wording("These options have no effect without {needs}: {options}."),
     "rehearsal": Wording(
         "This is a rehearsal. Its results are taken to be made up, and readers with no key never see it."
     ),

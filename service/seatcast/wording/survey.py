@@ -15,7 +15,6 @@ WORDINGS = {
     "survey_columns_unused": Wording(
         "The frame lacks these columns of the survey, so they are not used: {columns}."
     ),
-    "survey_options_without_effect": Wording("These options have no effect without {needs}: {options}."),
     "survey_small": Wording(
         "Only {answers} respondents name a party, so the estimates rest mostly on the model's assumptions.",
         readers=N_(

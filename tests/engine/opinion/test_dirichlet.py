@@ -70,3 +70,10 @@ def test_district_polls_make_up_the_nation_only_if_they_cover_it():
     assert shares(opinion)[0].mean() == pytest.approx(0.5, abs=0.001)
     with pytest.raises(InvalidInput, match="Add a national poll"):
         fit(*polls[:2])
+
+
+def test_a_prior_for_a_party_that_no_poll_asks_about_is_named():
+    prior = {"A": 2, "c": 5}
+    [warning] = fit(Poll(counts={"A": 60, "B": 40}), prior=prior).warnings
+    assert (warning.code, warning.values["options"]) == ("options_without_effect", ["prior.C"])
+    assert not fit(Poll(counts={"A": 60, "BC": 40}), prior=prior).warnings

@@ -18,3 +18,11 @@ def test_the_swept_eta_wins_over_one_in_the_geography_and_the_sweep_says_so():
     even, packed = (point.seats.mean for point in result.points)
     assert even < 0.05 < 0.3 < packed
     assert [warning.code for warning in result.warnings] == ["swept_parameter_given"]
+
+
+def test_a_sweep_works_where_candidates_share_the_lists_votes():
+    people = [{"id": id, "party": "A", "votes": 1000} for id in "xy"]
+    districts = [district | {"candidates": people} for district in ELECTION["districts"]]
+    options = SweepOptions(party="C", percent=(15,), concentration=(0.5, 0.99), draws=64)
+    even, packed = sweep(inputs(ELECTION | {"rules": "dhondt", "districts": districts}), options).points
+    assert even.seats.mean < packed.seats.mean

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.opinion.survey.forest.model import Forest
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.run.forecast import fit, forecast
 from seatcast.features.allocations.explain import allocate
@@ -145,7 +147,7 @@ def as_shares(election, wholes, personal=False):
     for district, whole in zip(election["districts"], wholes, strict=True):
         for candidate in district.get("candidates", ()) if personal and whole else ():
             candidate["votes"] *= whole / sum(district["votes"].values())
-        for table in ("votes", "earlier_votes"):
+        for table in district.keys() & {"votes", "earlier_votes"}:
             district[table] = scaled(district[table], whole)
         for constituency in district.get("constituencies", ()):
             constituency["votes"] = scaled(constituency["votes"], whole)
@@ -255,3 +257,23 @@ def test_the_survey_models_read_the_same_past_however_it_is_written():
 
     plain = previous({"Left": 0.75, "Right": 0.25}, [None] * 24)
     assert previous({"Union": 1}, [97, 1, None] * 8) == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("model", [Multilevel(), Forest(trees=10)], ids=["multilevel", "forest"])
+def test_a_survey_model_gives_one_opinion_however_the_election_is_written(model):
+    def shares(declared, survey):
+        opinion = model.fit(made_up_survey.inputs(cells, declared, survey=survey))
+        return opinion.mean[:, [opinion.names.index(party) for party in ("Left", "Right")]]
+
+    cells = made_up_survey.population()
+    survey = made_up_survey.interview(cells, 300)
+    plain = made_up_survey.election(cells, parties=[{"id": "Left", "aliases": ["Red"]}, "Right"])
+    other = as_shares(copy.deepcopy(plain), [None, 100, 97] * 4)
+    for district in other["districts"]:
+        district["votes"] = dict(zip(("red", "RIGHT"), district["votes"].values(), strict=True))
+    other["districts"].reverse()
+    # An area that is given in percent has no turnout of its own, so none is given any.
+    for district in (*plain["districts"], *other["districts"]):
+        del district["electors"]
+    respelled = survey.replace({"vote": {"Left": "Red", "Right": "right"}})
+    assert shares(other, respelled) == pytest.approx(shares(plain, survey), abs=1e-4)

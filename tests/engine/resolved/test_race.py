@@ -138,3 +138,28 @@ def test_heirs_split_only_where_both_stand():
     past = resolve(validate(Election, election(parties, [{"votes": {"Union": 4000, "C": 6000}}] * 2))).past
     assert past.shares("ABC") == pytest.approx(np.array([[0.4, 0, 0.6], [0.3, 0.1, 0.6]]))
     assert past.stands("ABC").tolist() == [[True, False, True], [True] * 3]
+
+
+LEVELLED = {"method": "dhondt", "compensation": {"method": "dhondt", "levelling_seats": 2}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "idle"),
+    [
+        ({}, []),
+        ({"first_vote_scatter": 0, "candidate_scatter": 1}, ["first_vote_scatter", "candidate_scatter"]),
+        ({"parties": [{"id": "A", "tie_order": 0}]}, ["tie_order"]),
+        ({"parties": [{"id": "A", "tie_order": 0}], "rules": "poland"}, []),
+        ({"districts": [{"votes": VOTES, "precincts_led": {"A": 3}}]}, ["precincts_led"]),
+        ({"districts": [{"votes": VOTES, "second_votes_of": {"X": {"A": 3}}}]}, ["second_votes_of"]),
+        (
+            {"rules": LEVELLED | {"compensation": LEVELLED["compensation"] | {"least_to_trim": 2}}},
+            ["least_to_trim"],
+        ),
+        ({"rules": {"preset": "denmark", "compensation": {"placing": "none"}}}, []),
+    ],
+)
+def test_a_field_that_the_rule_or_the_districts_leave_idle_is_named(fields, idle):
+    warnings = allocate(validate(Election, election(**fields))).warnings
+    said = [each.values["options"] for each in warnings if each.code == "options_without_effect"]
+    assert [name for names in said for name in names] == idle

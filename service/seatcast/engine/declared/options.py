@@ -12,6 +12,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
+from seatcast.engine.notices import Notice, notice
+
 
 class Options:
     """Base of every frozen dataclass that a caller can spell out in JSON."""
@@ -74,6 +76,15 @@ class DayOrInstant:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> dict[str, Any]:
         return before(_day_or_instant, handler(source))
+
+
+def without_effect(options: Any, needs: str, *names: str) -> list[Notice]:
+    """Stored requests spell out every option, so only those that differ from their default are meant."""
+    usual = {
+        f.name: f.default_factory() if callable(f.default_factory) else f.default for f in fields(options)
+    }
+    given = [name for name in names if getattr(options, name) != usual[name]]
+    return [notice("options_without_effect", options=given, needs=needs)] if given else []
 
 
 def before(function: Any, schema: dict[str, Any]) -> dict[str, Any]:

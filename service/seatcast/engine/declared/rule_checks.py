@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.names import fold, is_remainder
+from seatcast.engine.declared.options import without_effect
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.sizes import direct_seats
 from seatcast.engine.errors import InvalidInput, unknown
@@ -143,6 +144,7 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
     ):
         yield notice("districts_without_region")
     yield from _misspelt_parties(election)
+    yield from _idle_options(election)
     # Only the English word is beyond doubt.
     worded = [p.id for p in election.parties if p.can_win is None and is_remainder(p.id)]
     if parties := [name for name in worded if election.can_win(name)]:
@@ -152,6 +154,29 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
         yield notice("alliance_split_by_votes")
+
+
+def _idle_options(election: Election) -> Iterator[Notice]:
+    rule, districts = election.rule, election.districts
+    people = [person for district in districts for person in district.candidates]
+    if not any(district.constituencies for district in districts):
+        yield from without_effect(election, "`constituencies`", "first_vote_scatter")
+    if not people:
+        yield from without_effect(election, "`candidates`", "candidate_scatter")
+    if not {"given-order", "alternating"} & {*rule.ties}:
+        orders = [party.tie_order for party in election.parties] + [person.tie_order for person in people]
+        given = ["tie_order"] * any(order is not None for order in orders)
+        if given := given + ["precincts_led"] * any(district.precincts_led for district in districts):
+            yield notice("options_without_effect", options=given, needs="the tie-break `given-order`")
+    aside = rule.compensation and rule.compensation.sets_aside_second_votes
+    if not aside and any(district.second_votes_of for district in districts):
+        yield notice("options_without_effect", options=["second_votes_of"], needs="`sets_aside_second_votes`")
+    # What a changed preset leaves behind was not asked for.
+    if rule.compensation and rule.preset is None:
+        if rule.compensation.placing != "by-region":
+            yield from without_effect(rule.compensation, "the placing `by-region`", "region_seats")
+        if rule.compensation.overhang != "trim":
+            yield from without_effect(rule.compensation, "the overhang `trim`", "least_to_trim")
 
 
 def _partly_standing(election: Election) -> Iterator[Notice]:

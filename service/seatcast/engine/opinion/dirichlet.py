@@ -1,4 +1,9 @@
-"""The `dirichlet` model of Brunello and Nakano (2015): sampling error, and nothing else."""
+"""The `dirichlet` model of Brunello and Nakano (2015): sampling error, and nothing else.
+
+    shares[area] ~ Dirichlet(prior + Σ_polls respondents × the poll's shares)
+
+It is drawn as independent gammas, divided by their sum.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -81,7 +86,8 @@ class Dirichlet(OpinionModel):
             pooled.append(_pool(election, found, names, previous if previous.any() else elsewhere))
         shares, respondents, asked = (np.array(column) for column in zip(*pooled, strict=True))
 
-        prior = self._priors(election, names)
+        given = by_party(election, self.prior, "model.prior") if isinstance(self.prior, dict) else None
+        prior = self.prior if given is None else np.nan_to_num(_row(election, given, names), nan=1)
         present = (shares > 0) | (asked > 0)
         shape = prior + shares * asked
         expected = (prior + shares * respondents[:, None]) * present
@@ -91,20 +97,19 @@ class Dirichlet(OpinionModel):
         areas, weights = tuple(by_area), _area_weights(election, tuple(by_area))
         if weights is not None:
             areas, mean = (election.poll_area, *areas), np.vstack([np.average(mean, 0, weights), mean])
-        unsized = [poll.label for poll in polls if poll.valid_respondents is None]
+        warnings = []
+        if unsized := [poll.label for poll in polls if poll.valid_respondents is None]:
+            warnings.append(notice("polls_unsized", respondents=USUAL_SAMPLE, polls=unsized))
+        if idle := [f"prior.{name}" for name in given or () if name not in election.roster.columns(names)]:
+            warnings.append(notice("options_without_effect", options=idle, needs="a poll of the party"))
         return Opinion(
             names=names,
             areas=areas,
             sampler=DirichletShares(gamma, weights),
             mean=mean,
             blank_ratio=float(np.average([poll.blank_ratio for poll in polls], weights=_sizes(polls))),
-            warnings=(notice("polls_unsized", respondents=USUAL_SAMPLE, polls=unsized),) * bool(unsized),
+            warnings=tuple(warnings),
         )
-
-    def _priors(self, election: Election, names: tuple[str, ...]) -> np.ndarray:
-        if not isinstance(self.prior, dict):
-            return np.full(len(names), float(self.prior))
-        return np.nan_to_num(_row(election, by_party(election, self.prior, "model.prior"), names), nan=1)
 
 
 def _polled_names(election: Election, polls: Sequence[Poll]) -> tuple[str, ...]:

@@ -1,4 +1,7 @@
-"""The `fixed` model: the national vote is given."""
+"""The `fixed` model: the national vote is given.
+
+share[party] = percent[party] / max(100, Σ percent), in every draw
+"""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
+import jax
 import numpy as np
 
 from seatcast.engine.arrays.crew import in_steps
@@ -19,7 +20,7 @@ from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.resolved.race import resolve
-from seatcast.engine.resolved.stages import Inputs, Opinion
+from seatcast.engine.resolved.stages import Inputs, Opinion, VoteSampler
 from seatcast.engine.run import forecast
 from seatcast.engine.run.simulate import simulate
 
@@ -114,18 +115,13 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
     fitted = forecast.fit(
         inputs, Fixed(percent=largest), _with_level(inputs.election, options, party), options.draws
     )
-    sampler = fitted.pipeline.geography
-    assert isinstance(sampler, SpatialSampler)
     grid = [(level, percent) for level in options.levels for percent in sorted(set(options.percent))]
     opinions = {percent: _opinion(inputs, options, percent).sampler for percent in options.percent}
     column = _placed(inputs, options).index(party) if name == "eta" else 0
     points = []
     for (level, percent), progress in zip(grid, in_steps(inputs.progress, len(grid)), strict=True):
-        parameters = sampler.parameters.copy()
-        parameters[:, column] = level
-        pipeline = replace(
-            fitted.pipeline, opinion=opinions[percent], geography=replace(sampler, parameters=parameters)
-        )
+        geography = _at_level(fitted.pipeline.geography, column, level)
+        pipeline = replace(fitted.pipeline, opinion=opinions[percent], geography=geography)
         simulated = simulate(pipeline, inputs.seed, options.draws, progress=progress)
         odds = forecast.conclude(fitted, simulated).odds
         [own] = (one for one in odds.parties if one.id == party)
@@ -143,6 +139,19 @@ def sweep(inputs: Inputs, options: SweepOptions) -> Sweep:
         points=points,
         warnings=fitted.warnings + (notice("swept_parameter_given", party=party),) * overridden,
     )
+
+
+def _at_level(geography: VoteSampler, column: int, level: float) -> VoteSampler:
+    """The spatial sampler may lie inside another, which adds first votes or candidates."""
+
+    def change(part: object) -> object:
+        if not isinstance(part, SpatialSampler):
+            return part
+        parameters = part.parameters.copy()
+        parameters[:, column] = level
+        return replace(part, parameters=parameters)
+
+    return jax.tree.map(change, geography, is_leaf=lambda part: isinstance(part, SpatialSampler))
 
 
 def _party(election: Election, options: SweepOptions) -> str:

@@ -19,7 +19,7 @@ from seatcast.platform.terminal import (
 from seatcast.wording import for_operator, worded
 
 if TYPE_CHECKING:
-    from seatcast.engine.research.backtest.results import Backtest, Comparison
+    from seatcast.features.backtests.summary import Backtest, Comparison
 
 commands = typer.Typer()
 SCORES = ["Results", "MAE", "CRPS", "90% coverage", "Baseline MAE", "CRPS", "90% coverage"]

@@ -4,8 +4,8 @@ from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.opinion.trend.refit import Way
 from seatcast.engine.opinion.trend.settings import TrendSettings
-from seatcast.engine.research.backtest.results import Backtest
 from seatcast.features.backtests.request import Snapshot
+from seatcast.features.backtests.summary import Backtest
 from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import to_json, validate
 from seatcast.wording import worded

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seatcast.engine.research.backtest.results import Backtest, HorizonScores
+from seatcast.features.backtests.summary import Backtest, HorizonScores
 from seatcast.pages.charts.canvas import SMALL, Canvas, Scale, polyline
 from seatcast.pages.charts.chart import Chart, render
 from seatcast.pages.colours import MUTED

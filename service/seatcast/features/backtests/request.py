@@ -17,10 +17,10 @@ from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.outcomes.scores import Actual, Names
-from seatcast.engine.research.backtest.results import Backtest
-from seatcast.engine.research.backtest.run import BacktestOptions, Replay, backtest, fold_labels
+from seatcast.engine.research.backtest import BacktestOptions, Replay, backtest, fold_labels
 from seatcast.engine.resolved.evidence import by_the_day
 from seatcast.engine.resolved.stages import Inputs
+from seatcast.features.backtests.summary import Backtest, sum_up
 from seatcast.features.forecasts.request import GeographyChoice, IdOrElection, ModelChoice, Polls
 
 MOST_ELECTIONS = 300
@@ -99,7 +99,7 @@ class Snapshot(BacktestMethod):
             )
             for past in self.history
         ]
-        return backtest(history, self, progress, crew)
+        return sum_up(backtest(history, self, progress, crew))
 
 
 def table_key(election_id: str, name: str) -> str:

@@ -29,14 +29,14 @@ SURVEY = interview(CELLS, 300, graduates=0.95)
 )
 def test_an_option_that_has_no_effect_is_named(model, idle):
     warnings = model.fit(inputs(CELLS, survey=SURVEY.drop(columns="turnout"))).warnings
-    said = [each.values["options"] for each in warnings if each.code == "survey_options_without_effect"]
+    said = [each.values["options"] for each in warnings if each.code == "options_without_effect"]
     assert sorted(name for names in said for name in names) == idle
 
 
 @cache
 def cases():
-    """Between them: a previous result or none, a new party, one that nobody names, others, and predictors."""
-    survey = SURVEY.assign(period=np.arange(len(SURVEY)) % 3)
+    """Between them: a previous result or none, a new party, one that nobody names, others, predictors and sources."""
+    survey = SURVEY.assign(period=np.arange(len(SURVEY)) % 3, source=np.arange(len(SURVEY)) % 2)
     declared = election(CELLS, parties=["Left", "Right", "New"])
     for district in declared["districts"]:
         district["votes"]["Local"] = 1000

@@ -6,6 +6,7 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.options import without_effect
 from seatcast.engine.errors import InvalidInput, quote_labels, unknown
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.frame import (
@@ -16,7 +17,7 @@ from seatcast.engine.opinion.survey.frame import (
     require_columns,
 )
 from seatcast.engine.opinion.survey.labels import MISSING, Coded, PartyNames, quotable
-from seatcast.engine.opinion.survey.model import SurveyModel, SurveySettings, without_effect
+from seatcast.engine.opinion.survey.model import SurveyModel, SurveySettings
 from seatcast.engine.opinion.survey.previous import (
     PastTraits,
     Placement,

@@ -1,11 +1,10 @@
 """What the models that post-stratify a survey have in common: options, settings and published figures."""
 
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
 
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.options import Limits, Name, Options, Proportion
-from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.stages import OpinionModel
 
 MAX_RESPONDENTS = 1_000_000
@@ -70,9 +69,3 @@ class SurveyModel(OpinionModel):
 
     turnout_column: Name = "turnout"
     """The column of the turnout survey that holds its outcome, and is then no predictor."""
-
-
-def without_effect(options: Any, needs: str, *names: str) -> list[Notice]:
-    """Stored requests spell out every option, so only those that differ from their default are meant."""
-    given = [f.name for f in fields(options) if f.name in names and getattr(options, f.name) != f.default]
-    return [notice("survey_options_without_effect", options=given, needs=needs)] if given else []

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from seatcast.engine.arrays.crew import Progress, in_steps, part_of
 from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.declared.options import without_effect
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import (
@@ -30,7 +31,7 @@ from seatcast.engine.opinion.survey.forest.prediction import Prediction, with_pr
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.frame import refuse_over
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.model import SurveyModel, without_effect
+from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, shift_shares
 from seatcast.engine.resolved.stages import Inputs, Opinion

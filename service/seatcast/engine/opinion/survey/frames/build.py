@@ -12,7 +12,6 @@ from seatcast.engine.arrays.scaling import Raked, rake
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.opinion.survey.frame import MAX_CELLS, refuse_over
 from seatcast.engine.opinion.survey.frames.imputation import AREA_COLUMN, impute
-from seatcast.engine.opinion.survey.frames.margins import warn_of_gaps
 from seatcast.engine.opinion.survey.frames.options import (
     BuildReport,
     Gaps,
@@ -20,7 +19,7 @@ from seatcast.engine.opinion.survey.frames.options import (
     StackedSource,
     spell_out,
 )
-from seatcast.engine.opinion.survey.frames.plan import BuildPlan, People
+from seatcast.engine.opinion.survey.frames.plan import BuildPlan, People, warn_of_gaps
 from seatcast.engine.opinion.survey.labels import MISSING
 
 

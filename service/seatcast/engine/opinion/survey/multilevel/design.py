@@ -58,17 +58,20 @@ class Term:
     """False for an error of the survey, which is fitted and then left out of the estimates."""
 
 
-def trait_terms(traits: dict[str, Coded], past_vote: str | None, room: int) -> list[Term]:
+def trait_terms(
+    settings: MultilevelSettings, traits: dict[str, Coded], past_vote: str | None, room: int
+) -> list[Term]:
     """An effect for each trait, then for as many pairs as `room` coefficients allow, the smallest first."""
     terms = []
     for name, trait in traits.items():
-        scale = Scale(name, 1 if name == past_vote else 0.25, 0.8)
+        scale = Scale(name, settings.past_vote_effect if name == past_vote else settings.trait_effect, 0.8)
         terms.append(Term((name,), _trait_basis(trait.levels), scale, structural=True))
         room -= terms[-1].basis.shape[1]
     sizes = {(a, b): len(traits[a].levels) * len(traits[b].levels) for a, b in combinations(traits, 2)}
     for pair in sorted(sizes, key=sizes.__getitem__)[:MOST_PAIRS]:
         if sizes[pair] <= min(room, MOST_PAIR_LEVELS):
-            terms.append(Term(pair, np.eye(sizes[pair]), Scale(" × ".join(pair), 0.06, 0.8), structural=True))
+            scale = Scale(" × ".join(pair), settings.pair_effect, 0.8)
+            terms.append(Term(pair, np.eye(sizes[pair]), scale, structural=True))
             room -= sizes[pair]
     return terms
 
@@ -133,19 +136,21 @@ def intercept(anchored: Bool[np.ndarray, "area"]) -> Term:
     return Term((AREA,), np.column_stack(columns), None, np.array([[3.0], [0.5]])[: len(columns)])
 
 
-def fieldwork_terms(survey: Survey, drift: float, spread: Float[np.ndarray, "choice"]) -> list[Term]:
+def fieldwork_terms(
+    settings: MultilevelSettings, survey: Survey, spread: Float[np.ndarray, "choice"]
+) -> list[Term]:
     """The population is estimated at a typical source and in the last period, where these effects are zero."""
     terms, source, periods = [], survey.source, survey.period
     if len(source.levels) > 1:
-        own = np.eye(len(source.levels))
-        terms.append(Term((SOURCE,), own - own.mean(axis=0), Scale(SOURCE, 0.04, 0.7), spread))
+        own, scale = np.eye(len(source.levels)), Scale(SOURCE, settings.source_effect, 0.7)
+        terms.append(Term((SOURCE,), own - own.mean(axis=0), scale, spread))
     if len(periods.time) > 1:
         count = len(periods.time)
         knots = np.linspace(0, count - 1, min(count, MOST_TIME_STEPS + 1)).round().astype(int)
         time = periods.time / np.median(np.diff(periods.time))
-        lengths = np.diff(time[knots])
+        lengths, scale = np.diff(time[knots]), Scale(PERIOD, settings.weekly_drift, 0.5)
         still_ahead = (time[knots[1:]] - time[:, None]).clip(0, lengths)
-        terms.append(Term((PERIOD,), still_ahead / np.sqrt(lengths), Scale(PERIOD, drift, 0.5), spread))
+        terms.append(Term((PERIOD,), still_ahead / np.sqrt(lengths), scale, spread))
     return terms
 
 
@@ -314,7 +319,9 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Respondent
         intercept(anchored),
         *area_terms(settings, data.predictors, np.full((areas, 2), np.nan), spread, area_error),
         *shortfall_terms(shortfalls(data.frame, sample), error * spread),
-        *trait_terms({name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8),
+        *trait_terms(
+            settings, {name: data.frame.traits[name] for name in sample.traits}, None, USUAL_EFFECTS // 8
+        ),
     ]
     outcome = Outcome(
         sample=sample,
@@ -365,7 +372,7 @@ def vote_regression(
 
     error = options.local_error_points / POINTS
     pattern = np.where(anchored[:, None], np.sqrt(expected), np.nan)
-    fieldwork = fieldwork_terms(survey, settings.weekly_drift, spread)
+    fieldwork = fieldwork_terms(settings, survey, spread)
     parts = [
         intercept(anchored),
         *area_terms(settings, data.predictors, pattern, spread, error / overlap),
@@ -373,7 +380,7 @@ def vote_regression(
         *fieldwork,
     ]
     room = USUAL_EFFECTS // len(spread) - sum(term.basis.shape[1] for term in parts)
-    parts += trait_terms(traits, past_vote, room)
+    parts += trait_terms(settings, traits, past_vote, room)
 
     period = np.where(survey.period.codes == MISSING, len(survey.period.levels) // 2, survey.period.codes)
     codes = {SOURCE: survey.source.codes, PERIOD: period}

@@ -13,6 +13,7 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, in_steps, part_of
 from seatcast.engine.arrays.scaling import scale_shares
+from seatcast.engine.declared.options import without_effect
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import (
@@ -23,7 +24,6 @@ from seatcast.engine.opinion.survey.error import (
     swing_spread,
 )
 from seatcast.engine.opinion.survey.frame import PERIOD, refuse_over
-from seatcast.engine.opinion.survey.model import without_effect
 from seatcast.engine.opinion.survey.multilevel.design import (
     MOST_COMPONENTS,
     MOST_TIME_STEPS,

@@ -29,6 +29,11 @@ class MultilevelSettings(SurveySettings):
     remainder_swing: Ratio = 2
     """How many times further the others swing, being many lists whose number changes."""
     weekly_drift: Size = 0.015
+    trait_effect: Size = 0.25
+    """The prior's median of a trait's effect, in logits. So too for the past vote, a pair of traits and a source."""
+    past_vote_effect: Size = 1
+    pair_effect: Size = 0.06
+    source_effect: Size = 0.04
     swing_log_sd: Size = 0.4
     """The prior's standard deviation of the log of the areas' swing."""
     zone_swing: Ratio = 0.7

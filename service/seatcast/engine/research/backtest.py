@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
 from itertools import chain
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import jax
 import numpy as np
@@ -17,21 +17,21 @@ from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.names import OTHERS, fold
-from seatcast.engine.declared.options import Limits, Options, Percent, Seed
+from seatcast.engine.declared.options import Limits, Options, Percent, Seed, without_effect
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.notices import notice
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.outcomes.area_scores import Agreement, agreement
 from seatcast.engine.outcomes.districts import DistrictOdds
-from seatcast.engine.outcomes.scores import Actual, Miss, miss, miss_of_draws, score
-from seatcast.engine.research.backtest.results import Backtest, ForecastScores, Scored, sum_up
+from seatcast.engine.outcomes.scores import Actual, Miss, Scores, miss, miss_of_draws, score
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, OpinionModel
 from seatcast.engine.run.forecast import forecast
 from seatcast.engine.run.simulate import STORED_DRAWS
 
 BASELINE_WINDOWS_DAYS = (14, 30)
+Score = TypeVar("Score")
 Horizon = Annotated[int, Limits(ge=0, le=1500)]
 MOST_FOLDS = 20
 # About three seconds of work. A whole forecast counts as this many of shares alone.
@@ -90,6 +90,53 @@ class Replay(PastElection):
         days = (pd.Timestamp(str(self.election.date), tz="UTC") - dates).dt.days
         weeks = pd.to_numeric(times["weeks_left"], errors="coerce")
         return days.fillna((7 * weeks).replace(0, 1)).fillna(otherwise).to_numpy(float)
+
+
+@dataclass
+class Beside(Generic[Score]):
+    model: Score | None
+    baseline: Score | None
+    """Null unless every forecast had polls to average."""
+    trend: Score | None = field(init=False)
+    """The same as `model`."""
+
+    def __post_init__(self) -> None:
+        self.trend = self.model
+
+
+@dataclass
+class Scored(Beside[Miss]):
+    """One party in one election at one horizon, in percent."""
+
+    election: str
+    country: str | None
+    horizon: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastScores(Scores):
+    election: str
+    country: str | None
+    horizon: int
+    districts: Agreement | None
+    """Of the shares in the districts."""
+
+
+@dataclass(frozen=True)
+class Replayed:
+    scored: list[Scored]
+    forecasts: list[ForecastScores]
+    settings: Any
+    """The model's, fitted to the whole history if a refit was asked for."""
+    geography_settings: Any
+    held_out: Literal["country", "election"] | None
+    """What each score's settings were fitted without."""
+    fitted_without: dict[str, Any]
+    """Those settings, by the country or election that they scored."""
+    geography_fitted_without: dict[str, Any]
+    ways: list[Any]
+    """The ways of modelling that a general refit compared, best first."""
+    warnings: list[Notice]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +218,7 @@ def fold_labels(history: Sequence[Replay]) -> list[str]:
 
 def backtest(
     history: Sequence[Replay], options: BacktestOptions, progress: Progress = no_progress, crew: Crew = ALONE
-) -> Backtest:
+) -> Replayed:
     labels = fold_labels(history)
     fold_of = {label: position % MOST_FOLDS for position, label in enumerate(dict.fromkeys(labels))}
     history = [replace(past, fold=fold_of[label]) for past, label in zip(history, labels, strict=True)]
@@ -197,23 +244,26 @@ def backtest(
             "Use shorter horizons, or check the polls' dates.",
         )
     done = {(row.election, row.horizon) for row in rows}
+    warnings = without_effect(options, "a model, which `true_vote` replaces", "horizons") * options.true_vote
+    warnings += [
+        notice("horizon_not_scored", election=past.id, days=days)
+        for past in history
+        for days in options.days
+        if (past.id, days) not in done
+    ]
     fitted = _under(options, {stage: settings for stage, (settings, _) in final.items()})
     without = {stage: {label: by_fold[fold][0][stage] for label, fold in fold_of.items()} for stage in refits}
-    unit = "country" if len({past.country for past in history}) > 1 else "election"
-    return sum_up(
-        rows,
+    several = len({past.country for past in history}) > 1
+    return Replayed(
+        scored=[row for row in rows if isinstance(row, Scored)],
+        forecasts=[row for row in rows if isinstance(row, ForecastScores)],
         settings=None if options.true_vote else getattr(fitted.model, "settings", None),
         geography_settings=getattr(fitted.geography, "settings", None),
-        held_out=unit if refits else None,
+        held_out=("country" if several else "election") if refits else None,
         fitted_without=without.get("model", {}),
         geography_fitted_without=without.get("geography", {}),
         ways=[way for _, ways in final.values() for way in ways],
-        warnings=[
-            notice("horizon_not_scored", election=past.id, days=days)
-            for past in history
-            for days in options.days
-            if (past.id, days) not in done
-        ],
+        warnings=warnings,
     )
 
 

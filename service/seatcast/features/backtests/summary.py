@@ -1,47 +1,15 @@
-"""What a backtest reports."""
+"""A backtest's scores, summed up by horizon and by country."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from seatcast.engine.notices import Notice
-from seatcast.engine.outcomes.area_scores import Agreement
-from seatcast.engine.outcomes.scores import Accuracy, Miss, Scores, accuracy
+from seatcast.engine.outcomes.scores import Accuracy, Miss, accuracy
+from seatcast.engine.research.backtest import Beside, ForecastScores, Replayed, Scored
 
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-Score = TypeVar("Score")
-
-
-@dataclass
-class Beside(Generic[Score]):
-    model: Score | None
-    baseline: Score | None
-    """Null unless every forecast had polls to average."""
-    trend: Score | None = field(init=False)
-    """The same as `model`."""
-
-    def __post_init__(self) -> None:
-        self.trend = self.model
-
-
-@dataclass
-class Scored(Beside[Miss]):
-    """One party in one election at one horizon, in percent."""
-
-    election: str
-    country: str | None
-    horizon: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class ForecastScores(Scores):
-    election: str
-    country: str | None
-    horizon: int
-    districts: Agreement | None
-    """Of the shares in the districts."""
 
 
 @dataclass
@@ -76,29 +44,16 @@ class CountryScores(Comparison):
 
 
 @dataclass(frozen=True)
-class Backtest:
+class Backtest(Replayed):
     horizons: list[HorizonScores]
     countries: list[CountryScores]
     crps_gain: float | None
     """The part by which CRPS, averaged over the horizons, is below the baseline's."""
     mae_gain: float | None
-    scored: list[Scored]
-    forecasts: list[ForecastScores]
-    settings: Any
-    """The model's, fitted to the whole history if a refit was asked for."""
-    geography_settings: Any
-    held_out: Literal["country", "election"] | None
-    """What each score's settings were fitted without."""
-    fitted_without: dict[str, Any]
-    """Those settings, by the country or election that they scored."""
-    geography_fitted_without: dict[str, Any]
-    ways: list[Any]
-    """The ways of modelling that a general refit compared, best first."""
-    warnings: list[Notice]
 
 
-def sum_up(rows: Sequence[Any], **rest: Any) -> Backtest:
-    """`rows` are `Scored` and `ForecastScores`."""
+def sum_up(replayed: Replayed) -> Backtest:
+    rows: list[Any] = [*replayed.scored, *replayed.forecasts]
     horizons = []
     for horizon in sorted({row.horizon for row in rows}):
         here = [row for row in rows if row.horizon == horizon]
@@ -116,7 +71,7 @@ def sum_up(rows: Sequence[Any], **rest: Any) -> Backtest:
     sums = np.sum([[(one.crps, one.mae) for one in pair] for pair in pairs], axis=0)
     crps_gain, mae_gain = (1 - sums[0] / sums[1]).tolist() if pairs else (None, None)
     return Backtest(
-        horizons, countries, crps_gain, mae_gain, _only(Scored, rows), _only(ForecastScores, rows), **rest
+        **vars(replayed), horizons=horizons, countries=countries, crps_gain=crps_gain, mae_gain=mae_gain
     )
 
 
