@@ -36,6 +36,7 @@ from seatcast.reading.table import Report
 router = feature_router("Elections")
 PATH = "/v1/elections/{id}/districts"
 EXAMPLE = "district,seats,region,A,B\nNorth,7,Coast,120400,98100\nSouth,5,Coast,61000,88300\n"
+OWN_TABLES = ("standing", "incumbent", "lean", "attributes")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def put_districts(
     """Replace the districts, with a row for each district or for each party in each district.
 
     A `seats` column that varies within a district is seats won: the district then keeps the size that it has.
+    Nominations, incumbents, attributes and lean are kept.
     """
     if rules is not None:
         return _found(id, upload, options, db, if_match, rules)
@@ -97,7 +99,12 @@ def _store(
             districts, report = _read_objects(source, options, given, election, patch)
         else:
             districts, report = read_districts(source, options, election, patch=patch)
-        return _checked(replace(election, districts=districts)), report
+            if {column.read_as for column in report.columns} == {"district", None}:
+                report.notes.append(
+                    "Only `district` is read. Send incumbents and attributes to `attributes`."
+                )
+        districts = districts if patch else _with_own_tables(districts, election)
+        return checked(replace(election, districts=districts)), report
 
     row, election, report = upload.read(db, id, "districts", options, read)
     check_unchanged(if_match, etag_of(row.definition))
@@ -112,7 +119,7 @@ def _found(
 ) -> Response:
     def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
         districts, report = read_districts(source, options, election, patch=False)
-        election = _checked(founded(election, districts))
+        election = checked(founded(election, districts))
         report.notes.append(f"The election's parties are {listed(election.party_ids, 40)}.")
         return election, report
 
@@ -134,7 +141,14 @@ def _found(
     return json_response(answer, 201, {"ETag": etag_of(row.definition)})
 
 
-def _checked(election: Election) -> Election:
+def _with_own_tables(districts: tuple[District, ...], election: Election) -> tuple[District, ...]:
+    """A field that has a table of its own stays as it is, unless the new districts give it."""
+    kept = [field for field in OWN_TABLES if not any(getattr(one, field) for one in districts)]
+    before = {one.id: {field: getattr(one, field) for field in kept} for one in election.districts}
+    return tuple(replace(one, **before.get(election.district_id(one.id) or "", {})) for one in districts)
+
+
+def checked(election: Election) -> Election:
     """What is saved must be readable again, so it passes the same checks as a whole election."""
     return validate(Election, dump(election, Election, exclude_defaults=True))
 

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 
-from seatcast.features.uploads import districts, mappings, polls, tables
+from seatcast.features.uploads import district_fields, districts, mappings, polls, tables
 
 router = APIRouter()
-for _part in (polls, districts, tables, mappings):
+for _part in (polls, districts, district_fields, tables, mappings):
     router.include_router(_part.router)
