@@ -4,6 +4,7 @@ import csv
 import json
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import pytest
 
@@ -44,6 +45,9 @@ def test_polls(path):
     areas = {row.get("area") or row.get("region") or "all" for row in rows}
     declared = election(parties=parties, districts=[{"id": area, "seats": 1} for area in sorted(areas)])
     polls, _ = in_two_calls("polls", path.read_bytes(), declared)
+    # A few are published with figures that add up to far too much.
+    sound = [sum(map(float, poll.values())) <= 103 for poll in figures]
+    rows, figures = list(compress(rows, sound)), list(compress(figures, sound))
     assert [sum(poll.figures.values()) for poll in polls] == pytest.approx(
         [sum(map(float, poll.values())) for poll in figures]
     )
@@ -67,7 +71,7 @@ def test_votes_and_results(path):
     sizes = {}
     if "district" in rows[0] and (path.parent / "districts.csv").exists():
         sizes = {
-            " ".join(row["district"].split()): int(row["seats"])
+            " ".join(row["district"].split()): int(row["seats"] or 10)
             for row in plain(path.parent / "districts.csv")
         }
     single = "district" in rows[0] and (max(sizes.values(), default=1) == 1 or "us" in path.parts)
@@ -77,7 +81,7 @@ def test_votes_and_results(path):
         by_party[row["party"]] += float(row[figure] or 0)
     declared = election(
         rules=rules,
-        parties=[party for party, _ in by_party.most_common(6) if party and not is_remainder(party)],
+        parties=[party for party, _ in by_party.most_common(6) if party and not is_remainder(party)] or ["A"],
         districts=[{"id": id, "seats": 1 if single else sizes.get(id, 100)} for id in totals(rows, figure)],
     )
 

@@ -89,7 +89,7 @@ def test_a_sheet_is_chosen_by_name_and_its_rows_keep_their_numbers():
     assert refusal("polls", book, sheet="sheet2").startswith(
         "row 4, column C ('B'): '#DIV/0!' is not a number"
     )
-    assert "`sheet`" in refusal("polls", xlsx([["Read me"], ["Hello"]], CELLS))
+    assert "`sheet`" in refusal("polls", xlsx([["Read", "me"], ["Hello", "you"]], CELLS))
     assert "Did you mean" in refusal("polls", book, sheet="Shet2")
 
 

@@ -164,7 +164,7 @@ def test_seats_are_known_though_some_parties_are_not_declared():
 
 def test_rows_that_name_their_own_parties():
     polls, _ = in_two_calls(
-        "polls", "date,x,y,x_percent,y_percent\n2026-04-01,A,B,52,48\n2026-04-02,B,Grüne,60,40\n"
+        "polls", "date,x,y,x_percent,y_percent\n2026-04-01,A,B,52,48\n2026-04-01,B,Grüne,60,40\n"
     )
     assert [poll.percent for poll in polls] == [{"A": 52, "B": 48}, {"B": 60, "Grüne": 40}]
 
@@ -200,3 +200,12 @@ def test_year_month_and_day_in_three_columns():
 def test_parties_below_two_kinds_of_figure():
     text = "Date,Primary,Primary,Primary,2pp,2pp\nDate,A,B,Grüne,B,A\n13 May 2022,35%,36%,12%,53%,47%\n"
     assert in_two_calls("polls", text)[0][0].percent == {"A": 35, "B": 36, "Grüne": 12}
+
+
+def test_a_long_polls_rows_may_spell_its_pollster_differently():
+    assert figures("pollster,party,percent\nBeacon,A,40\nBEACON.,B,35\n") == [{"A": 40, "B": 35}]
+
+
+def test_a_name_in_every_poll_is_proposed_as_the_party_that_is_in_none():
+    text = "date,party,percent\n2026-04-01,Hafen,40\n2026-04-01,B,35\n2026-04-01,Grüne,20\n"
+    assert proposal("polls", text) == {"label": ["Hafen:A"]}

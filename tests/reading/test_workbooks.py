@@ -8,7 +8,7 @@ from odf.table import CoveredTableCell, Table, TableCell, TableRow
 from odf.text import P
 from openpyxl import Workbook
 
-from tests.reading.files import in_two_calls, read, refusal
+from tests.reading.files import in_two_calls, read, refusal, xlsx
 
 ROWS = [["pollster", "A", "B", "published"], ["P", 41, 0.39, "2099-03-01"], ["Draft", 1, 2], ["Q", 42, 0.385]]
 
@@ -71,3 +71,8 @@ def test_a_count_shown_as_a_hundred_percent_is_declared(unit):
     sheet["B2"].number_format = "0%"
     book.save(file := io.BytesIO())
     assert read("results", file.getvalue(), unit=unit)[0]["counted_percent"].tolist() == [100, 100, 75, 75]
+
+
+def test_a_cover_sheet_is_passed_over():
+    polls, report = read("polls", xlsx([["Exported today"], ["Free to use"]], [["A", "B"], [40, 30]]))
+    assert (polls[0].percent, report.sheet) == ({"A": 40, "B": 30}, "Sheet2")

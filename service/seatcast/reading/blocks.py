@@ -84,14 +84,16 @@ def _numbered_blocks(columns: list[Column], identify: Identify, figure: str) -> 
 
 def _named_pairs(columns: list[Column], identify: Identify, figure: str) -> dict[str, list[Column]]:
     """As in `a`, `b`, `a_percent`, `b_percent`."""
-    names = [one for one in columns[:100] if one.each(identify).astype(bool).mean() > 0.5]
-    figures = [
-        one
-        for name in names
-        for one in columns
-        if words_of(one.header).startswith(f"{words_of(name.header)} ") and share_of_numbers(one) > 0.5
+    pairs = [
+        (name, one)
+        for name in columns[:100]
+        for one in columns[:100]
+        if words_of(one.header).startswith(f"{words_of(name.header)} ")
+        and share_of_numbers(one) > 0.5
+        and name.each(identify).astype(bool).mean() > 0.5
     ]
-    return {"party": names, figure: figures} if len(names) == len(figures) > 1 else {}
+    names, figures = [name for name, _ in pairs], [one for _, one in pairs]
+    return {"party": names, figure: figures} if len(set(names)) == len(figures) > 1 else {}
 
 
 def _stack(table: Table, fields: list[list[Column]], telling: int) -> None:

@@ -31,6 +31,11 @@ def read_labels(table: Table, column: Column, *, required: bool = False) -> np.n
     return column.each(lambda text: text or None)
 
 
+def state_of(district: str) -> str:
+    """`NY`, of `NY-3`."""
+    return re.sub(r"(?<=\w)[- _](\d+|AL)$|(?<=[^\W\d])\d+$", "", district)
+
+
 def finder(names: Iterable[str]) -> Callable[[str], str | None]:
     """Finds a known name whatever its case, accents, punctuation, footnotes and leading zeros."""
 

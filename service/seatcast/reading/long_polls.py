@@ -44,16 +44,15 @@ def ask_about_answers(
     codes = np.unique(column.codes[strange])[:MOST_ASKED]
     texts = column.texts.take(codes).to_pylist()
     likely = likely_parties(election, texts, set(names.tolist()))
+    absent = sorted(set(election.party_ids) - set(names.tolist()))
     share = np.nan_to_num(values) / np.bincount(first, np.nan_to_num(values))[first].clip(1e-9)
     lacks_party = np.bincount(first, np.isin(names, election.party_ids))[first] < len(election.parties)
     for number, (code, text) in enumerate(zip(codes.tolist(), texts, strict=True)):
         rows = column.codes == code
-        if (
-            text not in likely
-            and len(election.parties) <= 3
-            and lacks_party[rows].all()
-            and share[rows].mean() > 0.25
-        ):
+        rival = len(election.parties) <= 3 and lacks_party[rows].all() and share[rows].mean() > 0.25
+        if rival and len(absent) == 1 and np.isin(first, first[rows]).all():
+            likely.setdefault(text, absent[0])
+        if rival and text not in likely:
             proposal = {"skip": [table.entry(column, text)]}
         else:
             proposal = {"label": [f"{text}:{likely.get(text, OTHERS)}"]}
@@ -67,9 +66,10 @@ def group_rows(
 ) -> np.ndarray:
     """For each row of a long table, the place of its poll's first row."""
     ids = [found[field].codes for field in ("poll_id", "question_id") if field in found]
-    # An `id` that differs on every row numbers the rows, not the polls.
-    ids = [codes for codes in ids if len(np.unique(codes)) < len(table)]
-    first = first_alike(np.zeros(len(table)), *ids, *details.values())
+    # An `id` that differs on every row numbers the rows, not the polls. A row that was made long is one poll.
+    ids = [codes for codes in (*ids, table.numbers) if len(np.unique(codes)) < len(table)]
+    firms = {"pollster": found["pollster"].each(spelling)} if "pollster" in found else {}
+    first = first_alike(np.zeros(len(table)), *ids, *(details | firms).values())
     written = found["party"].codes
     seen: Counter[tuple[int, int]] = Counter()
     turn = np.zeros(len(table), int)

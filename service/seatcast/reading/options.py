@@ -44,7 +44,7 @@ class ReadOptions(BaseModel):
     unit: Unit | None = None
     """What the figures of polls are; for results, what `counted_percent` is."""
     sheet: str | None = Field(None, max_length=100)
-    """The name of a workbook's sheet. By default, the first visible one that is not empty."""
+    """The name of a workbook's sheet. By default, the first visible one with several columns."""
     header_row: int | None = Field(None, ge=1, le=100)
     """The row that holds the column names. By default, the one in which most are known."""
     separator: Literal["comma", "semicolon", "tab", "pipe"] | None = None

@@ -7,6 +7,7 @@ from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike, numbered
+from seatcast.reading.labels import state_of
 from seatcast.reading.numbers import peek, share_of_numbers
 from seatcast.reading.parties import Figures
 from seatcast.reading.sums import sums_of_rows
@@ -191,6 +192,12 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
     sums &= np.where(
         shares_report, whole | (sizes >= 1000), ~known & ~tally.constituencies[firsts].astype(bool)
     )
+    states = [state_of(id) for id in tally.ids[firsts]]
+    if np.mean(states == tally.ids[firsts]) > 0.75:
+        # Among whole states, one that is given by its districts too is still a state.
+        sums &= (
+            ~np.isin(tally.ids[firsts], np.array(states, object)[states != tally.ids[firsts]]) | shares_report
+        )
     if tally.single_seats and "seats" not in tally.found and len(firsts) > 4:
         sums |= (
             ~known

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from seatcast.reading.headers import (
     spelling,
     without_footnotes,
 )
-from seatcast.reading.labels import finder, read_labels
+from seatcast.reading.labels import finder, read_labels, state_of
 from seatcast.reading.numbers import peek, share_of_numbers
 from seatcast.reading.parties import Identify, has_party_columns, likely_parties, party_column_by_cells
 from seatcast.reading.repeats import ask_which_contest, names_contests
@@ -33,11 +34,6 @@ from seatcast.reading.tally import UNDECLARED
 from seatcast.reading.vocabulary import CONTEST, DISTRICT, PARTY_WORDS, REGION, VOTE_WORDS, mentions
 
 MOST_SEARCHED = 40
-_NUMBER = re.compile(r"(?<=\w)[- _](\d+|AL)$|(?<=[^\W\d])\d+$")
-
-
-def _state(id: str) -> str:
-    return _NUMBER.sub("", id)
 
 
 def district_finder(election: Election) -> Callable[[str], str | None]:
@@ -49,11 +45,11 @@ def district_finder(election: Election) -> Callable[[str], str | None]:
                 ids[name] = None if name in ids else district.id
     # A state's only district is numbered 0 or 1, or is at large.
     states = Counter(
-        map(_state, by_state := [one.id for one in election.districts if _NUMBER.search(one.id)])
+        map(state_of, by_state := [one.id for one in election.districts if state_of(one.id) != one.id])
     )
     for id in by_state:
-        if states[_state(id)] == 1 and re.search(r"\D0*[01]$|AL$", id):
-            ids = {f"{_state(id)}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
+        if states[state_of(id)] == 1 and re.search(r"\D0*[01]$|AL$", id):
+            ids = {f"{state_of(id)}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
     by_name = finder(ids)
     return lambda text: by_id(text) or ids.get(by_name(text) or "")
 
@@ -104,7 +100,7 @@ def _district_by_cells(
     table: Table, found: dict[str, Column], election: Election, identify: Identify, new_districts: bool
 ) -> list[Column]:
     """The column, or the two, that name the election's districts, if the one that the header suggests does not."""
-    known, current = district_finder(election), found.get("district")
+    known, current = cache(district_finder(election)), found.get("district")
 
     def named(texts: list[str]) -> int:
         ids = set(map(known, texts)) - {None}
@@ -121,14 +117,14 @@ def _district_by_cells(
         for column in table.columns
         if not (column.mapped_to or column.note or identify(column.name))
         and column.read_as in (None, "district", "name", "region")
-    ][: 0 if ignores_the_rest(table) else MOST_SEARCHED]
-    states = {spelling(_state(one.id)) for one in election.districts if _NUMBER.search(one.id)}
+    ][: 0 if ignores_the_rest(table) or election.party_ids == UNDECLARED else MOST_SEARCHED]
+    states = {spelling(state_of(one.id)) for one in election.districts if state_of(one.id) != one.id}
     of_states = [one for one in free if states & set(map(spelling, one.texts[:200].to_pylist()))][:3]
     ways: list[tuple[Column, ...]] = [
         (one, other)
         for one in free
         for other in free
-        if one is not other and (other is current or one in of_states)
+        if one is not other and len(one.texts) <= 200 and (other is current or one in of_states)
     ]
     if not (current and new_districts and fold(current.header) in ("district", "id")):
         ways += [(column,) for column in free]

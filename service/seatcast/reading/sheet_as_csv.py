@@ -155,12 +155,18 @@ def as_shown(rows: list[list[Any]], looks: Looks) -> None:
 def main(wanted: str | None) -> None:
     file = io.BytesIO(sys.stdin.buffer.read())
     workbook = CalamineWorkbook.from_filelike(file)
-    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     else:
         names = [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
-    chosen = next((sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.end or wanted), None)
+    chosen = None
+    for sheet in map(workbook.get_sheet_by_name, names):
+        chosen = chosen or (sheet if sheet.end or wanted else None)
+        # A cover or a page of notes has one column.
+        if sheet.width > 1:
+            chosen = sheet
+            break
     looks = Looks()
     rows: list[list[Any]] = []
     if chosen and chosen.end:
