@@ -94,9 +94,13 @@ def get_election(id: str, db: Database) -> Response:
 @router.delete("/v1/elections/{id}", openapi_extra=ADMIN, status_code=204)
 def delete_election(id: str, db: Database, if_match: IfMatch = None) -> None:
     """Delete an election with its polls and tables. Its forecasts stay, as private ones."""
-    # Jobs first, which is the order in which a worker locks them.
-    db.execute(update(JobRow).filter_by(election_id=id).values(election_id=None))
-    row = store.lock(db, id)
+    # Jobs first, which is the order in which a worker locks them. One that came meanwhile means starting again.
+    while attempt := db.begin_nested():
+        db.execute(update(JobRow).filter_by(election_id=id).values(election_id=None))
+        row = store.lock(db, id)
+        if not db.scalar(select(JobRow.id).filter_by(election_id=id).limit(1)):
+            break
+        attempt.rollback()
     check_unchanged(if_match, etag_of(row.definition))
     rehearsals.discard(db, id)
     db.delete(row)
