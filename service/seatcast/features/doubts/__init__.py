@@ -1,0 +1,1 @@
+"""Results and polls that are held back from forecasts, as they may be slips."""
