@@ -23,7 +23,7 @@ def test_if_none_match_star_creates_and_never_replaces(api):
     ("path", "allowed"),
     [
         ("/v1/elections/x/results", "GET, HEAD, PUT, PATCH, DELETE"),
-        ("/v1/elections/x/polls", "GET, HEAD, POST"),
+        ("/v1/elections/x/polls", "GET, HEAD, POST, DELETE"),
         ("/v1/forecasts/x/published", "PUT, DELETE"),
     ],
 )

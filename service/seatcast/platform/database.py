@@ -20,6 +20,8 @@ from seatcast.platform.pulse import CONNECT_ARGS, Pulse
 from seatcast.platform.settings import Settings
 
 MIGRATION_LOCK = 0x5EA7CA57
+KEY_NAME = "key name"
+"""Where a request's session says, in its `info`, on whose behalf it runs."""
 KEPT_CONNECTIONS, EXTRA_CONNECTIONS, READER_CONNECTIONS = 10, 20, 4
 # What SQLAlchemy raises when the database cannot be reached or written, or has no connection to spare.
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)

@@ -16,6 +16,8 @@ WORDINGS = {
         "These polls leave out far more than like ones, and the excess is taken as undecided: {polls:polls}."
     ),
     "polls_under_embargo": Wording("Polls left out: at least one under embargo."),
+    "polls_in_doubt": Wording("Polls left out: at least one that waits for an editor. See `doubts`."),
+    "results_in_doubt": Wording("Results left out: at least one that waits for an editor. See `doubts`."),
     "results_of_unknown_districts": Wording(
         "The election no longer has {districts}, so their results are left out. If one was renamed, list "
         "its former id in its `aliases`."

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -29,7 +29,7 @@ def now() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
 
 
-def embargo_ends(election: Election, polls: Sequence[Poll]) -> list[datetime.datetime]:
+def embargo_ends(election: Election, polls: Iterable[Poll]) -> list[datetime.datetime]:
     """Those still ahead, the soonest first."""
     moment = now()
     return sorted(
@@ -58,7 +58,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
             ended_later.append(poll.label)
         else:
             published_later.append(poll.label)
-    corrected = [kept.pop(key).label for key in _corrected(kept)]
+    corrected = [kept.pop(key).label for key in superseded(kept)]
     given = [by_the_day(election, kept[key]) for key in sorted(kept)]
     used = with_undecided(given)
     short = [poll.label for poll, before in zip(used, given, strict=True) if poll is not before]
@@ -80,7 +80,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
     )
 
 
-def _corrected(polls: dict[str, Poll]) -> list[str]:
+def superseded(polls: dict[str, Poll]) -> list[str]:
     """The polls that the next of the same survey repeats in at least half of their figures."""
     latest: dict[tuple[object, ...], str] = {}
     corrected, same_day = [], Counter((poll.end_date, poll.sample_size) for poll in polls.values())

@@ -82,7 +82,7 @@ def patch_election(
     check_unchanged(if_match, etag_of(row.definition))
     election = validate(StoredElection, patched(orjson.loads(row.definition), body))
     _check_id(id, election)
-    store.save(row, election)
+    store.save(row, election, "election.patch")
     return election_response(row)
 
 

@@ -1,6 +1,7 @@
 import datetime
 from typing import Any
 
+from sqlalchemy import true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from seatcast.platform.database import Base, now
@@ -24,6 +25,7 @@ class ElectionRow(Base):
     """The next time at which a poll's embargo ends, and calls for a refresh."""
     refresh_inputs: Mapped[str | None]
     """A digest of all that the last refresh was made from."""
+    holds_doubts: Mapped[bool] = mapped_column(server_default=true())
     rehearsal_of: Mapped[str | None]
     """Set for a private copy of that election."""
     refresh_job: Mapped[str | None]

@@ -1,5 +1,6 @@
 """Reading and writing elections."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,8 +9,10 @@ from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session, object_session
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.errors import listed
 from seatcast.features.elections.renaming import with_former_ids
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.log import store as log
 from seatcast.features.tables.rows import TableRow
 from seatcast.platform.database import insert_new, now
 from seatcast.platform.problems import Refusal, not_found
@@ -40,7 +43,33 @@ def create(db: Session, id: str) -> bool:
     return True
 
 
-def save(row: ElectionRow, election: Election) -> None:
+def save(row: ElectionRow, election: Election, action: str = "election.put") -> None:
+    before, db = row.definition, object_session(row)
+    assert db
+    _write(row, election)
+    if not before:
+        log.record(db, row.id, "election.create", "Created the election.")
+    elif before != row.definition:
+        old, new = states(before), states(row.definition)
+        pieces = [piece for kind in old for piece in log.compare(kind, old[kind], new[kind])]
+        names = (piece.id if piece.kind == "field" else f"district {piece.id}" for piece in pieces)
+        log.record(db, row.id, action, f"Changed {listed(names) or 'only the order of names'}.", pieces)
+
+
+def states(definition: bytes) -> dict[log.Kind, log.States]:
+    """The pieces that can be undone apart. Among the fields, `districts` has only their ids."""
+    fields = orjson.loads(definition)
+    districts = {district["id"]: district for district in fields["districts"]}
+    return {"field": fields | {"districts": list(districts)}, "district": districts}
+
+
+def restore(row: ElectionRow, given: Mapping[log.Kind, log.States]) -> None:
+    fields = {name: value for name, value in given["field"].items() if value is not None}
+    fields["districts"] = [given["district"].get(id) for id in fields["districts"]]
+    _write(row, validate(Election, fields))
+
+
+def _write(row: ElectionRow, election: Election) -> None:
     if row.definition and _has_results(row):
         election = with_former_ids(election, definition(row))
     row.name, row.date = election.name, election.date

@@ -1,14 +1,14 @@
 """From a snapshot to the forecast's document and stored draws."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from seatcast import __version__
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress
 from seatcast.engine.arrays.devices import find_hardware
-from seatcast.engine.notices import notice
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.run.forecast import Forecast, forecast
 from seatcast.features.forecasts import packing
 from seatcast.features.forecasts.document import Heading
@@ -32,7 +32,13 @@ class Listing:
 def compute(task: Task, progress: Progress) -> Outcome:
     snapshot: Snapshot = validate(Snapshot, upgrade(task.request["snapshot"], task.request["format"]))
     document, result = make_forecast(
-        snapshot, task.tables(), progress, task.id, task.request["election_id"], task.crew
+        snapshot,
+        task.tables(),
+        progress,
+        task.id,
+        task.request["election_id"],
+        task.crew,
+        [notice(f"{kind}_in_doubt") for kind in task.request.get("held", ())],
     )
     released = snapshot.screened.released
     day = released and snapshot.election.day(released)
@@ -47,6 +53,7 @@ def make_forecast(
     id: str,
     election_id: str | None = None,
     crew: Crew = ALONE,
+    held: Sequence[Notice] = (),
 ) -> tuple[dict[str, Any], Forecast]:
     inputs, hidden = snapshot.inputs(tables)
     result = forecast(
@@ -70,7 +77,7 @@ def make_forecast(
         polls_used=len(inputs.polls),
         device=find_hardware().name,
         version=__version__,
-        **warned((*[notice("rehearsal")] * snapshot.rehearsal, *hidden, *result.warnings)),
+        **warned((*[notice("rehearsal")] * snapshot.rehearsal, *hidden, *held, *result.warnings)),
     )
     return {**vars(heading), **vars(result.odds), **result.report}, result
 

@@ -6,11 +6,14 @@ from fastapi import Body, Request, Response
 from sqlalchemy.orm import Session
 
 from seatcast.features import examples
+from seatcast.features.elections import store as elections
 from seatcast.features.forecasts import snapshots, store
 from seatcast.features.forecasts.document import Forecast
 from seatcast.features.forecasts.request import ForecastRequest, Snapshot
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.work import draft_forecast, order_rerun
+from seatcast.features.log import store as log
+from seatcast.platform.jobs.rows import JobRow
 from seatcast.platform.jobs.waiting import Jobs, starts_job
 from seatcast.platform.problems import Refusal
 from seatcast.platform.web.access import ADMIN, PUBLIC, READ, WRITE
@@ -88,6 +91,7 @@ def publish_forecast(id: str, db: Database) -> ForecastEntry:
         raise Refusal(
             409, "A what-if or rehearsal cannot be published. Forecast the election from its own data."
         )
+    _log(db, forecast, "publish", "Approved")
     forecast.published = True
     return _entry(forecast)
 
@@ -96,6 +100,7 @@ def publish_forecast(id: str, db: Database) -> ForecastEntry:
 def withdraw_forecast(id: str, db: Database) -> ForecastEntry:
     """Take a forecast out of `latest` and out of public view."""
     forecast = store.find(db, id, private=True)
+    _log(db, forecast, "withdraw", "Withdrew")
     forecast.published = False
     return _entry(forecast)
 
@@ -103,7 +108,17 @@ def withdraw_forecast(id: str, db: Database) -> ForecastEntry:
 @router.delete("/v1/forecasts/{id}", openapi_extra=ADMIN, status_code=204)
 def delete_forecast(id: str, db: Database) -> None:
     """Delete a forecast for good, with its job, inputs and draws."""
-    store.delete_forecast(db, store.find(db, id, private=True))
+    forecast = store.find(db, id, private=True)
+    # The job first, which is the order in which a worker locks it and its election.
+    db.get(JobRow, id, with_for_update=True)
+    _log(db, forecast, "delete", "Deleted")
+    store.delete_forecast(db, forecast)
+
+
+def _log(db: Session, forecast: ForecastRow, action: str, done: str) -> None:
+    if forecast.election_id:
+        election = elections.lock(db, forecast.election_id)
+        log.record(db, election.id, f"forecast.{action}", f"{done} forecast {forecast.id}.")
 
 
 async def _serve(request: Request, find: Any, id: str, max_age: int) -> Response:

@@ -1,7 +1,7 @@
 """Ordering a forecast, and filing it when it is made."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,8 +9,12 @@ import orjson
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from seatcast.engine.declared.polls import Poll
+from seatcast.engine.resolved.evidence import embargo_ends, screen_polls
 from seatcast.engine.resolved.results import read_results
 from seatcast.engine.run.forecast import is_long
+from seatcast.features.doubts import store as doubts
+from seatcast.features.doubts.results import set_apart
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.forecasts import pruning, snapshots
@@ -19,7 +23,7 @@ from seatcast.features.forecasts.embargoes import hold_back
 from seatcast.features.forecasts.formats import FORMAT
 from seatcast.features.forecasts.request import ForecastRequest, Snapshot, take_snapshot
 from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.forecasts.timing import is_before_results
+from seatcast.features.forecasts.timing import is_before_results, screen_results
 from seatcast.features.polls import store as polls
 from seatcast.features.tables import store as tables
 from seatcast.features.tables.rows import TableRow
@@ -44,6 +48,10 @@ class Draft:
     stored: Mapping[str, bytes] = field(default_factory=dict)
     results: Any = None
     """The table, as far as the forecast may see it."""
+    sound: Any = None
+    """The table with doubted reports replaced, to be kept for the forecast in place of the stored one."""
+    held: Sequence[str] = ()
+    """`polls` or `results`, where the forecast would have used some that are held in doubt."""
 
     def digest(self) -> str:
         """Equal for drafts that give the same forecast, however often and in whatever order results were sent."""
@@ -53,11 +61,15 @@ class Draft:
             for place, report in (*reports.districts.items(), *reports.constituencies.items())
         )
         others = {name: _digest(table) for name, table in self.stored.items() if name != "results"}
-        return _digest(to_json([dump(self.snapshot), counts, others]))
+        return _digest(to_json([dump(self.snapshot), counts, others, self.held]))
 
     def order(self, db: Session, passing: bool = False) -> Order:
         """A `passing` forecast is one of a night's many, whose draws need not all be kept."""
-        tables.keep(db, self.versions)
+        versions = dict(self.versions)
+        if self.sound is not None and self.election_id:
+            encoded = parquet.encode(self.sound)
+            versions["results"] = tables.keep_apart(db, self.election_id, "results", encoded, len(self.sound))
+        tables.keep(db, versions)
         snapshot = self.snapshot
         job = {
             "format": FORMAT,
@@ -66,44 +78,62 @@ class Draft:
             "what_if": self.what_if,
             "dated": self.dated,
             "passing": passing,
+            "held": self.held,
         }
         long = is_long(snapshot.election, snapshot.model, snapshot.geography, snapshot.draws)
-        return Order(FORECAST, job, self.election_id, self.versions, long)
+        return Order(FORECAST, job, self.election_id, versions, long)
 
 
 def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
     row, versions, evidence = None, {}, request.polls or ()
+    unused: tuple[Poll, ...] = ()
     if isinstance(request.election, str):
         row = elections.lock(db, request.election)
         election, versions = elections.definition(row), tables.versions(db, row, request.table_names)
         request = replace(request, rehearsal=True) if row.rehearsal_of else request
         if request.polls is None and request.model.uses_polls:
-            evidence = polls.load(db, row.id)
+            evidence, unused = polls.load(db, row.id), polls.held(db, row.id)
     else:
         election = request.election
     if fit_id := getattr(request.geography, "fit_id", None):
         versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
     uploaded = parquet.decode_all(stored := tables.load(db, versions))
+    sound = doubted = None
+    if row and "results" in versions and (doubts_on := doubts.of(db, row, "result")):
+        sound, doubted = set_apart(election, uploaded.pop("results"), doubts_on)
+        if sound is None:
+            del versions["results"]
+        else:
+            uploaded["results"] = sound
     snapshot = take_snapshot(request, election, evidence, uploaded)
     if "results" in versions and not snapshot.rehearsal:
         # In format 1, results that came before election day were stored with no time.
         undated = uploaded["results"]["reported_at"].isna().any()
         if undated and is_before_results(election, db.get_one(TableRow, versions["results"]).created_at):
             del versions["results"], uploaded["results"]
+            sound = None
     inputs = snapshot.check(uploaded)
     made_up = snapshot.rehearsal and not (row and row.rehearsal_of)
     what_if = row is None or request.polls is not None or request.model.is_what_if or made_up
     dated = request.as_of is not None
-    return Draft(
-        snapshot, row.id if row else None, versions, what_if, dated, stored, inputs.tables.get("results")
-    )
+    results, held = inputs.tables.get("results"), _held(snapshot, unused, doubted)
+    return Draft(snapshot, row.id if row else None, versions, what_if, dated, stored, results, sound, held)
+
+
+def _held(snapshot: Snapshot, unused: Sequence[Poll], doubted: Any) -> list[str]:
+    election, as_of = snapshot.election, snapshot.as_of
+    # A warning can become public, and must not show that a poll under embargo is a surprise.
+    released = screen_polls(election, [one for one in unused if not embargo_ends(election, [one])], as_of)
+    results = doubted is not None and len(screen_results(election, doubted, as_of, snapshot.rehearsal)[0])
+    return ["polls"] * bool(released.polls) + ["results"] * bool(results)
 
 
 def order_rerun(db: Session, forecast: ForecastRow) -> Order:
     """The same inputs and the same versions of the tables, as a what-if."""
-    versions = jobs.find(db, forecast.id).tables
-    tables.load(db, versions)
-    return Draft(snapshots.read(db, forecast.snapshot_id), forecast.election_id, versions, True).order(db)
+    job, snapshot = jobs.find(db, forecast.id), snapshots.read(db, forecast.snapshot_id)
+    tables.load(db, job.tables)
+    held = orjson.loads(job.request).get("held", ())
+    return Draft(snapshot, forecast.election_id, job.tables, True, held=held).order(db)
 
 
 def _digest(content: bytes) -> str:
@@ -138,7 +168,7 @@ def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
 
 def _heed_new_embargoes(db: Session, election: ElectionRow, forecast_id: str) -> None:
     if held := polls.under_embargo(db, election):
-        hold_back(db, elections.definition(election), held, ForecastRow.id == forecast_id)
+        hold_back(db, elections.definition(election), held.values(), ForecastRow.id == forecast_id)
 
 
 FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file, tables.load)

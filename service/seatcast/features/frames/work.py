@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from seatcast.engine.opinion.survey.frames.options import MARGINS, SAMPLES, FrameBuild
 from seatcast.features.elections import store as elections
 from seatcast.features.frames.compute import Snapshot, compute
+from seatcast.features.log import store as log
 from seatcast.features.tables import store as tables
 from seatcast.features.tables.rows import TableRow
 from seatcast.platform import parquet
@@ -23,6 +24,7 @@ def order_build(db: Session, election_id: str, options: FrameBuild) -> Order:
     versions = tables.snapshot(db, row, ["areas", *options.choose_tables(names)])
     snapshot = Snapshot(election_id=row.id, election=elections.definition(row), options=options)
     snapshot.plan(parquet.decode_all(tables.load(db, versions)))
+    log.record(db, row.id, "frame.build", "Asked for a frame to be built.")
     return Order(FRAME_BUILD, dump(snapshot), row.id, versions)
 
 
@@ -38,7 +40,8 @@ def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
                 409,
                 "The election was given a newer frame meanwhile, which is kept. Build again to replace it.",
             )
-    tables.replace(db, election, "frame", *outcome.notes).id = job.id
+    encoded, rows = outcome.notes
+    tables.put(db, election, "frame", encoded, rows, job.id)
 
 
 FRAME_BUILD = JobKind("frame-build", "/v1/frame-builds", compute, _file, tables.load)

@@ -61,7 +61,9 @@ def settings_of(row: ElectionRow) -> Refresh | None:
 
 
 def await_embargoes(db: Session, row: ElectionRow) -> None:
-    ends = embargo_ends(elections.definition(row), polls.under_embargo(db, row)) if row.refresh else []
+    ends = (
+        embargo_ends(elections.definition(row), polls.under_embargo(db, row).values()) if row.refresh else []
+    )
     row.embargo_ends = min(ends, default=None)
 
 

@@ -1,6 +1,6 @@
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -10,9 +10,11 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.options import Options
+from seatcast.features.doubts import store as doubts
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.forecasts import store as forecasts
+from seatcast.features.log import store as log
 from seatcast.features.publishing.refresh import Refresh, await_embargoes, settings_of, stored_form
 from seatcast.platform.database import UNAVAILABLE
 from seatcast.platform.problems import Refusal
@@ -30,6 +32,7 @@ KEEP_ALIVE_SECONDS = 15
 # A stream ends after this long, so that a revoked key stops getting events. Clients reconnect by themselves.
 STREAM_SECONDS = 300
 MOST_STREAMS = 2000
+MOST_DOUBTS = 1000
 EXAMPLE = {"public": True, "refresh": {"draws": 100_000}}
 
 
@@ -57,7 +60,7 @@ def put_publishing(
     id: str, body: Annotated[Publishing, Body(examples=[EXAMPLE])], db: Database, if_match: IfMatch = None
 ) -> Response:
     row = elections.lock(db, id)
-    check_unchanged(if_match, _etag(row))
+    check_unchanged(if_match, before := _etag(row))
     if body.public and row.rehearsal_of:
         raise Refusal(409, f"A rehearsal cannot be public. Publish {row.rehearsal_of!r} itself.")
     row.public, row.refresh = body.public, stored_form(body.refresh) if body.refresh else None
@@ -67,6 +70,14 @@ def put_publishing(
         # The new options may be the cure.
         elections.note_change(row)
     await_embargoes(db, row)
+    if _etag(row) != before:
+        refresh = f"refreshed with {to_json(row.refresh).decode()}" if row.refresh else "not refreshed"
+        log.record(
+            db,
+            id,
+            "publishing.put",
+            f"The election is {'public' if row.public else 'private'}, and {refresh}.",
+        )
     return _respond(row)
 
 
@@ -74,7 +85,10 @@ def put_publishing(
 async def stream_forecasts(
     id: str, request: Request, reader: Reader, last_event_id: Annotated[str | None, Header()] = None
 ) -> EventStream:
-    """A `forecast` event each time that the election's latest forecast changes."""
+    """A `forecast` event each time that the election's latest forecast changes.
+
+    A caller with a key also gets a `doubt` event for all evidence that is or comes to be held, and `doubt-cleared`.
+    """
     if len(reader.streams) >= MOST_STREAMS:
         raise too_busy()
     current = await reader.recent.get(_latest, id, reader.private)
@@ -86,15 +100,22 @@ async def stream_forecasts(
 async def _events(request: Request, id: str, reader: Audience, seen: str | None) -> AsyncIterator[bytes]:
     # The id lets a client that reconnects before its first event say what it has seen.
     yield f"retry: 1000\nid: {seen or 'none'}\n\n".encode("latin-1")
+    told: Mapping[str, bytes] = {}
     spoke = started = time.monotonic()
     while (moment := time.monotonic()) - started < STREAM_SECONDS and not request.app.state.closing:
-        latest = None
+        latest, held = None, told
         try:
             with suppress(*UNAVAILABLE):
                 latest = await reader.recent.get(_latest, id, reader.private)
+                held = await reader.recent.get(_held, id) if reader.private else {}
         except Refusal as refusal:
             if refusal.status != 429:
                 return
+        # These have no id, which stays that of the last forecast.
+        for name, old, new in ((b"doubt-cleared", held, told), (b"doubt", told, held)):
+            for doubt in (doubt for key, doubt in new.items() if key not in old):
+                yield b"event: %s\ndata: %s\n\n" % (name, doubt)
+        told = held
         if latest and latest["id"] != seen:
             seen, spoke = latest["id"], moment
             yield b"event: forecast\nid: %s\ndata: %s\n\n" % (latest["id"].encode(), to_json(latest))
@@ -108,6 +129,11 @@ def _latest(db: Session, id: str, private: bool) -> dict[str, Any] | None:
     if (row := forecasts.latest_or_none(db, id, private)) is None:
         return None
     return {"id": row.id, "election": id, "as_of": row.as_of, "url": link(f"/v1/forecasts/{row.id}")}
+
+
+def _held(db: Session, id: str) -> dict[str, bytes]:
+    rows = db.scalars(doubts.query(id).filter_by(status="held").limit(MOST_DOUBTS))
+    return {row.id: to_json(doubts.present(row)) for row in rows}
 
 
 def _etag(row: ElectionRow) -> str:

@@ -4,11 +4,15 @@ from urllib.parse import quote
 from fastapi import Response
 from sqlalchemy import select
 
+from seatcast.features.doubts import store as doubts
 from seatcast.features.elections import store as elections
+from seatcast.features.log import store as log
 from seatcast.features.polls import store as polls
+from seatcast.features.polls.rows import PollRow
 from seatcast.features.rehearsals.store import discard
 from seatcast.features.tables import store as tables
 from seatcast.features.tables.rows import TableRow
+from seatcast.platform.database import new_id
 from seatcast.platform.problems import Refusal, not_found
 from seatcast.platform.web.access import WRITE
 from seatcast.platform.web.links import link
@@ -40,9 +44,22 @@ def start_rehearsal(id: str, db: Database) -> Response:
     if not elections.create(db, copy_id := f"{id[:90]}.rehearsal"):
         raise Refusal(409, f"The id {copy_id!r} is another election's. Delete that one first.")
     copy = elections.lock(db, copy_id)
-    copy.rehearsal_of, copy.refresh = id, real.refresh
+    copy.rehearsal_of, copy.refresh, copy.holds_doubts = id, real.refresh, real.holds_doubts
     elections.save(copy, elections.definition(real))
-    polls.add(db, copy, polls.load(db, id))
+    originals = db.scalars(polls.query(id)).all()
+    doubted, ids = doubts.states(doubts.of(db, real, "poll")), {one.id: new_id() for one in originals}
+    db.add_all(
+        PollRow(
+            id=ids[one.id],
+            election_id=copy_id,
+            position=one.position,
+            fingerprint=one.fingerprint,
+            body=one.body,
+        )
+        for one in originals
+    )
+    doubts.restore(db, copy, "poll", {ids[original]: state for original, state in doubted.items()})
+    log.record(db, id, "rehearsal.put", "Started a rehearsal.")
     for table in db.scalars(select(TableRow).filter_by(election_id=id, current=True)).all():
         if table.name != "results":
             tables.replace(db, copy, table.name, table.parquet, table.rows)
@@ -55,5 +72,7 @@ def start_rehearsal(id: str, db: Database) -> Response:
 @router.delete(PATH, openapi_extra=WRITE, status_code=204)
 def end_rehearsal(id: str, db: Database) -> None:
     """Delete the copy, with its results, jobs and forecasts."""
+    elections.lock(db, id)
     if not discard(db, id):
         raise not_found("rehearsal of", id, "Start one with PUT.")
+    log.record(db, id, "rehearsal.delete", "Ended the rehearsal.")

@@ -7,7 +7,7 @@ from seatcast.platform.database import Base, new_id, now
 
 
 class TableRow(Base):
-    """One version of a table. A replaced version is kept if a job was given it."""
+    """One version of a table. A replaced version is kept if a job was given it, or for undoing."""
 
     __tablename__ = "table_versions"
 

@@ -103,7 +103,7 @@ def _add_routes(kind: FieldTable) -> None:
     def delete(id: str, db: Database, if_match: IfMatch = None) -> None:
         _stored_rows(kind, row := elections.lock(db, id))
         check_unchanged(if_match, etag_of(row.definition))
-        elections.save(row, _without(elections.definition(row), {kind.field}))
+        elections.save(row, _without(elections.definition(row), {kind.field}), f"{kind.path}.delete")
 
     writing = {"openapi_extra": takes_file(kind.example), "response_model": FilledDistricts}
     routes: tuple[tuple[Any, str, dict[str, Any]], ...] = (
@@ -145,7 +145,7 @@ def _write(
     assert report
     check_unchanged(if_match, etag_of(row.definition))
     if not options.dry_run:
-        elections.save(row, election)
+        elections.save(row, election, f"{kind.path}.{'patch' if patch else 'put'}")
     rows = _rows(kind, election)
     districts = len({one["district"] for one in rows})
     answer = FilledDistricts(kind.path, districts, len(rows), options.dry_run, report, rows[:PREVIEW_ROWS])

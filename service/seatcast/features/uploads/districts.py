@@ -109,7 +109,7 @@ def _store(
     row, election, report = upload.read(db, id, "districts", options, read)
     check_unchanged(if_match, etag_of(row.definition))
     if not options.dry_run:
-        elections.save(row, election)
+        elections.save(row, election, "districts.patch" if patch else "districts.put")
     answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
     return json_response(answer, headers={"ETag": etag_of(row.definition)})
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,9 +10,8 @@ import pydantic
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.opinion.survey.model import MAX_RESPONDENTS
-from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.uploads.receiving import UploadOptions
-from seatcast.features.uploads.results import admit_results, check_results, patch_results
+from seatcast.features.uploads.results import check_results
 from seatcast.reading import results
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.source import Source
@@ -45,6 +43,11 @@ class TurnoutOptions(UploadOptions):
         return self.column + [f"{self.turnout_column}:turnout"] * bool(self.turnout_column)
 
 
+class ResultOptions(UploadOptions):
+    hold: bool = True
+    """False uses what is sent at once, however improbable it is."""
+
+
 @dataclass(frozen=True)
 class Kind:
     path: str
@@ -54,13 +57,6 @@ class Kind:
     read: Callable[[Source, ReadOptions, Election], tuple[pd.DataFrame, Report]]
     check: Callable[[Election, pd.DataFrame], None] | None = None
     """Run on the table that was sent, before any patch is laid over the stored one."""
-    admit: Callable[[ElectionRow, Election, pd.DataFrame], tuple[pd.DataFrame, list[str]]] | None = None
-    """Run under the election's lock. It gives the table as it is to be kept, and notes for the report."""
-    patch: (
-        Callable[[Election, pd.DataFrame, datetime.datetime, pd.DataFrame], tuple[pd.DataFrame, list[str]]]
-        | None
-    ) = None
-    """The same, from the stored table, when that was stored, and the new one."""
     options: type[UploadOptions] = UploadOptions
 
     @property
@@ -121,8 +117,7 @@ KINDS = (
         "district,party,votes,counted_percent\nNorth,A,61200,50\nNorth,B,48800,50\n",
         results.read_results,
         check=check_results,
-        admit=admit_results,
-        patch=patch_results,
+        options=ResultOptions,
     ),
     Kind(
         "samples/{name}",

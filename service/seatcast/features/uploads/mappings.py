@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.log import store as log
 from seatcast.platform.web.access import READ, WRITE
 from seatcast.platform.web.responses import Page
 from seatcast.platform.web.routing import Database, feature_router
@@ -32,3 +33,6 @@ def forget_mappings(id: str, db: Database, table: str | None = None) -> None:
     """Forget them all, or those of one table, such as `results`."""
     row = elections.lock(db, id)
     save(row, [feed for feed in load(row) if table not in (None, feed.table)])
+    log.record(
+        db, id, "mappings.delete", f"Forgot the mappings of {table!r}." if table else "Forgot all mappings."
+    )

@@ -8,6 +8,9 @@ from fastapi import Response
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.polls import MAX_POLLS, Poll, in_terms_of
+from seatcast.features.doubts import store as doubts
+from seatcast.features.doubts.polls import review
+from seatcast.features.doubts.store import DoubtEntry, Hold
 from seatcast.features.polls import store
 from seatcast.features.polls.rows import PollRow
 from seatcast.features.polls.store import StoredPoll
@@ -37,6 +40,8 @@ class AddedPolls:
     """Polls that were stored before, or sent twice. Each is kept once."""
     dry_run: bool
     report: Report
+    doubts: list[DoubtEntry]
+    """The polls that were sent and are kept from forecasts."""
 
 
 @router.post(
@@ -46,7 +51,9 @@ class AddedPolls:
     response_model=AddedPolls | StoredPoll,
     responses={200: {"model": AddedPolls | StoredPoll, "description": "Nothing new was stored."}},
 )
-def add_polls(id: str, upload: Received, options: Options, db: Database, once: Once) -> Response:
+def add_polls(
+    id: str, upload: Received, options: Options, db: Database, once: Once, hold: Hold = True
+) -> Response:
     """One poll, a JSON list, or a table with a row for each poll or for each party in each poll.
 
     One poll as a JSON object is answered with that poll.
@@ -70,6 +77,8 @@ def add_polls(id: str, upload: Received, options: Options, db: Database, once: O
     before = set(db.scalars(store.query(id).with_only_columns(PollRow.id))) if options.dry_run else set()
     added = store.add(db, election, polls)
     items = [store.present(row) for row in added.rows]
+    doubted = review(db, election, "add", added.before, [row.id for row in added.rows], hold)
+    found = {"doubts": [doubts.present(row, options.dry_run) for row in doubted]}
     status = 201 if (added.created or repeated) and not options.dry_run else 200
     if options.dry_run:
         db.rollback()
@@ -80,9 +89,11 @@ def add_polls(id: str, upload: Received, options: Options, db: Database, once: O
             if items[0]["id"]
             else None
         )
-        return json_response(items[0], status, location)
+        return json_response(items[0] | found, status, location)
     counts = {"created": added.created, "duplicates": len(polls) - added.created}
-    return json_response({"items": items, **counts, "dry_run": options.dry_run, "report": report}, status)
+    return json_response(
+        {"items": items, **counts, "dry_run": options.dry_run, "report": report, **found}, status
+    )
 
 
 def _poll(election: Election, item: Any) -> Poll:

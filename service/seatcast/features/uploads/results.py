@@ -9,12 +9,18 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.resolved.evidence import now
 from seatcast.engine.resolved.results import read_results
+from seatcast.features.doubts import places
+from seatcast.features.doubts.results import Review, review
+from seatcast.features.elections import store as elections
 from seatcast.features.forecasts.timing import is_before_results, with_current_ids
+from seatcast.platform import parquet
 
 if TYPE_CHECKING:
     import pandas as pd
+    from sqlalchemy.orm import Session
 
     from seatcast.features.elections.rows import ElectionRow
+    from seatcast.features.tables.rows import TableRow
 
 PLACE = ["district", "constituency"]
 # A report from the future would stand against every true one. Until the election names its zone, a local time
@@ -25,6 +31,22 @@ REHEARSE = "To rehearse, use PUT /v1/elections/{id}/rehearsal."
 
 def check_results(election: Election, table: pd.DataFrame) -> None:
     read_results(election, table)
+
+
+def receive_results(
+    db: Session, row: ElectionRow, stored: TableRow | None, table: pd.DataFrame, *, patch: bool, hold: bool
+) -> tuple[pd.DataFrame, Review]:
+    """The whole table as it is to be stored, with what is in doubt. The election must be locked."""
+    election, before = elections.definition(row), {}
+    table, notes = admit_results(row, election, table)
+    sent = _places(table).str.removesuffix("\n").unique().tolist()
+    if stored:
+        before = places.split(election, old := parquet.decode(stored.parquet))
+        if patch:
+            table, more = patch_results(election, old, stored.created_at, table)
+            notes += more
+    judged = review(db, row, before, places.split(election, table), sent, patch=patch, hold=hold)
+    return table, Review(judged.doubts, notes + judged.notes)
 
 
 def admit_results(

@@ -12,11 +12,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.election import Election
+from seatcast.features.doubts import places
+from seatcast.features.doubts import results as doubted
+from seatcast.features.doubts import store as doubts
+from seatcast.features.doubts.store import DoubtEntry
 from seatcast.features.elections import store as elections
 from seatcast.features.tables import store
 from seatcast.features.tables.rows import TableRow
-from seatcast.features.uploads.kinds import KINDS, Kind
+from seatcast.features.uploads.kinds import KINDS, Kind, ResultOptions
 from seatcast.features.uploads.receiving import Received, Upload, UploadOptions, from_query, takes_file
+from seatcast.features.uploads.results import receive_results
 from seatcast.platform import parquet
 from seatcast.platform.problems import not_found
 from seatcast.platform.web.access import READ, WRITE
@@ -43,6 +48,8 @@ class UploadedTable:
     """In the table as it now stands."""
     dry_run: bool
     report: Report
+    doubts: list[DoubtEntry]
+    """The results that were sent and are kept from forecasts."""
     preview: list[dict[str, Any]]
     """The first rows that were read; none, if they are respondents."""
 
@@ -98,8 +105,12 @@ def _add_routes(kind: Kind) -> None:
 
     def delete(id: str, db: Database, table: str = name, if_match: IfMatch = None) -> None:
         election = elections.lock(db, id)
-        check_unchanged(if_match, _find(db, id, table).etag)
-        store.remove(db, election, table)
+        check_unchanged(if_match, (row := _find(db, id, table)).etag)
+        if table == "results":
+            doubted.review(db, election, places.stored(db, election), {}, (), patch=False, hold=False)
+            store.erase(db, election, table)
+        else:
+            store.remove(db, election, row, kind.private)
 
     def add(method: str, handler: Any, description: str, **options: Any) -> None:
         noun = kind.path.partition("/")[0].replace("-", "_")
@@ -115,7 +126,7 @@ def _add_routes(kind: Kind) -> None:
 
     writing = {"openapi_extra": takes_file(kind.example), "response_model": UploadedTable}
     add("PUT", writer(patch=False), f"Replace the whole table. {kind.description}", **writing)
-    if kind.patch:
+    if kind.path == "results":
         description = "Replace the rows of the districts or constituencies that are named."
         add("PATCH", writer(patch=True), description, **writing)
     add("GET", get, kind.description, openapi_extra=READ, response_model=StoredTable)
@@ -143,7 +154,7 @@ def _write(
         table, report = kind.read(source, options, election)
         if kind.check:
             kind.check(election, table)
-        return (table, parquet.encode(table)), report
+        return (table, b"" if name == "results" else parquet.encode(table)), report
 
     election, (table, encoded), report = upload.read(db, id, name, options, read)
     assert report
@@ -153,18 +164,20 @@ def _write(
         else pa.Table.from_pandas(table.head(PREVIEW_ROWS), preserve_index=False).to_pylist()
     )
     stored = store.current(db, id, name)
-    check_unchanged(if_match, stored.etag if stored else None)
-    if kind.admit:
-        table, notes = kind.admit(election, declared := elections.definition(election), table)
-        if patch and kind.patch and stored:
-            table, more = kind.patch(declared, parquet.decode(stored.parquet), stored.created_at, table)
-            notes += more
-        report.notes.extend(notes)
-        encoded = parquet.encode(table)
-    if not options.dry_run:
-        stored = store.replace(db, election, name, encoded, len(table))
-    answer = UploadedTable(name, len(table), options.dry_run, report, preview)
-    return json_response(answer, headers={"ETag": stored.etag} if stored else None)
+    check_unchanged(if_match, etag := stored.etag if stored else None)
+    found: list[DoubtEntry] = []
+    if isinstance(options, ResultOptions):
+        table, review = receive_results(db, election, stored, table, patch=patch, hold=options.hold)
+        report.notes.extend(review.notes)
+        found = [doubts.present(row, options.dry_run) for row in review.doubts]
+    if options.dry_run:
+        db.rollback()
+    elif name == "results":
+        etag = store.replace(db, election, name, parquet.encode(table), len(table)).etag
+    else:
+        etag = store.put(db, election, name, encoded, len(table), private=kind.private).etag
+    answer = UploadedTable(name, len(table), options.dry_run, report, found, preview)
+    return json_response(answer, headers={"ETag": etag} if etag else None)
 
 
 def _find(db: Session, election_id: str, name: str) -> TableRow:

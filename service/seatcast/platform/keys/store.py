@@ -19,6 +19,7 @@ class Grant(NamedTuple):
     id: str
     scope: str | None
     """None once the key is revoked."""
+    name: str
 
 
 def digest(secret: str) -> str:
@@ -45,5 +46,6 @@ def revoke(db: Session, id_or_name: str) -> list[KeyRow]:
 def grants(db: Session) -> dict[str, Grant]:
     """Every key ever made, by digest."""
     return {
-        row.digest: Grant(row.id, None if row.revoked_at else row.scope) for row in db.scalars(select(KeyRow))
+        row.digest: Grant(row.id, None if row.revoked_at else row.scope, row.name)
+        for row in db.scalars(select(KeyRow))
     }

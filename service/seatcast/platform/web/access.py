@@ -40,6 +40,8 @@ ADMIN = _needs("admin", {"key": []})
 class Caller:
     id: str
     scope: str | None
+    name: str | None = None
+    """The key's."""
 
     def may(self, scope: str) -> bool:
         return self.scope is not None and keys.SCOPES.index(self.scope) >= keys.SCOPES.index(scope)
@@ -89,14 +91,14 @@ class Gate:
         # Revoked keys count, so that revoking the last one does not open the service.
         if not self.keys and is_loopback(self.settings.host):
             self._refuse_foreign(request)
-            return Caller("local", "admin")
+            return Caller("local", "admin", "local")
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if not scheme:
             return Caller(request.client.host if request.client else "", None)
         grant = self.keys.get(keys.digest(secret.strip())) if scheme.lower() == "bearer" else None
         if grant is None or grant.scope is None:
             raise key_required()
-        return Caller(grant.id, grant.scope)
+        return Caller(grant.id, grant.scope, grant.name)
 
     async def _refresh_keys(self) -> None:
         self.keys = await self.recent.get(keys.grants)

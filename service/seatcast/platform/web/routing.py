@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
 from seatcast.engine.errors import unknown
+from seatcast.platform.database import KEY_NAME
 from seatcast.platform.problems import Problem, Refusal
 from seatcast.platform.validation import parse_json
 from seatcast.platform.web.access import Caller
@@ -117,8 +118,11 @@ async def _turn(request: Request) -> AsyncIterator[Lane]:
         state.readers.forget()
 
 
-def _transaction(lane: Annotated[Lane, Depends(_turn, scope="function")]) -> Iterator[Session]:
+def _transaction(
+    request: Request, lane: Annotated[Lane, Depends(_turn, scope="function")]
+) -> Iterator[Session]:
     with lane.transaction() as session:
+        session.info[KEY_NAME] = request.state.caller.name
         yield session
 
 

@@ -1,0 +1,1 @@
+"""Who changed an election, and undoing it."""
