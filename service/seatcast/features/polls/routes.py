@@ -79,7 +79,7 @@ def delete_polls(
 @router.get("/v1/elections/{id}/polls/{poll_id}", openapi_extra=READ, response_model=StoredPoll)
 def get_poll(id: str, poll_id: str, db: Database) -> Response:
     row = store.find(db, id, poll_id)
-    poll = {"doubts": []} | _present(row, doubts.of(db, elections.find(db, id), "poll"))
+    poll: dict[str, Any] = {"doubts": []} | _present(row, doubts.of(db, elections.find(db, id), "poll"))
     return json_response(poll, headers={"ETag": _etag(row)})
 
 
