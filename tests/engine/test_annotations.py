@@ -30,7 +30,6 @@ def test_no_public_field_or_function_of_the_engine_has_a_bare_array():
     bare = [
         f"{path.relative_to(ENGINE)}: {name}"
         for path in sorted(ENGINE.rglob("*.py"))
-        if "swing" not in path.parts
         for name in bare_names(ast.parse(path.read_text(encoding="utf-8")).body)
     ]
     assert not bare, "Give these a shape, as in Float[np.ndarray, 'district party']:\n" + "\n".join(bare)

@@ -95,10 +95,22 @@ def test_any_model_is_scored_beside_the_baseline():
     assert (trend.trend, trend.seats, trend.brier) == (trend.model, None, None)
 
 
+def test_a_spatial_geography_is_scored_on_seats_and_districts_and_loses_to_the_previous_map():
+    history, options = [past_by_district(0)], {"model": "dirichlet", "horizons": [1], "draws": 100}
+    [swing], [spatial] = (
+        run(history, geography=geography, **options).horizons
+        for geography in ("swing", {"type": "polarization", "gamma": 0.8})
+    )
+    assert swing.model == spatial.model
+    assert 0 < swing.brier < spatial.brier
+    assert 0 < swing.district_mae < spatial.district_mae
+
+
 def test_a_noiseless_swing_given_an_unchanged_vote_is_scored_as_perfect():
     past = past_by_district(0, stray=0)
     geography = {"type": "swing", "form": "uniform", "noise": 0}
-    result = run([past], true_vote=True, geography=geography, draws=100)
+    result = run([past], true_vote=True, geography=geography, draws=100, horizons=[7])
+    assert [warning.values["options"] for warning in result.warnings] == [["horizons"]]
     [row] = result.horizons
     assert (row.horizon, row.model, row.seat_error, row.brier) == (0, None, 0, 0)
     assert row.district_mae < 0.01
