@@ -109,8 +109,7 @@ def test_a_spatial_geography_is_scored_on_seats_and_districts_and_loses_to_the_p
 def test_a_noiseless_swing_given_an_unchanged_vote_is_scored_as_perfect():
     past = past_by_district(0, stray=0)
     geography = {"type": "swing", "form": "uniform", "noise": 0}
-    result = run([past], true_vote=True, geography=geography, draws=100, horizons=[7])
-    assert [warning.values["options"] for warning in result.warnings] == [["horizons"]]
+    result = run([past], true_vote=True, geography=geography, draws=100)
     [row] = result.horizons
     assert (row.horizon, row.model, row.seat_error, row.brier) == (0, None, 0, 0)
     assert row.district_mae < 0.01

@@ -17,7 +17,7 @@ from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.names import OTHERS, fold
-from seatcast.engine.declared.options import Limits, Options, Percent, Seed, without_effect
+from seatcast.engine.declared.options import Limits, Options, Percent, Seed
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
@@ -244,8 +244,7 @@ def backtest(
             "Use shorter horizons, or check the polls' dates.",
         )
     done = {(row.election, row.horizon) for row in rows}
-    warnings = without_effect(options, "a model, which `true_vote` replaces", "horizons") * options.true_vote
-    warnings += [
+    warnings = [
         notice("horizon_not_scored", election=past.id, days=days)
         for past in history
         for days in options.days

@@ -35,7 +35,8 @@ def test_an_option_that_has_no_effect_is_named(model, idle):
 
 @cache
 def cases():
-    """Between them: a previous result or none, a new party, one that nobody names, others, predictors and sources."""
+    """Between them: a previous result or none, a new party, one that nobody names, others, predictors, sources
+    and a past vote."""
     survey = SURVEY.assign(period=np.arange(len(SURVEY)) % 3, source=np.arange(len(SURVEY)) % 2)
     declared = election(CELLS, parties=["Left", "Right", "New"])
     for district in declared["districts"]:
@@ -45,9 +46,13 @@ def cases():
     )
     areas = inputs().tables["areas"].assign(urban=np.arange(len(AREAS)) % 5)
     frame = inputs().tables["frame"].assign(count=CELLS["count"] * (1 + CELLS.index // 6))
+    recalled = {
+        name: table.rename(columns={"age": "past_vote"})
+        for name, table in {"survey": interview(CELLS, 300), "frame": inputs().tables["frame"]}.items()
+    }
     return [
         inputs(CELLS, declared, survey=varied, areas=areas, frame=frame),
-        inputs(CELLS, election(CELLS, False, parties=declared["parties"]), survey=interview(CELLS, 300)),
+        inputs(CELLS, election(CELLS, False, parties=declared["parties"]), **recalled),
     ]
 
 
