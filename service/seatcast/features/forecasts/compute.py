@@ -18,6 +18,8 @@ from seatcast.platform.jobs.kinds import Outcome, Task
 from seatcast.platform.validation import dump, to_json, validate
 from seatcast.wording import warned
 
+_HELD = {"polls": notice("polls_in_doubt"), "results": notice("results_in_doubt")}
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -38,7 +40,7 @@ def compute(task: Task, progress: Progress) -> Outcome:
         task.id,
         task.request["election_id"],
         task.crew,
-        [notice(f"{kind}_in_doubt") for kind in task.request.get("held", ())],
+        [_HELD[kind] for kind in task.request.get("held", ())],
     )
     released = snapshot.screened.released
     day = released and snapshot.election.day(released)
