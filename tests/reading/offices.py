@@ -223,8 +223,39 @@ def a_row_for_each_figure():
     return written(rows, ";")
 
 
-NEED_AN_ELECTION = (every_year, districts_across, shares_beside_votes, a_row_for_each_figure)
+def stations_and_ways_of_voting():
+    """Each station's valid votes stand on every party's row, and the party's own are by way of voting."""
+    rows = [["District", "Station", "Way", "Valid_Votes", "Candidate", "Description", "Own_Votes"]]
+    for district, votes in RIGHT.items():
+        for way, part in (("Postal", lambda count: count // 4), ("Booth", lambda count: count - count // 4)):
+            valid = sum(map(part, votes.values()))
+            rows += [
+                [district, f"{district} hall", way, valid, f"{party[::-1]} {district}", party, part(count)]
+                for party, count in votes.items()
+            ]
+    return written(rows)
+
+
+def candidates_with_descriptions():
+    rows = [["Constituency", "Candidate", "Description", "Number of votes"]]
+    for district, votes in RIGHT.items():
+        rows += [
+            [district, f"{party[::-1]} {district}", f"The {party} Party", count]
+            for party, count in votes.items()
+        ]
+    return written(rows)
+
+
+NEED_AN_ELECTION = (
+    stations_and_ways_of_voting,
+    every_year,
+    districts_across,
+    shares_beside_votes,
+    a_row_for_each_figure,
+)
 LAYOUTS = (
+    stations_and_ways_of_voting,
+    candidates_with_descriptions,
     blocks,
     districts_written_once,
     two_languages,

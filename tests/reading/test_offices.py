@@ -252,3 +252,14 @@ def test_a_code_that_is_the_same_everywhere_is_not_proposed_as_progress(figure):
     rows = [",".join(map(str, (id, figure, *votes.values()))) for id, votes in RIGHT.items()]
     results, _ = in_two_calls("results", "\n".join(["district,Kode,Harbour,Summit,Meadow", *rows]), SEATS)
     assert set(results["counted_percent"]) == {100}
+
+
+def test_a_partys_joint_label_is_asked_about():
+    text = "district,party,votes\nAlder,Harbour,17000\nAlder,Summit,16000\n"
+    text += "Birch,Harbour and Co-operative,21000\nBirch,Summit,14000\n"
+    assert proposal("results", text, SEATS) == {"label": ["Harbour and Co-operative:Harbour"]}
+
+
+def test_precincts_are_asked_about_where_no_votes_are_expected():
+    text = "district,Harbour,Summit,Laskettu,Alueita\nAlder,5400,5100,110,200\nBirch,4000,4400,114,207\n"
+    assert "how far the count has come" in refusal("results", text, BARE)

@@ -14,7 +14,7 @@ from seatcast.reading.numbers import share_of_numbers
 from seatcast.reading.parties import Figures
 from seatcast.reading.progress import ALL_UNITS, COUNTED, STATUS, UNITS, by_part, percents
 from seatcast.reading.tally import Tally
-from seatcast.reading.vocabulary import ATTRIBUTES, FINISHED, NOT_A_PARTY, speaks_of_progress
+from seatcast.reading.vocabulary import ATTRIBUTES, FINISHED, NOT_A_PARTY, WON, mentions, speaks_of_progress
 
 SHORT = 0.75
 """With less than this share of its expected votes, a count may well be unfinished."""
@@ -23,6 +23,8 @@ LARGE = 0.15
 """Of a report's votes."""
 MOST_UNKNOWN, MOST_PRECINCTS = 5, 1000
 """Of the unknown names in one district, and of its precincts, for a row to be taken for progress."""
+MOST_UNTESTED = 4
+"""Of the small unknown lists that are asked about when no votes are expected to try them against."""
 MOST_MISFIT = 0.4
 """Between the votes and a reading's share of those expected, in logs."""
 MOST_SEARCHED = 30
@@ -73,6 +75,10 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
         if reading.hints or not lists:
             # Where there are votes, something has been counted.
             return bool(reading.hints or reading.share.any())
+        if np.isnan(seen).all():
+            return sum(gauge.is_list for gauge in gauges) <= MOST_UNTESTED or (
+                len(reading.gauges) == 1 and bool(lists[0].column)
+            )
         # Among many small lists, one or two will fit by chance.
         strictly = len(reading.gauges) > 1 or not lists[0].column
         return misfit(reading.share) < (min(final - 0.05, MOST_MISFIT) if strictly else MOST_MISFIT)
@@ -179,7 +185,7 @@ def _columns(tally: Tally, rows: np.ndarray) -> list[Gauge]:
         known = (
             spelled in ATTRIBUTES
             or (NOT_A_PARTY.search(words) and not column.matching("%").any())
-            or "turnout" in words
+            or mentions(column.header, ("turnout", *WON))
         )
         if (known and not hinted) or (
             not constant_within(tally.part, column) and (not hinted or share_of_numbers(column) > 0.5)

@@ -105,7 +105,7 @@ def likeness(text: str, label: str, strict: bool = False) -> float:
 
 
 def likely_parties(
-    election: Election, texts: list[str], present: set[str], strict: bool = False
+    election: Election, texts: list[str], present: set[str], strict: bool = False, least: float = 0
 ) -> dict[str, str]:
     """By text, the party that is not `present` and that it may well mean. Earlier texts are preferred."""
     absent = [party for party in election.parties if party.id not in present][:MOST_COMPARED]
@@ -120,8 +120,8 @@ def likely_parties(
         )
     ]
     likely: dict[str, str] = {}
-    for _, _, text, party in sorted(pairs):
-        if text not in likely and party not in likely.values():
+    for score, _, text, party in sorted(pairs):
+        if -score >= least and text not in likely and party not in likely.values():
             likely[text] = party
     return likely
 

@@ -153,6 +153,11 @@ def _starts_numbers_again(tally: Tally, column: Column) -> bool:
         or np.isin(tally.ids, list(tally.election.areas)).any()
     ):
         return False
+    # A candidate has votes under each way of voting, and in only one state.
+    if (people := tally.found.get("candidate")) and count_alike(people.codes, column.codes) > 1.5 * len(
+        people.texts
+    ):
+        return False
     return len(np.unique(column.codes[peek(district) <= 1])) > 0.7 * len(column.texts)
 
 

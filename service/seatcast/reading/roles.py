@@ -11,7 +11,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.reading.blocks import stack_blocks, stack_districts
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import count_alike, first_alike
+from seatcast.reading.groups import constant_within, count_alike, first_alike
 from seatcast.reading.headers import (
     Fields,
     assign,
@@ -31,7 +31,15 @@ from seatcast.reading.repeats import ask_which_contest, names_contests
 from seatcast.reading.sums import find_totals
 from seatcast.reading.table import Table
 from seatcast.reading.tally import UNDECLARED
-from seatcast.reading.vocabulary import CONTEST, DISTRICT, PARTY_WORDS, REGION, VOTE_WORDS, mentions
+from seatcast.reading.vocabulary import (
+    CANDIDATE_WORDS,
+    CONTEST,
+    DISTRICT,
+    PARTY_WORDS,
+    REGION,
+    VOTE_WORDS,
+    mentions,
+)
 
 MOST_SEARCHED = 40
 
@@ -75,8 +83,8 @@ def find_roles(
     )
     if wide and "party" in found and not found["party"].mapped_to:
         leave_out(found, "party", "Each party has a column of its own.")
-    if not wide and repeats and "party" not in found:
-        _ask_for_party(table, election)
+    if not wide and repeats and ("party" not in found or _names_people(found["party"], identify)):
+        _ask_for_party(table, election, found.get("party"))
     if new_districts and not chosen:
         _ask_for_finer_district(table, found, election)
     if "district" not in found and not _is_of_one_district(found, election, wide, new_districts):
@@ -150,7 +158,12 @@ def _ask_for_finer_district(table: Table, found: dict[str, Column], election: El
             raise table.unclear(column, message, column=[table.entry(column, "district")])
 
 
-def _ask_for_party(table: Table, election: Election) -> None:
+def _names_people(column: Column, identify: Identify) -> bool:
+    """A `candidate` column stands in for the parties only where no other holds them."""
+    return mentions(column.name, CANDIDATE_WORDS) and not any(map(identify, column.texts[:2000].to_pylist()))
+
+
+def _ask_for_party(table: Table, election: Election, people: Column | None) -> None:
     """In a long table the same few names come again and again, once in each run of a district's rows."""
     texts = [
         one
@@ -165,13 +178,19 @@ def _ask_for_party(table: Table, election: Election) -> None:
     def merit(column: Column) -> tuple[object, ...]:
         hinted = mentions(column.header, PARTY_WORDS)
         pairs = [(count_alike(run, column.codes), run[-1]) for run in runs if 2 * run[-1] <= len(run)]
-        cycles = any(count > 0.45 * len(table) and count >= 2 * places for count, places in pairs)
-        changes = np.count_nonzero(np.diff(column.codes)) > 0.8 * (len(table) - 1)
+        cycles = any(
+            (count > 0.45 * len(table) or (hinted and people)) and count >= 2 * places
+            for count, places in pairs
+        )
+        changes = np.count_nonzero(np.diff(column.codes)) > (0.2 if hinted else 0.8) * (len(table) - 1)
         alike = (
             len(likely_parties(election, column.texts[:50].to_pylist(), set())) if cycles and changes else 0
         )
         recurs = 2 * len(column.texts) <= len(table)
-        return cycles and changes and (hinted or (no_wide_reading and recurs)), alike * recurs, hinted
+        fits = recurs and no_wide_reading
+        if people:
+            fits = recurs and constant_within(people.codes, column) and (alike > 1 or not declared)
+        return cycles and changes and (hinted or fits), alike * recurs, hinted
 
     best = max((one for one in table.unread if one in texts and not one.mapped_to), key=merit, default=None)
     if best and merit(best)[0]:
@@ -218,7 +237,10 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
             for other in figures.values()
             if other is not values and whole
         )
-        varies, named = bool((values != values[report]).any()), mentions(column.header, VOTE_WORDS)
+        # A precinct's total is the same on each party's row.
+        steps = (np.diff(values) != 0)[(np.diff(report) == 0) & (values[1:] > 0)]
+        varies = bool((values != values[report]).any()), bool(2 * steps.sum() > len(steps))
+        named = mentions(column.header, VOTE_WORDS)
         current = not mentions(column.header, ("previous", "prev", "id"))
         return varies, current, whole, column in totals, named, echoed
 

@@ -26,6 +26,8 @@ EVERYWHERE = 2 / 3
 """Bookkeeping is filled in for every district, and local candidates stand in a few."""
 MOST_SURPLUS, MOST_SURPLUS_OF_A_MAJORITY = 1.5, 1.3
 """How many times its expected votes a district can have before a newcomer in it is suspect."""
+LEAST_WEIGHTY = 0.03
+"""Of all the votes, for a name that wins nothing to be compared with the parties'."""
 LEAST_INFLATING = 0.25
 """Of the understood votes, for a figure to be what makes a report too large."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
@@ -99,12 +101,24 @@ class Strangers:
         """A declared party with no votes, beside an unknown name that is much like its own."""
         name, votes, strict = self.standings.name, self.standings.votes, self.has_parties and not self.wide
         near, sizes = np.bincount(name, self._reach() >= 0.5) > 0, np.bincount(name, votes)
+        near |= (sizes > LEAST_WEIGHTY * sizes.sum()) & (np.bincount(name) > 2)
         weighty = sorted(
             (code for code in self._open() if near[code] or not strict), key=lambda code: -sizes[code]
         )
         texts = [self.names[code] for code in weighty if not self._is_second_candidate(self.names[code])]
         for text, party in likely_parties(self.election, texts, set(self.names), strict).items():
             self._ask(self.names.index(text), f"is much like {party!r}, which has no votes here", party)
+        unmatched = [
+            code for code in weighty if self.names[code] in texts and self.names[code] not in self.meanings
+        ]
+        # Under lists, joint ones are parties in their own right.
+        for code in unmatched[:50] if strict and self.tally.single_seats else ():
+            here = np.isin(self.standings.report, self.standings.report[name == code])
+            rivals = {self.names[one] for one in np.unique(name[here])}
+            for party in likely_parties(
+                self.election, [self.names[code]], rivals, strict, least=0.9
+            ).values():
+                self._ask(code, f"is much like {party!r}, against which it never stands", party)
 
     def _is_second_candidate(self, name: str) -> bool:
         return name in self.people and name.endswith(")") and self.has_parties
