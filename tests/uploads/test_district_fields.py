@@ -48,6 +48,11 @@ def test_nominations_cover_only_the_districts_that_they_name(election):
     assert election.field("standing") == {}
     assert election.api.get(f"{election.url}/nominations").status_code == 404
 
+    last = election.api.get(f"{election.url}/log").json()["items"][0]
+    assert last["action"] == "nominations.delete"
+    election.api.expect(200, election.api.post(last["undo"]))
+    assert election.field("standing") == {"West": ["Labour", "Con"]}
+
 
 def test_each_independent_is_a_name_and_keeps_the_one_that_she_had(election):
     rows = "North,Labour,A\nNorth,Con,B\nNorth,Ind,Ann Wright\nWest,Labour,C\nWest,Con,D\nWest,Ind,E\nWest,Ind,F\n"

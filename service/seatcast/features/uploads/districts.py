@@ -50,7 +50,7 @@ class StoredDistricts:
 @router.get(PATH, openapi_extra=READ, response_model=Page[District])
 def get_districts(id: str, db: Database) -> Response:
     row = elections.find(db, id)
-    items = _present(elections.definition(row))
+    items = present(elections.definition(row))
     return json_response({"items": items, "next": None}, headers={"ETag": etag_of(row.definition)})
 
 
@@ -110,7 +110,7 @@ def _store(
     check_unchanged(if_match, etag_of(row.definition))
     if not options.dry_run:
         elections.save(row, election, "districts.patch" if patch else "districts.put")
-    answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
+    answer = {"items": present(election), "dry_run": options.dry_run, "report": report}
     return json_response(answer, headers={"ETag": etag_of(row.definition)})
 
 
@@ -131,7 +131,7 @@ def _found(
         if earlier.get(ElectionRow, id):
             raise exists
     election, report = upload.read_for(stand_in(rules), options, read)
-    answer = {"items": _present(election), "dry_run": options.dry_run, "report": report}
+    answer = {"items": present(election), "dry_run": options.dry_run, "report": report}
     if options.dry_run or report is None:
         return json_response(answer)
     if not elections.create(db, id):
@@ -163,7 +163,7 @@ def _read_objects(
     source: Source, options: UploadOptions, given: list[Any], election: Election, patch: bool
 ) -> tuple[tuple[District, ...], Report]:
     check_size(len(given), MAX_DISTRICTS, "districts")
-    before = {district["id"]: district for district in _present(election)} if patch else {}
+    before = {district["id"]: district for district in present(election)} if patch else {}
 
     def read(item: Any) -> District:
         id = item.get("id") if isinstance(item, dict) else None
@@ -177,5 +177,5 @@ def _read_objects(
     return tuple((kept | {district.id: district for district in new}).values()), report
 
 
-def _present(election: Election) -> list[dict[str, Any]]:
+def present(election: Election) -> list[dict[str, Any]]:
     return dump(election.districts, tuple[District, ...], exclude_defaults=True)

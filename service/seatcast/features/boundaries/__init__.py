@@ -1,0 +1,1 @@
+"""Moving an election's districts to new boundaries."""
