@@ -13,7 +13,7 @@ from seatcast.reading.layout import LEVEL
 from seatcast.reading.numbers import share_of_numbers
 from seatcast.reading.parties import Figures
 from seatcast.reading.progress import ALL_UNITS, COUNTED, STATUS, UNITS, by_part, percents
-from seatcast.reading.tally import Tally
+from seatcast.reading.tally import PROGRESS, Tally
 from seatcast.reading.vocabulary import ATTRIBUTES, FINISHED, NOT_A_PARTY, WON, mentions, speaks_of_progress
 
 SHORT = 0.75
@@ -58,7 +58,7 @@ def ask_about_progress(tally: Tally, figures: Figures) -> None:
     table = tally.table
     votes = np.bincount(tally.part[figures.rows], np.nan_to_num(figures.values), len(table))
     rows = np.flatnonzero(votes > 0)
-    told = {*tally.found, *table.labels.values()} & {COUNTED, UNITS, STATUS}
+    told = {*tally.found, *table.labels.values()} & PROGRESS
     if not len(rows) or told or ignores_the_rest(table):
         return None
     seen = _share_seen(tally, figures)[rows]
@@ -122,13 +122,8 @@ def _share_seen(tally: Tally, figures: Figures) -> np.ndarray:
 
 
 def _is_known(tally: Tally, name: str) -> bool:
-    election = tally.election
-    return (
-        bool(election.identify(name))
-        or name in election.voted_names
-        or is_remainder(name)
-        or fold(name) in tally.table.labels
-    )
+    known = tally.election.identify(name) or name in tally.election.voted_names
+    return bool(known or is_remainder(name) or fold(name) in tally.table.labels)
 
 
 def _readings(gauges: list[Gauge], votes: np.ndarray, short: bool) -> list[Reading]:
@@ -167,41 +162,22 @@ def _ask(tally: Tally, meanings: dict[str, Gauge], **proposal: Any) -> None:
 def _columns(tally: Tally, rows: np.ndarray) -> list[Gauge]:
     gauges = []
     for column in tally.table.columns:
-        is_list, spelled, words = (
-            column in tally.table.unsure,
-            spelling(column.header),
-            words_of(column.header),
-        )
-        if (
-            column.mapped_to
-            or column.filters
-            or (column.read_as and not is_list)
-            or not column.filled().any()
-        ):
+        is_list, header = column in tally.table.unsure, column.header
+        understood = column.read_as or (LEVEL in header and column.note)
+        if column.mapped_to or column.filters or (understood and not is_list) or not column.filled().any():
             continue
-        if LEVEL in column.header and column.note and not is_list:
+        hinted, percent = speaks_of_progress(header), column.matching("%").any()
+        known = spelling(header) in ATTRIBUTES or (NOT_A_PARTY.search(words_of(header)) and not percent)
+        if not hinted and (known or mentions(header, ("turnout", *WON))):
             continue
-        hinted = speaks_of_progress(column.header)
-        known = (
-            spelled in ATTRIBUTES
-            or (NOT_A_PARTY.search(words) and not column.matching("%").any())
-            or mentions(column.header, ("turnout", *WON))
-        )
-        if (known and not hinted) or (
-            not constant_within(tally.part, column) and (not hinted or share_of_numbers(column) > 0.5)
-        ):
+        if not constant_within(tally.part, column) and (not hinted or share_of_numbers(column) > 0.5):
             continue
         values = by_part(tally, percents(column))[rows]
-        numbers_rows = (len(rows) > 2 and (np.diff(values) == 1).all()) or (
-            column.position == 0 and not spelled
+        numbers_rows = (len(rows) > 2 and (np.diff(values) == 1).all()) or not (
+            column.position or spelling(header)
         )
-        if not (
-            numbers_rows
-            or (
-                is_list
-                and (column.header in tally.election.voted_names or not np.median(np.nan_to_num(values)))
-            )
-        ):
+        votes = is_list and (header in tally.election.voted_names or not np.median(np.nan_to_num(values)))
+        if not (numbers_rows or votes):
             gauges.append(Gauge(column, "", values, hinted, is_list))
     return gauges
 

@@ -131,6 +131,7 @@ def assign(table: Table, fields: Fields, is_party: Knows = lambda header: False)
             best = min(rank for rank, _ in ranked)
             chosen = list(dict.fromkeys(column for rank, column in ranked if rank == best))
             if field in JOINED and all(column.mapped_to for column in chosen):
+                # The state comes before the number.
                 chosen.sort(key=lambda column: column.matching(r"^\d+$").mean() > 0.5)
                 join(chosen, JOINED[field])
             else:

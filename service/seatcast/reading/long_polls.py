@@ -82,7 +82,7 @@ def group_rows(
     first = first_alike(first, turn * regular)
     fix = "Give each party once in a poll, or tell the polls apart with a `poll_id` column."
     # Answers that the caller has put under one party are added up.
-    told = found["party"].each(lambda text: fold(text) in table.labels, bool)
+    told = table.told(found["party"]) != ""
     allowed = (names == OTHERS) | ~names.astype(bool) | told
     fault_repeats(table, first_alike(first, names, told), found["party"], fix, allowed)
     _fault_strays(table, found, first, names)

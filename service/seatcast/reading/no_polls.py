@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS, fold
+from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
@@ -26,7 +26,7 @@ def skip_what_is_no_poll(table: Table, found: dict[str, Column], columns: list[C
             lambda text: bool(ELECTION_WORD.search(text)), bool
         )
         result = (dated | pollster.matching(ELECTION_RESULT)) & ~_sampled(table, found)
-        told = pollster.each(lambda text: fold(text) in table.labels, bool)
+        told = table.told(pollster) != ""
         table.skip(
             result & ~told & ~pollster.matching("poll|study|survey"),
             "It is an election's result, not a poll.",
@@ -75,7 +75,7 @@ def ask_about_results(
         | column.matching(r"\b(19|20)\d\d\b")
     )
     exit = (details.get("kind", np.full(len(table), None)) == "exit") | column.matching("exit")
-    told = column.each(lambda text: fold(text) in table.labels, bool)
+    told = table.told(column) != ""
     if (
         rows := polls & once & ~sampled & telling & ~exit & ~told & column.filled() & (polls.sum() > 1)
     ).any():

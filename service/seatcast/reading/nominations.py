@@ -69,7 +69,7 @@ def _candidates(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             names[row] = next(filter(None, (before.get(fold(form)) for form in forms)), names[row])
     nobody = (labels == NO_PARTY) & np.array([person is None for person in people])
     table.fault(nobody, column, "This cell is empty. Give the party, or `Independent`.")
-    told = column.each(lambda text: fold(text) in table.labels, bool)
+    told = table.told(column) != ""
     strange = ~(alone | told | np.isin(labels, [*election.party_ids, OTHERS, BLANK_BALLOTS]))
     if local := sorted(set(labels[strange])):
         column.note = f"Text. These are not declared parties, and stand as local names: {listed(local)}."

@@ -4,11 +4,11 @@ import datetime
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
+from functools import cache
 
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.polls import MAX_SAMPLE
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
@@ -59,8 +59,8 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
 
 def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:
     read_labels(table, column)
-    find, told = finder(election.areas), column.each(lambda text: table.labels.get(fold(text), text))
-    areas = column.each(lambda text: find(table.labels.get(fold(text), text)))
+    told = np.where(table.told(column) == "", column.each(str), table.told(column))
+    areas = np.array(list(map(cache(finder(election.areas)), told)), object)
     national = ~column.filled() | column.matching(NATIONWIDE) | (told == "national")
     strange = ~areas.astype(bool) & ~national
     # Where no poll is national, the nation goes by its own name.

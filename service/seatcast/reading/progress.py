@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from seatcast.engine.declared.names import fold
 from seatcast.reading.columns import Column
 from seatcast.reading.numbers import PERCENT, VOTES, peek, read_numbers
 from seatcast.reading.parties import Figures
@@ -75,9 +74,7 @@ def read_counted(tally: Tally, figures: Figures, in_rows: dict[str, np.ndarray])
     else:
         raise table.unclear("column", f"`{UNITS}` and `{ALL_UNITS}` are read together. Name both.")
     if column := found.get(STATUS):
-        said = column.matching(FINISHED) | column.each(
-            lambda text: table.labels.get(fold(text)) == STATUS, bool
-        )
+        said = column.matching(FINISHED) | (table.told(column) == STATUS)
         unfinished = added(~np.isin(tally.part, tally.part[said])) > 0
         guess = np.nan_to_num(added(votes) / tally.expected, nan=0.5).clip(0.01, MOST_UNFINISHED)
         percent = np.where(unfinished & (percent == 100), 100 * guess, percent)

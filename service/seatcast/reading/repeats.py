@@ -22,8 +22,9 @@ _YEAR = r"^(19|20)\d\d(\.0|-\d\d-\d\d)?$"
 def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns: list[Column]) -> None:
     """Of `rows`, a name should stand once in a place. If not, ask about those `columns` that tell them apart."""
     table, person = tally.table, tally.found.get("candidate")
-    known = np.isin(tally.ids, [district.id for district in tally.election.districts])
-    rows = rows & known if tally.is_results and known.any() else rows
+    rows = (
+        rows & ~table.bad & ~table.aside & (tally.known if tally.is_results and tally.known.any() else True)
+    )
     part, names = tally.part[rows], numbered(names[rows])[1]
 
     def left(*by: Column) -> int:
@@ -191,7 +192,7 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
     sums = sums_of_rows(units[figures.rows], numbered(figures.names)[1], values, groups)
     sizes, report = np.bincount(units[figures.rows], values, len(firsts)), tally.report[firsts]
     shares_report = np.bincount(report)[report] > 1
-    known = np.isin(tally.ids[firsts], [district.id for district in tally.election.districts])
+    known = tally.known[firsts]
     # Small precincts add up by chance.
     whole = np.isclose(2 * sizes, np.bincount(report, sizes)[report])
     sums &= np.where(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
 from seatcast.reading import progress
 from seatcast.reading.columns import Column
@@ -56,10 +55,9 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     else:
         figures = _wide_votes(tally, identify)
     refuse_unused_mappings(table, RESULT_FIELDS)
-    districts = {district.id for district in election.districts}
     if "district" in found:
         fault_unknown(
-            table, np.array([id not in districts for id in ids]), found["district"], "district", districts
+            table, ~tally.known, found["district"], "district", [one.id for one in election.districts]
         )
     ask_about_progress(tally, figures)
     table.settle()
@@ -109,7 +107,7 @@ def _read_constituencies(
 def _progress_rows(tally: Tally) -> dict[str, np.ndarray]:
     """By meaning, the figures of the rows that the caller's labels make a measure of progress."""
     table, found = tally.table, tally.found
-    meanings = found["party"].each(lambda text: table.labels.get(fold(text)))
+    meanings = table.told(found["party"])
     given = {meaning: meanings == meaning for meaning in progress.FIGURES if meaning in table.labels.values()}
     for rows in given.values():
         table.set_aside(rows, "It says how far the count has come.")

@@ -17,7 +17,6 @@ from seatcast.reading.headers import (
     assign,
     headers_seen,
     ignores_the_rest,
-    join,
     leave_out,
     reassign,
     require,
@@ -74,13 +73,8 @@ def find_roles(
     district = chosen[0] if chosen else found.get("district")
     repeats = district is None or count_alike(district.codes, *(one.codes for one in chosen)) < len(table)
     party = party_column_by_cells(table, found, identify) if repeats and not wide else None
-    found = reassign(
-        table,
-        found,
-        dict.fromkeys(chosen, "district") | ({party: "party"} if party else {}),
-        fields,
-        identify,
-    )
+    shown = dict.fromkeys(chosen, "district") | ({party: "party"} if party else {})
+    found = reassign(table, found, shown, fields, identify)
     if wide and "party" in found and not found["party"].mapped_to:
         leave_out(found, "party", "Each party has a column of its own.")
     if not wide and repeats and ("party" not in found or _names_people(found["party"], identify)):
@@ -312,9 +306,8 @@ def _qualify(table: Table, district: Column, region: Column, known: np.ndarray) 
     labels = district.codes[rows]
     repeated = np.isin(district.codes, labels[(own := region.each(fold)[rows]) != own[first_alike(labels)]])
     if repeated.any():
-        plain, together = district.each(str), Column(0, "", region.codes, region.texts)
-        join([together, Column(0, "", district.codes, district.texts)], "-")
+        plain, states = district.each(str), region.each(lambda text: text and f"{text}-")
         district.replace(
-            np.where(repeated | (share_of_numbers(district) > 0.5), together.each(str), plain).tolist()
+            np.where(repeated | (share_of_numbers(district) > 0.5), states + plain, plain).tolist()
         )
         district.note = f"Text. Some repeat, so {region.label} is put before them."

@@ -161,13 +161,8 @@ class Strangers:
         if not self.wide:
             return False
         rivals = self._counting() & ~np.array(list(map(mentions_remainder, self.names)))
-        rivals[
-            [
-                one
-                for one in self.strange
-                if self.has_parties or self._sounds_like_bookkeeping(self.names[one])
-            ]
-        ] = False
+        for one in self.strange:
+            rivals[one] &= not (self.has_parties or self._sounds_like_bookkeeping(self.names[one]))
         return bool((self.standings.reach(rivals, rivals) < 1)[self.standings.name == code].mean() > 0.5)
 
     def _sounds_like_bookkeeping(self, name: str) -> bool:

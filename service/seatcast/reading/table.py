@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.asking import MOST_ERRORS, Question, Unclear
 from seatcast.reading.columns import MADE_UP, Column
@@ -78,6 +79,10 @@ class Table:
     @property
     def unread(self) -> list[Column]:
         return [column for column in self.columns if column.read_as is None and column.note is None]
+
+    def told(self, column: Column) -> np.ndarray:
+        """By row: what the caller said that its text means, if anything."""
+        return column.each(lambda text: self.labels.get(fold(text), ""))
 
     def skip(self, rows: np.ndarray, reason: str) -> None:
         """Drop rows that hold no data. Arrays made before this no longer line up with the table."""

@@ -16,6 +16,8 @@ from seatcast.reading.table import Table
 BLANK_BALLOTS = "blank"
 PART = "part"
 """The meaning of a column, such as `precinct`, whose rows are added up."""
+PROGRESS = {"counted_percent", "units_counted", "finished"}
+"""The meanings of which any one says how far a count has come."""
 UNDECLARED = ("\u2063",)
 """The party ids of an election that is to take its parties from the table. No cell holds this mark."""
 
@@ -35,6 +37,17 @@ class Tally:
     @property
     def is_results(self) -> bool:
         return self.times is not None
+
+    @property
+    def spare_columns(self) -> list[Column]:
+        """Those that may yet turn out to tell rows apart."""
+        return [*self.table.unread, *filter(None, map(self.found.get, ("region", "name")))]
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Whether the election has the district."""
+        ids = {district.id for district in self.election.districts}
+        return np.array([id in ids for id in self.ids], bool)
 
     @cached_property
     def place(self) -> np.ndarray:
@@ -102,9 +115,5 @@ class Tally:
         if {"units_counted", "units_total"} <= self.found.keys():
             share = peek(self.found["units_counted"]) / peek(self.found["units_total"]).clip(1)
             return self.expected * share.clip(0.05, 1)
-        unknown = {*self.found, *self.table.labels.values()} & {
-            "counted_percent",
-            "units_counted",
-            "finished",
-        }
+        unknown = {*self.found, *self.table.labels.values()} & PROGRESS
         return self.expected * (np.nan if unknown else 1)

@@ -60,9 +60,7 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
             rows = party.matching(pattern) | (elsewhere & ~party.filled())
             table.skip(rows := rows & ~meant & ~table.bad, reason)
             meant = meant[~rows]
-        table.skip(
-            party.each(lambda text: table.labels.get(fold(text)) == IGNORE, bool), "It is ignored, as asked."
-        )
+        table.skip(table.told(party) == IGNORE, "It is ignored, as asked.")
     table.require_rows()
 
 
@@ -70,17 +68,10 @@ def read_long_labels(tally: Tally, identify: Identify) -> Labels:
     """A name stands once in each place, unless the rows are of several candidates or parts."""
     table, found = tally.table, tally.found
     names, alone = read_parties(tally, identify)
-    told = found["party"].each(
-        lambda text: fold(text) in table.labels and table.labels[fold(text)] != LIST, bool
-    )
-    pooled = (
-        alone
-        | told
-        | found["party"].each(is_remainder, bool)
-        | (names == BLANK_BALLOTS) * ("candidate" in found)
-    )
-    spare = [*table.unread, *(found[field] for field in ("region", "name") if field in found)]
-    ask_about_repeats(tally, names, ~pooled & ~table.bad & ~table.aside, spare)
+    told = ~np.isin(table.told(found["party"]), ("", LIST))
+    blank = (names == BLANK_BALLOTS) & ("candidate" in found)
+    pooled = alone | told | blank | found["party"].each(is_remainder, bool)
+    ask_about_repeats(tally, names, ~pooled, tally.spare_columns)
     people = [found["candidate"].codes] if "candidate" in found else []
     fix = "Give each list one row in a district. If these are several people, add `candidate`."
     first = first_alike(tally.part, np.where(told & ~alone, found["party"].each(str), names), *people)
@@ -234,13 +225,12 @@ def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[
 
 def _check_wide_repeats(tally: Tally, figures: list[Column]) -> None:
     table, first_figure = tally.table, min(column.position for column in figures)
-    spare = [*table.unread, *(tally.found[field] for field in ("region", "name") if field in tally.found)]
     labels = [
         one
-        for one in spare
+        for one in tally.spare_columns
         if one.position < first_figure or share_of_numbers(one) < 0.5 or one.matching(r"^(19|20)\d\d$").all()
     ]
-    ask_about_repeats(tally, np.full(len(table), None), ~table.bad & ~table.aside, labels)
+    ask_about_repeats(tally, np.full(len(table), None), np.ones(len(table), bool), labels)
     fix = "Give each district one row" + (", or add `reported_at`." if tally.is_results else ".")
     fault_repeats(
         table, first_alike(tally.part, table.aside), tally.found.get("district", table.columns[0]), fix
