@@ -59,6 +59,62 @@ def test_a_later_embargo_takes_a_poll_back_from_the_public(newsroom, how):
     assert datetime.datetime.fromisoformat(stale_copy["published"]) > ahead(minutes=50)
 
 
+def public_forecast(newsroom, polls, election=ELECTION):
+    api = newsroom.api
+    id = api.put_election(election, polls)
+    api.put(f"/v1/elections/{id}/publishing", json={"public": True})
+    forecast = api.forecast(id, **OPTIONS)
+    assert forecast["polls_used"] == len(polls)
+    url = f"/v1/forecasts/{forecast['id']}"
+    assert newsroom.keyless.get(url).is_success
+    return f"/v1/elections/{id}", url
+
+
+@pytest.mark.parametrize("method", ["PUT", "PATCH"])
+def test_a_new_timezone_takes_back_a_poll_that_is_not_out_there(newsroom, method):
+    an_hour_ago = ahead(hours=-1).replace(tzinfo=None).isoformat()
+    path, leaked = public_forecast(newsroom, [POLL, SECRET | {"published": an_hour_ago}])
+
+    for zone, status in (("Asia/Tokyo", 200), ("America/New_York", 401)):
+        newsroom.api.expect(200, newsroom.api.request(method, path, json=ELECTION | {"timezone": zone}))
+        assert newsroom.keyless.get(leaked).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("poll", "corrections"),
+    [
+        (SECRET | {"percent": {"A": 20, "B": 45, "C": 10}}, []),
+        (SECRET | {"end_date": None, "published": "2020-03-05"}, []),
+        (SECRET, [{"percent": {"A": 21, "B": 60, "C": 15}}]),
+    ],
+    ids=["with its undecided unsaid", "dated by publication", "corrected since"],
+)
+def test_an_embargo_finds_its_poll_in_whatever_form_it_was_used(newsroom, poll, corrections):
+    api, (path, leaked) = newsroom.api, public_forecast(newsroom, [POLL, poll])
+    stored = api.get(f"{path}/polls").json()["items"][1]
+
+    for change in (*corrections, {"published": ahead(days=2).isoformat()}):
+        stored = api.expect(200, api.put(f"{path}/polls/{stored['id']}", json=stored | change))
+
+    assert newsroom.keyless.get(leaked).status_code == 401
+
+
+def test_a_poll_that_is_out_stays_public_beside_a_like_one_under_embargo(newsroom):
+    api, (path, earlier) = newsroom.api, public_forecast(newsroom, [POLL])
+    sibling = POLL | {"percent": {"A": 45, "B": 35, "C": 17}}
+    for days in (2, 3):
+        assert api.post(
+            f"{path}/polls", json=sibling | {"published": ahead(days=days).isoformat()}
+        ).is_success
+
+    later = api.forecast(path.rpartition("/")[2], **OPTIONS)["id"]
+
+    assert [newsroom.keyless.get(url).status_code for url in (earlier, f"/v1/forecasts/{later}")] == [
+        200,
+        200,
+    ]
+
+
 def test_a_forecast_made_for_the_end_of_an_embargo_is_public_only_then(newsroom):
     api, end = newsroom.api, ahead(minutes=30).isoformat()
     id = api.put_election(ELECTION, [POLL, SECRET | {"published": end}])
