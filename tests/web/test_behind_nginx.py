@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from seatcast.app import describe_app
+from tests import synthetic_census
 from tests.running import WAIT, Api, Service, free_port, until
 from tests.small import ELECTION, OPTIONS, POLL
 
@@ -111,3 +112,15 @@ def test_every_link_leads_through_the_prefix(proxies, which):
     assert len(links) > 15
     assert [link for link in links if not desk.get(urljoin(str(desk.base_url), link)).is_success] == []
     assert desk.get("/openapi.json").json()["servers"] == [{"url": PREFIX}]
+
+
+def test_a_frame_build_leads_to_its_frame_through_the_prefix(proxies):
+    desk, _ = clients(proxies)
+    path = f"/v1/elections/{desk.put_election(synthetic_census.ELECTION)}"
+    for name, table in synthetic_census.tables().items():
+        desk.put(f"{path}/{name}", content=table.to_csv(index=False))
+
+    built = desk.run(f"{path}/frame-builds", {})
+
+    assert built["frame"] == f"{PREFIX}{path}/frame"
+    assert desk.get(f"/v1/frame-builds/{built['id']}").json() == built

@@ -36,7 +36,7 @@ def request_frame_build(
 @router.get("/v1/frame-builds/{id}", openapi_extra=READ, response_model=BuiltFrame)
 def get_frame_build(id: str, db: Database) -> Response:
     """The build's report, with the gap left on each margin."""
-    return json_response(jobs.find_result(db, FRAME_BUILD, id).document)
+    return json_response(FRAME_BUILD.present(jobs.find_result(db, FRAME_BUILD, id).document))
 
 
 @router.get("/v1/elections/{id}/representativeness", openapi_extra=READ, response_model=Representativeness)

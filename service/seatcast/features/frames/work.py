@@ -1,5 +1,6 @@
 """Ordering a frame build, and making its frame the election's."""
 
+import orjson
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -14,7 +15,8 @@ from seatcast.platform.jobs.kinds import JobKind, Outcome
 from seatcast.platform.jobs.rows import JobRow
 from seatcast.platform.jobs.store import Order
 from seatcast.platform.problems import Refusal
-from seatcast.platform.validation import dump
+from seatcast.platform.validation import dump, to_json
+from seatcast.platform.web.links import link
 
 
 def order_build(db: Session, election_id: str, options: FrameBuild) -> Order:
@@ -44,4 +46,9 @@ def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
     tables.put(db, election, "frame", encoded, rows, job.id)
 
 
-FRAME_BUILD = JobKind("frame-build", "/v1/frame-builds", compute, _file, tables.load)
+def _present(document: bytes) -> bytes:
+    built = orjson.loads(document)
+    return to_json(built | {"frame": link(built["frame"])})
+
+
+FRAME_BUILD = JobKind("frame-build", "/v1/frame-builds", compute, _file, tables.load, _present)

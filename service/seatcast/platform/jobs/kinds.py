@@ -54,6 +54,8 @@ class JobKind:
     """Further writes, in the one transaction that stores the result."""
     load_tables: Callable[[Session, Mapping[str, str]], dict[str, bytes]] = lambda db, versions: {}
     """The contents of the versions that its order named."""
+    present: Callable[[bytes], bytes] = lambda document: document
+    """A stored document as the caller gets it."""
 
 
 @dataclass(frozen=True)

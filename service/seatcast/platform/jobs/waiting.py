@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from seatcast.platform.database import UNAVAILABLE, Storage
 from seatcast.platform.jobs import store
+from seatcast.platform.jobs.kinds import job_kinds
 from seatcast.platform.jobs.rows import UNFINISHED, JobRow, ResultRow
 from seatcast.platform.jobs.store import Job, Order
 from seatcast.platform.web.access import WRITE
@@ -94,7 +95,7 @@ class _Accepted(Response):
 
     def _document(self) -> bytes:
         with self.request.app.state.storage.transaction() as db:
-            return db.get_one(ResultRow, self.job.id).document
+            return job_kinds()[self.job.kind].present(db.get_one(ResultRow, self.job.id).document)
 
 
 @dataclass(frozen=True)
