@@ -74,6 +74,12 @@ def test_an_idempotency_key_makes_one_job_however_often_it_is_sent(api):
     assert "Idempotency-Key" in api.expect(422, other)["detail"]
 
 
+def test_an_idempotency_key_serves_a_request_that_has_no_body(api):
+    path = f"/v1/forecasts/{api.run('/v1/forecasts', REQUEST)['id']}/reruns"
+    headers = WAIT | {"Idempotency-Key": uuid.uuid4().hex}
+    assert len({api.expect(201, api.post(path, headers=headers))["id"] for _ in range(2)}) == 1
+
+
 def test_fifty_readers_and_writers_at_once(api):
     id = api.put_election(ELECTION, [POLL])
     api.forecast(id, **OPTIONS)
