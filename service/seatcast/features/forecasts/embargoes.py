@@ -42,7 +42,8 @@ def hold_back(db: Session, election: Election, polls: Iterable[Poll], *which: An
             for poll, end in held.get(_survey(used), ())
             if _shares_most_figures(used, poll) and _version(used) not in released(election_id)
         ]
-        if end := max(ends, default=None):
+        if ends:
+            end = max(ends)
             sooner = or_(ForecastRow.public_from.is_(None), ForecastRow.public_from < end)
             later = update(ForecastRow).where(*which, ForecastRow.snapshot_id == id, sooner)
             db.execute(later.values(public_from=end, embargoed_until=election.day(end)))
