@@ -1,5 +1,6 @@
 """The life of a serving or working process, from start to SIGTERM."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -10,6 +11,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from types import FrameType
 
 import uvicorn
@@ -23,6 +25,7 @@ from seatcast.platform.settings import Settings
 from seatcast.platform.web.access import is_loopback
 
 STOP_SECONDS = 8
+BACKLOG = 2048
 
 
 def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
@@ -87,6 +90,34 @@ def _end_now() -> None:
 
 
 class _Server(uvicorn.Server):
+    """uvloop accepts one connection in a round of the event loop, and a busy round takes milliseconds. A health check
+    behind a thousand new readers would wait a second to be accepted, so all who wait are accepted at once.
+    """
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # uvloop listens on too, as it sheds connections when the process has no file left to open.
+        (self.listener,) = (listener.dup() for listener in sockets or ())
+        self.listener.setblocking(False)
+        self.connecting: set[asyncio.Task[object]] = set()
+        asyncio.get_running_loop().add_reader(self.listener, self._accept_all)
+
+    def _accept_all(self) -> None:
+        loop = asyncio.get_running_loop()
+        protocol = partial(
+            self.config.http_protocol_class, self.config, self.server_state, self.lifespan.state
+        )  # type: ignore[call-arg]
+        with suppress(OSError):
+            for _ in range(BACKLOG):
+                task = loop.create_task(loop.connect_accepted_socket(protocol, self.listener.accept()[0]))
+                self.connecting.add(task)
+                task.add_done_callback(self.connecting.discard)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().remove_reader(self.listener)
+        self.listener.close()
+        await super().shutdown(sockets)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # Lets event streams and waiting requests end, instead of holding the shutdown up.
         self.config.app.state.closing = True  # type: ignore[union-attr]
@@ -100,7 +131,7 @@ def _listen(settings: Settings) -> socket.socket:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, most), most))
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=BACKLOG)
     except OSError as error:
         raise InvalidInput(
             "port", f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}."

@@ -1,8 +1,7 @@
 """Letting a crowd in a few at a time.
 
-The event loop takes one new connection in each of its rounds, and otherwise serves in order of arrival. A health
-check or a write would so wait for every reader who came before it. Readers are instead set aside as they come,
-which costs little, and served when there is a pause in the arrivals.
+The event loop serves in order of arrival, so a health check or a write would wait for every reader who came before
+it. Readers are instead set aside as they come, which costs little, and a few are served in each round.
 """
 
 import asyncio
@@ -17,7 +16,6 @@ from seatcast.platform.web.lanes import too_busy
 URGENT = ("/ready", "/health", "/metrics")
 MOST_WAITING = 10_000
 SERVED_IN_A_ROUND = 4
-MOST_ROUNDS_SKIPPED = 16
 # With no more waiting than this, serving them all holds nobody up.
 FEW = 32
 
@@ -36,17 +34,14 @@ class Paced:
             return await problem_response(problem(429, refusal.detail), refusal.headers)(scope, receive, send)
         loop = asyncio.get_running_loop()
         if not self.waiting:
-            loop.call_soon(self._serve, 1, 0)
+            loop.call_soon(self._serve)
         self.waiting.append(turn := loop.create_future())
         await turn
         return await self.app(scope, receive, send)
 
-    def _serve(self, waiting_before: int, skipped: int) -> None:
-        arriving = len(self.waiting) > waiting_before and skipped < MOST_ROUNDS_SKIPPED
-        for _ in range(
-            0 if arriving else len(self.waiting) if len(self.waiting) <= FEW else SERVED_IN_A_ROUND
-        ):
+    def _serve(self) -> None:
+        for _ in range(len(self.waiting) if len(self.waiting) <= FEW else SERVED_IN_A_ROUND):
             if not (turn := self.waiting.popleft()).done():
                 turn.set_result(None)
         if self.waiting:
-            asyncio.get_running_loop().call_soon(self._serve, len(self.waiting), (skipped + 1) * arriving)
+            asyncio.get_running_loop().call_soon(self._serve)
