@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Body, Path, Response
 from sqlalchemy import select, update
-from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
@@ -13,9 +12,6 @@ from seatcast.features.elections import store
 from seatcast.features.elections.patching import patched
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.examples import ELECTION
-from seatcast.features.forecasts.embargoes import hold_back
-from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.polls import store as polls
 from seatcast.features.rehearsals import store as rehearsals
 from seatcast.platform.jobs.rows import JobRow
 from seatcast.platform.validation import validate
@@ -67,7 +63,7 @@ def put_election(
     created = store.create(db, id)
     row = store.lock(db, id)
     check_unchanged(if_match, None if created else etag_of(row.definition))
-    _save(db, row, body, "election.put")
+    store.save(row, body)
     return election_response(row, 201 if created else 200)
 
 
@@ -86,7 +82,7 @@ def patch_election(
     check_unchanged(if_match, etag_of(row.definition))
     election = validate(StoredElection, patched(orjson.loads(row.definition), body))
     _check_id(id, election)
-    _save(db, row, election, "election.patch")
+    store.save(row, election, "election.patch")
     return election_response(row)
 
 
@@ -108,14 +104,6 @@ def delete_election(id: str, db: Database, if_match: IfMatch = None) -> None:
     check_unchanged(if_match, etag_of(row.definition))
     rehearsals.discard(db, id)
     db.delete(row)
-
-
-def _save(db: Session, row: ElectionRow, election: Election, action: str) -> None:
-    rezoned = row.definition and store.definition(row).timezone != election.timezone
-    store.save(row, election, action)
-    if rezoned:
-        # A poll that was out in the old zone may not be in the new.
-        hold_back(db, election, polls.under_embargo(db, row), ForecastRow.election_id == row.id)
 
 
 def _check_id(id: str, election: StoredElection) -> None:

@@ -12,6 +12,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import listed
 from seatcast.features.elections.renaming import with_former_ids
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.forecasts.embargoes import heed_timezone
 from seatcast.features.log import store as log
 from seatcast.features.tables.rows import TableRow
 from seatcast.platform.database import insert_new, now
@@ -72,6 +73,8 @@ def restore(row: ElectionRow, given: Mapping[log.Kind, log.States]) -> None:
 def _write(row: ElectionRow, election: Election) -> None:
     if row.definition and _has_results(row):
         election = with_former_ids(election, definition(row))
+    if row.definition and definition(row).timezone != election.timezone and (db := object_session(row)):
+        heed_timezone(db, row.id, election)
     row.name, row.date = election.name, election.date
     row.definition = to_json(dump(election, Election, exclude_defaults=True))
     note_change(row)

@@ -49,10 +49,19 @@ def hold_back(db: Session, election: Election, polls: Iterable[Poll], *which: An
             db.execute(later.values(public_from=end, embargoed_until=election.day(end)))
 
 
+def heed_timezone(db: Session, election_id: str, election: Election) -> None:
+    """A poll that was out in the election's former zone may not be in this one."""
+    hold_back(db, election, _stored(db, election_id), ForecastRow.election_id == election_id)
+
+
+def _stored(db: Session, election_id: str) -> list[Poll]:
+    return validate(list[Poll], db.scalars(select(PollRow.body).filter_by(election_id=election_id)).all())
+
+
 def _released(db: Session, election_id: str, election: Election) -> set[Key]:
     """The stored polls that are out. They stay so, however like one under embargo they are."""
-    stored = validate(list[Poll], db.scalars(select(PollRow.body).filter_by(election_id=election_id)).all())
-    return {_version(by_the_day(election, poll)) for poll in stored if not embargo_ends(election, [poll])}
+    out = (poll for poll in _stored(db, election_id) if not embargo_ends(election, [poll]))
+    return {_version(by_the_day(election, poll)) for poll in out}
 
 
 def _survey(poll: Poll) -> Key:
