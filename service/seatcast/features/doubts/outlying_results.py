@@ -33,6 +33,8 @@ LEAST_SCALE = 0.5
 OWN, NEWCOMER, NATION, REGION, SLOPE, FIRST_VOTES = 0.035, 0.15, 0.04, 0.03, 0.1, 0.07
 TURNOUT = 0.06
 """That of the log of a total."""
+EVEN_STAKES = 6
+"""With more places awaited than this for each that has reported, a result is held at odds that much below even."""
 RECOUNT = 0.02
 """The part of its votes that a count may gain or lose by ordinary corrections."""
 
@@ -80,10 +82,15 @@ def doubt_results(
     for of_districts in {place_of(id)[1] is None for id in judged}:
         tier = {id: one for id, one in reports.items() if (place_of(id)[1] is None) == of_districts}
         beliefs = _believe(expected, tier, tier.keys() & judged)
-        suspects = _weigh_all(beliefs, len(tier) - 1)
+        # An early result speaks for many places, so a slip in it costs more than a wait does.
+        awaited = sum((place_of(id)[1] is None) == of_districts for id in expected) - len(tier)
+        least_odds = min(1, EVEN_STAKES * len(tier) / max(awaited, 1))
+        suspects = _weigh_all(beliefs, len(tier) - 1, least_odds)
         if len(suspects) > 1:
             # A slip must not put its neighbours in doubt.
-            suspects = _weigh_all(_believe(expected, tier, suspects, suspects), len(tier) - len(suspects))
+            suspects = _weigh_all(
+                _believe(expected, tier, suspects, suspects), len(tier) - len(suspects), least_odds
+            )
         overfull = [id for id, one in tier.items() if one.total > expected[id].electors > 0]
         # With several, it is the roll that is wrong.
         for id in beliefs.keys() & overfull if len(overfull) < 3 else ():
@@ -119,9 +126,13 @@ def _as_shares(votes: Mapping[str, float]) -> dict[str, float]:
     return {name: count / total for name, count in votes.items() if count}
 
 
-def _weigh_all(beliefs: Mapping[str, Belief], others: int) -> dict[str, Doubt]:
+def _weigh_all(beliefs: Mapping[str, Belief], others: int, least_odds: float) -> dict[str, Doubt]:
     unlike = UNLIKE * 0.25**others
-    return {id: doubt for id, belief in beliefs.items() if (doubt := weigh(belief, SLIP, GARBLED, unlike))}
+    return {
+        id: doubt
+        for id, belief in beliefs.items()
+        if (doubt := weigh(belief, SLIP, GARBLED, unlike, least_odds))
+    }
 
 
 def _believe(

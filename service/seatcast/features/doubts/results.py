@@ -165,7 +165,7 @@ def _judge(
             db, election, "result", id, found[id], label=places.label(id), stand=stand[id]
         )
         if found[id].could_be_true:
-            halvings = min(1 + math.log2(found[id].odds), LONGEST_HOLD / HALF_LIFE)
+            halvings = min(math.log2(2 + 2 * found[id].odds), LONGEST_HOLD / HALF_LIFE)
             doubts[id].due_at = now() + HALF_LIFE * halvings
     return notes
 

@@ -57,7 +57,9 @@ class Belief(NamedTuple):
         return height / width * (1 + squares.sum(axis=1) / tails) ** (-(tails + free) / 2)
 
 
-def weigh(belief: Belief, slip: float, garbled: float, unlike: float = 0, unit: str = "") -> Doubt | None:
+def weigh(
+    belief: Belief, slip: float, garbled: float, unlike: float = 0, least_odds: float = 1, unit: str = ""
+) -> Doubt | None:
     """Given the chances of a slip, that the figures mean nothing, and that the belief does."""
     names, figures, count = belief.names, belief.figures, len(belief.names)
     squares = belief.squares(figures[None], np.array([belief.total]))
@@ -73,7 +75,7 @@ def weigh(belief: Belief, slip: float, garbled: float, unlike: float = 0, unit: 
     anything = 2 ** (count - 1) * math.gamma(count / 2) / math.pi ** (count / 2) / LOG_TOTAL_RANGE
     flat = any_total + anything
     odds = (slips.sum() + garbled * flat) / (belief.density(squares)[0] + unlike * flat)
-    if odds < 1:
+    if odds < least_odds:
         return None
     total, moved = math.exp(belief.mean[-1]), np.flatnonzero(tried[slips.argmax()] != figures)
     cause: Cause = "swap" if len(moved) == 2 else "digit"
