@@ -1,6 +1,6 @@
 """How many slips the desk catches, and how much true evidence it holds back.
 
-python -m benchmarks.doubts [nights | movers | polls | http] [--tuning]
+python -m benchmarks.doubts [nights | movers | polls | speed] [--tuning]
 
 The constants were chosen on the elections that `--tuning` shows. The rest were set aside beforehand.
 """
@@ -30,7 +30,7 @@ from seatcast.engine.resolved.stages import Inputs
 from seatcast.engine.run.forecast import forecast
 from seatcast.features.doubts.outlying_polls import doubt_polls
 from seatcast.features.doubts.outlying_results import doubt_results, expect
-from seatcast.platform.validation import dump, validate
+from seatcast.platform.validation import validate
 from tests.running import Service
 
 TUNING = (
@@ -239,42 +239,23 @@ def polls(tuning: bool) -> None:
     print(dict(counts))
 
 
-def http(_: bool) -> None:
-    """The UK in 2015, a PATCH for each seat. A slip is corrected twenty reports later."""
-    night, counts, seconds = Night("uk-2015"), Counter(), []
+def speed(_: bool) -> None:
+    """A PATCH of one UK seat, with most of the others stored."""
+    votes, previous = read_votes("uk-2015")[0], read_votes("uk-2010")[0]
+    ids = [id for id in votes if id in previous]
+    districts = [{"id": id, "seats": 1, "votes": previous[id]} for id in ids]
+    rows = [[{"district": id, "party": party, "votes": n} for party, n in votes[id].items()] for id in ids]
     with tempfile.TemporaryDirectory() as folder, Service(folder, writes_per_second=5000) as service:
-        api = service.api
-        id = api.put_election(
-            dump(night.election, exclude_defaults=True), dump(night.polls, tuple[Poll, ...])
-        )
-        api.forecast(id, draws=DRAWS)
-
-        def send(district: str, votes: dict[str, int]) -> bool:
-            rows = [{"district": district, "party": party, "votes": count} for party, count in votes.items()]
+        api, seconds = service.api, []
+        id = api.put_election({"rules": "plurality", "parties": ["Con", "Lab"], "districts": districts})
+        for sent in ([row for seat in rows[30:] for row in seat], *rows[:30]):
             start = time.perf_counter()
-            answer = api.expect(200, api.patch(f"/v1/elections/{id}/results", json=rows))
+            api.expect(200, api.patch(f"/v1/elections/{id}/results", json=sent))
             seconds.append(time.perf_counter() - start)
-            return bool(answer["doubts"])
-
-        reports = night.reports(0)
-        for turn in range(len(reports) + 20):
-            for district, votes, slip in reports[turn : turn + 1]:
-                doubted = send(district, votes)
-                counts.update(
-                    {"slips": 1, "slips doubted": doubted} if slip else {"true": 1, "true doubted": doubted}
-                )
-            if turn >= 20 and reports[turn - 20][2]:
-                send(reports[turn - 20][0], night.votes[reports[turn - 20][0]])
-        seats = {party["id"]: party["seats"] for party in api.forecast(id, draws=DRAWS)["parties"]}
-        won = Counter(max(votes, key=votes.get) for votes in night.votes.values())
-        exact = all(seats[party]["low"] == count == seats[party]["high"] for party, count in won.items())
-        held = len(api.get(f"/v1/elections/{id}/doubts").json()["items"])
-    print(
-        dict(counts), f"held at the end: {held}; exact: {exact}; a PATCH: {1000 * np.median(seconds):.0f} ms"
-    )
+    print(f"A PATCH: median {1000 * np.median(seconds):.0f} ms, least {1000 * min(seconds):.0f} ms")
 
 
 if __name__ == "__main__":
-    parts = {"nights": nights, "movers": movers, "polls": polls, "http": http}
+    parts = {"nights": nights, "movers": movers, "polls": polls, "speed": speed}
     for part in [name for name in sys.argv[1:] if name != "--tuning"] or parts:
         parts[part]("--tuning" in sys.argv)

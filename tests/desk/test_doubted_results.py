@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from seatcast.features.doubts.rows import DoubtRow
 from seatcast.platform.database import Storage, now
 from seatcast.platform.settings import Settings
-from tests.desk.night import DROPPED, ELECTION, FIRST, TRUE, Desk, part, swapped
+from tests.desk.night import DROPPED, ELECTION, FIRST, PREVIOUS, TRUE, Desk, part, swapped
 from tests.running import until
 from tests.small import by_id
 
@@ -180,6 +180,19 @@ def test_holding_can_be_turned_off_for_an_upload_or_an_election(desk):
     assert desk.send({"S3": TRUE["S3"] | {"B": 1100}})["doubts"]
     desk.api.expect(200, desk.api.put(f"{desk.path}/desk", json={"hold": False}))
     assert desk.send({"S5": part(TRUE["S5"], 0.1)})["doubts"] == desk.held() == []
+
+
+def test_a_constituency_is_judged_apart_from_its_list_vote(sqlite_api):
+    seats = [{"id": id, "votes": votes} for id, votes in PREVIOUS.items()]
+    land = {"id": "Land", "seats": 80, "constituencies": seats}
+    desk = Desk(sqlite_api, ELECTION | {"rules": "new-zealand", "districts": [land]})
+
+    for id, votes in (FIRST | {"S8": DROPPED}).items():
+        desk.send({"Land": votes}, constituency=id)
+
+    assert [(one["district"], one["constituency"]) for one in desk.items("doubts")] == [("Land", "S8")]
+    desk.undo()
+    assert desk.held() == []
 
 
 def test_a_doubt_follows_a_renamed_district(desk):
