@@ -64,7 +64,8 @@ def open_source(body: bytes, options: ReadOptions, memory: Sequence[Remembered] 
             raise InvalidInput("body", f"This is {kind}. Send CSV, TSV, XLSX, ODS or JSON.")
     encoding = options.encoding or json.detect_encoding(body)
     try:
-        text = body.decode(encoding).removeprefix("\ufeff").encode()
+        decoded = body.decode(encoding)
+        text = (body if encoding == "utf-8" else decoded.encode()).removeprefix("\ufeff".encode())
     except UnicodeError as error:
         raise _not_in(encoding, body, error, options, memory) from None
     if not text or text.isspace():
