@@ -61,7 +61,7 @@ def test_spain_with_ratings_and_fieldwork_after_publication():
     file = raw("spain-2019.csv", "PSOE,PP,Cs,UP,Vox")
     assert "FIABILIDAD" in refusal(*file)
     assert "row 2, column C ('PUBLICACIÓN'): 2019-04-15 is before" in refusal(*file, column=["*:ignore"])
-    polls, _ = read(*file, column=["*:ignore"], skip_bad_rows=True)
+    polls, _ = in_two_calls(*file)
     assert (len(polls), polls[0].pollster, polls[0].sample_size) == (57, "Nc Report", 1000)
     assert (polls[0].end_date, polls[0].percent["others"]) == (DAY(2019, 4, 8), 11.4)
 
@@ -70,7 +70,7 @@ def test_croatia_with_a_start_after_its_end():
     header = list(plain(DATA / "raw-polls" / "croatia-europe-elects.csv")[0])
     file = raw("croatia-europe-elects.csv", ",".join(header[9:-1]))
     assert refusal(*file).startswith("row 2, column D ('Fieldwork End'): 2024-03-23 is before")
-    polls, _ = read(*file, skip_bad_rows=True)
+    polls, _ = in_two_calls(*file)
     assert (len(polls), polls[0].percent["HDZ"], polls[0].area) == (58, 31.8, None)
     assert "KH" not in polls[0].percent
 
@@ -91,7 +91,7 @@ def test_france_with_ranges_and_fractions():
 def test_pollbase_with_its_year_given_once():
     file = raw("uk-pollbase.csv", "Con,Lab,LD,UKIP,Green")
     assert "Con good" in refusal(*file)
-    polls, report = read(*file, column=["*:ignore"])
+    polls, report = in_two_calls(*file)
     assert len(polls) == sum(bool(row["Con"]) for row in plain(DATA / "raw-polls" / "uk-pollbase.csv"))
     assert len(polls) + report.rows_skipped == 59
     assert (polls[1].start_date, polls[1].end_date, polls[1].published) == (
