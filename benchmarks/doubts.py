@@ -71,9 +71,10 @@ def read_votes(name: str) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
 
 @dataclass
 class Night:
-    """An election as it stood on its eve. Only the polled ones have a forecast."""
+    """An election as it stood on its eve. Unless `polled`, it has only its previous votes to go by."""
 
     name: str
+    polled: bool = False
 
     def __post_init__(self) -> None:
         (previous, regions), votes = read_votes(PREVIOUS[self.name]), read_votes(self.name)[0]
@@ -86,7 +87,7 @@ class Night:
             (),
             {},
         )
-        if self.name in (*POLLED[True], *POLLED[False]):
+        if self.polled:
             request["parties"] = [
                 row["party"] for row in read_rows(DATA / "polls" / self.name / "result.csv")
             ]
@@ -208,7 +209,7 @@ def movers(tuning: bool) -> None:
     """The last column weighs each slip by its turn, as if slips fell evenly over the night."""
     print("| Election | Slips | Move five seats | Doubted | Weighted |\n" + "|---" * 5 + "|")
     found = defaultdict(list)
-    for night in map(Night, POLLED[tuning]):
+    for night in (Night(name, polled=True) for name in POLLED[tuning]):
         for turn, sent, district, votes, move in trials(night):
             desk = Desk(night, {id: Report(one, 1) for id, one in sent.items()})
             for name in (night.name, "All"):
