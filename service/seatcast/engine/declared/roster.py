@@ -54,6 +54,13 @@ class Roster:
         blocs = {fold(label) for label in labels if label}
         return blocs.pop() if len(blocs) == 1 else None
 
+    def allies(self, party: str) -> list[str]:
+        """The other parties of its group or, if it has none, of its bloc."""
+        bloc = self.bloc(party)
+        of_bloc = (other for other in self.parties if bloc and self.bloc(other) == bloc)
+        allies = next((members for members in self.groups.values() if party in members), of_bloc)
+        return [ally for ally in allies if ally != party]
+
     def is_sum(self, name: str) -> bool:
         """Whether it stands for many lists at once, as "Others" does."""
         return is_remainder(name) and not self.can_win(name)

@@ -10,6 +10,7 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.stages import Opinion
@@ -37,6 +38,12 @@ def find_categories(election: Election, baseline: Baseline, opinion: Opinion) ->
     unpolled = (source == remainder) & np.array([election.can_win(name) for name in baseline.names])
     regional = baseline.totals(baseline.weight) < REGIONAL_COVERAGE * baseline.size.sum()
     held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
+    # Someone unlisted is nobody to warn of, and takes votes as a local candidate does.
+    unlisted = np.array(baseline.names) == UNLISTED
+    held, unpolled = (
+        held | unlisted[baseline.party],
+        unpolled & ~unlisted & (baseline.totals(baseline.chance) > 0),
+    )
     by_size = np.argsort(-baseline.national, kind="stable")
 
     def named(which: np.ndarray) -> list[str]:
@@ -54,11 +61,20 @@ def find_categories(election: Election, baseline: Baseline, opinion: Opinion) ->
     return Categories(source, held, tuple(warnings))
 
 
+def area_districts(election: Election, opinion: Opinion) -> list[list[int]]:
+    """The districts of each of the opinion's areas. A survey frame may have areas with none."""
+    whole, *inner = (
+        list(election.districts_in(area)) if area is None or area in election.areas else []
+        for area in opinion.areas
+    )
+    return [sorted(set(whole) - set(opinion.uncovered)), *inner]
+
+
 def _part_kept(
     election: Election, baseline: Baseline, opinion: Opinion, held: np.ndarray, unpolled: np.ndarray
 ) -> float:
     """How much of their previous support fits into the remainder, for those who hold it in the polled area."""
-    area = election.areas.get(opinion.areas[0] or "", range(len(baseline.size)))
+    area = area_districts(election, opinion)[0] or range(len(baseline.size))
     votes = baseline.share * baseline.weight * np.isin(baseline.district, area)
     holding, absorbing = votes @ held, votes @ (unpolled & ~held)
     room = most_held(holding, absorbing) * opinion.mean[0, -1] * votes.sum()

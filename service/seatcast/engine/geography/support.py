@@ -1,41 +1,54 @@
 """The baseline, adjusted to what an opinion model says: room for each party, and each district's size."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.categories import Categories, find_categories
+from seatcast.engine.geography.categories import Categories, area_districts, find_categories
+from seatcast.engine.declared.names import UNLISTED
+from seatcast.engine.geography.standing import (
+    GROWTH,
+    SLIGHT,
+    StandingSettings,
+    possible_entries,
+    read_signs,
+    standing_chances,
+)
 from seatcast.engine.notices import notice
 from seatcast.engine.resolved.baseline import Baseline, read_baseline
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
 
-# A party that has grown this much may be standing in more districts than before.
-GROWTH = 1.5
-# It is, within its regions, if it would need the first share where it stood; and beyond them at the second.
-FILLING_SHARE = 0.55
-CROWDED_SHARE = 0.8
 # District sizes can be rough, so a party's own word on where it stands is refused only beyond this.
 IMPOSSIBLE_SHARE = 1.25
-# Models smooth between areas, so a smaller share of an area is no sign that a party stands there.
-PRESENT_SHARE = 0.1
+USUAL_STANDING = StandingSettings()
 
 
-def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[Baseline, Categories]:
+def prepare(
+    election: Election, opinion: Opinion, standing: StandingSettings | None = USUAL_STANDING, noise: float = 0
+) -> tuple[Baseline, Categories]:
     """Who stands where, and whose share of the opinion each name takes.
 
-    With `widen`, a party that has outgrown the districts where it stood enters more.
+    Without `standing`, they stand as they did. With `noise`, who stands is uncertain.
     """
     baseline = read_baseline(election)
     categories = find_categories(election, baseline, opinion)
-    if widen and (entries := _find_entries(election, opinion, baseline, categories)):
-        baseline = read_baseline(election, entries)
+    if standing:
+        _refuse_impossible(election, opinion, baseline, categories)
+        entries = possible_entries(election, opinion, baseline, categories)
+        if not noise:
+            entries.pop(UNLISTED, None)
+        baseline = read_baseline(election, {name: where.tolist() for name, where in entries.items()})
+        signs = read_signs(election, opinion, baseline, find_categories(election, baseline, opinion))
+        chance = standing_chances(election, opinion, baseline, signs, standing, noise)
+        grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
+        baseline = baseline.with_chances(chance)
         categories = find_categories(election, baseline, opinion)
-        warning = notice("support_outgrew_districts", parties=list(entries))
-        baseline = replace(baseline, warnings=(*baseline.warnings, warning))
+        if len(grown):
+            warning = notice("support_outgrew_districts", parties=[baseline.names[row] for row in grown])
+            baseline = replace(baseline, warnings=(*baseline.warnings, warning))
     own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
     if bare := [
         d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)
@@ -45,47 +58,23 @@ def prepare(election: Election, opinion: Opinion, widen: bool = True) -> tuple[B
     return _resize(election, opinion, baseline), categories
 
 
-def area_districts(election: Election, opinion: Opinion) -> list[list[int]]:
-    """The districts of each of the opinion's areas. A survey frame may have areas with none."""
-    return [
-        list(election.districts_in(area)) if area is None or area in election.areas else []
-        for area in opinion.areas
-    ]
-
-
-def _find_entries(
+def _refuse_impossible(
     election: Election, opinion: Opinion, baseline: Baseline, categories: Categories
-) -> dict[str, list[int]]:
-    """A growing party fills the gaps in its own regions first, and goes further only if it must."""
-    previous = np.zeros((len(baseline.size), len(opinion.names)))
-    np.add.at(previous, (baseline.district, categories.source[baseline.party]), baseline.share)
-    region = resolve(election).places.region
-    entries: dict[str, list[int]] = defaultdict(list)
-    for area, members in enumerate(area_districts(election, opinion)):
-        if not members:
-            continue
-        districts, wanted = np.array(members), opinion.mean[area]
-        weight = baseline.size[districts] / baseline.size[districts].sum()
-        stands, before = previous[districts] > 0, weight @ previous[districts]
-        room = weight @ stands
-        growing = (wanted > GROWTH * before) & (wanted > (PRESENT_SHARE if area else 0)) & ~stands.all(0)
-        for name in np.flatnonzero(growing[:-1]):
-            rows = np.flatnonzero(categories.source[: len(election.parties)] == name)
-            free = [election.party_ids[row] for row in rows if election.parties[row].stands_in is None]
-            if not free and area == 0 and wanted[name] > IMPOSSIBLE_SHARE * room[name] > 0:
-                raise InvalidInput(
-                    f"parties[{rows[0]}].stands_in",
-                    f"{opinion.names[name]} is forecast {wanted[name]:.1%} of the vote, but its districts "
-                    f"hold only {room[name]:.1%}. Widen `stands_in`, or give its polls an `area`.",
-                )
-            home = np.isin(region[districts], region[districts[stands[:, name]]])
-            if wanted[name] > CROWDED_SHARE * (weight @ home):
-                home[:] = True
-            elif wanted[name] < (FILLING_SHARE if region.any() else CROWDED_SHARE) * room[name]:
-                continue
-            for party in free if (home & ~stands[:, name]).any() else ():
-                entries[party] += districts[home].tolist()
-    return entries
+) -> None:
+    stands = np.zeros((len(baseline.size), len(opinion.names)), bool)
+    stands[baseline.district, categories.source[baseline.party]] = True
+    if not (districts := area_districts(election, opinion)[0]):
+        return
+    wanted, room = opinion.mean[0], np.average(stands[districts], 0, baseline.size[districts])
+    for name in np.flatnonzero((wanted > IMPOSSIBLE_SHARE * room + SLIGHT) & (room > 0)):
+        if resolve(election).past.stands_in(opinion.names[name]) is not None:
+            row = np.flatnonzero(categories.source == name)[0]
+            field = "standing" if election.parties[row].stands_in is None else "stands_in"
+            raise InvalidInput(
+                "districts" if field == "standing" else f"parties[{row}].stands_in",
+                f"{opinion.names[name]} is forecast {wanted[name]:.1%} of the vote, but its districts "
+                f"hold only {room[name]:.1%}. Widen `{field}`, or give its polls an `area`.",
+            )
 
 
 def _resize(election: Election, opinion: Opinion, baseline: Baseline) -> Baseline:

@@ -61,5 +61,9 @@ class Fixed(OpinionModel):
         rest = 1 - sum(shares)
         mean = np.array([[*shares, rest if rest > 1e-9 else 0]])
         return Opinion(
-            names=(*percent, OTHERS), areas=(None,), sampler=FixedShares(mean.astype(np.float32)), mean=mean
+            names=(*percent, OTHERS),
+            areas=(None,),
+            sampler=FixedShares(mean.astype(np.float32)),
+            mean=mean,
+            certain=True,
         )

@@ -1,14 +1,15 @@
 """Who stands where, and with what share of the previous vote: the start of every geography."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election, Party
-from seatcast.engine.declared.names import OTHERS, fold
+from seatcast.engine.declared.names import OTHERS, UNLISTED, fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.race import Race, resolve
@@ -25,6 +26,9 @@ ENTRANT_RATIO = 0.5
 STRONGHOLD_SHARE = 0.15
 STRONGHOLD_RATIO = 5
 
+# A party's coverage of the country says as much of a region as this many of the region's own districts.
+PRIOR_DISTRICTS = 2
+
 _Column = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """One name's districts, and its `share`, `known` and `contested` in each."""
 
@@ -39,20 +43,42 @@ class Baseline:
     """The row in `names`."""
     district: Int[np.ndarray, "candidacy"]
     share: Float[np.ndarray, "candidacy"]
-    """The previous share of the district, above zero. Each district's add up to 1."""
+    """The previous share of the district, above zero. Weighted by `chance`, each district's add up to 1."""
+    chance: Float[np.ndarray, "candidacy"]
+    """That it stands."""
     known: Bool[np.ndarray, "candidacy"]
     """Whether `share` comes from votes, and is no guess."""
     contested: Bool[np.ndarray, "candidacy"]
     """Whether the name had votes here under its own or an inherited name."""
     size: Float[np.ndarray, "district"]
     """As `Places.size`, unless a survey's frame knows better."""
+    region: Int[np.ndarray, "district"]
     has_votes: Bool[np.ndarray, "district"]
     warnings: tuple[Notice, ...] = ()
 
     @cached_property
     def weight(self) -> Float[np.ndarray, "candidacy"]:
-        """The size of its district."""
-        return self.size[self.district]
+        """What makes a share expected votes."""
+        return self.size[self.district] * self.chance
+
+    @cached_property
+    def place(self) -> Int[np.ndarray, "candidacy"]:
+        """Its name and region, as one number."""
+        return distinct_rows([self.party, self.region[self.district]])
+
+    @cached_property
+    def coverage(self) -> Float[np.ndarray, "candidacy"]:
+        """The part of the region's districts that its name contested."""
+        voted = np.bincount(self.region, self.has_votes)[self.region[self.district]]
+        country = self.totals(self.contested)[self.party] / max(self.has_votes.sum(), 1)
+        stood = np.bincount(self.place, self.contested)[self.place]
+        return (stood + PRIOR_DISTRICTS * country) / (voted + PRIOR_DISTRICTS)
+
+    @cached_property
+    def previous(self) -> Float[np.ndarray, "candidacy"]:
+        """`share` among those who stood, and zero for an entrant."""
+        previous = self.share * (self.contested | ~self.has_votes[self.district])
+        return previous / np.bincount(self.district, previous).clip(1e-30)[self.district]
 
     @cached_property
     def national(self) -> Float[np.ndarray, "name"]:
@@ -62,12 +88,38 @@ class Baseline:
     @cached_property
     def personal(self) -> Bool[np.ndarray, "candidacy"]:
         """Whether its votes are its own, and say nothing of its name's elsewhere."""
-        usual = self.totals(self.share) / self.totals(np.ones(len(self.share))).clip(1)
+        usual = self.totals(self.share * self.chance) / self.totals(self.chance).clip(1)
         stronghold = self.share > np.maximum(STRONGHOLD_SHARE, STRONGHOLD_RATIO * usual[self.party])
         return stronghold | (self.party == len(self.names) - 1)
 
     def totals(self, values: Shaped[np.ndarray, "candidacy"]) -> Float[np.ndarray, "name"]:
         return np.bincount(self.party, values, len(self.names))
+
+    def lookup(self, tables: Sequence[Mapping[str, float]]) -> Float[np.ndarray, "candidacy"]:
+        """Its figure in its district's table, or zero."""
+        if not any(tables):
+            return np.zeros(len(self.party))
+        places = zip(self.party.tolist(), self.district.tolist(), strict=True)
+        return np.array([tables[district].get(self.names[party], 0) for party, district in places], float)
+
+    def leads(self, values: Float[np.ndarray, "candidacy"]) -> Bool[np.ndarray, "candidacy"]:
+        """Whether it has the largest of its district's values."""
+        largest = np.zeros(len(self.size))
+        np.maximum.at(largest, self.district, values)
+        return (values == largest[self.district]) & (values > 0)
+
+    def of_districts(self, shares: Float[np.ndarray, "candidacy"]) -> Float[np.ndarray, "candidacy"]:
+        """For each candidacy, what its district's shares are expected to add up to."""
+        return np.bincount(self.district, shares * self.chance)[self.district]
+
+    def with_chances(self, chance: Float[np.ndarray, "candidacy"]) -> "Baseline":
+        """Those with none are left out."""
+        kept = chance > 0
+        rows = {
+            name: getattr(self, name)[kept] for name in ("party", "district", "share", "known", "contested")
+        }
+        table = replace(self, **rows, chance=chance[kept])
+        return replace(table, share=table.share / table.of_districts(table.share))
 
     def tables(
         self,
@@ -83,18 +135,19 @@ class Baseline:
 
 
 def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | None = None) -> Baseline:
-    """`entries` names further districts that a party must stand in, to have room for its support."""
+    """`entries` names further districts in which a party, or someone `UNLISTED`, may stand."""
     race = resolve(election)
     past, parties = race.past, race.election.parties
     voted = {name for name, shares in past.by_name.items() if any(shares.values())}
-    local = sorted(voted - {*race.roster.parties, OTHERS})
+    entries = entries or {}
+    local = sorted({*voted, *past.nominees, *entries} - {*race.roster.parties, OTHERS})
     newcomers = sum(party.previous_percent is None and party.id not in voted for party in parties)
     newcomer_share = min(NEWCOMER_SHARE, NEWCOMERS_SHARE / max(newcomers, 1))
     columns, count = [], 0
     for party in parties:
-        columns.append(_party_column(race, party, (entries or {}).get(party.id, ()), newcomer_share))
+        columns.append(_party_column(race, party, entries.get(party.id, ()), newcomer_share))
         _check_size(count := count + len(columns[-1][0]))
-    columns += [*(_local_column(past.by_name[name]) for name in local), _others_column(race)]
+    columns += [*(_local_column(race, name, entries.get(name, ())) for name in local), _others_column(race)]
     district, share, known, contested = (np.concatenate(part) for part in zip(*columns, strict=True))
     _check_size(len(district))
     share = np.maximum(share, LEAST_SHARE * ~contested)
@@ -103,9 +156,11 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         party=np.repeat(np.arange(len(columns)), [len(column[0]) for column in columns]),
         district=district,
         share=share / np.bincount(district, share)[district],
+        chance=np.ones(len(share)),
         known=known,
         contested=contested,
         size=race.places.size,
+        region=race.places.region,
         has_votes=past.has_votes,
         warnings=tuple(_lost_inheritances(race)),
     )
@@ -129,10 +184,13 @@ def _party_column(race: Race, party: Party, entries: Sequence[int], newcomer_sha
     return np.flatnonzero(stands), share[stands], pattern[stands] > 0, own[stands] > 0
 
 
-def _local_column(shares: Mapping[int, float]) -> _Column:
-    voted = {district: share for district, share in shares.items() if share}
-    known = np.ones(len(voted), bool)
-    return np.array(list(voted)), np.array(list(voted.values())), known, known
+def _local_column(race: Race, name: str, entries: Sequence[int]) -> _Column:
+    past = race.past
+    before = past.by_name.get(name, {})
+    stands = {at for at, share in before.items() if share and not past.nominated[at]}
+    districts = np.array(sorted(stands.union(past.nominees.get(name, ()), entries)), int)
+    own = np.array([before.get(at, 0) for at in districts.tolist()], float)
+    return districts, np.where(own > 0, own, NEWCOMER_SHARE * (name != UNLISTED)), own > 0, own > 0
 
 
 def _others_column(race: Race) -> _Column:

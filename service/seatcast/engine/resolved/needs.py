@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from seatcast.engine.arrays.shapes import Bool
 from seatcast.engine.declared.election import Election
 
 # A name with less than this part of a seat's votes, or of the threshold, will not grow to reach it.
 NEGLIGIBLE_PART = 0.08
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Needs:
     allies: frozenset[str]
     """Their votes can elect someone else, so they count however few they are."""
@@ -17,6 +20,8 @@ class Needs:
     """Those that keep their own line wherever they stand: the allies, and all whom the count names."""
     least_national_share: float
     """With this share of all votes a name's weak districts matter too. Infinite if each district is alone."""
+    single_seats: Bool[np.ndarray, "district"]
+    """Whether one person is elected there, by that district's votes alone."""
 
 
 def needs_of(election: Election) -> Needs:
@@ -27,7 +32,10 @@ def needs_of(election: Election) -> Needs:
     for district in districts:
         names.update(district.constituency_seats, *(seat.votes for seat in district.constituencies))
         names.update(candidate.party for candidate in district.candidates)
-    return Needs(allies, frozenset(names), _least_national_share(election))
+    least = _least_national_share(election)
+    joined = election.rule.compensation or election.rule.biproportional
+    single = np.array([district.seats == 1 and not (joined or district.candidates) for district in districts])
+    return Needs(allies, frozenset(names), least, single & (len(districts) > 1))
 
 
 def _least_national_share(election: Election) -> float:

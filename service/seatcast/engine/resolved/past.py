@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.resolved.places import Places, are_shares
 
 Table = dict[str, float]
+# When a party stands down, this much of its vote follows it to an ally. The rest divides as the district does.
+FOLLOWS_TO_ALLY = 0.7
 
 
 class Past:
@@ -53,6 +55,21 @@ class Past:
     def earlier(self) -> list[Table]:
         """The election before the previous one."""
         return list(map(_as_shares, self.inherit([d.earlier_votes for d in self._election.districts])))
+
+    @cached_property
+    def lean(self) -> list[Table]:
+        return list(map(_as_shares, self.inherit([d.lean for d in self._election.districts])))
+
+    @cached_property
+    def vacated(self) -> Float[np.ndarray, "district"]:
+        """The share of the previous vote that went to those who are known not to stand now, and have no heir."""
+        nominees = [district.standing for district in self._election.districts]
+        kept = [
+            sum(votes for name, votes in table.items() if names is None or name in (*names, OTHERS))
+            for table, names in zip(self.votes, nominees, strict=True)
+        ]
+        given = np.array([sum(table.values()) for table in self.given], float)
+        return np.divide(given - kept, given, out=np.zeros(len(given)), where=given > 0).clip(0)
 
     @cached_property
     def first_votes(self) -> list[list[Table]]:
@@ -110,11 +127,11 @@ class Past:
     def inherit(
         self, tables: Sequence[Mapping[str, float]], districts: Sequence[int] | None = None
     ) -> list[Table]:
-        """Votes under today's names, split among the heirs that may stand there. With none, they drop out.
+        """Votes under today's names, split among the heirs that may stand there, or else among their allies.
 
         The tables are by district, unless `districts` gives each one's position.
         """
-        roster, allowed = self._roster, self._stands_in
+        roster, allowed, allies_of = self._roster, self._may_stand, cache(self._roster.allies)
         heirs = {name: roster.heirs(name) for name in {name for table in tables for name in table}}
         simple = {name: OTHERS if roster.is_sum(name) else name for name in heirs if not heirs[name]}
         simple |= {
@@ -128,6 +145,10 @@ class Past:
                     renamed[simple[name]] += votes
                     continue
                 here = [heir for heir in heirs[name] if heir not in allowed or allowed[heir][at]]
+                if not here:
+                    allies = dict.fromkeys(ally for heir in heirs[name] for ally in allies_of(heir))
+                    here = [a for a in allies if (allowed[a][at] if self.settled(a)[at] else table.get(a))]
+                    votes *= FOLLOWS_TO_ALLY
                 for heir, part in roster.split(here).items():
                     renamed[heir] += votes * part
             inherited.append(dict(renamed))
@@ -148,11 +169,32 @@ class Past:
 
     def stands_in(self, name: str) -> Bool[np.ndarray, "district"] | None:
         """Where a party says that it stands, if it says. A group says so if all its parties do."""
-        said = [self._stands_in[party] for party in self._roster.members(name) if party in self._stands_in]
-        return np.any(said, 0) if 0 < len(said) == len(self._roster.members(name)) else None
+        members = self._roster.members(name)
+        if all(party in self._roster.parties and self.settled(party).all() for party in members):
+            return np.any([self._may_stand[party] for party in members], 0)
+        return None
+
+    @cached_property
+    def nominated(self) -> Bool[np.ndarray, "district"]:
+        """Whether its nominations are given."""
+        return np.array([district.standing is not None for district in self._election.districts])
+
+    @cached_property
+    def nominees(self) -> dict[str, list[int]]:
+        """The positions of the districts in which each name is nominated."""
+        nominees = defaultdict(list)
+        for at, district in enumerate(self._election.districts):
+            for name in district.standing or ():
+                nominees[OTHERS if self._roster.is_sum(name) else name].append(at)
+        return dict(nominees)
+
+    def settled(self, name: str) -> Bool[np.ndarray, "district"]:
+        """Where it is known whether the name stands."""
+        party = self._roster.parties.get(name)
+        return self.nominated | (party is not None and party.stands_in is not None)
 
     def stands(self, names: Sequence[str]) -> Bool[np.ndarray, "district name"]:
-        """As `stands_in` says, or else where the `pattern` has votes, or else everywhere, as `OTHERS` does."""
+        """As is settled, or else where the `pattern` has votes, or else everywhere, as `OTHERS` does."""
         stands = np.zeros((len(self._places.size), len(names)), bool)
         for column, name in enumerate(names):
             for party in self._roster.members(name):
@@ -160,8 +202,9 @@ class Past:
         return stands
 
     def party_stands(self, party: str) -> Bool[np.ndarray, "district"]:
-        if party in self._stands_in:
-            return self._stands_in[party]
+        return np.where(self.settled(party), self._may_stand.get(party, True), self._stood(party))
+
+    def _stood(self, party: str) -> Bool[np.ndarray, "district"]:
         if (stood := self.pattern(party) > 0).any():
             return np.where(self.has_votes, stood, self._places.average(1.0 * stood, self.has_votes) >= 0.5)
         # A table that lists a new party with no votes, in some districts only, says where it stands.
@@ -169,13 +212,16 @@ class Past:
         return named | ~self.has_votes if named.any() else ~named
 
     @cached_property
-    def _stands_in(self) -> dict[str, Bool[np.ndarray, "district"]]:
-        election, every = self._election, np.arange(len(self._places.size))
-        return {
-            party.id: np.isin(every, [at for area in party.stands_in for at in election.districts_in(area)])
-            for party in election.parties
-            if party.stands_in is not None
-        }
+    def _may_stand(self) -> dict[str, Bool[np.ndarray, "district"]]:
+        """For the parties of which anything is settled. A district's nominations overrule `stands_in`."""
+        election, allowed = self._election, {}
+        for party in election.parties:
+            if self.settled(party.id).any():
+                allowed[party.id] = here = np.full(len(self.nominated), party.stands_in is None)
+                here[[at for area in party.stands_in or () for at in election.districts_in(area)]] = True
+                here[self.nominated] = False
+                here[self.nominees.get(party.id, [])] = True
+        return allowed
 
     def _tabulate(self, tables: Sequence[Table], names: Sequence[str]) -> Float[np.ndarray, "table name"]:
         column = self._roster.columns(names)

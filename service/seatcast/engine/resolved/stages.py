@@ -66,6 +66,10 @@ class Opinion:
     """The expected shares."""
     weights: Num[np.ndarray, "area"] | None = None
     """The expected valid votes, where the model knows them, as a survey frame does."""
+    uncovered: tuple[int, ...] = ()
+    """Districts of the whole area that its shares leave out."""
+    certain: bool = False
+    """Whether every draw is the mean."""
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""

@@ -29,7 +29,8 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.categories import REGIONAL_COVERAGE, Categories, most_held
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, UrnProcess, prepare_process
 from seatcast.engine.geography.spatial.urn import TINY, round_to_total
-from seatcast.engine.geography.support import area_districts, prepare
+from seatcast.engine.geography.categories import area_districts
+from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.zones import ZoneShares, cut_zones
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot, lay_out

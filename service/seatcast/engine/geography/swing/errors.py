@@ -1,11 +1,17 @@
 """The swing's families of error, in the roots of the shares.
 
-| Family     | A factor for each | Acts through                                                      |
-|------------|-------------------|-------------------------------------------------------------------|
-| `unpolled` | party             | its level, where no poll binds it                                 |
-| `region`   | party and region  | its level                                                         |
-| `holder`   | party             | its level in the districts where it came first, against the rest  |
-| `tilt`     | party             | how far a district is from its mean: its map steepens or flattens |
+| Family     | A factor for each   | Acts through                                                          |
+|------------|---------------------|-----------------------------------------------------------------------|
+| `unpolled` | party               | its level, where no poll binds it                                     |
+| `region`   | party and region    | its level                                                             |
+| `holder`   | party               | its level in the districts where it came first, against the rest      |
+| `tactical` | party               | its level where it came second, as far as the holder is to lose votes |
+| `marginal` | party               | how close a race it is in                                             |
+| `tilt`     | party               | how far a district is from its mean: its map steepens or flattens     |
+| `form`     | party               | the same, as far as its vote changes: that may be more proportional   |
+| `alike k`  | party and component | the districts' attributes                                             |
+
+A candidacy's own error, and its region's, grow with the change that is expected of it.
 """
 
 from __future__ import annotations
@@ -25,44 +31,89 @@ if TYPE_CHECKING:
     from seatcast.engine.geography.swing.settings import SwingSettings
     from seatcast.engine.geography.swing.volatility import Volatility
 
-# A copied map has this part of the error of an unknown one.
-COPIED = 0.5
+# A lead, in roots, up to which a race is close: about 12 points.
+CLOSE = 0.1
+# The lesser components of the attributes count as the districts' own errors, until results show them.
+DRAWN_COMPONENTS = 4
 LEAST_ROOT = 1e-3
 
 
-def swing_errors(candidacies: Candidacies, volatility: Volatility, settings: SwingSettings) -> Factors:
+def swing_errors(
+    candidacies: Candidacies,
+    volatility: Volatility,
+    components: Float[np.ndarray, "component district"],
+    settings: SwingSettings,
+) -> Factors:
     district, weight, by_cell = candidacies.district, candidacies.weight, candidacies.by_cell
-    exposure, root = small_share_scale(candidacies.share), np.sqrt(candidacies.share)
-    unknown = (
-        np.where(candidacies.known, COPIED * (candidacies.previous == 0), 1) * volatility.magnitude[district]
+    exposure, root, was = (
+        small_share_scale(candidacies.share),
+        *np.sqrt([candidacies.share, candidacies.previous]),
     )
-    line, place = (
-        distinct_rows([candidacies.zone, candidacies.party]),
-        distinct_rows([candidacies.party, candidacies.region]),
-    )
-    regional = group_means(
-        np.hypot(volatility.shared[district], settings.unknown_region * unknown), place, weight
+    line = distinct_rows([candidacies.zone, candidacies.party])
+    place = distinct_rows([candidacies.party, candidacies.region])
+    magnitude = volatility.magnitude[district]
+
+    def in_cell(values: np.ndarray) -> np.ndarray:
+        return group_means(values, candidacies.cell, weight)
+
+    def contrast(values: np.ndarray) -> np.ndarray:
+        return values - group_means(values, line, weight)
+
+    unknown = ~candidacies.known * magnitude
+    change = np.abs(root - was) / exposure.clip(1e-6) * magnitude
+    regional = np.hypot(volatility.shared[district], settings.unknown_region * unknown)
+    regional = np.hypot(
+        group_means(regional, place, weight), settings.region_change * group_means(change, place, weight)
     )
     unpolled, regional = _unpolled_errors(candidacies, volatility, settings, place, regional)
-    holder = (candidacies.first - group_means(candidacies.first, line, weight)) * group_means(
-        volatility.holder[district], candidacies.cell, weight
-    )
+    now, before = (group_means(each, line, weight) for each in (root, was))
+    moved = np.abs(now - before) / np.maximum(np.maximum(now, before), 1e-9)
+    holders_loss = np.bincount(district, candidacies.first * (was - root).clip(0))[district]
     party = by_cell(by_strength(candidacies.party, candidacies.share * weight))
-    slope = (root - group_means(root, line, weight)) * exposure
+    covariates = {LEVEL: 1, "tilt": contrast(root), "marginal": contrast(_closeness(candidacies))}
+    families = [
+        family("unpolled", party, by_cell(unpolled)),
+        family("region", by_cell(by_strength(place, candidacies.share**2)), by_cell(regional)),
+        family("holder", party, by_cell(contrast(candidacies.first) * in_cell(volatility.holder[district]))),
+        family(
+            "tactical",
+            party,
+            by_cell(settings.tactical * contrast(in_cell(candidacies.second * holders_loss * magnitude))),
+        ),
+        family("marginal", party, settings.marginal, covariate="marginal"),
+        family("tilt", party, volatility.tilt, covariate="tilt"),
+        family("form", party, by_cell(settings.form * moved), covariate="tilt"),
+    ]
+    own = np.hypot(volatility.own[district], settings.unknown_district * unknown)
+    own = np.hypot(own, settings.district_change * change)
+    # What the attributes share is taken out of the districts' own errors.
+    alike = in_cell(own) * settings.alike / settings.district
+    for number, component in enumerate(components[:DRAWN_COMPONENTS]):
+        covariates[name := f"alike {number}"] = component[district]
+        families.append(family(name, party, by_cell(alike), covariate=name))
+    shared = alike**2 * (components[:DRAWN_COMPONENTS] ** 2).sum(0).mean()
     return Factors(
         cell=candidacies.cell.astype(np.int32),
-        covariates={LEVEL: exposure.astype(np.float32), "tilt": slope.astype(np.float32)},
-        families=(
-            family("unpolled", party, by_cell(unpolled)),
-            family("region", by_cell(by_strength(place, candidacies.share**2)), by_cell(regional)),
-            family("holder", party, by_cell(holder)),
-            family("tilt", party, volatility.tilt, covariate="tilt"),
-        ),
-        own=(np.hypot(volatility.own[district], settings.unknown_district * unknown) * exposure).astype(
-            np.float32
-        ),
+        covariates={name: (x * exposure).astype(np.float32) for name, x in covariates.items()},
+        families=tuple(families),
+        own=(np.sqrt(np.maximum(own**2 - shared, own**2 / 4)) * exposure).astype(np.float32),
         size_sd=np.asarray(volatility.size_sd, np.float32),
     )
+
+
+def leading_roots(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
+    """For each, the root of its strongest rival's expected share."""
+    district, share = candidacies.district, candidacies.share * candidacies.ballot.can_win[candidacies.party]
+    share, (best, next_best) = share * (candidacies.chance > 0.5), np.zeros((2, len(candidacies.size)))
+    np.maximum.at(best, district, share)
+    np.maximum.at(next_best, district, share * (share < best[district]))
+    return np.sqrt(np.where(share < best[district], best[district], next_best[district]))
+
+
+def _closeness(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
+    """1 for a candidacy that is level with its strongest rival for a single seat, and towards 0 for the rest."""
+    lead = np.sqrt(candidacies.share) - leading_roots(candidacies)
+    return np.exp(-((lead / CLOSE) ** 2) / 2) * candidacies.single_seat
 
 
 def scaled(errors: Factors, noise: float) -> Factors:

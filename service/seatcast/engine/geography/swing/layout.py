@@ -11,7 +11,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.swing.centre import in_proportion
-from seatcast.engine.geography.swing.volatility import leads
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline
@@ -22,6 +22,7 @@ from seatcast.engine.resolved.race import resolve
 HOPELESS_ERRORS = 7
 WINNING_PART = 0.7
 LEAST_ERROR = 0.04
+NOMINEES_KEPT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,18 @@ class Candidacies:
     pooled: dict[str, float]
     """By name: the part of the others' votes that is its own, from districts where it has no chance."""
     share: Float[np.ndarray, "candidacy"]
-    """Expected."""
+    """Expected, if it stands."""
+    chance: Float[np.ndarray, "candidacy"]
+    """That it does."""
     previous: Float[np.ndarray, "candidacy"]
     """Zero for a name that did not stand."""
     held: Bool[np.ndarray, "candidacy"]
     known: Bool[np.ndarray, "candidacy"]
     first: Bool[np.ndarray, "candidacy"]
     """Whether it came first last time."""
+    second: Bool[np.ndarray, "candidacy"]
+    personal: Bool[np.ndarray, "candidacy"]
+    single_seat: Bool[np.ndarray, "candidacy"]
     region: Int[np.ndarray, "candidacy"]
 
     @property
@@ -55,7 +61,7 @@ class Candidacies:
 
     @cached_property
     def weight(self) -> Float[np.ndarray, "candidacy"]:
-        return self.size[self.district] * (self.share > 0)
+        return self.size[self.district] * (self.share > 0) * self.chance
 
     @cached_property
     def zone(self) -> Int[np.ndarray, "candidacy"]:
@@ -76,7 +82,7 @@ class Candidacies:
     @cached_property
     def cell(self) -> Int[np.ndarray, "candidacy"]:
         """The candidacies of a cell share their category and every error but their own."""
-        return distinct_rows([self.category, self.party, self.region, self.first])
+        return distinct_rows([self.category, self.party, self.region, self.first, self.second])
 
     def by_cell(self, values: Shaped[np.ndarray, "candidacy"]) -> Shaped[np.ndarray, "cell"]:
         """One of each cell's values, which are all the same."""
@@ -101,11 +107,14 @@ def arrange(
     count, last = len(baseline.size), len(baseline.names) - 1
     others = baseline.party == last
 
-    def pooled(values: np.ndarray) -> np.ndarray:
-        return values + others * np.bincount(baseline.district, values * ~kept, count)[baseline.district]
+    def pooled(values: np.ndarray, chance: np.ndarray = baseline.chance) -> np.ndarray:
+        return (
+            values
+            + others * np.bincount(baseline.district, values * chance * ~kept, count)[baseline.district]
+        )
 
-    previous = baseline.share * (baseline.contested | ~baseline.has_votes[baseline.district])
-    previous /= np.bincount(baseline.district, previous).clip(1e-30)[baseline.district]
+    stood = baseline.previous * baseline.contested * ~others
+    first = baseline.leads(stood)
     ballot = lay_out(election, baseline.tables(pooled(share), kept), blank_ratio)
     rows = {name: row for row, name in enumerate(baseline.names)}
     row = np.array([rows.get(name, last) for name in ballot.names])
@@ -124,10 +133,14 @@ def arrange(
         source=categories.source[row],
         pooled=dict(zip(baseline.names, lost.tolist(), strict=True)),
         share=pooled(share)[entry] * stands,
-        previous=pooled(previous)[entry] * stands,
+        chance=np.where(stands, baseline.chance[entry], 1),
+        previous=pooled(baseline.previous, np.ones(len(share)))[entry] * stands,
         held=categories.held[entry] & stands,
         known=baseline.known[entry],
-        first=leads(baseline, baseline.share * baseline.contested)[entry] & stands,
+        first=first[entry] & stands,
+        second=baseline.leads(stood * ~first)[entry] & stands,
+        personal=(baseline.personal & ~others)[entry] & stands,
+        single_seat=needs_of(election).single_seats[districts.contest],
         region=resolve(election).places.region[districts.contest],
     )
 
@@ -155,4 +168,16 @@ def contenders(
     needs = needs_of(election)
     needed = (national >= needs.least_national_share) | [name in needs.names for name in baseline.names]
     needed[-1] = True  # The others, among whom the rest are pooled.
-    return kept | needed[baseline.party]
+    kept |= needed[baseline.party] | (
+        baseline.lookup([{d.incumbent or "": 1} for d in election.districts]) > 0
+    )
+    # A few of those who are nominated keep their own line. Any more are unlisted.
+    unlisted, nominated = (
+        np.array(baseline.names)[baseline.party] == UNLISTED,
+        resolve(election).past.nominated,
+    )
+    for _ in range(NOMINEES_KEPT if nominated.any() else 0):
+        waiting = nominated[baseline.district] & ~kept & ~unlisted
+        kept |= baseline.leads(waiting * (baseline.share - 1e-12 * baseline.party))
+    more = np.bincount(baseline.district, ~kept & ~unlisted) > 0
+    return np.where(unlisted, (more | ~nominated)[baseline.district], kept)

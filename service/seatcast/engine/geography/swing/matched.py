@@ -18,6 +18,7 @@ from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import LEVEL, Factors
 from seatcast.engine.geography.categories import most_held
+from seatcast.engine.geography.swing.entries import Entries
 from seatcast.engine.geography.swing.errors import squared, unbiased_root
 from seatcast.engine.geography.swing.totals import Totals
 from seatcast.engine.geography.zones import TINY, ZoneShares
@@ -36,6 +37,7 @@ MOST_CROWDING = 0.6
 class Matched:
     zones: ZoneShares
     errors: Factors
+    entries: Entries | None
     totals: Totals
     root: Float[np.ndarray, "candidacy"]
     cell_party: Int[np.ndarray, "cell"]
@@ -58,6 +60,8 @@ class Matched:
         shift -= segment_sum(self.cell_part[:, None] * level, self.cell_category, len(shift))
         effects.by_covariate[LEVEL] = level + shift[self.cell_category]
         votes = squared(self.root[:, None] + self.errors.errors(own_key, effects), self.errors)
+        if self.entries:
+            votes = self.entries.draw(jax.random.fold_in(own_key, 1), votes)
         for _ in range(ROUNDS):
             votes = self.totals.fill_districts(votes)
             cells = segment_sum(votes, cell, len(self.cell_category))
@@ -97,7 +101,9 @@ def level_gains(candidacies: Candidacies, errors: Factors) -> Float[np.ndarray, 
     return gain[:, :-1].astype(np.float32)
 
 
-def matched_sampler(candidacies: Candidacies, opinion: Opinion, errors: Factors, totals: Totals) -> Matched:
+def matched_sampler(
+    candidacies: Candidacies, opinion: Opinion, errors: Factors, entries: Entries | None, totals: Totals
+) -> Matched:
     zones = candidacies.zones
     bound = (candidacies.zone < len(zones.size)) & ~candidacies.held
     # The only candidacy of a category has no room to stray, and noise would only upset its district's size.
@@ -114,6 +120,7 @@ def matched_sampler(candidacies: Candidacies, opinion: Opinion, errors: Factors,
     return Matched(
         zones=zones.sampler,
         errors=errors,
+        entries=entries,
         totals=totals,
         root=unbiased_root(candidacies, errors),
         cell_party=candidacies.by_cell(candidacies.party),

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from seatcast.engine.declared.options import Limits, Options, Proportion
+from seatcast.engine.geography.standing import StandingSettings
 
 Power = Annotated[float, Limits(ge=0.05, le=1)]
 Size = Annotated[float, Limits(ge=0, le=0.5)]
+Weight = Annotated[float, Limits(ge=0, le=3)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +39,30 @@ class SwingSettings(Options):
 
     gain_power: Power = 0.82
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
-    loss_power: Power = 0.68
-    """As `gain_power`, for a party that loses votes."""
+    loss_power: Power = 0.45
+    """As `gain_power`, for a party that loses a few votes."""
+    collapse: Weight = 1.5
+    """The power of a loss shrinks by this much for each unit of the log of the party's fall."""
+    fading: Weight = 0.6
+    """Multiplies the fading of a party's lead in a district over its region."""
+    regional_fading: Proportion = 0.08
+    """How much of its lead in a region over the nation fades."""
+    reversion: Proportion = 0.15
+    """How much of a district's last change, from its `earlier_votes`, is undone."""
+    lean: Proportion = 0.27
+    """The weight of `lean` beside the previous votes."""
+    sitting: Size = 0.027
+    """What a holder gains from its sitting member's standing, against an open seat."""
+    ousted: Size = 0.02
+    """What a party loses that had the seat until last time, and a sitting member with it."""
+    defector: Proportion = 0.2
+    """How much of the holder's vote follows a sitting member who stands for another party."""
+    entrant: Weight = 1.0
+    """A party's share where it enters, as a part of its usual one, if it contested nearly all of the region."""
+    entrant_power: Proportion = 0.3
+    """That part goes with this power of its coverage of the region."""
+    vacated: Proportion = 0.4
+    """How much of the vote of those who no longer stand goes to those who enter."""
     district: Size = 0.053
     """The error of a candidacy's own, in a district of one seat."""
     region: Size = 0.224
@@ -47,6 +71,18 @@ class SwingSettings(Options):
     """The SD of the slope of a party's new map on its old one."""
     holder: Size = 0.035
     """The error that a party shares in the districts where it came first."""
+    form: Proportion = 0.3
+    """The further SD of that slope, for each unit of relative change in the root of the party's vote."""
+    tactical: Weight = 0.3
+    """The error that it shares where it came second, for each unit that the holder is expected to lose."""
+    marginal: Size = 0.015
+    """The error that it shares in the districts where it is in a close race."""
+    alike: Size = 0.025
+    """The error that it shares in districts with like `attributes`."""
+    district_change: Proportion = 0.2
+    """The further error of its own, for each unit of its expected change."""
+    region_change: Proportion = 0.2
+    """The same in a region."""
     unpolled: Size = 0.11
     """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
     apart: Size = 0.06
@@ -59,6 +95,11 @@ class SwingSettings(Options):
     """A district's errors go with this power of its seats, as it averages over more places."""
     size_sd: Annotated[float, Limits(ge=0, le=1)] = 0.3
     """The SD of the log of the errors' true size around the one assumed, with nothing measured."""
+    outsider: Proportion = 0.002
+    """The chance that someone with no following breaks through in a seat, where none did last time."""
+    outsider_again: Weight = 0.3
+    """The further chance, for each unit of the share of seats that local candidates won."""
+    standing: StandingSettings = StandingSettings()
     night: NightSettings = NightSettings()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import total
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
-from seatcast.engine.geography.support import area_districts
+from seatcast.engine.geography.categories import area_districts
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Spread, Votes
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, group_means
-from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.swing.settings import DEFAULTS, SwingSettings
@@ -93,12 +93,11 @@ def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) 
     """From the districts' `earlier_votes` to their `votes`, if enough of them have both."""
     if not any(district.earlier_votes for district in election.districts):
         return None
-    earlier = resolve(election).past.earlier
-    valid = [sum(table.values()) or 1 for table in earlier]
-    places = zip(baseline.party.tolist(), baseline.district.tolist(), strict=True)
-    before = np.array([earlier[d].get(baseline.names[party], 0) / valid[d] for party, d in places])
+    before = baseline.lookup(resolve(election).past.earlier)
     both = baseline.contested & (before > 0) & ~baseline.personal
-    national = baseline.totals((baseline.share + before) / 2 * baseline.weight * both) / baseline.size.sum()
+    national = (
+        baseline.totals((baseline.previous + before) / 2 * baseline.weight * both) / baseline.size.sum()
+    )
     used = both & (national >= MEASURED_SHARE)[baseline.party]
     if used.sum() <= len(set(baseline.party[used])):
         return None
@@ -106,7 +105,7 @@ def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) 
     cell = distinct_rows([party, scales.region[district]])
     parties, cells, count = party.max() + 1, cell.max() + 1, len(party)
 
-    old, new = np.sqrt(before[used]), np.sqrt(baseline.share[used])
+    old, new = np.sqrt(before[used]), np.sqrt(baseline.previous[used])
     even, weight = np.ones(count), national[baseline.party[used]]
     old_mean, new_mean = group_means(old, cell, even), group_means(new, cell, even)
     lead, new_lead = old - old_mean, new - new_mean
@@ -128,7 +127,7 @@ def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) 
     regional = (
         (swing - group_means(swing, party, shared**-2)) / shared * np.sqrt(cells / max(cells - parties, 1))
     )
-    held = leads(baseline, before)[used]
+    held = baseline.leads(before)[used]
     return Change(
         district=float(own),
         region=size(regional, blurred),
@@ -183,19 +182,12 @@ def error_scales(
     return ErrorScales(region, magnitude, own, distance * np.sqrt(magnitude))
 
 
-def leads(baseline: Baseline, share: Float[np.ndarray, "candidacy"]) -> Bool[np.ndarray, "candidacy"]:
-    """By candidacy: whether it has the largest of its district's shares."""
-    largest = np.zeros(len(baseline.size))
-    np.maximum.at(largest, baseline.district, share)
-    return (share == largest[baseline.district]) & (share > 0)
-
-
 def spread_in_regions(baseline: Baseline, region: Int[np.ndarray, "district"]) -> float:
     """The SD of the larger parties' roots around their means in each region."""
     used = baseline.contested & (baseline.national >= MEASURED_SHARE)[baseline.party] & ~baseline.personal
     if not used.any():
         return 0
-    party, root = baseline.party[used], np.sqrt(baseline.share[used])
+    party, root = baseline.party[used], np.sqrt(baseline.previous[used])
     cell = distinct_rows([party, region[baseline.district[used]]])
     lead = root - group_means(root, cell, np.ones(len(root)))
     variance = np.average(lead**2, weights=baseline.national[party])
@@ -210,7 +202,7 @@ def _distances(
     first = {member: members[0] for members in election.groups.values() for member in members}
     rows = {name: row for row, name in enumerate(baseline.names)}
     party = np.array([rows[first.get(name, name)] for name in baseline.names])[baseline.party]
-    place_of, votes = place[baseline.district], baseline.share * baseline.weight
+    place_of, votes = place[baseline.district], baseline.previous * baseline.size[baseline.district]
     cell = distinct_rows([place_of, party])
     local = np.bincount(cell, votes)[cell] / np.bincount(place_of, votes)[place_of]
     national = np.bincount(party, votes)[party] / votes.sum()

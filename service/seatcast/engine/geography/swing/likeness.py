@@ -1,0 +1,52 @@
+"""How alike the districts are: the principal components of their attributes."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from seatcast.engine.arrays.codes import group_means
+from seatcast.engine.arrays.shapes import Bool, Float
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import fold
+from seatcast.engine.resolved.race import resolve
+
+MOST_COMPONENTS = 10
+MOST_ATTRIBUTES = 400
+# The prior of a party's map on the attributes counts as this many districts that show nothing.
+RIDGE = 5
+
+
+def principal_attributes(election: Election) -> Float[np.ndarray, "component district"]:
+    """Within regions, the largest first. Their variances add up to at most 1."""
+    columns: dict[str, dict[int, float]] = {}
+    for at, district in enumerate(election.districts):
+        for name, value in district.attributes.items():
+            columns.setdefault(fold(name), {})[at] = value
+    region, scores = resolve(election).places.region, []
+    for name in sorted(columns, key=lambda name: (-len(columns[name]), name))[:MOST_ATTRIBUTES]:
+        _, rank, ties = np.unique(list(columns[name].values()), return_inverse=True, return_counts=True)
+        # Ranks make the unit, a skew or a mistyped figure matter little.
+        score, given = np.zeros((2, len(region)))
+        score[list(columns[name])], given[list(columns[name])] = (
+            ndtri((ties.cumsum() - ties / 2) / len(rank))[rank],
+            1,
+        )
+        if len(ties) > 1:
+            scores.append(given * (score - group_means(score, region, given)))
+    if not np.any(scores):
+        return np.zeros((0, len(region)))
+    table = np.array(scores) / np.sqrt(np.sum(np.square(scores)) / len(region))
+    variance, directions = np.linalg.eigh(table @ table.T)
+    kept = np.argsort(-variance)[: min((variance > 1e-6).sum(), MOST_COMPONENTS)]
+    components = directions[:, kept].T @ table
+    # The sign is free, and must not hang on the order of the districts.
+    return components * np.where((components**3).sum(1, keepdims=True) < 0, -1, 1)
+
+
+def explained(
+    components: Float[np.ndarray, "component district"],
+    values: Float[np.ndarray, "district"],
+    known: Bool[np.ndarray, "district"],
+) -> Float[np.ndarray, "district"]:
+    """The part of `values`, which are centred, that the attributes foretell, also where they are not known."""
+    seen = components[:, known]
+    return np.linalg.solve(seen @ seen.T + RIDGE * np.eye(len(seen)), seen @ values[known]) @ components
