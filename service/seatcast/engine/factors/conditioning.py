@@ -153,15 +153,9 @@ def condition(
             scale, own = _own_errors(readings, usual, factors.covariates[LEVEL], expected, fitted)
             prior = _factor_variances(prior, mean, covariance.diagonal(), _among(factors.families, pooled))
         precision = seen / (own + readings.noise**2)
-        direction = precision * fitted.clip(0)
-        direction /= np.sqrt(np.bincount(contest, direction * fitted)).clip(1e-30)[contest]
-        # It must be the model's roots that are projected out: with the readings', shrinking all would seem to fit.
-        along = sparse.csr_matrix((direction, (contest, np.arange(len(contest)))))
-        weighted, hidden = sparse.diags(precision) @ design, along @ design
-        shown = (design.T @ weighted - hidden.T @ hidden).toarray()
-        root, _ = linalg.lapack.dtrtri(linalg.cholesky(held + shown + np.diag(1 / prior), check_finite=False))
-        miss, covariance = _scaled(readings, fitted) - expected, root @ root.T
-        mean = covariance @ (weighted.T @ miss - hidden.T @ (along @ miss))
+        mean, covariance, shown, direction = _posterior(
+            design, held + np.diag(1 / prior), readings, precision, expected, fitted
+        )
         fitted = expected + design @ mean
 
     learned = 1 - 1 / (1 + prior * shown.diagonal())
@@ -195,6 +189,58 @@ def condition(
     return Conditioned(
         update, scale, {one.name: part for one, part in zip(factors.families, parts, strict=False)}
     )
+
+
+class Sizes(NamedTuple):
+    """What complete readings say of the log of each SD: a score, and its Fisher information."""
+
+    score: Float[np.ndarray, "factor_or_unit"]
+    information: Float[np.ndarray, "factor_or_unit"]
+
+
+def measure_sizes(factors: Factors, expected: Float[np.ndarray, "unit"], readings: Readings) -> Sizes:
+    """For every factor, and then for every unit's own error. Each counts as far as its units' `weight` says."""
+    design, contest = _design(factors, readings.covariates), readings.contests.contest
+    own, size, missed = np.hypot(factors.own, LEAST_ERROR), 1.0, np.zeros(len(expected))
+    share = expected**2 / np.bincount(contest, expected**2 * readings.seen).clip(1e-30)[contest]
+    weight = readings.seen * readings.weight
+    # An election's overall size is set aside first, so that a wild one does not drown the rest.
+    for _ in range(ROUNDS):
+        precision = readings.seen / np.maximum((size * own) ** 2, missed / UPSET**2)
+        mean, covariance, _, along = _posterior(size * design, np.eye(design.shape[1]), readings, precision, expected, expected)
+        residual, variance = _scaled(readings, expected) - expected - size * design @ mean, covariance.diagonal()
+        missed = (residual - along / precision.clip(1e-30) * np.bincount(contest, along * residual)[contest]) ** 2
+        squares = np.minimum(missed / (size * own) ** 2, (2 * UPSET) ** 2)
+        freedom = (1 - share).clip(0) * (
+            1 - (1 - variance).sum() / (readings.seen @ (1 - share).clip(0) + 1e-9)
+        )
+        used, size = size, size * np.sqrt((weight @ squares + 1) / (weight @ freedom + 1))
+    loading = design.power(2).T
+    weights = np.append(loading @ weight / (loading @ (1.0 * readings.seen) + 1e-30), weight)
+    learned = np.append(1 - variance, freedom)
+    information = 2 * weights * learned**2
+    score = weights * (np.append(np.minimum(mean**2, (2 * UPSET) ** 2), squares) - learned)
+    return Sizes(score + information * np.log(used), information)
+
+
+def _posterior(
+    design: sparse.csr_matrix,
+    prior_precision: Float[np.ndarray, "factor factor"],
+    readings: Readings,
+    precision: Float[np.ndarray, "unit"],
+    expected: Float[np.ndarray, "unit"],
+    fitted: Float[np.ndarray, "unit"],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The factors' mean and covariance, the precision that the readings add, and `Update.direction`."""
+    contest, direction = readings.contests.contest, precision * fitted.clip(0)
+    direction /= np.sqrt(np.bincount(contest, direction * fitted)).clip(1e-30)[contest]
+    # It must be the model's roots that are projected out: with the readings', shrinking all would seem to fit.
+    along = sparse.csr_matrix((direction, (contest, np.arange(len(contest)))))
+    weighted, hidden = sparse.diags(precision) @ design, along @ design
+    shown = (design.T @ weighted - hidden.T @ hidden).toarray()
+    root, _ = linalg.lapack.dtrtri(linalg.cholesky(prior_precision + shown, check_finite=False))
+    miss, covariance = _scaled(readings, fitted) - expected, root @ root.T
+    return covariance @ (weighted.T @ miss - hidden.T @ (along @ miss)), covariance, shown, direction
 
 
 def _among(families: Sequence[Family], names: Collection[str]) -> Bool[np.ndarray, "factor"]:

@@ -11,12 +11,12 @@ from typing import Annotated
 import numpy as np
 
 from seatcast.engine.arrays.codes import group_means
-from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.declared.options import Limits, Options
-from seatcast.engine.geography.categories import Categories, area_districts
-from seatcast.engine.resolved.baseline import MAX_CANDIDACIES, Baseline
+from seatcast.engine.geography.categories import Categories, area_districts, find_categories
+from seatcast.engine.resolved.baseline import MAX_CANDIDACIES, Baseline, read_baseline
 from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
@@ -61,14 +61,25 @@ class Signs:
         return np.where(self.may_stay | self.may_enter, (1 + np.tanh(odds / 2)) / 2, 1)
 
 
-def possible_entries(
+def possible_standing(election: Election, opinion: Opinion, outsiders: bool) -> tuple[Baseline, Signs]:
+    """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one in each single seat."""
+    baseline = read_baseline(election)
+    entries = _possible_entries(election, opinion, baseline, find_categories(election, baseline, opinion))
+    if outsiders and (single := needs_of(election).single_seats).any():
+        entries[UNLISTED] = np.flatnonzero(single).tolist()
+    baseline = read_baseline(election, entries) if entries else baseline
+    return baseline, _read_signs(election, opinion, baseline, find_categories(election, baseline, opinion))
+
+
+def _possible_entries(
     election: Election, opinion: Opinion, baseline: Baseline, categories: Categories
-) -> dict[str, Int[np.ndarray, "_"]]:
+) -> dict[str, list[int]]:
     """A party may fill the gaps in its regions and, if it has grown, go anywhere. Sister parties keep apart."""
-    past, entries, room = resolve(election).past, {}, MAX_CANDIDACIES - len(baseline.share)
-    if needs_of(election).single_seats.any():
-        entries[UNLISTED] = np.flatnonzero(needs_of(election).single_seats)
-        room -= len(entries[UNLISTED])
+    past, entries, room = (
+        resolve(election).past,
+        {},
+        MAX_CANDIDACIES - len(baseline.share) - len(baseline.size),
+    )
     growth = _growth(election, opinion, baseline, categories)
     for row in np.argsort(-baseline.national[: len(election.parties)], kind="stable").tolist():
         party = election.party_ids[row]
@@ -79,11 +90,11 @@ def possible_entries(
         near = np.isin(baseline.region, baseline.region[stood]) | (stood.mean() > 0.5)
         grown = growth[:, categories.source[row]] > GROWTH
         if 0 < len(districts := np.flatnonzero(~taken & (near | grown))) <= room:
-            entries[party], room = districts, room - len(districts)
+            entries[party], room = districts.tolist(), room - len(districts)
     return entries
 
 
-def read_signs(election: Election, opinion: Opinion, baseline: Baseline, categories: Categories) -> Signs:
+def _read_signs(election: Election, opinion: Opinion, baseline: Baseline, categories: Categories) -> Signs:
     past, party, district = resolve(election).past, baseline.party, baseline.district
     previous, voted = baseline.previous * baseline.contested, baseline.has_votes[district]
     growth = _growth(election, opinion, baseline, categories)[district, categories.source[party]]

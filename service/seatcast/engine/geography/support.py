@@ -7,13 +7,11 @@ import numpy as np
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.categories import Categories, area_districts, find_categories
-from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.geography.standing import (
     GROWTH,
     SLIGHT,
     StandingSettings,
-    possible_entries,
-    read_signs,
+    possible_standing,
     standing_chances,
 )
 from seatcast.engine.notices import notice
@@ -33,22 +31,19 @@ def prepare(
 
     Without `standing`, they stand as they did. With `noise`, who stands is uncertain.
     """
-    baseline = read_baseline(election)
-    categories = find_categories(election, baseline, opinion)
-    if standing:
-        _refuse_impossible(election, opinion, baseline, categories)
-        entries = possible_entries(election, opinion, baseline, categories)
-        if not noise:
-            entries.pop(UNLISTED, None)
-        baseline = read_baseline(election, {name: where.tolist() for name, where in entries.items()})
-        signs = read_signs(election, opinion, baseline, find_categories(election, baseline, opinion))
+    if standing is None:
+        baseline = read_baseline(election)
+    else:
+        baseline, signs = possible_standing(election, opinion, outsiders=noise > 0)
         chance = standing_chances(election, opinion, baseline, signs, standing, noise)
         grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
         baseline = baseline.with_chances(chance)
-        categories = find_categories(election, baseline, opinion)
         if len(grown):
             warning = notice("support_outgrew_districts", parties=[baseline.names[row] for row in grown])
             baseline = replace(baseline, warnings=(*baseline.warnings, warning))
+    categories = find_categories(election, baseline, opinion)
+    if standing:
+        _refuse_impossible(election, opinion, baseline, categories)
     own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
     if bare := [
         d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)

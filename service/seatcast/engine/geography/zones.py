@@ -13,8 +13,7 @@ import numpy as np
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 from seatcast.engine.declared.election import Election
-from seatcast.engine.geography.categories import Categories
-from seatcast.engine.geography.categories import area_districts
+from seatcast.engine.geography.categories import Categories, area_districts
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.stages import Opinion

@@ -16,6 +16,7 @@ from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.notices import Notice
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
@@ -84,7 +85,7 @@ def forecast(
 def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Fitted:
     # Threaded linear algebra changes its last bits with the number of cores, and the draws would follow.
     with one_blas_thread():
-        opinion = model.fit(inputs)
+        opinion = set_apart(inputs.election, model.fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
     counter = prepare_counter(inputs.election, spread.ballot)
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)

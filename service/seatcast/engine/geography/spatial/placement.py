@@ -26,10 +26,9 @@ from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
-from seatcast.engine.geography.categories import REGIONAL_COVERAGE, Categories, most_held
+from seatcast.engine.geography.categories import REGIONAL_COVERAGE, Categories, area_districts, most_held
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType, UrnProcess, prepare_process
 from seatcast.engine.geography.spatial.urn import TINY, round_to_total
-from seatcast.engine.geography.categories import area_districts
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.zones import ZoneShares, cut_zones
 from seatcast.engine.notices import Notice, notice

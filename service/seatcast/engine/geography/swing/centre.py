@@ -7,10 +7,12 @@ from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.geography.categories import Categories, most_held
+from seatcast.engine.geography.swing.errors import CLOSE
 from seatcast.engine.geography.swing.likeness import explained
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.geography.zones import TINY, Zones
 from seatcast.engine.resolved.baseline import ENTRANT_RATIO, Baseline
+from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.race import resolve
 
 ROUNDS = 40
@@ -29,10 +31,11 @@ def starting_shares(
     baseline: Baseline,
     components: Float[np.ndarray, "component district"],
     persistence: Float[np.ndarray, "district"],
+    fall: Float[np.ndarray, "candidacy"],
     settings: SwingSettings,
     noise: float,
 ) -> Float[np.ndarray, "candidacy"]:
-    """What would be expected if no party's total changed.
+    """Before the swing. `fall` is the part of its party's vote that is to go.
 
     Old leads fade only as far as fresh errors, which `noise` multiplies, set the districts apart again.
     """
@@ -40,14 +43,12 @@ def starting_shares(
     root, ordinary = np.sqrt(_with_entrants(election, baseline, settings)), stood & ~baseline.personal
     regional = group_means(root, place, baseline.weight * stood)
     alike = _by_attributes(baseline, components, root - regional)
-    fading = settings.fading * (1 - persistence[baseline.district]) * (root - regional - alike)
-    fading += settings.regional_fading * (
-        regional - group_means(root, baseline.party, baseline.weight * stood)
-    )
-    earlier = baseline.lookup(past.earlier)
-    undone = settings.reversion * _departure(np.sqrt(earlier) - root, place, stood & (earlier > 0))
-    ousted = baseline.leads(earlier) & ~baseline.leads(baseline.previous)
-    root += min(noise, 1) * (undone - ordinary * fading - settings.ousted * ousted) + alike * ~stood
+    fading = settings.fading * (1 - persistence[baseline.district]) * (root - regional - alike) * ordinary
+    regional_lead = ordinary * (regional - group_means(root, baseline.party, baseline.weight * stood))
+    earlier, change = baseline.lookup(past.earlier), -fading - settings.regional_fading * regional_lead
+    change += settings.reversion * _departure(np.sqrt(earlier) - root, place, stood & (earlier > 0))
+    change += needs_of(election).single_seats[baseline.district] * _tenure(baseline, earlier, settings)
+    root += min(noise, 1) * change - settings.regional_fall * fall * regional_lead + alike * ~stood
 
     lean = baseline.lookup(past.lean)
     # Where a party did not stand, or had no rival, the lean is all there is to go by.
@@ -59,6 +60,17 @@ def starting_shares(
     root += np.where(doubtful, 1, settings.lean) * (gap - usual) * (lean > 0)
     share = _with_incumbents(election, baseline, root.clip(np.sqrt(LEAST_KEPT * baseline.share)), settings)
     return share / baseline.of_districts(share)
+
+
+def _tenure(
+    baseline: Baseline, earlier: Float[np.ndarray, "candidacy"], settings: SwingSettings
+) -> Float[np.ndarray, "candidacy"]:
+    """A party that has won a close seat digs in, and one that has lost a seat lets go."""
+    root = np.sqrt(baseline.previous * baseline.contested)
+    first = baseline.leads(root)
+    side = 1.0 * first - baseline.leads(root * ~first)
+    close = np.exp(-((np.bincount(baseline.district, side * root) / CLOSE) ** 2) / 2)[baseline.district]
+    return settings.holding * side * close / 2 - settings.ousted * (baseline.leads(earlier) & ~first)
 
 
 def _with_entrants(

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.codes import distinct_rows, group_means
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.names import UNLISTED
@@ -71,11 +71,9 @@ def prepare_entries(candidacies: Candidacies, settings: SwingSettings, noise: fl
 def local_winners(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
     """The share of the seats, in its region and country, that went last time to names with little vote elsewhere."""
     national = np.bincount(candidacies.party, candidacies.previous * candidacies.size[candidacies.district])
-    usual = national / np.bincount(candidacies.party, candidacies.first).clip(1)
     local = candidacies.first & (
         candidacies.personal | (national < candidacies.size.mean())[candidacies.party]
     )
-    del usual
     won, seats = (np.bincount(candidacies.region, each) for each in (local, candidacies.first))
     return ((won + PRIOR_SEATS * won.sum() / max(seats.sum(), 1)) / (seats + PRIOR_SEATS))[candidacies.region]
 

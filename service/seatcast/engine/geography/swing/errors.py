@@ -24,7 +24,7 @@ import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, group_means
 from seatcast.engine.arrays.shapes import Array, Float, Int
-from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
+from seatcast.engine.factors.model import LEVEL, Factors, Family, family, small_share_scale
 
 if TYPE_CHECKING:
     from seatcast.engine.geography.swing.layout import Candidacies
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 CLOSE = 0.1
 # The lesser components of the attributes count as the districts' own errors, until results show them.
 DRAWN_COMPONENTS = 4
+MAIN_PARTIES, MOST_PARTIES, MOST_PLACES = 10, 24, 600
 LEAST_ROOT = 1e-3
 
 
@@ -114,6 +115,18 @@ def _closeness(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
     """1 for a candidacy that is level with its strongest rival for a single seat, and towards 0 for the rest."""
     lead = np.sqrt(candidacies.share) - leading_roots(candidacies)
     return np.exp(-((lead / CLOSE) ** 2) / 2) * candidacies.single_seat
+
+
+def learnable(errors: Factors) -> tuple[Family, ...]:
+    """The factors that results can show: those of the largest parties, and of the largest in each region."""
+    unpolled, region, *others = errors.families
+    # A lesser party is mostly a regional one, so its factors in the regions can stand in for its own.
+    region = replace(region, sd=np.hypot(region.sd, unpolled.sd * (unpolled.factor >= MOST_PARTIES)))
+    return (
+        region.leading(MOST_PLACES),
+        unpolled.leading(MOST_PARTIES),
+        *(one.leading(MAIN_PARTIES) for one in others),
+    )
 
 
 def scaled(errors: Factors, noise: float) -> Factors:

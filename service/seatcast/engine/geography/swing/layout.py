@@ -8,10 +8,10 @@ import numpy as np
 from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.swing.centre import in_proportion
-from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline

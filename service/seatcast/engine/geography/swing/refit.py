@@ -1,84 +1,249 @@
-"""The swing's settings from past district results: sizes as measured, and the form by its Brier score."""
+"""The swing's settings from past district results.
 
-from collections.abc import Callable, Sequence
+Each election gives a score and its information at the starting settings, and a refit is one Newton step from there.
+
+| Settings                  | Fitted by                                                                   |
+|---------------------------|-----------------------------------------------------------------------------|
+| Who stands                | Logistic regression, the stronger candidacies weighing more                 |
+| The expected shares       | Least squares in the roots, given who stood, the close races weighing more  |
+| The errors' sizes         | Restricted maximum likelihood, in their logs                                |
+| The chance of an outsider | Poisson regression                                                          |
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from seatcast.engine.arrays.crew import Progress
+from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.factors.conditioning import Readings, measure_sizes
+from seatcast.engine.factors.model import LEVEL, Factors, family
+from seatcast.engine.geography.standing import StandingSettings, possible_standing
+from seatcast.engine.geography.support import prepare
+from seatcast.engine.geography.swing.entries import local_winners
+from seatcast.engine.geography.swing.errors import (
+    MAIN_PARTIES,
+    by_strength,
+    leading_roots,
+    learnable,
+    swing_errors,
+)
+from seatcast.engine.geography.swing.prior import Prior
 from seatcast.engine.geography.swing.settings import SwingSettings
-from seatcast.engine.geography.swing.volatility import Change, error_scales, measure_change
-from seatcast.engine.resolved.baseline import read_baseline
+from seatcast.engine.geography.swing.volatility import size_errors
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
-from seatcast.engine.resolved.race import resolve
-from seatcast.engine.resolved.stages import Geography, Opinion
+from seatcast.engine.resolved.needs import needs_of
+from seatcast.engine.resolved.stages import Opinion
 
-# Powers for gains and losses: proportional, halfway, additive, and additive gains with gentler losses.
-FORMS = ((0.1, 0.1), (0.5, 0.5), (1, 1), (1, 0.1), (1, 0.5))
-LOGIT_SCALE = 0.8
+# Each with its least and greatest value.
+CENTRE = {
+    "gain_power": (0.05, 1),
+    "loss_power": (0.05, 1),
+    "collapse": (0, 3),
+    "fading": (0, 3),
+    "regional_fading": (0, 1),
+    "regional_fall": (0, 1),
+    "reversion": (0, 1),
+    "holding": (0, 0.5),
+    "sitting": (0, 0.5),
+    "ousted": (0, 0.5),
+    "defector": (0, 1),
+    "lean": (0, 1),
+    "entrant": (0.05, 3),
+    "entrant_power": (0, 1),
+    "vacated": (0, 1),
+}
+SIZES = (
+    *("district", "region", "tilt", "holder", "form", "tactical", "marginal", "alike"),
+    *("district_change", "region_change", "unknown_district", "unknown_region"),
+)
 SIZE_RANGE = (0.002, 0.5)
+OUTSIDERS = ("outsider", "outsider_again")
+STEP = 0.02
+# A candidacy this far behind, in roots, is still in contention. One with less than this share is an outsider.
+CONTENTION, OUTSIDER_SHARE = 0.15, 0.08
+OWN_READINGS = 100
+# What a general refit knows without data: a setting is within about its own size, or this, of where it starts.
+LEAST_DOUBT = 0.05
+
+
+class Evidence(NamedTuple):
+    score: Float[np.ndarray, "setting"]
+    information: Float[np.ndarray, "setting setting"]
 
 
 def refit_swing(
-    history: Sequence[tuple[PastElection, Opinion]],
-    start: SwingSettings,
-    swing: Callable[[SwingSettings], Geography],
-    general: bool,
-    progress: Progress,
+    history: Sequence[tuple[PastElection, Opinion]], start: SwingSettings, general: bool, progress: Progress
 ) -> Refit | None:
     measured = []
     for done, (past, true_vote) in enumerate(history, 1):
-        if (change := _measure(past)) and change.district_readings:
-            sized = replace(start, district=float(np.clip(change.district, *SIZE_RANGE)))
-            forms = [swing(replace(sized, gain_power=gain, loss_power=loss)) for gain, loss in FORMS]
-            best = np.argmin([_brier(past, true_vote, form, sized.district) for form in forms])
-            measured.append((past.fold, change, FORMS[best]))
+        election = past.election.canonical
+        results = [_shares(election, past.votes.get(district.id, {})) for district in election.districts]
+        if sum(bool(now and d.votes) for now, d in zip(results, election.districts, strict=True)) > 1:
+            measured.append((past.fold, _measure(election, true_vote, results, start)))
         progress(done / len(history))
     return partial(_fit, measured, start, 0 if general else START_ELECTIONS) if measured else None
 
 
 def _fit(
-    measured: list[Any], start: SwingSettings, start_elections: int, without: int | None
+    measured: list[tuple[int, Evidence]], start: SwingSettings, start_elections: int, without: int | None
 ) -> tuple[SwingSettings, list]:
-    if not (kept := [row for row in measured if row[0] != without]):
+    if not (kept := [evidence for fold, evidence in measured if fold != without]):
         return start, []
-    folds, changes, forms = zip(*kept, strict=True)
-    column = {name: np.array([vars(change)[name] for change in changes]) for name in vars(changes[0])}
-    # The forms score so alike that the single best is a matter of chance, so each election's best is averaged.
-    gain, loss = np.average(forms, 0, 1 / np.bincount(folds)[list(folds)])
-    fitted: dict[str, Any] = {"gain_power": gain, "loss_power": loss}
-    for name in ("district", "region"):
-        if (readings := column[f"{name}_readings"]).any():
-            fitted[name] = np.exp(np.average(np.log(column[name].clip(*SIZE_RANGE)), weights=readings))
-    # One election gives only a few readings of these, which are often near zero, so their squares are averaged.
-    for name in ("tilt", "holder"):
-        fitted[name] = (
-            np.average(column[name].clip(*SIZE_RANGE) ** 2, weights=column["district_readings"]) ** 0.5
+    score, information = (np.sum(part, 0) for part in zip(*kept, strict=True))
+    odds, named = [*start.standing.stays, *start.standing.enters], [*CENTRE, *OUTSIDERS]
+    values = np.array([*odds, *(getattr(start, name) for name in (*named, *SIZES))])
+    low, high = np.array(
+        [*[(-20, 20)] * len(odds), *CENTRE.values(), (0, 1), (0, 3), *[SIZE_RANGE] * len(SIZES)]
+    ).T
+    logged = np.arange(len(values)) >= len(values) - len(SIZES)
+    information = information + np.diag(np.where(logged, 1, np.maximum(np.abs(values), LEAST_DOUBT) ** -2))
+    # A setting that is held at its bound must not bend the others.
+    free = ~(((values <= low) & (score < 0)) | ((values >= high) & (score > 0)))
+    step = np.zeros(len(values))
+    step[free] = (
+        np.linalg.solve(information[np.ix_(free, free)], score[free])
+        * len(kept)
+        / (len(kept) + start_elections)
+    )
+    fitted = (
+        np.where(logged, values * np.exp(step.clip(-2, 2)), values + step).clip(low, high).round(4).tolist()
+    )
+    half = len(odds) // 2
+    standing = StandingSettings(stays=tuple(fitted[:half]), enters=tuple(fitted[half : 2 * half]))
+    return replace(
+        start, standing=standing, **dict(zip((*named, *SIZES), fitted[2 * half :], strict=True))
+    ), []
+
+
+def _shares(election: Election, votes: dict[str, float]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for label, count in votes.items():
+        name = OTHERS if election.roster.is_sum(label) else election.roster.spell(label)
+        shares[name] = shares.get(name, 0) + count / (sum(votes.values()) or 1)
+    return {name: share for name, share in shares.items() if share}
+
+
+def _measure(
+    election: Election, vote: Opinion, results: list[dict[str, float]], settings: SwingSettings
+) -> Evidence:
+    def with_nominations(tables: Sequence[dict[str, float]]) -> Election:
+        pairs = zip(election.districts, tables, strict=True)
+        return replace(election, districts=tuple(replace(d, standing=tuple(now) or None) for d, now in pairs))
+
+    blind, informed = with_nominations([{}] * len(results)), with_nominations(results)
+    prior = Prior(informed, vote, *prepare(informed, vote, settings.standing, 1), settings)
+    parts = (
+        *_standing(blind, vote, results, settings.standing),
+        _centre(prior, results),
+        _outsiders(prior, results),
+        _sizes(prior, results),
+    )
+    return Evidence(
+        np.concatenate([part.score for part in parts]), linalg.block_diag(*(p.information for p in parts))
+    )
+
+
+def _regression(
+    signs: np.ndarray, miss: np.ndarray, weight: np.ndarray, variance: np.ndarray | float = 1
+) -> Evidence:
+    return Evidence(signs.T @ (weight * miss), signs.T @ (signs * (weight * variance)[:, None]))
+
+
+def _standing(
+    election: Election, vote: Opinion, results: list[dict[str, float]], settings: StandingSettings
+) -> list[Evidence]:
+    baseline, signs = possible_standing(election, vote, outsiders=False)
+    chance, stood = signs.chance(settings), baseline.lookup(results) > 0
+    weight = (
+        np.sqrt(baseline.share)
+        * np.array(list(map(bool, results)))[baseline.district]
+        / np.sqrt(len(results))
+    )
+    return [
+        _regression(table, stood - chance, weight * rows, chance * (1 - chance))
+        for table, rows in ((signs.stays, signs.may_stay), (signs.enters, signs.may_enter))
+    ]
+
+
+def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
+    baseline, settings = prior.baseline, prior.settings
+    root, true = np.sqrt(prior.expected(settings)), np.sqrt(baseline.lookup(results))
+    slopes = []
+    for name, (_, high) in CENTRE.items():
+        step = STEP * high * (-1 if getattr(settings, name) > high / 2 else 1) / 2
+        slopes.append(
+            (np.sqrt(prior.expected(replace(settings, **{name: getattr(settings, name) + step}))) - root)
+            / step
         )
-    trust = len(kept) / (len(kept) + start_elections)
-    for name, value in fitted.items():
-        fitted[name] = round(float(trust * value + (1 - trust) * getattr(start, name)), 3)
-    return replace(start, **fitted), []
+    first = baseline.leads(root)
+    best, second = (
+        np.bincount(baseline.district, root * rows)[baseline.district]
+        for rows in (first, baseline.leads(root * ~first))
+    )
+    contention = np.exp(-(((root - np.where(first, second, best)) / CONTENTION) ** 2) / 2)
+    several = ~needs_of(prior.election).single_seats[baseline.district]
+    weight = (true > 0) * (baseline.party < len(baseline.names) - 1) * np.where(several, root**2, contention)
+    # Errors are shared, so an election says less than its number of districts would suggest.
+    weight /= np.sqrt(len(results)) * (weight @ (true - root) ** 2 / (weight.sum() + 1e-9) + 1e-6)
+    return _regression(np.column_stack(slopes), true - root, weight)
 
 
-def _measure(past: PastElection) -> Change | None:
-    """The election is set up as if for the next one, with its previous votes under today's names."""
-    pairs = zip(past.election.districts, resolve(past.election).past.votes, strict=True)
-    districts = tuple(replace(one, votes=past.votes.get(one.id, {}), earlier_votes=old) for one, old in pairs)
-    parties = tuple(replace(party, previous_parties=()) for party in past.election.parties)
-    baseline = read_baseline(after := replace(past.election, districts=districts, parties=parties))
-    return measure_change(after, baseline, error_scales(after, baseline))
+def _true_shares(prior: Prior, results: list[dict[str, float]]) -> Float[np.ndarray, "candidacy"]:
+    table, names = prior.candidacies.ballot.districts, prior.candidacies.ballot.names
+    places = zip(table.contest.tolist(), table.party.tolist(), strict=True)
+    return table.real * np.array([results[district].get(names[party], 0) for district, party in places])
 
 
-def _brier(past: PastElection, true_vote: Opinion, swing: Geography, error: float) -> float:
-    """Up to a constant. Logit odds from the expected shares spare compiling a simulation for each form."""
-    ballot = swing.fit(past.inputs(0), true_vote).ballot
-    table, results = ballot.districts, (past.votes.get(district.id) for district in past.election.districts)
-    winners = np.array([max(votes, key=votes.__getitem__) if votes else "" for votes in results])
-    winner = winners[table.contest]
-    roots = np.sqrt(table.votes / np.bincount(table.contest, table.votes)[table.contest])
-    odds = np.exp(roots / (LOGIT_SCALE * error)) * ballot.can_win[table.party]
-    odds /= np.bincount(table.contest, odds)[table.contest]
-    return float((odds**2 - 2 * odds * (np.array(ballot.names)[table.party] == winner)) @ (winner != ""))
+def _outsiders(prior: Prior, results: list[dict[str, float]]) -> Evidence:
+    """An outsider wins where none of those in reach of the favourite does."""
+    candidacies, settings, true = prior.candidacies, prior.settings, _true_shares(prior, results)
+    district, best = candidacies.district, np.array([max(shares.values(), default=0) for shares in results])
+    in_reach = candidacies.share > OUTSIDER_SHARE
+    upset = np.bincount(district, in_reach * (true == best[district])) == 0
+    rows = np.unique(district, return_index=True)[1]
+    signs = np.column_stack([np.ones(len(rows)), local_winners(candidacies)[rows]])
+    rate = (signs @ [settings.outsider, settings.outsider_again]).clip(1e-4)
+    return _regression(signs, upset - rate, candidacies.single_seat[rows] * (best > 0) / rate)
+
+
+def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
+    candidacies, settings, true = prior.candidacies, prior.settings, _true_shares(prior, results)
+    root, party = (
+        np.sqrt(candidacies.share),
+        by_strength(candidacies.party, candidacies.share * candidacies.weight),
+    )
+
+    def errors(settings: SwingSettings) -> Factors:
+        volatility = size_errors(prior.election, prior.baseline, settings)
+        every = swing_errors(candidacies, volatility, prior.components, settings)
+        # The totals were matched, so whatever a party shares everywhere must count for nothing.
+        matched = family("matched", candidacies.by_cell(party), 0.2).leading(MAIN_PARTIES)
+        return replace(every, families=(*learnable(every), matched))
+
+    def log_sizes(factors: Factors) -> np.ndarray:
+        cells = np.bincount(factors.cell, candidacies.share)
+        shared = [np.bincount(one.factor, cells * one.sd**2, one.count) for one in factors.families]
+        return np.log(np.concatenate([*shared, factors.own.astype(float) ** 2]) + 1e-30) / 2
+
+    factors, none = errors(settings), np.zeros(len(root))
+    behind = (leading_roots(candidacies) - root).clip(0) * candidacies.single_seat
+    weight = np.exp(-((behind / CONTENTION) ** 2) / 2) * factors.covariates[LEVEL] ** 2
+    seen = (true > 0) & (root > 0) & candidacies.ballot.can_win[candidacies.party]
+    readings = Readings(
+        candidacies.ballot.districts, seen, np.sqrt(true), factors.covariates, none, none, weight
+    )
+    score, information = measure_sizes(factors, root, readings)
+    grown = (errors(replace(settings, **{name: getattr(settings, name) * np.exp(STEP)})) for name in SIZES)
+    slopes = np.column_stack([log_sizes(each) - log_sizes(factors) for each in grown]) / STEP
+    # An election's own errors share one size, so all of them say only as much as a few factors do.
+    weights = np.append(
+        np.ones(len(score) - len(root)), np.full(len(root), min(1, OWN_READINGS / (weight @ seen + 1e-9)))
+    )
+    return Evidence(slopes.T @ (weights * score), slopes.T @ (slopes * (weights * information)[:, None]))

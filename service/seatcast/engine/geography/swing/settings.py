@@ -47,6 +47,10 @@ class SwingSettings(Options):
     """Multiplies the fading of a party's lead in a district over its region."""
     regional_fading: Proportion = 0.08
     """How much of its lead in a region over the nation fades."""
+    regional_fall: Proportion = 0.3
+    """How much more of it fades, for each unit of the party's relative fall."""
+    holding: Size = 0.015
+    """What a holder gains on its nearest rival in a seat that was close."""
     reversion: Proportion = 0.15
     """How much of a district's last change, from its `earlier_votes`, is undone."""
     lean: Proportion = 0.27

@@ -19,6 +19,8 @@ MOST_TRUST = 0.75
 HALF_TRUST_READINGS = 15
 # Shares add up to 1, so a leading party shows this much of its error.
 SHOWN = 0.75
+# What `measure_change` finds in a usual country. It takes in errors that the settings give to other families.
+USUAL_DISTRICT, USUAL_REGION = 0.053, 0.224
 LEAST_PERSISTENCE = 0.75
 
 
@@ -41,8 +43,6 @@ class Change:
 
     district: float
     region: float
-    tilt: float
-    holder: float
     persistence: float
     district_readings: int
     region_readings: int
@@ -70,12 +70,12 @@ def size_errors(election: Election, baseline: Baseline, settings: SwingSettings)
     if not scales.region.any():
         own, shared = np.hypot(own, shared), np.zeros_like(shared)
     # Old leads fade just enough that, with fresh errors, districts differ as much as they did before.
-    renewed = np.mean((SHOWN * own) ** 2) / (spread_in_regions(baseline, scales.region) ** 2 + 1e-9)
+    renewed = np.mean((SHOWN * USUAL_DISTRICT * scales.own) ** 2) / (spread_in_regions(baseline, scales.region) ** 2 + 1e-9)
     persistence, trust = np.sqrt(max(1 - renewed, LEAST_PERSISTENCE**2)), 0.0
     if change := measure_change(election, baseline, scales):
         trust = _trust(change.district_readings)
-        own = _blend(own, change.district * scales.own, trust)
-        shared = _blend(shared, change.region * scales.shared, _trust(change.region_readings))
+        own = own * _blend(change.district / USUAL_DISTRICT, trust)
+        shared = shared * _blend(change.region / USUAL_REGION, _trust(change.region_readings))
         persistence += trust * (np.clip(change.persistence, 0.3, 1) - persistence)
     return Volatility(
         own=own,
@@ -118,7 +118,6 @@ def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) 
     def size(values: np.ndarray, lost: float = 0) -> float:
         return float(np.sqrt(max(np.average(values**2, weights=weight) - lost, 0)))
 
-    stray = (new_lead - persistence * lead) / shown
     own = size((new_lead - slope * lead) / shown / scales.own[district]) * np.sqrt(
         count / max(count - cells, 1)
     )
@@ -127,12 +126,9 @@ def measure_change(election: Election, baseline: Baseline, scales: ErrorScales) 
     regional = (
         (swing - group_means(swing, party, shared**-2)) / shared * np.sqrt(cells / max(cells - parties, 1))
     )
-    held = baseline.leads(before)[used]
     return Change(
         district=float(own),
         region=size(regional, blurred),
-        tilt=size(slope - persistence) * np.sqrt(parties / max(parties - 1, 1)),
-        holder=size(group_means(stray, party, even * held) - group_means(stray, party, even * ~held)),
         persistence=float(persistence),
         district_readings=int(count - cells),
         region_readings=int(cells - parties),
@@ -143,8 +139,8 @@ def _trust(readings: int) -> float:
     return MOST_TRUST * readings / (readings + HALF_TRUST_READINGS)
 
 
-def _blend(assumed: np.ndarray, measured: np.ndarray, trust: float) -> np.ndarray:
-    return np.sqrt((1 - trust) * assumed**2 + trust * measured**2)
+def _blend(ratio: float, trust: float) -> float:
+    return float(np.sqrt(1 - trust + trust * ratio**2))
 
 
 LEAST_MAGNITUDE = 0.35

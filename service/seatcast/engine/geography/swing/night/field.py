@@ -1,12 +1,12 @@
 """Who stands where, now that results show who did: with new candidates, and without those who withdrew."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.names import OTHERS, UNLISTED
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.geography.swing.layout import Candidacies
 from seatcast.engine.resolved.needs import Needs, needs_of
@@ -22,7 +22,7 @@ NOTABLE_SHARE = 0.05
 TELLING_VOTES = 10
 # Parties withdraw from strong and weak districts for different reasons.
 STRONG_SHARE = 0.25
-LEAST_CHANCE = 0.1
+LEAST_CHANCE, LIKELY = 0.1, 0.7
 
 
 @dataclass
@@ -50,12 +50,14 @@ class Field:
 
 
 def read_field(election: Election, candidacies: Candidacies, results: Results) -> Field:
-    names = candidacies.ballot.names
+    names, chances = candidacies.ballot.names, candidacies.chance.tolist()
     expected: list[dict[str, Runner]] = [{} for _ in election.districts]
     columns = (candidacies.party.tolist(), candidacies.district.tolist(), candidacies.share.tolist())
     for entry, (party, district, share) in enumerate(zip(*columns, strict=True)):
         if share:
-            expected[district][names[party]] = Runner(names[party], district, entry, share)
+            expected[district][names[party]] = Runner(
+                names[party], district, entry, share, chance=chances[entry]
+            )
     spare = [SPARE_SLOTS if district.seats == 1 else SPARE_LIST_SLOTS for district in election.districts]
     widths = [len(runners) + slots for runners, slots in zip(expected, spare, strict=True)]
 
@@ -63,7 +65,7 @@ def read_field(election: Election, candidacies: Candidacies, results: Results) -
     counted = {district: report for district, report in reports.items() if report.counted}
     needs = needs_of(election)
     followed, pooled = _followed(needs, counted), defaultdict[str, float](float)
-    field = [dict(runners) for runners in expected]
+    field = [{name: replace(runner) for name, runner in runners.items()} for runners in expected]
     for district, report in counted.items():
         field[district] = runners = _enter_votes(
             election, district, expected[district], report, followed, pooled
@@ -120,11 +122,16 @@ def _enter_votes(
 ) -> dict[str, Runner]:
     total, seats = report.total, election.districts[district].seats
     runners = {
-        name: runner
+        name: replace(runner, chance=1)
         for name, runner in expected.items()
         if name in report.votes
         or name == OTHERS
-        or (report.counted < 1 and runner.share * total < TELLING_VOTES)
+        or (
+            report.counted < 1
+            and runner.share * total < TELLING_VOTES
+            and runner.chance > 0.5
+            and name != UNLISTED
+        )
     }
     stayed = sum(report.votes.get(name, 0) for name in runners)
     # New names are measured against those who stayed, unless they have left those too little to go by.
@@ -154,6 +161,26 @@ def _make_room(runners: dict[str, Runner], slots: int, pooled: dict[str, float])
         pooled[name] += votes
 
 
+@dataclass
+class _Record:
+    """Of like candidacies in the districts that have reported."""
+
+    count: int = 0
+    expected: float = 0
+    stood: int = 0
+
+    def add(self, chance: float, stood: bool) -> None:
+        self.count, self.expected, self.stood = self.count + 1, self.expected + chance, self.stood + stood
+
+    def update(self, chance: float, weight: float) -> float:
+        """The chance of another, if it counts as `weight` districts."""
+        return (self.stood + weight * chance) / (self.count + weight)
+
+
+def _kind(runner: Runner) -> tuple[str, bool, bool]:
+    return runner.name, runner.share > STRONG_SHARE, runner.chance > LIKELY
+
+
 def _foresee(
     election: Election,
     expected: list[dict[str, Runner]],
@@ -162,40 +189,45 @@ def _foresee(
     widths: list[int],
 ) -> None:
     """Pacts change who stands in whole regions, so districts still to report follow those that have."""
-    region = resolve(election).places.region.tolist()
-    settled = {party.id for party in election.parties if party.stands_in is not None} | {OTHERS}
-    seen, gone, reported = Counter[tuple](), Counter[tuple](), Counter[int]()
+    region, nominated = resolve(election).places.region.tolist(), resolve(election).past.nominated
+    settled = {party.id for party in election.parties if party.stands_in is not None} | {OTHERS, UNLISTED}
+    records: dict[tuple, _Record] = defaultdict(_Record)
+    reported, expected_in = Counter[int](), Counter[tuple]()
     entered: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for district, report in counted.items():
-        if report.unopposed:
+        if report.unopposed or nominated[district]:
             continue
-        place = region[district]
-        reported[place] += 1
+        reported[place := region[district]] += 1
         for name, runner in expected[district].items():
-            kind = (name, runner.share > STRONG_SHARE)
-            for key in ((name,), kind, (*kind, place), (name, place, "any")):
-                seen[key] += 1
-                gone[key] += name not in field[district] and name not in report.votes
+            expected_in[name, place] += 1
+            for key in (_kind(runner), (*_kind(runner), place)):
+                records[key].add(runner.chance, name in field[district] or name in report.votes)
         for name, runner in field[district].items():
             if runner.entry < 0 and name not in settled and runner.share >= NOTABLE_SHARE:
                 entered[place][name].append(runner.share)
 
-    for district in sorted(set(range(len(field))) - counted.keys()):
+    for district in sorted(set(np.flatnonzero(~nominated).tolist()) - counted.keys()):
         place, runners = region[district], field[district]
-        for name in runners.keys() - settled:
-            kind = (name, runners[name].share > STRONG_SHARE)
-            # One absence is a mishap, and only more are a pact.
-            pattern = 1 - 1 / max(gone[name,], 1) ** 2
-            anywhere = gone[kind] / (seen[kind] + 2)
-            runners[name].chance = 1 - pattern * (gone[*kind, place] + anywhere) / (seen[*kind, place] + 1)
+        for runner in (runners[name] for name in runners.keys() - settled):
+            everywhere, here = records[_kind(runner)], records[*_kind(runner), place]
+            # One surprise is a mishap, and only more are a pact.
+            pattern = (
+                1
+                - 1
+                / max(abs(everywhere.stood - everywhere.expected), abs(here.stood - here.expected), 1) ** 2
+            )
+            runner.chance += pattern * (here.update(everywhere.update(runner.chance, 2), 1) - runner.chance)
         entrants = [
             Runner(name, district, -1, float(np.mean(shares)), chance=chance)
             for name, shares in entered[place].items()
             # One sighting of an undeclared name is a person, who stands nowhere else.
             if name not in runners and (len(shares) > 1 or name in election.party_ids)
-            if (chance := len(shares) / (reported[place] - seen[name, place, "any"] + 1)) >= LEAST_CHANCE
+            if (chance := len(shares) / (reported[place] - expected_in[name, place] + 1)) >= LEAST_CHANCE
         ]
         entrants.sort(key=lambda runner: -runner.chance * runner.share)
         runners |= {runner.name: runner for runner in entrants[: widths[district] - 1 - len(runners)]}
-        if eligible := [runner for name, runner in runners.items() if election.can_win(name)]:
+        eligible = [runner for name, runner in runners.items() if election.can_win(name)]
+        if eligible and any(
+            runner.chance < expected[district].get(runner.name, runner).chance for runner in eligible
+        ):
             max(eligible, key=lambda runner: runner.chance * runner.share).chance = 1

@@ -8,6 +8,7 @@ families, it can show these, each with a factor for each party:
 | `opinion`  | the error of the polls, with its covariance over parties and areas  | by the opinion model    |
 | `national` | what that model has missed                                          | as far as it is learned |
 | `slope`    | swing that varies with the largest parties' previous shares         | as far as it is learned |
+| `alike k`  | swing that varies with the lesser components of the attributes      | as far as it is learned |
 | `order`    | how the votes counted first differ from the rest                    | in partial counts       |
 | `late`     | how the remaining districts differ, which no result shows           | as the count goes on    |
 """
@@ -25,18 +26,17 @@ from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Array, Float
 from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition
 from seatcast.engine.factors.model import LEVEL, SMALL_SHARE, Factors, Family, family, small_share_scale
-from seatcast.engine.geography.swing.errors import by_strength
+from seatcast.engine.geography.swing.errors import DRAWN_COMPONENTS, MOST_PARTIES, by_strength, learnable
 
 if TYPE_CHECKING:
     from seatcast.engine.geography.swing.layout import Candidacies
     from seatcast.engine.geography.swing.matched import Matched
     from seatcast.engine.geography.swing.night.count import Count
+    from seatcast.engine.geography.swing.prior import Prior
     from seatcast.engine.geography.swing.settings import NightSettings
     from seatcast.engine.resolved.stages import Opinion, ShareSampler
 
 OPINION_DRAWS, MOST_OPINION_FACTORS = 2048, 256
-# Factors are learned for the largest parties, and for the largest parties of each region.
-MOST_PARTIES, MOST_PLACES = 24, 600
 # The swing of so many parties may vary with the previous shares of so many.
 SLOPED_PARTIES, SLOPES = 8, 4
 # A count of less than about this share comes from a few polling places, which differ more.
@@ -44,16 +44,9 @@ FEW_PLACES = 0.03
 TOTAL_SLACK = 0.004
 
 
-def learn(
-    candidacies: Candidacies,
-    count: Count,
-    opinion: Opinion,
-    prior: Matched,
-    magnitude: Float[np.ndarray, "district"],
-    settings: NightSettings,
-    noise: float,
-) -> Conditioned:
-    district, errors = candidacies.district, prior.errors
+def learn(prior: Prior, count: Count) -> Conditioned:
+    candidacies, magnitude, settings = prior.candidacies, prior.volatility.magnitude, prior.settings.night
+    district, errors = candidacies.district, prior.believed.errors
     observed = np.full(len(district), np.nan)
     observed[count.entry[count.entry >= 0]] = count.observed[count.entry >= 0]
     covered, counted = count.covered[district], count.counted[district]
@@ -67,16 +60,19 @@ def learn(
     widened = exposure / errors.covariates[LEVEL].clip(1e-9)
 
     party = candidacies.by_cell(by_strength(candidacies.party, candidacies.share * candidacies.weight))
-    polls, missed = _opinion_family(candidacies, opinion, prior)
-    unpolled, region, *others = errors.families
-    # A lesser party is mostly a regional one, so its factors in the regions can stand in for its own.
-    lesser = unpolled.sd * (unpolled.factor >= MOST_PARTIES)
-    region = replace(region, sd=np.hypot(region.sd, lesser)).leading(MOST_PLACES)
-    known = (region, *(one.leading(MOST_PARTIES) for one in (unpolled, *others)))
+    polls, missed = _opinion_family(candidacies, prior.opinion, prior.believed)
+    known = learnable(errors)
     slopes = {
         f"slope {number}": np.sqrt(magnitude[district]) * (errors.own > 0) * exposure * feature[district]
         for number, feature in enumerate(_previous_roots(candidacies))
     }
+    lesser = enumerate(prior.components[DRAWN_COMPONENTS:], DRAWN_COMPONENTS)
+    size = (
+        prior.settings.alike / prior.settings.district / settings.slope
+        if settings.slope * prior.settings.district
+        else 0
+    )
+    slopes |= {f"alike {number}": size * errors.own * component[district] for number, component in lesser}
     shared = errors.covariates | slopes | {LEVEL: exposure}
     late = (1 - covered) * exposure * _lateness(candidacies, count, errors, magnitude, settings)
     sizes = {"national": (LEVEL, settings.national), "order": ("order", settings.order), "late": ("late", 1)}
@@ -112,7 +108,7 @@ def learn(
         undrawn=("order", "late"),
         latent=("national", *slopes),
         pooled=("region",),
-        noise=noise,
+        noise=min(prior.noise, 1),
     )
     return conditioned._replace(own_scale=conditioned.own_scale * widened)
 

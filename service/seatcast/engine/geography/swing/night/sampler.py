@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -12,16 +13,17 @@ from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import highest
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
+from seatcast.engine.factors.conditioning import Conditioned, Update
 from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
+from seatcast.engine.geography.swing.entries import Entries
 from seatcast.engine.geography.swing.errors import squared
+from seatcast.engine.geography.swing.night.count import Count, count_so_far, overturned_calls, read_count
+from seatcast.engine.geography.swing.night.field import read_field
+from seatcast.engine.geography.swing.night.learning import learn
+from seatcast.engine.geography.swing.prior import Prior
 from seatcast.engine.geography.swing.totals import Totals, prepare_totals
-from seatcast.engine.resolved.stages import Opinion, Votes, VoteSampler
-
-if TYPE_CHECKING:
-    from seatcast.engine.factors.conditioning import Conditioned, Update
-    from seatcast.engine.geography.swing.layout import Candidacies
-    from seatcast.engine.geography.swing.night.count import Count
-    from seatcast.engine.geography.swing.settings import NightSettings
+from seatcast.engine.resolved.results import Results
+from seatcast.engine.resolved.stages import Spread, Votes, VoteSampler
 
 # A called candidate leads by at least this ratio.
 CALLED_LEAD = 1.001
@@ -46,7 +48,9 @@ class Night:
     usual_size: Float[np.ndarray, "district"]
     turnout_sd: Float[np.ndarray, "district"]
     chance: Float[np.ndarray, "candidacy"]
-    """That it stands."""
+    """That it stands, if the swing's draw has it standing."""
+    drawn_absent: Bool[np.ndarray, "candidacy"]
+    """Whether that draw may leave it out."""
     counted: Float[np.ndarray, "candidacy"]
     called: Bool[np.ndarray, "candidacy"]
     by_party: Float[np.ndarray, "party"]
@@ -65,6 +69,7 @@ class Night:
         entrants = self.entrant_root[:, None] + self.entrant_errors.draw(entrant_key, draws)
         root = jnp.where(self.entry[:, None] < 0, entrants, root[self.entry])
         stands = sampling.uniform(stand_key, root.shape) < self.chance[:, None]
+        stands &= (self.entry[:, None] < 0) | ~self.drawn_absent[:, None] | (before[self.entry] > 0)
         coming = self.totals.fill_districts(jnp.where(stands, squared(root, self.entrant_errors), 0))
         turnout = jnp.exp(
             self.turnout_sd[:, None] * sampling.normal(turnout_key, (len(self.turnout_sd), draws))
@@ -86,15 +91,48 @@ class Night:
         )
 
 
-def night_sampler(
-    candidacies: Candidacies,
+def spread_on_the_night(
+    prior: Prior, results: Results, first_draw: Callable[[Factors, Entries | None], VoteSampler]
+) -> Spread:
+    """`first_draw` gives a sampler of the prior's candidacies, with the errors and entries that the count leaves."""
+    election, candidacies = prior.election, prior.candidacies
+    field = read_field(election, candidacies, results)
+    count = read_count(election, candidacies, results, field, prior.opinion.blank_ratio)
+    learned, known = learn(prior, count), count.entry >= 0
+    # Where votes are in, it is known who stands. Elsewhere the first draw has all who now may.
+    reported, chance = count.counted[candidacies.district] > 0, np.zeros(len(candidacies.chance))
+    chance[count.entry[known]] = count.chance[known]
+    first = np.where(reported, chance, np.maximum(chance, candidacies.chance))
+    first[count.entry[known & count.called]] = candidacies.chance[count.entry[known & count.called]]
+    entries = prior.entries and replace(
+        prior.entries,
+        absent=np.where(candidacies.share > 0, 1 - first, 0).astype(np.float32),
+        usual=np.where(reported, 1, prior.entries.usual).astype(np.float32),
+    )
+    drawn = np.where(known & (entries is not None), first[count.entry], 1)
+    sampler = _night_sampler(
+        prior, count, first_draw(learned.first_draw(prior.errors), entries), learned, drawn
+    )
+    report = {"count": count_so_far(election, results, count)}
+    return Spread(
+        ballot=count.ballot, sampler=sampler, warnings=overturned_calls(election, results), report=report
+    )
+
+
+def _night_sampler(
+    prior: Prior,
     count: Count,
-    opinion: Opinion,
     swing: VoteSampler,
     learned: Conditioned,
-    settings: NightSettings,
-    noise: float,
+    drawn: Float[np.ndarray, "candidacy"],
 ) -> Night:
+    """`drawn` is the chance that the `swing` has each candidacy standing."""
+    candidacies, opinion, settings, noise = (
+        prior.candidacies,
+        prior.opinion,
+        prior.settings.night,
+        prior.noise,
+    )
     ballot, single = count.ballot, np.float32
     districts, exposure = ballot.districts, small_share_scale(count.share)
     # An entrant that has reported is expected to go on as it began.
@@ -126,7 +164,8 @@ def night_sampler(
         first_entry=np.unique(candidacies.district, return_index=True)[1].astype(np.int32),
         usual_size=candidacies.size.astype(single),
         turnout_sd=(noise * settings.turnout * begun).astype(single),
-        chance=count.chance.astype(single),
+        chance=(count.chance / drawn.clip(1e-9)).astype(single),
+        drawn_absent=drawn < 1,
         counted=count.votes.astype(single),
         called=count.called,
         by_party=(np.bincount(districts.party, count.votes, len(pooled)) + pooled).astype(single),
