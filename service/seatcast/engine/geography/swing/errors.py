@@ -69,6 +69,8 @@ def swing_errors(
     unpolled, regional = _unpolled_errors(candidacies, volatility, settings, place, regional)
     now, before = (group_means(each, line, weight) for each in (root, was))
     moved = np.abs(now - before) / np.maximum(np.maximum(now, before), 1e-9)
+    votes = np.bincount(line, candidacies.share * weight - candidacies.previous * candidacies.size[district])
+    shifted = np.abs(votes).sum() / 2 / candidacies.size.sum()
     holders_loss = np.bincount(district, candidacies.first * (was - root).clip(0))[district]
     party = by_cell(by_strength(candidacies.party, candidacies.share * weight))
     covariates = {LEVEL: 1, "tilt": contrast(root), "marginal": contrast(_closeness(candidacies))}
@@ -81,7 +83,7 @@ def swing_errors(
             party,
             by_cell(settings.tactical * contrast(in_cell(candidacies.second * holders_loss * magnitude))),
         ),
-        family("marginal", party, settings.marginal, covariate="marginal"),
+        family("marginal", party, np.hypot(settings.marginal, settings.landslide * shifted), covariate="marginal"),
         family("tilt", party, volatility.tilt, covariate="tilt"),
         family("form", party, by_cell(settings.form * moved), covariate="tilt"),
     ]

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
@@ -60,7 +61,7 @@ CENTRE = {
     "vacated": (0, 1),
 }
 SIZES = (
-    *("district", "region", "tilt", "holder", "form", "tactical", "marginal", "alike"),
+    *("district", "region", "tilt", "holder", "form", "tactical", "marginal", "landslide", "alike"),
     *("district_change", "region_change", "unknown_district", "unknown_region"),
 )
 SIZE_RANGE = (0.002, 0.5)
@@ -68,7 +69,7 @@ OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention. One with less than this share is an outsider.
 CONTENTION, OUTSIDER_SHARE = 0.15, 0.08
-OWN_READINGS = 100
+OWN_READINGS, MOST_SCORE = 100, 1.5
 # What a general refit knows without data: a setting is within about its own size, or this, of where it starts.
 LEAST_DOUBT = 0.05
 
@@ -192,7 +193,9 @@ def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     weight = (true > 0) * (baseline.party < len(baseline.names) - 1) * np.where(several, root**2, contention)
     # Errors are shared, so an election says less than its number of districts would suggest.
     weight /= np.sqrt(len(results)) * (weight @ (true - root) ** 2 / (weight.sum() + 1e-9) + 1e-6)
-    return _regression(np.column_stack(slopes), true - root, weight)
+    # What all contenders for a single seat gain together decides nothing.
+    *slopes, miss = (x - ~several * group_means(x, baseline.district, weight) for x in (*slopes, true - root))
+    return _regression(np.column_stack(slopes), miss, weight)
 
 
 def _true_shares(prior: Prior, results: list[dict[str, float]]) -> Float[np.ndarray, "candidacy"]:
@@ -223,9 +226,10 @@ def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     def errors(settings: SwingSettings) -> Factors:
         volatility = size_errors(prior.election, prior.baseline, settings)
         every = swing_errors(candidacies, volatility, prior.components, settings)
-        # The totals were matched, so whatever a party shares everywhere must count for nothing.
-        matched = family("matched", candidacies.by_cell(party), 0.2).leading(MAIN_PARTIES)
-        return replace(every, families=(*learnable(every), matched))
+        # The totals were matched, so what a party shares everywhere counts for nothing. Nor does what all contenders share.
+        matched = family("matched", candidacies.by_cell(party), 0.05).leading(MAIN_PARTIES)
+        squeeze = family("squeeze", 0 * matched.factor, 0.1, covariate="marginal")
+        return replace(every, families=(*learnable(every), matched, squeeze))
 
     def log_sizes(factors: Factors) -> np.ndarray:
         cells = np.bincount(factors.cell, candidacies.share)
@@ -235,6 +239,9 @@ def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     factors, none = errors(settings), np.zeros(len(root))
     behind = (leading_roots(candidacies) - root).clip(0) * candidacies.single_seat
     weight = np.exp(-((behind / CONTENTION) ** 2) / 2) * factors.covariates[LEVEL] ** 2
+    # The parties that contest most of the close races decide the seats.
+    contested = np.bincount(party, weight)
+    weight *= (contested / contested.max())[party]
     seen = (true > 0) & (root > 0) & candidacies.ballot.can_win[candidacies.party]
     readings = Readings(
         candidacies.ballot.districts, seen, np.sqrt(true), factors.covariates, none, none, weight
@@ -246,4 +253,8 @@ def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     weights = np.append(
         np.ones(len(score) - len(root)), np.full(len(root), min(1, OWN_READINGS / (weight @ seen + 1e-9)))
     )
-    return Evidence(slopes.T @ (weights * score), slopes.T @ (slopes * (weights * information)[:, None]))
+    # One wild election may at most double a family's size.
+    family_of = np.repeat(np.arange(len(factors.families) + 1), [*(one.count for one in factors.families), len(root)])
+    wildness = np.bincount(family_of, score) / (np.bincount(family_of, information) + 1e-12)
+    score = score * (MOST_SCORE / np.maximum(wildness, MOST_SCORE))[family_of]
+    return _regression(slopes, score, weights, information)

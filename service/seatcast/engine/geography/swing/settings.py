@@ -81,6 +81,8 @@ class SwingSettings(Options):
     """The error that it shares where it came second, for each unit that the holder is expected to lose."""
     marginal: Size = 0.015
     """The error that it shares in the districts where it is in a close race."""
+    landslide: Proportion = 0.2
+    """The further such error, for each unit of the vote that changes parties."""
     alike: Size = 0.025
     """The error that it shares in districts with like `attributes`."""
     district_change: Proportion = 0.2
