@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from seatcast.engine.geography.swing.settings import SwingSettings
 
 # How often a party decides for a whole region at once, as in a pact.
-TOGETHER = 0.3
+TOGETHER = 0.5
 # One who breaks through has this many times the favourite's expected share.
 BREAKTHROUGH = 1.4
 # A country's record of local winners counts as this many seats of a region's.
