@@ -33,6 +33,17 @@ SERIES = {
         "jharkhand-2005 jharkhand-2009 jharkhand-2014",
     ),
 }
+# With the rule, and the districts' column of seats.
+PROPORTIONAL = {
+    "Spain": (
+        "spain",
+        "seats",
+        "spain-2004 spain-2008 spain-2011 spain-2015 spain-2016 spain-2019-04 spain-2019-11",
+    ),
+    "Portugal": ("portugal", "seats", "portugal-2015 portugal-2019"),
+    "Norway": ("norway", "fixed_seats", "norway-2009 norway-2013 norway-2017 norway-2021"),
+}
+COUNTRIES = [*SERIES, *PROPORTIONAL]
 # Labels with less of the national vote than this are left as local names.
 DECLARED_PERCENT = 0.3
 NO_ATTRIBUTES = {"district", "name", "code", "incumbent_party", "hex_q", "hex_r"}
@@ -52,11 +63,15 @@ def read_rows(path: Path) -> list[dict[str, str]]:
 class Result:
     votes: dict[str, dict[str, int]]
     regions: dict[str, str]
-    winners: dict[str, str]
+    won: dict[str, Counter]
+
+    @cached_property
+    def winners(self) -> dict[str, str]:
+        return {district: max(seats, key=seats.__getitem__) for district, seats in self.won.items()}
 
     @property
     def seats(self) -> Counter:
-        return Counter(self.winners.values())
+        return sum(self.won.values(), Counter())
 
     @property
     def percent(self) -> dict[str, float]:
@@ -69,11 +84,13 @@ class Result:
 @cache
 def read_result(name: str) -> Result:
     result = Result({}, {}, {})
+    regions = {row["district"]: row.get("region") for row in read_rows(folder_of(name) / "districts.csv")}
     for row in read_rows(folder_of(name) / "votes.csv"):
-        result.votes.setdefault(row["district"], {})[row["party"]] = int(row["votes"])
-        result.regions[row["district"]] = row["region"]
-        if row["seats"] == "1":
-            result.winners[row["district"]] = row["party"]
+        district, party = row["district"], row.get("family") or row["party"]
+        votes = result.votes.setdefault(district, {})
+        votes[party] = votes.get(party, 0) + int(row["votes"])
+        result.regions[district] = row.get("region") or regions[district]
+        result.won.setdefault(district, Counter())[party] += int(row["seats"])
     return result
 
 
@@ -88,7 +105,9 @@ class Case:
     def result(self) -> Result:
         """In the districts that both elections have."""
         whole, before = read_result(self.name), read_result(self.previous).votes
-        return Result(*({d: part[d] for d in part if d in before} for part in vars(whole).values()))
+        return Result(
+            *({d: part[d] for d in part if d in before} for part in (whole.votes, whole.regions, whole.won))
+        )
 
     def true_percent(self, least: float = DECLARED_PERCENT) -> dict[str, float]:
         return {party: p for party, p in self.result.percent.items() if p >= least and party != "Other"}
@@ -96,24 +115,36 @@ class Case:
     def for_backtest(self) -> dict:
         """Its date is nominal, as no poll is read."""
         percent = self.true_percent()
-        election = self.election(list(percent)) | {
+        election = self.election(list(percent), informed=True, lean=True) | {
             "name": self.name,
             "date": f"{re.search(r'[0-9]{4}', self.name)[0]}-06-01",
         }
         return {"election": election, "percent": percent, "votes": self.result.votes, "country": self.country}
 
-    def election(self, parties: list[str], earlier: bool = True, informed: bool = False) -> dict:
-        """An `informed` desk also has the nominations, and such incumbents and attributes as are on file."""
-        known = self._local_knowledge() if informed else {}
+    def election(
+        self, parties: list[str], earlier: bool = True, informed: bool = False, lean: bool = False
+    ) -> dict:
+        """An `informed` desk also has the nominations, and such incumbents and attributes as are on file.
+
+        The `lean` of a mixed system's constituency is its previous list vote.
+        """
+        known = self._local_knowledge() if informed else {district: {} for district in self.result.votes}
+        path = folder_of(self.previous) / "list_votes.csv"
+        for row in read_rows(path) if lean and path.exists() else ():
+            known.get(row["district"], {}).setdefault("lean", {})[row["party"]] = float(row["votes"])
+        rules, column, _ = PROPORTIONAL.get(self.country, ("plurality", "seats", ""))
+        seats = {
+            row["district"]: int(row[column]) for row in read_rows(folder_of(self.name) / "districts.csv")
+        }
         previous = read_result(self.previous)
         older = read_result(self.earlier).votes if self.earlier and earlier else {}
         return {
-            "rules": "plurality",
+            "rules": rules,
             "parties": [{"id": party, "can_win": party != "NOTA"} for party in parties],
             "districts": [
                 {
                     "id": district,
-                    "seats": 1,
+                    "seats": seats[district],
                     "region": previous.regions[district],
                     "votes": votes,
                     "earlier_votes": older.get(district, {}),
@@ -125,7 +156,6 @@ class Case:
         }
 
     def _local_knowledge(self) -> dict[str, dict]:
-        # Sorted, and with numbered namesakes as they are labelled. See the benchmark's notes.
         known = {district: {"standing": sorted(votes)} for district, votes in self.result.votes.items()}
         path = folder_of(self.name) / "attributes.csv"
         for row in read_rows(path) if path.exists() else ():
@@ -138,7 +168,7 @@ class Case:
 
 CASES = {
     names[step]: Case(country, names[step], names[step - 1], names[step - 2] if step > 1 else None)
-    for country, series in SERIES.items()
+    for country, series in (SERIES | {country: each[-1:] for country, each in PROPORTIONAL.items()}).items()
     for names in map(str.split, series)
     for step in range(1, len(names))
 }

@@ -11,6 +11,10 @@ WORDINGS = {
             "Support has grown so much for {parties} that more candidates are assumed than last time."
         ),
     ),
+    "incumbent_not_standing": Wording(
+        "The `incumbent` is no name that stands, so the seat is taken to be open: {names}. Name a party, or add "
+        "the name to the district's `standing`."
+    ),
     "no_previous_votes": Wording(
         "No previous votes are given for {districts}. They are taken to be average for their area.",
         readers=N_(

@@ -10,6 +10,8 @@ OTHERS = "others"
 """The name under which the engine carries every vote that belongs to no list."""
 UNLISTED = "(unlisted)"
 """The name of a winner whom the forecast does not list."""
+OPEN_SEAT = "none"
+"""The `incumbent` of a seat for which no sitting member stands."""
 
 # Words for the rest that a person or a party may also be called. Declared as a party, they are taken to be one.
 _ALSO_NAMES = frozenset({"andre", "inne", "rest"})

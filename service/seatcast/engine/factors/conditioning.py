@@ -207,9 +207,16 @@ def measure_sizes(factors: Factors, expected: Float[np.ndarray, "unit"], reading
     # An election's overall size is set aside first, so that a wild one does not drown the rest.
     for _ in range(ROUNDS):
         precision = readings.seen / np.maximum((size * own) ** 2, missed / UPSET**2)
-        mean, covariance, _, along = _posterior(size * design, np.eye(design.shape[1]), readings, precision, expected, expected)
-        residual, variance = _scaled(readings, expected) - expected - size * design @ mean, covariance.diagonal()
-        missed = (residual - along / precision.clip(1e-30) * np.bincount(contest, along * residual)[contest]) ** 2
+        mean, covariance, _, along = _posterior(
+            size * design, np.eye(design.shape[1]), readings, precision, expected, expected
+        )
+        residual, variance = (
+            _scaled(readings, expected) - expected - size * design @ mean,
+            covariance.diagonal(),
+        )
+        missed = (
+            residual - along / precision.clip(1e-30) * np.bincount(contest, along * residual)[contest]
+        ) ** 2
         squares = np.minimum(missed / (size * own) ** 2, (2 * UPSET) ** 2)
         freedom = (1 - share).clip(0) * (
             1 - (1 - variance).sum() / (readings.seen @ (1 - share).clip(0) + 1e-9)

@@ -34,7 +34,7 @@ class Elsewhere:
 
 
 def set_apart(election: Election, opinion: Opinion) -> Opinion:
-    """The opinion of the rest of its area. Squeezing a place apart into its remainder would leave it to whoever else stands."""
+    """The opinion of the rest. A place squeezed into the remainder would be left to any polled party in it."""
     race, whole = resolve(election), area_districts(election, opinion)[0]
     size, region = np.zeros(len(election.districts)), race.places.region
     size[whole] = (race.places.size * race.past.has_votes)[whole]

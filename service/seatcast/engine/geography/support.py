@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OPEN_SEAT, fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.categories import Categories, area_districts, find_categories
 from seatcast.engine.geography.standing import (
     GROWTH,
     SLIGHT,
+    USUAL_STANDING,
     StandingSettings,
     possible_standing,
     standing_chances,
@@ -21,7 +23,6 @@ from seatcast.engine.resolved.stages import Opinion
 
 # District sizes can be rough, so a party's own word on where it stands is refused only beyond this.
 IMPOSSIBLE_SHARE = 1.25
-USUAL_STANDING = StandingSettings()
 
 
 def prepare(
@@ -35,7 +36,7 @@ def prepare(
         baseline = read_baseline(election)
     else:
         baseline, signs = possible_standing(election, opinion, outsiders=noise > 0)
-        chance = standing_chances(election, opinion, baseline, signs, standing, noise)
+        chance = standing_chances(baseline, signs, standing, noise)
         grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
         baseline = baseline.with_chances(chance)
         if len(grown):
@@ -44,6 +45,14 @@ def prepare(
     categories = find_categories(election, baseline, opinion)
     if standing:
         _refuse_impossible(election, opinion, baseline, categories)
+    if strangers := [
+        f"{d.incumbent} ({d.id})"
+        for d, name in zip(election.districts, resolve(election).past.sitting, strict=True)
+        if d.incumbent and not name and fold(d.incumbent) != OPEN_SEAT
+    ]:
+        baseline = replace(
+            baseline, warnings=(*baseline.warnings, notice("incumbent_not_standing", names=strangers))
+        )
     own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
     if bare := [
         d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)

@@ -10,6 +10,7 @@ import numpy as np
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.tally import Events
 from seatcast.engine.resolved.ballot import Ballot
@@ -68,6 +69,8 @@ class DistrictOdds:
     """The declared parties that stand, and every local name with any chance; the likeliest first."""
     constituencies: list[ConstituencyOdds]
     candidates: list[CandidateOdds]
+    p_unlisted: float = 0
+    """That someone who is not among `parties` wins."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,11 @@ def district_odds(
 ) -> list[DistrictOdds]:
     contests = ballot.districts
     seats, won = chances.list_seats, chances.won
-    shown = np.flatnonzero(contests.real & ((contests.party < len(election.parties)) | (seats + won > 0)))
+    unlisted = (np.array(ballot.names) == UNLISTED)[contests.party]
+    p_unlisted = np.bincount(contests.contest, won * unlisted).tolist()
+    shown = np.flatnonzero(
+        contests.real & ~unlisted & ((contests.party < len(election.parties)) | (seats + won > 0))
+    )
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
     for percent, district, row, mean, p_win in zip(estimate_rows(100 * shares[shown]), *columns, strict=True):
@@ -112,6 +119,7 @@ def district_odds(
             parties=sorted(standing, key=lambda party: (-party.p_win, -party.percent.mean)),
             constituencies=constituencies[position],
             candidates=candidates[position],
+            p_unlisted=p_unlisted[position],
         )
         for position, (district, standing, holder) in enumerate(
             zip(election.districts, parties, holders, strict=True)

@@ -15,7 +15,7 @@ import numpy as np
 from seatcast.engine.arrays.estimates import estimate_rows, estimate_seats
 from seatcast.engine.arrays.shapes import Float, Num
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
-from seatcast.engine.declared.names import OTHERS, Finder, by_id, is_remainder
+from seatcast.engine.declared.names import OTHERS, UNLISTED, Finder, by_id, is_remainder
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
@@ -156,6 +156,8 @@ def score_winners(
     election: Election, districts: Sequence[Document], names: Names, winners: Mapping[str, str]
 ) -> WinnerScores:
     odds = {row["id"]: {party["id"]: party["p_win"] for party in row["parties"]} for row in districts}
+    for row in (row for row in districts if row.get("p_unlisted")):
+        odds[row["id"]][UNLISTED] = row["p_unlisted"]
     rows: dict[str, DistrictMiss] = {}
     pairs: list[tuple[float, bool]] = []
     for label, name in winners.items():
@@ -166,6 +168,7 @@ def score_winners(
         winner, chances = names.find(name, path), dict(odds[district])
         if winner not in chances:
             chances[winner] = sum(chances.pop(member, 0) for member in election.groups.get(winner, ()))
+            chances[winner] = chances[winner] or chances.pop(UNLISTED, 0)
         pairs += [(chance, party == winner) for party, chance in chances.items()]
         brier = sum((chance - (party == winner)) ** 2 for party, chance in chances.items())
         favourite = max(chances, key=chances.__getitem__) if any(chances.values()) else None

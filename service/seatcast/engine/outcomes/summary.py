@@ -10,6 +10,7 @@ import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.outcomes.districts import (
     CloseRace,
     DistrictOdds,
@@ -173,7 +174,8 @@ def _parties(
     return [
         PartyOdds(
             id=name,
-            name=((party := declared.get(name)) and party.name) or name,
+            name=((party := declared.get(name)) and party.name)
+            or {UNLISTED: "Candidates not listed"}.get(name, name),
             color=party.color if party else None,
             local=party is None,
             percent=percent,

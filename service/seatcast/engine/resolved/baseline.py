@@ -50,6 +50,9 @@ class Baseline:
     """Whether `share` comes from votes, and is no guess."""
     contested: Bool[np.ndarray, "candidacy"]
     """Whether the name had votes here under its own or an inherited name."""
+    sitting: Bool[np.ndarray, "candidacy"]
+    """Whether it is known to be a sitting member's."""
+    can_win: Bool[np.ndarray, "candidacy"]
     size: Float[np.ndarray, "district"]
     """As `Places.size`, unless a survey's frame knows better."""
     region: Int[np.ndarray, "district"]
@@ -116,7 +119,8 @@ class Baseline:
         """Those with none are left out."""
         kept = chance > 0
         rows = {
-            name: getattr(self, name)[kept] for name in ("party", "district", "share", "known", "contested")
+            name: getattr(self, name)[kept]
+            for name in ("party", "district", "share", "known", "contested", "sitting", "can_win")
         }
         table = replace(self, **rows, chance=chance[kept])
         return replace(table, share=table.share / table.of_districts(table.share))
@@ -151,9 +155,13 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
     district, share, known, contested = (np.concatenate(part) for part in zip(*columns, strict=True))
     _check_size(len(district))
     share = np.maximum(share, LEAST_SHARE * ~contested)
+    names, counts = (*election.party_ids, *local, OTHERS), [len(column[0]) for column in columns]
+    position = {name: row for row, name in enumerate(names)}
     return Baseline(
-        names=(*election.party_ids, *local, OTHERS),
-        party=np.repeat(np.arange(len(columns)), [len(column[0]) for column in columns]),
+        names=names,
+        party=(rows := np.repeat(np.arange(len(columns)), counts)),
+        sitting=rows == np.array([position.get(name or "", -1) for name in past.sitting])[district],
+        can_win=np.repeat([*map(election.can_win, names[:-1]), False], counts),
         district=district,
         share=share / np.bincount(district, share)[district],
         chance=np.ones(len(share)),

@@ -188,6 +188,19 @@ class Past:
                 nominees[OTHERS if self._roster.is_sum(name) else name].append(at)
         return dict(nominees)
 
+    @cached_property
+    def sitting(self) -> list[str | None]:
+        """By district: the `incumbent`, if that is a name that may stand there."""
+
+        def stands(at: int, name: str) -> bool:
+            if name in self._roster.parties:
+                return name not in self._may_stand or self._may_stand[name][at]
+            district = self._election.districts[at]
+            return name in (district.standing or district.votes) and self._roster.can_win(name)
+
+        names = (district.incumbent for district in self._election.districts)
+        return [name if name and stands(at, name) else None for at, name in enumerate(names)]
+
     def settled(self, name: str) -> Bool[np.ndarray, "district"]:
         """Where it is known whether the name stands."""
         party = self._roster.parties.get(name)

@@ -1,11 +1,10 @@
-"""The expected share of each candidacy: the previous result, corrected by what else is known, and swung to the totals."""
+"""Each candidacy's expected share: the previous result, corrected by what else is known, swung to the totals."""
 
 import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, group_means
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import fold
 from seatcast.engine.geography.categories import Categories, most_held
 from seatcast.engine.geography.swing.errors import CLOSE
 from seatcast.engine.geography.swing.likeness import explained
@@ -21,7 +20,6 @@ LEAST_KEPT = 0.05
 LEAST_POWER = 0.05
 # The attributes place a party that has at least this much of the vote, or enters with it.
 PLACED_SHARE = 0.003
-OPEN_SEAT = "none"
 # Of holders, about this many have their sitting member stand.
 USUALLY_SITTING = 0.8
 
@@ -115,8 +113,7 @@ def _with_incumbents(
 ) -> Float[np.ndarray, "candidacy"]:
     district, holder = baseline.district, baseline.leads(baseline.previous * baseline.contested)
     known = np.array([d.incumbent is not None for d in election.districts])[district]
-    sitting = baseline.lookup([{d.incumbent or "": 1} for d in election.districts]) > 0
-    sitting &= np.array([fold(d.incumbent or "") != OPEN_SEAT for d in election.districts])[district]
+    sitting = baseline.sitting
     share = (root + settings.sitting * known * holder * (sitting - USUALLY_SITTING)).clip(1e-3 * root) ** 2
     defector = sitting & ~holder
     taken = settings.defector * share * holder * (np.bincount(district, defector) > 0)[district]

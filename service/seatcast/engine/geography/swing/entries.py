@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 # How often a party decides for a whole region at once, as in a pact.
 TOGETHER = 0.5
-# One who breaks through has this many times the favourite's expected share.
-BREAKTHROUGH = 1.4
+# One who breaks through has this many times the favourite's expected share, and then wins about this often.
+BREAKTHROUGH, WINS = 1.4, 0.75
 # A country's record of local winners counts as this many seats of a region's.
 PRIOR_SEATS = 20
 # A party with less of the vote than this may break through in a seat as a local candidate does.
@@ -85,7 +85,7 @@ def breakthrough_chances(candidacies: Candidacies, settings: SwingSettings) -> F
     unlisted = np.array(ballot.names)[party] == UNLISTED
     minor = ballot.can_win[party] & (candidacies.share > 0) & (national < MINOR_SHARE) & ~candidacies.first
     claim = np.where(unlisted, 1, minor * np.minimum(np.sqrt(candidacies.share) * 3, 1))
-    rate = (settings.outsider + settings.outsider_again * local_winners(candidacies)).clip(max=0.5)
+    rate = (settings.outsider + settings.outsider_again * local_winners(candidacies)).clip(max=0.3) / WINS
     return (
         candidacies.single_seat
         * rate

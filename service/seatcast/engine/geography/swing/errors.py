@@ -83,7 +83,9 @@ def swing_errors(
             party,
             by_cell(settings.tactical * contrast(in_cell(candidacies.second * holders_loss * magnitude))),
         ),
-        family("marginal", party, np.hypot(settings.marginal, settings.landslide * shifted), covariate="marginal"),
+        family(
+            "marginal", party, np.hypot(settings.marginal, settings.landslide * shifted), covariate="marginal"
+        ),
         family("tilt", party, volatility.tilt, covariate="tilt"),
         family("form", party, by_cell(settings.form * moved), covariate="tilt"),
     ]

@@ -168,9 +168,7 @@ def contenders(
     needs = needs_of(election)
     needed = (national >= needs.least_national_share) | [name in needs.names for name in baseline.names]
     needed[-1] = True  # The others, among whom the rest are pooled.
-    kept |= needed[baseline.party] | (
-        baseline.lookup([{d.incumbent or "": 1} for d in election.districts]) > 0
-    )
+    kept |= needed[baseline.party] | baseline.sitting
     # A few of those who are nominated keep their own line. Any more are unlisted.
     unlisted, nominated = (
         np.array(baseline.names)[baseline.party] == UNLISTED,

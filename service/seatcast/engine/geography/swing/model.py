@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, Literal
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.declared.options import Limits
+from seatcast.engine.declared.options import Limits, without_effect
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.night.count import CountSoFar
 from seatcast.engine.geography.swing.prior import Prior
@@ -69,6 +69,8 @@ class Swing(Geography):
             spread = spread_on_the_night(prior, results, prior.sampler)
         elif len(election.districts) == 1:
             spread = spread_one(election, opinion, baseline, categories)
+            idle = without_effect(self, "several districts, or results", "form", "noise")
+            spread = replace(spread, warnings=tuple(idle))
         else:
             sampler = prior.sampler(prior.errors, prior.entries)
             spread = Spread(ballot=prior.candidacies.ballot, sampler=sampler, warnings=prior.zones.warnings)

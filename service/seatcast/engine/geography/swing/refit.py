@@ -60,11 +60,13 @@ CENTRE = {
     "entrant_power": (0, 1),
     "vacated": (0, 1),
 }
-SIZES = (
-    *("district", "region", "tilt", "holder", "form", "tactical", "marginal", "landslide", "alike"),
-    *("district_change", "region_change", "unknown_district", "unknown_region"),
-)
-SIZE_RANGE = (0.002, 0.5)
+SIZES = {
+    **dict.fromkeys(("district", "region", "tilt", "holder", "marginal", "alike"), (0.002, 0.5)),
+    **dict.fromkeys(("form", "tactical", "landslide", "district_change", "region_change"), (0.002, 1)),
+    **dict.fromkeys(("unknown_district", "unknown_region"), (0.002, 0.5)),
+    "several_seats": (0.05, 1.5),
+    "magnitude_power": (-1, -0.01),
+}
 OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention. One with less than this share is an outsider.
@@ -100,9 +102,7 @@ def _fit(
     score, information = (np.sum(part, 0) for part in zip(*kept, strict=True))
     odds, named = [*start.standing.stays, *start.standing.enters], [*CENTRE, *OUTSIDERS]
     values = np.array([*odds, *(getattr(start, name) for name in (*named, *SIZES))])
-    low, high = np.array(
-        [*[(-20, 20)] * len(odds), *CENTRE.values(), (0, 1), (0, 3), *[SIZE_RANGE] * len(SIZES)]
-    ).T
+    low, high = np.array([*[(-20, 20)] * len(odds), *CENTRE.values(), (0, 1), (0, 3), *SIZES.values()]).T
     logged = np.arange(len(values)) >= len(values) - len(SIZES)
     information = information + np.diag(np.where(logged, 1, np.maximum(np.abs(values), LEAST_DOUBT) ** -2))
     # A setting that is held at its bound must not bend the others.
@@ -254,7 +254,9 @@ def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
         np.ones(len(score) - len(root)), np.full(len(root), min(1, OWN_READINGS / (weight @ seen + 1e-9)))
     )
     # One wild election may at most double a family's size.
-    family_of = np.repeat(np.arange(len(factors.families) + 1), [*(one.count for one in factors.families), len(root)])
+    family_of = np.repeat(
+        np.arange(len(factors.families) + 1), [*(one.count for one in factors.families), len(root)]
+    )
     wildness = np.bincount(family_of, score) / (np.bincount(family_of, information) + 1e-12)
     score = score * (MOST_SCORE / np.maximum(wildness, MOST_SCORE))[family_of]
     return _regression(slopes, score, weights, information)

@@ -10,7 +10,7 @@ from seatcast.engine.arrays.codes import distinct_rows, group_means
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
-from seatcast.engine.geography.swing.settings import DEFAULTS, SwingSettings
+from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.race import resolve
 
@@ -65,12 +65,14 @@ def describe_errors(volatility: Volatility, scale: float) -> SwingErrors:
 
 
 def size_errors(election: Election, baseline: Baseline, settings: SwingSettings) -> Volatility:
-    scales = error_scales(election, baseline, settings.magnitude_power)
+    scales = error_scales(election, baseline, settings)
     own, shared = settings.district * scales.own, settings.region * scales.shared
     if not scales.region.any():
         own, shared = np.hypot(own, shared), np.zeros_like(shared)
     # Old leads fade just enough that, with fresh errors, districts differ as much as they did before.
-    renewed = np.mean((SHOWN * USUAL_DISTRICT * scales.own) ** 2) / (spread_in_regions(baseline, scales.region) ** 2 + 1e-9)
+    renewed = np.mean((SHOWN * USUAL_DISTRICT * scales.own) ** 2) / (
+        spread_in_regions(baseline, scales.region) ** 2 + 1e-9
+    )
     persistence, trust = np.sqrt(max(1 - renewed, LEAST_PERSISTENCE**2)), 0.0
     if change := measure_change(election, baseline, scales):
         trust = _trust(change.district_readings)
@@ -143,7 +145,8 @@ def _blend(ratio: float, trust: float) -> float:
     return float(np.sqrt(1 - trust + trust * ratio**2))
 
 
-LEAST_MAGNITUDE = 0.35
+# Larger districts are no steadier than those of this many seats.
+MANY_SEATS = 30
 # A region's distance from the nation is 0 if they voted alike, and 1 if for wholly different names.
 DISTANCE_RANGE = (0.06, 0.7)
 USUAL_DISTANCE = 0.2
@@ -164,12 +167,12 @@ class ErrorScales:
     shared: Float[np.ndarray, "district"]
 
 
-def error_scales(
-    election: Election, baseline: Baseline, magnitude_power: float = DEFAULTS.magnitude_power
-) -> ErrorScales:
+def error_scales(election: Election, baseline: Baseline, settings: SwingSettings) -> ErrorScales:
     region = resolve(election).places.region
-    seats = np.array([d.seats + len(d.constituencies) or np.inf for d in election.districts], float)
-    magnitude = np.maximum(seats**magnitude_power, LEAST_MAGNITUDE)
+    seats = np.array([d.seats + len(d.constituencies) or MANY_SEATS for d in election.districts], float)
+    magnitude = np.where(
+        seats > 1, settings.several_seats * seats.clip(max=MANY_SEATS) ** settings.magnitude_power, 1
+    )
     if region.any():
         distance = _distances(election, baseline, region)
         own = magnitude * np.clip((distance / USUAL_DISTANCE) ** 0.25, 0.85, None)
