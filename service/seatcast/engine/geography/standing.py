@@ -38,10 +38,10 @@ UNLIKELY = 0.05
 class StandingSettings(Options):
     """Log odds: a constant, and the weight of each sign."""
 
-    stays: Odds = (0.43, 2.35, 2.75, 0.75, -0.23, 0.53, 1.27)
-    """The root of its share, its coverage of the region, the log of its fall, the log of the vote that parties left
+    stays: Odds = (0.32, 2.39, 2.76, 0.7, -0.22, 0.52, 1.26)
+    """The root of its share, its coverage of the region, the log of its growth, the log of the vote that parties left
     uncontested in the region, the log of its national share, and whether it came first."""
-    enters: Odds = (-3.58, 3.99, 0.3, 1.77, 0.48, 0.09, 1.7)
+    enters: Odds = (-3.57, 4.02, 0.27, 1.77, 0.48, 0.09, 1.69)
     """The roots of its coverage of the region and of the country, the logs of its growth, of its fall and of its
     national share, and the root of its usual share in the region."""
 
@@ -71,7 +71,7 @@ def possible_standing(election: Election, opinion: Opinion, outsiders: bool) -> 
     """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one in each single seat."""
     baseline = read_baseline(election)
     growth = _growth(election, opinion, baseline)
-    entries = _possible_entries(election, baseline, growth)
+    entries = _possible_entries(election, baseline, growth, list(opinion.uncovered))
     if outsiders and (single := needs_of(election).single_seats).any():
         entries[UNLISTED] = np.flatnonzero(single).tolist()
     baseline = read_baseline(election, entries) if entries else baseline
@@ -80,7 +80,7 @@ def possible_standing(election: Election, opinion: Opinion, outsiders: bool) -> 
 
 
 def standing_chances(
-    baseline: Baseline, signs: Signs, settings: StandingSettings, noise: float
+    baseline: Baseline, signs: Signs, settings: StandingSettings, noise: Float[np.ndarray, "district"]
 ) -> Float[np.ndarray, "candidacy"]:
     """Zero for an entrant that is not worth following. With no `noise`, only growth changes who stands."""
     chance, district = signs.chance(settings), baseline.district
@@ -93,7 +93,7 @@ def standing_chances(
     strong = baseline.share * np.sqrt(baseline.coverage) * 2**steps > STRONG_SHARE
     followed = ~signs.may_enter | (coarse.chance(settings) > np.where(strong, POSSIBLE, LIKELY))
     sure = np.where(signs.may_enter, (signs.growth > GROWTH) & (chance > 0.5), ~signs.unlikely)
-    chance = followed * (sure + min(noise, 1) * (chance - sure))
+    chance = followed * (sure + noise.clip(max=1)[district] * (chance - sure))
     # Somebody stands.
     alone = (
         np.bincount(district, chance * baseline.can_win * (baseline.share > PRESENT_SHARE))[district] < 1.5
@@ -102,7 +102,7 @@ def standing_chances(
 
 
 def _possible_entries(
-    election: Election, baseline: Baseline, growth: Float[np.ndarray, "district party"]
+    election: Election, baseline: Baseline, growth: Float[np.ndarray, "district party"], uncovered: list[int]
 ) -> dict[str, list[int]]:
     """A party may fill the gaps in its regions and, if it has grown, go anywhere. Sister parties keep apart."""
     past, entries = resolve(election).past, defaultdict[str, list[int]](list)
@@ -114,6 +114,7 @@ def _possible_entries(
         sisters = next((members for members in election.groups.values() if party in members), [party])
         taken = past.settled(party) | past.stands(sisters).any(1)
         near = np.isin(baseline.region, baseline.region[stood]) | (stood.mean() > 0.5)
+        taken[uncovered] |= ~np.isin(baseline.region, baseline.region[stood])[uncovered]
         if 0 < len(districts := np.flatnonzero(~taken & (near | (growth[:, row] > GROWTH)))) <= room:
             entries[party], room = districts.tolist(), room - len(districts)
     for at, name in enumerate(past.sitting):
@@ -130,7 +131,7 @@ def _read_signs(
     national = baseline.totals(previous * baseline.size[district])[party] / baseline.size.sum()
     country = baseline.totals(baseline.contested)[party] / max(baseline.has_votes.sum(), 1)
     uncontested = np.bincount(region, previous * baseline.can_win * (1 - baseline.coverage))
-    uncontested /= np.bincount(baseline.region, baseline.has_votes).clip(1)
+    uncontested = uncontested / np.bincount(baseline.region, baseline.has_votes).clip(1)
     gaps, size = np.log(uncontested[region] + SLIGHT), np.log((national + SLIGHT) * growth)
     rise, fall, one = np.log(growth).clip(0), np.log(growth).clip(max=0), np.ones(len(party))
     first, usual = baseline.leads(previous), group_means(previous, baseline.place, baseline.contested)
@@ -151,7 +152,7 @@ def _read_signs(
         baseline.contested & baseline.can_win & needs_of(election).single_seats[district] & ~grouped[party]
     )
     return Signs(
-        stays=np.column_stack([one, np.sqrt(previous), baseline.coverage, fall, gaps, size, first]),
+        stays=np.column_stack([one, np.sqrt(previous), baseline.coverage, rise + fall, gaps, size, first]),
         enters=np.column_stack(
             [one, *np.sqrt([baseline.coverage, country]), rise, fall, size, np.sqrt(usual)]
         ),

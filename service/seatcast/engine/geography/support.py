@@ -32,11 +32,14 @@ def prepare(
 
     Without `standing`, they stand as they did. With `noise`, who stands is uncertain.
     """
+    own_shares = [members[0] for members in area_districts(election, opinion) if len(members) == 1]
     if standing is None:
         baseline = read_baseline(election)
     else:
         baseline, signs = possible_standing(election, opinion, outsiders=noise > 0)
-        chance = standing_chances(baseline, signs, standing, noise)
+        # A district's own shares say who stands in it.
+        doubt = noise * ~np.isin(np.arange(len(baseline.size)), own_shares)
+        chance = standing_chances(baseline, signs, standing, doubt)
         grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
         baseline = baseline.with_chances(chance)
         if len(grown):
@@ -53,7 +56,6 @@ def prepare(
         baseline = replace(
             baseline, warnings=(*baseline.warnings, notice("incumbent_not_standing", names=strangers))
         )
-    own_shares = {members[0] for members in area_districts(election, opinion) if len(members) == 1}
     if bare := [
         d.id for at, d in enumerate(election.districts) if not (baseline.has_votes[at] or at in own_shares)
     ]:

@@ -78,6 +78,16 @@ def _with_entrants(
     district = baseline.district
     enters = ~baseline.contested & baseline.has_votes[district] & (baseline.party < len(election.parties))
     ratio = settings.entrant / ENTRANT_RATIO * baseline.coverage**settings.entrant_power
+    # In a region that it left alone, it can only draw on those who vote for nationwide parties.
+    nationwide = (
+        baseline.previous * (baseline.totals(baseline.contested) / len(baseline.size))[baseline.party]
+    )
+    open_to_it = (np.bincount(district, nationwide) / (nationwide.sum() / len(baseline.size) + TINY)).clip(
+        0.01, 1
+    )
+    ratio *= np.where(
+        np.bincount(baseline.place, baseline.contested)[baseline.place] > 0, 1, open_to_it[district]
+    )
     share = baseline.share * np.where(enters & (baseline.coverage > 0), ratio, 1)
     stayed = np.bincount(district, baseline.share * baseline.contested)
     left = resolve(election).past.vacated

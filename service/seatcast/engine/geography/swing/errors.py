@@ -60,9 +60,11 @@ def swing_errors(
     def contrast(values: np.ndarray) -> np.ndarray:
         return values - group_means(values, line, weight)
 
-    unknown = ~candidacies.known * magnitude
+    unknown = ~candidacies.known * (candidacies.previous > 0) * magnitude
     change = np.abs(root - was) / exposure.clip(1e-6) * magnitude
     regional = np.hypot(volatility.shared[district], settings.unknown_region * unknown)
+    # The more regions differ, the likelier a new party is to be of some of them only.
+    regional = np.hypot(regional, candidacies.new * settings.new_party * volatility.shared.mean())
     regional = np.hypot(
         group_means(regional, place, weight), settings.region_change * group_means(change, place, weight)
     )

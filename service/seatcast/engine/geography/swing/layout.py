@@ -64,6 +64,13 @@ class Candidacies:
         return self.size[self.district] * (self.share > 0) * self.chance
 
     @cached_property
+    def new(self) -> Bool[np.ndarray, "candidacy"]:
+        """Whether nothing is known of its name's map, in a district that has previous votes."""
+        return (
+            (np.bincount(self.party, self.known)[self.party] == 0) & (self.previous == 0) & (self.share > 0)
+        )
+
+    @cached_property
     def zone(self) -> Int[np.ndarray, "candidacy"]:
         return self.zones.of_district[self.district]
 

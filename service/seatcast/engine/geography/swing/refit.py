@@ -27,7 +27,7 @@ from seatcast.engine.factors.conditioning import Readings, measure_sizes
 from seatcast.engine.factors.model import LEVEL, Factors, family
 from seatcast.engine.geography.standing import StandingSettings, possible_standing
 from seatcast.engine.geography.support import prepare
-from seatcast.engine.geography.swing.entries import local_winners
+from seatcast.engine.geography.swing.entries import are_outsiders, local_winners
 from seatcast.engine.geography.swing.errors import (
     MAIN_PARTIES,
     by_strength,
@@ -63,14 +63,16 @@ CENTRE = {
 SIZES = {
     **dict.fromkeys(("district", "region", "tilt", "holder", "marginal", "alike"), (0.002, 0.5)),
     **dict.fromkeys(("form", "tactical", "landslide", "district_change", "region_change"), (0.002, 1)),
-    **dict.fromkeys(("unknown_district", "unknown_region"), (0.002, 0.5)),
+    "new_party": (0.1, 3),
     "several_seats": (0.05, 1.5),
     "magnitude_power": (-1, -0.01),
 }
 OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
-# A candidacy this far behind, in roots, is still in contention. One with less than this share is an outsider.
-CONTENTION, OUTSIDER_SHARE = 0.15, 0.08
+# A candidacy this far behind, in roots, is still in contention.
+CONTENTION = 0.15
+# Added to the rate of outsiders in its variance, so that one upset in a calm country does not outweigh all.
+RARE = 0.005
 OWN_READINGS, MOST_SCORE = 100, 1.5
 # What a general refit knows without data: a setting is within about its own size, or this, of where it starts.
 LEAST_DOUBT = 0.05
@@ -102,7 +104,7 @@ def _fit(
     score, information = (np.sum(part, 0) for part in zip(*kept, strict=True))
     odds, named = [*start.standing.stays, *start.standing.enters], [*CENTRE, *OUTSIDERS]
     values = np.array([*odds, *(getattr(start, name) for name in (*named, *SIZES))])
-    low, high = np.array([*[(-20, 20)] * len(odds), *CENTRE.values(), (0, 1), (0, 3), *SIZES.values()]).T
+    low, high = np.array([*[(-20, 20)] * len(odds), *CENTRE.values(), (0.001, 1), (0, 3), *SIZES.values()]).T
     logged = np.arange(len(values)) >= len(values) - len(SIZES)
     information = information + np.diag(np.where(logged, 1, np.maximum(np.abs(values), LEAST_DOUBT) ** -2))
     # A setting that is held at its bound must not bend the others.
@@ -208,12 +210,12 @@ def _outsiders(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     """An outsider wins where none of those in reach of the favourite does."""
     candidacies, settings, true = prior.candidacies, prior.settings, _true_shares(prior, results)
     district, best = candidacies.district, np.array([max(shares.values(), default=0) for shares in results])
-    in_reach = candidacies.share > OUTSIDER_SHARE
+    in_reach = ~are_outsiders(candidacies)
     upset = np.bincount(district, in_reach * (true == best[district])) == 0
     rows = np.unique(district, return_index=True)[1]
     signs = np.column_stack([np.ones(len(rows)), local_winners(candidacies)[rows]])
-    rate = (signs @ [settings.outsider, settings.outsider_again]).clip(1e-4)
-    return _regression(signs, upset - rate, candidacies.single_seat[rows] * (best > 0) / rate)
+    rate = signs @ [settings.outsider, settings.outsider_again]
+    return _regression(signs, upset - rate, candidacies.single_seat[rows] * (best > 0) / (rate + RARE))
 
 
 def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:

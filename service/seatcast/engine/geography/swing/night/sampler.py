@@ -100,13 +100,14 @@ def spread_on_the_night(
     count = read_count(election, candidacies, results, field, prior.opinion.blank_ratio)
     learned, known = learn(prior, count), count.entry >= 0
     # Where votes are in, it is known who stands. Elsewhere the first draw has all who now may.
-    reported, chance = count.counted[candidacies.district] > 0, np.zeros(len(candidacies.chance))
+    reported, chance = count.covered[candidacies.district] > 0, np.zeros(len(candidacies.chance))
     chance[count.entry[known]] = count.chance[known]
     first = np.where(reported, chance, np.maximum(chance, candidacies.chance))
     first[count.entry[known & count.called]] = candidacies.chance[count.entry[known & count.called]]
     entries = prior.entries and replace(
         prior.entries,
         absent=np.where(candidacies.share > 0, 1 - first, 0).astype(np.float32),
+        sweeps=prior.entries.sweeps * (np.bincount(prior.entries.place, reported) == 0),
         usual=np.where(reported, 1, prior.entries.usual).astype(np.float32),
     )
     drawn = np.where(known & (entries is not None), first[count.entry], 1)
