@@ -71,6 +71,8 @@ OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention.
 CONTENTION = 0.15
+# Seats that are shared out depend far less on the form of the swing.
+SEVERAL_SEATS_WEIGHT = 0.2
 # Added to the rate of outsiders in its variance, so that one upset in a calm country does not outweigh all.
 RARE = 0.005
 OWN_READINGS, MOST_SCORE = 100, 1.5
@@ -195,6 +197,7 @@ def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     weight = (true > 0) * (baseline.party < len(baseline.names) - 1) * np.where(several, root**2, contention)
     # Errors are shared, so an election says less than its number of districts would suggest.
     weight /= np.sqrt(len(results)) * (weight @ (true - root) ** 2 / (weight.sum() + 1e-9) + 1e-6)
+    weight *= np.where(several, SEVERAL_SEATS_WEIGHT, 1)
     # What all contenders for a single seat gain together decides nothing.
     *slopes, miss = (x - ~several * group_means(x, baseline.district, weight) for x in (*slopes, true - root))
     return _regression(np.column_stack(slopes), miss, weight)
