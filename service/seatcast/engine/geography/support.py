@@ -38,7 +38,7 @@ def prepare(
     else:
         baseline, signs = possible_standing(election, opinion, outsiders=noise > 0)
         # A district's own shares say who stands in it.
-        doubt = noise * ~np.isin(np.arange(len(baseline.size)), own_shares)
+        doubt = float(noise) * ~np.isin(np.arange(len(baseline.size)), own_shares)
         chance = standing_chances(baseline, signs, standing, doubt)
         grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
         baseline = baseline.with_chances(chance)

@@ -12,6 +12,7 @@ from seatcast.engine.arrays.devices import compiler_options
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.resolved.stages import Inputs, Opinion, Spread
 from seatcast.wording import for_operator
@@ -42,6 +43,11 @@ def country(count=24, **extra_votes):
         }
         for d in range(count)
     ]
+
+
+def nominated(districts):
+    """Those who stood last time are known to stand again, and nobody else."""
+    return [district | {"standing": list(district["votes"])} for district in districts]
 
 
 @pytree
@@ -82,6 +88,14 @@ class Drawn:
     def percent(self, name, area=None):
         return 100 * self.votes(name, area) / self.votes(None, area)
 
+    def wins(self, name, district):
+        """By draw."""
+        table, names = self.spread.ballot.districts, np.array(self.spread.ballot.names)
+        rows = (table.contest == self.election.districts_in(district)[0]) & self.spread.ballot.can_win[
+            table.party
+        ]
+        return names[table.party[rows]][self.lists[rows].argmax(axis=0)] == name
+
     def national(self, name):
         return 100 * self.reported[self.spread.ballot.names.index(name)]
 
@@ -95,11 +109,12 @@ def _draw(sampler, shares):
     return sampler.draw(jax.random.key(0), shares)
 
 
-def draw(election, opinion, shares=None, draws=400, tables=None, as_of=TODAY, **options):
+def draw(election, opinion, shares=None, draws=400, tables=None, as_of=TODAY, drawing=False, **options):
     """`shares`, by area and name, are drawn in place of the opinion's."""
+    opinion = set_apart(election, opinion)
     spread = Swing(**options).fit(Inputs(election=election, as_of=as_of, tables=tables or {}), opinion)
     shares = np.repeat(np.float32(opinion.mean if shares is None else shares)[..., None], draws, axis=-1)
     # Results move each draw by what it got wrong, so on the night the draws must be the opinion's own.
-    shares = opinion.sampler.draw(jax.random.key(1), draws) if tables else shares
+    shares = opinion.sampler.draw(jax.random.key(1), draws) if tables or drawing else shares
     votes = _draw(spread.sampler, shares)
     return Drawn(election, spread, np.asarray(votes.shares), np.asarray(votes.lists))

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.stages import Inputs
-from tests.engine.geography.swing.drawing import TODAY, country, draw, election, opinion
+from tests.engine.geography.swing.drawing import TODAY, country, draw, election, nominated, opinion
 
 PARTIES = ["A", "B", "C", "S"]
 POLL = {"A": 38, "B": 30, "C": 8, "S": 22}
@@ -31,7 +32,7 @@ def test_a_regional_party_gains_only_where_it_stands():
 
 
 def test_a_collapse_leaves_every_share_above_zero():
-    drawn = draw(election(PARTIES, country()), opinion({"A": 2, "B": 60, "C": 15, "S": 22}))
+    drawn = draw(election(PARTIES, nominated(country())), opinion({"A": 2, "B": 60, "C": 15, "S": 22}))
     assert all((drawn.votes("A", f"d{d}") > 0).all() for d in range(24))
 
 
@@ -86,7 +87,7 @@ def test_unpolled_regional_parties_hold_and_nationwide_ones_absorb():
     before = 100 * 7 / 16.2
     assert drawn.percent("S", "North").mean() == pytest.approx(before, abs=2)
     assert drawn.percent("S", "North").std() > 4
-    assert drawn.national("C") + drawn.national("S") + drawn.national("others") == pytest.approx(26, abs=1e-3)
+    assert sum(map(drawn.national, ("C", "S", "others", UNLISTED))) == pytest.approx(26, abs=1e-3)
     assert "about S. They are taken to hold" in drawn.warnings
     assert "about C. They share" in drawn.warnings
 
@@ -115,7 +116,7 @@ def test_polled_regions_get_their_shares_and_the_rest_makes_up_the_nation():
 
 
 def test_districts_beyond_the_polls_keep_their_own_parties():
-    covered = election(PARTIES, country(), regions={"Main": ["Middle", "South"]}, poll_area="Main")
+    covered = election(PARTIES, nominated(country()), regions={"Main": ["Middle", "South"]}, poll_area="Main")
     drawn = draw(covered, opinion({"A": 55, "B": 30, "C": 13}, whole="Main"), draws=2000)
     assert drawn.percent("A", "Main") == pytest.approx(55, abs=1e-3)
     assert drawn.percent("S", "North").mean() == pytest.approx(100 * 7 / 16.2, abs=2)
@@ -138,8 +139,8 @@ def test_a_party_that_outgrows_its_districts_fills_its_region_first():
     for district in districts[:2]:
         district["votes"]["R"] = 4000
     drawn = draw(election([*PARTIES, "R"], districts), opinion({"A": 30, "B": 30, "C": 8, "S": 15, "R": 15}))
-    assert drawn.votes("R", "d5").all()
-    assert not drawn.votes("R", "South").any()
+    in_region, beyond = ((drawn.votes("R", district) > 0).mean() for district in ("d5", "d20"))
+    assert in_region > max(0.8, beyond)
     assert "The support for R has outgrown" in drawn.warnings
 
 
@@ -153,12 +154,13 @@ def test_only_hopeless_local_names_are_pooled():
     districts = country()
     districts[20]["votes"] |= {"Strong": 2000, "Weak": 20}
     drawn = draw(election(PARTIES, districts), opinion(POLL))
+    strong = drawn.percent("Strong", "d20")
     assert "Weak" not in drawn.spread.ballot.names
-    assert drawn.percent("Strong", "d20").mean() == pytest.approx(100 * 2 / 11.2, abs=2.5)
+    assert strong[strong > 0].mean() == pytest.approx(100 * 2 / 11.2, abs=2.5)
 
 
 def test_districts_with_no_previous_votes_differ_more():
-    districts = country()
+    districts = nominated(country())
     del districts[12]["votes"]
     drawn = draw(election(PARTIES, districts), opinion(POLL))
     assert drawn.percent("A", "d12").std() > 1.4 * drawn.percent("A", "d13").std()

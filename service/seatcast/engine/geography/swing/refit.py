@@ -23,7 +23,7 @@ from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.factors.conditioning import Readings, measure_sizes
+from seatcast.engine.factors.conditioning import UPSET, Readings, measure_sizes
 from seatcast.engine.factors.model import LEVEL, Factors, family
 from seatcast.engine.geography.standing import StandingSettings, possible_standing
 from seatcast.engine.geography.support import prepare
@@ -213,7 +213,10 @@ def _outsiders(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     """An outsider wins where none of those in reach of the favourite does."""
     candidacies, settings, true = prior.candidacies, prior.settings, _true_shares(prior, results)
     district, best = candidacies.district, np.array([max(shares.values(), default=0) for shares in results])
-    in_reach = ~are_outsiders(candidacies)
+    # The usual errors account for some of those who win from far behind.
+    variance, behind = prior.errors.variance(), leading_roots(candidacies) - np.sqrt(candidacies.share)
+    rivals = np.bincount(district, variance * (behind < 0))[district]
+    in_reach = ~are_outsiders(candidacies) | (behind < UPSET * np.sqrt(variance + rivals))
     upset = np.bincount(district, in_reach * (true == best[district])) == 0
     rows = np.unique(district, return_index=True)[1]
     signs = np.column_stack([np.ones(len(rows)), local_winners(candidacies)[rows]])

@@ -37,15 +37,15 @@ class NightSettings(Options):
 class SwingSettings(Options):
     """Errors are SDs of the square root of a share: 0.05 is about 4.5 points for a party at 40%."""
 
-    gain_power: Power = 0.62
+    gain_power: Power = 0.63
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
     loss_power: Power = 1
     """As `gain_power`, for a party that loses a few votes."""
-    collapse: Weight = 1.29
+    collapse: Weight = 1.34
     """The power of a loss shrinks by this much for each unit of the log of the party's fall."""
-    fading: Weight = 0.44
+    fading: Weight = 0.43
     """Multiplies the fading of a party's lead in a district over its region."""
-    regional_fading: Proportion = 0.075
+    regional_fading: Proportion = 0.074
     """How much of its lead in a region over the nation fades."""
     regional_fall: Proportion = 0.024
     """How much more of it fades, for each unit of the party's relative fall."""
@@ -61,11 +61,11 @@ class SwingSettings(Options):
     """What a party loses that had the seat until last time, and a sitting member with it."""
     defector: Proportion = 0.13
     """How much of the holder's vote follows a sitting member who stands for another party."""
-    entrant: Weight = 1
+    entrant: Weight = 0.99
     """A party's share where it enters, as a part of its usual one, if it contested nearly all of the region."""
     entrant_power: Proportion = 0.34
     """That part goes with this power of its coverage of the region."""
-    vacated: Proportion = 0.31
+    vacated: Proportion = 0.32
     """How much of the vote of those who no longer stand goes to those who enter."""
     district: Size = 0.034
     """The error of a candidacy's own, in a district of one seat."""
@@ -75,7 +75,7 @@ class SwingSettings(Options):
     """The SD of the slope of a party's new map on its old one."""
     holder: Size = 0.029
     """The error that a party shares in the districts where it came first."""
-    form: Proportion = 0.074
+    form: Proportion = 0.07
     """The further SD of that slope, for each unit of relative change in the root of the party's vote."""
     tactical: Weight = 0.2
     """The error that it shares where it came second, for each unit that the holder is expected to lose."""
@@ -93,7 +93,7 @@ class SwingSettings(Options):
     """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
     apart: Size = 0.06
     """The same for a regional party beyond the polled area, which has a party system of its own."""
-    new_party: Weight = 0.71
+    new_party: Weight = 0.69
     """The further error of a new party in a region, as a multiple of the country's usual one."""
     unknown_district: Size = 0.12
     """The further error in a single seat that has no previous votes."""
@@ -105,9 +105,9 @@ class SwingSettings(Options):
     """That power. A larger district averages over more places."""
     size_sd: Annotated[float, Limits(ge=0, le=1)] = 0.3
     """The SD of the log of the errors' true size around the one assumed, with nothing measured."""
-    outsider: Proportion = 0.0034
+    outsider: Proportion = 0.0018
     """The chance that someone with no following breaks through in a seat, where none did last time."""
-    outsider_again: Weight = 0.7
+    outsider_again: Weight = 0.4
     """The further chance, for each unit of the share of seats that local candidates won."""
     standing: StandingSettings = USUAL_STANDING
     night: NightSettings = NightSettings()
