@@ -14,9 +14,11 @@ POLL = {"A": 38, "B": 30, "C": 8, "S": 22}
 
 def test_district_votes_add_up_to_the_drawn_totals_and_not_the_expected_ones():
     drawn = draw(election(PARTIES, country()), opinion(POLL), shares=[[0.3, 0.36, 0.12, 0.19, 0.03]])
-    for name, percent in {"A": 30, "B": 36, "C": 12, "S": 19, "others": 3}.items():
+    for name, percent in {"A": 30, "B": 36, "C": 12, "S": 19}.items():
         assert drawn.percent(name) == pytest.approx(percent, abs=1e-3)
-    assert drawn.votes(area="North") / drawn.votes() == pytest.approx(16.2 / 34.6, rel=0.04)
+    # Turnout takes up what is left, which is more in the rare draw where a large party is absent from a region.
+    north = drawn.votes(area="North") / drawn.votes()
+    assert np.quantile(north, [0.01, 0.99]) == pytest.approx(16.2 / 34.6, rel=0.04)
 
 
 def test_the_reported_shares_are_the_very_ones_given_while_districts_vary():

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from seatcast.engine.geography.swing.settings import DEFAULTS
 from seatcast.engine.geography.swing.volatility import describe_errors, size_errors

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
-from seatcast.engine.arrays.codes import distinct_rows
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.names import UNLISTED
@@ -25,6 +25,8 @@ TOGETHER = 0.5
 BREAKTHROUGH, WINS = 1.4, 0.75
 # A country's record of local winners counts as this many seats of a region's.
 PRIOR_SEATS = 20
+# A party with less of the vote than this may break through as a local candidate does.
+MINOR_SHARE = 0.05
 # An outsider is expected at least this far behind the favourite, in roots: about 25 points.
 FAR_BEHIND = 0.25
 # How often a new party turns out to be of one region, and the shares of that region that it might then have.
@@ -43,53 +45,57 @@ class Entries:
     """Its party and region."""
     together: Float[np.ndarray, "place"]
     """That one number says whether all of them stand."""
-    sweeps: Float[np.ndarray, "place"]
-    """That all of them break through."""
+    party: Int[np.ndarray, "place"]
+    confined: Float[np.ndarray, "place"]
+    """That its party is of one region only. It is of this one if the party's number lies between `home`."""
+    home: Float[np.ndarray, "2 place"]
 
     def draw(
         self, key: PRNGKeyArray, shares: Float[Array, "candidacy draw"]
     ) -> Float[Array, "candidacy draw"]:
-        own_key, place_key = jax.random.split(key)
-        own, shared = (
-            sampling.uniform(own_key, shares.shape),
-            sampling.uniform(place_key, (len(self.together), shares.shape[1])),
-        )
-        shared = jnp.where(shared > 1 - self.sweeps[:, None], jnp.inf, shared / self.together[:, None])
-        shared = jax.lax.optimization_barrier(shared)[self.place]
-        shares = jnp.where(
-            (own > self.usual[:, None]) | (shared == jnp.inf), self.breakthrough[:, None], shares
-        )
+        own_key, *keys = jax.random.split(key, 3)
+        own = sampling.uniform(own_key, shares.shape)
+        shared, number = (sampling.uniform(each, (len(self.party), shares.shape[1])) for each in keys)
+        number, (low, high) = jax.lax.optimization_barrier(number)[self.party], self.home[..., None]
+        away = (number < self.confined[:, None]) & ((number < low) | (number >= high))
+        shared = jax.lax.optimization_barrier(jnp.where(away, -1, shared / self.together[:, None]))[
+            self.place
+        ]
+        shares = jnp.where(own > self.usual[:, None], self.breakthrough[:, None], shares)
         return jnp.where(jnp.where(shared < 1, shared, own) < self.absent[:, None], 0, shares)
 
 
 def prepare_entries(candidacies: Candidacies, settings: SwingSettings, noise: float) -> Entries | None:
     if not noise or (not candidacies.single_seat.any() and (candidacies.chance == 1).all()):
         return None
-    party, stood, votes = candidacies.party, candidacies.previous > 0, candidacies.share * candidacies.weight
-    place, total = (
-        distinct_rows([party, candidacies.region, stood]),
-        np.bincount(party, votes).clip(1e-30)[party],
+    stood, votes = candidacies.previous > 0, candidacies.share * candidacies.weight
+    place = distinct_rows([candidacies.party, candidacies.region, stood])
+    party, line = (
+        distinct_rows([candidacies.party[example_rows(place)]]),
+        distinct_rows([candidacies.party, candidacies.zone]),
     )
-    # A party that is forecast votes cannot leave the region that holds them.
-    at_home = np.bincount(place, stood * votes / total)
-    alone = total / np.bincount(place, candidacies.weight).clip(1e-30)[place]
+    # A party cannot leave the region that holds the votes that it is forecast.
+    at_home = np.bincount(place, stood * votes / np.bincount(line, votes).clip(1e-30)[line])
+    needed = np.bincount(party[place], votes)[party] / np.bincount(place, candidacies.weight).clip(1e-30)
+    free = np.bincount(place, ~(candidacies.new & candidacies.single_seat & ~candidacies.settled)) == 0
     fits = (
-        candidacies.new
-        * candidacies.single_seat
-        * (alone > REGIONAL_SHARES[0])
-        * (alone < REGIONAL_SHARES[1])
+        free
+        & (needed > REGIONAL_SHARES[0])
+        & (needed < REGIONAL_SHARES[1])
+        & (len(candidacies.zones.size) == 1)
     )
-    sweeps = np.bincount(place, fits * votes / np.bincount(party, fits * votes).clip(1e-30)[party])
-    strong = np.maximum(BREAKTHROUGH * leading_roots(candidacies) ** 2, candidacies.share) * (
-        candidacies.share > 0
-    )
+    chance = min(noise, 1) * REGIONAL * fits / np.bincount(party, fits).clip(1)[party]
+    end = chance.cumsum() - (chance.cumsum() - chance)[np.searchsorted(party, party)]
+    strong = np.maximum(BREAKTHROUGH * leading_roots(candidacies) ** 2, candidacies.share)
     return Entries(
         absent=(1 - candidacies.chance).astype(np.float32),
         usual=(1 - min(noise, 1) * _breakthrough_chances(candidacies, settings)).astype(np.float32),
         breakthrough=strong.astype(np.float32),
         place=place.astype(np.int32),
         together=(TOGETHER * (1 - 2 * at_home)).clip(1e-9).astype(np.float32),
-        sweeps=(min(noise, 1) * REGIONAL * sweeps).astype(np.float32),
+        party=party.astype(np.int32),
+        confined=(free * np.bincount(party, chance)[party]).astype(np.float32),
+        home=np.array([end - chance, end], np.float32),
     )
 
 
@@ -119,9 +125,16 @@ def _breakthrough_chances(
     """A seat's chance is shared by someone unlisted and the outsiders that stand, the least of whom count for less."""
     unlisted = (np.array(candidacies.ballot.names) == UNLISTED)[candidacies.party]
     claim = are_outsiders(candidacies) * np.where(unlisted, 1, np.minimum(3 * np.sqrt(candidacies.share), 1))
-    rate = (settings.outsider + settings.outsider_again * local_winners(candidacies)).clip(max=0.3) / WINS
-    return (
-        rate
-        * claim
-        / np.bincount(candidacies.district, claim * candidacies.chance).clip(1)[candidacies.district]
-    )
+    national = np.bincount(candidacies.party, candidacies.share * candidacies.weight) / candidacies.size.sum()
+    local = settings.outsider_again * local_winners(candidacies)
+    chance = 0 * claim
+    for rate, claims in (
+        (settings.outsider, claim),
+        (local, claim * (national < MINOR_SHARE)[candidacies.party]),
+    ):
+        chance += (
+            rate
+            * claims
+            / np.bincount(candidacies.district, claims * candidacies.chance).clip(1)[candidacies.district]
+        )
+    return (chance / WINS).clip(max=0.5)

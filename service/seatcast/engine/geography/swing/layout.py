@@ -48,6 +48,8 @@ class Candidacies:
     """Whether it came first last time."""
     second: Bool[np.ndarray, "candidacy"]
     personal: Bool[np.ndarray, "candidacy"]
+    settled: Bool[np.ndarray, "candidacy"]
+    """Whether it is known to stand."""
     single_seat: Bool[np.ndarray, "candidacy"]
     region: Int[np.ndarray, "candidacy"]
 
@@ -133,6 +135,7 @@ def arrange(
     # The ballot also has padding, and room for constituency candidates who have no list.
     stands = districts.real & (keys[entry] == sought) & np.isin(ballot.names, baseline.names)[districts.party]
     lost = baseline.totals(share * baseline.weight * ~kept) / (pooled(share) @ (baseline.weight * others))
+    said = np.isin(ballot.names, [party.id for party in election.parties if party.stands_in is not None])
     return Candidacies(
         ballot=ballot,
         zones=zones,
@@ -147,6 +150,7 @@ def arrange(
         first=first[entry] & stands,
         second=baseline.leads(stood * ~first)[entry] & stands,
         personal=(baseline.personal & ~others)[entry] & stands,
+        settled=resolve(election).past.nominated[districts.contest] | said[districts.party],
         single_seat=needs_of(election).single_seats[districts.contest],
         region=resolve(election).places.region[districts.contest],
     )

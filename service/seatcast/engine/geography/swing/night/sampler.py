@@ -107,7 +107,7 @@ def spread_on_the_night(
     entries = prior.entries and replace(
         prior.entries,
         absent=np.where(candidacies.share > 0, 1 - first, 0).astype(np.float32),
-        sweeps=prior.entries.sweeps * (np.bincount(prior.entries.place, reported) == 0),
+        confined=prior.entries.confined * (not reported.any()),
         usual=np.where(reported, 1, prior.entries.usual).astype(np.float32),
     )
     drawn = np.where(known & (entries is not None), first[count.entry], 1)
