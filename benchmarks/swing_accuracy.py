@@ -106,7 +106,8 @@ def single_seats(api, informed: bool) -> None:
     for label, cases in groups.items():
         seats, brier, shocks, error, inside, scored = np.sum([rows[case] for case in cases], 0)
         print(
-            f"| {label} | {seats:,.0f} | {error:,.0f} | {brier / seats:.3f} | {shocks:.0f} | {inside:.0f} of {scored:.0f} |"
+            f"| {label} | {seats:,.0f} | {error:,.0f} | {brier / seats:.3f} | {shocks:.0f} |",
+            f"{inside:.0f} of {scored:.0f} |",
         )
     chance, won = np.array(chances).T
     print("\n| Odds of winning | Candidacies | Mean odds | Won |\n|---|---|---|---|")

@@ -234,7 +234,7 @@ def _sizes(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     def errors(settings: SwingSettings) -> Factors:
         volatility = size_errors(prior.election, prior.baseline, settings)
         every = swing_errors(candidacies, volatility, prior.components, settings)
-        # The totals were matched, so what a party shares everywhere counts for nothing. Nor does what all contenders share.
+        # What a party shares everywhere was matched away, and what all contenders share decides nothing.
         matched = family("matched", candidacies.by_cell(party), 0.05).leading(MAIN_PARTIES)
         squeeze = family("squeeze", 0 * matched.factor, 0.1, covariate="marginal")
         return replace(every, families=(*learnable(every), matched, squeeze))
