@@ -1,125 +1,89 @@
-"""The exact posterior of a random walk that is read through pollsters' house effects.
+"""The exact posterior of random walks, one for each party, that are read through effects such as a pollster's.
 
-    poll = level[knot] + effect[house] + noise
+    poll = level[knot] + Σ effect + noise
 
 The posterior precision is tridiagonal in the levels, with a border for the effects, so one banded solve and a
-small Schur complement give what a Kalman smoother would, with no loop over days.
+small Schur complement give what a Kalman smoother would, with no loop over days or parties.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dptsv, dpttrf
 
 from seatcast.engine.arrays.shapes import Float, Int
 
-ROUNDS = 3
+MOST_BORDER = 2 * 10**6
+"""Parties × knots × effects that are solved at once."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class RandomWalk:
-    """One party's polls."""
-
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Walks:
     knot: Int[np.ndarray, "poll"]
-    house: Int[np.ndarray, "poll"]
-    value: Float[np.ndarray, "poll"]
-    noise: Float[np.ndarray, "poll"]
-    """The variance."""
-    steps: Float[np.ndarray, "step"]
-    """The variance of each move from one knot to the next. There is at least one."""
-    house_variance: Float[np.ndarray, "house"]
-    """The prior variance of each house effect."""
-    prior: tuple[float, float]
-    """The mean and variance of the last level."""
+    effect: Int[np.ndarray, "kind poll"]
+    """The effect of each kind that a poll takes. The first kind is its house."""
+    value: Float[np.ndarray, "name poll"]
+    noise: Float[np.ndarray, "name poll"]
+    """The variance; infinite where the poll did not ask."""
+    steps: Float[np.ndarray, "name step"]
+    """The variance of each move from one knot to the next. An infinite one ends a walk and starts another."""
+    effect_variance: Float[np.ndarray, "name effect"]
+    end_variance: Float[np.ndarray, "name"]
+    """The prior variance, about zero, of a walk's last level."""
 
 
-class Smoothed:
-    def __init__(self, walk: RandomWalk) -> None:
-        self.walk = walk
-        knots, houses = len(walk.steps) + 1, len(walk.house_variance)
-        precision = 1 / walk.noise
-        value = walk.value - walk.prior[0]
-        self._link = -1 / walk.steps
-        self._diagonal = np.bincount(walk.knot, precision, knots)
-        self._diagonal[1:] -= self._link
-        self._diagonal[:-1] -= self._link
-        self._diagonal[-1] += 1 / walk.prior[1]
-        border = np.bincount(walk.house * knots + walk.knot, precision, houses * knots).reshape(houses, knots)
-        by_knot = np.bincount(walk.knot, precision * value, knots)
-        by_house = np.bincount(walk.house, precision * value, houses)
-        last = np.zeros(knots)
-        last[-1] = 1
-        self._pivots, _, solved, _ = dptsv(self._diagonal, self._link, np.vstack([by_knot, last, border]).T)
-        self._last, self._border = solved[:, 1], solved[:, 2:]
-        schur = np.diag(border.sum(1) + 1 / walk.house_variance) - border @ self._border
-        self._effect_covariance = np.linalg.inv(schur)
-        self.effects = self._effect_covariance @ (by_house - border @ solved[:, 0])
-        self.levels = walk.prior[0] + solved[:, 0] - self._border @ self.effects
-
-    @cached_property
-    def variances(self) -> Float[np.ndarray, "knot"]:
-        backward = dpttrf(self._diagonal[::-1], self._link[::-1])[0][::-1]
-        given_effects = 1 / (self._pivots + backward - self._diagonal)
-        return given_effects + ((self._border @ self._effect_covariance) * self._border).sum(1)
-
-    @property
-    def residuals(self) -> Float[np.ndarray, "poll"]:
-        return self.walk.value - self.levels[self.walk.knot] - self.effects[self.walk.house]
-
-    @property
-    def weights(self) -> Float[np.ndarray, "poll"]:
-        """Each poll's part in the last level.
-
-        A house has as much as the level would move if all its polls moved. Its polls share that by what
-        each tells once the effects are known; their own slopes can be negative, as old ones reveal the effect.
-        """
-        knot, house, noise = self.walk.knot, self.walk.house, self.walk.noise
-        with_effects = -self._effect_covariance @ self._border[-1]
-        with_levels = self._last - self._border @ with_effects
-        by_house = np.maximum(np.bincount(house, (with_levels[knot] + with_effects[house]) / noise), 0)
-        given_effects = self._last[knot] / noise + 1e-300
-        return by_house[house] * (given_effects / np.bincount(house, given_effects)[house])
+class Smoothed(NamedTuple):
+    levels: Float[np.ndarray, "name knot"]
+    variances: Float[np.ndarray, "name knot"]
+    effects: Float[np.ndarray, "name effect"]
+    residuals: Float[np.ndarray, "name poll"]
+    leverage: Float[np.ndarray, "name poll"]
+    """A poll's part in its own fitted value."""
+    slopes: Float[np.ndarray, "name poll"]
+    """Of its walk's last level on the poll."""
+    direct: Float[np.ndarray, "name poll"]
+    """The same, were the effects known."""
 
 
-def smooth_robustly(walk: RandomWalk, leap_sds: float, outlier_sds: float) -> Smoothed:
-    """The walk may leap where the polls agree that it did; a lone poll counts for less the further it is."""
-    fit = Smoothed(walk)
-    for _ in range(ROUNDS):
-        leaps = _leaps_agreed_on(fit, leap_sds) + _leaps_between_polls(fit, leap_sds)
-        if not leaps.any():
-            break
-        fit = Smoothed(walk := replace(walk, steps=walk.steps + leaps))
-    for _ in range(ROUNDS):
-        excess = fit.residuals**2 / (outlier_sds**2 * walk.noise)
-        if excess.max() <= 1:
-            break
-        fit = Smoothed(replace(walk, noise=walk.noise * np.maximum(excess, 1) ** 2))
-    return fit
+def smooth(walks: Walks) -> Smoothed:
+    (names, effects), knots = walks.effect_variance.shape, walks.steps.shape[1] + 1
+    if names > 1 and names * knots * effects > MOST_BORDER:
+        by_name = ("value", "noise", "steps", "effect_variance", "end_variance")
+        halves = (slice(names // 2), slice(names // 2, None))
+        parts = [smooth(replace(walks, **{at: vars(walks)[at][half] for at in by_name})) for half in halves]
+        return Smoothed(*map(np.concatenate, zip(*parts, strict=True)))
+    knot, effect, precision = walks.knot, walks.effect, 1 / walks.noise
+    link = np.column_stack([-1 / walks.steps, np.zeros(names)])
+    last = link == 0
+    diagonal = add_up(precision, knot, knots) - link - np.roll(link, 1) + last / walks.end_variance[:, None]
+    border = add_up(precision, effect * knots + knot, effects * knots).reshape(names, effects, knots)
+    by_knot, by_effect = (add_up(precision * walks.value, *axis) for axis in ((knot, knots), (effect, effects)))
+    pairs = effect[:, None] * effects + effect
+    # The parties' walks lie end to end in one banded system.
+    diagonal, link = diagonal.ravel(), link.ravel()[:-1]
+    sides = np.concatenate([[by_knot, last], border.swapaxes(0, 1)]).reshape(effects + 2, -1)
+    pivots, _, solved, _ = dptsv(diagonal, link, sides.T, overwrite_b=True)
+    solved = solved.T.reshape(effects + 2, names, knots)
+    alone, to_last, through = solved[0], solved[1], solved[2:].swapaxes(0, 1)
+    schur = add_up(precision, pairs, effects**2).reshape(names, effects, effects) - border @ through.mT
+    covariance = np.linalg.inv(schur + np.eye(effects) / walks.effect_variance[:, None])
+    found = np.matvec(covariance, by_effect - np.matvec(border, alone))
+    levels, against = alone - np.vecmat(found, through), covariance @ through
+    backward = dpttrf(diagonal[::-1], link[::-1])[0][::-1]
+    variances = 1 / (pivots + backward - diagonal).reshape(names, knots) + (against * through).sum(1)
+    fitted_variance = variances[:, knot] - 2 * against[:, effect, knot].sum(1)
+    fitted_variance += covariance.reshape(names, -1)[:, pairs].sum((1, 2))
+    with_last = (to_last + np.vecmat(against[..., -1], through))[:, knot] - against[:, effect, -1].sum(1)
+    residuals = walks.value - levels[:, knot] - found[:, effect].sum(1)
+    by_poll = (precision * part for part in (fitted_variance, with_last, to_last[:, knot]))
+    return Smoothed(levels, variances, found, residuals, *by_poll)
 
 
-def _leaps_agreed_on(fit: Smoothed, leap_sds: float) -> np.ndarray:
-    """By step: the variance to add around any two polls in a row that miss the fit on the same side."""
-    walk, order = fit.walk, np.argsort(fit.walk.knot, kind="stable")
-    knot, missed = walk.knot[order], fit.residuals[order]
-    far = np.sign(missed) * (missed**2 > leap_sds**2 * walk.noise[order])
-    pairs = np.flatnonzero(far[:-1] * far[1:] > 0)
-    added = np.zeros(len(walk.steps))
-    for first in pairs.tolist():
-        start, end = knot[max(first - 1, 0)], knot[min(first + 2, len(knot) - 1)]
-        added[start:end] += missed[first] * missed[first + 1] / max(end - start, 1)
-    return added
-
-
-def _leaps_between_polls(fit: Smoothed, leap_sds: float) -> np.ndarray:
-    """By step: the variance to add to a gap in the polls, long enough to outweigh their noise, that hid a leap."""
-    walk = fit.walk
-    knots = np.unique(walk.knot)
-    walked = np.diff(np.append(0, walk.steps.cumsum())[knots])
-    surprise = np.diff(fit.levels[knots]) ** 2 / walked
-    if surprise.max(initial=0) <= leap_sds**2:
-        return np.zeros(len(walk.steps))
-    short = np.where((walked > np.median(walk.noise)) & (surprise > leap_sds**2), surprise - 1, 0)
-    added = np.zeros(len(walk.steps))
-    added[knots[0] : knots[-1]] = np.repeat(short, np.diff(knots))
-    return added * walk.steps
+def add_up(
+    values: Float[np.ndarray, "name poll"], group: Int[np.ndarray, "*kind poll"], groups: int
+) -> Float[np.ndarray, "name group"]:
+    """A poll counts towards each of its groups."""
+    index = group.reshape(-1, 1, values.shape[1]) + groups * np.arange(len(values))[:, None]
+    weights = np.broadcast_to(values, index.shape)
+    return np.bincount(index.ravel(), weights.ravel(), groups * len(values)).reshape(-1, groups)
