@@ -21,6 +21,14 @@ WORDINGS = {
     "polls_of_no_whole_party": Wording(
         "Polls left out: {polls:bracketed}. It gives no whole party or group."
     ),
+    "polls_excluded": Wording("Polls left out: {polls:bracketed}. Their pollster has a weight of 0."),
+    "polls_of_wider_population": Wording(
+        "Polls left out: {polls:bracketed}. The same poll is given for likelier voters."
+    ),
+    "pollsters_unknown": Wording("No poll is by {pollsters}, whom `pollsters` weights. Check the spelling."),
+    "prior_unpolled": Wording(
+        "The `prior` of {parties} is not used, as no poll gives a figure under that name."
+    ),
     "polls_unsized": Wording(
         "Polls with no sample size count as {respondents} respondents: {polls:bracketed}."
     ),

@@ -2,11 +2,11 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Literal
 
-from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.names import OTHERS, by_id, fold
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, When
 from seatcast.engine.errors import InvalidInput
@@ -38,6 +38,10 @@ class Poll(Options):
     """In the unit of the parties' figures."""
     area: Name | None = None
     kind: Literal["poll", "exit"] = "poll"
+    population: Literal["lv", "rv", "a"] | None = None
+    """Likely voters, registered voters or all adults."""
+    partisan: Name | None = None
+    """The party that paid for the poll."""
 
     def __post_init__(self) -> None:
         self._check_figures()
@@ -145,6 +149,24 @@ class Poll(Options):
             )
 
 
+Percents = Annotated[dict[Name, Percent], Limits(max_length=MAX_PARTIES)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastPolls(Options):
+    """How the polls did in an earlier election of the same country, by party or group."""
+
+    date: datetime.date
+    percent: Percents
+    """The result."""
+    polled: Annotated[
+        dict[Annotated[int, Limits(ge=0, le=1500)], Percents], Limits(min_length=1, max_length=20)
+    ]
+    """By days before that election: where its polls stood."""
+    previous_percent: Percents = field(default_factory=dict)
+    """The result before it."""
+
+
 def by_party(election: Election, figures: Mapping[str, float], path: str) -> dict[str, float]:
     """Figures under the election's own party and group ids, in its order, with any others last."""
     found = by_id(figures, path, election.roster.require)
@@ -160,9 +182,10 @@ def in_terms_of(election: Election, poll: Poll) -> Poll:
     """The poll with its parties and area named as the election names them."""
     election.districts_in(poll.area)
     area = poll.area and election.area_id(poll.area)
+    sponsor = poll.partisan and election.roster.require(poll.partisan, "partisan")
     if poll.counts is not None:
-        return replace(poll, area=area, counts=by_party(election, poll.counts, "counts"))
-    return replace(poll, area=area, percent=by_party(election, poll.figures, "percent"))
+        return replace(poll, area=area, partisan=sponsor, counts=by_party(election, poll.counts, "counts"))
+    return replace(poll, area=area, partisan=sponsor, percent=by_party(election, poll.figures, "percent"))
 
 
 def identity(poll: Poll) -> tuple[object, ...]:
@@ -170,4 +193,5 @@ def identity(poll: Poll) -> tuple[object, ...]:
     figures = sorted((name, float(figure)) for name, figure in poll.figures.items())
     fieldwork = (poll.start_date, poll.end_date) if poll.end_date else (poll.start_date, poll.published_on)
     rest = (poll.sample_size, float(poll.blank), float(poll.undecided), poll.area, poll.kind)
-    return (fold(poll.pollster or ""), *fieldwork, poll.counts is None, *figures, *rest)
+    asked = filter(None, [poll.population])
+    return (fold(poll.pollster or ""), *fieldwork, poll.counts is None, *figures, *rest, *asked)

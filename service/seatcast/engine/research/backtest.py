@@ -49,6 +49,8 @@ class BacktestOptions(Options):
     refit: bool | Literal["general"] = False
     """True moves the settings towards this history, for the country's next election. `general` fits them from
     nothing, for any country. Each election is scored by settings fitted without it or its country."""
+    record: bool = True
+    """Whether a forecast learns from its country's earlier elections in the history."""
     min_percent: Percent = 2
     """Only shares above this are scored."""
     draws: Annotated[int, Limits(ge=100, le=STORED_DRAWS)] = 10_000
@@ -225,6 +227,9 @@ def backtest(
     # A subclass may hold the whole history, which a shard need not be sent.
     options = BacktestOptions(**{one.name: getattr(options, one.name) for one in fields(BacktestOptions)})
     with one_blas_thread():
+        history = (
+            with_records(history, options.model) if options.record and not options.true_vote else history
+        )
         refits = _refits(history, options, part_of(progress, 0, 0.4)) if options.refit else {}
         final = {stage: refit(None) for stage, refit in refits.items()}
     folds = sorted(set(fold_of.values()))
@@ -264,6 +269,21 @@ def backtest(
         ways=[way for _, ways in final.values() for way in ways],
         warnings=warnings,
     )
+
+
+def with_records(history: Sequence[Replay], model: OpinionModel) -> list[Replay]:
+    """Each election knows how the polls did in its country's earlier ones, as it would had they been stored."""
+    last = {past.country: past for past in sorted(history, key=lambda past: past.as_of(0))}
+    reviews = [(past.country, model.review(past)) for past in history if past is not last[past.country]]
+    return [
+        replace(
+            past,
+            record=tuple(
+                one for at, one in reviews if one and at == past.country and one.date < past.as_of(0)
+            ),
+        )
+        for past in history
+    ]
 
 
 def _refits(history: Sequence[Replay], options: BacktestOptions, progress: Progress) -> dict[str, Refit]:

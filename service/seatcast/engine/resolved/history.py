@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.polls import Poll
+from seatcast.engine.declared.polls import PastPolls, Poll
 from seatcast.engine.resolved.evidence import screen_polls
 from seatcast.engine.resolved.stages import Inputs
 
@@ -28,6 +28,7 @@ class PastElection:
     votes: dict[str, dict[str, float]] = field(default_factory=dict)
     """The result by district id."""
     country: str | None = None
+    record: tuple[PastPolls, ...] = ()
     fold: int = 0
     """Elections of one fold are held out together."""
 
@@ -38,7 +39,8 @@ class PastElection:
     def inputs(self, horizon: int) -> Inputs:
         """What was known that many days before. Polls are screened afresh, as later ones would have a say."""
         polls = screen_polls(self.election, [*self._known(horizon)], self.as_of(horizon)).polls
-        return Inputs(election=self.election, as_of=self.as_of(horizon), polls=polls, reporting=False)
+        as_of = self.as_of(horizon)
+        return Inputs(election=self.election, as_of=as_of, polls=polls, record=self.record, reporting=False)
 
     def polled_by(self, horizon: int) -> bool:
         return any(poll.area in (None, self.election.poll_area) for poll in self._known(horizon))

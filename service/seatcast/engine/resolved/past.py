@@ -107,16 +107,16 @@ class Past:
 
     def shares(self, names: Sequence[str]) -> Float[np.ndarray, "district name"]:
         """A district without votes has a row of zeros."""
-        return self._tabulate(self.votes, names)
+        return self.tabulate(self.votes, names)
 
     def earlier_shares(self, names: Sequence[str]) -> Float[np.ndarray, "district name"]:
-        return self._tabulate(self.earlier, names)
+        return self.tabulate(self.earlier, names)
 
     def area_shares(self, names: Sequence[str], area: str | None = None) -> Float[np.ndarray, "name"]:
         """Of an area's districts that give votes, by their size. Zero if none does."""
         inside = list(self._election.districts_in(area))
         weight = (self._places.size * self.has_votes)[inside]
-        return weight @ self._tabulate([self.votes[at] for at in inside], names) / (weight.sum() or 1)
+        return weight @ self.tabulate([self.votes[at] for at in inside], names) / (weight.sum() or 1)
 
     def stated(self, names: Sequence[str]) -> Float[np.ndarray, "name"]:
         """`previous_percent`, as a share. NaN unless all of a name's parties give it."""
@@ -236,7 +236,7 @@ class Past:
                 here[self.nominees.get(party.id, [])] = True
         return allowed
 
-    def _tabulate(self, tables: Sequence[Table], names: Sequence[str]) -> Float[np.ndarray, "table name"]:
+    def tabulate(self, tables: Sequence[Table], names: Sequence[str]) -> Float[np.ndarray, "table name"]:
         column = self._roster.columns(names)
         votes, rest = np.zeros((len(tables), len(names) + 1)), column.get(OTHERS, -1)
         for row, table in zip(votes, tables, strict=True):

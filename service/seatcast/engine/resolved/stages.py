@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from seatcast.engine.declared.election import Election
-    from seatcast.engine.declared.polls import Poll
+    from seatcast.engine.declared.polls import PastPolls, Poll
     from seatcast.engine.resolved.ballot import Ballot
     from seatcast.engine.resolved.history import PastElection, Refit
 
@@ -40,6 +40,8 @@ class Inputs:
     seed: int = 0
     polls: tuple[Poll, ...] = ()
     """Only those known on `as_of`, each once, keyed by the election's party and group ids."""
+    record: tuple[PastPolls, ...] = ()
+    """How the polls did in the country's earlier elections."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """The uploaded tables that the stages ask for and the election has, by name."""
     progress: Progress = no_progress
@@ -70,6 +72,10 @@ class Opinion:
     """Districts of the whole area that its shares leave out."""
     certain: bool = False
     """Whether every draw is the mean."""
+    adds_up: bool = False
+    """Whether in every draw an area is the sum of its parts, so that what the inner areas leave is meant."""
+    moves: Float[np.ndarray, "district name"] | None = None
+    """How much more than its area a district is expected to swing, in roots of shares, as like ones poll."""
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""
@@ -105,6 +111,10 @@ class OpinionModel(Stage):
 
     def refit(self, history: Sequence[PastElection], general: bool, progress: Progress) -> Refit | None:
         """How a backtest fits `settings`, if any: from the model's own or, if `general`, from nothing."""
+        return None
+
+    def review(self, past: PastElection) -> PastPolls | None:
+        """What a past election adds to the `record` of later ones, if the model reads that."""
         return None
 
 

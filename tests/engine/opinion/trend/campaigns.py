@@ -37,7 +37,7 @@ def mean(opinion, area=None):
 
 
 def draws(opinion, area=None, count=40_000):
-    noise = np.random.default_rng(0).standard_normal((*np.add(opinion.mean.shape, 1), count))
+    noise = np.random.default_rng(0).standard_normal(opinion.sampler.noise_shape(count))
     row = opinion.areas.index(area) if area else 0
     return dict(zip(opinion.names, 100 * opinion.sampler.shares(noise)[row], strict=True))
 

@@ -63,8 +63,7 @@ def test_any_polls_give_proper_shares_or_a_refusal(polls, election, sizes):
         opinion = fit(polls, model=Trend(settings=sizes), **election)
     except InvalidInput:
         return
-    areas, names = opinion.mean.shape
-    shares = opinion.sampler.shares(np.random.default_rng(0).standard_normal((areas + 1, names + 1, 8)))
+    shares = opinion.sampler.shares(np.random.default_rng(0).standard_normal(opinion.sampler.noise_shape(8)))
     assert shares.sum(1) == pytest.approx(1)
     assert opinion.mean.sum(1) == pytest.approx(1)
     assert opinion.mean.min() >= 0

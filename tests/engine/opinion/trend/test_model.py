@@ -33,7 +33,7 @@ def test_a_poll_sent_twice_adds_no_certainty():
 def test_tied_leaders_have_equal_odds(percent):
     sampler = fit([poll(30, **percent)], 30).sampler
     tied = [column for column, share in enumerate(percent.values()) if share == percent["A"]]
-    assert np.ptp(sampler.root[0, tied]) == np.ptp(sampler.common[0, tied]) == 0
+    assert np.ptp(sampler.root[0, tied]) == np.ptp(sampler.loading[tied]) == 0
 
 
 def test_what_the_parties_leave_goes_to_others_with_an_error_of_its_own():
@@ -210,7 +210,7 @@ def test_old_polls_are_left_out_with_the_reason():
 
 def test_a_poll_with_no_size_or_pollster_counts_as_a_usual_one():
     opinion = fit([Poll(end_date=DAY, percent={"A": 50, "B": 42})])
-    assert opinion.sampler.common == pytest.approx(fit([poll(0, A=50, B=42)]).sampler.common)
+    assert opinion.sampler.loading == pytest.approx(fit([poll(0, A=50, B=42)]).sampler.loading)
     assert "no sample size" in for_operator(opinion.warnings)[0]
 
 

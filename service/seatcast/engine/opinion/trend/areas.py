@@ -1,6 +1,7 @@
-"""How the polled areas relate to the whole. On the angular scale, where a party stands,
+"""The polled areas, and the cells that they cut the country into. Where a party stands, in angles:
 
-area = whole + the area's offset at the previous election + N(0, area_swing²)
+cell = whole + the cell's offset at the previous election + its swing
+swing = its region's + Σ trait × the trait's factor + its own
 """
 
 from collections.abc import Sequence
@@ -8,15 +9,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
-from seatcast.engine.opinion.trend.settings import angle_variance, to_angle, to_share
-from seatcast.engine.resolved.race import resolve
+from seatcast.engine.opinion.trend.settings import to_angle
+from seatcast.engine.resolved.race import Race, resolve
 
 # A party that would need more than this of the vote where it stood before must now stand more widely.
 MOST_WHERE_STANDING = 0.8
-# Areas tell more of the whole the less they leave unseen. This floor keeps them weighted by their size.
-LEAST_UNSEEN = 0.15
+# Principal components, of the previous votes and of the attributes each.
+MOST_TRAITS = 3
+MOST_REGIONS = 60
+# How far the offset goes from the previous result towards a `lean`.
+LEAN_WEIGHT = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A district's cell is the smallest area that holds it, less the areas inside that."""
+
+    of_district: Int[np.ndarray, "district"]
+    """-1 outside every area."""
+    contested: Float[np.ndarray, "cell name"]
+    offset: Float[np.ndarray, "cell name"]
+    part: Float[np.ndarray, "wide cell"]
+    """Of the voters of each area that has several cells."""
+    row: Int[np.ndarray, "area"]
+    """Its position among the cells, followed by those areas."""
+    traits: Float[np.ndarray, "cell factor"]
+    district_traits: Float[np.ndarray, "district factor"]
+    """Loadings on the factors of regions and likeness. Their squares add up to about 1, or to less for want of any."""
+    own: Float[np.ndarray, "cell"]
+    """The part of a district's own variance that it has. In the unpolled rest, the districts' cancel."""
+    nested: bool
+    """Whether no two areas cross."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,29 +53,22 @@ class PolledAreas:
     """The previous shares; NaN where there is none."""
     contested: Float[np.ndarray, "area name"]
     """The part of the area's voters who can vote for the party."""
-    electorate: Float[np.ndarray, "area name"]
-    """The part of the party's possible voters in the whole who live in the area."""
     offset: Float[np.ndarray, "area name"]
     """The angle by which the party did better in the area than in the whole, where it stood."""
+    inside: Bool[np.ndarray, "area"]
+    """Whether any of it is in the whole."""
+    cells: Cells
 
-    def read_as_whole(
-        self, shares: Float[np.ndarray, "poll name"], area: Int[np.ndarray, "poll"], swing: float
-    ) -> tuple[Float[np.ndarray, "poll name"], Float[np.ndarray, "poll name"]]:
-        """The share of the whole that a poll implies, and the variance that this adds."""
-        local, electorate = (area > 0)[:, None], self.electorate[area]
-        within = to_angle(_ratio(shares, self.contested[area])) - self.offset[area]
-        implied = np.where(electorate > 0, to_share(within) * self.contested[0], np.nan)
-        asked = np.zeros(self.electorate.shape, bool)
-        np.logical_or.at(asked, area, local & ~np.isnan(shares))
-        unseen = np.maximum(1 - (self.electorate * asked).sum(0), LEAST_UNSEEN)
-        # All of an area's polls share its swing, so together they count as one reading of it.
-        polls = np.bincount(area)[area, None]
-        apart = angle_variance(swing) * _ratio(np.clip(1 - electorate, 0, unseen), electorate) * polls
-        return np.where(local, implied, shares), np.where(local, apart, 0)
 
-    def to_area(self, shares: Float[np.ndarray, "*day name"], area: int) -> Float[np.ndarray, "*day name"]:
-        within = to_angle(_ratio(shares, self.contested[0]))
-        return to_share(within + self.offset[area]) * self.contested[area]
+def angle_where_standing(
+    shares: Float[np.ndarray, "*#any name"], contested: Float[np.ndarray, "*#any name"]
+) -> Float[np.ndarray, "*any name"]:
+    return to_angle(ratio(shares, contested))
+
+
+def ratio(above: Float[np.ndarray, "..."], below: Float[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
+    """Zero where the divisor is."""
+    return above / np.where(below > 0, below, np.inf)
 
 
 def locate(
@@ -60,30 +78,87 @@ def locate(
     polled: Sequence[str | None],
 ) -> tuple[PolledAreas, Int[np.ndarray, "poll"]]:
     """The areas that the polls cover, and each poll's position among them."""
-    members, areas, area = _distinct_areas(election, polled)
+    members, ids, area = _distinct_areas(election, polled)
     race = resolve(election)
-    past, size, stands = race.past, race.places.size, race.past.stands(names)
+    past, size, stands, before = race.past, race.places.size, race.past.stands(names), race.past.shares(names)
     free = np.array([past.stands_in(name) is None for name in names])
     for position, rows in reversed(list(enumerate(members))):
         here = shares[area == position]
         usual = np.nansum(here, 0) / np.maximum((~np.isnan(here)).sum(0), 1)
         stands[rows] |= free & (usual > MOST_WHERE_STANDING * (size[rows] @ stands[rows]) / size[rows].sum())
-    voters = stands * size[:, None]
-    in_whole = voters * np.isin(np.arange(len(size)), members[0])[:, None]
-    contested = np.array([voters[rows].sum(0) / size[rows].sum() for rows in members])
-    previous = np.array([past.area_shares(names, one) for one in areas])
-    within = to_angle(_ratio(previous, contested))
-    known = previous > 0
+    home = np.full(len(size), -1)
+    for position in sorted(range(len(ids)), key=lambda position: -len(members[position])):
+        home[members[position]] = position
+    used = np.unique(home[home >= 0])
+    places = [*members, *(np.flatnonzero(home == position) for position in used)]
+
+    def average(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        return np.array([weight[rows] @ values[rows] / (weight[rows].sum() or 1) for rows in places])
+
+    def offsets(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        within = angle_where_standing(ratio(average(table, size), average(1.0 * (table > 0), size)), ones)
+        return within - within[0], within > 0
+
+    contested, previous = average(stands, size), average(before, size * past.has_votes)
+    within, known, ones = angle_where_standing(previous, contested), previous > 0, np.ones(len(names))
     # Others stand everywhere, so where they had no votes they were weak, and not absent.
     known[:, -1] = previous.any(1)
-    offset = np.where(known, within - within[0], 0)
+    offset, lean = np.where(known, within - within[0], 0), before[:, :0]
+    if len(ids) > 1 and any(district.lean for district in election.districts):
+        lean = past.tabulate(past.inherit([district.lean for district in election.districts]), names)
+        leaning, given = offsets(lean)
+        offset += given * np.where(known, LEAN_WEIGHT, 1) * (leaning - offset)
     previous[previous == 0] = np.nan
     # `previous_percent` is of the nation, so the districts' votes serve a smaller poll area better.
     if election.poll_area is None or not past.has_votes.any():
         stated = past.stated(names[:-1])
         previous[0, :-1] = np.where(stated > 0, stated, previous[0, :-1])
-    electorate = _ratio(np.array([in_whole[rows].sum(0) for rows in members]), in_whole.sum(0))
-    return PolledAreas(areas, previous, contested, electorate, offset), area
+
+    count, cell = len(ids), np.where(home < 0, -1, np.searchsorted(used, home))
+    wide = [position for position, rows in enumerate(members) if (home[rows] != position).any()]
+    part = [np.bincount(cell[members[at]], size[members[at]], len(used)) for at in wide]
+    row = np.searchsorted(used, np.arange(count))
+    row[wide] = len(used) + np.arange(len(wide))
+    traits = _traits(race, lean if lean.size else before, home > 0) if count > 1 else before[:, :0]
+    whole, sets = np.isin(np.arange(len(size)), members[0]), [set(members[at]) for at in wide]
+    cells = Cells(
+        of_district=cell,
+        contested=contested[count:],
+        offset=offset[count:],
+        part=np.array([one / one.sum() for one in part]).reshape(len(wide), len(used)),
+        row=row,
+        traits=average(traits, size)[count:],
+        district_traits=traits,
+        own=np.where(used > 0, 1, size[home == 0] @ size[home == 0] / (size[home == 0].sum() ** 2 or 1)),
+        nested=all(
+            one.issuperset(members[at])
+            for one in sets
+            for at in set(home[list(one)])
+            if len(members[at]) < len(one)
+        ),
+    )
+    inside = np.array([whole[rows].any() for rows in members])
+    return PolledAreas(ids, previous[:count], contested[:count], offset[:count], inside, cells), area
+
+
+def _traits(race: Race, votes: np.ndarray, polled: np.ndarray) -> np.ndarray:
+    """Regions, previous votes and attributes each make a third of what districts share."""
+    region, size, districts = race.places.region, race.places.size, race.election.districts
+    counts = np.bincount(region, polled) * (np.bincount(region) > 1) * region.any()
+    regions = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_REGIONS)]
+    labels = sorted({label for district in districts for label in district.attributes})
+    attributes = np.array([[d.attributes.get(label, np.nan) for label in labels] for d in districts], float)
+    # Ranks, so that no unit or extreme value matters.
+    ranks = [np.unique(column, return_inverse=True)[1] / len(np.unique(column)) for column in attributes.T]
+    attributes = np.where(np.isnan(attributes), np.nan, np.reshape(ranks, (-1, len(size))).T)
+    kinds = [region[:, None] == regions]
+    for table in (np.where(votes > 0, np.sqrt(votes), np.nan), attributes):
+        given = ~np.isnan(table)
+        centred = np.nan_to_num(table - ratio(size @ np.nan_to_num(table), size @ given))
+        spread, directions = np.linalg.eigh(centred.T @ centred / len(size))
+        # Districts that hardly differ are not told apart.
+        kinds.append(centred @ directions[:, -MOST_TRAITS:] / np.sqrt(spread[-MOST_TRAITS:].sum() + 0.03**2))
+    return np.column_stack(kinds) / np.sqrt(len(kinds))
 
 
 def _distinct_areas(
@@ -96,7 +171,3 @@ def _distinct_areas(
         label[area] = by_districts.setdefault(election.districts_in(area, "polls.area"), area)
     row = {area: position for position, area in enumerate(by_districts.values())}
     return [list(rows) for rows in by_districts], tuple(row), np.array([row[label[area]] for area in polled])
-
-
-def _ratio(above: np.ndarray, below: np.ndarray | float) -> np.ndarray:
-    return above / np.where(np.greater(below, 0), below, np.inf)

@@ -2,26 +2,33 @@
 
 For each party, on the angular scale arcsin √share:
 
-    poll = level[day] + house effect + noise                    pooling.py
+    poll = level[day] + house and other effects + noise         pooling.py, outliers.py
     level[day] = level[day - 1] + step                          smoother.py
-    area = level + previous offset + the area's own walk        areas.py
-    result = level[last] + pulls + shared poll error + drift    projection.py
-    exit poll = result + shared exit error + noise              projection.py
+    area = level + previous offset + shared and own swing       areas.py, joint.py
+    result = level[last] + pulls + shared poll error + drift    outlook.py, record.py
+    prior, exit poll = result + their errors                    fundamentals.py, projection.py
+    parties' errors are tied by blocs, and have heavy tails     sampler.py
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
-from seatcast.engine.declared.polls import USUAL_SAMPLE
+from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.options import Limits, Name
+from seatcast.engine.declared.polls import USUAL_SAMPLE, PastPolls
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.opinion.trend import report
+from seatcast.engine.opinion.trend.fundamentals import Fundamentals
 from seatcast.engine.opinion.trend.polls import (
     BEFORE_PREVIOUS,
     EARLY_EXIT_POLL,
+    EXCLUDED,
+    LIKELIER_VOTERS,
     NO_WHOLE_PARTY,
     TOO_OLD,
     UNDATED,
@@ -30,14 +37,17 @@ from seatcast.engine.opinion.trend.polls import (
     check_polls,
     read_polling,
 )
-from seatcast.engine.opinion.trend.pooling import pool_area
-from seatcast.engine.opinion.trend.projection import add_exit_polls, centred_on, look_ahead, project
+from seatcast.engine.opinion.trend.pooling import pool
+from seatcast.engine.opinion.trend.projection import add_exit_polls, add_prior, project
+from seatcast.engine.opinion.trend.record import read_record
 from seatcast.engine.opinion.trend.refit import refit_trend
+from seatcast.engine.opinion.trend.sampler import centred_on
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 STALE_DAYS = 60
+REVIEW_HORIZONS = (1, 30, 90)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,51 +62,112 @@ class Trend(OpinionModel):
         "trend": report.DailyTrend,
         "house_effects": list[report.HouseEffect],
         "poll_weights": list[report.PollWeight],
+        "track_record": report.TrackRecord,
+        "prior": list[report.Prior],
     }
     uses_polls = True
 
     type: Literal["trend"] = "trend"
     election_today: bool = False
     """Forecast an election held on `as_of`, with no campaign still to come."""
+    pollsters: Annotated[dict[Name, Annotated[float, Limits(ge=0, le=10)]], Limits(max_length=1000)] = field(
+        default_factory=dict
+    )
+    """Weights, where 1 is the usual one and 0 leaves the pollster out."""
+    prior: Annotated[dict[Name, Fundamentals], Limits(max_length=50)] = field(default_factory=dict)
+    """By party or group: what the fundamentals say of its share of the whole."""
     settings: TrendSettings = field(default_factory=TrendSettings)
     """The sizes of errors and pulls. A backtest with `refit` gives those of your own history."""
 
     def check(self, inputs: Inputs) -> None:
-        check_polls(inputs)
+        check_polls(inputs, self.pollsters)
+        self._prior(inputs)
 
-    def fit(self, inputs: Inputs) -> Opinion:
-        polling, settings = read_polling(inputs), self.settings
-        areas, campaign, exits = polling.areas, polling.campaign, polling.table[polling.table.exit]
-        whole, outlook, day = look_ahead(inputs, polling, settings, self.election_today)
-        local = [
-            pool_area(campaign[campaign.area == area], areas, area, whole, settings)
-            for area in range(1, len(areas.ids))
-        ]
-        projection = project(outlook, local, areas, settings)
-        influence = report.weigh_polls(len(inputs.polls), campaign, whole, local)
+    def fit(self, inputs: Inputs, until: int = 0) -> Opinion:
+        """As if polls had shown no change from the last one `until` that day."""
+        polling, settings = read_polling(inputs, self.pollsters), self.settings
+        names, exits, record = (
+            polling.names,
+            polling.table[polling.table.exit],
+            read_record(inputs, polling.names),
+        )
+        projection = project(inputs, polling, record, settings, self.election_today, until)
+        belief, pooled, prior = projection.belief, projection.pooled, self._prior(inputs)
+        influence = report.weigh_polls(len(inputs.polls), polling.campaign, projection)
+        if polled := {names.index(name): expected for name, expected in prior.items() if name in names}:
+            belief = add_prior(belief, polled)
         if len(exits):
-            projection, in_whole, in_area = add_exit_polls(
-                projection, exits, polling.borrowed, areas, settings, day
+            belief, in_whole, in_area = add_exit_polls(
+                belief, exits, polling.borrowed, settings, projection.day
             )
-            influence.add_exit_polls(campaign, exits, in_whole, in_area)
+            influence.add_exit_polls(polling.campaign, exits, in_whole, in_area)
+        blocs = [inputs.election.roster.bloc(name) for name in names]
         opinion = Opinion(
-            names=polling.names,
-            areas=areas.ids,
-            sampler=centred_on(projection, settings),
-            mean=projection.shares,
+            names=names,
+            areas=polling.areas.ids,
+            sampler=centred_on(belief, pooled.shares, blocs, projection.outlook.tails, settings),
+            mean=belief.shares,
+            adds_up=polling.areas.cells.nested,
+            moves=projection.moves,
             blank_ratio=float(influence.weight @ [poll.blank and poll.blank_ratio for poll in inputs.polls]),
         )
         if not inputs.reporting:
             return opinion
         shown = {
-            "trend": report.daily_trend(polling, whole, settings, min(inputs.as_of.toordinal(), day)),
-            "house_effects": report.house_effects(polling, whole),
+            "trend": report.daily_trend(
+                polling, projection, settings, min(inputs.as_of.toordinal(), projection.day)
+            ),
+            "house_effects": report.house_effects(polling, pooled),
             "poll_weights": report.poll_weights(inputs.polls, polling, influence),
+            "track_record": report.TrackRecord(record.elections, record.scale**0.5),
+            "prior": [report.Prior(name, *prior[name]) for name in prior if name in names],
         }
-        return replace(opinion, warnings=tuple(_warnings(inputs, polling, influence)), report=shown)
+        warnings = (*_warnings(inputs, polling, influence), *self._unused(inputs, prior.keys() - set(names)))
+        return replace(opinion, warnings=warnings, report=shown)
 
     def refit(self, history: Sequence[PastElection], general: bool, progress: Progress) -> Refit | None:
-        return refit_trend(history, self.settings, self.election_today, general, progress)
+        return refit_trend(history, self.settings, self.pollsters, self.election_today, general, progress)
+
+    def review(self, past: PastElection) -> PastPolls | None:
+        def percent(names: Sequence[str], shares: Iterable[float]) -> dict[str, float]:
+            return {
+                name: round(100 * float(share), 2)
+                for name, share in zip(names[:-1], shares, strict=False)
+                if share >= 0
+            }
+
+        polled, result, previous = {}, {}, {}
+        for horizon in filter(past.polled_by, REVIEW_HORIZONS):
+            polling = read_polling(past.inputs(horizon), {})
+            pooled, names = (
+                pool(polling.campaign, polling.areas, TrendSettings(), past.as_of(0).toordinal()),
+                polling.names,
+            )
+            polled[int(past.as_of(0).toordinal() - pooled.days[-1])] = percent(names, pooled.shares[-1])
+            result |= percent(names, [past.figure(past.percent, name) / 100 for name in names])
+            previous |= percent(names, polling.areas.previous[0])
+        polled = {days: table for days, table in polled.items() if days <= WINDOW_DAYS}
+        return (
+            PastPolls(date=past.as_of(0), percent=result, polled=polled, previous_percent=previous)
+            if result and polled
+            else None
+        )
+
+    def _prior(self, inputs: Inputs) -> dict[str, tuple[float, float]]:
+        roster = inputs.election.roster
+        prior = {
+            roster.require(name, f"model.prior.{name}"): one.expected for name, one in self.prior.items()
+        }
+        if (total := sum(one.percent or 0 for one in self.prior.values())) > 101:
+            raise InvalidInput("model.prior", f"The percents add up to {total:g}. Give shares of one total.")
+        return prior
+
+    def _unused(self, inputs: Inputs, unpolled: Collection[str]) -> Iterator[Notice]:
+        polling = {fold(poll.pollster or "") for poll in inputs.polls} if self.pollsters else set()
+        if unknown := [name for name in self.pollsters if fold(name) not in polling]:
+            yield notice("pollsters_unknown", pollsters=unknown)
+        if unpolled:
+            yield notice("prior_unpolled", parties=sorted(unpolled))
 
 
 def _warnings(inputs: Inputs, polling: Polling, influence: report.Influence) -> Iterator[Notice]:
@@ -119,6 +190,10 @@ def _warnings(inputs: Inputs, polling: Polling, influence: report.Influence) -> 
         yield notice("polls_undated", polls=polls)
     if polls := left_out(NO_WHOLE_PARTY):
         yield notice("polls_of_no_whole_party", polls=polls)
+    if polls := left_out(EXCLUDED):
+        yield notice("polls_excluded", polls=polls)
+    if polls := left_out(LIKELIER_VOTERS):
+        yield notice("polls_of_wider_population", polls=polls)
     if unsized := [row for row in table.position if inputs.polls[row].valid_respondents is None]:
         yield notice("polls_unsized", respondents=USUAL_SAMPLE, polls=labels(unsized))
     if influence.outlier.any():

@@ -1,71 +1,78 @@
 """One poll far from the rest counts for little, and two that agree let the walk leap.
 
-With d a figure's distance from what all other polls expect of it, and z that distance in SDs:
+With d a figure's distance from what all the other polls expect of it, and z that distance in SDs:
 
-    excess = (the poll's two largest z²) / outlier_sds²
-    Var d is taken to be excess² times its usual size, where excess > 1
+    excess = (the sum of the poll's two largest z²) / outlier_sds²
+    where excess > 1, the variance of d is taken to be excess² times larger
+    no poll of the whole moves its expectation by more than MOST_MOVE of that expectation's SD
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.opinion.trend.smoother import Smoothed, Walks, smooth
 
 ROUNDS = 2
+MOST_MOVE = 0.8
+# After so long, nothing is left to contradict a poll.
 SILENCE_DAYS = 60
-"""After so long, nothing is left to contradict a poll."""
-# The usual scatter counts as this many figures. Polls that herd are still allowed this part of its variance.
-USUAL_FIGURES, LEAST_SCATTER = 30, 0.5
-CAP = 100.0
-POWER = 2
+# z is scaled to these polls' scatter. The usual one counts as so many figures, and herding may cut it so far.
+USUAL_FIGURES, LEAST_SCATTER = 30, 0.7
+
+
+class Robust(NamedTuple):
+    fit: Smoothed
+    doubt: Float[np.ndarray, "name poll"]
+    """How many times its own a figure's noise is taken to be."""
+    outliers: Bool[np.ndarray, "poll"]
 
 
 def smooth_robustly(
     walks: Walks, day: Int[np.ndarray, "poll"], area: Int[np.ndarray, "poll"], settings: TrendSettings
-) -> tuple[Smoothed, Float[np.ndarray, "name poll"], float]:
-    """The fit, each figure's noise in it, and the variance of z. The last name, the others, accuses no poll."""
-    fit, noise, asked = smooth(walks), walks.noise, np.isfinite(walks.noise)
+) -> Robust:
+    """The last name, the others, accuses no poll."""
+    asked, national = np.isfinite(walks.noise), area == 0
+    fit, noise, doubt = smooth(walks), np.where(asked, walks.noise, 1), np.ones(asked.shape)
     # Of two polls, neither is the odd one out.
-    trusted = (area == 0) & (np.count_nonzero(area == 0) < 3)
+    trusted = national & (national.sum() < 3)
     for done in range(2 * ROUNDS + 1):
         rest = np.maximum(1 - fit.leverage, 1e-6)
-        distance, unknown = asked * fit.residuals / rest, fit.leverage * np.where(asked, noise, 0) / rest
-        squares = distance**2 / (walks.noise + unknown)
-        telling = (asked & (rest > 0.01))[:-1]
-        scatter = (USUAL_FIGURES + np.minimum(squares[:-1], 9)[telling].sum()) / (USUAL_FIGURES + telling.sum())
+        distance, unknown = asked * fit.residuals / rest, fit.leverage.clip(0) * noise * doubt / rest
+        squares, telling = distance**2 / (noise + unknown), (asked & (rest > 0.01))[:-1]
+        scatter = (USUAL_FIGURES + squares[:-1][telling].clip(max=9).sum()) / (USUAL_FIGURES + telling.sum())
         squares /= max(scatter, LEAST_SCATTER)
         if done == ROUNDS:
-            leaps, agreed = _agreed(np.where(squares > settings.leap_sds**2, distance, 0), walks.knot, day, area)
-            if agreed.any():
-                walks, trusted, squares = replace(walks, steps=walks.steps + leaps), trusted | agreed * (area > 0), squares * ~agreed
-            else:
+            leaps, agreed = _agreement(distance * (squares > settings.leap_sds**2), walks.knot, day, area)
+            if not agreed.any():
                 break
-        excess = np.sort(squares[:-1], 0)[-2:].sum(0) / settings.outlier_sds**2
-        wider = np.where(trusted, 0, np.maximum(excess, 1) ** POWER - 1)
-        doubted = walks.noise + np.where(asked, walks.noise + unknown, 0) * wider
-        pull = np.abs(distance) * np.sqrt(unknown) / CAP - unknown
-        over = np.where(asked & ~trusted, pull / walks.noise, 0)[:-1].max(0)
-        doubted = np.maximum(doubted, walks.noise * np.maximum(over, 1))
-        if done == ROUNDS or not np.allclose(doubted, noise, 0.05, 0):
-            fit = smooth(replace(walks, noise=(noise := doubted)))
-    return fit, noise, scatter
+            walks, trusted = replace(walks, steps=walks.steps + leaps), trusted | (agreed & ~national)
+        spared = trusted | agreed if done == ROUNDS else trusted
+        excess = ~spared * np.sort(squares[:-1], 0)[-2:].sum(0) / settings.outlier_sds**2
+        bounded = ((np.abs(distance) * np.sqrt(unknown) / MOST_MOVE - unknown) / noise)[:-1].max(0)
+        wanted = 1 + (1 + unknown / noise) * (np.maximum(excess, 1) ** 2 - 1)
+        wanted = np.maximum(wanted, bounded * (national & ~spared))
+        if done == ROUNDS or np.abs(wanted / doubt - 1).max() > 0.05:
+            fit, doubt = smooth(replace(walks, noise=walks.noise * wanted)), wanted
+    return Robust(fit, doubt, (excess > 1) & (doubt[:-1].max(0) > 2))
 
 
-def _agreed(far: np.ndarray, knot: np.ndarray, day: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The variance to add to each step, and the polls that are borne out by one of the next two or last two."""
+def _agreement(
+    far: np.ndarray, knot: np.ndarray, day: np.ndarray, area: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The variance to add to each step, and the far polls that one of the two before or after bears out."""
     order = np.lexsort((day, area))
     pairs = [(order[:-lag], order[lag:]) for lag in (1, 2)]
     earlier, later = pairs[0]
     alone = later[(area[earlier] == area[later]) & (day[later] - day[earlier] > SILENCE_DAYS)]
     first, second = np.concatenate([*pairs, (alone, alone)], axis=1)
-    alike = (far[:, first] * far[:, second] > 0) & (area[first] == area[second])
-    name, pair = np.nonzero(alike)
-    first, second = first[pair], second[pair]
+    name, pair = np.nonzero((far[:, first] * far[:, second] > 0) & (area[first] == area[second]))
+    first, second, party = first[pair], second[pair], name < len(far) - 1
     leaps, agreed = np.zeros((len(far), knot.max())), np.zeros(len(day), bool)
     size = np.minimum(far[name, first] ** 2, far[name, second] ** 2) * (area[first] == 0)
     np.maximum.at(leaps, (name, knot[first] - 1), size)
-    agreed[first[name < len(far) - 1]] = agreed[second[name < len(far) - 1]] = True
+    agreed[first[party]] = agreed[second[party]] = True
     return leaps, agreed

@@ -31,7 +31,10 @@ TOO_OLD = f"It ended over {WINDOW_DAYS} days before the newest poll."
 EARLY_EXIT_POLL = "An exit poll with no date counts from election day."
 UNDATED = "It has no `end_date`."
 NO_WHOLE_PARTY = "It gives no whole party or group."
+EXCLUDED = "Its pollster has a weight of 0."
+LIKELIER_VOTERS = "The same poll is given for likelier voters."
 SPLIT_HALF_LIFE_DAYS = 60
+POPULATIONS = {None: 0, "lv": 0, "rv": 1, "a": 2}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,12 +54,20 @@ class PollTable:
     area: Int[np.ndarray, "poll"]
     """In `PolledAreas.ids`."""
     exit: Bool[np.ndarray, "poll"]
+    population: Int[np.ndarray, "poll"]
+    """As in `POPULATIONS`."""
+    sponsor: Int[np.ndarray, "poll"]
+    """The name that paid for it, counting from 1; 0 for none."""
+    weight: Float[np.ndarray, "poll"]
+    """The desk's, for its pollster."""
+    zero: Float[np.ndarray, "poll"]
+    """The most that a published 0 can stand for."""
 
-    @property
+    @cached_property
     def unrounded(self) -> Float[np.ndarray, "poll name"]:
         """The shares, where a party's zero stands for anything that rounds to it."""
-        least = np.outer(self.rounding / 4, np.arange(self.shares.shape[1])[::-1] > 0)
-        return np.maximum(self.shares, least)
+        party = np.arange(self.shares.shape[1])[::-1] > 0
+        return np.where((self.shares == 0) & party, self.zero[:, None] / 2, self.shares)
 
     def __len__(self) -> int:
         return len(self.position)
@@ -89,8 +100,10 @@ class Polling:
         return replace(self.table, shares=shares)[np.isfinite(shares).sum(1) > 0]
 
 
-def check_polls(inputs: Inputs) -> None:
-    if not _end_dates(inputs):
+def check_polls(inputs: Inputs, weights: Mapping[str, float]) -> None:
+    if (ends := _end_dates(inputs)) and not any(_weigh([inputs.polls[at] for at in ends], weights)):
+        raise InvalidInput("model.pollsters", "Every pollster has a weight of 0. Give one some weight.")
+    if not ends:
         if undated := [poll for poll in inputs.polls if poll.kind != "exit"]:
             raise InvalidInput(
                 "polls.end_date",
@@ -111,14 +124,15 @@ def check_polls(inputs: Inputs) -> None:
         )
 
 
-def read_polling(inputs: Inputs) -> Polling:
-    check_polls(inputs)
-    election = inputs.election
-    ends = _end_dates(inputs)
-    left_out = _too_old(ends, election.previous_date)
+def read_polling(inputs: Inputs, weights: Mapping[str, float]) -> Polling:
+    check_polls(inputs, weights)
+    election, weight, dated = inputs.election, _weigh(inputs.polls, weights), _end_dates(inputs)
+    ends = {position: end for position, end in dated.items() if weight[position]}
+    left_out = _too_old(ends, election.previous_date) | _repeats(inputs.polls)
     for position, poll in enumerate(inputs.polls):
         if position not in ends:
-            left_out[position] = EARLY_EXIT_POLL if poll.kind == "exit" else UNDATED
+            undated = EARLY_EXIT_POLL if poll.kind == "exit" else UNDATED
+            left_out[position] = EXCLUDED if position in dated else undated
     kept = [position for position in ends if position not in left_out]
     polls = [inputs.polls[position] for position in kept]
     end = np.array([ends[position].toordinal() for position in kept])
@@ -126,16 +140,26 @@ def read_polling(inputs: Inputs) -> Polling:
     names, shares = _tabulate(election, polls, end)
     areas, area = locate(election, names, shares, [poll.area for poll in polls])
     pollsters, pollster = _number_pollsters(polls)
+    respondents = np.array([max(poll.valid_respondents or USUAL_SAMPLE, 1) for poll in polls], float)
+    rounding, columns = np.array([_rounding(poll) for poll in polls]), election.roster.columns(names[:-1])
+    # Figures that were worked out from seats have a step of their own, which the pollster's smallest shows.
+    smallest = np.ones(len(pollsters))
+    np.minimum.at(smallest, pollster, np.where(shares[:, :-1] > 0, shares[:, :-1], 1).min(1, initial=1))
+    step = np.where(smallest[pollster] < 0.009, smallest[pollster], rounding / 2)
     table = PollTable(
         position=np.array(kept),
         shares=shares,
         day=end - np.maximum(days - PROMPT_FIELDWORK_DAYS, 0) // 2,
         days=days,
-        respondents=np.array([max(poll.valid_respondents or USUAL_SAMPLE, 1) for poll in polls], float),
-        rounding=np.array([_rounding(poll) for poll in polls]),
+        respondents=respondents,
+        rounding=rounding,
         pollster=pollster,
         area=area,
         exit=np.array([poll.kind == "exit" for poll in polls]),
+        population=np.array([POPULATIONS[poll.population] for poll in polls]),
+        sponsor=np.array([columns.get(poll.partisan or "", -1) + 1 for poll in polls]),
+        weight=np.array(weight)[kept],
+        zero=np.where(rounding > 0, step, 1 / (respondents + 100)),
     )
     useful = ~np.isnan(shares[:, :-1]).all(1)
     if not (shares[:, :-1] > 0).any():
@@ -159,6 +183,29 @@ def _end_dates(inputs: Inputs) -> dict[int, datetime.date]:
         position: poll.end_date or day
         for position, poll in enumerate(inputs.polls)
         if poll.end_date or (poll.kind == "exit" and day <= inputs.as_of)
+    }
+
+
+def _weigh(polls: Sequence[Poll], weights: Mapping[str, float]) -> list[float]:
+    folded = {fold(pollster): weight for pollster, weight in weights.items()}
+    return [folded.get(fold(poll.pollster or ""), 1.0) if folded else 1.0 for poll in polls]
+
+
+def _repeats(polls: Sequence[Poll]) -> dict[int, str]:
+    """Respondents count once, among the likeliest voters for whom they are given."""
+    ranks = {
+        position: (
+            (fold(poll.pollster), poll.start_date, poll.end_date, poll.area, poll.kind),
+            poll.population,
+        )
+        for position, poll in enumerate(polls)
+        if poll.population and poll.pollster
+    }
+    given, likelier = set(ranks.values()), {"lv": (), "rv": ("lv",), "a": ("lv", "rv")}
+    return {
+        position: LIKELIER_VOTERS
+        for position, (survey, population) in ranks.items()
+        if any((survey, other) in given for other in likelier[population])
     }
 
 

@@ -1,7 +1,8 @@
-"""Pool the polls into each party's daily path, in the whole and in each polled area. In angles,
+"""Pool the polls of every area into each party's daily path, and read each area against that path. In angles,
 
-poll = level[day] + house effect + N(0, 1/4n + poll_noise² + rounding)
+poll = level[day] + house + population + sponsor + area + N(0, 1/4n + poll_noise² + rounding)
 level[day] = level[day - 1] + N(0, daily_move² × pace[day])
+area[day] = area[day - 1] + N(0, area_daily_move²)
 """
 
 from dataclasses import dataclass
@@ -10,17 +11,21 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.polls import USUAL_SAMPLE
-from seatcast.engine.opinion.trend.areas import PolledAreas
+from seatcast.engine.opinion.trend.areas import PolledAreas, angle_where_standing, ratio
+from seatcast.engine.opinion.trend.outliers import smooth_robustly
 from seatcast.engine.opinion.trend.polls import PollTable
 from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance, to_angle, to_share
-from seatcast.engine.opinion.trend.smoother import RandomWalk, smooth_robustly
+from seatcast.engine.opinion.trend.smoother import Walks, add_up, smooth
 
 MOST_HOUSES = 60
+MOST_AREAS = 60
 UNKNOWN = angle_variance(1000)
 CERTAIN = angle_variance(0.001)
 CROWDING_DAYS = 7
 # Pollsters with larger samples lean less, up to this ratio of variances either way.
 MOST_SIZE_CREDIT = 2.5
+# Areas' swings have heavy tails, so their polls are held against a map this many times less sure.
+MAP_DOUBT = 1.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,27 +34,162 @@ class PollAverage:
     shares: Float[np.ndarray, "day name"]
     variance: Float[np.ndarray, "day name"]
     """Of the angles."""
+    direct: Bool[np.ndarray, "name"]
+    """Whether any poll of the whole asks about it."""
     effects: Float[np.ndarray, "pollster name"]
     """House effects, as angles; NaN where the pollster has none of its own."""
-    weights: Float[np.ndarray, "poll"]
-    """Each poll's part in the last day's shares."""
+    weights: Float[np.ndarray, "poll name"]
+    """Each poll's part in what the polls of its own area say."""
+    houses: Float[np.ndarray, "pollster"]
+    """Each pollster's part in the last day's shares."""
     outliers: Bool[np.ndarray, "poll"]
-    """Whether a figure was so far from the rest that it was given less weight."""
+    adjusted: Float[np.ndarray, "poll name"]
+    """A poll's angles where each party stands, less its leans and carried to the last day by the whole's moves."""
+    noise: Float[np.ndarray, "poll name"]
+    """Their variance, with any doubt; infinite where it did not ask."""
 
 
-def pool_whole(
-    table: PollTable, areas: PolledAreas, settings: TrendSettings, election_day: int | None
+def pool(
+    table: PollTable, areas: PolledAreas, settings: TrendSettings, election_day: int | None, until: int = 0
 ) -> PollAverage:
-    """An area's polls count for as much as the area tells about the whole."""
-    shares, apart = areas.read_as_whole(table.unrounded, table.area, settings.area_swing)
-    direct = (~np.isnan(shares) & (apart < angle_variance(settings.area_swing))).any(0)
-    known = ~np.isnan(areas.previous[0])
-    prior = np.where(known & ~direct, angle_variance(settings.national_swing), UNKNOWN)
-    prior[areas.contested[0] == 0] = CERTAIN
-    days = np.arange(table.day.min() - 1, table.day.max() + 1)
-    noise, steps = poll_variances(table, settings) + apart, daily_steps(days, settings, election_day)
-    start = to_angle(np.nan_to_num(areas.previous[0]))
-    return _pool(table, settings, to_angle(shares), noise, days, steps, start, prior)
+    """The path runs to the last poll, or level to `until` if that is later."""
+    asked, local, names = ~np.isnan(table.shares), table.area > 0, table.shares.shape[1]
+    contested, previous = areas.contested[table.area], areas.previous[0]
+    asked &= (contested > 0) | ~local[:, None]
+    direct, everywhere = asked[~local].any(0), np.where(areas.contested[0] > 0, areas.contested[0], 1)
+    shares, start = _less_sponsors(table, settings), to_angle(np.nan_to_num(previous))
+    within, noise = angle_where_standing(shares, contested), poll_variances(table, settings)
+    implied = within - areas.offset[table.area]
+    implied = np.where(everywhere < 1, to_angle(to_share(implied) * everywhere), implied)
+    # A party that stands in few places moves the whole's angle by less than its own.
+    lever = np.where(local[:, None], np.sqrt(everywhere), 1)
+    noise = np.where(asked, noise / np.where(local[:, None] & asked, contested, 1), np.inf)
+    effect, sizes, unexplained = _effects(table, areas, direct, settings)
+    days = np.arange(table.day.min() - 1, max(table.day.max(), until) + 1)
+    knots = np.unique(np.append(days[[0, -1]], table.day))
+    walked = np.append(0, daily_steps(days, settings, election_day).cumsum())
+    walks = Walks(
+        knot=np.searchsorted(knots, table.day),
+        effect=effect,
+        value=np.nan_to_num(np.where(local[:, None], implied, to_angle(shares)) - start).T,
+        noise=((noise + unexplained) * lever**2).T,
+        steps=np.tile(np.diff(walked[knots - days[0]]), (names, 1)),
+        effect_variance=sizes,
+        end_variance=np.where(direct | np.isnan(previous), UNKNOWN, angle_variance(settings.national_swing)),
+    )
+    fit, doubt, outliers = smooth_robustly(walks, table.day, table.area, settings)
+    at, gaps = walked[knots - days[0]], np.diff(walked[knots - days[0]])
+    after = np.searchsorted(knots, days).clip(1)
+    ahead = ((at[after] - walked) / gaps[after - 1])[:, None]
+    levels, variance = (ahead * one.T[after - 1] + (1 - ahead) * one.T[after] for one in fit[:2])
+    variance += ahead * (1 - ahead) * gaps[after - 1, None]
+    variance = np.minimum(variance, 4 * angle_variance(settings.national_swing))
+    path = to_share(start + levels) * (direct | (areas.contested[0] > 0))
+    if not asked[:, -1].any():
+        path[:, -1], variance[:, -1] = np.maximum(1 - path[:, :-1].sum(1), 0), variance[:, :-1].mean(1)
+    path, variance = balance(path, variance)
+
+    # A house has as much weight as the level would move if all its polls moved. They share it by what each
+    # tells once the effects are known; their own slopes can be negative, as old ones reveal the effect.
+    house, houses = effect[0], min(table.pollster.max(), MOST_HOUSES) + 1
+    counted = (~local | ~direct[:, None]) * 1.0
+    slopes, told = (add_up(one * counted, house, houses).clip(0) for one in (fit.slopes, fit.direct))
+    weights = fit.direct * counted * ratio(slopes, told * slopes.sum(1, keepdims=True))[:, house]
+    effects = np.full((table.pollster.max() + 1, names), np.nan)
+    own = np.where(add_up(1.0 * asked.T, house, houses) > 0, fit.effects[:, :houses], np.nan)
+    effects[:MOST_HOUSES] = own.T[:MOST_HOUSES]
+    moved = angle_where_standing(path, areas.contested[0])
+    leans = fit.effects[:, effect[: len(effect) - 2 * local.any()]].sum(1).T / lever
+    return PollAverage(
+        days=days,
+        shares=path,
+        variance=variance,
+        direct=direct,
+        effects=effects,
+        weights=weights.T,
+        houses=np.bincount(table.pollster, path[-1] @ weights) / (path[-1] @ weights).sum(),
+        outliers=outliers,
+        adjusted=np.nan_to_num(within - leans + moved[-1] - moved[table.day - days[0]]),
+        noise=(noise + _unhoused(table, settings)) * doubt.T,
+    )
+
+
+def _less_sponsors(table: PollTable, settings: TrendSettings) -> np.ndarray:
+    paid = table.sponsor[:, None] == 1 + np.arange(table.shares.shape[1])
+    claimed = np.nansum(table.unrounded * paid, 1, keepdims=True)
+    fair = to_share(to_angle(claimed) - settings.sponsor_lean / 100)
+    return np.where(paid, fair + 0 * table.shares, table.unrounded * (1 + ratio(claimed - fair, 1 - claimed)))
+
+
+def _effects(
+    table: PollTable, areas: PolledAreas, direct: np.ndarray, settings: TrendSettings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each poll's effects, with any two for its area last; their variances; and the variance that none takes."""
+    # Pollsters are numbered from the most prolific. The rarest have their house effects counted as noise.
+    houses, unexplained = house_variances(table, settings)[: MOST_HOUSES + 1], _unhoused(table, settings)
+    houses[MOST_HOUSES:] = CERTAIN
+    kinds = [(np.minimum(table.pollster, MOST_HOUSES), houses[:, None])]
+    for kind, size in (
+        (table.population, settings.population_effect),
+        (table.sponsor, settings.sponsor_lean / 2),
+    ):
+        if kind.any():
+            kinds.append((kind, CERTAIN + angle_variance(size) * (np.arange(kind.max() + 1)[:, None] > 0)))
+    if (local := table.area > 0).any():
+        count, swing = (
+            np.bincount(table.area, None, len(areas.ids)),
+            angle_variance(MAP_DOUBT * settings.area_swing),
+        )
+        # What a new or local party takes in an area, the old map does not foresee.
+        new = np.isnan(areas.previous[table.area]) | (areas.contested[0] < 0.5)
+        gain = np.nansum((new * np.abs(table.shares - np.nan_to_num(areas.previous[table.area])))[:, :-1], 1)
+        sizes = swing + np.where(
+            areas.inside, ratio(np.bincount(table.area, gain, len(count)), count) ** 2, 1
+        )
+        # So too the least polled areas. An area's own walk is noise here, the more the further from its other polls.
+        most = np.append(0, 1 + np.argsort(-count[1:], kind="stable")[:MOST_AREAS])
+        rank = np.zeros(len(count), int)
+        rank[most] = np.arange(len(most))
+        away = np.abs(table.day - ratio(np.bincount(table.area, table.day, len(count)), count)[table.area])
+        rare = ((rank == 0) * sizes * count)[table.area]
+        unexplained = (
+            unexplained + (local * (rare + angle_variance(settings.area_daily_move) * away))[:, None]
+        )
+        kinds.append((rank[table.area], np.where(most > 0, sizes[most], CERTAIN)[:, None]))
+        kinds.append((1 * local, CERTAIN + np.outer([0, swing], direct)))
+    first = np.cumsum([0, *(len(sizes) for _, sizes in kinds)])
+    variances = np.concatenate([np.broadcast_to(sizes, (len(sizes), len(direct))) for _, sizes in kinds])
+    return np.array([kind for kind, _ in kinds]) + first[:-1, None], variances.T, unexplained
+
+
+def _unhoused(table: PollTable, settings: TrendSettings) -> np.ndarray:
+    """A pollster's polls of one area share its lean."""
+    lean = house_variances(table, settings)[table.pollster] * _polls_within(table, 2**21)
+    return (lean * (table.pollster >= MOST_HOUSES))[:, None]
+
+
+def read_areas(
+    table: PollTable, areas: PolledAreas, pooled: PollAverage, settings: TrendSettings
+) -> tuple[Float[np.ndarray, "name area"], Float[np.ndarray, "name area"], Float[np.ndarray, "poll name"]]:
+    """What each area's own polls say on the last day, its variance, and each poll's part in it."""
+    # No date's ordinal reaches 2**22, so each area's walk has a stretch of the line to itself.
+    ends = (np.arange(len(areas.ids)) << 23) + pooled.days[-1]
+    knots, knot = np.unique(np.append((table.area << 23) + table.day, ends), return_inverse=True)
+    steps = np.where(np.diff(knots >> 23), np.inf, angle_variance(settings.area_daily_move) * np.diff(knots))
+    names, knot, last = pooled.noise.shape[1], knot[: len(table)], knot[len(table) :]
+    fit = smooth(
+        Walks(
+            knot=knot,
+            effect=np.zeros((1, len(table)), int),
+            value=pooled.adjusted.T,
+            noise=pooled.noise.T,
+            steps=np.tile(steps, (names, 1)),
+            effect_variance=np.full((names, 1), CERTAIN),
+            end_variance=np.full(names, UNKNOWN),
+        )
+    )
+    read = add_up(1 / pooled.noise.T, table.area, len(ends)) > 0
+    return fit.levels[:, last], np.where(read, fit.variances[:, last], np.inf), fit.direct.T
 
 
 def daily_steps(
@@ -61,89 +201,20 @@ def daily_steps(
     return angle_variance(settings.daily_move) * pace
 
 
-def pool_area(
-    table: PollTable, areas: PolledAreas, area: int, whole: PollAverage, settings: TrendSettings
-) -> PollAverage:
-    """The area's shares on the whole's last day: its polls are carried forward by the whole's moves."""
-    now = to_angle(areas.to_area(whole.shares[-1], area))
-    then = to_angle(areas.to_area(whole.shares[table.day - whole.days[0]], area))
-    prior = (
-        np.where(np.isnan(areas.previous[area]), 4, 1) * angle_variance(settings.area_swing)
-        + whole.variance[-1]
-    )
-    angles = to_angle(table.unrounded) + now - then - np.nan_to_num(whole.effects[table.pollster])
-    # Where an area's polls are far from its old map, it is the map that is doubted.
-    prior += (np.nansum(angles - now, 0) / np.maximum((~np.isnan(angles)).sum(0), 1)) ** 2
-    prior[areas.contested[area] == 0] = CERTAIN
-    days = np.unique(np.concatenate([whole.days[[0, -1]], table.day]))
-    steps = angle_variance(settings.area_daily_move) * np.diff(days)
-    return _pool(table, settings, angles, poll_variances(table, settings), days, steps, now, prior)
-
-
-def _pool(
-    table: PollTable,
-    settings: TrendSettings,
-    angles: Float[np.ndarray, "poll name"],
-    noise: Float[np.ndarray, "poll name"],
-    days: Int[np.ndarray, "day"],
-    steps: Float[np.ndarray, "step"],
-    start: Float[np.ndarray, "name"],
-    prior: Float[np.ndarray, "name"],
-) -> PollAverage:
-    levels = np.tile(start, (len(days), 1))
-    variance = np.tile(prior, (len(days), 1))
-    sizes = house_variances(table, settings)
-    effects = np.full((len(sizes), len(start)), np.nan)
-    weights, doubt = np.zeros(angles.shape), np.ones(angles.shape)
-    knot = np.searchsorted(days, table.day)
-    # Pollsters are numbered from the most prolific. The rarest have their house effects counted as noise.
-    house = np.minimum(table.pollster, MOST_HOUSES)
-    unhoused = np.where(house == MOST_HOUSES, (sizes * np.bincount(table.pollster))[table.pollster], 0)
-    sizes[MOST_HOUSES:] = CERTAIN
-    for name in np.flatnonzero(~np.isnan(angles).all(0)):
-        asked = ~np.isnan(angles[:, name])
-        houses, rows = np.unique(house[asked], return_inverse=True)
-        walk = RandomWalk(
-            knot=knot[asked],
-            house=rows,
-            value=angles[asked, name],
-            noise=(noise[:, name] + unhoused)[asked],
-            steps=steps,
-            house_variance=sizes[houses],
-            prior=(start[name], prior[name]),
-        )
-        fit = smooth_robustly(walk, settings.leap_sds, settings.outlier_sds)
-        levels[:, name], variance[:, name], effects[houses, name] = fit.levels, fit.variances, fit.effects
-        weights[asked, name], doubt[asked, name] = fit.weights, fit.walk.noise / walk.noise
-    effects[MOST_HOUSES:] = np.nan
-    variance = np.minimum(variance, 4 * angle_variance(settings.national_swing))
-    shares = to_share(levels)
-    if np.isnan(angles[:, -1]).all():
-        shares[:, -1] = np.maximum(1 - shares[:, :-1].sum(1), 0)
-        variance[:, -1] = variance[:, :-1].mean(1)
-    shares, variance = balance(shares, variance)
-    weight = weights @ shares[-1]
-    return PollAverage(
-        days=days,
-        shares=shares,
-        variance=variance,
-        effects=effects,
-        weights=weight / (weight.sum() or 1),
-        outliers=doubt[:, :-1].max(1) > 2,
-    )
-
-
 def poll_variances(table: PollTable, settings: TrendSettings) -> Float[np.ndarray, "poll name"]:
     # Tracking polls whose fieldwork overlaps share their respondents.
     sampling = _polls_within(table, (table.days - 1) // 2) / (4 * table.respondents)
     # One pollster's polls of the same days err together, so that polling daily gains it little.
     method = _polls_within(table, CROWDING_DAYS) * angle_variance(settings.poll_noise)
     spread = np.maximum(np.nan_to_num(table.shares * (1 - table.shares)), 0.005)
-    return (sampling + method)[:, None] + table.rounding[:, None] ** 2 / (48 * spread)
+    rounding = np.where(
+        table.shares == 0, table.zero[:, None] / 18, table.rounding[:, None] ** 2 / (48 * spread)
+    )
+    return ((sampling + method)[:, None] + rounding) / table.weight[:, None]
 
 
 def house_variances(table: PollTable, settings: TrendSettings) -> Float[np.ndarray, "pollster"]:
-    size = np.clip(table.respondents / USUAL_SAMPLE, 1 / MOST_SIZE_CREDIT, MOST_SIZE_CREDIT)
+    size = table.weight * np.clip(table.respondents / USUAL_SAMPLE, 1 / MOST_SIZE_CREDIT, MOST_SIZE_CREDIT)
     polls = np.bincount(table.pollster)
     usual = np.where(polls > 0, np.bincount(table.pollster, size) / np.maximum(polls, 1), 1)
     return angle_variance(settings.house_effect) / usual
@@ -152,7 +223,6 @@ def house_variances(table: PollTable, settings: TrendSettings) -> Float[np.ndarr
 def _polls_within(table: PollTable, days: np.ndarray | int) -> np.ndarray:
     """By poll: how many of its pollster's polls of its area, itself included, are that near in time."""
     series = table.pollster * (table.area.max(initial=0) + 1) + table.area
-    # No date's ordinal reaches 2**22, so each series has a stretch of the line to itself.
     place = (series.astype(np.int64) << 23) + table.day
     ordered = np.sort(place)
     return np.searchsorted(ordered, place + days, "right") - np.searchsorted(ordered, place - days, "left")

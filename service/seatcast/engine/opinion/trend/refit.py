@@ -1,7 +1,8 @@
 """The pulls and error sizes from past elections: pulls by robust regression, and sizes by least CRPS."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from datetime import date
 from functools import partial
 from typing import Any, Self
 
@@ -11,24 +12,28 @@ from scipy.special import ndtr
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.opinion.trend.outlook import ERRORS, PULLS, Outlook
 from seatcast.engine.opinion.trend.polls import read_polling
-from seatcast.engine.opinion.trend.projection import ERRORS, PULLS, Outlook, look_ahead
+from seatcast.engine.opinion.trend.projection import project
+from seatcast.engine.opinion.trend.record import read_record
 from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, TrendSettings
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 
 HORIZONS = (1, 7, 14, 30, 60, 90, 180)
 LEAST_GENERAL_FOLDS = 3
+THIN_DAYS = 21
 # A general refit starts from round numbers, as the defaults already hold what some elections taught.
 NEUTRAL: dict[str, Any] = dict.fromkeys(PULLS, 0) | dict.fromkeys(ERRORS, 2) | {"mover_drift": 1}
-NEUTRAL |= {"daily_move": 0.25, "campaign_speed": 4, "house_effect": 1, "poll_noise": 0.7}
+NEUTRAL |= {"daily_move": 0.35, "campaign_speed": 2.5, "house_effect": 1, "poll_noise": 0.7}
 POOLINGS = {
     "steady": NEUTRAL | {"campaign_speed": 1},
     "faster in the campaign": NEUTRAL,
-    "always fast": NEUTRAL | {"daily_move": 0.6, "campaign_speed": 1},
+    "always fast": NEUTRAL | {"daily_move": 0.7, "campaign_speed": 1},
     "no house effects": NEUTRAL | {"house_effect": 0.05},
 }
+PULL_COUNTS = (0, 3, 5, 8, 10)
 # Pulls are shrunk towards where they started by this part of the evidence for them.
-SHRINKAGE = 0.1
+SHRINKAGE = 0.05
 # Misses of more than about this many usual errors count by their size, and not by its square.
 ROBUST_BEYOND = 0.5
 # The sampler's uncertain error size, as a three-point Gauss-Hermite rule.
@@ -53,6 +58,8 @@ class TrainingSet(Outlook):
     result: Float[np.ndarray, "name"]
     party: Bool[np.ndarray, "name"]
     """False for the others."""
+    thinned: Bool[np.ndarray, "name"]
+    """Whether it is of a copy with few polls. Those teach the errors only."""
     fold: Int[np.ndarray, "name"]
     election: Int[np.ndarray, "name"]
 
@@ -63,21 +70,29 @@ class TrainingSet(Outlook):
 def refit_trend(
     history: Sequence[PastElection],
     start: TrendSettings,
+    weights: Mapping[str, float],
     election_today: bool,
     general: bool,
     progress: Progress,
 ) -> Refit | None:
     starts = {name: replace(start, **values) for name, values in POOLINGS.items()} if general else {"": start}
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in starts}
-    for number, past in enumerate(history):
-        for horizon in filter(past.polled_by, HORIZONS):
-            polling = read_polling(inputs := past.inputs(horizon))
+    for number, whole in enumerate(history):
+        cases = [(past, days) for past in (whole, thin(whole))[: 1 + general] for days in HORIZONS]
+        for past, horizon in (case for case in cases if case[0].polled_by(case[1])):
+            polling = read_polling(inputs := past.inputs(horizon), weights)
             result = np.array([past.figure(past.percent, name) / 100 for name in polling.names[:-1]])
-            result = np.append(result, np.maximum(1 - result.sum(), 0))
+            result, record = (
+                np.append(result, np.maximum(1 - result.sum(), 0)),
+                read_record(inputs, polling.names),
+            )
             known = {"result": result, "party": np.arange(len(result))[::-1] > 0}
-            known |= {"fold": np.full(len(result), past.fold), "election": np.full(len(result), number)}
+            labels = {"fold": past.fold, "election": number, "thinned": past is not whole}
+            known |= {label: np.full(len(result), value) for label, value in labels.items()}
             for name, settings in starts.items() if (result >= 0).any() else ():
-                rows[name].append(vars(look_ahead(inputs, polling, settings, election_today)[1]) | known)
+                rows[name].append(
+                    vars(project(inputs, polling, record, settings, election_today).outlook) | known
+                )
         progress((number + 1) / len(history))
     if not any(rows.values()):
         return None
@@ -89,6 +104,21 @@ def refit_trend(
     return partial(_choose_and_fit, samples, starts, {})
 
 
+def thin(past: PastElection, seed: int = 0) -> PastElection:
+    """The same election in a country with one to three pollsters, each of whom polls every three weeks at most."""
+    random, last, kept = np.random.default_rng([seed, past.as_of(0).toordinal()]), {}, []
+    polls = sorted(
+        (poll for poll in past.polls if poll.end_date), key=lambda poll: poll.sort_key, reverse=True
+    )
+    pollsters = [*dict.fromkeys(polls[at].pollster for at in random.permutation(len(polls)))]
+    chosen = pollsters[: random.integers(1, 4)]
+    for poll in polls:
+        if poll.pollster in chosen and (last.get(poll.pollster, date.max) - poll.end_date).days >= THIN_DAYS:
+            last[poll.pollster] = poll.end_date
+            kept.append(poll)
+    return replace(past, polls=tuple(kept), record=())
+
+
 def _stack(rows: list[dict[str, Any]]) -> TrainingSet:
     sample = TrainingSet(**{name: np.concatenate([row[name] for row in rows]) for name in rows[0]})
     return sample[~np.isnan(sample.result) & (sample.shares > 0)]
@@ -97,9 +127,9 @@ def _stack(rows: list[dict[str, Any]]) -> TrainingSet:
 def _move_towards(
     sample: TrainingSet, start: TrendSettings, without: int | None
 ) -> tuple[TrendSettings, list[Way]]:
-    """Go further towards the fitted settings the more elections there are, and give up as much of the caution."""
-    sample, names = sample[sample.fold != without], (*PULLS, *ERRORS, "caution")
-    fitted = replace(_fit_errors(sample, _fit_pulls(sample, start)), caution=1)
+    """Go further towards the fitted settings the more elections there are."""
+    sample, names = sample[sample.fold != without], (*PULLS, *ERRORS)
+    fitted = _fit_errors(sample, _fit_pulls(sample, start))
     ends = [[getattr(end, name) for name in names] for end in (start, fitted)]
     return _with(start, names, np.average(ends, 0, [START_ELECTIONS, len(set(sample.election))])), []
 
@@ -122,8 +152,9 @@ def _choose_and_fit(
 
     ways = []
     for pooling, sample in samples.items():
-        tests = {fold: sample[sample.party & (sample.fold == fold)] for fold in set(sample.fold) - {without}}
-        for pulls in (PULLS[:count] for count in range(len(PULLS) + 1)):
+        scored = sample[sample.party & ~sample.thinned]
+        tests = {fold: scored[scored.fold == fold] for fold in set(scored.fold) - {without}}
+        for pulls in (PULLS[:count] for count in PULL_COUNTS):
             misses = [test.result - test.expected(pulled(pooling, pulls, at)) for at, test in tests.items()]
             ways.append(Way(pooling, pulls, 100 * float(np.abs(np.concatenate(misses)).mean())))
     ways.sort(key=lambda way: way.mae)
@@ -133,7 +164,7 @@ def _choose_and_fit(
 
 def _fit_pulls(sample: TrainingSet, start: TrendSettings, names: Sequence[str] = PULLS) -> TrendSettings:
     """Robust regression of the parties' misses, each in units of its usual size, on these pulls."""
-    parties = sample[sample.party]
+    parties = sample[sample.party & ~sample.thinned]
     usual = _share_per_angle(parties.shares) * np.sqrt(parties.variance + parties.added_variance(start))
     design = parties.pulls[:, [PULLS.index(name) for name in names]] / usual[:, None]
     missed = (parties.result - parties.expected(start)) / usual
@@ -150,7 +181,7 @@ def _fit_errors(sample: TrainingSet, start: TrendSettings) -> TrendSettings:
     from scipy.optimize import minimize
 
     expected = sample.expected(start)
-    missed, slope = sample.result - expected, _share_per_angle(expected)
+    missed, slope = sample.result - expected, _share_per_angle(expected) * np.sqrt(sample.scale)
     sizes = np.exp(np.outer(sample.tails, NODES) - sample.tails[:, None] ** 2)
     first = np.log([getattr(start, name) for name in ERRORS])
 

@@ -9,10 +9,12 @@ from scipy.special import ndtri
 
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.opinion.trend.outlook import POLL_ERRORS
 from seatcast.engine.opinion.trend.polls import Polling, PollTable
 from seatcast.engine.opinion.trend.pooling import PollAverage
-from seatcast.engine.opinion.trend.projection import drift_growth
-from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance, to_angle, to_share
+from seatcast.engine.opinion.trend.projection import Projection
+from seatcast.engine.opinion.trend.record import drift_growth
+from seatcast.engine.opinion.trend.settings import TrendSettings, to_angle, to_share
 
 MOST_DAYS_AFTER_POLLS = 366
 
@@ -64,6 +66,21 @@ class PollWeight:
     """Why the poll was not used."""
 
 
+@dataclass(frozen=True)
+class TrackRecord:
+    elections: int
+    """The earlier elections that the forecast has learnt from."""
+    error_scale: float
+    """The factor on every error, from how far their polls missed."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    id: str
+    percent: float
+    sd: float
+
+
 @dataclass(frozen=True, eq=False)
 class Influence:
     """By position in `Inputs.polls`."""
@@ -86,24 +103,23 @@ class Influence:
         self.area_weight[exits.position] += in_area
 
 
-def weigh_polls(
-    polls: int, campaign: PollTable, whole: PollAverage, local: Sequence[PollAverage]
-) -> Influence:
+def weigh_polls(polls: int, campaign: PollTable, projection: Projection) -> Influence:
     weight, area_weight, outlier = np.zeros(polls), np.zeros(polls), np.zeros(polls, bool)
-    weight[campaign.position], outlier[campaign.position] = whole.weights, whole.outliers
-    for area, average in enumerate(local, 1):
-        rows = campaign.position[campaign.area == area]
-        area_weight[rows], outlier[rows] = average.weights, average.outliers
+    weight[campaign.position], area_weight[campaign.position] = projection.weights, projection.area_weights
+    outlier[campaign.position] = projection.pooled.outliers
     return Influence(weight, area_weight, outlier)
 
 
-def daily_trend(polling: Polling, whole: PollAverage, settings: TrendSettings, until: int) -> DailyTrend:
+def daily_trend(polling: Polling, projection: Projection, settings: TrendSettings, until: int) -> DailyTrend:
     """The trend from the first poll; after the last one it is level, and its band widens."""
-    last = whole.days[-1]
+    whole, outlook = projection.pooled, projection.outlook
+    last, drift = whole.days[-1], outlook.added_variance(settings, POLL_ERRORS)
     days = np.arange(whole.days[1], np.clip(until, last, last + MOST_DAYS_AFTER_POLLS) + 1)
     rows = np.minimum(days, last) - whole.days[0]
-    drift = angle_variance(settings.drift) * drift_growth(np.maximum(days - last, 0))
-    variance = whole.variance[rows] + angle_variance(settings.poll_error) + drift[:, None]
+    so_far = drift_growth(np.maximum(days - last, 0)) / drift_growth(max(projection.day - last, 1))
+    shared = outlook.added_variance(settings) - drift
+    shared[-1] = shared[:-1].mean()
+    variance = outlook.scale * (whole.variance[rows] + shared + np.outer(so_far, drift))
     shares = whole.shares[rows]
     margin = ndtri(0.95) * settings.caution * np.sqrt(variance) * (shares > 0)
     low, high = (to_share(to_angle(shares) + side * margin) for side in (-1, 1))

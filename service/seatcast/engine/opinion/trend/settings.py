@@ -24,20 +24,24 @@ Deviations = Annotated[float, Limits(ge=2, le=100)]
 class TrendSettings(Options):
     """Sizes are standard deviations in points for a party at 50%. At a 10% share they are 0.6 of that."""
 
-    daily_move: Points = 0.25
+    daily_move: Points = 0.35
     """The trend's step from one day to the next, outside a campaign."""
-    campaign_speed: Annotated[float, Limits(ge=1, le=20)] = 4
+    campaign_speed: Annotated[float, Limits(ge=1, le=20)] = 2.5
     """How many times larger that step is on election day."""
     campaign_days: Days = 25
     """The walk's added variance shrinks by a factor of e with each such span before the election."""
     house_effect: Points = 1.0
-    """How far a pollster with samples of 1,000 effects."""
+    """How far a pollster with samples of 1,000 leans."""
     poll_noise: Points = 0.7
     """One poll's error beyond sampling, rounding and its house effect."""
+    population_effect: Points = 1.0
+    """How far registered voters or all adults are from likely voters."""
+    sponsor_lean: Annotated[float, Limits(ge=0, le=30)] = 2.5
+    """How much a poll overstates the party that paid for it. The polls may correct it, by half as much."""
     leap_sds: Deviations = 2.5
     """The walk may leap where polls agree on a move of this many standard deviations."""
     outlier_sds: Deviations = 3.5
-    """A lone figure that is further from the rest counts for less."""
+    """A lone poll that is further from the rest counts for less."""
 
     national_swing: Points = 8
     """How far a party moves from one election to the next. It matters where only areas are polled."""
@@ -45,44 +49,68 @@ class TrendSettings(Options):
     """How far an area's swing is from the whole's."""
     area_daily_move: Points = 0.2
     """An area's daily step, apart from the whole."""
+    area_poll_error: Points = 2
+    """The error that all polls of one area share."""
     area_error: Annotated[float, Limits(ge=0, le=10)] = 0.5
-    """An area errs and drifts with the whole, and by this part of that variance again."""
+    """An area drifts with the whole, and by this part of that variance again."""
+    area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.5
+    """The part of an area's swing and error that it shares with its region and with like areas."""
+    level_error: Points = 1
+    """The error that all local polls share and national ones do not, and the reverse."""
 
     poll_error: Points = 1.13
     """The error that all pollsters share."""
+    disagreement_error: Points = 1.0
+    """Further error for a party on which pollsters' leans differ by 1 point."""
     drift: Points = 2.12
     """How far opinion moves in the last 30 days."""
+    sparse_drift: Points = 2.0
+    """Further drift where there is one pollster. Its variance is divided by their number."""
     middle_drift: Points = 2.72
     """Further drift for a party near 18%, which may become a main contender or be squeezed."""
     mover_drift: Points = 1.44
-    """Further drift for a party that is 2 points from its long-run average."""
+    """Further drift for a party that has strayed by 2 points from its long-run average."""
     new_party_drift: Points = 2.54
     """Further drift for a party that has no previous result."""
     others_error: Points = 2.57
     """Further error in what the polled parties leave to others."""
     exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
-    eve_tails: Proportion = 0.25
+    eve_tails: Proportion = 0.3
     """The SD of the log of an error's size, which is itself uncertain, on the eve."""
     campaign_tails: Proportion = 0.5
     """The same long before, as campaigns spring larger surprises than the polls' own error does."""
     shared_tails: Proportion = 0.6
     """The part of that doubt which all parties share: some elections are missed all round."""
-    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.12
-    """Multiplies every error, since a country that the sizes were not fitted on may be harder to poll."""
+    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.5
+    """How much of the error that allies would add up to goes to each other instead."""
+    inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
+    """How far parties' errors are correlated as their polls have been."""
+    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.0
+    """Multiplies every error."""
 
     half_pull_days: Days = 30
     """Half of a campaign's pull falls in this many last days."""
-    previous_pull: Pull = 0.22
+    previous_pull: Pull = 0.16
     """The part of a small change since the previous election that fades in a long campaign."""
-    leader_pull: Pull = 0.61
+    leader_pull: Pull = 0.46
     """The part of the leader's gain that fades as well."""
-    small_party_pull: Pull = 0.54
+    small_party_pull: Pull = 0.38
     """The proportion by which the smallest parties grow in a long campaign."""
     duel_pull: Pull = 1.29
     """How much the two largest parties beat their polls in a close race."""
     momentum_pull: Pull = 0.35
     """The part of a small party's recent move that carries on."""
+    surge_pull: Pull = 1.9
+    """The part of a middling party's move in the last weeks that carries on, a month before the election."""
+    average_pull: Pull = 0.42
+    """The part of a large departure from the long-run poll average that fades in a long campaign."""
+    fringe_pull: Pull = 0.43
+    """How much parties of about 1% beat their polls."""
+    repeat_pull: Pull = 0.8
+    """The part of a party's usual miss in the `record` that happens again."""
+    tradition_pull: Pull = 0.09
+    """The part of the way back to the `record`'s older results that a party goes in a long campaign."""
 
 
 def to_angle(share: Num[np.ndarray, "*any"]) -> Float[np.ndarray, "*any"]:

@@ -58,7 +58,9 @@ def smooth(walks: Walks) -> Smoothed:
     last = link == 0
     diagonal = add_up(precision, knot, knots) - link - np.roll(link, 1) + last / walks.end_variance[:, None]
     border = add_up(precision, effect * knots + knot, effects * knots).reshape(names, effects, knots)
-    by_knot, by_effect = (add_up(precision * walks.value, *axis) for axis in ((knot, knots), (effect, effects)))
+    by_knot, by_effect = (
+        add_up(precision * walks.value, *axis) for axis in ((knot, knots), (effect, effects))
+    )
     pairs = effect[:, None] * effects + effect
     # The parties' walks lie end to end in one banded system.
     diagonal, link = diagonal.ravel(), link.ravel()[:-1]

@@ -1,0 +1,79 @@
+"""What a country's earlier elections say: how far its polls miss, which way for each party, and its older results."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seatcast.engine.arrays.shapes import Float, Num
+from seatcast.engine.declared.polls import PastPolls
+from seatcast.engine.opinion.trend.settings import angle_variance, to_angle
+from seatcast.engine.resolved.stages import Inputs
+
+# Each election counts for this part of the one after it.
+FADING = 0.75
+# Misses of the usual size count as this many parties' results, and no miss at all as this many elections.
+USUAL_RESULTS, UNBIASED_ELECTIONS = 12, 2
+# One upset says little of the next election: the largest square that counts, in usual ones, and the largest lean.
+MOST_SURPRISE, MOST_LEAN = 8, 0.015
+LEAST_SHARE = 0.02
+LONGEST_DRIFT_DAYS = 1500
+
+
+class Record(NamedTuple):
+    elections: int
+    scale: float
+    """How many times the usual variance its misses have had."""
+    lean: Float[np.ndarray, "name"]
+    """The angle by which results have beaten the last polls."""
+    older: Float[np.ndarray, "name"]
+    """The mean share before the previous election; NaN if unknown."""
+
+
+def read_record(inputs: Inputs, names: Sequence[str]) -> Record:
+    def figures(table: dict[str, float]) -> np.ndarray:
+        named = {inputs.election.identify(name): percent / 100 for name, percent in table.items()}
+        return np.array([named.get(name, np.nan) for name in names])
+
+    known = [
+        past for past in inputs.record if past.date < min(inputs.as_of, inputs.election.date or inputs.as_of)
+    ]
+    known.sort(key=lambda past: past.date, reverse=True)
+    weight = FADING ** np.arange(len(known))
+    surprise = weight @ np.reshape([_surprise(past) for past in known], (-1, 2))
+    misses = [
+        to_angle(figures(past.percent)) - to_angle(figures(past.polled[min(past.polled)])) for past in known
+    ]
+    leans = MOST_LEAN * np.tanh(np.reshape(misses, (-1, len(names))) / MOST_LEAN)
+    older = np.reshape([figures(past.previous_percent) for past in known[:3]], (-1, len(names)))
+    given = np.isfinite(older).sum(0)
+    return Record(
+        elections=len(known),
+        scale=float((USUAL_RESULTS + surprise[0]) / (USUAL_RESULTS + surprise[1])),
+        lean=weight @ np.nan_to_num(leans) / (UNBIASED_ELECTIONS + weight @ np.isfinite(leans)),
+        older=np.nansum(older, 0) / np.where(given, given, np.nan),
+    )
+
+
+def _surprise(past: PastPolls) -> np.ndarray:
+    """The sum of the squared misses, in usual ones, and their number. Its horizons share one count."""
+    rows = [
+        (days, table[name], past.percent.get(name, 0))
+        for days, table in past.polled.items()
+        for name in table
+    ]
+    days, polled, result = np.reshape([row for row in rows if row[2] > 100 * LEAST_SHARE], (-1, 3)).T
+    # A fixed yardstick, so that a record means the same under any settings.
+    usual = angle_variance(1.8) + angle_variance(1) * drift_growth(days) * (7 + 14 * middling(polled / 100))
+    squares = (to_angle(result / 100) - to_angle(polled / 100)) ** 2 / usual
+    return np.array([squares.clip(max=MOST_SURPRISE).sum(), len(squares)]) / len(past.polled)
+
+
+def drift_growth(days: Num[np.ndarray, "*any"] | int) -> Float[np.ndarray, "*any"]:
+    """The variance of drift, where that of 30 days is 1. Most comes in the campaign, and a steady part before."""
+    return (days / (days + 40) + np.minimum(days, LONGEST_DRIFT_DAYS) / 700) / (30 / 70 + 30 / 700)
+
+
+def middling(shares: Float[np.ndarray, "name"]) -> Float[np.ndarray, "name"]:
+    """Near 1 for a party that may yet become a main contender, or be squeezed."""
+    return np.exp(-(np.log(shares / 0.18 + 1e-3) ** 2))
