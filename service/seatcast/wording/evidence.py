@@ -13,7 +13,7 @@ WORDINGS = {
     "polls_repeated": Wording("Polls left out as given more than once: {polls:polls}."),
     "polls_corrected": Wording("Polls left out as corrected by a later copy: {polls:polls}."),
     "polls_with_undecided": Wording(
-        "These polls leave out far more than like ones, and the excess is taken as undecided: {polls:polls}."
+        "These polls leave more than other parties can have, and the excess is taken as undecided: {polls:polls}."
     ),
     "polls_under_embargo": Wording("Polls left out: at least one under embargo."),
     "polls_in_doubt": Wording("Polls left out: at least one that waits for an editor. See `doubts`."),

@@ -1,19 +1,14 @@
 """Which polls a forecast may use."""
 
 import datetime
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.notices import Notice, notice
-
-MOST_EXCESS = 0.1
-"""Of a poll's remainder over that of like polls. Sampling and house effects stay well below it."""
-NEIGHBOURS = 5
+from seatcast.engine.resolved.undecided import with_undecided
 
 
 @dataclass(frozen=True)
@@ -60,7 +55,7 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
             published_later.append(poll.label)
     corrected = [kept.pop(key).label for key in superseded(kept)]
     given = [by_the_day(election, kept[key]) for key in sorted(kept)]
-    used = with_undecided(given)
+    used = with_undecided(election, given)
     short = [poll.label for poll, before in zip(used, given, strict=True) if poll is not before]
     notices = (
         notice("polls_after_election", day=election.date, polls=after_election),
@@ -112,23 +107,3 @@ def by_the_day(election: Election, poll: Poll) -> Poll:
     if not isinstance(poll.published, datetime.datetime):
         return poll
     return replace(poll, published=max(election.day(poll.published), poll.end_date or datetime.date.min))
-
-
-def with_undecided(polls: Sequence[Poll]) -> list[Poll]:
-    """Tell a poll that leaves its undecided unsaid from one with many votes for other parties.
-
-    Each is compared with its neighbours, in the order given, that ask about the same parties and area.
-    """
-    alike = defaultdict(list)
-    for place, poll in enumerate(polls):
-        alike[poll.area, frozenset(poll.figures) - {OTHERS}].append(place)
-    settled = list(polls)
-    for places in alike.values():
-        rests = [polls[place].shares[OTHERS] for place in places]
-        for at, place in enumerate(places):
-            poll = polls[place]
-            near = rests[max(at - NEIGHBOURS, 0) : at] + rests[at + 1 : at + 1 + NEIGHBOURS]
-            silent = poll.percent and not (OTHERS in poll.percent or poll.undecided or poll.blank)
-            if silent and near and rests[at] - (usual := median(near)) > MOST_EXCESS:
-                settled[place] = replace(poll, undecided=100 - 100 * (1 - rests[at]) / (1 - usual))
-    return settled

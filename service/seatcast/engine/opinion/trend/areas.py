@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.declared.election import Election
 from seatcast.engine.opinion.trend.settings import to_angle
 from seatcast.engine.resolved.race import Race, resolve
@@ -66,7 +66,7 @@ def angle_where_standing(
     return to_angle(ratio(shares, contested))
 
 
-def ratio(above: Float[np.ndarray, "..."], below: Float[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
+def ratio(above: Num[np.ndarray, "..."], below: Num[np.ndarray, "..."]) -> Float[np.ndarray, "..."]:
     """Zero where the divisor is."""
     return above / np.where(below > 0, below, np.inf)
 

@@ -62,9 +62,10 @@ class Belief:
         return replace(self, loading=np.concatenate([self.loading, shared], 2))
 
     def balanced(self) -> "Belief":
-        variance = (self.loading**2).sum(2) + self.own
-        shares, _ = balance(self.cell_shares + 1e-12 * self.areas.cells.contested, variance.T + 1e-12)
-        return replace(self, mean=angle_where_standing(shares, self.areas.cells.contested).T)
+        variance, contested = (self.loading**2).sum(2) + self.own, self.areas.cells.contested
+        shares = np.minimum(balance(self.cell_shares + 1e-12 * contested, variance.T + 1e-12)[0], contested)
+        shares[:, -1] = 1 - shares[:, :-1].sum(1)
+        return replace(self, mean=angle_where_standing(shares.round(14), contested).T)
 
     def given(
         self,

@@ -41,7 +41,7 @@ from seatcast.engine.opinion.trend.pooling import pool
 from seatcast.engine.opinion.trend.projection import add_exit_polls, add_prior, project
 from seatcast.engine.opinion.trend.record import read_record
 from seatcast.engine.opinion.trend.refit import refit_trend
-from seatcast.engine.opinion.trend.sampler import centred_on
+from seatcast.engine.opinion.trend.sampler import centred_on, infer_correlation
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
@@ -101,11 +101,12 @@ class Trend(OpinionModel):
                 belief, exits, polling.borrowed, settings, projection.day
             )
             influence.add_exit_polls(polling.campaign, exits, in_whole, in_area)
+        correlation = infer_correlation(pooled.shares, record.misses, settings)
         blocs = [inputs.election.roster.bloc(name) for name in names]
         opinion = Opinion(
             names=names,
             areas=polling.areas.ids,
-            sampler=centred_on(belief, pooled.shares, blocs, projection.outlook.tails, settings),
+            sampler=centred_on(belief, correlation, blocs, projection.outlook.tails, settings),
             mean=belief.shares,
             adds_up=polling.areas.cells.nested,
             moves=projection.moves,

@@ -95,6 +95,7 @@ def pool(
     counted = (~local | ~direct[:, None]) * 1.0
     slopes, told = (add_up(one * counted, house, houses).clip(0) for one in (fit.slopes, fit.direct))
     weights = fit.direct * counted * ratio(slopes, told * slopes.sum(1, keepdims=True))[:, house]
+    weight = path[-1] @ weights + 1e-12
     effects = np.full((table.pollster.max() + 1, names), np.nan)
     own = np.where(add_up(1.0 * asked.T, house, houses) > 0, fit.effects[:, :houses], np.nan)
     effects[:MOST_HOUSES] = own.T[:MOST_HOUSES]
@@ -107,7 +108,7 @@ def pool(
         direct=direct,
         effects=effects,
         weights=weights.T,
-        houses=np.bincount(table.pollster, path[-1] @ weights) / (path[-1] @ weights).sum(),
+        houses=np.bincount(table.pollster, weight / weight.sum()),
         outliers=outliers,
         adjusted=np.nan_to_num(within - leans + moved[-1] - moved[table.day - days[0]]),
         noise=(noise + _unhoused(table, settings)) * doubt.T,

@@ -26,6 +26,8 @@ class Record(NamedTuple):
     """How many times the usual variance its misses have had."""
     lean: Float[np.ndarray, "name"]
     """The angle by which results have beaten the last polls."""
+    misses: Float[np.ndarray, "miss name"]
+    """Every miss, as an angle in usual ones, weighted so that the squares of a recent election add up to about 1."""
     older: Float[np.ndarray, "name"]
     """The mean share before the previous election; NaN if unknown."""
 
@@ -44,6 +46,12 @@ def read_record(inputs: Inputs, names: Sequence[str]) -> Record:
     misses = [
         to_angle(figures(past.percent)) - to_angle(figures(past.polled[min(past.polled)])) for past in known
     ]
+    every = [
+        (to_angle(figures(past.percent)) - to_angle(polled := figures(table)))
+        * np.sqrt(part / len(past.polled) / _usual_variance(days, polled))
+        for past, part in zip(known, weight, strict=True)
+        for days, table in past.polled.items()
+    ]
     leans = MOST_LEAN * np.tanh(np.reshape(misses, (-1, len(names))) / MOST_LEAN)
     older = np.reshape([figures(past.previous_percent) for past in known[:3]], (-1, len(names)))
     given = np.isfinite(older).sum(0)
@@ -51,6 +59,7 @@ def read_record(inputs: Inputs, names: Sequence[str]) -> Record:
         elections=len(known),
         scale=float((USUAL_RESULTS + surprise[0]) / (USUAL_RESULTS + surprise[1])),
         lean=weight @ np.nan_to_num(leans) / (UNBIASED_ELECTIONS + weight @ np.isfinite(leans)),
+        misses=np.nan_to_num(np.reshape(every, (-1, len(names)))),
         older=np.nansum(older, 0) / np.where(given, given, np.nan),
     )
 
@@ -63,15 +72,18 @@ def _surprise(past: PastPolls) -> np.ndarray:
         for name in table
     ]
     days, polled, result = np.reshape([row for row in rows if row[2] > 100 * LEAST_SHARE], (-1, 3)).T
-    # A fixed yardstick, so that a record means the same under any settings.
-    usual = angle_variance(1.8) + angle_variance(1) * drift_growth(days) * (7 + 14 * middling(polled / 100))
-    squares = (to_angle(result / 100) - to_angle(polled / 100)) ** 2 / usual
+    squares = (to_angle(result / 100) - to_angle(polled / 100)) ** 2 / _usual_variance(days, polled / 100)
     return np.array([squares.clip(max=MOST_SURPRISE).sum(), len(squares)]) / len(past.polled)
+
+
+def _usual_variance(days: np.ndarray | int, polled: np.ndarray) -> np.ndarray:
+    """A fixed yardstick, so that a record means the same under any settings."""
+    return angle_variance(1.8) + angle_variance(1) * drift_growth(days) * (7 + 14 * middling(polled))
 
 
 def drift_growth(days: Num[np.ndarray, "*any"] | int) -> Float[np.ndarray, "*any"]:
     """The variance of drift, where that of 30 days is 1. Most comes in the campaign, and a steady part before."""
-    return (days / (days + 40) + np.minimum(days, LONGEST_DRIFT_DAYS) / 700) / (30 / 70 + 30 / 700)
+    return (days / (days + 40) + np.minimum(days, LONGEST_DRIFT_DAYS) / 350) / (30 / 70 + 30 / 350)
 
 
 def middling(shares: Float[np.ndarray, "name"]) -> Float[np.ndarray, "name"]:

@@ -1,4 +1,4 @@
-"""The pulls and error sizes from past elections: pulls by robust regression, and sizes by least CRPS."""
+"""The pulls and error sizes from past elections: pulls by robust regression, and sizes by maximum likelihood."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import logsumexp, softmax
 
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.shapes import Bool, Float, Int
@@ -16,7 +16,7 @@ from seatcast.engine.opinion.trend.outlook import ERRORS, PULLS, Outlook
 from seatcast.engine.opinion.trend.polls import read_polling
 from seatcast.engine.opinion.trend.projection import project
 from seatcast.engine.opinion.trend.record import read_record
-from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, TrendSettings
+from seatcast.engine.opinion.trend.settings import PULL_RANGE, SIZE_RANGE, TrendSettings, to_angle
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 
 HORIZONS = (1, 7, 14, 30, 60, 90, 180)
@@ -36,9 +36,8 @@ PULL_COUNTS = (0, 3, 5, 8, 10)
 SHRINKAGE = 0.05
 # Misses of more than about this many usual errors count by their size, and not by its square.
 ROBUST_BEYOND = 0.5
-# The sampler's uncertain error size, as a three-point Gauss-Hermite rule.
-NODES = np.sqrt(3) * np.array([-1, 0, 1])
-CHANCES = np.array([1, 4, 1]) / 6
+# The sampler's uncertain error size, as a Gauss-Hermite rule.
+NODES, CHANCES = np.polynomial.hermite_e.hermegauss(5)
 
 
 @dataclass(frozen=True)
@@ -177,21 +176,23 @@ def _fit_pulls(sample: TrainingSet, start: TrendSettings, names: Sequence[str] =
 
 
 def _fit_errors(sample: TrainingSet, start: TrendSettings) -> TrendSettings:
-    """The error sizes with the least CRPS."""
+    """The likeliest error sizes. A tiny party counts for little, as rounding decides its miss."""
     from scipy.optimize import minimize
 
     expected = sample.expected(start)
-    missed, slope = sample.result - expected, _share_per_angle(expected) * np.sqrt(sample.scale)
-    sizes = np.exp(np.outer(sample.tails, NODES) - sample.tails[:, None] ** 2)
-    first = np.log([getattr(start, name) for name in ERRORS])
+    squared = (to_angle(sample.result) - to_angle(expected)) ** 2 / sample.scale
+    sizes = np.exp(2 * np.outer(NODES, sample.tails) - 2 * sample.tails**2)
+    first, weight = np.log([getattr(start, name) for name in ERRORS]), np.minimum(expected / 0.03, 1)
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         squares = np.exp(2 * logs)
-        sd = np.sqrt(sample.variance + sample.errors @ squares)
-        crps, gradient = _mixture_crps(missed, slope * sd, sizes)
+        variance = sample.variance + sample.errors @ squares
+        standard = squared / (variance * sizes)
+        parts = np.log(CHANCES)[:, None] - (standard + np.log(variance * sizes)) / 2
+        gradient = weight * (1 - (softmax(parts, 0) * standard).sum(0)) / variance
         # The slight tie to the start holds the sizes that this history says nothing about.
         tie = logs - first
-        return 100 * crps.sum() + tie @ tie / 2, 100 * (gradient * slope / sd) @ sample.errors * squares + tie
+        return tie @ tie / 2 - weight @ logsumexp(parts, 0), gradient @ sample.errors * squares + tie
 
     bounds = [tuple(np.log(SIZE_RANGE))] * len(ERRORS)
     best = minimize(loss, first, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 100})
@@ -205,13 +206,3 @@ def _with(settings: TrendSettings, names: Sequence[str], values: np.ndarray) -> 
 
 def _share_per_angle(shares: np.ndarray) -> np.ndarray:
     return 2 * np.sqrt(np.maximum(shares * (1 - shares), 0.002))
-
-
-def _mixture_crps(missed: np.ndarray, sd: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The CRPS of normal errors of uncertain size, and its slope in their SD."""
-    spread = sd[:, None] * sizes
-    standard = missed[:, None] / spread
-    density = np.sqrt(2 / np.pi) * np.exp(-(standard**2) / 2)
-    distance = missed[:, None] * (2 * ndtr(standard) - 1) + spread * density
-    between = CHANCES @ np.hypot(sizes[:, None], sizes[..., None]) @ CHANCES / np.sqrt(2 * np.pi)
-    return distance @ CHANCES - between * sd, (density * sizes) @ CHANCES - between

@@ -23,6 +23,8 @@ from seatcast.engine.opinion.trend.settings import TrendSettings, to_angle
 MOST_VARIANCE = 0.8
 # Paths that move by less than this show no correlation.
 LEAST_MOVE = 0.005
+# No correlation at all counts as this many elections of the record.
+UNTIED_ELECTIONS = 1.5
 
 
 @pytree
@@ -67,7 +69,7 @@ class TrendSampler:
 
 def centred_on(
     belief: Belief,
-    path: Float[np.ndarray, "day name"],
+    correlation: Float[np.ndarray, "name name"],
     blocs: Sequence[str | None],
     tails: Float[np.ndarray, "name"],
     settings: TrendSettings,
@@ -83,7 +85,7 @@ def centred_on(
     )
     whole = belief.shares[0]
     mix = _trades(
-        whole, np.sqrt(np.minimum(belief.variance[:, 0], MOST_VARIANCE * whole)), path, blocs, settings
+        whole, np.sqrt(np.minimum(belief.variance[:, 0], MOST_VARIANCE * whole)), correlation, blocs, settings
     )
     # To second order, rescaling takes this much from each share's mean.
     correlation, spread = mix @ mix.T, np.sqrt(shares * common)
@@ -98,14 +100,27 @@ def centred_on(
     return TrendSampler(*(np.asarray(array, np.float32) for array in arrays), row=row)
 
 
+def infer_correlation(
+    path: Float[np.ndarray, "day name"], misses: Float[np.ndarray, "miss name"], settings: TrendSettings
+) -> Float[np.ndarray, "name name"]:
+    """Of the parties' errors: in part that of their polls' moves, and in part that of their misses in the record."""
+    moves = to_angle(path) - to_angle(path).mean(0)
+    moves /= np.sqrt((moves**2).sum(0) + len(moves) * LEAST_MOVE**2)
+    misses = misses / np.sqrt((misses**2).sum(0) + UNTIED_ELECTIONS)
+    moves *= np.sqrt(settings.inferred_trade * (1 - (misses**2).sum(0)))
+    correlation = moves.T @ moves + misses.T @ misses
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
 def _trades(
-    shares: np.ndarray, sd: np.ndarray, path: np.ndarray, blocs: Sequence[str | None], settings: TrendSettings
+    shares: np.ndarray,
+    sd: np.ndarray,
+    correlation: np.ndarray,
+    blocs: Sequence[str | None],
+    settings: TrendSettings,
 ) -> np.ndarray:
     """A root of the errors' correlation, scaled so that each party's own share errs about as it would without."""
-    moves = to_angle(path) - to_angle(path).mean(0)
-    moves /= np.sqrt((moves**2).mean(0) + LEAST_MOVE**2)
-    correlation = settings.inferred_trade * moves.T @ moves / len(moves)
-    np.fill_diagonal(correlation, 1)
     sizes, directions = np.linalg.eigh(correlation)
     mix = directions * np.sqrt(sizes) @ directions.T
     for bloc in sorted(set(filter(None, blocs))):

@@ -58,21 +58,21 @@ class TrendSettings(Options):
     level_error: Points = 1
     """The error that all local polls share and national ones do not, and the reverse."""
 
-    poll_error: Points = 1.13
+    poll_error: Points = 0.7
     """The error that all pollsters share."""
-    disagreement_error: Points = 1.0
+    disagreement_error: Points = 1.09
     """Further error for a party on which pollsters' leans differ by 1 point."""
-    drift: Points = 2.12
+    drift: Points = 1.22
     """How far opinion moves in the last 30 days."""
-    sparse_drift: Points = 2.0
+    sparse_drift: Points = 2.04
     """Further drift where there is one pollster. Its variance is divided by their number."""
-    middle_drift: Points = 2.72
+    middle_drift: Points = 3.18
     """Further drift for a party near 18%, which may become a main contender or be squeezed."""
-    mover_drift: Points = 1.44
+    mover_drift: Points = 2.68
     """Further drift for a party that has strayed by 2 points from its long-run average."""
-    new_party_drift: Points = 2.54
+    new_party_drift: Points = 2.1
     """Further drift for a party that has no previous result."""
-    others_error: Points = 2.57
+    others_error: Points = 2.74
     """Further error in what the polled parties leave to others."""
     exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
@@ -82,32 +82,32 @@ class TrendSettings(Options):
     """The same long before, as campaigns spring larger surprises than the polls' own error does."""
     shared_tails: Proportion = 0.6
     """The part of that doubt which all parties share: some elections are missed all round."""
-    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.5
+    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.3
     """How much of the error that allies would add up to goes to each other instead."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
-    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.0
-    """Multiplies every error."""
+    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.05
+    """Multiplies every error, as the model's forms were chosen on the elections that its sizes are fitted on."""
 
     half_pull_days: Days = 30
     """Half of a campaign's pull falls in this many last days."""
     previous_pull: Pull = 0.16
     """The part of a small change since the previous election that fades in a long campaign."""
-    leader_pull: Pull = 0.46
+    leader_pull: Pull = 0.45
     """The part of the leader's gain that fades as well."""
-    small_party_pull: Pull = 0.38
+    small_party_pull: Pull = 0.42
     """The proportion by which the smallest parties grow in a long campaign."""
-    duel_pull: Pull = 1.29
+    duel_pull: Pull = 1.24
     """How much the two largest parties beat their polls in a close race."""
-    momentum_pull: Pull = 0.35
+    momentum_pull: Pull = 0.46
     """The part of a small party's recent move that carries on."""
-    surge_pull: Pull = 1.9
+    surge_pull: Pull = 1.7
     """The part of a middling party's move in the last weeks that carries on, a month before the election."""
-    average_pull: Pull = 0.42
+    average_pull: Pull = 0.39
     """The part of a large departure from the long-run poll average that fades in a long campaign."""
-    fringe_pull: Pull = 0.43
+    fringe_pull: Pull = 0.35
     """How much parties of about 1% beat their polls."""
-    repeat_pull: Pull = 0.8
+    repeat_pull: Pull = 0.77
     """The part of a party's usual miss in the `record` that happens again."""
     tradition_pull: Pull = 0.09
     """The part of the way back to the `record`'s older results that a party goes in a long campaign."""
