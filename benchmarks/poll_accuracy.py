@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
+from seatcast.engine.research.backtest.run import BacktestOptions, backtest, replay, with_records
 
 from benchmarks.past_seats import DATA, read_rows
 from benchmarks.polls_to_seats import read_polls
@@ -19,7 +20,6 @@ from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.refit import thin
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.outcomes.scores import miss_of_draws
-from seatcast.engine.research.backtest.run import BacktestOptions, backtest, replay, with_records
 from seatcast.features.backtests.folders import ANY_RULE, read_history
 from seatcast.features.backtests.plot import save_calibration
 from seatcast.features.backtests.request import BacktestRequest, PastRequest, take_snapshot

@@ -67,3 +67,25 @@ def test_a_poll_with_one_thing_put_right_is_a_correction(fix):
     found = compare_polls([poll], [replace(poll, **fix)])
 
     assert (found.added, len(found.corrected), found.removed) == ([], 1, [])
+
+
+def test_a_move_is_split_between_time_and_each_poll(sqlite_api):
+    def poll(pollster, day, red):
+        percent = {"Red": red, "Blue": 80 - red, "Green": 12, "Gold": 6}
+        return {"pollster": pollster, "end_date": day, "percent": percent}
+
+    old = [poll("Ask", "2026-06-01", 46), poll("Tell", "2026-06-02", 46)]
+    new = [poll("Ask", "2026-09-24", 46), poll("Tell", "2026-09-25", 42)]
+    before, after = (
+        sqlite_api.forecast(made_up.ELECTION, polls=polls, as_of=day, draws=20_000)
+        for polls, day in ((old, "2026-06-03"), (old + new, "2026-09-26"))
+    )
+
+    found = changes(sqlite_api, after, since=before["id"])
+
+    causes, [red] = found["causes"], (party for party in found["parties"] if party["id"] == "Red")
+    same, lower = (cause["points"]["Red"] for cause in causes["polls"])
+    assert [cause["added"][0]["pollster"] for cause in causes["polls"]] == ["Ask", "Tell"]
+    assert (causes["other_inputs"]["Red"], same) == pytest.approx((0, 0), abs=0.02)
+    assert lower < -1 < 1 < causes["time"]["Red"]
+    assert causes["time"]["Red"] + lower == pytest.approx(red["percent"]["change"], abs=0.15)

@@ -209,3 +209,9 @@ def test_a_long_polls_rows_may_spell_its_pollster_differently():
 def test_a_name_in_every_poll_is_proposed_as_the_party_that_is_in_none():
     text = "date,party,percent\n2026-04-01,Hafen,40\n2026-04-01,B,35\n2026-04-01,Grüne,20\n"
     assert proposal("polls", text) == {"label": ["Hafen:A"]}
+
+
+def test_a_polls_population_and_sponsor_are_read():
+    rows = "P,2027-01-05,LV,a,40,30\nQ,2027-01-06,Registered voters,,41,30\nR,2027-01-07,,Union,42,30\n"
+    polls, _ = read("polls", "pollster,date,population,partisan,A,B\n" + rows)
+    assert [(poll.population, poll.partisan) for poll in polls] == [("lv", "A"), ("rv", None), (None, None)]

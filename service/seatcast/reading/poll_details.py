@@ -18,7 +18,7 @@ from seatcast.reading.headers import NO_HEADER, ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, mentions
+from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, POPULATIONS, mentions
 
 SAMPLE_SIZE = Number(high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
 _DATES: tuple[str, ...] = ("start_date", "end_date", "published")
@@ -52,9 +52,20 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
         details["kind"] = np.where(column.matching("^exit"), "exit", "poll").astype(object)
     elif column := _recognised(table, "kind", lambda one: bool(one.matching(_EXIT_POLL).any())):
         details["kind"] = np.where(column.matching(_EXIT_POLL), "exit", "poll").astype(object)
+    if column := found.get("population"):
+        details["population"] = column.each(_population)
+        column.note = "Likely voters, registered voters or adults. Anything else is read as not known."
+    if column := found.get("partisan"):
+        details["partisan"] = column.each(election.identify)
+        column.note = "The party that paid for the poll. Any other sponsor is read as none."
     if "pollster" not in found and dates:
         _ask_for_pollster(table)
     return details
+
+
+def _population(text: str) -> str | None:
+    kinds = zip(("lv", "rv", "a"), POPULATIONS, strict=True)
+    return next((kind for kind, pattern in kinds if re.fullmatch(pattern, text, re.I)), None)
 
 
 def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:

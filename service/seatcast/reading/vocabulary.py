@@ -66,6 +66,8 @@ POLL_FIELDS: Fields = {
     ),
     "area": _names("region, state, district, constituency, scope, province, county, bundesland"),
     "kind": (),
+    "population": (),
+    "partisan": (),
     "blank": BLANK,
     "undecided": _names("don't know, dk, unsure, not sure, indecisos, unentschlossen, ns/nc"),
     "year": _names("jahr, año"),

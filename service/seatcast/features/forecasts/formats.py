@@ -9,6 +9,12 @@ from typing import Any
 
 Request = dict[str, Any]
 """A snapshot, or the options of a refresh, as parsed JSON."""
+_FORMAT_1_TREND = {
+    **{"daily_move": 0.25, "campaign_speed": 4, "area_swing": 4, "area_daily_move": 0.2, "area_error": 0.5},
+    **{"poll_error": 1.13, "drift": 2.12, "middle_drift": 2.72, "mover_drift": 1.44, "new_party_drift": 2.54},
+    **{"others_error": 2.57, "eve_tails": 0.25, "caution": 1.12, "previous_pull": 0.22, "leader_pull": 0.61},
+    **{"small_party_pull": 0.54, "duel_pull": 1.29, "momentum_pull": 0.35},
+}
 
 
 def _from_format_1(request: Request) -> Request:
@@ -16,6 +22,10 @@ def _from_format_1(request: Request) -> Request:
     for party in request.get("election", {}).get("parties", ()):
         if party["can_win"]:
             party["can_win"] = None
+    # It spells out the trend's defaults too, which would keep a refresh from today's.
+    if (model := request.get("model", {})).get("type") == "trend":
+        given = model.get("settings", {}).items()
+        model["settings"] = {name: value for name, value in given if value != _FORMAT_1_TREND.get(name)}
     return request
 
 

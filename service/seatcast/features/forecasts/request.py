@@ -10,7 +10,7 @@ from pydantic import Discriminator, Field, Tag
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Limits, Name, Options, Seed, Shorthand, When
-from seatcast.engine.declared.polls import EARLIEST_YEAR, MAX_POLLS, Poll, in_terms_of
+from seatcast.engine.declared.polls import EARLIEST_YEAR, MAX_POLLS, PastPolls, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.notices import Notice
@@ -41,6 +41,8 @@ class Method(Options):
 
     model: ModelChoice = field(default_factory=Trend)
     geography: GeographyChoice = field(default_factory=Swing)
+    record: Annotated[tuple[PastPolls, ...], Limits(max_length=50)] | None = None
+    """How the polls did in the country's earlier elections. By default, a stored election's come from those stored."""
     draws: Annotated[int, Limits(ge=1, le=MOST_DRAWS)] | None = None
     """By default, from 10,000 to 1,000,000 according to the election's size."""
     seed: Seed = 0
@@ -95,7 +97,12 @@ class Snapshot(Method):
             )
             warnings += left_out
         inputs = Inputs(
-            election=self.election, as_of=self.day, seed=self.seed, polls=self.screened.polls, tables=tables
+            election=self.election,
+            as_of=self.day,
+            seed=self.seed,
+            polls=self.screened.polls,
+            record=self.record or (),
+            tables=tables,
         )
         return inputs, warnings
 

@@ -10,6 +10,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.evidence import embargo_ends, screen_polls
 from seatcast.engine.resolved.results import read_results
 from seatcast.engine.run.forecast import is_long
@@ -21,6 +22,7 @@ from seatcast.features.forecasts import pruning, snapshots
 from seatcast.features.forecasts.compute import compute
 from seatcast.features.forecasts.embargoes import hold_back
 from seatcast.features.forecasts.formats import FORMAT
+from seatcast.features.forecasts.record import stored_record
 from seatcast.features.forecasts.request import ForecastRequest, Snapshot, take_snapshot
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.timing import is_before_results, screen_results
@@ -93,6 +95,8 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
         request = replace(request, rehearsal=True) if row.rehearsal_of else request
         if request.polls is None and request.model.uses_polls:
             evidence, unused = polls.load(db, row.id), polls.held(db, row.id)
+        if request.record is None and isinstance(request.model, Trend):
+            request = replace(request, record=stored_record(db, election) or None)
     else:
         election = request.election
     if fit_id := getattr(request.geography, "fit_id", None):

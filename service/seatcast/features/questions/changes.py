@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Document, read_document, read_snapshot
+from seatcast.features.questions.causes import Causes, find_causes
 from seatcast.features.questions.evidence import (
     PollChanges,
     PollCounts,
@@ -67,6 +68,8 @@ class Changes:
     poll_counts: PollCounts
     polls: PollChanges | None
     """Null for a caller with no key."""
+    causes: Causes | None
+    """What moved the `trend` model's shares. Null for any other, and for a caller with no key."""
     results: list[ResultChange] | None
     """Null if either forecast's results have since been deleted."""
     other_inputs: list[str]
@@ -111,6 +114,7 @@ def compare(db: Session, before: ForecastRow, after: ForecastRow, with_polls: bo
         after=after.id,
         poll_counts=PollCounts(len(polls.added), len(polls.corrected), len(polls.removed)),
         polls=polls if with_polls else None,
+        causes=find_causes(*snapshots, polls) if with_polls else None,
         results=compare_results(db, before, after),
         other_inputs=other_changes(db, before, after),
         parties=sorted(parties, key=lambda party: -abs(party.seats.change)),

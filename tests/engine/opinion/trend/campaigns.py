@@ -25,10 +25,14 @@ def poll(days, pollster="P", area=None, kind="poll", size=1000, **percent):
     )
 
 
-def fit(polls, days=0, model=None, **election):
+def steady(days, pollsters="PQR", **percent):
+    return [poll(day, pollsters[day % len(pollsters)], **percent) for day in days]
+
+
+def fit(polls, days=0, model=None, record=(), **election):
     election = validate(Election, PLAIN | election)
     known = screen_polls(election, polls, before(days)).polls
-    return (model or Trend()).fit(Inputs(election=election, as_of=before(days), polls=known))
+    return (model or Trend()).fit(Inputs(election=election, as_of=before(days), polls=known, record=record))
 
 
 def mean(opinion, area=None):

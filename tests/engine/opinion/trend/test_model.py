@@ -8,13 +8,9 @@ from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.wording import for_operator
-from tests.engine.opinion.trend.campaigns import DAY, before, draws, fit, mean, poll, weights
+from tests.engine.opinion.trend.campaigns import DAY, before, draws, fit, mean, poll, steady, weights
 
 TODAY = Trend(election_today=True)
-
-
-def steady(days, pollsters="PQR", **percent):
-    return [poll(day, pollsters[day % len(pollsters)], **percent) for day in days]
 
 
 def test_two_polls_of_one_pollster_and_day_both_count():
