@@ -80,64 +80,58 @@ def locate(
     """The areas that the polls cover, and each poll's position among them."""
     members, ids, area = _distinct_areas(election, polled)
     race = resolve(election)
-    past, size, stands, before = race.past, race.places.size, race.past.stands(names), race.past.shares(names)
+    past, size, stands = race.past, race.places.size, race.past.stands(names)
     free = np.array([past.stands_in(name) is None for name in names])
     for position, rows in reversed(list(enumerate(members))):
         here = shares[area == position]
         usual = np.nansum(here, 0) / np.maximum((~np.isnan(here)).sum(0), 1)
         stands[rows] |= free & (usual > MOST_WHERE_STANDING * (size[rows] @ stands[rows]) / size[rows].sum())
-    home = np.full(len(size), -1)
-    for position in sorted(range(len(ids)), key=lambda position: -len(members[position])):
+    count, home = len(ids), np.full(len(size), -1)
+    for position in sorted(range(count), key=lambda position: -len(members[position])):
         home[members[position]] = position
     used = np.unique(home[home >= 0])
     places = [*members, *(np.flatnonzero(home == position) for position in used)]
 
-    def average(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    def average(values: np.ndarray, weight: np.ndarray = size) -> np.ndarray:
+        """By area, and then by cell."""
         return np.array([weight[rows] @ values[rows] / (weight[rows].sum() or 1) for rows in places])
 
-    def offsets(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        within = angle_where_standing(ratio(average(table, size), average(1.0 * (table > 0), size)), ones)
-        return within - within[0], within > 0
-
-    contested, previous = average(stands, size), average(before, size * past.has_votes)
-    within, known, ones = angle_where_standing(previous, contested), previous > 0, np.ones(len(names))
+    votes = past.shares(names)
+    contested, previous = average(stands), average(votes, size * past.has_votes)
+    within, known = angle_where_standing(previous, contested), previous > 0
     # Others stand everywhere, so where they had no votes they were weak, and not absent.
     known[:, -1] = previous.any(1)
-    offset, lean = np.where(known, within - within[0], 0), before[:, :0]
-    if len(ids) > 1 and any(district.lean for district in election.districts):
-        lean = past.tabulate(past.inherit([district.lean for district in election.districts]), names)
-        leaning, given = offsets(lean)
-        offset += given * np.where(known, LEAN_WEIGHT, 1) * (leaning - offset)
+    offset = np.where(known, within - within[0], 0)
+    if count > 1 and any(district.lean for district in election.districts):
+        votes = past.tabulate(past.inherit([district.lean for district in election.districts]), names)
+        lean = angle_where_standing(average(votes), average(1.0 * (votes > 0)))
+        offset += (lean > 0) * np.where(known, LEAN_WEIGHT, 1) * (lean - lean[0] - offset)
     previous[previous == 0] = np.nan
     # `previous_percent` is of the nation, so the districts' votes serve a smaller poll area better.
     if election.poll_area is None or not past.has_votes.any():
         stated = past.stated(names[:-1])
         previous[0, :-1] = np.where(stated > 0, stated, previous[0, :-1])
 
-    count, cell = len(ids), np.where(home < 0, -1, np.searchsorted(used, home))
+    cell, rest = np.where(home < 0, -1, np.searchsorted(used, home)), size[home == 0]
     wide = [position for position, rows in enumerate(members) if (home[rows] != position).any()]
-    part = [np.bincount(cell[members[at]], size[members[at]], len(used)) for at in wide]
-    row = np.searchsorted(used, np.arange(count))
+    part = np.reshape(
+        [np.bincount(cell[members[at]], size[members[at]], len(used)) for at in wide], (-1, len(used))
+    )
+    row, voters = np.searchsorted(used, np.arange(count)), np.bincount(cell + 1, size)[1:]
     row[wide] = len(used) + np.arange(len(wide))
-    traits = _traits(race, lean if lean.size else before, home > 0) if count > 1 else before[:, :0]
-    whole, sets = np.isin(np.arange(len(size)), members[0]), [set(members[at]) for at in wide]
+    traits = _traits(race, votes, home > 0) if count > 1 else votes[:, :0]
     cells = Cells(
         of_district=cell,
         contested=contested[count:],
         offset=offset[count:],
-        part=np.array([one / one.sum() for one in part]).reshape(len(wide), len(used)),
+        part=part / part.sum(1, keepdims=True),
         row=row,
-        traits=average(traits, size)[count:],
+        traits=average(traits)[count:],
         district_traits=traits,
-        own=np.where(used > 0, 1, size[home == 0] @ size[home == 0] / (size[home == 0].sum() ** 2 or 1)),
-        nested=all(
-            one.issuperset(members[at])
-            for one in sets
-            for at in set(home[list(one)])
-            if len(members[at]) < len(one)
-        ),
+        own=np.where(used > 0, 1, rest @ rest / (rest.sum() ** 2 or 1)),
+        nested=np.allclose(part, voters * (part > 0)),
     )
-    inside = np.array([whole[rows].any() for rows in members])
+    inside = average(np.isin(np.arange(len(size)), members[0])[:, None])[:count, 0] > 0
     return PolledAreas(ids, previous[:count], contested[:count], offset[:count], inside, cells), area
 
 

@@ -106,13 +106,9 @@ class Conditioned(NamedTuple):
 
 
 def believe_whole(areas: PolledAreas, pooled: PollAverage) -> Belief:
-    """Where only the whole is polled."""
-    mean = to_angle(pooled.shares[-1:].T)
-    areas = replace(
-        areas,
-        contested=np.ones((1, len(mean))),
-        cells=replace(areas.cells, contested=np.ones((1, len(mean)))),
-    )
+    """Where only the whole is polled, it does not matter who stands where."""
+    mean, everywhere = to_angle(pooled.shares[-1:].T), np.ones(areas.contested.shape)
+    areas = replace(areas, contested=everywhere, cells=replace(areas.cells, contested=everywhere))
     return Belief(areas, mean, np.sqrt(pooled.variance[-1])[:, None, None], 0 * mean)
 
 
@@ -124,57 +120,54 @@ def believe_areas(
     drift: Float[np.ndarray, "name"],
     settings: TrendSettings,
 ) -> tuple[Conditioned, Float[np.ndarray, "district name"]]:
-    """The cells, given what each area's polls `read` before it drifts apart; and the districts' moves within them."""
+    """The cells, given what each area's polls `read`; and how the districts move within them."""
     cells, contested, previous = areas.cells, areas.contested[0], areas.previous[0]
-    anchored = ~pooled.direct & ~np.isnan(previous)
+    # Where no poll of the whole asks, the previous result is the whole's reading.
+    anchored, local = ~pooled.direct & ~np.isnan(previous), np.arange(len(areas.ids)) > 0
     level = angle_where_standing(np.where(anchored, previous, pooled.shares[-1]), contested)
-    traits = np.sqrt(settings.area_likeness) * cells.traits
-    # A cell of many districts averages their traits, but swings as much as any area does.
-    unshared = (1 - (traits**2).sum(1)).clip(1 - settings.area_likeness)
-    swing, names = angle_variance(settings.area_swing), len(level)
-    start = Belief(
-        areas, (level + cells.offset).T, np.zeros((names, len(traits), 0)), np.zeros(cells.offset.T.shape)
-    )
-    miss = read - angle_where_standing(start.shares, areas.contested).T
-    miss[:, 0] = level - angle_where_standing(start.shares[0], contested)
-    stated = np.where(anchored, angle_variance(settings.national_swing), UNKNOWN)
-    national = np.where(pooled.direct, pooled.variance[-1] + angle_variance(settings.level_error), stated)
-    new = np.isnan(areas.previous.T) & (np.arange(names)[::-1, None] > 0) & ~np.isnan(areas.previous).all(1)
-    error = (
-        np.where(new, NEW_PARTY, 1) * angle_variance(settings.area_poll_error)
-        + settings.area_error * drift[:, None]
-    )
-    local, likeness = np.arange(len(areas.ids)) > 0, start.by_area(np.tile(traits, (names, 1, 1)))
-    noise = noise + error * (1 - (likeness**2).sum(2)).clip(1 - settings.area_likeness)
-    noise[:, 0] = national / np.where(contested > 0, contested, 1)
+    traits = np.tile(np.sqrt(settings.area_likeness) * cells.traits, (len(level), 1, 1))
+    start = Belief(areas, (level + cells.offset).T, traits, np.zeros(traits.shape[:2]))
+    miss = np.where(local, read, level[:, None]) - angle_where_standing(start.shares, areas.contested).T
 
+    new = np.isnan(areas.previous.T) & ~np.isnan(areas.previous).all(1)
+    new[-1] = False
+    error = np.where(new, NEW_PARTY, 1) * angle_variance(settings.area_poll_error)
+    error += settings.area_error * drift[:, None]
+    likeness = start.by_area(traits)
+    noise = noise + error * _unshared(likeness, settings)
+    unread = np.where(anchored, angle_variance(settings.national_swing), UNKNOWN)
+    whole = np.where(pooled.direct, pooled.variance[-1] + angle_variance(settings.level_error), unread)
+    noise[:, 0] = whole / np.where(contested > 0, contested, 1)
+    errors = [np.sqrt(error)[..., None] * likeness, np.full((*miss.shape, 1), settings.level_error / 100)]
+
+    prior = _with_swings(start, miss, np.where(local, noise, np.inf), settings)
+    found = prior.given(miss, noise, np.concatenate(errors, 2) * local[:, None])
+    unlike = (cells.district_traits - cells.traits[cells.of_district]) * (cells.of_district >= 0)[:, None]
+    swings = np.sqrt(settings.area_likeness) * settings.area_swing / 100 * found.factors[:, : unlike.shape[1]]
+    return found._replace(belief=found.belief.balanced()), unlike @ swings.T
+
+
+def _with_swings(start: Belief, miss: np.ndarray, noise: np.ndarray, settings: TrendSettings) -> Belief:
+    """The prior. Its first factors are the traits', whose loadings `start` has."""
+    cells, swing, seen = start.areas.cells, angle_variance(settings.area_swing), np.isfinite(noise)
     # Where an area's polls are far from its old map, and from the other areas' move, it is the map that is doubted.
-    seen = np.isfinite(noise) & local
-    others = ((miss * seen).sum(1, keepdims=True) - miss * seen) / seen.sum(1, keepdims=True).clip(1)
-    apart = (seen * (miss - others) ** 2 - swing - noise).clip(0) + (NEW_PARTY - 1) * swing * np.isnan(
-        areas.previous.T
-    )
-    own, single = np.tile(swing * unshared * cells.own, (names, 1)), cells.row < len(traits)
-    own[:, cells.row[single & local]] += apart[:, single & local]
+    elsewhere = ((miss * seen).sum(1, keepdims=True) - miss * seen) / seen.sum(1, keepdims=True).clip(1)
+    apart = ((miss - elsewhere) ** 2 - swing - noise).clip(0)
+    apart += (NEW_PARTY - 1) * swing * np.isnan(start.areas.previous.T)
+    own, count = swing * cells.own * _unshared(start.loading, settings), len(cells.own)
+    single, wide = (1 + np.flatnonzero(kind) for kind in (cells.row[1:] < count, cells.row[1:] >= count))
+    own[:, cells.row[single]] += apart[:, single]
     large = (cells.part > LARGE_CELL).any(0)
-    wide = (cells.part > 0)[cells.row[~single & local] - len(traits)].T * np.sqrt(
-        apart[:, None, ~single & local] + swing / 4
-    )
     loading = [
-        np.tile(np.sqrt(swing) * traits, (names, 1, 1)),
-        np.sqrt(own)[..., None] * np.eye(len(large))[:, large],
-        wide,
+        np.sqrt(swing) * start.loading,
+        np.sqrt(own)[..., None] * (np.arange(count)[:, None] == np.flatnonzero(large)),
+        # The cells of one polled area swing together, whether or not it is a region.
+        np.sqrt(apart[:, None, wide] + swing / 4) * (cells.part > 0)[cells.row[wide] - count].T,
     ]
-    prior = replace(start, loading=np.concatenate(loading, 2), own=own * ~large).with_factor(
-        np.full(names, VAGUE)
-    )
-    shared = np.full((names, len(local), 1), settings.level_error / 100)
-    found = prior.given(
-        miss, noise, np.concatenate([np.sqrt(error)[..., None] * likeness, shared], 2) * local[:, None]
-    )
-    within = (np.sqrt(settings.area_likeness) * cells.district_traits - traits[cells.of_district]) * (
-        cells.of_district >= 0
-    )[:, None]
-    return found._replace(belief=found.belief.balanced()), np.sqrt(swing) * within @ found.factors[
-        :, : traits.shape[1]
-    ].T
+    prior = replace(start, loading=np.concatenate(loading, 2), own=own * ~large)
+    return prior.with_factor(np.full(len(own), VAGUE))
+
+
+def _unshared(traits: np.ndarray, settings: TrendSettings) -> np.ndarray:
+    """An area of many districts averages their traits, but swings and errs as much as any other."""
+    return (1 - (traits**2).sum(2)).clip(1 - settings.area_likeness)

@@ -15,7 +15,7 @@ from seatcast.engine.opinion.trend.areas import PolledAreas, angle_where_standin
 from seatcast.engine.opinion.trend.outliers import smooth_robustly
 from seatcast.engine.opinion.trend.polls import PollTable
 from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance, to_angle, to_share
-from seatcast.engine.opinion.trend.smoother import Walks, add_up, smooth
+from seatcast.engine.opinion.trend.smoother import Smoothed, Walks, add_up, smooth
 
 MOST_HOUSES = 60
 MOST_AREAS = 60
@@ -39,7 +39,7 @@ class PollAverage:
     effects: Float[np.ndarray, "pollster name"]
     """House effects, as angles; NaN where the pollster has none of its own."""
     weights: Float[np.ndarray, "poll name"]
-    """Each poll's part in what the polls of its own area say."""
+    """Each poll's part in the last level. A local one has none where polls of the whole ask."""
     houses: Float[np.ndarray, "pollster"]
     """Each pollster's part in the last day's shares."""
     outliers: Bool[np.ndarray, "poll"]
@@ -78,23 +78,15 @@ def pool(
         end_variance=np.where(direct | np.isnan(previous), UNKNOWN, angle_variance(settings.national_swing)),
     )
     fit, doubt, outliers = smooth_robustly(walks, table.day, table.area, settings)
-    at, gaps = walked[knots - days[0]], np.diff(walked[knots - days[0]])
-    after = np.searchsorted(knots, days).clip(1)
-    ahead = ((at[after] - walked) / gaps[after - 1])[:, None]
-    levels, variance = (ahead * one.T[after - 1] + (1 - ahead) * one.T[after] for one in fit[:2])
-    variance += ahead * (1 - ahead) * gaps[after - 1, None]
+    levels, variance = _every_day(fit, walked, knots - days[0])
     variance = np.minimum(variance, 4 * angle_variance(settings.national_swing))
     path = to_share(start + levels) * (direct | (areas.contested[0] > 0))
     if not asked[:, -1].any():
         path[:, -1], variance[:, -1] = np.maximum(1 - path[:, :-1].sum(1), 0), variance[:, :-1].mean(1)
     path, variance = balance(path, variance)
 
-    # A house has as much weight as the level would move if all its polls moved. They share it by what each
-    # tells once the effects are known; their own slopes can be negative, as old ones reveal the effect.
     house, houses = effect[0], min(table.pollster.max(), MOST_HOUSES) + 1
-    counted = (~local | ~direct[:, None]) * 1.0
-    slopes, told = (add_up(one * counted, house, houses).clip(0) for one in (fit.slopes, fit.direct))
-    weights = fit.direct * counted * ratio(slopes, told * slopes.sum(1, keepdims=True))[:, house]
+    weights = _weights(fit, house, ~local | ~direct[:, None])
     weight = path[-1] @ weights + 1e-12
     effects = np.full((table.pollster.max() + 1, names), np.nan)
     own = np.where(add_up(1.0 * asked.T, house, houses) > 0, fit.effects[:, :houses], np.nan)
@@ -115,6 +107,25 @@ def pool(
     )
 
 
+def _every_day(fit: Smoothed, walked: np.ndarray, knots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Levels and variances by day and name. `walked` is the variance of the walk up to each day."""
+    after = np.searchsorted(knots, np.arange(len(walked))).clip(1)
+    gap = np.diff(walked[knots])[after - 1, None]
+    ahead = (walked[knots[after]] - walked)[:, None] / gap
+    levels, variance = (ahead * one.T[after - 1] + (1 - ahead) * one.T[after] for one in fit[:2])
+    return levels, variance + ahead * (1 - ahead) * gap
+
+
+def _weights(fit: Smoothed, house: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """A house has as much as the level would move if all its polls moved.
+
+    They share it by what each tells once the effects are known; their own slopes can be negative, as old ones
+    reveal the effect.
+    """
+    slopes, told = (add_up(one * counted, house, house.max() + 1).clip(0) for one in (fit.slopes, fit.direct))
+    return fit.direct * counted * ratio(slopes, told * slopes.sum(1, keepdims=True))[:, house]
+
+
 def _less_sponsors(table: PollTable, settings: TrendSettings) -> np.ndarray:
     paid = table.sponsor[:, None] == 1 + np.arange(table.shares.shape[1])
     claimed = np.nansum(table.unrounded * paid, 1, keepdims=True)
@@ -130,33 +141,24 @@ def _effects(
     houses, unexplained = house_variances(table, settings)[: MOST_HOUSES + 1], _unhoused(table, settings)
     houses[MOST_HOUSES:] = CERTAIN
     kinds = [(np.minimum(table.pollster, MOST_HOUSES), houses[:, None])]
-    for kind, size in (
-        (table.population, settings.population_effect),
-        (table.sponsor, settings.sponsor_lean / 2),
-    ):
+    sponsors = (table.sponsor, settings.sponsor_lean / 2)
+    for kind, size in ((table.population, settings.population_effect), sponsors):
         if kind.any():
             kinds.append((kind, CERTAIN + angle_variance(size) * (np.arange(kind.max() + 1)[:, None] > 0)))
     if (local := table.area > 0).any():
-        count, swing = (
-            np.bincount(table.area, None, len(areas.ids)),
-            angle_variance(MAP_DOUBT * settings.area_swing),
-        )
+        count, swing = np.bincount(table.area), angle_variance(MAP_DOUBT * settings.area_swing)
         # What a new or local party takes in an area, the old map does not foresee.
         new = np.isnan(areas.previous[table.area]) | (areas.contested[0] < 0.5)
         gain = np.nansum((new * np.abs(table.shares - np.nan_to_num(areas.previous[table.area])))[:, :-1], 1)
-        sizes = swing + np.where(
-            areas.inside, ratio(np.bincount(table.area, gain, len(count)), count) ** 2, 1
-        )
-        # So too the least polled areas. An area's own walk is noise here, the more the further from its other polls.
-        most = np.append(0, 1 + np.argsort(-count[1:], kind="stable")[:MOST_AREAS])
-        rank = np.zeros(len(count), int)
+        sizes = swing + ratio(np.bincount(table.area, gain), count) ** 2 + ~areas.inside[: len(count)]
+        # The swings of the least polled areas count as noise. So does an area's walk, away from its usual day.
+        most, rank = np.append(0, 1 + np.argsort(-count[1:], kind="stable")[:MOST_AREAS]), 0 * count
         rank[most] = np.arange(len(most))
-        away = np.abs(table.day - ratio(np.bincount(table.area, table.day, len(count)), count)[table.area])
-        rare = ((rank == 0) * sizes * count)[table.area]
-        unexplained = (
-            unexplained + (local * (rare + angle_variance(settings.area_daily_move) * away))[:, None]
-        )
+        away = np.abs(table.day - ratio(np.bincount(table.area, table.day), count)[table.area])
+        rest = ((rank == 0) * sizes * count)[table.area] + angle_variance(settings.area_daily_move) * away
+        unexplained = unexplained + (local * rest)[:, None]
         kinds.append((rank[table.area], np.where(most > 0, sizes[most], CERTAIN)[:, None]))
+        # Local polls may all differ from national ones, which is no pollster's lean.
         kinds.append((1 * local, CERTAIN + np.outer([0, swing], direct)))
     first = np.cumsum([0, *(len(sizes) for _, sizes in kinds)])
     variances = np.concatenate([np.broadcast_to(sizes, (len(sizes), len(direct))) for _, sizes in kinds])
