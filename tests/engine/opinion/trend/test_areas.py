@@ -139,4 +139,5 @@ def test_a_party_first_seen_in_an_exit_poll_takes_its_share():
 def test_an_areas_exit_poll_settles_that_area():
     opinion = fit([*NATIONAL, poll(0, "Exit", "West", "exit", 20_000, A=40, B=58)], **COUNTRY)
     assert mean(opinion, "West")["A"] == pytest.approx(40, abs=1)
-    assert 48 < mean(opinion)["A"] < mean(fit(NATIONAL, **COUNTRY))["A"]
+    # The West is half of the whole, and the rest does not make up for its fall of 8 points.
+    assert mean(opinion)["A"] == pytest.approx(mean(fit(NATIONAL, **COUNTRY))["A"] - 4, abs=1)

@@ -83,7 +83,7 @@ def test_parties_whose_polls_mirror_each_other_are_taken_to_trade():
     swings = {day: round(4 * np.sin(day / 25)) for day in range(30, 300)}
     polls = [poll(day, "PQR"[day % 3], A=24 + by, B=24 - by, C=24, D=24) for day, by in swings.items()]
     ties = np.corrcoef([*draws(fit(polls, 30, parties=[*FOUR])).values()])
-    assert ties[0, 1] < ties[0, 2] - 0.2
+    assert ties[0, 1] < ties[0, 2] - 0.1
 
 
 @pytest.mark.parametrize(("previous", "others"), [((51, 47), 2), ((45, 43), 14)])

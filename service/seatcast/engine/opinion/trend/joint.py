@@ -65,7 +65,9 @@ class Belief:
         variance, contested = (self.loading**2).sum(2) + self.own, self.areas.cells.contested
         shares = np.minimum(balance(self.cell_shares + 1e-12 * contested, variance.T + 1e-12)[0], contested)
         shares[:, -1] = 1 - shares[:, :-1].sum(1)
-        return replace(self, mean=angle_where_standing(shares.round(14), contested).T)
+        # One cell needs one factor, which keeps its draws cheap.
+        loading = self.loading if len(self.areas.ids) > 1 else np.sqrt(variance)[..., None]
+        return replace(self, mean=angle_where_standing(shares.round(14), contested).T, loading=loading)
 
     def given(
         self,
@@ -117,10 +119,14 @@ def believe_areas(
     pooled: PollAverage,
     read: Float[np.ndarray, "name area"],
     noise: Float[np.ndarray, "name area"],
+    national: Float[np.ndarray, "name"],
     drift: Float[np.ndarray, "name"],
     settings: TrendSettings,
 ) -> tuple[Conditioned, Float[np.ndarray, "district name"]]:
-    """The cells, given what each area's polls `read`; and how the districts move within them."""
+    """The cells, given what each area's polls `read`; and how the districts move within them.
+
+    `national` is the variance of what polls of the whole say, and `drift` that of the whole's move to come.
+    """
     cells, contested, previous = areas.cells, areas.contested[0], areas.previous[0]
     # Where no poll of the whole asks, the previous result is the whole's reading.
     anchored, local = ~pooled.direct & ~np.isnan(previous), np.arange(len(areas.ids)) > 0
@@ -136,8 +142,11 @@ def believe_areas(
     likeness = start.by_area(traits)
     noise = noise + error * _unshared(likeness, settings)
     unread = np.where(anchored, angle_variance(settings.national_swing), UNKNOWN)
-    whole = np.where(pooled.direct, pooled.variance[-1] + angle_variance(settings.level_error), unread)
-    noise[:, 0] = whole / np.where(contested > 0, contested, 1)
+    noise[:, 0] = np.where(pooled.direct, national, unread) / np.where(contested > 0, contested, 1)
+    # If areas that make up most of the whole disagree with its polls, those may be of another electorate or contest.
+    single, gaps = 1 + np.flatnonzero(cells.row[1:] < len(cells.own)), np.zeros((*start.mean.shape, 1))
+    gaps[:, cells.row[single], 0] = (np.isfinite(noise) * (miss - miss[:, :1]))[:, single]
+    noise[:, 0] += start.by_area(gaps)[:, 0, 0] ** 2
     errors = [np.sqrt(error)[..., None] * likeness, np.full((*miss.shape, 1), settings.level_error / 100)]
 
     prior = _with_swings(start, miss, np.where(local, noise, np.inf), settings)

@@ -41,7 +41,7 @@ from seatcast.engine.opinion.trend.pooling import pool
 from seatcast.engine.opinion.trend.projection import add_exit_polls, add_prior, project
 from seatcast.engine.opinion.trend.record import read_record
 from seatcast.engine.opinion.trend.refit import refit_trend
-from seatcast.engine.opinion.trend.sampler import centred_on, infer_correlation
+from seatcast.engine.opinion.trend.sampler import centred_on, mix_errors
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
@@ -94,19 +94,19 @@ class Trend(OpinionModel):
         projection = project(inputs, polling, record, settings, self.election_today, until)
         belief, pooled, prior = projection.belief, projection.pooled, self._prior(inputs)
         influence = report.weigh_polls(len(inputs.polls), polling.campaign, projection)
-        if polled := {names.index(name): expected for name, expected in prior.items() if name in names}:
-            belief = add_prior(belief, polled)
         if len(exits):
             belief, in_whole, in_area = add_exit_polls(
                 belief, exits, polling.borrowed, settings, projection.day
             )
             influence.add_exit_polls(polling.campaign, exits, in_whole, in_area)
-        correlation = infer_correlation(pooled.shares, record.misses, settings)
         blocs = [inputs.election.roster.bloc(name) for name in names]
+        mix, narrowing = mix_errors(belief, pooled.shares, record.misses, blocs, settings), None
+        if polled := {names.index(name): expected for name, expected in prior.items() if name in names}:
+            belief, narrowing = add_prior(belief, mix, polled)
         opinion = Opinion(
             names=names,
             areas=polling.areas.ids,
-            sampler=centred_on(belief, correlation, blocs, projection.outlook.tails, settings),
+            sampler=centred_on(belief, mix, narrowing, projection.outlook.tails, settings),
             mean=belief.shares,
             adds_up=polling.areas.cells.nested,
             moves=projection.moves,

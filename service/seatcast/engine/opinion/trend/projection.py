@@ -54,14 +54,15 @@ def project(
     else:
         read, noise, within = read_areas(table, areas, pooled, settings)
         drift = outlook.added_variance(settings, POLL_ERRORS)
-        (belief, _, by_area), moves = believe_areas(areas, pooled, read, noise, drift, settings)
+        # Half of the national polls' error is their own, and local polls share the rest.
+        own = (added - drift) / 2
+        found, moves = believe_areas(areas, pooled, read, noise, outlook.variance + own, drift, settings)
+        belief, by_area, added = found.belief, found.weights, added - own
         weights = np.where(table.area[:, None] > 0, within, weights) * by_area.T[table.area]
         # The whole's path takes up what the areas say of its level.
         path = to_share(to_angle(pooled.shares) + to_angle(belief.shares[0]) - to_angle(pooled.shares[-1]))
         pooled = replace(pooled, shares=balance(path, pooled.variance)[0])
         outlook = look_ahead(polling, pooled, record, settings, day, campaign)
-        # The readings have had their own part of the polls' error already.
-        added = np.maximum(added - angle_variance(settings.level_error), added / 2)
     expected, contested = outlook.expected(settings), belief.areas.contested[0]
     change = np.subtract(
         *angle_where_standing(np.stack([expected / expected.sum(), belief.shares[0]]), contested)
@@ -81,24 +82,26 @@ def _by_size(weights: np.ndarray, table: PollTable, belief: Belief) -> np.ndarra
     return ratio(weight, np.bincount(table.area, weight)[table.area])
 
 
-def add_prior(belief: Belief, prior: Mapping[int, tuple[float, float]]) -> Belief:
-    """`prior` has a percent and its SD, by name. The other parties make room in proportion."""
-    shares, contested, variance = belief.shares[0], belief.areas.contested[0], belief.variance[:, 0]
-    given, wanted, own = list(prior), shares.copy(), np.zeros(len(shares))
-    wanted[given], sd = np.transpose(list(prior.values())) / 100
-    rest = ~np.isin(np.arange(len(shares)), given)
-    wanted[rest] *= max(1 - wanted[given].sum(), 0) / (shares[rest].sum() + 1e-12)
-    between = (wanted + shares)[given] / 2
-    own[given] = variance[given] / (variance[given] + sd**2 / (4 * between * (1 - between) + 1e-6))
-    gain = np.where(rest, np.average(own[given], weights=between + 1e-12), own)
-    # It tells of another party only as far as that one's share is tied to theirs.
-    tied = np.where(rest, shares * shares[given].sum() / ((1 - shares) * shares[rest].sum() + 1e-12), 1).clip(
-        1e-4, 1
+def add_prior(
+    belief: Belief, mix: Float[np.ndarray, "name name"], prior: Mapping[int, tuple[float, float]]
+) -> tuple[Belief, Float[np.ndarray, "prior factor name"]]:
+    """`prior` has a percent and its SD, by name. One party's share tells of all the parties' errors.
+
+    So besides the moved belief this gives the directions P in which the draws narrow: z becomes z - PᵀP z.
+    """
+    shares, contested, given = belief.shares[0], belief.areas.cells.contested, list(prior)
+    wanted, sd = np.transpose(list(prior.values())) / 100
+    per_root = (
+        2 * np.sqrt(shares * belief.areas.contested[0]) * (np.eye(len(shares)) - shares[:, None])[given]
     )
-    miss, noise = np.zeros(belief.variance.shape), np.full(belief.variance.shape, np.inf)
-    miss[:, 0] = np.subtract(*angle_where_standing(np.stack([wanted, shares]), contested)) / tied
-    noise[:, 0] = variance * (1 / (gain * tied + 1e-30) - 1) + 1e-12
-    return belief.given(miss, noise, np.zeros((1, miss.shape[1], 0))).belief.balanced()
+    slopes = np.einsum("pn,nf,nm->pfm", per_root / sd[:, None], belief.by_area(belief.loading)[:, 0], mix)
+    readings, sizes, directions = np.linalg.svd(slopes.reshape(len(given), -1), full_matrices=False)
+    moved = (sizes / (1 + sizes**2) * ((wanted - shares[given]) / sd @ readings)) @ directions
+    change = np.matvec(belief.loading, mix @ moved.reshape(slopes.shape[1:]).T).T * np.sqrt(contested)
+    votes = (np.sqrt(belief.cell_shares) + change * (belief.cell_shares > 0)).clip(0) ** 2
+    mean = angle_where_standing(ratio(votes, votes.sum(1, keepdims=True)), contested).T
+    narrowing = np.sqrt(1 - (1 + sizes**2) ** -0.5)[:, None] * directions
+    return replace(belief, mean=mean).balanced(), narrowing.reshape(slopes.shape)
 
 
 def add_exit_polls(
@@ -121,6 +124,11 @@ def add_exit_polls(
     belief = belief.with_factor(VAGUE * (borrowed & total.any(1)))
     miss = read - angle_where_standing(belief.shares, contested).T
     noise = np.where(total > 0, ratio(np.ones(total.shape), total), np.inf)
+    # An area that surprises was less well known than it seemed.
+    row, own = belief.areas.cells.row, belief.own.copy()
+    single = 1 + np.flatnonzero(row[1:] < own.shape[1])
+    own[:, row[single]] += (miss**2 - belief.variance - noise).clip(0)[:, single]
+    belief = replace(belief, own=own)
     found = belief.given(miss, noise, np.full((1, len(contested), 1), shared))
     in_area, after = ratio(belief.variance, belief.variance + noise + shared**2), found.belief.balanced()
     in_whole = after.shares[0] @ (part * found.weights[:, exits.area])

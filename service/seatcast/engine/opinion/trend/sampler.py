@@ -7,8 +7,10 @@ all its allies', and that of the parties whose polls have moved against its own.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import jax
 import numpy as np
 from jax import lax
 
@@ -34,6 +36,7 @@ class TrendSampler:
     mix: Float[np.ndarray, "name name"]
     tails: Float[np.ndarray, "name"]
     shared_tails: Float[np.ndarray, ""]
+    narrowing: Float[np.ndarray, "prior factor name"] | None = None
     own: Float[np.ndarray, "cell name"] | None = None
     """This and the rest are None where the one cell is the whole."""
     part: Float[np.ndarray, "wide cell"] | None = None
@@ -57,7 +60,11 @@ class TrendSampler:
         surprise = self.shared_tails * noise[-1:, -1:] + (1 - self.shared_tails**2) ** 0.5 * noise[-1:, :-1]
         tails = self.tails[None, :, None]
         errors = xp.exp(tails * (surprise - tails)) * noise[:-1, :-1]
-        traded = xp.matmul(self.mix, errors[:factors], **exactly)
+        common = errors[:factors]
+        if self.narrowing is not None:
+            along = xp.tensordot(self.narrowing, common, 2, **exactly)
+            common = common - xp.tensordot(self.narrowing, along, (0, 0), **exactly)
+        traded = xp.matmul(self.mix, common, **exactly)
         if self.own is None:
             votes = (self.root[..., None] + self.loading[None, :, 0] * traded) ** 2
             return votes * (1 / votes.sum(axis=1, keepdims=True))
@@ -69,8 +76,8 @@ class TrendSampler:
 
 def centred_on(
     belief: Belief,
-    correlation: Float[np.ndarray, "name name"],
-    blocs: Sequence[str | None],
+    mix: Float[np.ndarray, "name name"],
+    narrowing: Float[np.ndarray, "prior factor name"] | None,
     tails: Float[np.ndarray, "name"],
     settings: TrendSettings,
 ) -> TrendSampler:
@@ -78,49 +85,39 @@ def centred_on(
     shares, cells = belief.cell_shares, belief.areas.cells
     common, own = (belief.loading**2).sum(2).T * cells.contested, belief.own.T * cells.contested
     kept = np.minimum(ratio(MOST_VARIANCE * shares, common + own), 1)
-    loading, common, own = (
-        belief.loading * np.sqrt(kept * cells.contested).T[..., None],
-        kept * common,
-        kept * own,
-    )
-    whole = belief.shares[0]
-    mix = _trades(
-        whole, np.sqrt(np.minimum(belief.variance[:, 0], MOST_VARIANCE * whole)), correlation, blocs, settings
-    )
+    loading = belief.loading * np.sqrt(kept * cells.contested).T[..., None]
     # To second order, rescaling takes this much from each share's mean.
-    correlation, spread = mix @ mix.T, np.sqrt(shares * common)
-    variance, along = common * correlation.diagonal() + own, spread * (spread @ correlation) + shares * own
+    correlation, spread = mix @ mix.T, np.sqrt(shares * kept * common)
+    variance = kept * (common * correlation.diagonal() + own)
+    along = spread * (spread @ correlation) + shares * kept * own
     squared = shares * (1 + (variance - 4 * along).sum(1, keepdims=True)) + 4 * along - variance
-    arrays: list[Any] = [np.sqrt(squared.clip(0)), loading, mix, tails, settings.shared_tails]
-    if len(cells.row) == 1:
-        arrays[1] = np.sqrt(common.T)[..., None]
-    else:
-        arrays += [np.sqrt(own), cells.part]
-    row = cells.row.astype(np.int32) if len(cells.row) > 1 else None
-    return TrendSampler(*(np.asarray(array, np.float32) for array in arrays), row=row)
+    sampler = TrendSampler(
+        np.sqrt(squared.clip(0)), loading, mix, tails, np.array(settings.shared_tails), narrowing
+    )
+    if len(cells.row) > 1:
+        sampler = replace(sampler, own=np.sqrt(kept * own), part=cells.part, row=cells.row)
+    return jax.tree.map(lambda array: array.astype(np.float32 if array.dtype == float else np.int32), sampler)
 
 
-def infer_correlation(
-    path: Float[np.ndarray, "day name"], misses: Float[np.ndarray, "miss name"], settings: TrendSettings
+def mix_errors(
+    belief: Belief,
+    path: Float[np.ndarray, "day name"],
+    misses: Float[np.ndarray, "miss name"],
+    blocs: Sequence[str | None],
+    settings: TrendSettings,
 ) -> Float[np.ndarray, "name name"]:
-    """Of the parties' errors: in part that of their polls' moves, and in part that of their misses in the record."""
+    """A root of the errors' correlation, scaled so that each party's own share errs about as it would without.
+
+    It is in part that of the polls' moves and of the record's misses. Then each bloc's total is narrowed.
+    """
+    shares = belief.shares[0]
+    sd = np.sqrt(np.minimum(belief.variance[:, 0] * belief.areas.contested[0], MOST_VARIANCE * shares))
     moves = to_angle(path) - to_angle(path).mean(0)
     moves /= np.sqrt((moves**2).sum(0) + len(moves) * LEAST_MOVE**2)
     misses = misses / np.sqrt((misses**2).sum(0) + UNTIED_ELECTIONS)
     moves *= np.sqrt(settings.inferred_trade * (1 - (misses**2).sum(0)))
     correlation = moves.T @ moves + misses.T @ misses
     np.fill_diagonal(correlation, 1)
-    return correlation
-
-
-def _trades(
-    shares: np.ndarray,
-    sd: np.ndarray,
-    correlation: np.ndarray,
-    blocs: Sequence[str | None],
-    settings: TrendSettings,
-) -> np.ndarray:
-    """A root of the errors' correlation, scaled so that each party's own share errs about as it would without."""
     sizes, directions = np.linalg.eigh(correlation)
     mix = directions * np.sqrt(sizes) @ directions.T
     for bloc in sorted(set(filter(None, blocs))):

@@ -45,18 +45,18 @@ class TrendSettings(Options):
 
     national_swing: Points = 8
     """How far a party moves from one election to the next. It matters where only areas are polled."""
-    area_swing: Points = 4
+    area_swing: Points = 3.0
     """How far an area's swing is from the whole's."""
-    area_daily_move: Points = 0.2
+    area_daily_move: Points = 0.32
     """An area's daily step, apart from the whole."""
-    area_poll_error: Points = 2
+    area_poll_error: Points = 2.9
     """The error that all polls of one area share."""
-    area_error: Annotated[float, Limits(ge=0, le=10)] = 0.5
+    area_error: Annotated[float, Limits(ge=0, le=10)] = 0.7
     """An area drifts with the whole, and by this part of that variance again."""
-    area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.5
+    area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.3
     """The part of an area's swing and error that it shares with its region and with like areas."""
-    level_error: Points = 1
-    """The error that all local polls share and national ones do not, and the reverse."""
+    level_error: Points = 2.0
+    """The error that all local polls share, and national ones do not."""
 
     poll_error: Points = 0.7
     """The error that all pollsters share."""
@@ -86,7 +86,7 @@ class TrendSettings(Options):
     """How much of the error that allies would add up to goes to each other instead."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
-    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.05
+    caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.07
     """Multiplies every error, as the model's forms were chosen on the elections that its sizes are fitted on."""
 
     half_pull_days: Days = 30
