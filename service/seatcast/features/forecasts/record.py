@@ -67,7 +67,7 @@ def stored_record(db: Session, election: Election) -> tuple[PastPolls, ...]:
                 following.setdefault(past.previous_date, past)
                 stated = _previous_result(following[date], past) if date in following else ()
                 if review := _review(db, (id, updated_at), stated):
-                    record[date] = review
+                    record[review.date] = review
     return tuple(record.values())
 
 

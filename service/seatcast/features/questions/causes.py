@@ -40,8 +40,9 @@ def find_causes(before: Snapshot, after: Snapshot, changes: PollChanges) -> Caus
     if not (isinstance(before.model, Trend) and isinstance(model := after.model, Trend)):
         return None
     old, new = (replace(one.inputs({})[0], reporting=False) for one in (before, after))
-    steps = [([], [poll]) for poll in changes.removed] + [([poll], []) for poll in changes.added]
-    steps += [([one.after], [one.before]) for one in changes.corrected]
+    steps = [([one.after], [one.before]) for one in changes.corrected]
+    steps += [([], [poll]) for poll in changes.removed]
+    steps += [([poll], []) for poll in changes.added]
     steps.sort(key=lambda step: (step[0] or step[1])[0].sort_key)
     together = len(steps) + 1 - min(max(MOST_POLLS_FITTED // len(new.polls), 1), MOST_STEPS)
     if together > 1:
@@ -63,4 +64,6 @@ def find_causes(before: Snapshot, after: Snapshot, changes: PollChanges) -> Caus
     other, time, *moves = (
         {name: now.get(name, 0) - was.get(name, 0) for name in means[-1]} for was, now in pairwise(means)
     )
-    return Causes(other, time, [PollCause(*step, move) for step, move in zip(steps, moves, strict=True)])
+    return Causes(
+        other, time, [PollCause(step[0], step[1], move) for step, move in zip(steps, moves, strict=True)]
+    )

@@ -90,7 +90,10 @@ def locate(
     for position in sorted(range(count), key=lambda position: -len(members[position])):
         home[members[position]] = position
     used = np.unique(home[home >= 0])
-    places = [*members, *(np.flatnonzero(home == position) for position in used)]
+    places: list[Sequence[int] | np.ndarray] = [
+        *members,
+        *(np.flatnonzero(home == position) for position in used),
+    ]
 
     def average(values: np.ndarray, weight: np.ndarray = size) -> np.ndarray:
         """By area, and then by cell."""

@@ -55,9 +55,8 @@ class Fundamentals(Options):
         if self.percent is not None and self.sd is not None:
             return self.percent, self.sd
         result = np.array([past.percent for past in self.history])
-        rows = np.array(
-            [[one.indicators[name] for name in self.indicators] for one in (*self.history, self)], float
-        )
+        tables = [*(past.indicators for past in self.history), self.indicators]
+        rows: np.ndarray = np.array([[table[name] for name in self.indicators] for table in tables], float)
         spread = rows[:-1].std(0)
         rows = np.column_stack(
             [np.ones(len(rows)), (rows - rows[:-1].mean(0)) / np.where(spread > 0, spread, np.inf)]

@@ -10,7 +10,7 @@ For each party, on the angular scale arcsin √share:
     parties' errors are tied by blocs, and have heavy tails     sampler.py
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal
 
@@ -37,9 +37,8 @@ from seatcast.engine.opinion.trend.polls import (
     check_polls,
     read_polling,
 )
-from seatcast.engine.opinion.trend.pooling import pool
 from seatcast.engine.opinion.trend.projection import add_exit_polls, add_prior, project
-from seatcast.engine.opinion.trend.record import read_record
+from seatcast.engine.opinion.trend.record import read_record, review
 from seatcast.engine.opinion.trend.refit import refit_trend
 from seatcast.engine.opinion.trend.sampler import centred_on, mix_errors
 from seatcast.engine.opinion.trend.settings import TrendSettings
@@ -47,7 +46,6 @@ from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 STALE_DAYS = 60
-REVIEW_HORIZONS = (1, 30, 90)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,29 +128,7 @@ class Trend(OpinionModel):
         return refit_trend(history, self.settings, self.pollsters, self.election_today, general, progress)
 
     def review(self, past: PastElection) -> PastPolls | None:
-        def percent(names: Sequence[str], shares: Iterable[float]) -> dict[str, float]:
-            return {
-                name: round(100 * float(share), 2)
-                for name, share in zip(names[:-1], shares, strict=False)
-                if share >= 0
-            }
-
-        polled, result, previous = {}, {}, {}
-        for horizon in filter(past.polled_by, REVIEW_HORIZONS):
-            polling = read_polling(past.inputs(horizon), {})
-            pooled, names = (
-                pool(polling.campaign, polling.areas, TrendSettings(), past.as_of(0).toordinal()),
-                polling.names,
-            )
-            polled[int(past.as_of(0).toordinal() - pooled.days[-1])] = percent(names, pooled.shares[-1])
-            result |= percent(names, [past.figure(past.percent, name) / 100 for name in names])
-            previous |= percent(names, polling.areas.previous[0])
-        polled = {days: table for days, table in polled.items() if days <= WINDOW_DAYS}
-        return (
-            PastPolls(date=past.as_of(0), percent=result, polled=polled, previous_percent=previous)
-            if result and polled
-            else None
-        )
+        return review(past)
 
     def _prior(self, inputs: Inputs) -> dict[str, tuple[float, float]]:
         roster = inputs.election.roster

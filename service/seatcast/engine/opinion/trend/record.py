@@ -1,15 +1,19 @@
 """What a country's earlier elections say: how far its polls miss, which way for each party, and its older results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Float, Num
 from seatcast.engine.declared.polls import PastPolls
-from seatcast.engine.opinion.trend.settings import angle_variance, to_angle
+from seatcast.engine.opinion.trend.polls import read_polling
+from seatcast.engine.opinion.trend.pooling import pool
+from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance, to_angle
+from seatcast.engine.resolved.history import PastElection
 from seatcast.engine.resolved.stages import Inputs
 
+HORIZONS = (1, 30, 90)
 # Each election counts for this part of the one after it.
 FADING = 0.75
 # Misses of the usual size count as this many parties' results, and no miss at all as this many elections.
@@ -30,6 +34,32 @@ class Record(NamedTuple):
     """Every miss, as an angle in usual ones, weighted so that the squares of a recent election add up to about 1."""
     older: Float[np.ndarray, "name"]
     """The mean share before the previous election; NaN if unknown."""
+
+
+def review(past: PastElection) -> PastPolls | None:
+    """Where its polls stood at some horizons, under the default settings. None if it has no such poll or result."""
+    polled: dict[int, dict[str, float]] = {}
+    result: dict[str, float] = {}
+    previous, day = dict(result), past.as_of(0)
+    for horizon in filter(past.polled_by, HORIZONS):
+        polling = read_polling(past.inputs(horizon), {})
+        pooled, names = (
+            pool(polling.campaign, polling.areas, TrendSettings(), day.toordinal()),
+            polling.names[:-1],
+        )
+        days = min(day.toordinal() - int(pooled.days[-1]), LONGEST_DRIFT_DAYS)
+        polled[days] = _percent(names, pooled.shares[-1])
+        result |= _percent(names, [past.figure(past.percent, name) / 100 for name in names])
+        previous |= _percent(names, polling.areas.previous[0])
+    return PastPolls(date=day, percent=result, polled=polled, previous_percent=previous) if result else None
+
+
+def _percent(names: Sequence[str], shares: Iterable[float]) -> dict[str, float]:
+    return {
+        name: min(round(100 * float(one), 2), 100)
+        for name, one in zip(names, shares, strict=False)
+        if one >= 0
+    }
 
 
 def read_record(inputs: Inputs, names: Sequence[str]) -> Record:

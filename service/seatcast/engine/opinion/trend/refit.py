@@ -105,14 +105,12 @@ def refit_trend(
 
 def thin(past: PastElection, seed: int = 0) -> PastElection:
     """The same election in a country with one to three pollsters, each of whom polls every three weeks at most."""
-    random, last, kept = np.random.default_rng([seed, past.as_of(0).toordinal()]), {}, []
-    polls = sorted(
-        (poll for poll in past.polls if poll.end_date), key=lambda poll: poll.sort_key, reverse=True
-    )
+    random, kept = np.random.default_rng([seed, past.as_of(0).toordinal()]), []
+    polls = sorted(past.polls, key=lambda poll: poll.sort_key, reverse=True)
     pollsters = [*dict.fromkeys(polls[at].pollster for at in random.permutation(len(polls)))]
-    chosen = pollsters[: random.integers(1, 4)]
+    last = dict.fromkeys(pollsters[: random.integers(1, 4)], date.max)
     for poll in polls:
-        if poll.pollster in chosen and (last.get(poll.pollster, date.max) - poll.end_date).days >= THIN_DAYS:
+        if poll.end_date and (last.get(poll.pollster, date.min) - poll.end_date).days >= THIN_DAYS:
             last[poll.pollster] = poll.end_date
             kept.append(poll)
     return replace(past, polls=tuple(kept), record=())
