@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.stats import t as student
+from scipy.stats import multivariate_t
 
 from benchmarks.past_seats import DATA, read_rows
 from seatcast.engine.arrays.devices import one_blas_thread
@@ -27,6 +27,7 @@ from seatcast.engine.resolved.history import PastElection
 from seatcast.platform.validation import validate
 
 HORIZONS = (1, 30, 90)
+TAILS = 10
 SET_ASIDE = ("2012", "2022", "canada-2021")
 FITTED = (
     "area_swing",
@@ -135,7 +136,7 @@ def result_of(past, names, areas):
 
 
 def fit_settings(history):
-    """By the log score of the areas' shares, with each election counting as the root of its areas."""
+    """By the joint likelihood of each party's results, with each election counting as the root of its areas."""
     cases = []
     for past in history:
         for inputs in map(past.inputs, filter(past.polled_by, HORIZONS)):
@@ -153,13 +154,14 @@ def fit_settings(history):
         total = 0
         for inputs, polling, record, result in cases:
             belief = project(inputs, polling, record, settings(logs), False).belief
-            miss, sd = (
-                to_angle(result) - to_angle(belief.shares[1:, :-1]),
-                np.sqrt(belief.variance[:-1, 1:].T),
-            )
-            total -= student.logpdf(miss, 7, scale=sd * np.sqrt(5 / 7))[result > 0.02].mean() * np.sqrt(
-                len(result)
-            )
+            miss, rows = to_angle(result) - to_angle(belief.shares[1:, :-1]), polling.areas.cells.row[1:]
+            for name, stands in enumerate(result.T > 0.02):
+                loading, own = belief.loading[name, rows[stands]], belief.own[name, rows[stands]]
+                shape = (loading @ loading.T + np.diag(own + 1e-8)) * (1 - 2 / TAILS)
+                score = (
+                    multivariate_t.logpdf(miss[stands, name], shape=shape, df=TAILS) if stands.any() else 0
+                )
+                total -= score / result.shape[1] / np.sqrt(len(result))
         return total
 
     first = np.log([getattr(TrendSettings(), name) for name in FITTED])

@@ -62,12 +62,25 @@ def test_a_countrys_results_do_not_reach_the_settings_that_score_it(refit):
     assert first.held_out == "country"
     assert first.fitted_without["X"] == second.fitted_without["X"]
     assert first.fitted_without["Y"] != second.fitted_without["Y"]
-    assert [row.trend.mean for row in first.scored[:10]] == [row.trend.mean for row in second.scored[:10]]
+    assert [row.trend.mean for row in first.scored[:5]] == [row.trend.mean for row in second.scored[:5]]
+
+
+def test_an_election_learns_from_its_countrys_earlier_ones_only():
+    history = [past_election(number, country=country) for number, country in enumerate("XYXX")]
+    changed = [*history[:2], history[2] | {"percent": {"A": 20, "B": 45}}, history[3]]
+
+    def highs(elections, **options):
+        return [
+            row.model.high for row in run(elections, horizons=[1], **options).scored if row.model.id == "A"
+        ]
+
+    assert highs(changed)[:3] == highs(history)[:3] != highs(history, record=False)[:3]
+    assert highs(changed)[3] != highs(history)[3]
 
 
 def test_a_refit_learns_that_a_countrys_polls_miss_widely():
     history = [past_election(number, error=6) for number in range(12)]
-    shipped, refitted = run(history, horizons=[1]), run(history, horizons=[1], refit=True)
+    shipped, refitted = (run(history, horizons=[1], record=False, refit=refit) for refit in (False, True))
     assert refitted.held_out == "election"
     assert 4 < refitted.settings.poll_error < 7
     assert shipped.horizons[0].trend.coverage < 0.65 < 0.75 < refitted.horizons[0].trend.coverage

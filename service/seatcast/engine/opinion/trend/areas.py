@@ -139,7 +139,7 @@ def locate(
 
 
 def _traits(race: Race, votes: np.ndarray, polled: np.ndarray) -> np.ndarray:
-    """Regions, previous votes and attributes each make a third of what districts share."""
+    """Regions, previous votes and attributes make equal parts of what districts share, and none over a half."""
     region, size, districts = race.places.region, race.places.size, race.election.districts
     counts = np.bincount(region, polled) * (np.bincount(region) > 1) * region.any()
     regions = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_REGIONS)]
@@ -155,7 +155,7 @@ def _traits(race: Race, votes: np.ndarray, polled: np.ndarray) -> np.ndarray:
         spread, directions = np.linalg.eigh(centred.T @ centred / len(size))
         # Districts that hardly differ are not told apart.
         kinds.append(centred @ directions[:, -MOST_TRAITS:] / np.sqrt(spread[-MOST_TRAITS:].sum() + 0.03**2))
-    return np.column_stack(kinds) / np.sqrt(len(kinds))
+    return np.column_stack(kinds) / np.sqrt(2 + bool(len(regions) and labels))
 
 
 def _distinct_areas(

@@ -20,6 +20,8 @@ from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance
 LARGE_CELL = 0.1
 # Where a party is new, the variance of its swing and of its polls' error is this many times larger.
 NEW_PARTY = 4
+# An area's swing has heavy tails, beyond so many SDs.
+UPSET = 2
 # The whole's level before any reading. It is vague, but small enough to keep the sums exact.
 VAGUE = angle_variance(100)
 
@@ -161,7 +163,7 @@ def _with_swings(start: Belief, miss: np.ndarray, noise: np.ndarray, settings: T
     cells, swing, seen = start.areas.cells, angle_variance(settings.area_swing), np.isfinite(noise)
     # Where an area's polls are far from its old map, and from the other areas' move, it is the map that is doubted.
     elsewhere = ((miss * seen).sum(1, keepdims=True) - miss * seen) / seen.sum(1, keepdims=True).clip(1)
-    apart = ((miss - elsewhere) ** 2 - swing - noise).clip(0)
+    apart = ((miss - elsewhere) ** 2 - UPSET**2 * (swing + noise)).clip(0)
     apart += (NEW_PARTY - 1) * swing * np.isnan(start.areas.previous.T)
     own, count = swing * cells.own * _unshared(start.loading, settings), len(cells.own)
     single, wide = (1 + np.flatnonzero(kind) for kind in (cells.row[1:] < count, cells.row[1:] >= count))

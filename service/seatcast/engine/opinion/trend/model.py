@@ -118,7 +118,7 @@ class Trend(OpinionModel):
             ),
             "house_effects": report.house_effects(polling, pooled),
             "poll_weights": report.poll_weights(inputs.polls, polling, influence),
-            "track_record": report.TrackRecord(record.elections, record.scale**0.5),
+            "track_record": report.TrackRecord(record.elections, float(projection.outlook.scale[0] ** 0.5)),
             "prior": [report.Prior(name, *prior[name]) for name in prior if name in names],
         }
         warnings = (*_warnings(inputs, polling, influence), *self._unused(inputs, prior.keys() - set(names)))

@@ -115,7 +115,7 @@ def look_ahead(
         pulls=shapes - np.outer(room / room.sum(), shapes.sum(0)),
         errors=angle_variance(1) * np.column_stack(np.broadcast_arrays(*(errors[name] for name in ERRORS))),
         tails=np.full(len(shares), settings.eve_tails + tails * to_come),
-        scale=np.full(len(shares), record.scale),
+        scale=np.full(len(shares), record.scale**settings.record_weight),
     )
 
 

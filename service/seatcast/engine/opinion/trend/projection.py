@@ -68,7 +68,7 @@ def project(
         *angle_where_standing(np.stack([expected / expected.sum(), belief.shares[0]]), contested)
     )
     mean = np.maximum(belief.mean + change[:, None], belief.mean / np.sqrt(3))
-    belief, size = belief.with_factor(added), settings.caution * np.sqrt(record.scale)
+    belief, size = belief.with_factor(added), settings.caution * np.sqrt(outlook.scale[0])
     belief = Belief(belief.areas, mean, size * belief.loading, size**2 * belief.own).balanced()
     weights = weights @ belief.shares[0]
     return Projection(

@@ -124,9 +124,10 @@ def _stack(rows: list[dict[str, Any]]) -> TrainingSet:
 def _move_towards(
     sample: TrainingSet, start: TrendSettings, without: int | None
 ) -> tuple[TrendSettings, list[Way]]:
-    """Go further towards the fitted settings the more elections there are."""
-    sample, names = sample[sample.fold != without], (*PULLS, *ERRORS)
-    fitted = _fit_errors(sample, _fit_pulls(sample, start))
+    """Go further towards the fitted settings the more elections there are. They take the record's place."""
+    sample = replace(sample, scale=np.ones(len(sample.scale)))[sample.fold != without]
+    names = (*PULLS, *ERRORS, "caution", "record_weight")
+    fitted = replace(_fit_errors(sample, _fit_pulls(sample, start)), caution=1, record_weight=0)
     ends = [[getattr(end, name) for name in names] for end in (start, fitted)]
     return _with(start, names, np.average(ends, 0, [START_ELECTIONS, len(set(sample.election))])), []
 

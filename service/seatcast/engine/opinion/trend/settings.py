@@ -45,17 +45,17 @@ class TrendSettings(Options):
 
     national_swing: Points = 8
     """How far a party moves from one election to the next. It matters where only areas are polled."""
-    area_swing: Points = 3.0
+    area_swing: Points = 3.7
     """How far an area's swing is from the whole's."""
-    area_daily_move: Points = 0.32
+    area_daily_move: Points = 0.26
     """An area's daily step, apart from the whole."""
-    area_poll_error: Points = 2.9
+    area_poll_error: Points = 2.4
     """The error that all polls of one area share."""
-    area_error: Annotated[float, Limits(ge=0, le=10)] = 0.7
+    area_error: Annotated[float, Limits(ge=0, le=10)] = 0.6
     """An area drifts with the whole, and by this part of that variance again."""
-    area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.3
+    area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.44
     """The part of an area's swing and error that it shares with its region and with like areas."""
-    level_error: Points = 2.0
+    level_error: Points = 2.6
     """The error that all local polls share, and national ones do not."""
 
     poll_error: Points = 0.7
@@ -86,6 +86,8 @@ class TrendSettings(Options):
     """How much of the error that allies would add up to goes to each other instead."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
+    record_weight: Proportion = 1
+    """How far the `record` scales the errors. Settings that were refitted to it need less."""
     caution: Annotated[float, Limits(ge=0.5, le=5)] = 1.07
     """Multiplies every error, as the model's forms were chosen on the elections that its sizes are fitted on."""
 
