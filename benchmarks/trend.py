@@ -91,7 +91,7 @@ def walk_with_house_effects(angles, knot, house, noise_sd, step_sd, lean_sd):
 
 
 def time_nuts(polls):
-    readings, settings = read_polling(as_inputs(polls)).table, TrendSettings()
+    readings, settings = read_polling(as_inputs(polls), {}).table, TrendSettings()
     days = np.arange(readings.day.min(), readings.day.max() + 1)
     angles = to_angle(readings.shares)
     variances = (

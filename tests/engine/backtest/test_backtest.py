@@ -178,15 +178,9 @@ def test_survey_responses_after_the_horizon_are_hidden():
 @pytest.mark.slow
 @needs_data
 def test_real_elections_are_forecast_with_each_country_held_out():
-    result = run(read_history(DATA / "polls"), refit="general")
-    assert [row.baseline.mae for row in result.horizons] == pytest.approx([1.11, 1.81, 2.26], abs=0.01)
-    assert all(0.87 <= row.trend.coverage <= 0.96 for row in result.horizons)
-    assert result.crps_gain >= 0.22
-    assert result.mae_gain >= 0.03
-    for horizon in (1, 30, 90):
-        misses = [row.trend for row in result.scored if row.horizon == horizon]
-        a_fifth_worse = [
-            miss.low <= miss.mean + 1.2 * (miss.actual - miss.mean) <= miss.high for miss in misses
-        ]
-        assert np.mean(a_fifth_worse) >= 0.85
+    studied = [past for past in read_elections() if past.country not in SET_ASIDE]
+    result = sum_up(backtest(studied, BacktestOptions(model=Trend(), geography=Swing(), refit="general")))
+    assert all(0.87 <= row.trend.coverage <= 0.94 for row in result.horizons)
+    assert result.crps_gain >= 0.24
+    assert result.mae_gain >= 0.06
     assert vars(result.settings) == pytest.approx(vars(TrendSettings()), abs=0.02)

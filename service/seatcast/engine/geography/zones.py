@@ -97,7 +97,8 @@ def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, categori
     from_frame = opinion.weights is not None or not all(districts)
     inner_size = np.array([baseline.size[members].sum() for members in districts]) * (not from_frame)
     inside = np.bincount(parent, inner_size, len(used) + 1)[:-1]
-    trust = np.clip(size / (size + inside) / FULL_PULL_SHARE, opinion.adds_up, 1)
+    meant = opinion.adds_up and not opinion.uncovered
+    trust = np.clip(size / (size + inside) / FULL_PULL_SHARE, meant, 1)
     pull = inner_size * np.append(trust / size, 0)[parent]
 
     mean = opinion.mean[used].astype(float)

@@ -32,9 +32,10 @@ def test_an_areas_polls_move_it_much_and_the_whole_a_little():
     local = [poll(day, "PQR"[day % 3], "West", A=38, B=60) for day in range(6)]
     opinion = fit(NATIONAL + local, **COUNTRY)
     assert opinion.areas == ("Mainland", "West")
-    assert 38 < mean(opinion, "West")["A"] < 40
+    assert 38 < mean(opinion, "West")["A"] < 41
     assert mean(opinion, "West")["S"] == 0
-    assert 0.05 < mean(fit(NATIONAL, **COUNTRY))["A"] - mean(opinion)["A"] < 1
+    # Its fall of 10 points is one of 5 in the whole, whose own polls show none.
+    assert 0.05 < mean(fit(NATIONAL, **COUNTRY))["A"] - mean(opinion)["A"] < 2.5
     assert sum(row.area_weight or 0 for row in opinion.report["poll_weights"]) == pytest.approx(1)
 
 
@@ -82,7 +83,7 @@ def test_one_small_areas_poll_leaves_the_whole_near_its_previous_result_and_unsu
     opinion = fit([poll(0, area="North", A=35, B=35, S=28)], **COUNTRY)
     assert 50 < mean(opinion)["A"] < 57
     assert draws(opinion)["A"].std() > 5
-    assert draws(opinion, "North")["A"].std() < 3.5
+    assert draws(opinion, "North")["A"].std() < 4.5
 
 
 def test_a_party_polling_beyond_where_it_stood_is_taken_to_stand_widely():

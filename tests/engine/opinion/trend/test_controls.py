@@ -11,7 +11,7 @@ from seatcast.platform.validation import validate
 from seatcast.wording import for_operator
 from tests.engine.opinion.trend.campaigns import draws, fit, mean, poll, steady, weights
 
-EVEN, ODD = steady(range(30), A=48, B=48), steady(range(0, 30, 3), "Z", A=53, B=43)
+EVEN, ODD = steady(range(30), A=48, B=48), steady(range(0, 30, 3), "Z", A=49, B=47)
 TWO = {"parties": ["A", "B"]}
 
 

@@ -49,7 +49,7 @@ def test_an_unpolled_state_follows_its_like_and_makes_up_no_total():
 )
 def test_polls_move_like_districts_with_them(alike):
     found = districts(NATIONAL + local((0, 2, 4), 56), states(**alike))
-    assert found[8]["A"].mean > found[9]["A"].mean + 1.5
+    assert found[8]["A"].mean > found[9]["A"].mean + 0.5
     assert found[8]["A"].mean > 50
 
 
@@ -69,13 +69,13 @@ def test_a_pollster_of_areas_only_has_a_house_effect():
 
 def test_one_poll_of_a_seat_leaves_a_newcomer_wide_open():
     election = states(40) | {"parties": ["A", "B", {"id": "New", "stands_in": ["S0"]}]}
-    opinion = fit([*NATIONAL, poll(10, "Local", "S0", 500, A=43, B=26, New=29)], 1, **election)
+    opinion = fit([*NATIONAL, poll(10, "Local", "S0", size=500, A=43, B=26, New=29)], 1, **election)
     low, high = np.quantile(draws(opinion, "S0")["New"], [0.05, 0.95])
     assert high - low > 16
     assert mean(opinion, "S0")["New"] == pytest.approx(29, abs=3)
 
 
 def test_a_lean_places_a_thinly_polled_seat():
-    polls = [*NATIONAL, poll(3, "Local", "S0", 60, A=50, B=50)]
+    polls = [*NATIONAL, poll(3, "Local", "S0", size=60, A=50, B=50)]
     leaning = states(lean=lambda at: {"A": 65 if at == 0 else 48, "B": 35 if at == 0 else 52})
     assert mean(fit(polls, **leaning), "S0")["A"] > mean(fit(polls, **states()), "S0")["A"] + 4

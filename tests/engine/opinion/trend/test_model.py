@@ -127,7 +127,7 @@ def test_house_effects_are_found_and_a_prolific_pollster_does_not_drown_the_rest
     opinion = fit(loud + quiet)
     effect = opinion.report["house_effects"][0]
     assert effect.polls == 100
-    assert effect.points == pytest.approx({"A": 2.8, "B": -2.8}, abs=0.4)
+    assert effect.points == pytest.approx({"A": 3, "B": -3}, abs=0.4)
     assert opinion.report["trend"].parties[0].mean[-1] < 41.5
     assert sum(weights(opinion)[pollster] for pollster in "PQR") > 0.65
 

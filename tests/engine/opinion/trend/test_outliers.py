@@ -41,7 +41,7 @@ def test_one_areas_mistyped_poll_is_discounted_and_named():
         {"id": id, "seats": 1, "votes": {"A": 3800, "B": 2900, "C": 3000, "Others": 300}} for id in "NSEW"
     ]
     local = [replace(one, area="N") for one in CAMPAIGN[:5]]
-    opinion = fit([*CAMPAIGN, *local, poll(0, "Slip", "N", 3000, A=18, B=49, C=30)], districts=districts)
+    opinion = fit([*CAMPAIGN, *local, poll(0, "Slip", "N", size=3000, A=18, B=49, C=30)], districts=districts)
     assert mean(opinion, "N")["A"] > 37
     assert named(opinion) == ["Slip"]
 

@@ -7,10 +7,10 @@ from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.categories import Categories, most_held
 from seatcast.engine.geography.swing.errors import CLOSE
-from seatcast.engine.geography.swing.likeness import explained
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.geography.zones import TINY, Zones
 from seatcast.engine.resolved.baseline import ENTRANT_RATIO, Baseline
+from seatcast.engine.resolved.likeness import explained
 from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.race import resolve
 

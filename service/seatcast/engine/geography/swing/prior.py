@@ -13,7 +13,6 @@ from seatcast.engine.geography.swing.centre import in_proportion, starting_share
 from seatcast.engine.geography.swing.entries import Entries, prepare_entries
 from seatcast.engine.geography.swing.errors import scaled, swing_errors
 from seatcast.engine.geography.swing.layout import Candidacies, arrange, contenders
-from seatcast.engine.geography.swing.likeness import principal_attributes
 from seatcast.engine.geography.swing.matched import Matched, matched_sampler
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.geography.swing.totals import Totals, prepare_totals
@@ -21,6 +20,7 @@ from seatcast.engine.geography.swing.uniform import uniform_sampler
 from seatcast.engine.geography.swing.volatility import Volatility, size_errors
 from seatcast.engine.geography.zones import Zones, cut_zones
 from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.likeness import principal_attributes
 from seatcast.engine.resolved.stages import Opinion, VoteSampler
 
 
@@ -55,6 +55,10 @@ class Prior:
         start = starting_shares(
             self.election, baseline, self.components, persistence, fall, settings, self.noise
         )
+        if (moves := self.opinion.moves) is not None:
+            source = self.categories.source[baseline.party]
+            move = moves[baseline.district, source] * (source < moves.shape[1] - 1)
+            start = np.maximum(np.sqrt(start) + move, np.sqrt(start) / 2) ** 2
         return swing_to_totals(baseline, self.categories, self.zones, start, settings)
 
     @cached_property

@@ -12,6 +12,7 @@ import numpy as np
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.declared.election import Election
 from seatcast.engine.opinion.trend.settings import to_angle
+from seatcast.engine.resolved.likeness import principal_attributes
 from seatcast.engine.resolved.race import Race, resolve
 
 # A party that would need more than this of the vote where it stood before must now stand more widely.
@@ -106,7 +107,7 @@ def locate(
     known[:, -1] = previous.any(1)
     offset = np.where(known, within - within[0], 0)
     if count > 1 and any(district.lean for district in election.districts):
-        votes = past.tabulate(past.inherit([district.lean for district in election.districts]), names)
+        votes = past.tabulate(past.lean, names)
         lean = angle_where_standing(average(votes), average(1.0 * (votes > 0)))
         offset += (lean > 0) * np.where(known, LEAN_WEIGHT, 1) * (lean - lean[0] - offset)
     previous[previous == 0] = np.nan
@@ -140,22 +141,16 @@ def locate(
 
 def _traits(race: Race, votes: np.ndarray, polled: np.ndarray) -> np.ndarray:
     """Regions, previous votes and attributes make equal parts of what districts share, and none over a half."""
-    region, size, districts = race.places.region, race.places.size, race.election.districts
+    region, size = race.places.region, race.places.size
     counts = np.bincount(region, polled) * (np.bincount(region) > 1) * region.any()
     regions = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_REGIONS)]
-    labels = sorted({label for district in districts for label in district.attributes})
-    attributes = np.array([[d.attributes.get(label, np.nan) for label in labels] for d in districts], float)
-    # Ranks, so that no unit or extreme value matters.
-    ranks = [np.unique(column, return_inverse=True)[1] / len(np.unique(column)) for column in attributes.T]
-    attributes = np.where(np.isnan(attributes), np.nan, np.reshape(ranks, (-1, len(size))).T)
-    kinds = [region[:, None] == regions]
-    for table in (np.where(votes > 0, np.sqrt(votes), np.nan), attributes):
-        given = ~np.isnan(table)
-        centred = np.nan_to_num(table - ratio(size @ np.nan_to_num(table), size @ given))
-        spread, directions = np.linalg.eigh(centred.T @ centred / len(size))
-        # Districts that hardly differ are not told apart.
-        kinds.append(centred @ directions[:, -MOST_TRAITS:] / np.sqrt(spread[-MOST_TRAITS:].sum() + 0.03**2))
-    return np.column_stack(kinds) / np.sqrt(2 + bool(len(regions) and labels))
+    roots = (votes > 0) * (np.sqrt(votes) - ratio(size @ np.sqrt(votes), size @ (votes > 0)))
+    spread, directions = np.linalg.eigh(roots.T @ roots / len(size))
+    # Districts that hardly differ are not told apart.
+    voting = roots @ directions[:, -MOST_TRAITS:] / np.sqrt(spread[-MOST_TRAITS:].sum() + 0.03**2)
+    attributes = principal_attributes(race.election)[:MOST_TRAITS].T
+    kinds = 3 if len(regions) and attributes.size else 2
+    return np.column_stack([region[:, None] == regions, voting, attributes]) / np.sqrt(kinds)
 
 
 def _distinct_areas(

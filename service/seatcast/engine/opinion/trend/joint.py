@@ -19,8 +19,8 @@ from seatcast.engine.opinion.trend.settings import TrendSettings, angle_variance
 # A cell with this part of an area's voters has its own error among the factors, where the area's readings reach it.
 LARGE_CELL = 0.1
 # Where a party is new, the variance of its swing and of its polls' error is this many times larger.
-NEW_PARTY = 4
-# An area's swing has heavy tails, beyond so many SDs.
+NEW_PARTY = 6
+# An area's swing has heavy tails: what its polls show beyond so many of their SDs widens it.
 UPSET = 2
 # The whole's level before any reading. It is vague, but small enough to keep the sums exact.
 VAGUE = angle_variance(100)
@@ -135,6 +135,12 @@ def believe_areas(
     level = angle_where_standing(np.where(anchored, previous, pooled.shares[-1]), contested)
     traits = np.tile(np.sqrt(settings.area_likeness) * cells.traits, (len(level), 1, 1))
     start = Belief(areas, (level + cells.offset).T, traits, np.zeros(traits.shape[:2]))
+    # A party that is new to a cell takes from the others there, and one that is absent leaves them its share.
+    fresh = ~(pooled.direct | anchored) * start.cell_shares
+    old = start.cell_shares - fresh
+    room = ratio(1 - fresh.sum(1, keepdims=True), old.sum(1, keepdims=True)).clip(0.1)
+    filled = angle_where_standing(fresh + old * room, cells.contested).T
+    start = replace(start, mean=np.where(start.mean > 0, filled, start.mean))
     miss = np.where(local, read, level[:, None]) - angle_where_standing(start.shares, areas.contested).T
 
     new = np.isnan(areas.previous.T) & ~np.isnan(areas.previous).all(1)
@@ -146,9 +152,11 @@ def believe_areas(
     unread = np.where(anchored, angle_variance(settings.national_swing), UNKNOWN)
     noise[:, 0] = np.where(pooled.direct, national, unread) / np.where(contested > 0, contested, 1)
     # If areas that make up most of the whole disagree with its polls, those may be of another electorate or contest.
-    single, gaps = 1 + np.flatnonzero(cells.row[1:] < len(cells.own)), np.zeros((*start.mean.shape, 1))
-    gaps[:, cells.row[single], 0] = (np.isfinite(noise) * (miss - miss[:, :1]))[:, single]
-    noise[:, 0] += start.by_area(gaps)[:, 0, 0] ** 2
+    single, polled = 1 + np.flatnonzero(cells.row[1:] < len(cells.own)), np.zeros((*start.mean.shape, 2))
+    seen = np.isfinite(noise)
+    polled[:, cells.row[single]] = np.stack([seen, seen * (miss - miss[:, :1])], 2)[:, single]
+    covered, gap = start.by_area(polled)[:, 0].T
+    noise[:, 0] += (covered**2 * gap) ** 2
     errors = [np.sqrt(error)[..., None] * likeness, np.full((*miss.shape, 1), settings.level_error / 100)]
 
     prior = _with_swings(start, miss, np.where(local, noise, np.inf), settings)
@@ -163,7 +171,7 @@ def _with_swings(start: Belief, miss: np.ndarray, noise: np.ndarray, settings: T
     cells, swing, seen = start.areas.cells, angle_variance(settings.area_swing), np.isfinite(noise)
     # Where an area's polls are far from its old map, and from the other areas' move, it is the map that is doubted.
     elsewhere = ((miss * seen).sum(1, keepdims=True) - miss * seen) / seen.sum(1, keepdims=True).clip(1)
-    apart = ((miss - elsewhere) ** 2 - UPSET**2 * (swing + noise)).clip(0)
+    apart = ((miss - elsewhere) ** 2 - swing - UPSET**2 * noise).clip(0)
     apart += (NEW_PARTY - 1) * swing * np.isnan(start.areas.previous.T)
     own, count = swing * cells.own * _unshared(start.loading, settings), len(cells.own)
     single, wide = (1 + np.flatnonzero(kind) for kind in (cells.row[1:] < count, cells.row[1:] >= count))

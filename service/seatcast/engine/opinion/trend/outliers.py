@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float
+from seatcast.engine.opinion.trend.polls import PollTable
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.opinion.trend.smoother import Smoothed, Walks, smooth
 
 ROUNDS = 2
 MOST_MOVE = 0.8
+# Leans have heavy tails: none is taken to be more SDs than this, so a large one is shrunk less.
+LARGE_EFFECT = 1.8
 # After so long, nothing is left to contradict a poll.
 SILENCE_DAYS = 60
 # z is scaled to these polls' scatter. The usual one counts as so many figures, and herding may cut it so far.
@@ -31,12 +34,13 @@ class Robust(NamedTuple):
     outliers: Bool[np.ndarray, "poll"]
 
 
-def smooth_robustly(
-    walks: Walks, day: Int[np.ndarray, "poll"], area: Int[np.ndarray, "poll"], settings: TrendSettings
-) -> Robust:
+def smooth_robustly(walks: Walks, table: PollTable, settings: TrendSettings) -> Robust:
     """The last name, the others, accuses no poll."""
+    day, area, weight = table.day, table.area, np.ones(walks.effect_variance.shape[1])
+    weight[walks.effect[0]] = table.weight
     asked, national = np.isfinite(walks.noise), area == 0
     fit, noise, doubt = smooth(walks), np.where(asked, walks.noise, 1), np.ones(asked.shape)
+    usual = walks.effect_variance
     # Of two polls, neither is the odd one out.
     trusted = national & (national.sum() < 3)
     for done in range(2 * ROUNDS + 1):
@@ -55,7 +59,10 @@ def smooth_robustly(
         bounded = ((np.abs(distance) * np.sqrt(unknown) / MOST_MOVE - unknown) / noise)[:-1].max(0)
         wanted = 1 + (1 + unknown / noise) * (np.maximum(excess, 1) ** 2 - 1)
         wanted = np.maximum(wanted, bounded * (national & ~spared))
-        if done == ROUNDS or np.abs(wanted / doubt - 1).max() > 0.05:
+        sizes = np.maximum(usual, (fit.effects / LARGE_EFFECT) ** 2 / weight)
+        changes = (wanted / doubt, sizes / walks.effect_variance)
+        if done == ROUNDS or any(np.abs(change - 1).max() > 0.05 for change in changes):
+            walks = replace(walks, effect_variance=sizes)
             fit, doubt = smooth(replace(walks, noise=walks.noise * wanted)), wanted
     return Robust(fit, doubt, (excess > 1) & (doubt[:-1].max(0) > 2))
 

@@ -109,10 +109,11 @@ def look_ahead(
         np.column_stack([pulls[name] for name in PULLS]),
         settings.campaign_tails - settings.eve_tails,
     )
+    giving = room * nationwide + 1e-30
     return Outlook(
         shares=shares,
         variance=pooled.variance[-1],
-        pulls=shapes - np.outer(room / room.sum(), shapes.sum(0)),
+        pulls=shapes - np.outer(giving / giving.sum(), shapes.sum(0)),
         errors=angle_variance(1) * np.column_stack(np.broadcast_arrays(*(errors[name] for name in ERRORS))),
         tails=np.full(len(shares), settings.eve_tails + tails * to_come),
         scale=np.full(len(shares), record.scale**settings.record_weight),

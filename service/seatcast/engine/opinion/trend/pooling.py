@@ -77,7 +77,7 @@ def pool(
         effect_variance=sizes,
         end_variance=np.where(direct | np.isnan(previous), UNKNOWN, angle_variance(settings.national_swing)),
     )
-    fit, doubt, outliers = smooth_robustly(walks, table.day, table.area, settings)
+    fit, doubt, outliers = smooth_robustly(walks, table, settings)
     levels, variance = _every_day(fit, walked, knots - days[0])
     variance = np.minimum(variance, 4 * angle_variance(settings.national_swing))
     path = to_share(start + levels) * (direct | (areas.contested[0] > 0))

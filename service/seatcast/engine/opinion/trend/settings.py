@@ -55,7 +55,7 @@ class TrendSettings(Options):
     """An area drifts with the whole, and by this part of that variance again."""
     area_likeness: Annotated[float, Limits(ge=0, le=0.95)] = 0.44
     """The part of an area's swing and error that it shares with its region and with like areas."""
-    level_error: Points = 2.6
+    level_error: Points = 1.3
     """The error that all local polls share, and national ones do not."""
 
     poll_error: Points = 0.7
