@@ -10,7 +10,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-from seatcast.engine.research.backtest.run import BacktestOptions, backtest, replay, with_records
 
 from benchmarks.past_seats import DATA, read_rows
 from benchmarks.polls_to_seats import read_polls
@@ -20,9 +19,11 @@ from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.refit import thin
 from seatcast.engine.opinion.trend.settings import TrendSettings
 from seatcast.engine.outcomes.scores import miss_of_draws
+from seatcast.engine.research.backtest import BacktestOptions, backtest, replay, with_records
 from seatcast.features.backtests.folders import ANY_RULE, read_history
 from seatcast.features.backtests.plot import save_calibration
 from seatcast.features.backtests.request import BacktestRequest, PastRequest, take_snapshot
+from seatcast.features.backtests.summary import sum_up
 from seatcast.platform.validation import validate
 
 HORIZONS = (1, 30, 90)
@@ -146,7 +147,7 @@ def show_all(label, rows, history):
 def main(history):
     studied = [past for past in history if past.country not in SET_ASIDE]
     result = backtest(studied, BacktestOptions(model=Trend(), geography=Swing(), refit="general"))
-    save_calibration(result, Path("docs/trend-calibration.svg"))
+    save_calibration(sum_up(result), Path("docs/trend-calibration.svg"))
     for way in result.ways:
         print(f"{way.pooling}, {len(way.pulls)} pulls: {way.mae:.3f}")
     print(

@@ -5,12 +5,11 @@ import pandas as pd
 import pytest
 
 from seatcast.engine.opinion.trend.settings import TrendSettings
-from seatcast.features.backtests.folders import read_history
-from seatcast.features.backtests.request import BacktestRequest, take_snapshot
+from seatcast.features.backtests.request import BacktestRequest, Snapshot, take_snapshot
 from seatcast.platform.validation import validate
 from seatcast.wording import for_operator
 from tests.engine.backtest.histories import past_by_district, past_election
-from tests.shared_data import DATA, needs_data
+from tests.shared_data import needs_data
 
 
 def run(elections, **options):
@@ -178,8 +177,10 @@ def test_survey_responses_after_the_horizon_are_hidden():
 @pytest.mark.slow
 @needs_data
 def test_real_elections_are_forecast_with_each_country_held_out():
+    from benchmarks.poll_accuracy import SET_ASIDE, read_elections
+
     studied = [past for past in read_elections() if past.country not in SET_ASIDE]
-    result = sum_up(backtest(studied, BacktestOptions(model=Trend(), geography=Swing(), refit="general")))
+    result = Snapshot(history=tuple(studied), refit="general").run()
     assert all(0.87 <= row.trend.coverage <= 0.94 for row in result.horizons)
     assert result.crps_gain >= 0.24
     assert result.mae_gain >= 0.06
