@@ -58,21 +58,21 @@ class TrendSettings(Options):
     level_error: Points = 1.3
     """The error that all local polls share, and national ones do not."""
 
-    poll_error: Points = 0.7
+    poll_error: Points = 0.72
     """The error that all pollsters share."""
-    disagreement_error: Points = 1.09
+    disagreement_error: Points = 1.07
     """Further error for a party on which pollsters' leans differ by 1 point."""
-    drift: Points = 1.22
+    drift: Points = 1.28
     """How far opinion moves in the last 30 days."""
-    sparse_drift: Points = 2.04
+    sparse_drift: Points = 1.99
     """Further drift where there is one pollster. Its variance is divided by their number."""
     middle_drift: Points = 3.18
     """Further drift for a party near 18%, which may become a main contender or be squeezed."""
-    mover_drift: Points = 2.68
+    mover_drift: Points = 2.64
     """Further drift for a party that has strayed by 2 points from its long-run average."""
-    new_party_drift: Points = 2.1
+    new_party_drift: Points = 2.11
     """Further drift for a party that has no previous result."""
-    others_error: Points = 2.74
+    others_error: Points = 2.76
     """Further error in what the polled parties leave to others."""
     exit_error: Points = 1.0
     """The error that all exit polls share. It is assumed, and no backtest refits it."""
@@ -95,21 +95,21 @@ class TrendSettings(Options):
     """Half of a campaign's pull falls in this many last days."""
     previous_pull: Pull = 0.16
     """The part of a small change since the previous election that fades in a long campaign."""
-    leader_pull: Pull = 0.45
+    leader_pull: Pull = 0.41
     """The part of the leader's gain that fades as well."""
-    small_party_pull: Pull = 0.42
+    small_party_pull: Pull = 0.44
     """The proportion by which the smallest parties grow in a long campaign."""
-    duel_pull: Pull = 1.24
+    duel_pull: Pull = 1.25
     """How much the two largest parties beat their polls in a close race."""
-    momentum_pull: Pull = 0.46
+    momentum_pull: Pull = 0.48
     """The part of a small party's recent move that carries on."""
-    surge_pull: Pull = 1.7
+    surge_pull: Pull = 1.66
     """The part of a middling party's move in the last weeks that carries on, a month before the election."""
     average_pull: Pull = 0.39
     """The part of a large departure from the long-run poll average that fades in a long campaign."""
-    fringe_pull: Pull = 0.35
+    fringe_pull: Pull = 0.34
     """How much parties of about 1% beat their polls."""
-    repeat_pull: Pull = 0.77
+    repeat_pull: Pull = 0.83
     """The part of a party's usual miss in the `record` that happens again."""
     tradition_pull: Pull = 0.09
     """The part of the way back to the `record`'s older results that a party goes in a long campaign."""
