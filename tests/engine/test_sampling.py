@@ -24,6 +24,14 @@ def test_normal_values_are_normal_and_their_rows_independent():
     assert np.abs(np.corrcoef(values) - np.eye(16)).max() < 4.5 / 2**8
 
 
+def test_rough_uniform_values_are_uniform_and_their_rare_events_independent():
+    values = np.asarray(jax.jit(sampling.rough_uniform, static_argnums=1)(KEY, (1024, 1024)))
+    assert stats.kstest(values.ravel(), "uniform").pvalue > 0.001
+    for axis in (0, 1):
+        assert (values < 0.02).sum(axis).var() == pytest.approx(1024 * 0.02 * 0.98, rel=0.15)
+    assert np.abs(np.corrcoef(values[:64]) - np.eye(64)).max() < 4.5 / 32
+
+
 def test_normal_values_are_the_quantiles_of_their_bits():
     words, values = (
         np.asarray(jax.jit(draw, static_argnums=1)(KEY, (2**20,)))

@@ -56,6 +56,15 @@ def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     return _unit(bits(key, shape))
 
 
+def rough_uniform(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw"]:
+    """For deciding rare events, at a fifth of the cost: a word for the row and one for the draw, mixed."""
+    words = lax.optimization_barrier(bits(key, (sum(shape),)))
+    mixed = words[: shape[0], None] + words[shape[0] :]
+    # The finaliser of MurmurHash3, less its last step, which leaves the high bits as they are.
+    mixed = (mixed ^ (mixed >> 16)) * np.uint32(0x85EBCA6B)
+    return _unit((mixed ^ (mixed >> 13)) * np.uint32(0xC2B2AE35))
+
+
 def normal(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     """Standard normal values, by inversion. XLA maps the bits again for each consumer, unless a barrier is between."""
     # Two short loops keep the processor busier than one long chain of dependent steps.

@@ -54,8 +54,8 @@ class Entries:
         self, key: PRNGKeyArray, shares: Float[Array, "candidacy draw"]
     ) -> Float[Array, "candidacy draw"]:
         own_key, *keys = jax.random.split(key, 3)
-        own = sampling.uniform(own_key, shares.shape)
-        shared, number = (sampling.uniform(each, (len(self.party), shares.shape[1])) for each in keys)
+        own = sampling.rough_uniform(own_key, shares.shape)
+        shared, number = (sampling.rough_uniform(each, (len(self.party), shares.shape[1])) for each in keys)
         number, (low, high) = jax.lax.optimization_barrier(number)[self.party], self.home[..., None]
         away = (number < self.confined[:, None]) & ((number < low) | (number >= high))
         shared = jax.lax.optimization_barrier(jnp.where(away, -1, shared / self.together[:, None]))[

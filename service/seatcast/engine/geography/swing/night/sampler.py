@@ -68,7 +68,7 @@ class Night:
         root = barrier(root * jax.lax.rsqrt(self.update.contests.totals(root.clip(0) ** 2) + 1e-20))
         entrants = self.entrant_root[:, None] + self.entrant_errors.draw(entrant_key, draws)
         root = jnp.where(self.entry[:, None] < 0, entrants, root[self.entry])
-        stands = sampling.uniform(stand_key, root.shape) < self.chance[:, None]
+        stands = sampling.rough_uniform(stand_key, root.shape) < self.chance[:, None]
         stands &= (self.entry[:, None] < 0) | ~self.drawn_absent[:, None] | (before[self.entry] > 0)
         coming = self.totals.fill_districts(jnp.where(stands, squared(root, self.entrant_errors), 0))
         turnout = jnp.exp(
