@@ -1,4 +1,4 @@
-"""Places that vote for parties of their own, which polls of the country leave out."""
+"""What polls of a country leave out: places that vote for parties of their own, and lesser regional parties."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from dataclasses import replace
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
-from seatcast.engine.geography.categories import area_districts
+from seatcast.engine.geography.categories import area_districts, find_categories
+from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion, ShareSampler
 
@@ -20,44 +22,78 @@ APART = 0.4
 LEAST_LEFT = 0.1
 
 
-@pytree
-class Elsewhere:
-    """The shares of a whole area, less the votes expected in the places apart."""
+# A remainder with less than this part of the unpolled regional parties' votes shows that they were left out.
+LEFT_OUT = 0.25
 
-    whole: ShareSampler
-    apart: Float[np.ndarray, "area name 1"]
+
+@pytree
+class Corrected:
+    """An opinion's shares, less some votes, and scaled to 1 again."""
+
+    polled: ShareSampler
+    less: Float[np.ndarray, "area name 1"]
 
     def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
-        shares = self.whole.draw(key, draws)
-        shares = jnp.maximum(shares - self.apart, LEAST_LEFT * shares)
+        shares = self.polled.draw(key, draws)
+        shares = jnp.maximum(shares - self.less, LEAST_LEFT * shares)
         return shares / shares.sum(1, keepdims=True)
 
 
 def set_apart(election: Election, opinion: Opinion) -> Opinion:
-    """The opinion of the rest. A place squeezed into the remainder would be left to any polled party in it."""
-    race, whole = resolve(election), area_districts(election, opinion)[0]
-    size, region = np.zeros(len(election.districts)), race.places.region
-    size[whole] = (race.places.size * race.past.has_votes)[whole]
-    previous = race.past.shares(opinion.names)
-    polled = 1 - previous[:, -1]
-    if opinion.weights is not None or not size @ polled:
+    """Votes that were squeezed into too small a remainder would go to whichever polled party stood there."""
+    if opinion.weights is not None or len(election.districts) == 1:
+        return opinion
+    return _with_room_for_the_unpolled(election, _without_places_apart(election, opinion))
+
+
+def _without_places_apart(election: Election, opinion: Opinion) -> Opinion:
+    race, size = resolve(election), _covered(election, opinion)
+    previous, region = race.past.shares(opinion.names), race.places.region
+    if not size @ (polled := 1 - previous[:, -1]):
         return opinion
     least = APART * np.average(polled, weights=size)
-    in_region = (np.bincount(region, size * polled) / np.bincount(region, size).clip(1e-30))[region]
-    apart = (size > 0) & ((in_region < least) | (polled < least / 2))
-    taken = (size * apart) @ previous / size.sum()
-    elsewhere = (size * ~apart) @ previous[:, -1] / size.sum()
+    apart = (size > 0) & ((group_means(polled, region, size) < least) | (polled < least / 2))
+    taken, elsewhere = (size * apart) @ previous / size.sum(), (size * ~apart) @ previous[:, -1] / size.sum()
     # A new party may have taken the place of those that no poll asks about.
     displaced = opinion.mean[0, :-1] @ (size @ previous[:, :-1] == 0) > taken[-1] > 0.1
     if not apart.any() or taken.sum() > 0.5 or displaced:
         return opinion
-    uncovered = tuple(np.flatnonzero(apart).tolist())
+    rest = replace(opinion, uncovered=tuple(np.flatnonzero(apart).tolist()))
     if opinion.mean[0, -1] < 0.8 * taken[-1] + elsewhere / 4:
-        return replace(opinion, uncovered=uncovered)
-    if opinion.certain:
+        return rest
+    # The remainder has room for those places, so the shares are of the whole.
+    return opinion if opinion.certain else _less(rest, taken)
+
+
+def _with_room_for_the_unpolled(election: Election, opinion: Opinion) -> Opinion:
+    size, past = _covered(election, opinion), resolve(election).past
+    if (
+        opinion.certain
+        or not size.any()
+        or opinion.mean[0, -1] > LEFT_OUT * np.average(past.shares(opinion.names)[:, -1], weights=size)
+    ):
         return opinion
-    counted = np.zeros_like(opinion.mean)
-    counted[0] = taken
-    mean = np.maximum(opinion.mean - counted, LEAST_LEFT * opinion.mean)
-    sampler = Elsewhere(opinion.sampler, counted[..., None].astype(np.float32))
-    return replace(opinion, sampler=sampler, mean=mean / mean.sum(1, keepdims=True), uncovered=uncovered)
+    baseline = read_baseline(election)
+    held = find_categories(election, baseline, opinion).held
+    needed = (baseline.previous * held) @ size[baseline.district] / size.sum()
+    if opinion.mean[0, -1] >= LEFT_OUT * needed or needed > 0.5:
+        return opinion
+    return _less(opinion, -needed / (1 - needed) * np.eye(len(opinion.names))[-1])
+
+
+def _covered(election: Election, opinion: Opinion) -> Float[np.ndarray, "district"]:
+    """The sizes of the whole area's districts that have previous votes."""
+    race = resolve(election)
+    return (
+        race.places.size
+        * race.past.has_votes
+        * np.isin(np.arange(len(election.districts)), area_districts(election, opinion)[0])
+    )
+
+
+def _less(opinion: Opinion, votes: Float[np.ndarray, "name"]) -> Opinion:
+    less = np.zeros_like(opinion.mean)
+    less[0] = votes
+    mean = np.maximum(opinion.mean - less, LEAST_LEFT * opinion.mean)
+    sampler = Corrected(opinion.sampler, less[..., None].astype(np.float32))
+    return replace(opinion, sampler=sampler, mean=mean / mean.sum(1, keepdims=True))

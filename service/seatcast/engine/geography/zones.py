@@ -139,7 +139,9 @@ def cut_zones(election: Election, opinion: Opinion, baseline: Baseline, categori
     )
     outside = list(
         dict.fromkeys(
-            d.region or d.id for d, area in zip(election.districts, home, strict=True) if area == areas
+            d.region if d.region and (home[list(election.areas[d.region])] == areas).all() else d.id
+            for d, area in zip(election.districts, home, strict=True)
+            if area == areas
         )
     )
     warning = notice("unpolled_areas_follow", areas=outside)

@@ -94,8 +94,14 @@ def test_unpolled_regional_parties_hold_and_nationwide_ones_absorb():
     assert "about C. They share" in drawn.warnings
 
 
-def test_no_remainder_leaves_nothing_to_the_unpolled():
-    drawn = draw(election(PARTIES, country()), opinion({"A": 50, "B": 50}))
+def test_polls_that_add_up_to_100_without_a_regional_party_have_left_it_out():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 45, "B": 45, "C": 10}), drawing=True)
+    assert drawn.percent("S", "North").mean() == pytest.approx(100 * 7 / 16.2, abs=4)
+    assert drawn.percent("A") == pytest.approx(4.5 * drawn.percent("C"), rel=1e-3)
+
+
+def test_a_what_if_with_no_remainder_leaves_nothing_to_the_unpolled():
+    drawn = draw(election(PARTIES, country()), opinion({"A": 50, "B": 50}, certain=True))
     assert not drawn.votes("S").any()
     assert drawn.percent("A") == pytest.approx(50, abs=1e-3)
 

@@ -108,4 +108,4 @@ def test_a_new_party_may_be_of_one_region():
     drawn = draw(election("ABN", districts), opinion({"A": 49, "B": 45, "N": 5}), draws=2000)
     swept = np.sum([drawn.wins("N", f"d{at}") for at in range(60)], axis=0)
     assert np.median(swept) == 0
-    assert 0.01 < (swept >= 3).mean() < 0.15
+    assert 0.003 < (swept >= 3).mean() < 0.05

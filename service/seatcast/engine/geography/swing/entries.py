@@ -29,8 +29,8 @@ PRIOR_SEATS = 20
 MINOR_SHARE = 0.05
 # An outsider is expected at least this far behind the favourite, in roots: about 25 points.
 FAR_BEHIND = 0.25
-# How often a new party turns out to be of one region, and the shares of that region that it might then have.
-REGIONAL, REGIONAL_SHARES = 0.1, (0.15, 0.7)
+# How often a new party is of one region, for each unit of unevenness, and the shares that it might have there.
+REGIONAL, REGIONAL_SHARES = 0.04, (0.15, 0.7)
 
 
 @pytree
@@ -65,7 +65,9 @@ class Entries:
         return jnp.where(jnp.where(shared < 1, shared, own) < self.absent[:, None], 0, shares)
 
 
-def prepare_entries(candidacies: Candidacies, settings: SwingSettings, noise: float) -> Entries | None:
+def prepare_entries(
+    candidacies: Candidacies, settings: SwingSettings, noise: float, unevenness: float
+) -> Entries | None:
     if not noise or (not candidacies.single_seat.any() and (candidacies.chance == 1).all()):
         return None
     stood, votes = candidacies.previous > 0, candidacies.share * candidacies.weight
@@ -84,7 +86,7 @@ def prepare_entries(candidacies: Candidacies, settings: SwingSettings, noise: fl
         & (needed < REGIONAL_SHARES[1])
         & (len(candidacies.zones.size) == 1)
     )
-    chance = min(noise, 1) * REGIONAL * fits / np.bincount(party, fits).clip(1)[party]
+    chance = min(noise, 1) * REGIONAL * unevenness * fits / np.bincount(party, fits).clip(1)[party]
     end = chance.cumsum() - (chance.cumsum() - chance)[np.searchsorted(party, party)]
     strong = np.maximum(BREAKTHROUGH * leading_roots(candidacies) ** 2, candidacies.share)
     return Entries(

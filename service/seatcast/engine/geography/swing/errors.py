@@ -66,7 +66,8 @@ def swing_errors(
     # The more regions differ, the likelier a new party is to be of some of them only.
     regional = np.hypot(regional, candidacies.new * settings.new_party * volatility.shared.mean())
     regional = np.hypot(
-        group_means(regional, place, weight), settings.region_change * group_means(change, place, weight)
+        group_means(regional, place, weight),
+        settings.region_change * volatility.unevenness * group_means(change, place, weight),
     )
     unpolled, regional = _unpolled_errors(candidacies, volatility, settings, place, regional)
     now, before = (group_means(each, line, weight) for each in (root, was))
@@ -92,7 +93,7 @@ def swing_errors(
         family("form", party, by_cell(settings.form * moved), covariate="tilt"),
     ]
     own = np.hypot(volatility.own[district], settings.unknown_district * unknown)
-    own = np.hypot(own, settings.district_change * change)
+    own = np.hypot(own, settings.district_change * np.sqrt(volatility.unevenness) * change)
     # What the attributes share is taken out of the districts' own errors.
     alike = in_cell(own) * settings.alike / settings.district
     for number, component in enumerate(components[:DRAWN_COMPONENTS]):

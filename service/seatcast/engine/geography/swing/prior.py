@@ -76,7 +76,11 @@ class Prior:
 
     @cached_property
     def entries(self) -> Entries | None:
-        return None if self.uniform else prepare_entries(self.candidacies, self.settings, self.noise)
+        return (
+            None
+            if self.uniform
+            else prepare_entries(self.candidacies, self.settings, self.noise, self.volatility.unevenness)
+        )
 
     @cached_property
     def totals(self) -> Totals:

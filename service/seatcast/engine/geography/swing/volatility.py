@@ -32,6 +32,8 @@ class Volatility:
     magnitude: Float[np.ndarray, "district"]
     persistence: Float[np.ndarray, "district"]
     """How much of a party's lead in the district, over the rest of its region, lasts."""
+    unevenness: float
+    """How unlike the nation its regions are: about 1 in Britain, and 3 in India."""
     tilt: float
     size_sd: float
     measured: bool
@@ -85,6 +87,7 @@ def size_errors(election: Election, baseline: Baseline, settings: SwingSettings)
         holder=settings.holder * scales.magnitude,
         magnitude=scales.magnitude,
         persistence=1 - (1 - persistence) * scales.magnitude,
+        unevenness=float(np.mean(scales.shared / np.sqrt(scales.magnitude))) / USUAL_DISTANCE,
         tilt=settings.tilt * np.sqrt(scales.magnitude.mean()),
         size_sd=settings.size_sd * (1 - trust / 2),
         measured=change is not None,
