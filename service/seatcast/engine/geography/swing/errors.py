@@ -11,7 +11,7 @@
 | `form`     | party               | the same, as far as its vote changes: that may be more proportional   |
 | `alike k`  | party and component | the districts' attributes                                             |
 
-A candidacy's own error, and its region's, grow with the change that is expected of it.
+A candidacy's own error, and its region's, grow with the gain that is expected of it.
 """
 
 from __future__ import annotations
@@ -36,6 +36,7 @@ CLOSE = 0.1
 # The lesser components of the attributes count as the districts' own errors, until results show them.
 DRAWN_COMPONENTS = 4
 MAIN_PARTIES, MOST_PARTIES, MOST_PLACES = 10, 24, 600
+MOST_GAIN = 0.2
 LEAST_ROOT = 1e-3
 
 
@@ -61,13 +62,14 @@ def swing_errors(
         return values - group_means(values, line, weight)
 
     unknown = ~candidacies.known * (candidacies.previous > 0) * magnitude
-    change = np.abs(root - was) / exposure.clip(1e-6) * magnitude
+    # A party that falls keeps its map. One that rises or enters makes a new one.
+    gain = (root - was).clip(0, MOST_GAIN) / exposure.clip(1e-6) * magnitude
     regional = np.hypot(volatility.shared[district], settings.unknown_region * unknown)
     # The more regions differ, the likelier a new party is to be of some of them only.
     regional = np.hypot(regional, candidacies.new * settings.new_party * volatility.shared.mean())
     regional = np.hypot(
         group_means(regional, place, weight),
-        settings.region_change * volatility.unevenness * group_means(change, place, weight),
+        settings.region_change * group_means(gain, place, weight),
     )
     unpolled, regional = _unpolled_errors(candidacies, volatility, settings, place, regional)
     now, before = (group_means(each, line, weight) for each in (root, was))
@@ -93,7 +95,7 @@ def swing_errors(
         family("form", party, by_cell(settings.form * moved), covariate="tilt"),
     ]
     own = np.hypot(volatility.own[district], settings.unknown_district * unknown)
-    own = np.hypot(own, settings.district_change * np.sqrt(volatility.unevenness) * change)
+    own = np.hypot(own, settings.district_change * gain)
     # What the attributes share is taken out of the districts' own errors.
     alike = in_cell(own) * settings.alike / settings.district
     for number, component in enumerate(components[:DRAWN_COMPONENTS]):

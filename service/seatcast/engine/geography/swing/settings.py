@@ -41,13 +41,13 @@ class SwingSettings(Options):
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
     loss_power: Power = 1
     """As `gain_power`, for a party that loses a few votes."""
-    collapse: Weight = 1.36
+    collapse: Weight = 1.37
     """The power of a loss shrinks by this much for each unit of the log of the party's fall."""
     fading: Weight = 0.42
     """Multiplies the fading of a party's lead in a district over its region."""
     regional_fading: Proportion = 0.073
     """How much of its lead in a region over the nation fades."""
-    regional_fall: Proportion = 0.023
+    regional_fall: Proportion = 0.02
     """How much more of it fades, for each unit of the party's relative fall."""
     holding: Size = 0.018
     """What a holder gains on its nearest rival in a seat that was close."""
@@ -67,47 +67,47 @@ class SwingSettings(Options):
     """That part goes with this power of its coverage of the region."""
     vacated: Proportion = 0.33
     """How much of the vote of those who no longer stand goes to those who enter."""
-    district: Size = 0.037
+    district: Size = 0.038
     """The error of a candidacy's own, in a district of one seat."""
-    region: Size = 0.17
+    region: Size = 0.19
     """The error that a party shares in a region, for each unit by which the region is unlike the nation."""
-    tilt: Size = 0.28
+    tilt: Size = 0.3
     """The SD of the slope of a party's new map on its old one."""
-    holder: Size = 0.029
+    holder: Size = 0.03
     """The error that a party shares in the districts where it came first."""
-    form: Proportion = 0.065
+    form: Proportion = 0.056
     """The further SD of that slope, for each unit of relative change in the root of the party's vote."""
-    tactical: Weight = 0.2
+    tactical: Weight = 0.25
     """The error that it shares where it came second, for each unit that the holder is expected to lose."""
-    marginal: Size = 0.037
+    marginal: Size = 0.028
     """The error that it shares in the districts where it is in a close race."""
-    landslide: Proportion = 0.32
+    landslide: Proportion = 0.51
     """The further such error, for each unit of the vote that changes parties."""
-    alike: Size = 0.012
+    alike: Size = 0.011
     """The error that it shares in districts with like `attributes`."""
-    district_change: Proportion = 0.28
+    district_change: Proportion = 0.51
     """The further error of its own, for each unit of its expected change."""
-    region_change: Proportion = 0.3
+    region_change: Proportion = 0.36
     """The same in a region."""
     unpolled: Size = 0.11
     """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
     apart: Size = 0.06
     """The same for a regional party beyond the polled area, which has a party system of its own."""
-    new_party: Weight = 0.45
+    new_party: Weight = 1.15
     """The further error of a new party in a region, as a multiple of the country's usual one."""
     unknown_district: Size = 0.12
     """The further error in a single seat that has no previous votes."""
     unknown_region: Size = 0.06
     """The same in a region."""
-    several_seats: Annotated[float, Limits(ge=0.05, le=1.5)] = 0.54
+    several_seats: Annotated[float, Limits(ge=0.05, le=1.5)] = 0.55
     """The errors of a district of several seats, against a single seat's, are this times a power of its seats."""
-    magnitude_power: Annotated[float, Limits(ge=-1, le=0)] = -0.15
+    magnitude_power: Annotated[float, Limits(ge=-1, le=0)] = -0.2
     """That power. A larger district averages over more places."""
     size_sd: Annotated[float, Limits(ge=0, le=1)] = 0.3
     """The SD of the log of the errors' true size around the one assumed, with nothing measured."""
-    outsider: Proportion = 0.0022
+    outsider: Proportion = 0.0023
     """The chance that someone with no following breaks through in a seat, where none did last time."""
-    outsider_again: Weight = 0.28
+    outsider_again: Weight = 0.39
     """The further chance, for each unit of the share of seats that local candidates won."""
     standing: StandingSettings = USUAL_STANDING
     night: NightSettings = NightSettings()
