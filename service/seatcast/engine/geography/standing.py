@@ -38,10 +38,10 @@ UNLIKELY = 0.05
 class StandingSettings(Options):
     """Log odds: a constant, and the weight of each sign."""
 
-    stays: Odds = (0.22, 2.45, 2.79, 0.71, -0.22, 0.5, 1.25)
+    stays: Odds = (0.17, 2.62, 2.77, 0.71, -0.25, 0.53, 1.13)
     """The root of its share, its coverage of the region, the log of its growth, the log of the vote that parties left
     uncontested in the region, the log of its national share, and whether it came first."""
-    enters: Odds = (-3.51, 4.05, 0.21, 1.76, 0.48, 0.1, 1.67)
+    enters: Odds = (-3.3, 3.96, 0.21, 1.68, 0.59, 0.13, 1.69)
     """The roots of its coverage of the region and of the country, the logs of its growth, of its fall and of its
     national share, and the root of its usual share in the region."""
 
