@@ -38,10 +38,10 @@ UNLIKELY = 0.05
 class StandingSettings(Options):
     """Log odds: a constant, and the weight of each sign."""
 
-    stays: Odds = (0.17, 2.62, 2.77, 0.71, -0.25, 0.53, 1.13)
+    stays: Odds = (0.14, 2.65, 2.78, 0.72, -0.26, 0.52, 1.12)
     """The root of its share, its coverage of the region, the log of its growth, the log of the vote that parties left
     uncontested in the region, the log of its national share, and whether it came first."""
-    enters: Odds = (-3.3, 3.96, 0.21, 1.68, 0.59, 0.13, 1.69)
+    enters: Odds = (-3.22, 3.93, 0.2, 1.66, 0.62, 0.14, 1.68)
     """The roots of its coverage of the region and of the country, the logs of its growth, of its fall and of its
     national share, and the root of its usual share in the region."""
 

@@ -5,7 +5,7 @@ Each election gives a score and its information at the starting settings, and a 
 | Settings                  | Fitted by                                                                   |
 |---------------------------|-----------------------------------------------------------------------------|
 | Who stands                | Logistic regression, the stronger candidacies weighing more                 |
-| The expected shares       | Least squares in the roots, given who stood, the close races weighing more  |
+| The expected shares       | A logit of the winners and, a little, least squares of the shares           |
 | The errors' sizes         | Restricted maximum likelihood, in their logs                                |
 | The chance of an outsider | Poisson regression                                                          |
 """
@@ -71,8 +71,8 @@ OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention.
 CONTENTION = 0.15
-# Seats that are shared out depend far less on the form of the swing.
-SEVERAL_SEATS_WEIGHT = 0.2
+# Shares alone lead to a form that calls fewer seats, so they only add to what the winners say.
+SHARES_WEIGHT, LOGIT_SCALE = 0.02, 0.8
 # Added to the rate of outsiders in its variance, so that one upset in a calm country does not outweigh all.
 RARE = 0.005
 OWN_READINGS, MOST_SCORE = 100, 1.5
@@ -187,20 +187,19 @@ def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
             (np.sqrt(prior.expected(replace(settings, **{name: getattr(settings, name) + step}))) - root)
             / step
         )
-    first = baseline.leads(root)
-    best, second = (
-        np.bincount(baseline.district, root * rows)[baseline.district]
-        for rows in (first, baseline.leads(root * ~first))
-    )
-    contention = np.exp(-(((root - np.where(first, second, best)) / CONTENTION) ** 2) / 2)
-    several = ~needs_of(prior.election).single_seats[baseline.district]
-    weight = (true > 0) * (baseline.party < len(baseline.names) - 1) * np.where(several, root**2, contention)
+    district, single = baseline.district, needs_of(prior.election).single_seats[baseline.district]
+    stood = (true > 0) & baseline.can_win
+    behind = np.bincount(district, root * baseline.leads(root))[district] - root
+    weight = stood * np.where(single, np.exp(-((behind / CONTENTION) ** 2) / 2), root**2)
+    error = np.sqrt(weight @ (true - root) ** 2 / (weight.sum() + 1e-9) + 1e-6)
     # Errors are shared, so an election says less than its number of districts would suggest.
-    weight /= np.sqrt(len(results)) * (weight @ (true - root) ** 2 / (weight.sum() + 1e-9) + 1e-6)
-    weight *= np.where(several, SEVERAL_SEATS_WEIGHT, 1)
-    # What all contenders for a single seat gain together decides nothing.
-    *slopes, miss = (x - ~several * group_means(x, baseline.district, weight) for x in (*slopes, true - root))
-    return _regression(np.column_stack(slopes), miss, weight)
+    worth = 1 / np.sqrt(len(results))
+    shares = _regression(np.column_stack(slopes), true - root, SHARES_WEIGHT * worth * weight / error**2)
+    odds = np.exp(-behind / (LOGIT_SCALE * error)) * stood * single
+    chance = odds / np.bincount(district, odds).clip(1e-30)[district]
+    signs = np.column_stack([x - group_means(x, district, chance) for x in slopes]) / (LOGIT_SCALE * error)
+    winners = _regression(signs, baseline.leads(true * stood) - chance, worth * (odds > 0), chance)
+    return Evidence(shares.score + winners.score, shares.information + winners.information)
 
 
 def _true_shares(prior: Prior, results: list[dict[str, float]]) -> Float[np.ndarray, "candidacy"]:

@@ -37,63 +37,63 @@ class NightSettings(Options):
 class SwingSettings(Options):
     """Errors are SDs of the square root of a share: 0.05 is about 4.5 points for a party at 40%."""
 
-    gain_power: Power = 0.61
+    gain_power: Power = 0.98
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
-    loss_power: Power = 0.81
+    loss_power: Power = 0.44
     """As `gain_power`, for a party that loses a few votes."""
-    collapse: Weight = 1
+    collapse: Weight = 0.5
     """The power of a loss shrinks by this much for each unit of the log of the party's fall."""
-    fading: Weight = 0.45
+    fading: Weight = 0.61
     """Multiplies the fading of a party's lead in a district over its region."""
-    regional_fading: Proportion = 0.048
+    regional_fading: Proportion = 0.08
     """How much of its lead in a region over the nation fades."""
-    regional_fall: Proportion = 0.02
+    regional_fall: Proportion = 0.031
     """How much more of it fades, for each unit of the party's relative fall."""
-    holding: Size = 0.016
+    holding: Size = 0.02
     """What a holder gains on its nearest rival in a seat that was close."""
-    reversion: Proportion = 0.079
+    reversion: Proportion = 0.081
     """How much of a district's last change, from its `earlier_votes`, is undone."""
-    lean: Proportion = 0.22
+    lean: Proportion = 0.09
     """The weight of `lean` beside the previous votes."""
-    sitting: Size = 0.024
+    sitting: Size = 0.029
     """What a holder gains from its sitting member's standing, against an open seat."""
     ousted: Size = 0.018
     """What a party loses that had the seat until last time, and a sitting member with it."""
-    defector: Proportion = 0.16
+    defector: Proportion = 0.25
     """How much of the holder's vote follows a sitting member who stands for another party."""
-    entrant: Weight = 0.95
+    entrant: Weight = 1.12
     """A party's share where it enters, as a part of its usual one, if it contested nearly all of the region."""
-    entrant_power: Proportion = 0.3
+    entrant_power: Proportion = 0.37
     """That part goes with this power of its coverage of the region."""
-    vacated: Proportion = 0.25
+    vacated: Proportion = 0.29
     """How much of the vote of those who no longer stand goes to those who enter."""
     district: Size = 0.037
     """The error of a candidacy's own, in a district of one seat."""
-    region: Size = 0.2
+    region: Size = 0.19
     """The error that a party shares in a region, for each unit by which the region is unlike the nation."""
     tilt: Size = 0.27
     """The SD of the slope of a party's new map on its old one."""
     holder: Size = 0.026
     """The error that a party shares in the districts where it came first."""
-    form: Proportion = 0.054
+    form: Proportion = 0.052
     """The further SD of that slope, for each unit of relative change in the root of the party's vote."""
-    tactical: Weight = 0.22
+    tactical: Weight = 0.21
     """The error that it shares where it came second, for each unit that the holder is expected to lose."""
-    marginal: Size = 0.022
+    marginal: Size = 0.021
     """The error that it shares in the districts where it is in a close race."""
-    landslide: Proportion = 0.4
+    landslide: Proportion = 0.35
     """The further such error, for each unit of the vote that changes parties."""
-    alike: Size = 0.0098
+    alike: Size = 0.0096
     """The error that it shares in districts with like `attributes`."""
     district_change: Proportion = 0.52
     """The further error of its own, for each unit of its expected change."""
-    region_change: Proportion = 0.38
+    region_change: Proportion = 0.39
     """The same in a region."""
     unpolled: Size = 0.11
     """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
     apart: Size = 0.06
     """The same for a regional party beyond the polled area, which has a party system of its own."""
-    new_party: Weight = 1.24
+    new_party: Weight = 1.31
     """The further error of a new party in a region, as a multiple of the country's usual one."""
     unknown_district: Size = 0.12
     """The further error in a single seat that has no previous votes."""
@@ -101,11 +101,11 @@ class SwingSettings(Options):
     """The same in a region."""
     several_seats: Annotated[float, Limits(ge=0.05, le=1.5)] = 0.57
     """The errors of a district of several seats, against a single seat's, are this times a power of its seats."""
-    magnitude_power: Annotated[float, Limits(ge=-1, le=0)] = -0.22
+    magnitude_power: Annotated[float, Limits(ge=-1, le=0)] = -0.2
     """That power. A larger district averages over more places."""
     size_sd: Annotated[float, Limits(ge=0, le=1)] = 0.3
     """The SD of the log of the errors' true size around the one assumed, with nothing measured."""
-    outsider: Proportion = 0.0018
+    outsider: Proportion = 0.0016
     """The chance that someone with no following breaks through in a seat, where none did last time."""
     outsider_again: Weight = 0.33
     """The further chance, for each unit of the share of seats that local candidates won."""
