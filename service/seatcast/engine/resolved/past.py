@@ -13,7 +13,7 @@ from seatcast.engine.resolved.places import Places, are_shares
 
 Table = dict[str, float]
 # When a party stands down, this much of its vote follows it to an ally. The rest divides as the district does.
-FOLLOWS_TO_ALLY = 0.7
+FOLLOWS_TO_ALLY = 0.85
 
 
 class Past:

@@ -4,8 +4,11 @@ import pytest
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
+from seatcast.engine.geography.swing.model import Swing
+from seatcast.engine.geography.swing.settings import NightSettings, SwingSettings
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.stages import Inputs
+from seatcast.wording import for_operator
 from tests.engine.geography.swing.drawing import TODAY, country, draw, election, nominated, opinion
 
 PARTIES = ["A", "B", "C", "S"]
@@ -223,3 +226,16 @@ def test_a_local_name_keeps_its_national_share_where_it_is_pooled():
 def test_the_rest_share_the_votes_of_a_polled_party_that_stands_nowhere():
     one = election(["A", "B", {"id": "C", "stands_in": []}], [{"id": "All", "seats": 9}], rules="dhondt")
     assert draw(one, opinion({"A": 48, "B": 32, "C": 20})).national("A") == pytest.approx(60)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"noise": 0, "settings": SwingSettings(district=0.2)}, "district"),
+        ({"form": "uniform", "settings": SwingSettings(gain_power=0.1)}, "gain_power"),
+        ({"settings": SwingSettings(night=NightSettings(late=0.2))}, "night"),
+    ],
+)
+def test_a_setting_with_nothing_to_act_on_is_named(options, named):
+    spread = Swing(**options).fit(Inputs(election=election(PARTIES, country()), as_of=TODAY), opinion(POLL))
+    assert [named in text for text in for_operator(spread.warnings)] == [True]

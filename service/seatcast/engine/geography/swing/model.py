@@ -20,11 +20,11 @@ from seatcast.engine.declared.options import Limits, without_effect
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.night.count import CountSoFar
 from seatcast.engine.geography.swing.prior import Prior
-from seatcast.engine.geography.swing.settings import DEFAULTS, SwingSettings
+from seatcast.engine.geography.swing.settings import CENTRE, DEFAULTS, OUTSIDERS, SIZES, SwingSettings
 from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.volatility import SwingErrors, describe_errors
 from seatcast.engine.geography.tiers import with_tiers
-from seatcast.engine.notices import N_
+from seatcast.engine.notices import N_, Notice
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.results import read_results
@@ -69,8 +69,6 @@ class Swing(Geography):
             spread = spread_on_the_night(prior, results, prior.sampler)
         elif len(election.districts) == 1:
             spread = spread_one(election, opinion, baseline, categories)
-            idle = without_effect(self, "several districts, or results", "form", "noise")
-            spread = replace(spread, warnings=tuple(idle))
         else:
             sampler = prior.sampler(prior.errors, prior.entries)
             spread = Spread(ballot=prior.candidacies.ballot, sampler=sampler, warnings=prior.zones.warnings)
@@ -79,9 +77,22 @@ class Swing(Geography):
                 spread, report={"swing": describe_errors(prior.volatility, self.noise), **spread.report}
             )
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
+        idle = self._idle_options(bool(results), len(election.districts) > 1)
         assumptions = baseline.warnings + categories.warnings if counting else ()
-        spread = replace(spread, warnings=assumptions + spread.warnings)
+        spread = replace(spread, warnings=(*assumptions, *spread.warnings, *idle))
         return with_tiers(election, spread)
+
+    def _idle_options(self, has_results: bool, several_districts: bool) -> list[Notice]:
+        if has_results:
+            return []
+        if not several_districts:
+            return without_effect(self, "several districts, or results", "form", "noise")
+        idle = without_effect(self.settings, "results", "night")
+        if not self.noise:
+            idle += without_effect(self.settings, "`noise` above 0", *SIZES)
+        if self.form == "uniform":
+            idle += without_effect(self.settings, "the form `matched`", *CENTRE, *OUTSIDERS, "standing")
+        return idle
 
     def refit(
         self, history: Sequence[tuple[PastElection, Opinion]], general: bool, progress: Progress

@@ -36,38 +36,12 @@ from seatcast.engine.geography.swing.errors import (
     swing_errors,
 )
 from seatcast.engine.geography.swing.prior import Prior
-from seatcast.engine.geography.swing.settings import SwingSettings
+from seatcast.engine.geography.swing.settings import CENTRE, OUTSIDERS, SIZES, SwingSettings
 from seatcast.engine.geography.swing.volatility import size_errors
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.stages import Opinion
 
-# Each with its least and greatest value.
-CENTRE = {
-    "gain_power": (0.05, 1),
-    "loss_power": (0.05, 1),
-    "collapse": (0, 3),
-    "fading": (0, 3),
-    "regional_fading": (0, 1),
-    "regional_fall": (0, 1),
-    "reversion": (0, 1),
-    "holding": (0, 0.5),
-    "sitting": (0, 0.5),
-    "ousted": (0, 0.5),
-    "defector": (0, 1),
-    "lean": (0, 1),
-    "entrant": (0.05, 3),
-    "entrant_power": (0, 1),
-    "vacated": (0, 1),
-}
-SIZES = {
-    **dict.fromkeys(("district", "region", "tilt", "holder", "marginal", "alike"), (0.002, 0.5)),
-    **dict.fromkeys(("form", "tactical", "landslide", "district_change", "region_change"), (0.002, 1)),
-    "new_party": (0.1, 3),
-    "several_seats": (0.05, 1.5),
-    "magnitude_power": (-1, -0.01),
-}
-OUTSIDERS = ("outsider", "outsider_again")
 STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention.
 CONTENTION = 0.15

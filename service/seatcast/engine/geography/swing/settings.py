@@ -53,7 +53,7 @@ class SwingSettings(Options):
     """What a holder gains on its nearest rival in a seat that was close."""
     reversion: Proportion = 0.081
     """How much of a district's last change, from its `earlier_votes`, is undone."""
-    lean: Proportion = 0.09
+    lean: Proportion = 0.25
     """The weight of `lean` beside the previous votes."""
     sitting: Size = 0.029
     """What a holder gains from its sitting member's standing, against an open seat."""
@@ -114,3 +114,30 @@ class SwingSettings(Options):
 
 
 DEFAULTS = SwingSettings()
+
+# The settings that a refit moves, each with its least and greatest value.
+CENTRE = {
+    "gain_power": (0.05, 1),
+    "loss_power": (0.05, 1),
+    "collapse": (0, 3),
+    "fading": (0, 3),
+    "regional_fading": (0, 1),
+    "regional_fall": (0, 1),
+    "reversion": (0, 1),
+    "holding": (0, 0.5),
+    "sitting": (0, 0.5),
+    "ousted": (0, 0.5),
+    "defector": (0, 1),
+    "lean": (0, 1),
+    "entrant": (0.05, 3),
+    "entrant_power": (0, 1),
+    "vacated": (0, 1),
+}
+SIZES = {
+    **dict.fromkeys(("district", "region", "tilt", "holder", "marginal", "alike"), (0.002, 0.5)),
+    **dict.fromkeys(("form", "tactical", "landslide", "district_change", "region_change"), (0.002, 1)),
+    "new_party": (0.1, 3),
+    "several_seats": (0.05, 1.5),
+    "magnitude_power": (-1, -0.01),
+}
+OUTSIDERS = ("outsider", "outsider_again")
