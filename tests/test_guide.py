@@ -25,21 +25,25 @@ def blocks(guide, language):
     return re.findall(rf"^```{language}\n(.*?)^```", guide, re.DOTALL | re.MULTILINE)
 
 
-@pytest.fixture(scope="module")
-def followed(guide, sqlite_service, tmp_path_factory):
-    """What the commands printed, and the folder with what they saved."""
-    folder = tmp_path_factory.mktemp("guide")
-    sqlite_service.api.delete("/v1/elections/isles-2025")
+def follow(guide, service, folder):
     run = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", "".join(blocks(guide, "sh"))],
         cwd=folder,
-        env=os.environ | {"SEATCAST": sqlite_service.url, "no_proxy": "*"},
+        env=os.environ | {"SEATCAST": service.url, "no_proxy": "*"},
         capture_output=True,
         text=True,
         timeout=300,
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    return run.stdout, folder
+    return run.stdout
+
+
+@pytest.fixture(scope="module")
+def followed(guide, sqlite_service, tmp_path_factory):
+    """What the commands printed, and the folder with what they saved."""
+    folder = tmp_path_factory.mktemp("guide")
+    sqlite_service.api.delete("/v1/elections/isles-2025")
+    return follow(guide, sqlite_service, folder), folder
 
 
 def test_the_commands_print_and_save_what_the_guide_says(guide, followed):

@@ -5,10 +5,20 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from seatcast.engine.notices import Notice
-from seatcast.wording import counting, evidence, frames, geography, polls, research, spatial, survey
+from seatcast.wording import (
+    counting,
+    estimates,
+    evidence,
+    frames,
+    geography,
+    polls,
+    research,
+    spatial,
+    survey,
+)
 from seatcast.wording.templates import fill
 
-AREAS = (counting, evidence, frames, geography, polls, research, spatial, survey)
+AREAS = (counting, estimates, evidence, frames, geography, polls, research, spatial, survey)
 CATALOGUE = {code: wording for area in AREAS for code, wording in area.WORDINGS.items()}
 
 

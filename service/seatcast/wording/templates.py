@@ -28,6 +28,8 @@ STYLES: dict[str, Callable[[Any], str]] = {
     "polls": _polls,
     "bracketed": lambda labels: listed((f"({label})" for label in labels), 5),
     "pairs": lambda table: listed(f"{name} {value}" for name, value in table.items()),
+    "signed": lambda table: listed(f"{name} {value:+g}" for name, value in table.items()),
+    "figures": lambda table: listed(f"{name} {value:g}" for name, value in table.items()),
     "rows": count_rows,
     "labels": quote_labels,
     "of_frame": lambda table: listed(f"{name!r} ({part:.3g}% of the frame)" for name, part in table.items()),

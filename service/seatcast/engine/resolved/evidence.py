@@ -6,9 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.estimates import OutsideEstimate
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.undecided import with_undecided
+
+Embargoable = Poll | OutsideEstimate
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ def now() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
 
 
-def embargo_ends(election: Election, polls: Iterable[Poll]) -> list[datetime.datetime]:
+def embargo_ends(election: Election, polls: Iterable[Embargoable]) -> list[datetime.datetime]:
     """Those still ahead, the soonest first."""
     moment = now()
     return sorted(

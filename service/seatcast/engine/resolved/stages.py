@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from seatcast.engine.declared.election import Election
+    from seatcast.engine.declared.estimates import OutsideEstimate
     from seatcast.engine.declared.polls import PastPolls, Poll
     from seatcast.engine.resolved.ballot import Ballot
     from seatcast.engine.resolved.history import PastElection, Refit
@@ -40,6 +41,8 @@ class Inputs:
     seed: int = 0
     polls: tuple[Poll, ...] = ()
     """Only those known on `as_of`, each once, keyed by the election's party and group ids."""
+    estimates: tuple[OutsideEstimate, ...] = ()
+    """Likewise those known on `as_of`, in the election's terms."""
     record: tuple[PastPolls, ...] = ()
     """How the polls did in the country's earlier elections."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)

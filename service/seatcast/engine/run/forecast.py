@@ -21,6 +21,7 @@ from seatcast.engine.notices import Notice
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
+from seatcast.engine.outside.heeding import heed_seat_totals
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.stages import Geography, Inputs, OpinionModel
 from seatcast.engine.run.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
@@ -88,6 +89,8 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         opinion = set_apart(inputs.election, model.fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
     counter = prepare_counter(inputs.election, spread.ballot)
+    with one_blas_thread():
+        spread = heed_seat_totals(inputs, opinion, spread, counter)
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
     candidacies = _rows_drawn(spread.ballot)
     block = spread.block or block_size(candidacies)

@@ -5,6 +5,7 @@ from fastapi import Query, Response
 from seatcast.engine.declared.election import Election
 from seatcast.features.boundaries.redrawing import redraw
 from seatcast.features.elections import store as elections
+from seatcast.features.estimates import store as estimates
 from seatcast.features.tables import store as tables
 from seatcast.features.uploads.districts import StoredDistricts, checked, present
 from seatcast.features.uploads.receiving import Options, Received, UploadOptions, takes_file
@@ -50,6 +51,10 @@ def change_boundaries(
     check_unchanged(if_match, etag_of(row.definition))
     if tables.current(db, id, "results"):
         raise Refusal(409, "The election has results, which are of its present districts. Delete them first.")
+    if any(estimate.percent for estimate in estimates.load(db, id).values()):
+        raise Refusal(
+            409, "The election has `estimates` by district, on its present lines. Delete them first."
+        )
     if not options.dry_run:
         elections.save(row, election, "boundaries.change")
     answer = {"items": present(election), "dry_run": options.dry_run, "report": report}

@@ -42,7 +42,7 @@ def compute(task: Task, progress: Progress) -> Outcome:
         task.crew,
         [_HELD[kind] for kind in task.request.get("held", ())],
     )
-    released = snapshot.screened.released
+    released = snapshot.released
     day = released and snapshot.election.day(released)
     listing = Listing(snapshot.day, day, released, _headline(snapshot, result))
     return Outcome(to_json(document), packing.pack(result.stored), (listing, "count" in document))

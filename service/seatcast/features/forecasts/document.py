@@ -5,6 +5,7 @@ from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 from seatcast.engine.outcomes.summary import Odds
+from seatcast.engine.outside.heeding import UsedEstimate
 from seatcast.engine.run.catalog import STAGES
 from seatcast.wording import Warned
 
@@ -34,6 +35,7 @@ class Heading(Warned):
 
 
 _REPORTS = {name: kind for stage in STAGES.values() for name, kind in stage.reports.items()}
+_REPORTS["estimates"] = list[UsedEstimate]
 
 Forecast = make_dataclass(
     "Forecast",

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
 
+from seatcast.engine.declared import estimates as outside
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.estimates import OutsideEstimate
 from seatcast.engine.declared.options import Limits, Name, Options, Seed, Shorthand, When
 from seatcast.engine.declared.polls import EARLIEST_YEAR, MAX_POLLS, PastPolls, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
@@ -22,6 +24,7 @@ from seatcast.engine.run.forecast import MOST_DRAWS, check_forecast
 from seatcast.features.forecasts.timing import (
     default_as_of,
     is_before_results,
+    screen_estimates,
     screen_results,
     short_of_embargoes,
 )
@@ -31,6 +34,7 @@ IdOrElection = Annotated[
     Discriminator(lambda value: "(id)" if isinstance(value, str) else "(inline)"),
 ]
 Polls = Annotated[tuple[Poll, ...], Limits(max_length=MAX_POLLS)]
+Estimates = Annotated[tuple[OutsideEstimate, ...], Limits(max_length=sum(outside.MOST_OF_A_KIND.values()))]
 ModelChoice = Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")]
 GeographyChoice = Annotated[AnyGeography, Field(discriminator="type"), Shorthand("type")]
 
@@ -60,6 +64,8 @@ class ForecastRequest(Method):
     """A stored election's id, or a whole election."""
     polls: Polls | None = None
     """Used in place of the stored election's polls, which makes the forecast a what-if."""
+    estimates: Estimates | None = None
+    """Likewise in place of its shifts and outside estimates."""
     as_of: When | None = None
     """Hides later polls and results. By default now, or election day if that is past."""
     rehearsal: bool | None = None
@@ -77,6 +83,7 @@ class Snapshot(Method):
 
     election: Election
     polls: tuple[Poll, ...]
+    estimates: tuple[OutsideEstimate, ...] = ()
     as_of: When
     rehearsal: bool = False
 
@@ -88,9 +95,20 @@ class Snapshot(Method):
     def screened(self) -> Screened:
         return screen_polls(self.election, self.polls, self.as_of)
 
+    @cached_property
+    def screened_estimates(self) -> tuple[tuple[OutsideEstimate, ...], tuple[Notice, ...]]:
+        return screen_estimates(self.election, self.estimates, self.as_of)
+
+    @property
+    def released(self) -> datetime.datetime | None:
+        """When the last of the polls and estimates that it uses was published."""
+        times = [self.election.instant(one.published) for one in self.screened_estimates[0] if one.published]
+        return max(filter(None, (self.screened.released, *times)), default=None)
+
     def inputs(self, tables: Mapping[str, Any]) -> tuple[Inputs, tuple[Notice, ...]]:
         """What the stages may see, and warnings about what they may not."""
-        tables, warnings = dict(tables), self.screened.warnings
+        estimates, unused = self.screened_estimates
+        tables, warnings = dict(tables), self.screened.warnings + unused
         if "results" in tables:
             tables["results"], left_out = screen_results(
                 self.election, tables["results"], self.as_of, self.rehearsal
@@ -102,6 +120,7 @@ class Snapshot(Method):
             seed=self.seed,
             polls=self.screened.polls,
             record=self.record or (),
+            estimates=estimates,
             tables=tables,
         )
         return inputs, warnings
@@ -113,7 +132,11 @@ class Snapshot(Method):
 
 
 def take_snapshot(
-    request: ForecastRequest, election: Election, polls: tuple[Poll, ...], tables: Mapping[str, Any]
+    request: ForecastRequest,
+    election: Election,
+    polls: tuple[Poll, ...],
+    tables: Mapping[str, Any],
+    stored: tuple[OutsideEstimate, ...] = (),
 ) -> Snapshot:
     if request.polls and not request.model.uses_polls:
         raise InvalidInput("polls", "This model reads no polls. Remove them, or use `trend` or `dirichlet`.")
@@ -124,15 +147,32 @@ def take_snapshot(
         except InvalidInput as error:
             which = "" if request.polls else f" It is in the stored poll ({poll.label})."
             raise InvalidInput(error.field, error.message + which).inside(f"polls[{position}]") from None
+    estimates = _estimates(request, election, stored)
     results, rehearsal = tables.get("results"), request.rehearsal
     if rehearsal is None:
         of_the_campaign = request.as_of is not None and is_before_results(election, request.as_of)
         rehearsal = results is not None and is_before_results(election, now()) and not of_the_campaign
-    as_of = request.as_of or default_as_of(election, named, results, rehearsal)
+    as_of = request.as_of or default_as_of(election, named, results, rehearsal, estimates)
     return Snapshot(
         election=election,
         polls=tuple(named),
-        as_of=short_of_embargoes(election, named, as_of),
+        estimates=estimates,
+        as_of=short_of_embargoes(election, [*named, *estimates], as_of),
         rehearsal=rehearsal,
         **{option.name: getattr(request, option.name) for option in fields(Method)},
     )
+
+
+def _estimates(
+    request: ForecastRequest, election: Election, stored: tuple[OutsideEstimate, ...]
+) -> tuple[OutsideEstimate, ...]:
+    if request.estimates is None:
+        # Shares that the request fixes are not to be pulled towards an exit poll.
+        return tuple(one for one in stored if not (one.seats and request.model.is_what_if))
+    outside.check_number(request.estimates)
+    for position, estimate in enumerate(request.estimates):
+        try:
+            outside.in_terms_of(election, estimate)
+        except InvalidInput as error:
+            raise error.inside(f"estimates[{position}]") from None
+    return request.estimates

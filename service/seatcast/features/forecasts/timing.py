@@ -1,4 +1,4 @@
-"""When a forecast stands, and which results it may use by then."""
+"""When a forecast stands, and which results and outside estimates it may use by then."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.estimates import OutsideEstimate, in_terms_of
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.evidence import embargo_ends, end_of, now
+from seatcast.engine.resolved.evidence import Embargoable, embargo_ends, end_of, now
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +20,11 @@ SECOND = datetime.timedelta(seconds=1)
 
 
 def default_as_of(
-    election: Election, polls: Sequence[Poll], results: pd.DataFrame | None = None, rehearsal: bool = False
+    election: Election,
+    polls: Sequence[Poll],
+    results: pd.DataFrame | None = None,
+    rehearsal: bool = False,
+    estimates: Sequence[OutsideEstimate] = (),
 ) -> datetime.date:
     """Today or, once election day is past, the first day that shows all results and exit polls."""
     day = today = election.day(now())
@@ -27,7 +33,10 @@ def default_as_of(
         day = max(election.day(poll.published or poll.end_date or today) for poll in polls)
     if day < (election.date or day) and not rehearsal:
         return day
-    exits = (election.day(poll.published) for poll in polls if poll.kind == "exit" and poll.published)
+    published = [poll.published for poll in polls if poll.kind == "exit"] + [
+        one.published for one in estimates
+    ]
+    exits = map(election.day, filter(None, published))
     times = () if results is None else results["reported_at"].dropna().nlargest(1)
     return max(
         election.date or day,
@@ -37,12 +46,33 @@ def default_as_of(
     )
 
 
-def short_of_embargoes(election: Election, polls: Sequence[Poll], as_of: datetime.date) -> datetime.date:
+def short_of_embargoes(
+    election: Election, polls: Sequence[Embargoable], as_of: datetime.date
+) -> datetime.date:
     """Today stands for the day so far: it ends before an embargo that is yet to end in it."""
     ends = embargo_ends(election, polls)
     if ends and as_of == election.day(now()) == election.day(ends[0]):
         return (ends[0] - SECOND).astimezone(election.zone)
     return as_of
+
+
+def screen_estimates(
+    election: Election, estimates: Sequence[OutsideEstimate], as_of: datetime.date
+) -> tuple[tuple[OutsideEstimate, ...], tuple[Notice, ...]]:
+    """Those known by `as_of` that still fit the election, in its terms, and warnings about the rest."""
+    used, warnings = [], []
+    for estimate in estimates:
+        if not estimate.published or election.instant(estimate.published) <= end_of(election, as_of):
+            try:
+                used.append(in_terms_of(election, estimate))
+            except InvalidInput as error:
+                warnings.append(notice("estimate_no_longer_fits", source=estimate.source, field=error.field))
+        elif not embargo_ends(election, [estimate]):
+            warnings.append(notice("estimate_published_later", source=estimate.source))
+        # Warnings can become public, and an estimate under embargo must not, even by name.
+        elif (held := notice("estimates_under_embargo")) not in warnings:
+            warnings.append(held)
+    return tuple(used), tuple(warnings)
 
 
 def screen_results(

@@ -18,9 +18,10 @@ from seatcast.features.doubts import store as doubts
 from seatcast.features.doubts.results import set_apart
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.estimates import store as estimates
 from seatcast.features.forecasts import pruning, snapshots
 from seatcast.features.forecasts.compute import compute
-from seatcast.features.forecasts.embargoes import hold_back
+from seatcast.features.forecasts.embargoes import hold_back, hold_back_estimates
 from seatcast.features.forecasts.formats import FORMAT
 from seatcast.features.forecasts.record import stored_record
 from seatcast.features.forecasts.request import ForecastRequest, Snapshot, take_snapshot
@@ -109,7 +110,8 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
             del versions["results"]
         else:
             uploaded["results"] = sound
-    snapshot = take_snapshot(request, election, evidence, uploaded)
+    outside = tuple(estimates.load(db, row.id).values()) if row else ()
+    snapshot = take_snapshot(request, election, evidence, uploaded, outside)
     if "results" in versions and not snapshot.rehearsal:
         # In format 1, results that came before election day were stored with no time.
         undated = uploaded["results"]["reported_at"].isna().any()
@@ -118,7 +120,8 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
             sound = None
     inputs = snapshot.check(uploaded)
     made_up = snapshot.rehearsal and not (row and row.rehearsal_of)
-    what_if = row is None or request.polls is not None or request.model.is_what_if or made_up
+    own_evidence = request.polls is not None or request.estimates is not None
+    what_if = row is None or own_evidence or request.model.is_what_if or made_up
     dated = request.as_of is not None
     results, held = inputs.tables.get("results"), _held(snapshot, unused, doubted)
     return Draft(snapshot, row.id if row else None, versions, what_if, dated, stored, results, sound, held)
@@ -171,8 +174,9 @@ def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
 
 
 def _heed_new_embargoes(db: Session, election: ElectionRow, forecast_id: str) -> None:
-    if held := polls.under_embargo(db, election):
-        hold_back(db, elections.definition(election), held.values(), ForecastRow.id == forecast_id)
+    declared, made = elections.definition(election), ForecastRow.id == forecast_id
+    hold_back(db, declared, polls.under_embargo(db, election).values(), made)
+    hold_back_estimates(db, declared, estimates.load(db, election.id).values(), made)
 
 
 FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file, tables.load)

@@ -13,6 +13,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.evidence import embargo_ends
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.estimates import store as estimates
 from seatcast.features.forecasts.compute import chosen
 from seatcast.features.forecasts.formats import FORMAT, upgrade
 from seatcast.features.forecasts.request import ForecastRequest, Method
@@ -61,9 +62,8 @@ def settings_of(row: ElectionRow) -> Refresh | None:
 
 
 def await_embargoes(db: Session, row: ElectionRow) -> None:
-    ends = (
-        embargo_ends(elections.definition(row), polls.under_embargo(db, row).values()) if row.refresh else []
-    )
+    held = (polls.under_embargo(db, row), estimates.load(db, row.id)) if row.refresh else ()
+    ends = [end for kind in held for end in embargo_ends(elections.definition(row), list(kind.values()))]
     row.embargo_ends = min(ends, default=None)
 
 

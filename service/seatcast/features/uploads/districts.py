@@ -1,14 +1,15 @@
 """Replacing or extending an election's districts."""
 
+import datetime
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from fastapi import Query, Response
+from fastapi import Depends, Query, Response
 from sqlalchemy.orm import Session
 
-from seatcast.engine.declared.election import MAX_DISTRICTS, District, Election
+from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, District, Election, Party
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.routes import ID
@@ -47,6 +48,42 @@ class StoredDistricts:
     report: Report
 
 
+@dataclass(frozen=True)
+class Founding:
+    rules: Annotated[
+        str | None,
+        Query(max_length=100, description="A preset. It starts a new election, with the table's parties."),
+    ] = None
+    name: Annotated[str | None, Query(description="The new election's.")] = None
+    date: Annotated[datetime.date | None, Query(description="The new election's.")] = None
+    party: Annotated[
+        list[str] | None,
+        Query(
+            max_length=MAX_PARTIES, description="`ID` or `ID:#COLOR`. These are declared first, new or not."
+        ),
+    ] = None
+
+    def laid_over(self, election: Election) -> Election:
+        given = []
+        for entry in self.party or ():
+            id, marked, color = entry.partition(":#")
+            try:
+                given.append(
+                    validate(
+                        Party,
+                        {"id": election.roster.spell(id.strip())}
+                        | ({"color": f"#{color}"} if marked else {}),
+                    )
+                )
+            except InvalidInput:
+                raise InvalidInput("party", f"Write {entry[:100]!r} as `ID` or as `ID:#c0392b`.") from None
+        rest = (party for party in election.parties if party.id not in {one.id for one in given})
+        return replace(election, name=self.name, date=self.date, parties=(*given, *rest))
+
+
+NO_FOUNDING = Founding()
+
+
 @router.get(PATH, openapi_extra=READ, response_model=Page[District])
 def get_districts(id: str, db: Database) -> Response:
     row = elections.find(db, id)
@@ -66,18 +103,19 @@ def put_districts(
     options: Options,
     db: Database,
     if_match: IfMatch = None,
-    rules: Annotated[
-        str | None,
-        Query(max_length=100, description="A preset. It starts a new election, with the table's parties."),
-    ] = None,
+    founding: Annotated[Founding, Depends()] = NO_FOUNDING,
 ) -> Response:
     """Replace the districts, with a row for each district or for each party in each district.
 
     A `seats` column that varies within a district is seats won: the district then keeps the size that it has.
     Nominations, incumbents, attributes and lean are kept.
     """
-    if rules is not None:
-        return _found(id, upload, options, db, if_match, rules)
+    if founding.rules is not None:
+        return _found(id, upload, options, db, if_match, founding)
+    if founding != NO_FOUNDING:
+        raise InvalidInput(
+            "rules", "`name`, `date` and `party` go with `rules`. To change them, PATCH the election."
+        )
     return _store(id, upload, options, db, if_match, patch=False)
 
 
@@ -115,11 +153,11 @@ def _store(
 
 
 def _found(
-    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, rules: str
+    id: str, upload: Upload, options: UploadOptions, db: Session, if_match: IfMatch, founding: Founding
 ) -> Response:
     def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
         districts, report = read_districts(source, options, election, patch=False)
-        election = checked(founded(election, districts))
+        election = checked(founding.laid_over(founded(election, districts)))
         report.notes.append(f"The election's parties are {listed(election.party_ids, 40)}.")
         return election, report
 
@@ -130,7 +168,7 @@ def _found(
     with upload.request.app.state.storage.transaction() as earlier:
         if earlier.get(ElectionRow, id):
             raise exists
-    election, report = upload.read_for(stand_in(rules), options, read)
+    election, report = upload.read_for(stand_in(founding.rules or ""), options, read)
     answer = {"items": present(election), "dry_run": options.dry_run, "report": report}
     if options.dry_run or report is None:
         return json_response(answer)

@@ -44,8 +44,10 @@ from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.statistics import Statistics
 from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.notices import N_, Notice, notice
+from seatcast.engine.outside.heeding import heed_in_districts
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
+from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
 if TYPE_CHECKING:
@@ -99,6 +101,7 @@ class Spatial(Geography):
                 warnings.append(notice("fit_of_another_size", fitted=then, now=now))
         if len(inputs.tables.get("results", ())):
             warnings.append(notice("results_not_read"))
+        spread = heed_in_districts(inputs, opinion, spread, Results({}, {}))
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
         return replace(
             with_tiers(election, spread),

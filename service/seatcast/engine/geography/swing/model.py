@@ -25,6 +25,7 @@ from seatcast.engine.geography.swing.single import spread_one
 from seatcast.engine.geography.swing.volatility import SwingErrors, describe_errors
 from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.notices import N_, Notice
+from seatcast.engine.outside.heeding import heed_in_districts
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.results import read_results
@@ -61,7 +62,9 @@ class Swing(Geography):
         baseline, categories = prepare(
             election, opinion, None if uniform else self.settings.standing, self.noise
         )
-        prior = Prior(election, opinion, baseline, categories, self.settings, self.noise, uniform)
+        prior = Prior(
+            election, opinion, baseline, categories, self.settings, self.noise, uniform, inputs.estimates
+        )
         if results:
             # SciPy's sparse matrices take a while to load, and only election night and refits need them.
             from seatcast.engine.geography.swing.night.sampler import spread_on_the_night
@@ -80,6 +83,7 @@ class Swing(Geography):
         idle = self._idle_options(bool(results), len(election.districts) > 1)
         assumptions = baseline.warnings + categories.warnings if counting else ()
         spread = replace(spread, warnings=(*assumptions, *spread.warnings, *idle))
+        spread = heed_in_districts(inputs, opinion, spread, results, shifted=bool(results))
         return with_tiers(election, spread)
 
     def _idle_options(self, has_results: bool, several_districts: bool) -> list[Notice]:

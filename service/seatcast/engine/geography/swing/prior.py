@@ -7,6 +7,7 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.estimates import OutsideEstimate
 from seatcast.engine.factors.model import Factors
 from seatcast.engine.geography.categories import Categories
 from seatcast.engine.geography.swing.centre import in_proportion, starting_shares, swing_to_totals
@@ -19,6 +20,8 @@ from seatcast.engine.geography.swing.totals import Totals, prepare_totals
 from seatcast.engine.geography.swing.uniform import uniform_sampler
 from seatcast.engine.geography.swing.volatility import Volatility, size_errors
 from seatcast.engine.geography.zones import Zones, cut_zones
+from seatcast.engine.outside.heeding import names_spoken_of
+from seatcast.engine.outside.shifts import Shifts, lay_shifts
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.likeness import principal_attributes
 from seatcast.engine.resolved.stages import Opinion, VoteSampler
@@ -33,6 +36,7 @@ class Prior:
     settings: SwingSettings
     noise: float = 1
     uniform: bool = False
+    estimates: tuple[OutsideEstimate, ...] = ()
 
     @cached_property
     def zones(self) -> Zones:
@@ -67,6 +71,8 @@ class Prior:
         kept = self.uniform | contenders(
             *parts, self.noise * np.hypot(self.volatility.own, self.volatility.shared)
         )
+        if self.estimates:
+            kept |= self.baseline.lookup(names_spoken_of(self.election, self.estimates)) > 0
         return arrange(*parts, self.expected(self.settings), kept, self.opinion.blank_ratio)
 
     @cached_property
@@ -81,6 +87,10 @@ class Prior:
             if self.uniform
             else prepare_entries(self.candidacies, self.settings, self.noise, self.volatility.unevenness)
         )
+
+    @cached_property
+    def shifts(self) -> Shifts | None:
+        return lay_shifts(self.election, self.candidacies.ballot, self.estimates)
 
     @cached_property
     def totals(self) -> Totals:

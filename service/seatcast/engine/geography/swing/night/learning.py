@@ -11,6 +11,8 @@ families, it can show these, each with a factor for each party:
 | `alike k`  | swing that varies with the lesser components of the attributes      | as far as it is learned |
 | `order`    | how the votes counted first differ from the rest                    | in partial counts       |
 | `late`     | how the remaining districts differ, which no result shows           | as the count goes on    |
+
+An editor's shift has one factor, `shift k`, which only the update draws: the count confirms it or takes it back.
 """
 
 from __future__ import annotations
@@ -100,12 +102,16 @@ def learn(prior: Prior, count: Count) -> Conditioned:
         rest_noise=-counted * order,
         weight=covered,
     )
+    expected, shifts = np.sqrt(candidacies.share), dict[str, np.ndarray]()
+    if prior.shifts:
+        expected, shifts, factors = prior.shifts.among(factors, candidacies.share)
+        readings = replace(readings, covariates=readings.covariates | shifts)
     conditioned = condition(
         factors,
-        np.sqrt(candidacies.share),
+        expected,
         readings,
-        _fixed_totals(candidacies, factors),
-        undrawn=("order", "late"),
+        _fixed_totals(candidacies, factors, *shifts),
+        undrawn=("order", "late", *shifts),
         latent=("national", *slopes),
         pooled=("region",),
         noise=min(prior.noise, 1),
@@ -132,14 +138,14 @@ def _lateness(
     )
 
 
-def _fixed_totals(candidacies: Candidacies, factors: Factors) -> Balance:
+def _fixed_totals(candidacies: Candidacies, factors: Factors, *exempt: str) -> Balance:
     """Local errors leave the total of each polled category where opinion puts it."""
     bound = ~candidacies.held & (candidacies.zone < len(candidacies.zones.size))
     category, weight = candidacies.category, bound * np.sqrt(candidacies.share) * candidacies.weight
     weight = weight / np.bincount(category, weight * factors.covariates[LEVEL])[category].clip(1e-30)
     slack = np.sqrt(np.bincount(category, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
     weights = sparse.csr_matrix((weight / slack[category], (category, np.arange(len(category)))))
-    return Balance(weights, exempt=("opinion", "national", "unpolled", "order"))
+    return Balance(weights, exempt=("opinion", "national", "unpolled", "order", *exempt))
 
 
 def _previous_roots(candidacies: Candidacies) -> list[Float[np.ndarray, "district"]]:

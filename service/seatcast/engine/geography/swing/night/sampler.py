@@ -22,6 +22,7 @@ from seatcast.engine.geography.swing.night.field import read_field
 from seatcast.engine.geography.swing.night.learning import learn
 from seatcast.engine.geography.swing.prior import Prior
 from seatcast.engine.geography.swing.totals import Totals, prepare_totals
+from seatcast.engine.outside.revising import Revised
 from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Spread, Votes, VoteSampler
 
@@ -111,9 +112,9 @@ def spread_on_the_night(
         usual=np.where(reported, 1, prior.entries.usual).astype(np.float32),
     )
     drawn = np.where(known & (entries is not None), first[count.entry], 1)
-    sampler = _night_sampler(
-        prior, count, first_draw(learned.first_draw(prior.errors), entries), learned, drawn
-    )
+    swing = first_draw(learned.first_draw(prior.errors), entries)
+    swing = Revised(swing, prior.shifts.less_the_learned()) if prior.shifts else swing
+    sampler = _night_sampler(prior, count, swing, learned, drawn)
     report = {"count": count_so_far(election, results, count)}
     return Spread(
         ballot=count.ballot, sampler=sampler, warnings=overturned_calls(election, results), report=report

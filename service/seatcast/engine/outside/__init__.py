@@ -1,0 +1,1 @@
+"""Outside estimates, as readings that revise the drawn votes."""
