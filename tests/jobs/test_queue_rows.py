@@ -1,10 +1,13 @@
 """Jobs that the queue has lost are queued again, and the rows of those that have ended go."""
 
 import datetime
+import json
 
 import pytest
 import sqlalchemy as sa
 
+from seatcast.features.forecasts import snapshots
+from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.work import FORECAST
 from seatcast.platform.database import Storage, now
 from seatcast.platform.jobs import pruning, store
@@ -13,6 +16,7 @@ from seatcast.platform.jobs.rescue import Rescue
 from seatcast.platform.jobs.rows import JobRow, WorkerRow
 from seatcast.platform.settings import Settings
 from seatcast.platform.upkeep.backup import back_up, restore
+from seatcast.platform.validation import dump, to_json
 from tests.running import until
 from tests.small import REQUEST
 
@@ -96,10 +100,12 @@ def test_a_worker_runs_a_job_that_the_queue_took_for_done_and_pruning_leaves_no_
     id = api.run("/v1/forecasts", REQUEST)["id"]
     until(lambda: entries(queue)[id] == "SUCCESS")
     with queue.storage.transaction() as db:
+        row, inputs = db.get_one(JobRow, id), snapshots.read(db, db.get_one(ForecastRow, id).snapshot_id)
         db.execute(sa.text("DELETE FROM results WHERE id = :id"), {"id": id})
-        db.get_one(JobRow, id).status = "queued"
+        row.status, row.request = "queued", to_json(json.loads(row.request) | {"snapshot": dump(inputs)})
 
-    assert api.get(f"/v1/jobs/{id}", headers={"Prefer": "wait=60"}).json()["status"] == "succeeded"
+    job = api.get(f"/v1/jobs/{id}", headers={"Prefer": "wait=60"}).json()
+    assert job["status"] == "succeeded", job["error"]
 
     until(lambda: entries(queue)[id] == "SUCCESS")
     monkeypatch.setattr(pruning, "QUEUE_ROW_LIFE", datetime.timedelta(seconds=-1))

@@ -7,6 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.features.tables.rows import TableRow
+from seatcast.platform import parquet
 from seatcast.platform.database import Storage
 from seatcast.platform.settings import Settings
 from tests.running import until
@@ -120,6 +122,25 @@ def test_a_report_from_the_future_is_refused(api):
     refusal = report(api, declare(api, timezone="UTC"), "W0", at=later.isoformat())
     assert "in the future" in api.expect(422, refusal)["detail"]
     assert report(api, declare(api), "W0", at="2120-05-07 23:00").status_code == 422
+
+
+def test_a_stored_report_from_the_future_does_not_stand_against_a_true_one(newsroom, api):
+    path = declare(api)
+    report(api, path, "W0", at="2020-05-07 23:00")
+    storage = Storage(
+        Settings(data_dir=newsroom.settings["data_dir"], database_url=newsroom.settings["database_url"])
+    )
+    with storage.transaction() as db:
+        stored = TableRow.__table__
+        own = (stored.c.election_id == path.rpartition("/")[2]) & (stored.c.name == "results")
+        table = parquet.decode(db.scalar(sa.select(stored.c.parquet).where(own)))
+        mistyped = parquet.encode(
+            table.assign(reported_at=datetime.datetime(2072, 1, 1, tzinfo=datetime.UTC))
+        )
+        db.execute(sa.update(stored).where(own).values(parquet=mistyped))
+
+    assert not api.expect(200, report(api, path, "W0", at="2020-05-07 23:30"))["report"]["notes"]
+    assert "2020-05-07" in api.get(f"{path}/results").text
 
 
 def test_repeated_results_make_no_new_forecast(api):

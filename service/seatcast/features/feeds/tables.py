@@ -136,7 +136,7 @@ _TABLES: dict[TableName, tuple[Callable[[Document], Iterable[Row]], Columns]] = 
             ("size", WHOLE),
             *_typed(TEXT, "holder", "party"),
             *_estimate("percent"),
-            *_typed(NUMBER, "seats_mean", "p_win", "p_unlisted"),
+            *_typed(NUMBER, "seats_mean", "p_win"),
         ],
     ),
     "constituencies": (_constituencies, [*_typed(TEXT, "district", "id", "party"), ("p_win", NUMBER)]),

@@ -43,6 +43,11 @@ def receive_results(
     if stored:
         before = places.split(election, old := parquet.decode(stored.parquet))
         if patch:
+            if not row.rehearsal_of:
+                # A time that was stored before such times were refused must not stand against every true one.
+                old = old.assign(
+                    reported_at=old["reported_at"].mask(old["reported_at"] > _latest_time(election))
+                )
             table, more = patch_results(election, old, stored.created_at, table)
             notes += more
     judged = review(db, row, before, places.split(election, table), sent, patch=patch, hold=hold)
@@ -55,8 +60,7 @@ def admit_results(
     """The table as it is to be stored, and notes for the report."""
     if row.rehearsal_of:
         return table, []
-    hours = MOST_HOURS_AHEAD + (0 if election.timezone else WIDEST_ZONE_HOURS)
-    if (ahead := table[table["reported_at"] > now() + datetime.timedelta(hours=hours)]).size:
+    if (ahead := table[table["reported_at"] > _latest_time(election)]).size:
         raise InvalidInput(
             "results.reported_at",
             f"{ahead['district'].iloc[0]} is reported at {ahead['reported_at'].iloc[0]:%Y-%m-%d %H:%M} UTC, which "
@@ -66,6 +70,12 @@ def admit_results(
     early = any(is_before_results(election, time) for time in table["reported_at"].dropna().nsmallest(1))
     note = f"Results dated before election day are never published, unless `results_from` allows. {REHEARSE}"
     return table, [note] * early
+
+
+def _latest_time(election: Election) -> datetime.datetime:
+    return now() + datetime.timedelta(
+        hours=MOST_HOURS_AHEAD + (0 if election.timezone else WIDEST_ZONE_HOURS)
+    )
 
 
 def patch_results(
