@@ -13,12 +13,13 @@ import numpy as np
 from jax import lax
 
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.arrays.reductions import total
+from seatcast.engine.arrays.reductions import highest, total
 from seatcast.engine.arrays.shapes import Array, Bool, Int, Shaped
 
 MOST_BUCKETS = 4
 # A further bucket lengthens compiling, so it must spare this share of the slots.
 BUCKET_COST = 0.2
+LEAST_LEAD = 1.001
 
 
 @pytree
@@ -52,6 +53,18 @@ class Contests:
         """For each candidacy, the sum over its contest."""
         sums = jnp.concatenate([total(slab) for slab in self.split(values)])
         return lax.optimization_barrier(sums)[self.order.argsort()[self.contest]]
+
+    def put_ahead(
+        self, votes: Shaped[Array, "candidacy draw"], chosen: Bool[np.ndarray, "candidacy"]
+    ) -> Shaped[Array, "candidacy draw"]:
+        """Raise the chosen ones just past their rivals, where they are behind."""
+        pairs = zip(self.split(votes), self.split(jnp.asarray(chosen)[:, None]), strict=True)
+        return self.join(
+            [
+                jnp.where(one, jnp.maximum(slab, LEAST_LEAD * highest(jnp.where(one, 0, slab))), slab)
+                for slab, one in pairs
+            ]
+        )
 
 
 def bucket_contests(

@@ -69,6 +69,12 @@ class Constituency(Options):
     """While the count is under way: the previous result, as a guide to the votes still out."""
     called: Name | None = None
     """An editor's call: this name comes first in every draw, until the count is complete."""
+    region: Name | None = None
+    """Any label. A district's constituencies of one region err alike."""
+    standing: Annotated[tuple[Name, ...], Limits(min_length=1, max_length=MAX_PARTIES)] | None = None
+    """The nominations: exactly the names that stand. Left out, who stands is uncertain."""
+    incumbent: Name | None = None
+    """The party for which a sitting member stands. Left out, it is unknown; `none` is an open seat."""
 
     @property
     def previous(self) -> dict[str, float]:
@@ -171,7 +177,7 @@ class Election(Options):
     poll_area: Name | None = None
     """The area that polls cover when they name none."""
     first_vote_scatter: Scatter = 0.12
-    """How far a constituency's first votes stray from its district's swing: the deviation of their log."""
+    """How far first votes stray from their lists. 0.12 gives the geography's own sizes, and 0.24 twice those."""
     candidate_scatter: Scatter = 0.5
     """How far a candidate's share of the list strays from the one given: the deviation of its log."""
 

@@ -77,6 +77,8 @@ class _Speller:
                         votes=self.table(each.votes),
                         previous_votes=self.table(each.previous_votes),
                         called=each.called and self.name(each.called),
+                        standing=each.standing and self.parties(each.standing),
+                        incumbent=each.incumbent and self.name(each.incumbent),
                     )
                     for each in district.constituencies
                 ),
@@ -145,7 +147,7 @@ def _check_size(election: Election) -> None:
     entries = sum(
         max(len(d.votes or election.parties), len(d.standing or ()))
         + len(d.candidates)
-        + sum(len(c.votes) for c in d.constituencies)
+        + sum(max(len(c.votes), len(c.standing or ())) for c in d.constituencies)
         for d in election.districts
     )
     if entries > MAX_ENTRIES:
@@ -211,6 +213,11 @@ def _check_district(
         if constituency.called is not None and not election.can_win(constituency.called):
             raise InvalidInput(
                 f"{path}.constituencies[{position}].called", "Call it for a name that can win."
+            )
+        if constituency.standing and not any(map(election.can_win, constituency.standing)):
+            raise InvalidInput(
+                f"{path}.constituencies[{position}].standing",
+                "Nobody who can win stands. Give the nominations.",
             )
         votes = (*constituency.votes.items(), *constituency.previous_votes.items())
         if not constituency.called and not any(count and election.can_win(name) for name, count in votes):

@@ -42,6 +42,8 @@ PRIOR_READINGS, PRIOR_PARTY_READINGS, PRIOR_FACTORS = 30, 20, 6
 FREEDOM_LEFT = 0.9
 # The degrees of freedom of a factor's tails.
 TAILS = 4
+# A count of less than about this share comes from a few polling places, which differ more.
+FEW_PLACES = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,7 @@ def condition(
     factors: Factors,
     expected: Float[np.ndarray, "unit"],
     readings: Readings,
-    balance: Balance,
+    balance: Balance | None,
     *,
     undrawn: Collection[str] = (),
     latent: Collection[str] = (),
@@ -142,7 +144,8 @@ def condition(
     the update draws, but for correlated families, which the caller draws by other means.
     """
     seen, contest = readings.seen, readings.contests.contest
-    design = _design(factors, readings.covariates)
+    design = loadings(factors, readings.covariates)
+    balance = balance or Balance(sparse.csr_matrix((0, len(seen))), ())
     sums = balance.weights @ design.multiply(~_among(factors.families, balance.exempt))
     held = (sums.T @ sums).toarray()
     usual = np.hypot(factors.own, LEAST_ERROR)
@@ -200,7 +203,7 @@ class Sizes(NamedTuple):
 
 def measure_sizes(factors: Factors, expected: Float[np.ndarray, "unit"], readings: Readings) -> Sizes:
     """For every factor, and then for every unit's own error. Each counts as far as its units' `weight` says."""
-    design, contest = _design(factors, readings.covariates), readings.contests.contest
+    design, contest = loadings(factors, readings.covariates), readings.contests.contest
     own, size, missed = np.hypot(factors.own, LEAST_ERROR), 1.0, np.zeros(len(expected))
     share = expected**2 / np.bincount(contest, expected**2 * readings.seen).clip(1e-30)[contest]
     weight = readings.seen * readings.weight
@@ -248,13 +251,18 @@ def _posterior(
     root, _ = linalg.lapack.dtrtri(linalg.cholesky(prior_precision + shown, check_finite=False))
     miss, covariance = _scaled(readings, fitted) - expected, root @ root.T
     return covariance @ (weighted.T @ miss - hidden.T @ (along @ miss)), covariance, shown, direction
+def order_error(
+    usual: Float[np.ndarray, "unit"], counted: Float[np.ndarray, "unit"], sampling: Float[np.ndarray, "unit"]
+) -> Float[np.ndarray, "unit"]:
+    """The SD by which the votes counted first differ from the rest. `sampling` is the variance of so few."""
+    return np.sqrt(usual**2 * (1 + FEW_PLACES / counted.clip(1e-3)) + sampling)
 
 
 def _among(families: Sequence[Family], names: Collection[str]) -> Bool[np.ndarray, "factor"]:
     return np.repeat([family.name in names for family in families], [family.count for family in families])
 
 
-def _design(factors: Factors, covariates: dict[str, Float[np.ndarray, "unit"]]) -> sparse.csr_matrix:
+def loadings(factors: Factors, covariates: dict[str, Float[np.ndarray, "unit"]]) -> sparse.csr_matrix:
     """By unit and factor."""
     units, blocks = len(factors.cell), []
     for family in factors.families:

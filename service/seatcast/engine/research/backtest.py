@@ -288,7 +288,7 @@ def with_records(history: Sequence[Replay], model: OpinionModel) -> list[Replay]
 
 def _refits(history: Sequence[Replay], options: BacktestOptions, progress: Progress) -> dict[str, Refit]:
     general, first = options.refit == "general", part_of(progress, 0, 0.5)
-    counted = [(past, past.true_vote()) for past in history if past.votes]
+    counted = [(past, past.true_vote()) for past in history if past.votes or past.first_votes]
     refits = {
         "model": None if options.true_vote else options.model.refit(history, general, first),
         "geography": options.geography.refit(counted, general, part_of(progress, 0.5, 1)),

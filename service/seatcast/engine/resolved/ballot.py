@@ -9,11 +9,14 @@ import numpy as np
 from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Candidate, Constituency, District, Election
-from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 
 SPARE_FIRST_VOTE_SLOTS = 2
+# So many of a district's largest lists may win a constituency in which they did not stand.
+LEADING_LISTS = 4
+OPEN_SEAT = "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,10 @@ def lay_out(
     spare = [f"\x1f{number}" for number in range(least_names - len(election.parties) - len(local) - 1)]
     names = (*election.party_ids, *local, *spare, OTHERS)
     labels = tuple((at, c) for at, district in enumerate(districts) for c in district.constituencies)
-    first_widths = None if widths is None else [len(c.previous) + SPARE_FIRST_VOTE_SLOTS for _, c in labels]
+    room = SPARE_FIRST_VOTE_SLOTS + LEADING_LISTS
+    first_widths = (
+        None if widths is None else [len({*c.previous, *(c.standing or ())}) + room for _, c in labels]
+    )
     row = {name: position for position, name in enumerate(names)}
 
     def by_row(tables: Sequence[Mapping[str, float]], widths: Sequence[int] | None) -> Contests:
@@ -106,7 +112,7 @@ def _blank_ratio(district: District) -> float:
 
 
 def _first_votes(election: Election, lists: Sequence[Mapping[str, float]]) -> list[list[dict[str, float]]]:
-    """By district and constituency. A party whose list is new to a district stands in all of its own."""
+    """By district and constituency, with the parties that may enter: the largest, and those new to the district."""
     if not any(district.constituencies for district in election.districts):
         return [[] for _ in lists]
     past, tables = resolve(election).past, []
@@ -114,20 +120,22 @@ def _first_votes(election: Election, lists: Sequence[Mapping[str, float]]) -> li
         election.districts, lists, past.votes, past.first_votes, strict=True
     ):
         old = {*before, *(name for table in previous for name in table)}
-        new = dict.fromkeys((name for name in election.party_ids if name in now and name not in old), 0.0)
+        listed = sorted((name for name in election.party_ids if name in now), key=lambda name: -now[name])
+        new = [name for rank, name in enumerate(listed) if rank < LEADING_LISTS or name not in old]
         tables.append([_standing(*pair, new) for pair in zip(district.constituencies, previous, strict=True)])
     return tables
 
 
-def _standing(
-    constituency: Constituency, previous: dict[str, float], new: dict[str, float]
-) -> dict[str, float]:
+def _standing(constituency: Constituency, previous: dict[str, float], new: list[str]) -> dict[str, float]:
     if constituency.counted_percent == 100:
         return dict(constituency.votes)
-    called = {} if constituency.called is None else {constituency.called: 0.0}
+    sitting = constituency.incumbent if fold(constituency.incumbent or OPEN_SEAT) != OPEN_SEAT else None
+    entering = dict.fromkeys(
+        filter(None, (constituency.called, *(constituency.standing or (sitting, *new)))), 0.0
+    )
     if constituency.counted_percent:
-        return called | dict.fromkeys(previous, 0.0) | constituency.votes
-    return called | new | previous
+        return entering | dict.fromkeys(previous, 0.0) | constituency.votes
+    return entering | previous
 
 
 def _with_outsiders(

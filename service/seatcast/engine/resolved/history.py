@@ -27,6 +27,8 @@ class PastElection:
     """The result in the area that the polls cover, by party or group id."""
     votes: dict[str, dict[str, float]] = field(default_factory=dict)
     """The result by district id."""
+    first_votes: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    """By district and constituency."""
     country: str | None = None
     record: tuple[PastPolls, ...] = ()
     fold: int = 0

@@ -1,8 +1,9 @@
 """The previous results under today's names, and who stands where now."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -27,8 +28,22 @@ class Past:
 
     @cached_property
     def given(self) -> list[Mapping[str, float]]:
-        """As declared: a district's own votes or, failing those, the sum of its constituencies' previous ones."""
-        return [_own_or_summed(district) for district in self._election.districts]
+        """As declared: a district's own votes or, failing those, the sum of its constituencies' previous ones.
+
+        First votes stand in only where they cover the district, and `previous_percent` does not speak of it alone.
+        """
+        districts, parties = self._election.districts, self._election.parties
+        stated = len(districts) == 1 and any(party.previous_percent is not None for party in parties)
+        summed = [
+            not (stated or any(district.votes.values())) and covered == 1
+            for district, covered in zip(districts, self._places.in_constituencies, strict=True)
+        ]
+        # Where a party fields few candidates, they tell neither where its list stands nor how it does.
+        sparse = _sparse_names(list(compress(districts, summed)))
+        left_out = {name for name in sparse if self._roster.find(name)}
+        return [
+            _summed(d, left_out) if first else d.votes for d, first in zip(districts, summed, strict=True)
+        ]
 
     @cached_property
     def votes(self) -> list[Table]:
@@ -262,14 +277,24 @@ def _as_shares(table: Mapping[str, float]) -> Table:
     return {name: votes / valid for name, votes in table.items()}
 
 
-def _own_or_summed(district: District) -> Mapping[str, float]:
-    if any(district.votes.values()) or not district.constituencies:
-        return district.votes
+def _sparse_names(districts: Sequence[District]) -> set[str]:
+    """Those that stood in under half of the constituencies, in the districts where they stood at all."""
+    stood, possible = Counter[str](), Counter[str]()
+    for district in districts:
+        here = Counter(
+            name for seat in district.constituencies for name, votes in seat.previous.items() if votes
+        )
+        stood.update(here)
+        possible.update(dict.fromkeys(here, len(district.constituencies)))
+    return {name for name in stood if 2 * stood[name] < possible[name]}
+
+
+def _summed(district: District, left_out: set[str]) -> Table:
     tables = [constituency.previous for constituency in district.constituencies]
     if are_shares(np.array([sum(table.values()) for table in tables], float)).any():
         tables = list(map(_as_shares, tables))
     summed: Table = defaultdict(float)
     for table in tables:
         for name, votes in table.items():
-            summed[name] += votes
+            summed[OTHERS if name in left_out else name] += votes
     return summed

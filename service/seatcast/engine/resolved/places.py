@@ -17,6 +17,10 @@ MOST_OF_WHOLE = 1.06
 LARGEST_SHARES = MOST_OF_WHOLE * max(LEAST_OF_WHOLE)
 # Counts this many times larger than a table say that it is of another kind, and no small district.
 GAP = 10
+# In mixed systems about half of the seats are constituencies, and never under a third.
+CONSTITUENCY_SEATS, LEAST_CONSTITUENCY_SEATS = 1 / 2, 1 / 3
+# First votes that come to this part of a district's voters are taken to be all of them.
+LEAST_FIRST_VOTES = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Places:
     """Zero where unknown."""
     region: Int[np.ndarray, "district"]
     """Districts that name no region share one."""
+    in_constituencies: Float[np.ndarray, "district"]
+    """The part of its voters who live in the constituencies given. Below 1 these are a sample, and not a fair one."""
 
     def average(
         self, values: Float[np.ndarray, "district"], among: Bool[np.ndarray, "district"]
@@ -45,15 +51,22 @@ class Places:
 def measure_places(election: Election) -> Places:
     districts = election.districts
     electors = np.array([district.electors or 0 for district in districts], float)
-    seats = np.array([max(d.seats, len(d.constituencies), 1) for d in districts], float)
-    size = _counted_votes(districts, electors)
+    lists, first = _counted_votes(districts, electors)
+    covered = _covered_by_constituencies(
+        election, first, np.where(lists > 0, lists, USUAL_TURNOUT * electors)
+    )
+    seats = np.maximum(
+        [max(d.seats, 1) for d in districts], (covered == 1) * [len(d.constituencies) for d in districts]
+    )
+    # A district without list votes goes by its constituencies'.
+    size = np.where([any(d.votes.values()) for d in districts], lists, first * (covered == 1))
     counted = size > 0
     for guide, usual in ((electors, USUAL_TURNOUT), (seats, 1 / seats.sum())):
         both = (size > 0) & (guide > 0)
         ratio = size[both].sum() / guide[both].sum() if both.any() else usual
         size = np.where(size > 0, size, guide * ratio)
     region = np.unique([district.region or "" for district in districts], return_inverse=True)[1]
-    return Places(size, bool(counted.any() or electors.any()), counted, electors, region)
+    return Places(size, bool(counted.any() or electors.any()), counted, electors, region, covered)
 
 
 def are_shares(
@@ -74,14 +87,20 @@ def are_shares(
     return shares
 
 
-def _counted_votes(
-    districts: Sequence[District], electors: Float[np.ndarray, "district"]
-) -> Float[np.ndarray, "district"]:
-    """Zero where the votes are shares. A district without list votes goes by its constituencies'."""
+def _counted_votes(districts: Sequence[District], electors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each district's list votes and first votes. Zero where they are shares."""
     totals = np.array([sum(district.votes.values()) for district in districts], float)
-    inside = [(at, c) for at, d in enumerate(districts) if not totals[at] for c in d.constituencies]
+    inside = [(at, c) for at, d in enumerate(districts) for c in d.constituencies]
     first = np.array([sum(constituency.previous.values()) for _, constituency in inside], float)
     district = np.array([at for at, _ in inside], int)
-    summed = np.bincount(district, first, len(totals))
     partly_shares = np.bincount(district, are_shares(first), len(totals)) > 0
-    return totals * ~are_shares(totals, electors) + summed * ~partly_shares
+    return totals * ~are_shares(totals, electors), np.bincount(district, first, len(totals)) * ~partly_shares
+
+
+def _covered_by_constituencies(election: Election, first: np.ndarray, voters: np.ndarray) -> np.ndarray:
+    """By their votes, where those and the district's are counts. Else by their number against its seats or the house."""
+    count, seats = np.array([(len(d.constituencies), d.seats) for d in election.districts], float).T
+    part = np.where(seats > 0, count / seats.clip(1), (count > 0) * count.sum() / election.seat_plan.house)
+    by_seats = np.where(part >= LEAST_CONSTITUENCY_SEATS, 1, part / CONSTITUENCY_SEATS)
+    by_votes = np.where(first >= LEAST_FIRST_VOTES * voters, 1, first / voters.clip(1))
+    return np.where((first > 0) & (voters > 0), by_votes, by_seats)

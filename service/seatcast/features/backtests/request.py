@@ -10,7 +10,7 @@ from seatcast.engine.declared.election import MAX_DISTRICTS, Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.options import Limits, Name, VoteCount
 from seatcast.engine.declared.polls import Poll, by_party, in_terms_of
-from seatcast.engine.errors import InvalidInput
+from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
@@ -42,13 +42,18 @@ class PastRequest(Actual):
     """By default, the stored election's."""
     votes: Annotated[dict[Name, dict[Name, VoteCount]], Limits(max_length=MAX_DISTRICTS)] | None = None
     """By district and party. They give `percent`, `winners` and single seats, where those are left out."""
+    first_votes: (
+        Annotated[dict[Name, dict[Name, dict[Name, VoteCount]]], Limits(max_length=MAX_DISTRICTS)] | None
+    ) = None
+    """In a mixed system: by district, constituency and party."""
     country: Name | None = None
     """A refit holds a country's elections out together."""
 
     def __post_init__(self) -> None:
         if not (self.votes or self.seats or self.percent or self.winners or self.areas):
             raise InvalidInput(
-                "percent", "Give the result: `percent`, `seats`, `winners`, `votes` or `areas`."
+                "percent",
+                "Give the result: `percent`, `seats`, `winners`, `votes` or `areas`.",
             )
         if self.percent:
             super().__post_init__()
@@ -137,7 +142,7 @@ def _check(past: Replay, request: BacktestRequest) -> None:
         raise InvalidInput(
             "percent", "`true_vote` needs `percent`, and `seats` or `winners`; or else all `votes`."
         )
-    if request.refit and past.votes and not past.percent:
+    if request.refit and (past.votes or past.first_votes) and not past.percent:
         raise InvalidInput("percent", "A refit needs it, unless `votes` covers every district. Add it.")
     if request.true_vote:
         past.true_vote()
@@ -193,6 +198,7 @@ def _resolve(past: PastRequest, look_up: Lookup) -> Replay:
         polls=tuple(polls),
         percent=percent,
         votes=votes,
+        first_votes=_first_votes(election, past.first_votes or {}),
         actual=actual,
         country=past.country,
         tables=dict(tables),
@@ -233,6 +239,26 @@ def _result(
         }
         percent = by_party(election, shares, "votes")
     return percent, votes, Actual(seats=seats or None, winners=winners or None, areas=past.areas)
+
+
+def _first_votes(
+    election: Election, given: Mapping[str, Mapping[str, Mapping[str, float]]]
+) -> dict[str, dict[str, dict[str, float]]]:
+    found: dict[str, dict[str, dict[str, float]]] = {}
+    for label, seats in given.items():
+        district = election.districts[election.find_district(label, f"first_votes.{label}")]
+        known = {seat.id: seat for seat in district.constituencies}
+        for seat, votes in seats.items():
+            if seat not in known:
+                raise unknown(f"first_votes.{label}", "constituency", seat, known)
+            if seat in found.get(district.id, ()) or not any(votes.values()):
+                raise InvalidInput(
+                    f"first_votes.{label}.{seat}", "Give each constituency once, with some votes."
+                )
+            table = found.setdefault(district.id, {}).setdefault(seat, {})
+            for name, count in zip(map(election.roster.spell, votes), votes.values(), strict=True):
+                table[name] = table.get(name, 0) + count
+    return found
 
 
 def _shares(tables: Iterable[Mapping[str, float]]) -> dict[str, float]:

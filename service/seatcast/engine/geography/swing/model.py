@@ -80,17 +80,21 @@ class Swing(Geography):
                 spread, report={"swing": describe_errors(prior.volatility, self.noise), **spread.report}
             )
         counting = sum(report.counted == 1 for report in results.districts.values()) < len(election.districts)
-        idle = self._idle_options(bool(results), len(election.districts) > 1)
+        idle = self._idle_options(
+            bool(results), len(election.districts) > 1, spread.ballot.constituencies is not None
+        )
         assumptions = baseline.warnings + categories.warnings if counting else ()
         spread = replace(spread, warnings=(*assumptions, *spread.warnings, *idle))
         spread = heed_in_districts(inputs, opinion, spread, results, shifted=bool(results))
-        return with_tiers(election, spread)
+        return with_tiers(election, spread, self.settings, self.noise, bool(results))
 
-    def _idle_options(self, has_results: bool, several_districts: bool) -> list[Notice]:
+    def _idle_options(self, has_results: bool, several_districts: bool, mixed: bool) -> list[Notice]:
         if has_results:
             return []
         if not several_districts:
-            return without_effect(self, "several districts, or results", "form", "noise")
+            return without_effect(
+                self, "several districts, or results", "form", *(() if mixed else ("noise",))
+            )
         idle = without_effect(self.settings, "results", "night")
         if not self.noise:
             idle += without_effect(self.settings, "`noise` above 0", *SIZES)
@@ -101,6 +105,8 @@ class Swing(Geography):
     def refit(
         self, history: Sequence[tuple[PastElection, Opinion]], general: bool, progress: Progress
     ) -> Refit | None:
+        from seatcast.engine.geography.constituencies.refit import with_constituencies
         from seatcast.engine.geography.swing.refit import refit_swing
 
-        return refit_swing(history, self.settings, general, progress)
+        of_districts = refit_swing(history, self.settings, general, progress)
+        return with_constituencies(of_districts, [past for past, _ in history], self.settings, general)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from seatcast.engine.declared.options import Limits, Options, Proportion
+from seatcast.engine.geography.constituencies.settings import ConstituencySettings
 from seatcast.engine.geography.standing import USUAL_STANDING, StandingSettings
 
 Power = Annotated[float, Limits(ge=0.05, le=1)]
@@ -111,6 +112,7 @@ class SwingSettings(Options):
     """The further chance, for each unit of the share of seats that local candidates won."""
     standing: StandingSettings = USUAL_STANDING
     night: NightSettings = NightSettings()
+    constituencies: ConstituencySettings = ConstituencySettings()
 
 
 DEFAULTS = SwingSettings()

@@ -153,14 +153,19 @@ def _implied_by_first_votes(
                     now[position][name] += votes / report.total * report.counted
     if not reported.any():
         return {}
-    before, covered = resolve(election).past.inherit(before), {}
+    race = resolve(election)
+    before, covered, reported = race.past.inherit(before), {}, reported * race.places.in_constituencies
+    stated = race.past.stated(candidacies.ballot.names)[candidacies.party]
+    previous = np.where(
+        race.past.has_votes[candidacies.district], candidacies.previous, stated * (len(reported) == 1)
+    )
     for position in np.flatnonzero(reported).tolist():
         shares, mass = {}, sum(now[position].values())
-        for entry in np.flatnonzero((candidacies.district == position) & (candidacies.previous > 0)):
+        for entry in np.flatnonzero((candidacies.district == position) & (previous > 0)):
             name = candidacies.ballot.names[candidacies.party[entry]]
             if name != OTHERS and before[position].get(name) and now[position].get(name):
                 swing = np.sqrt(now[position][name] / mass) - np.sqrt(before[position][name] / mass)
-                shares[name] = max(np.sqrt(candidacies.previous[entry]) + swing, 0) ** 2
+                shares[name] = max(np.sqrt(previous[entry]) + swing, 0) ** 2
         covered[position] = (MOST_COVERED_BY_FIRST_VOTES * reported[position], shares)
     return covered
 

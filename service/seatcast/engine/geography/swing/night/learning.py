@@ -26,7 +26,7 @@ from scipy import sparse
 
 from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Array, Float
-from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition
+from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition, order_error
 from seatcast.engine.factors.model import LEVEL, SMALL_SHARE, Factors, Family, family, small_share_scale
 from seatcast.engine.geography.swing.errors import DRAWN_COMPONENTS, MOST_PARTIES, by_strength, learnable
 
@@ -41,8 +41,6 @@ if TYPE_CHECKING:
 OPINION_DRAWS, MOST_OPINION_FACTORS = 2048, 256
 # The swing of so many parties may vary with the previous shares of so many.
 SLOPED_PARTIES, SLOPES = 8, 4
-# A count of less than about this share comes from a few polling places, which differ more.
-FEW_PLACES = 0.03
 TOTAL_SLACK = 0.004
 
 
@@ -90,9 +88,7 @@ def learn(prior: Prior, count: Count) -> Conditioned:
         own=widened * np.sqrt(errors.own**2 + unlearned.clip(0) + missed * errors.covariates[LEVEL] ** 2),
     )
     sampling = (count.counted > 0) * 0.25 / count.totals.clip(1)
-    order = np.sqrt(
-        (settings.own_order * exposure) ** 2 * (1 + FEW_PLACES / covered.clip(1e-3)) + sampling[district]
-    )
+    order = order_error(settings.own_order * exposure, covered, sampling[district])
     readings = Readings(
         contests=candidacies.ballot.districts,
         seen=seen,

@@ -11,7 +11,6 @@ import numpy as np
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
-from seatcast.engine.arrays.reductions import highest
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.conditioning import Conditioned, Update
 from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
@@ -25,9 +24,6 @@ from seatcast.engine.geography.swing.totals import Totals, prepare_totals
 from seatcast.engine.outside.revising import Revised
 from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Spread, Votes, VoteSampler
-
-# A called candidate leads by at least this ratio.
-CALLED_LEAD = 1.001
 
 
 @pytree
@@ -76,20 +72,11 @@ class Night:
             self.turnout_sd[:, None] * sampling.normal(turnout_key, (len(self.turnout_sd), draws))
         )
         turnout = barrier(turnout * size[self.first_entry] / self.usual_size[:, None])
-        votes = self._with_calls(barrier(self.counted[:, None] + coming * turnout[districts.contest]))
+        votes = districts.put_ahead(
+            barrier(self.counted[:, None] + coming * turnout[districts.contest]), self.called
+        )
         parties = jax.ops.segment_sum(votes - self.counted[:, None], districts.party, len(self.by_party))
         return self.totals.publish(shares, parties, votes, self.by_party[:, None])
-
-    def _with_calls(self, votes: Float[Array, "candidacy draw"]) -> Float[Array, "candidacy draw"]:
-        districts = self.totals.districts
-        return districts.join(
-            [
-                jnp.where(called, jnp.maximum(slab, CALLED_LEAD * highest(jnp.where(called, 0, slab))), slab)
-                for slab, called in zip(
-                    districts.split(votes), districts.split(jnp.asarray(self.called)[:, None]), strict=True
-                )
-            ]
-        )
 
 
 def spread_on_the_night(

@@ -1,0 +1,1 @@
+"""The first votes of a mixed system."""

@@ -1,0 +1,250 @@
+"""First votes follow their lists, and err as the swing's districts do.
+
+For party p in constituency c of district d, with f and v the previous first-vote and list shares, and l the drawn ones:
+
+    √x[p, c] = √l[p, d] + persistence · (√f[p, c] − √v[p, d]) + incumbency[p, c] + error[p, c]
+
+The bracket is the candidacy's lead over its list. Where leads are large, voters choose persons or the places differ,
+and there is more to change. So each size is multiplied by a distance: the length of the vector of leads.
+
+| Family   | A factor for each | Acts through                                             | Distance of         |
+|----------|-------------------|----------------------------------------------------------|---------------------|
+| `split`  | party             | its level                                                | all constituencies  |
+| `region` | party and region  | its level                                                | the region's mean   |
+| `holder` | party             | its level where it came first, against the rest          | all constituencies  |
+| `tilt`   | party             | how far its lead is from its mean lead                   |                     |
+| own      | candidacy         | its level                                                | its own, and all    |
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seatcast.engine.arrays.codes import distinct_rows, group_means
+from seatcast.engine.arrays.contests import Contests
+from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.declared.election import Constituency, Election
+from seatcast.engine.declared.names import fold
+from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
+from seatcast.engine.geography.constituencies.settings import ConstituencySettings
+from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.race import resolve
+
+# So many parties have shared errors. The rest have only their own.
+SHARING_PARTIES = 12
+# First votes that were just like the list votes may still part from them.
+LEAST_DISTANCE = 0.1
+# This part of the holders have a sitting member, which is what an unknown `incumbent` stands for.
+STANDING_AGAIN = 0.7
+# A party's one gap in a district is a mishap, and many are a policy: it is expected to fill this many.
+GAPS_FILLED = 0.75
+# A nominee with neither a list nor a past starts from this share. A sitting member takes this part of the holder's.
+OUTSIDER_SHARE, DEFECTOR_PART = 0.01, 0.5
+# Of a party that stands down, this part of the vote goes to its allies.
+PASSED_TO_ALLIES = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class FirstVotes:
+    """What is known of each first-vote candidacy on the ballot. Shares are zero for padding."""
+
+    election: Election
+    ballot: Ballot
+    table: Contests
+
+    @cached_property
+    def seats(self) -> list[Constituency]:
+        return [constituency for _, constituency in self.ballot.constituency_labels]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [self.ballot.names[party] for party in self.table.party]
+
+    @cached_property
+    def district(self) -> Int[np.ndarray, "first_vote"]:
+        return np.array([at for at, _ in self.ballot.constituency_labels])[self.table.contest]
+
+    @cached_property
+    def named(self) -> Bool[np.ndarray, "first_vote"]:
+        """False for sums of candidates, who follow no list and have no lead."""
+        return self.ballot.can_win[self.table.party]
+
+    @cached_property
+    def previous(self) -> Float[np.ndarray, "first_vote"]:
+        tables = [votes for inside in resolve(self.election).past.first_votes for votes in inside]
+        votes = [tables[at].get(name, 0) for at, name in zip(self.table.contest, self.names, strict=True)]
+        return (
+            self.table.real * votes / np.array([sum(one.values()) or 1 for one in tables])[self.table.contest]
+        )
+
+    @cached_property
+    def so_far(self) -> Float[np.ndarray, "first_vote"]:
+        """Its share of the votes that have been counted."""
+        votes = (
+            self.table.votes * np.array([seat.counted_percent > 0 for seat in self.seats])[self.table.contest]
+        )
+        return votes / np.bincount(self.table.contest, votes).clip(1e-30)[self.table.contest]
+
+    @cached_property
+    def list_share(self) -> Float[np.ndarray, "first_vote"]:
+        """As expected now, in its district. Zero if it follows no list."""
+        lists, candidacy = self.ballot.districts, self.ballot.first_vote_lists
+        shares = lists.votes / np.bincount(lists.contest, lists.votes).clip(1e-30)[lists.contest]
+        return shares[candidacy] * (candidacy >= 0) * self.named
+
+    @cached_property
+    def previous_list(self) -> Float[np.ndarray, "first_vote"]:
+        """Where the district does not give it, the list has moved as in the nation or, if that is unknown, not at all."""
+        race, lists, names = resolve(self.election), self.ballot.districts, self.ballot.names
+        own = np.array(
+            [race.past.by_name.get(n, {}).get(at, 0) for at, n in zip(self.district, self.names, strict=True)]
+        )
+        now = np.bincount(lists.party, lists.votes, len(names)) / lists.votes.sum()
+        stated, given = race.past.stated(names), race.past.area_shares(names)
+        before = np.where(stated > 0, stated, np.where(given > 0, given, now))
+        guess = self.list_share * (before / now.clip(1e-30))[self.table.party]
+        has_lists = np.array([any(d.votes.values()) for d in self.election.districts])[self.district]
+        is_new = has_lists & (self._over_district(self.previous) == 0)
+        return np.where((own > 0) | is_new, own, guess.clip(max=1)) * (self.list_share > 0)
+
+    @cached_property
+    def stood(self) -> Bool[np.ndarray, "first_vote"]:
+        return (self.previous > 0) & self.named
+
+    @cached_property
+    def lead(self) -> Float[np.ndarray, "first_vote"]:
+        return (np.sqrt(self.previous) - np.sqrt(self.previous_list)) * self.stood
+
+    @cached_property
+    def holder(self) -> Bool[np.ndarray, "first_vote"]:
+        return self.stood & (self.previous == self.most(self.previous * self.named))
+
+    @cached_property
+    def sitting(self) -> Bool[np.ndarray, "first_vote"]:
+        said = [
+            self.seats[at].incumbent == name for at, name in zip(self.table.contest, self.names, strict=True)
+        ]
+        return self.named & said
+
+    @cached_property
+    def distance(self) -> Float[np.ndarray, "first_vote"]:
+        """Its constituency's and the usual one, in equal parts."""
+        own = np.bincount(self.table.contest, self.lead**2)[self.table.contest]
+        return np.sqrt((own + self.usual_distance**2) / 2)
+
+    @cached_property
+    def usual_distance(self) -> float:
+        return max(float(np.sqrt(np.median(np.bincount(self.table.contest, self.lead**2)))), LEAST_DISTANCE)
+
+    @cached_property
+    def incumbency(self) -> Float[np.ndarray, "first_vote"]:
+        """For each unit of `ConstituencySettings.incumbent`."""
+        known = np.array([seat.incumbent is not None for seat in self.seats])[self.table.contest]
+        return known * (self.sitting - STANDING_AGAIN * self.holder) * self.distance
+
+    @cached_property
+    def chance(self) -> Float[np.ndarray, "first_vote"]:
+        """That it stands."""
+        seats = np.bincount([at for at, _ in self.ballot.constituency_labels])[self.district]
+        filling = GAPS_FILLED / (seats - self._over_district(self.stood)).clip(1)
+        grown = 1 - (self.previous_list / self.list_share.clip(1e-30)).clip(max=1)
+        entering = (self.list_share > 0) * (1 - (1 - filling) * (1 - grown))
+        chance = np.where((self.previous > 0) | self.sitting, 1, entering)
+        for at, (contest, name) in enumerate(zip(self.table.contest, self.names, strict=True)):
+            if (standing := self.seats[contest].standing) is not None:
+                chance[at] = name in standing
+        chance = np.where(self.so_far > 0, 1, chance) * self.table.real
+        # Somebody stands.
+        return np.where(self.named & (chance == self.most(chance * self.named)), 1, chance)
+
+    @cached_property
+    def rank(self) -> Int[np.ndarray, "first_vote"]:
+        """Of its party, the strongest first. `SHARING_PARTIES` stands for all the rest."""
+        strength = np.bincount(self.table.party, np.maximum(self.previous, self.list_share) * self.named)
+        rank = np.argsort(np.argsort(-strength, kind="stable"))[self.table.party]
+        return np.where(self.named, rank.clip(max=SHARING_PARTIES), SHARING_PARTIES)
+
+    def offset(self, persistence: float, incumbent: float) -> Float[np.ndarray, "first_vote"]:
+        """What is added to the root of its list's share."""
+        root, stood = np.sqrt(self.list_share), self._over_district(self.stood).clip(1)
+        mean = self._over_district(self.lead) / stood
+        # Parties leave out the places where they are weak.
+        entering = mean - np.sqrt((self._over_district(self.lead**2) / stood - mean**2).clip(0))
+        unlisted = np.sqrt(np.maximum(self.so_far, OUTSIDER_SHARE))
+        offset = np.where(self.stood, persistence * self.lead, np.where(root > 0, entering, unlisted))
+        offset = np.where(self.named, offset, np.sqrt(np.maximum(self.previous, self.so_far)))
+        offset = np.where(self._defector, np.maximum(offset, np.sqrt(self._taken) - root), offset)
+        share = (root + offset + incumbent * self.incumbency).clip(0) ** 2
+        return np.sqrt(share + self._from_allies(share)) - root
+
+    def errors(
+        self, settings: ConstituencySettings, share: Float[np.ndarray, "first_vote"], scale: float
+    ) -> Factors:
+        """`share` is as expected. The cells are the same whoever stands, so that results change no shape."""
+        labels = [(at, fold(seat.region or "")) for at, seat in self.ballot.constituency_labels]
+        of_seat = np.unique([f"{at} {region}" for at, region in labels], return_inverse=True)[1]
+        region, regions = of_seat[self.table.contest], of_seat.max() + 1
+        local = distinct_rows([region, self.table.party])
+        regional = group_means(self.lead, local, self.stood) ** 2 * self.stood
+        regional = np.sqrt(np.bincount(region, regional) / np.bincount(of_seat))
+        party, place = np.divmod(np.arange((SHARING_PARTIES + 1) * regions), regions)
+        sharing = scale * (party < SHARING_PARTIES)
+        usual, exposure = sharing * self.usual_distance, small_share_scale(share) * self.table.real
+        # An unknown lead may be as large as the known ones, and a defector may keep all or nothing.
+        unknown = ~self.stood * np.maximum(self.distance, np.sqrt(self._taken) * self._defector) / 2
+        covariates = {
+            LEVEL: exposure,
+            "holder": exposure * (self.holder - group_means(self.holder, self.table.party, self.stood)),
+            "tilt": self.stood * (self.lead - group_means(self.lead, self._line, self.stood)),
+        }
+        return Factors(
+            cell=(self.rank * regions + region).astype(np.int32),
+            covariates={name: x.astype(np.float32) for name, x in covariates.items()},
+            families=(
+                family("split", party, usual * settings.split),
+                family("region", party * regions + place, sharing * settings.region * regional[place]),
+                family("holder", party, usual * settings.holder, covariate="holder"),
+                family("tilt", party, sharing * settings.tilt, covariate="tilt"),
+            ),
+            own=(scale * exposure * np.hypot(settings.own * self.distance, unknown)).astype(np.float32),
+            size_sd=np.asarray(settings.size_sd, np.float32),
+        )
+
+    @cached_property
+    def _line(self) -> Int[np.ndarray, "first_vote"]:
+        return distinct_rows([self.district, self.table.party])
+
+    @cached_property
+    def _defector(self) -> Bool[np.ndarray, "first_vote"]:
+        return self.sitting & ~self.stood
+
+    @cached_property
+    def _taken(self) -> Float[np.ndarray, "first_vote"]:
+        return DEFECTOR_PART * self.most(self.previous * self.named)
+
+    def _over_district(self, values: np.ndarray) -> np.ndarray:
+        """The sum over its party's candidacies in the district."""
+        return np.bincount(self._line, values)[self._line]
+
+    def most(self, values: Float[np.ndarray, "first_vote"]) -> Float[np.ndarray, "first_vote"]:
+        """The highest in its constituency."""
+        most = np.zeros(len(self.seats))
+        np.maximum.at(most, self.table.contest, values)
+        return most[self.table.contest]
+
+    def _from_allies(self, share: np.ndarray) -> np.ndarray:
+        """The votes of those of its bloc or alliance who stood last time, and are not nominated."""
+        pacts = {name: f"\x1f{at}" for at, allies in enumerate(self.election.alliances) for name in allies}
+        labels = [
+            self.election.roster.bloc(name) or pacts.get(name) or f"\x1e{name}" for name in self.ballot.names
+        ]
+        bloc = distinct_rows(
+            [self.table.contest, np.unique(labels, return_inverse=True)[1][self.table.party]]
+        )
+        passed, standing = share * self.stood * (self.chance == 0), share * (self.chance > 0)
+        return (
+            PASSED_TO_ALLIES
+            * standing
+            * (np.bincount(bloc, passed) / np.bincount(bloc, standing).clip(1e-30))[bloc]
+        )

@@ -1,0 +1,131 @@
+"""The constituencies' settings from past first votes, by maximum likelihood.
+
+Given the true list votes and nominations, the misses in the roots of the contenders' shares are taken to be normal,
+with the model's own families. Shares show only ratios, so a change of all in one constituency is projected out.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.declared.election import District
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.geography.constituencies.model import FirstVotes
+from seatcast.engine.geography.constituencies.settings import ConstituencySettings
+from seatcast.engine.geography.swing.settings import SwingSettings
+from seatcast.engine.resolved.ballot import lay_out
+from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
+
+FAMILIES = ("split", "region", "holder", "tilt")
+FITTED = ("persistence", "incumbent", "own", *FAMILIES)
+CONTENDER_SHARE = 0.1
+MOST_FACTORS = 600
+LEAST_SIZE = 0.01
+# Where the results say little of a setting, it stays within about this of the start.
+PRIOR_SD = 0.15
+
+
+class Misses(NamedTuple):
+    fold: int
+    products: Float[np.ndarray, "column column"]
+    """Of the factors' loadings, the leads, incumbency and the misses, in units of the own error at a size of 1."""
+    family: Int[np.ndarray, "factor"]
+    freedom: int
+
+
+def with_constituencies(
+    districts: Refit | None, history: Sequence[PastElection], start: SwingSettings, general: bool
+) -> Refit | None:
+    """The refit of the swing's districts, if any, with that of its constituencies."""
+    measured = [misses for past in history if past.first_votes and (misses := _measure(past)).freedom]
+    return partial(_fit_both, districts, measured, start, general) if measured else districts
+
+
+def _fit_both(
+    districts: Refit | None, measured: list[Misses], start: SwingSettings, general: bool, without: int | None
+) -> tuple[SwingSettings, list]:
+    settings, ways = districts(without) if districts else (start, [])
+    if kept := [misses for misses in measured if misses.fold != without]:
+        settings = replace(
+            settings, constituencies=_fit(kept, start.constituencies, 0 if general else START_ELECTIONS)
+        )
+    return settings, ways
+
+
+def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) -> ConstituencySettings:
+    from scipy.optimize import minimize
+
+    given = np.array([getattr(start, name) for name in FITTED])
+    prior = given if start_elections else np.array([1, *[0.1] * (len(FITTED) - 1)])
+
+    def deviance(values: np.ndarray) -> float:
+        return sum(_deviance(misses, values) for misses in kept) + np.sum(((values - prior) / PRIOR_SD) ** 2)
+
+    fitted = minimize(deviance, prior, method="L-BFGS-B", bounds=[(0, 1)] * 2 + [(LEAST_SIZE, 1)] * 5).x
+    trust = len(kept) / (len(kept) + start_elections)
+    values = (trust * fitted + (1 - trust) * given).round(3).tolist()
+    return replace(start, **dict(zip(FITTED, values, strict=True)))
+
+
+def _deviance(misses: Misses, values: np.ndarray) -> float:
+    """By Woodbury's identity, so that the cost follows the factors and not the candidacies."""
+    persistence, incumbent, own, *sizes = values
+    sd, mean = np.array(sizes)[misses.family] / own, np.array([1 - persistence, -incumbent, 1])
+    shared, crossed = misses.products[:-3, :-3] * np.outer(sd, sd), sd * (misses.products[:-3, -3:] @ mean)
+    shared += np.eye(len(sd))
+    squares = mean @ misses.products[-3:, -3:] @ mean - crossed @ np.linalg.solve(shared, crossed)
+    return 2 * misses.freedom * np.log(own) + np.linalg.slogdet(shared)[1] + squares / own**2
+
+
+def _measure(past: PastElection) -> Misses:
+    from seatcast.engine.factors.conditioning import loadings
+
+    election = replace(
+        past.election, districts=tuple(_as_nominated(d, past) for d in past.election.districts)
+    )
+    lists = [
+        past.votes.get(d.id) or past.percent | {OTHERS: max(100 - sum(past.percent.values()), 0)}
+        for d in election.districts
+    ]
+    ballot = lay_out(election, lists)
+    assert ballot.constituencies is not None
+    first, contest = FirstVotes(election, ballot, ballot.constituencies), ballot.constituencies.contest
+    results = [_result(past, election.districts[at], seat.id) for at, seat in ballot.constituency_labels]
+    votes = np.array([results[at].get(name, 0) for at, name in zip(contest, first.names, strict=True)])
+    root = (np.sqrt(first.list_share) + first.offset(1, 0)).clip(0)
+    known = np.array([d.id in past.votes or len(lists) == 1 for d in election.districts])[first.district]
+    seen = known & first.stood & (votes > 0) & (root**2 > CONTENDER_SHARE)
+    scale = np.bincount(contest, seen * root**2) / np.bincount(contest, seen * votes).clip(1e-30)
+    errors = first.errors(ConstituencySettings(own=1, **dict.fromkeys(FAMILIES, 1)), root**2, 1)
+    errors = replace(errors, families=tuple(one.leading(MOST_FACTORS) for one in errors.families))
+    design = loadings(errors, errors.covariates)[seen]
+    used = np.unique(design.indices)
+    fixed = np.column_stack([first.lead, first.incumbency, np.sqrt(votes * scale[contest]) - root])[seen]
+    columns = np.column_stack([design[:, used].toarray(), fixed]) / errors.own[seen, None]
+    contest, direction = contest[seen], (root / errors.own.clip(1e-30))[seen]
+    along = np.zeros((len(results), columns.shape[1]))
+    np.add.at(
+        along, contest, columns * (direction / np.sqrt(np.bincount(contest, direction**2))[contest])[:, None]
+    )
+    family = np.repeat(np.arange(len(FAMILIES)), [one.count for one in errors.families])[used]
+    return Misses(past.fold, columns.T @ columns - along.T @ along, family, len(contest) - len(set(contest)))
+
+
+def _as_nominated(district: District, past: PastElection) -> District:
+    stood = (
+        tuple(name for name, votes in _result(past, district, seat.id).items() if votes)
+        for seat in district.constituencies
+    )
+    seats = (
+        replace(seat, standing=names or None)
+        for seat, names in zip(district.constituencies, stood, strict=True)
+    )
+    return replace(district, constituencies=tuple(seats))
+
+
+def _result(past: PastElection, district: District, constituency: str) -> Mapping[str, float]:
+    return past.first_votes.get(district.id, {}).get(constituency, {})

@@ -1,0 +1,30 @@
+"""The form of the first votes and the sizes of their errors. The defaults come from a general refit."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from seatcast.engine.declared.options import Limits, Options, Proportion
+
+Size = Annotated[float, Limits(ge=0, le=1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstituencySettings(Options):
+    """Sizes are in the roots of the shares, for each unit by which first votes were unlike the list votes."""
+
+    persistence: Proportion = 0.9
+    """The part of a candidacy's lead over its list that remains."""
+    incumbent: Size = 0.1
+    """What a sitting member adds."""
+    own: Size = 0.16
+    """The error of a candidacy's own."""
+    split: Size = 0.1
+    """The error that a party shares everywhere, as more or fewer of its voters split their tickets."""
+    region: Size = 0.2
+    """The error that a party shares in a district, or in a region of its constituencies."""
+    holder: Size = 0.05
+    """The error that a party shares where it came first."""
+    tilt: Size = 0.1
+    """The SD of a party's own `persistence`."""
+    size_sd: Size = 0.3
+    """The SD of the log of the errors' true size."""
