@@ -95,7 +95,9 @@ def lay_tiers(
 ) -> Tiers:
     table, scale = ballot.constituencies, noise * election.first_vote_scatter / Election.first_vote_scatter
     return Tiers(
-        table and first_vote_sampler(FirstVotes(election, ballot, table), settings, scale, night),
+        None
+        if table is None
+        else first_vote_sampler(FirstVotes(election, ballot, table), settings, scale, night),
         _candidate_sampler(election, ballot) if ballot.candidates else None,
     )
 

@@ -158,26 +158,36 @@ def score_winners(
     odds = {row["id"]: {party["id"]: party["p_win"] for party in row["parties"]} for row in districts}
     for row in (row for row in districts if row.get("p_unlisted")):
         odds[row["id"]][UNLISTED] = row["p_unlisted"]
-    rows: dict[str, DistrictMiss] = {}
-    pairs: list[tuple[float, bool]] = []
+    found: dict[str, str] = {}
     for label, name in winners.items():
         path = f"winners.{label}"
         district = election.districts[election.find_district(label, path)].id
-        if district in rows:
+        if district in found:
             raise InvalidInput(path, f"This names {district!r} a second time. Give it once.")
-        winner, chances = names.find(name, path), dict(odds[district])
+        found[district] = names.find(name, path)
+    return score_contests(election, [(district, odds[district], name) for district, name in found.items()])
+
+
+def score_contests(
+    election: Election, contests: Sequence[tuple[str, Mapping[str, float], str]]
+) -> WinnerScores:
+    """From each one's id, odds and winner."""
+    rows: list[DistrictMiss] = []
+    pairs: list[tuple[float, bool]] = []
+    for contest, odds, winner in contests:
+        chances = dict(odds)
         if winner not in chances:
             chances[winner] = sum(chances.pop(member, 0) for member in election.groups.get(winner, ()))
             chances[winner] = chances[winner] or chances.pop(UNLISTED, 0)
         pairs += [(chance, party == winner) for party, chance in chances.items()]
         brier = sum((chance - (party == winner)) ** 2 for party, chance in chances.items())
         favourite = max(chances, key=chances.__getitem__) if any(chances.values()) else None
-        rows[district] = DistrictMiss(district, winner, chances[winner], favourite, brier)
+        rows.append(DistrictMiss(contest, winner, chances[winner], favourite, brier))
     return WinnerScores(
-        brier=float(np.mean([row.brier for row in rows.values()])),
-        right_favourites=float(np.mean([row.favourite == row.winner for row in rows.values()])),
+        brier=float(np.mean([row.brier for row in rows])),
+        right_favourites=float(np.mean([row.favourite == row.winner for row in rows])),
         reliability=_reliability(np.array(pairs, float)),
-        districts=list(rows.values()),
+        districts=rows,
     )
 
 

@@ -24,7 +24,7 @@ from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.outcomes.area_scores import Agreement, agreement
 from seatcast.engine.outcomes.districts import DistrictOdds
-from seatcast.engine.outcomes.scores import Actual, Miss, Scores, miss, miss_of_draws, score
+from seatcast.engine.outcomes.scores import Actual, Miss, Scores, WinnerScores, miss, miss_of_draws, score, score_contests
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, OpinionModel
 from seatcast.engine.run.forecast import forecast
@@ -122,6 +122,7 @@ class ForecastScores(Scores):
     horizon: int
     districts: Agreement | None
     """Of the shares in the districts."""
+    constituencies: WinnerScores | None = None
 
 
 @dataclass(frozen=True)
@@ -171,8 +172,27 @@ def replay(past: Replay, horizon: int, options: BacktestOptions) -> Iterator[Sco
         scores = score(past.election, document, lambda: result.stored, past.actual)
         districts = _score_districts(past, result.odds.districts, options.min_percent)
         yield ForecastScores(
-            election=past.id, country=past.country, horizon=horizon, districts=districts, **vars(scores)
+            election=past.id,
+            country=past.country,
+            horizon=horizon,
+            districts=districts,
+            constituencies=_score_constituencies(past, result.odds.districts),
+            **vars(scores),
         )
+
+
+def _score_constituencies(past: Replay, odds: list[DistrictOdds]) -> WinnerScores | None:
+    contests = [
+        (
+            seat.id,
+            {one.id: one.p_win for one in seat.parties},
+            max(votes, key=lambda n: votes[n] * past.election.can_win(n)),
+        )
+        for district in odds
+        for seat in district.constituencies
+        if (votes := past.first_votes.get(district.id, {}).get(seat.id))
+    ]
+    return score_contests(past.election, contests) if contests else None
 
 
 def _draw_whole(opinion: Opinion, inputs: Inputs, draws: int) -> np.ndarray:

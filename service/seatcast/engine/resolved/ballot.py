@@ -130,9 +130,8 @@ def _standing(constituency: Constituency, previous: dict[str, float], new: list[
     if constituency.counted_percent == 100:
         return dict(constituency.votes)
     sitting = constituency.incumbent if fold(constituency.incumbent or OPEN_SEAT) != OPEN_SEAT else None
-    entering = dict.fromkeys(
-        filter(None, (constituency.called, *(constituency.standing or (sitting, *new)))), 0.0
-    )
+    possible = (constituency.called, sitting, *(constituency.standing or new))
+    entering = {name: 0.0 for name in possible if name is not None}
     if constituency.counted_percent:
         return entering | dict.fromkeys(previous, 0.0) | constituency.votes
     return entering | previous

@@ -98,7 +98,7 @@ def _counted_votes(districts: Sequence[District], electors: np.ndarray) -> tuple
 
 
 def _covered_by_constituencies(election: Election, first: np.ndarray, voters: np.ndarray) -> np.ndarray:
-    """By their votes, where those and the district's are counts. Else by their number against its seats or the house."""
+    """By their votes, if those and the district's are counts. Else by their number against the seats."""
     count, seats = np.array([(len(d.constituencies), d.seats) for d in election.districts], float).T
     part = np.where(seats > 0, count / seats.clip(1), (count > 0) * count.sum() / election.seat_plan.house)
     by_seats = np.where(part >= LEAST_CONSTITUENCY_SEATS, 1, part / CONSTITUENCY_SEATS)

@@ -211,7 +211,7 @@ def _result(
     """The shares, the districts' votes and the rest of the result, under the election's own names."""
     percent = by_party(election, past.percent or {}, "percent")
     if not (past.seats or past.winners or past.votes or past.areas):
-        return percent, {}, None
+        return percent, {}, Actual(percent=percent) if past.first_votes else None
     names, votes, winners = Names(election, election.voted_names), {}, {}
     named = _names_in_votes(names, past.votes or {})
     for label, given in (past.votes or {}).items():

@@ -21,6 +21,7 @@ class Comparison(Beside[Accuracy]):
     seat_error: float | None
     """This and the rest are means over the forecasts."""
     brier: float | None
+    constituency_brier: float | None = field(default=None, kw_only=True)
     district_mae: float | None
     district_coverage: float | None
 
@@ -105,6 +106,7 @@ def _compare(rows: Sequence[Any]) -> dict[str, Any]:
         "seats": accuracy(contenders) if contenders else None,
         "seat_error": _mean([row.total_error for row in seats]),
         "brier": _mean([row.brier for row in forecasts if row.winners]),
+        "constituency_brier": _mean([row.constituencies.brier for row in forecasts if row.constituencies]),
         "district_mae": _mean([row.mae for row in districts]),
         "district_coverage": _mean([row.coverage for row in districts]),
     }

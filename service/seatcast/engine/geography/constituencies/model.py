@@ -2,7 +2,7 @@
 
 For party p in constituency c of district d, with f and v the previous first-vote and list shares, and l the drawn ones:
 
-    √x[p, c] = √l[p, d] + persistence · (√f[p, c] − √v[p, d]) + incumbency[p, c] + error[p, c]
+    √x[p, c] = √l[p, d] + (√f[p, c] − √v[p, d]) − fading[p, c] + incumbency[p, c] + error[p, c]
 
 The bracket is the candidacy's lead over its list. Where leads are large, voters choose persons or the places differ,
 and there is more to change. So each size is multiplied by a distance: the length of the vector of leads.
@@ -95,7 +95,7 @@ class FirstVotes:
 
     @cached_property
     def previous_list(self) -> Float[np.ndarray, "first_vote"]:
-        """Where the district does not give it, the list has moved as in the nation or, if that is unknown, not at all."""
+        """If the district does not give it, the list has moved as the nation's or, failing that, not at all."""
         race, lists, names = resolve(self.election), self.ballot.districts, self.ballot.names
         own = np.array(
             [race.past.by_name.get(n, {}).get(at, 0) for at, n in zip(self.district, self.names, strict=True)]
@@ -115,6 +115,12 @@ class FirstVotes:
     @cached_property
     def lead(self) -> Float[np.ndarray, "first_vote"]:
         return (np.sqrt(self.previous) - np.sqrt(self.previous_list)) * self.stood
+
+    @cached_property
+    def split(self) -> Float[np.ndarray, "first_vote"]:
+        """The part of the lead that comes of split tickets throughout the district. A sample shows little of it."""
+        covered = resolve(self.election).places.in_constituencies[self.district]
+        return self.stood * covered * self._over_district(self.lead) / self._district_seats
 
     @cached_property
     def holder(self) -> Bool[np.ndarray, "first_vote"]:
@@ -146,8 +152,7 @@ class FirstVotes:
     @cached_property
     def chance(self) -> Float[np.ndarray, "first_vote"]:
         """That it stands."""
-        seats = np.bincount([at for at, _ in self.ballot.constituency_labels])[self.district]
-        filling = GAPS_FILLED / (seats - self._over_district(self.stood)).clip(1)
+        filling = GAPS_FILLED / (self._district_seats - self._over_district(self.stood)).clip(1)
         grown = 1 - (self.previous_list / self.list_share.clip(1e-30)).clip(max=1)
         entering = (self.list_share > 0) * (1 - (1 - filling) * (1 - grown))
         chance = np.where((self.previous > 0) | self.sitting, 1, entering)
@@ -165,17 +170,22 @@ class FirstVotes:
         rank = np.argsort(np.argsort(-strength, kind="stable"))[self.table.party]
         return np.where(self.named, rank.clip(max=SHARING_PARTIES), SHARING_PARTIES)
 
-    def offset(self, persistence: float, incumbent: float) -> Float[np.ndarray, "first_vote"]:
-        """What is added to the root of its list's share."""
+    def offset(self, settings: ConstituencySettings, scale: float) -> Float[np.ndarray, "first_vote"]:
+        """What is added to the root of its list's share. Leads fade only as far as errors make new ones."""
+        faded = (1 - settings.persistence) * (self.lead - self.split) + (
+            1 - settings.split_persistence
+        ) * self.split
         root, stood = np.sqrt(self.list_share), self._over_district(self.stood).clip(1)
         mean = self._over_district(self.lead) / stood
         # Parties leave out the places where they are weak.
         entering = mean - np.sqrt((self._over_district(self.lead**2) / stood - mean**2).clip(0))
         unlisted = np.sqrt(np.maximum(self.so_far, OUTSIDER_SHARE))
-        offset = np.where(self.stood, persistence * self.lead, np.where(root > 0, entering, unlisted))
+        offset = np.where(
+            self.stood, self.lead - min(scale, 1) * faded, np.where(root > 0, entering, unlisted)
+        )
         offset = np.where(self.named, offset, np.sqrt(np.maximum(self.previous, self.so_far)))
         offset = np.where(self._defector, np.maximum(offset, np.sqrt(self._taken) - root), offset)
-        share = (root + offset + incumbent * self.incumbency).clip(0) ** 2
+        share = (root + offset + settings.incumbent * self.incumbency).clip(0) ** 2
         return np.sqrt(share + self._from_allies(share)) - root
 
     def errors(
@@ -210,6 +220,10 @@ class FirstVotes:
             own=(scale * exposure * np.hypot(settings.own * self.distance, unknown)).astype(np.float32),
             size_sd=np.asarray(settings.size_sd, np.float32),
         )
+
+    @cached_property
+    def _district_seats(self) -> Int[np.ndarray, "first_vote"]:
+        return np.bincount([at for at, _ in self.ballot.constituency_labels])[self.district]
 
     @cached_property
     def _line(self) -> Int[np.ndarray, "first_vote"]:

@@ -21,7 +21,7 @@ from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 
 FAMILIES = ("split", "region", "holder", "tilt")
-FITTED = ("persistence", "incumbent", "own", *FAMILIES)
+FITTED = ("persistence", "split_persistence", "incumbent", "own", *FAMILIES)
 CONTENDER_SHARE = 0.1
 MOST_FACTORS = 600
 LEAST_SIZE = 0.01
@@ -60,12 +60,12 @@ def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) 
     from scipy.optimize import minimize
 
     given = np.array([getattr(start, name) for name in FITTED])
-    prior = given if start_elections else np.array([1, *[0.1] * (len(FITTED) - 1)])
+    prior = given if start_elections else np.array([1, 1, *[0.1] * (len(FITTED) - 2)])
 
     def deviance(values: np.ndarray) -> float:
         return sum(_deviance(misses, values) for misses in kept) + np.sum(((values - prior) / PRIOR_SD) ** 2)
 
-    fitted = minimize(deviance, prior, method="L-BFGS-B", bounds=[(0, 1)] * 2 + [(LEAST_SIZE, 1)] * 5).x
+    fitted = minimize(deviance, prior, method="L-BFGS-B", bounds=[(0, 1)] * 3 + [(LEAST_SIZE, 1)] * 5).x
     trust = len(kept) / (len(kept) + start_elections)
     values = (trust * fitted + (1 - trust) * given).round(3).tolist()
     return replace(start, **dict(zip(FITTED, values, strict=True)))
@@ -73,12 +73,18 @@ def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) 
 
 def _deviance(misses: Misses, values: np.ndarray) -> float:
     """By Woodbury's identity, so that the cost follows the factors and not the candidacies."""
-    persistence, incumbent, own, *sizes = values
-    sd, mean = np.array(sizes)[misses.family] / own, np.array([1 - persistence, -incumbent, 1])
-    shared, crossed = misses.products[:-3, :-3] * np.outer(sd, sd), sd * (misses.products[:-3, -3:] @ mean)
-    shared += np.eye(len(sd))
-    squares = mean @ misses.products[-3:, -3:] @ mean - crossed @ np.linalg.solve(shared, crossed)
-    return 2 * misses.freedom * np.log(own) + np.linalg.slogdet(shared)[1] + squares / own**2
+    from scipy.linalg import cholesky, solve_triangular
+
+    persistence, split_persistence, incumbent, own, *sizes = values
+    sd, mean = (
+        np.array(sizes)[misses.family] / own,
+        np.array([1 - persistence, 1 - split_persistence, -incumbent, 1]),
+    )
+    drawn, fixed = slice(len(sd)), slice(len(sd), None)
+    root = cholesky(np.eye(len(sd)) + misses.products[drawn, drawn] * np.outer(sd, sd), lower=True)
+    explained = solve_triangular(root, sd * (misses.products[drawn, fixed] @ mean), lower=True)
+    squares = mean @ misses.products[fixed, fixed] @ mean - explained @ explained
+    return 2 * misses.freedom * np.log(own) + 2 * np.log(root.diagonal()).sum() + squares / own**2
 
 
 def _measure(past: PastElection) -> Misses:
@@ -96,7 +102,7 @@ def _measure(past: PastElection) -> Misses:
     first, contest = FirstVotes(election, ballot, ballot.constituencies), ballot.constituencies.contest
     results = [_result(past, election.districts[at], seat.id) for at, seat in ballot.constituency_labels]
     votes = np.array([results[at].get(name, 0) for at, name in zip(contest, first.names, strict=True)])
-    root = (np.sqrt(first.list_share) + first.offset(1, 0)).clip(0)
+    root = (np.sqrt(first.list_share) + first.offset(ConstituencySettings(incumbent=0), 0)).clip(0)
     known = np.array([d.id in past.votes or len(lists) == 1 for d in election.districts])[first.district]
     seen = known & first.stood & (votes > 0) & (root**2 > CONTENDER_SHARE)
     scale = np.bincount(contest, seen * root**2) / np.bincount(contest, seen * votes).clip(1e-30)
@@ -104,7 +110,9 @@ def _measure(past: PastElection) -> Misses:
     errors = replace(errors, families=tuple(one.leading(MOST_FACTORS) for one in errors.families))
     design = loadings(errors, errors.covariates)[seen]
     used = np.unique(design.indices)
-    fixed = np.column_stack([first.lead, first.incumbency, np.sqrt(votes * scale[contest]) - root])[seen]
+    fixed = np.column_stack(
+        [first.lead - first.split, first.split, first.incumbency, np.sqrt(votes * scale[contest]) - root]
+    )[seen]
     columns = np.column_stack([design[:, used].toarray(), fixed]) / errors.own[seen, None]
     contest, direction = contest[seen], (root / errors.own.clip(1e-30))[seen]
     along = np.zeros((len(results), columns.shape[1]))

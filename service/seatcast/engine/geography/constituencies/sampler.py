@@ -69,8 +69,7 @@ def first_vote_sampler(
 ) -> FirstVoteSampler:
     """`scale` multiplies the errors. On the `night` the kernel has room for results, though there be none yet."""
     table, sizes = first.table, settings.constituencies
-    # Leads fade only as far as fresh errors make new ones.
-    offset = first.offset(1 - (1 - sizes.persistence) * min(scale, 1), sizes.incumbent)
+    offset = first.offset(sizes, scale)
     root = (np.sqrt(first.list_share) + offset).clip(0)
     share = np.maximum(root**2, first.so_far)
     errors, counting = first.errors(sizes, share, scale), None

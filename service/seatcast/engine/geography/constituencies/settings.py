@@ -14,6 +14,8 @@ class ConstituencySettings(Options):
 
     persistence: Proportion = 0.9
     """The part of a candidacy's lead over its list that remains."""
+    split_persistence: Proportion = 0.7
+    """The same for the part of that lead which its party has throughout the district."""
     incumbent: Size = 0.1
     """What a sitting member adds."""
     own: Size = 0.16

@@ -1,6 +1,6 @@
 """The form of the swing and the sizes of its errors. The defaults come from a general refit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from seatcast.engine.declared.options import Limits, Options, Proportion
@@ -112,7 +112,7 @@ class SwingSettings(Options):
     """The further chance, for each unit of the share of seats that local candidates won."""
     standing: StandingSettings = USUAL_STANDING
     night: NightSettings = NightSettings()
-    constituencies: ConstituencySettings = ConstituencySettings()
+    constituencies: ConstituencySettings = field(default_factory=ConstituencySettings)
 
 
 DEFAULTS = SwingSettings()
