@@ -131,9 +131,9 @@ def refit():
 
 
 @cache
-@one_blas_thread()
 def fit_settings(without: str | None = None):
-    return refit()(without and COUNTRIES.index(without))[0]
+    with one_blas_thread():
+        return refit()(without and COUNTRIES.index(without))[0]
 
 
 @jax.jit
