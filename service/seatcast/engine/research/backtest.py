@@ -24,7 +24,16 @@ from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.outcomes.area_scores import Agreement, agreement
 from seatcast.engine.outcomes.districts import DistrictOdds
-from seatcast.engine.outcomes.scores import Actual, Miss, Scores, WinnerScores, miss, miss_of_draws, score, score_contests
+from seatcast.engine.outcomes.scores import (
+    Actual,
+    Miss,
+    Scores,
+    WinnerScores,
+    miss,
+    miss_of_draws,
+    score,
+    score_contests,
+)
 from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, OpinionModel
 from seatcast.engine.run.forecast import forecast

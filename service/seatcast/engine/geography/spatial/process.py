@@ -2,6 +2,9 @@
 
 A *stratum* is a set of districts that share one pool of votes. Most elections are one stratum. More are needed
 where parties stand only in some regions, or where the opinion model gives areas shares of their own.
+
+A party may leave a few districts of a stratum out. The urns fill them as any other; its votes there are then taken
+away, and the table is scaled back to its margins.
 """
 
 from functools import partial
@@ -12,16 +15,20 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.scaling import scale_shares
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.spatial.community import fill_by_community
 from seatcast.engine.geography.spatial.concentration import fill_by_concentration
 from seatcast.engine.geography.spatial.polarization import fill_by_polarization
+from seatcast.engine.geography.spatial.urn import TINY, round_to_total
 
 SpatialType = Literal["polarization", "community", "concentration"]
 BLOCK = 64
 """Simulations that run side by side."""
+RAKING_ROUNDS = 30
 
 
 @pytree
@@ -32,6 +39,9 @@ class UrnProcess:
     batch: int = static()
     doublings: int = static()
     """No district is larger than 2 to this power."""
+    stratum: Int[np.ndarray, "district"]
+    stands: Bool[np.ndarray, "district party"] | None
+    """None if every party stands in all the districts of its strata."""
 
     def draw(
         self,
@@ -40,7 +50,7 @@ class UrnProcess:
         sizes: Int[Array, "draw district"],
         totals: Int[Array, "draw stratum party"],
     ) -> Int[Array, "draw district party"]:
-        """Tables that meet `sizes` and `totals` exactly.
+        """Tables that meet `sizes` and `totals` exactly; with gaps in `stands`, the totals as nearly as they can.
 
         The parameters are gamma (once, or for each district), alpha and beta, or eta for each party.
         """
@@ -57,7 +67,26 @@ class UrnProcess:
             strata = jnp.asarray(self.strata.order)[first : (first := first + members.shape[1])]
             districts, rows = fill_strata(keys[strata], members.T, totals[strata])
             table = table.at[districts].set(rows)
-        return table[:-1]
+        return table[:-1] if self.stands is None else self._withdraw(key, table[:-1], totals)
+
+    def _withdraw(self, key: PRNGKeyArray, table: Array, totals: Array) -> Array:
+        sizes = table.sum(1, keepdims=True)
+
+        def in_stratum(shares: Array) -> Array:
+            return jax.ops.segment_sum(shares * sizes, self.stratum, len(totals))[self.stratum]
+
+        # The urns may have left a party nothing where it stands, and nothing cannot be scaled.
+        shares = (table + 1.0) * self.stands + TINY
+        shares = jax.lax.fori_loop(
+            0,
+            RAKING_ROUNDS,
+            lambda _, now: (
+                scale_shares(now, totals[self.stratum].astype(np.float32), in_stratum, 1) * self.stands + TINY
+            ),
+            shares / shares.sum(1, keepdims=True),
+        )
+        offsets = sampling.uniform(jax.random.fold_in(key, len(totals)), (len(table),))
+        return jax.vmap(round_to_total)(offsets, shares * sizes, sizes[:, 0], sizes * self.stands)
 
     def _fill_stratum(
         self, parameters: Array, sizes: Array, key: PRNGKeyArray, districts: Array, totals: Array
@@ -83,8 +112,12 @@ def prepare_process(
     sizes: Int[np.ndarray, "district"],
     stratum: Int[np.ndarray, "district"],
     batch: int = 1,
+    stands: Bool[np.ndarray, "district party"] | None = None,
 ) -> UrnProcess:
     members = [dict.fromkeys(np.flatnonzero(stratum == at).tolist(), 0) for at in range(stratum.max() + 1)]
     # An even number, so that elections of like size share a compiled kernel.
     doublings = 0 if kind == "community" else (int(sizes.max()).bit_length() + 1) // 2 * 2
-    return UrnProcess(bucket_contests(members, others=len(sizes)), kind, batch, doublings)
+    if stands is not None and distinct_rows([stratum, *stands.T.astype(int)]).max() == stratum.max():
+        stands = None
+    strata = bucket_contests(members, others=len(sizes))
+    return UrnProcess(strata, kind, batch, doublings, stratum.astype(np.int32), stands)

@@ -1,7 +1,7 @@
 """Fits one model to an election's result, or all three to compare them."""
 
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from seatcast.engine.research.fits.inference import (
     FINALISTS,
     METHODS,
     RERUNS,
+    ROUNDS,
     USUAL_KEEP,
     Inference,
     ReferenceTable,
+    by_distance,
     find_posterior,
 )
 from seatcast.engine.research.fits.observed import Observed, Simulator
@@ -31,7 +33,9 @@ CHECKS = (4 * BLOCK, BLOCK, BLOCK)
 # A parameter is identified if its 90% interval is less than this part of the prior's.
 IDENTIFIED_WIDTH = 0.5
 NEAR_EDGE = 0.02
-UNUSUAL = 0.01
+UNUSUAL, DOUBTFUL = 0.01, 0.1
+# The methods whose posterior is adjusted by regression. Those of one regression report it as it is.
+ADJUSTED = ("sequential", "hybrid")
 FEW_DRAWS = 20
 
 
@@ -111,7 +115,8 @@ def fit_model(
     process = prepare_process(kind, observed.sizes, observed.stratum, batch)
     simulator = Simulator(process, observed.sizes, observed.totals)
     seeds = np.random.default_rng([options.seed, 1])
-    done, in_all = 0, budget + FINALISTS * RERUNS + sum(CHECKS)
+    # With room for a second search, which most fits do not need.
+    done, in_all = 0, budget + budget // ROUNDS + 2 * (FINALISTS * RERUNS + sum(CHECKS))
 
     def simulate(points: np.ndarray) -> np.ndarray:
         nonlocal done
@@ -123,21 +128,21 @@ def fit_model(
         found = METHODS[options.method](table, options)
         # Whatever the method, what the result can tell is judged by the sharpest posterior at hand.
         low, high = find_posterior(table).quantiles(0.05, 0.95)
-    identified = high - low < 0.9 * IDENTIFIED_WIDTH
-    sample = found.posterior.sample(table.rng, SAMPLE_SIZE)
-    points = [
-        np.resize(each, (count, len(low)))
-        for each, count in zip((sample, found.map, found.opt), CHECKS, strict=True)
-    ]
-    checks = np.split(simulate(np.concatenate(points)), np.cumsum(CHECKS)[:-1])
+    check = _check(table, found)
+    if options.method in ADJUSTED and check.p_as_unusual < DOUBTFUL:
+        # The regression holds only for results that the model could have made.
+        with one_blas_thread():
+            nearest = by_distance(table)
+        if (second := _check(table, nearest)).distance < check.distance:
+            found, check, (low, high) = nearest, second, nearest.posterior.quantiles(0.05, 0.95)
+    progress(1)
+    identified, (sample, runs, p_as_unusual, _) = high - low < 0.9 * IDENTIFIED_WIDTH, check
     average, at_map, at_opt = (
         SimulatedStatistics(
-            **vars(describe(runs.mean(0), observed.names)), distance=float(table.distance(runs).mean())
+            **vars(describe(each.mean(0), observed.names)), distance=float(table.distance(each).mean())
         )
-        for runs in checks
+        for each in runs
     )
-    spread = distance(checks[0], checks[0].mean(0), table.parties)
-    p_as_unusual = float((spread >= table.distance(checks[0].mean(0))).mean())
     report = Fit(
         geography=kind,
         batch=batch,
@@ -157,6 +162,25 @@ def fit_model(
     columns = dict(zip(prior.names, prior.values(sample).T, strict=True))
     columns |= {"geography": kind, "batch": batch, "district_size": observed.district_size}
     return FitAndSample(report, columns, table.distances[: table.explored])
+
+
+class _Check(NamedTuple):
+    sample: Float[np.ndarray, "point parameter"]
+    runs: list[Float[np.ndarray, "_ statistic"]]
+    """As in `CHECKS`."""
+    p_as_unusual: float
+    distance: float
+
+
+def _check(table: ReferenceTable, found: Inference) -> _Check:
+    sample = found.posterior.sample(table.rng, SAMPLE_SIZE)
+    points = [
+        np.resize(each, (count, sample.shape[1]))
+        for each, count in zip((sample, found.map, found.opt), CHECKS, strict=True)
+    ]
+    runs = np.split(table.simulate(np.concatenate(points)), np.cumsum(CHECKS)[:-1])
+    as_far = distance(runs[0], runs[0].mean(0), table.parties) >= table.distance(runs[0].mean(0))
+    return _Check(sample, runs, float(as_far.mean()), float(table.distance(runs[0]).mean()))
 
 
 def check_fit(observed: Observed, options: FitOptions) -> None:

@@ -10,6 +10,9 @@ the probit scale (Beaumont, Zhang and Balding 2002):
     d_i = m(s_i) − m(s),   w_i = (1 − |d_i|² / h²) · prior(θ_i) / proposals(θ_i),   θ*_i = Φ(Φ⁻¹(θ_i) − d_i · B)
 
 The nearest fifth of the rows are kept, h is their largest gap, and B is fitted to them by weighted least squares.
+
+For a result that the model could not have made, m(s) is an extrapolation, and may point anywhere, whereas the nearest
+simulations still give the parameters that come closest (Frazier, Robert and Rousseau 2020). `by_distance` finds those.
 """
 
 from collections.abc import Callable
@@ -235,11 +238,21 @@ def sequential(table: ReferenceTable, options: FitOptions) -> Inference:
     """Adaptive importance sampling: each round aims at the posterior so far, and all rounds are pooled."""
     table.explore(table.budget // ROUNDS)
     for _ in range(ROUNDS - 1):
-        so_far = find_posterior(table)
-        covariance = INFLATION * so_far.covariance + 1e-6 * np.eye(len(so_far.mean))
-        table.exploit(so_far.mean[None], covariance, table.budget // ROUNDS)
+        _aim_at(table, find_posterior(table))
     posterior = find_posterior(table)
     return Inference(posterior, posterior.mode(), table.best_of(table.points[table.closest(FINALISTS)]))
+
+
+def by_distance(table: ReferenceTable) -> Inference:
+    """One more round, around the simulations nearest to the result. The nearest of all are kept as they are."""
+    rows = table.closest(max(round(USUAL_KEEP * len(table.points)), LEAST_KEPT))
+    _aim_at(table, Particles(table.points[rows], table.weights(rows)))
+    return _accept(table, FitOptions())
+
+
+def _aim_at(table: ReferenceTable, posterior: Particles) -> None:
+    covariance = INFLATION * posterior.covariance + 1e-6 * np.eye(len(posterior.mean))
+    table.exploit(posterior.mean[None], covariance, table.budget // ROUNDS)
 
 
 def rejection(table: ReferenceTable, options: FitOptions) -> Inference:
