@@ -21,10 +21,6 @@ WORDINGS = {
         "{districts} districts have shares or a set of parties all their own, so the model has no votes "
         "to move in or out of them."
     ),
-    "results_not_read": Wording(
-        "This geography does not read the results that have come in. Use `swing` for that.",
-        readers=N_("This forecast does not use the results that have come in."),
-    ),
     "parameters_unknown": Wording(
         "Nothing is known of {parameters}, so each draw takes values from the prior and the seats are "
         "vague. Give the parameters, or a `fit`.",

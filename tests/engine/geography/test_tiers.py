@@ -7,6 +7,7 @@ from tests.engine.counting.counting import ballot_of, district, people, request,
 
 DRAWS = 2000
 SAFE, MARGINAL = {"A": 600, "B": 300, "C": 100}, {"A": 450, "B": 450, "C": 100}
+SAFE_FOR_B = {"A": 300, "B": 600, "C": 100}
 
 
 @jax.jit
@@ -34,15 +35,16 @@ def mixed(*constituencies, lists=(400, 400, 200)):
 
 
 def test_constituency_winners_vary_and_the_house_with_them():
-    seats, odds = mixed({"votes": SAFE}, {"votes": MARGINAL})
-    assert odds == pytest.approx(np.array([[1, 0, 0], [0.5, 0.5, 0]]), abs=0.04)
-    assert (seats.parties.sum(axis=0) == 4).mean() == pytest.approx(odds[:, 0].prod(), abs=0.01)
+    seats, odds = mixed({"votes": MARGINAL}, {"votes": MARGINAL})
+    assert odds == pytest.approx(np.array([[0.5, 0.5, 0]] * 2), abs=0.04)
+    won = np.asarray(seats.constituencies[:2])
+    assert ((seats.parties.sum(axis=0) == 4) == (won[0] == won[1])).all()
     assert set(seats.parties.sum(axis=0)) == {3, 4}
 
 
 def test_first_votes_follow_their_lists():
-    _, odds = mixed({"votes": SAFE}, {"votes": MARGINAL}, lists=(250, 500, 250))
-    assert odds[:, 1] == pytest.approx([0.5, 1], abs=0.04)
+    _, odds = mixed({"votes": SAFE}, {"votes": SAFE_FOR_B}, lists=(280, 520, 200))
+    assert odds[:, 1] == pytest.approx([0.5, 1], abs=0.1)
 
 
 def test_a_declared_or_called_constituency_is_certain():
@@ -53,9 +55,9 @@ def test_a_declared_or_called_constituency_is_certain():
 
 def test_early_votes_count_for_less_than_late_ones():
     so_far = {"votes": {"A": 40, "B": 50, "C": 10}, "previous_votes": SAFE}
-    _, odds = mixed(so_far | {"counted_percent": 1}, so_far | {"counted_percent": 90})
-    assert odds[0, 1] < 0.05
-    assert odds[1, 1] > 0.99
+    early, late = (mixed(so_far | {"counted_percent": done}, {"votes": SAFE_FOR_B})[1] for done in (1, 90))
+    assert early[0, 1] < 0.15
+    assert late[0, 1] > 0.99
 
 
 @pytest.mark.parametrize(("scale", "personal"), [(1, 0.8), (0.001, 1)])

@@ -21,7 +21,7 @@ class Comparison(Beside[Accuracy]):
     seat_error: float | None
     """This and the rest are means over the forecasts."""
     brier: float | None
-    constituency_brier: float | None = field(default=None, kw_only=True)
+    constituency_brier: float | None
     district_mae: float | None
     district_coverage: float | None
 

@@ -212,7 +212,6 @@ def test_a_group_s_eta_in_the_request_wins_over_its_members_in_the_fit():
             fit_table(geography="community", alpha=9, beta=0.1),
             "fit_not_read",
         ),
-        (Polarization(gamma=0.9), {"results": pd.DataFrame({"district": ["d0"]})}, "results_not_read"),
     ],
 )
 def test_what_is_given_in_vain_brings_a_warning(geography, tables, code):

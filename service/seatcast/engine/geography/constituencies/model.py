@@ -17,7 +17,7 @@ and there is more to change. So each size is multiplied by a distance: the lengt
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from seatcast.engine.declared.names import fold
 from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
 from seatcast.engine.geography.constituencies.settings import ConstituencySettings
 from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.past import FOLLOWS_TO_ALLY
 from seatcast.engine.resolved.race import resolve
 
 # So many parties have shared errors. The rest have only their own.
@@ -41,8 +42,6 @@ STANDING_AGAIN = 0.7
 GAPS_FILLED = 0.75
 # A nominee with neither a list nor a past starts from this share. A sitting member takes this part of the holder's.
 OUTSIDER_SHARE, DEFECTOR_PART = 0.01, 0.5
-# Of a party that stands down, this part of the vote goes to its allies.
-PASSED_TO_ALLIES = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,17 +247,12 @@ class FirstVotes:
         return most[self.table.contest]
 
     def _from_allies(self, share: np.ndarray) -> np.ndarray:
-        """The votes of those of its bloc or alliance who stood last time, and are not nominated."""
-        pacts = {name: f"\x1f{at}" for at, allies in enumerate(self.election.alliances) for name in allies}
-        labels = [
-            self.election.roster.bloc(name) or pacts.get(name) or f"\x1e{name}" for name in self.ballot.names
-        ]
-        bloc = distinct_rows(
-            [self.table.contest, np.unique(labels, return_inverse=True)[1][self.table.party]]
-        )
-        passed, standing = share * self.stood * (self.chance == 0), share * (self.chance > 0)
-        return (
-            PASSED_TO_ALLIES
-            * standing
-            * (np.bincount(bloc, passed) / np.bincount(bloc, standing).clip(1e-30))[bloc]
-        )
+        """The votes that follow an ally who stood last time, and is not nominated."""
+        passed, gone = np.zeros(len(share)), np.flatnonzero(self.stood & (self.chance == 0))
+        slots = {(self.table.contest[at], self.names[at]): at for at in np.flatnonzero(self.chance)}
+        allies_of = cache(self.election.roster.allies)
+        for at in gone:
+            places = ((self.table.contest[at], ally) for ally in allies_of(self.names[at]))
+            allies = [slots[place] for place in places if place in slots]
+            passed[allies] += FOLLOWS_TO_ALLY * share[at] * share[allies] / (share[allies].sum() + 1e-30)
+        return passed

@@ -31,6 +31,7 @@ PRIOR_SD = 0.15
 
 class Misses(NamedTuple):
     fold: int
+    country: str | None
     products: Float[np.ndarray, "column column"]
     """Of the factors' loadings, the leads, incumbency and the misses, in units of the own error at a size of 1."""
     family: Int[np.ndarray, "factor"]
@@ -62,10 +63,13 @@ def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) 
     given = np.array([getattr(start, name) for name in FITTED])
     prior = given if start_elections else np.array([1, 1, *[0.1] * (len(FITTED) - 2)])
 
-    def deviance(values: np.ndarray) -> float:
-        return sum(_deviance(misses, values) for misses in kept) + np.sum(((values - prior) / PRIOR_SD) ** 2)
+    def deviance(values: np.ndarray, country: str | None) -> float:
+        own = sum(_deviance(misses, values) for misses in kept if misses.country == country)
+        return own + np.sum(((values - prior) / PRIOR_SD) ** 2)
 
-    fitted = minimize(deviance, prior, method="L-BFGS-B", bounds=[(0, 1)] * 3 + [(LEAST_SIZE, 1)] * 5).x
+    # Each country counts once, however many constituencies it has.
+    countries, bounds = dict.fromkeys(misses.country for misses in kept), [(0, 1)] * 3 + [(LEAST_SIZE, 1)] * 5
+    fitted = np.mean([minimize(deviance, prior, (one,), bounds=bounds).x for one in countries], axis=0)
     trust = len(kept) / (len(kept) + start_elections)
     values = (trust * fitted + (1 - trust) * given).round(3).tolist()
     return replace(start, **dict(zip(FITTED, values, strict=True)))
@@ -120,7 +124,13 @@ def _measure(past: PastElection) -> Misses:
         along, contest, columns * (direction / np.sqrt(np.bincount(contest, direction**2))[contest])[:, None]
     )
     family = np.repeat(np.arange(len(FAMILIES)), [one.count for one in errors.families])[used]
-    return Misses(past.fold, columns.T @ columns - along.T @ along, family, len(contest) - len(set(contest)))
+    return Misses(
+        past.fold,
+        past.country,
+        columns.T @ columns - along.T @ along,
+        family,
+        len(contest) - len(set(contest)),
+    )
 
 
 def _as_nominated(district: District, past: PastElection) -> District:

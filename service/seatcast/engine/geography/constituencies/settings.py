@@ -12,21 +12,21 @@ Size = Annotated[float, Limits(ge=0, le=1)]
 class ConstituencySettings(Options):
     """Sizes are in the roots of the shares, for each unit by which first votes were unlike the list votes."""
 
-    persistence: Proportion = 0.9
+    persistence: Proportion = 0.877
     """The part of a candidacy's lead over its list that remains."""
-    split_persistence: Proportion = 0.7
+    split_persistence: Proportion = 0.755
     """The same for the part of that lead which its party has throughout the district."""
-    incumbent: Size = 0.1
+    incumbent: Size = 0.127
     """What a sitting member adds."""
-    own: Size = 0.16
+    own: Size = 0.214
     """The error of a candidacy's own."""
-    split: Size = 0.1
+    split: Size = 0.158
     """The error that a party shares everywhere, as more or fewer of its voters split their tickets."""
-    region: Size = 0.2
+    region: Size = 0.133
     """The error that a party shares in a district, or in a region of its constituencies."""
-    holder: Size = 0.05
+    holder: Size = 0.098
     """The error that a party shares where it came first."""
-    tilt: Size = 0.1
+    tilt: Size = 0.291
     """The SD of a party's own `persistence`."""
     size_sd: Size = 0.3
     """The SD of the log of the errors' true size."""

@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
-from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import MAX_DISTRICTS, Election
 from seatcast.engine.declared.options import Limits, Name, Proportion
@@ -42,12 +41,14 @@ from seatcast.engine.geography.spatial.placement import (
 )
 from seatcast.engine.geography.spatial.process import BLOCK, SpatialType
 from seatcast.engine.geography.spatial.statistics import Statistics
+from seatcast.engine.geography.swing.night.count import CountSoFar
 from seatcast.engine.geography.tiers import with_tiers
 from seatcast.engine.notices import N_, Notice, notice
 from seatcast.engine.outside.heeding import heed_in_districts
+from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
-from seatcast.engine.resolved.results import Results
+from seatcast.engine.resolved.results import read_results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, Spread
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Spatial(Geography):
     """A parameter comes from the request, else from the fit, else from its prior."""
 
     explanation = N_("A model of how each party's voters cluster spreads the vote over the districts.")
-    reports: ClassVar = {"statistics": Statistics}
+    reports: ClassVar = {"statistics": Statistics, "count": CountSoFar}
     slow = True
     tables = ("results",)
 
@@ -85,6 +86,7 @@ class Spatial(Geography):
     def check(self, inputs: Inputs) -> None:
         district_sizes(resolve(inputs.election))
         read_baseline(inputs.election)
+        read_results(inputs.election, inputs.tables.get("results"))
         self.given(inputs.election)
         self.batch_size(self._fitted(inputs))
 
@@ -99,15 +101,18 @@ class Spatial(Geography):
             then, now = fitted["district_size"].iloc[0], sampler.size.mean()
             if not 1 / LIKE_SIZE <= now / then <= LIKE_SIZE:
                 warnings.append(notice("fit_of_another_size", fitted=then, now=now))
-        if len(inputs.tables.get("results", ())):
-            warnings.append(notice("results_not_read"))
-        spread = heed_in_districts(inputs, opinion, spread, Results({}, {}))
+        if results := read_results(election, inputs.tables.get("results")):
+            # SciPy's sparse matrices take a while to load, and only election night needs them.
+            from seatcast.engine.geography.spatial.night import read_the_count
+
+            spread = read_the_count(election, opinion, spread, results)
+        spread = heed_in_districts(inputs, opinion, spread, results)
         usual = USUAL_WORK // (len(election.districts) * len(placed)) // 1000 * 1000
         return replace(
-            with_tiers(election, spread),
+            with_tiers(election, spread, night=bool(results)),
             usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
             warnings=(*warnings, *spread.warnings),
-            describe=partial(_describe, sampler, placed),
+            describe=partial(_describe, election, spread.ballot, placed),
         )
 
     def _fitted(self, inputs: Inputs) -> pd.DataFrame | None:
@@ -240,11 +245,13 @@ def _sources(election: Election, name: str, known: Mapping[str, Any]) -> list[st
     return next(filter(None, choices), [])
 
 
-def _describe(sampler: SpatialSampler, placed: list[str], votes: np.ndarray) -> dict[str, Any]:
+def _describe(election: Election, ballot: Ballot, placed: list[str], votes: np.ndarray) -> dict[str, Any]:
     """The mean statistics of the first draws, from their votes by candidacy."""
-    votes, slots = votes[:, :DESCRIBED_DRAWS], np.flatnonzero(sampler.part)
-    districts, parties = sampler.districts.contest[slots], sampler.column[slots]
-    tables = sum_by(votes[slots], (districts, len(sampler.size)), (parties, len(placed)))
+    columns, table = election.roster.columns(placed), ballot.districts
+    column = np.array([columns.get(name, -1) for name in ballot.names])[table.party]
+    votes, slots = votes[:, :DESCRIBED_DRAWS], np.flatnonzero(column >= 0)
+    tables = np.zeros((len(election.districts), len(placed), votes.shape[1]), np.float32)
+    np.add.at(tables, (table.contest[slots], column[slots]), votes[slots])
     blocks = np.array_split(np.moveaxis(tables, -1, 0), -(-votes.shape[1] // BLOCK))
     mean = np.concatenate([*map(statistics.summarise, blocks)]).mean(0)
     return {"statistics": statistics.describe(mean, placed)}

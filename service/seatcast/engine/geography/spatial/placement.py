@@ -41,6 +41,8 @@ from seatcast.engine.resolved.stages import Opinion, Spread, Votes
 RAKING_ROUNDS = 100
 # The share of a party in a district of its own regions where it had no votes, when votes must be divided.
 ENTRANT_SHARE = 1e-3
+# Nominations divide a stratum if each part has so many districts, and the party leaves out this share of them.
+LEAST_STRATUM, MOST_GAPS = 10, 0.25
 COST = 40
 """Of a candidacy's draw, against one under swing."""
 MOST_ELECTORS = 2 * 10**9
@@ -240,21 +242,34 @@ def choose_placed(
 def contestable(
     race: Race, party: str, present: Bool[np.ndarray, "district"]
 ) -> Bool[np.ndarray, "district"]:
-    """Where a party may be placed. That is `stands_in`, else the regions where it is `present`."""
-    if (declared := race.past.stands_in(party)) is not None:
-        return declared
+    """Where a party is placed: as nominations and `stands_in` say, or else in the regions where it is `present`."""
     region = race.places.region
     # Where no regions are named, a party that contested few districts has only those to call its own.
-    if not region.any() and present.mean() < REGIONAL_COVERAGE:
-        return present
-    return np.isin(region, region[present])
+    if region.any() or present.mean() >= REGIONAL_COVERAGE:
+        present = np.isin(region, region[present])
+    return np.where(race.past.settled(party), race.past.party_stands(party), present)
 
 
 def stratify(
-    zone: Int[np.ndarray, "district"], stands: Bool[np.ndarray, "district party"]
+    race: Race, zone: Int[np.ndarray, "district"], stands: Bool[np.ndarray, "district party"]
 ) -> Int[np.ndarray, "district"]:
-    """A number that each district shares with those of the same zone where the same parties stand."""
-    return distinct_rows([zone, *stands.T.astype(int)])
+    """A number that each district shares with those of the same zone where the same parties stand.
+
+    Nominations differ from seat to seat, and a district alone would leave nothing to chance. So they divide a
+    region only into large parts, and are otherwise gaps in a stratum.
+    """
+    region, nominated = distinct_rows([zone, race.places.region]), race.past.nominated[:, None]
+    in_region = sum_by(1.0 * stands, (region, region.max() + 1))[region] > 0
+    stratum = distinct_rows(
+        [zone, np.sign(stands.sum(1)), *np.where(nominated, in_region, stands).T.astype(int)]
+    )
+    for column in stands.T:
+        districts, present = np.bincount(stratum), np.bincount(stratum, column)
+        divided = (present >= LEAST_STRATUM) & (
+            districts - present >= np.maximum(LEAST_STRATUM, MOST_GAPS * districts)
+        )
+        stratum = distinct_rows([stratum, column * divided[stratum]])
+    return stratum
 
 
 def placed_rows(election: Election, opinion: Opinion) -> Int[np.ndarray, "placed"]:
@@ -282,13 +297,14 @@ def place_parties(
     columns = np.searchsorted(rows, categories.source[members])
     maps = {baseline.names[row]: _placed_map(election, baseline, row) for row in members}
     together = sum_by(np.array(list(maps.values())), (columns, len(rows))).T
-    strata = _strata(rows, zones.of_district, together * size[:, None])
+    strata = _strata(resolve(election), rows, zones.of_district, together * size[:, None])
 
     is_unplaced = ~is_placed[baseline.party]
     tables = baseline.tables(baseline.share, is_unplaced)
-    for name, shares in maps.items():
+    growth = opinion.mean[0, rows] / np.average(together, 0, size).clip(TINY)
+    for (name, shares), own in zip(maps.items(), columns, strict=True):
         for district in np.flatnonzero(shares):
-            tables[district][name] = shares[district] * size[district]
+            tables[district][name] = shares[district] * growth[own] * size[district]
     ballot = lay_out(election, tables, opinion.blank_ratio)
     column, part = _divide_columns(ballot, maps, columns, together)
 
@@ -297,13 +313,15 @@ def place_parties(
     np.add.at(previous, (zone, categories.source[baseline.party]), baseline.share * baseline.weight)
     # A survey frame sizes its areas itself, and the national shares stay the model's own.
     weight = np.ones(len(size)) if opinion.weights is None else as_polled.size / size
-    as_drawn = {opinion.names[row]: row for row in rows if zones.national and not strata.raked}
+    process = prepare_process(kind, size, strata.of_district, batch, together > 0)
+    exact = zones.national and not strata.raked and process.stands is None
+    as_drawn = {opinion.names[row]: row for row in rows if exact}
     sampler = SpatialSampler(
         zones=zones.sampler,
         outside=(previous[-1] / max(previous[-1].sum(), TINY)).astype(np.float32),
         unplaced=_unplaced(ballot, baseline, categories, zone, previous, is_unplaced),
         strata=strata,
-        process=prepare_process(kind, size, strata.of_district, batch),
+        process=process,
         parameters=parameters.astype(np.float32),
         size=size,
         districts=ballot.districts,
@@ -319,11 +337,12 @@ def place_parties(
 
 
 def _strata(
+    race: Race,
     rows: Int[np.ndarray, "party"],
     zone: Int[np.ndarray, "district"],
     previous: Float[np.ndarray, "district party"],
 ) -> Strata:
-    stratum = stratify(zone, previous > 0)
+    stratum = stratify(race, zone, previous > 0)
     zone_of = zone[example_rows(stratum)]
     return Strata(
         source=rows.astype(np.int32),

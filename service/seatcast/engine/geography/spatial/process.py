@@ -70,23 +70,22 @@ class UrnProcess:
         return table[:-1] if self.stands is None else self._withdraw(key, table[:-1], totals)
 
     def _withdraw(self, key: PRNGKeyArray, table: Array, totals: Array) -> Array:
-        sizes = table.sum(1, keepdims=True)
+        sizes, stands = table.sum(1, keepdims=True), jnp.asarray(self.stands)
 
         def in_stratum(shares: Array) -> Array:
             return jax.ops.segment_sum(shares * sizes, self.stratum, len(totals))[self.stratum]
 
         # The urns may have left a party nothing where it stands, and nothing cannot be scaled.
-        shares = (table + 1.0) * self.stands + TINY
+        shares, target = (table + 1.0) * stands + TINY, totals[self.stratum].astype(np.float32)
+        shares /= shares.sum(1, keepdims=True)
         shares = jax.lax.fori_loop(
             0,
             RAKING_ROUNDS,
-            lambda _, now: (
-                scale_shares(now, totals[self.stratum].astype(np.float32), in_stratum, 1) * self.stands + TINY
-            ),
-            shares / shares.sum(1, keepdims=True),
+            lambda _, now: scale_shares(now, target, in_stratum, 1) * stands + TINY,
+            shares,
         )
         offsets = sampling.uniform(jax.random.fold_in(key, len(totals)), (len(table),))
-        return jax.vmap(round_to_total)(offsets, shares * sizes, sizes[:, 0], sizes * self.stands)
+        return jax.vmap(round_to_total)(offsets, shares * sizes, sizes[:, 0], sizes * stands)
 
     def _fill_stratum(
         self, parameters: Array, sizes: Array, key: PRNGKeyArray, districts: Array, totals: Array

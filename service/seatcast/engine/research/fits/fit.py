@@ -112,7 +112,7 @@ def fit_model(
     kind, batch = options.geography.type, options.geography.batch
     prior = PriorTransform(parameter_names(kind, observed.names), options.priors)
     budget = options.budget(len(prior.names), observed.votes.size)
-    process = prepare_process(kind, observed.sizes, observed.stratum, batch)
+    process = prepare_process(kind, observed.sizes, observed.stratum, batch, observed.stands)
     simulator = Simulator(process, observed.sizes, observed.totals)
     seeds = np.random.default_rng([options.seed, 1])
     # With room for a second search, which most fits do not need.

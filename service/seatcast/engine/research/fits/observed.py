@@ -9,10 +9,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine.arrays.codes import sum_by
+from seatcast.engine.arrays.codes import distinct_rows, sum_by
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
 from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial import placement
@@ -34,6 +34,7 @@ class Observed:
     stratum: Int[np.ndarray, "district"]
     district_size: float
     """The mean of all valid votes, those of other names included."""
+    stands: Bool[np.ndarray, "district party"] | None = None
 
     @cached_property
     def sizes(self) -> Int[np.ndarray, "district"]:
@@ -77,12 +78,20 @@ def observe(election: Election) -> Observed:
         for at in placed
     ]
     filled = table.any(1)
-    stratum = placement.stratify(np.zeros(filled.sum(), int), np.transpose(stands)[filled])
+    # A party that is nominated now, and had no votes, did not stand in the result.
+    present = np.transpose(stands) & ((table > 0) | ~race.past.nominated[:, None])
+    stratum = distinct_rows([placement.stratify(race, np.zeros(len(table), int), present)[filled]])
     if np.bincount(stratum).max() == 1:
         raise InvalidInput(
             "parties", "No two districts have the same parties, so no votes can move. Declare fewer parties."
         )
-    return Observed(tuple(names[at] for at in placed), table[filled], stratum, float(sizes[has_votes].mean()))
+    return Observed(
+        tuple(names[at] for at in placed),
+        table[filled],
+        stratum,
+        float(sizes[has_votes].mean()),
+        present[filled],
+    )
 
 
 @dataclass(frozen=True, eq=False)
