@@ -198,7 +198,7 @@ class FirstVotes:
         regional = group_means(self.lead, local, self.stood) ** 2 * self.stood
         regional = np.sqrt(np.bincount(region, regional) / np.bincount(of_seat))
         party, place = np.divmod(np.arange((SHARING_PARTIES + 1) * regions), regions)
-        sharing = scale * (party < SHARING_PARTIES)
+        sharing = float(scale) * (party < SHARING_PARTIES)
         usual, exposure = sharing * self.usual_distance, small_share_scale(share) * self.table.real
         # An unknown lead may be as large as the known ones, and a defector may keep all or nothing.
         unknown = ~self.stood * np.maximum(self.distance, np.sqrt(self._taken) * self._defector) / 2
