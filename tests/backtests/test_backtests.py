@@ -163,3 +163,23 @@ def test_the_command_names_the_folder_at_fault(history):
     assert done.exit_code == 1
     assert "south-1952" in done.stderr
     assert "result.csv" in done.stderr
+
+
+def test_constituencies_are_scored_and_their_sizes_refitted(sqlite_api):
+    before = {f"c{at}": {"A": 6000 - 100 * at, "B": 4000 + 100 * at} for at in range(20)}
+    after = {seat: {"A": votes["A"] + 50, "b": votes["B"] - 50} for seat, votes in before.items()}
+    seats = [{"id": seat, "votes": votes} for seat, votes in before.items()]
+    district = {"id": "All", "seats": 40, "votes": {"A": 50, "B": 50}, "constituencies": seats}
+    election = {"date": "2020-10-17", "rules": "new-zealand", "parties": ["A", "B"], "districts": [district]}
+    past = {"election": election, "percent": {"A": 50, "B": 50}, "first_votes": {"all": after}}
+    request = {"elections": [past], "true_vote": True, "refit": True, "draws": 500}
+
+    result = sqlite_api.run("/v1/backtests", request)
+
+    [scores] = (row["constituencies"] for row in result["forecasts"])
+    assert [row["winner"] for row in scores["districts"]] == list(11 * "A" + 9 * "B")
+    assert 0 < scores["brier"] == result["horizons"][0]["constituency_brier"] < 0.2
+    [held_out] = result["geography_fitted_without"].values()
+    assert result["geography_settings"]["constituencies"]["own"] < held_out["constituencies"]["own"]
+    past["first_votes"] = {"All": {"c99": {"A": 1}}}
+    assert "c99" in sqlite_api.expect(422, sqlite_api.post("/v1/backtests", json=request))["detail"]

@@ -166,3 +166,31 @@ def test_published_files_load_as_they_are(election, before, now, columns):
     assert len(answer["preview"][0]) == 1 + columns
     assert nominated["rows"] == (folder / now / "votes.csv").read_bytes().count(b"\n") - 1
     assert len(election.field("incumbent")) == nominated["districts"] == answer["districts"]
+
+
+def test_constituencies_have_tables_of_their_own(election):
+    def seats():
+        return [seat for inside in election.field("constituencies").values() for seat in inside]
+
+    first_votes = "district,constituency,party,votes\n" + "".join(
+        f"{region},{seat},{party},{count}\n"
+        for region, seat in (("Hills", "North"), ("Hills", "South"), ("Coast", "West"))
+        for party, count in VOTES[seat].items()
+    )
+    mixed = ELECTION | {
+        "rules": "scotland",
+        "districts": [{"id": id, "seats": 7} for id in ("Hills", "Coast")],
+    }
+    election.url = f"/v1/elections/{election.api.put_election(mixed)}"
+    election.send("districts", first_votes, method="PATCH")
+
+    nominations = "district,constituency,party\nHills,South,Con\nHills,South,labour\nHills,South,Green\n"
+    assert "constituency-nominations" in election.send("nominations", nominations, 422)["detail"]
+    election.send("constituency-nominations", nominations)
+    election.send("constituency-incumbents", "constituency,incumbent\nNorth,Labour\nSouth,\n")
+    election.send("districts", first_votes)
+    assert [seat.get("standing") for seat in seats()] == [None, ["Con", "Labour", "Green"], None]
+    assert [seat.get("incumbent") for seat in seats()] == ["Labour", "none", None]
+
+    assert election.api.delete(f"{election.url}/constituency-nominations").status_code == 204
+    assert not any(seat.get("standing") for seat in seats())

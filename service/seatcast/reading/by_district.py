@@ -6,20 +6,20 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
-from seatcast.engine.errors import listed
+from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.districts import MAX_DISTRICT_ROWS, PREVIOUS_VOTES
 from seatcast.reading.groups import sound_groups
 from seatcast.reading.headers import Fields, leave_out, missing_column, refuse_unused_mappings
 from seatcast.reading.labels import fault_unknown
-from seatcast.reading.numbers import Number, read_numbers
+from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier, long_figures
 from seatcast.reading.reader import read_table
 from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
 from seatcast.reading.source import Source
-from seatcast.reading.table import Report
+from seatcast.reading.table import Report, Table
 from seatcast.reading.tally import BLANK_BALLOTS, Tally
-from seatcast.reading.vocabulary import CANDIDATE, DISTRICT, PARTY, VOTES
+from seatcast.reading.vocabulary import CANDIDATE, DISTRICT, PARTY, VOTES, mentions
 from seatcast.reading.votes import read_long_labels, read_long_names, read_wide_votes, skip_what_is_no_vote
 
 ByDistrict = dict[str, dict[str, object]]
@@ -30,10 +30,26 @@ SHARES = ("percent", "pct", "percentage", "share", "vote share", "estimate")
 def open_by_district(source: Source, options: ReadOptions, election: Election, fields: Fields) -> Tally:
     identify, fields = header_identifier(election), {"district": DISTRICT, **fields}
     table = read_table(source, options, fields, is_party=identify, max_rows=MAX_DISTRICT_ROWS)
+    _refuse_constituencies(table, election)
     found = find_roles(table, fields, election, identify, new_districts=False)
     skip_what_is_no_vote(table, found, election)
     ids = read_district_ids(table, found, election)
     return Tally(table, found, election, ids, np.full(len(table), None), None)
+
+
+def _refuse_constituencies(table: Table, election: Election) -> None:
+    """Their candidates would pass for the district's lists."""
+    seats = {seat.id for district in election.districts for seat in district.constituencies}
+    seats = {id for id in seats if not election.district_id(id)}
+    for column in table.columns if seats else ():
+        texts = column.texts[:5000].to_pylist()
+        named = mentions(column.header, ("constituency", "wahlkreis")) or share_of_numbers(column) < 0.5
+        if named and not column.mapped_to and 2 * len(seats.intersection(texts)) > len(texts):
+            raise InvalidInput(
+                "body",
+                f"{column.header!r} names constituencies, and this table is about the districts and their lists. "
+                "Send it to `constituency-nominations` or `constituency-incumbents`.",
+            )
 
 
 def sound_districts(tally: Tally) -> np.ndarray:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from seatcast.engine.declared.election import District, Election
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.uploads.constituencies import OWN_TABLES, as_single_seats, from_single_seats
 from seatcast.features.uploads.districts import checked
 from seatcast.features.uploads.receiving import Options, Received, Upload, UploadOptions, takes_file
 from seatcast.features.uploads.tables import PREVIEW_ROWS
@@ -38,6 +39,14 @@ class FieldTable:
     read: Callable[[Source, ReadOptions, Election], tuple[ByDistrict, Report]]
     rows: Callable[[Any], Iterable[Row]]
     """A district's value as rows that can be sent back."""
+    of_constituencies: bool = False
+
+    def view(self, election: Election) -> Election:
+        """The election whose districts the table is about."""
+        return as_single_seats(election) if self.of_constituencies else election
+
+    def merge(self, election: Election, view: Election) -> Election:
+        return from_single_seats(election, view) if self.of_constituencies else view
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class FilledDistricts:
     preview: list[Row]
 
 
-TABLES = (
+TABLES: tuple[FieldTable, ...] = (
     FieldTable(
         "nominations",
         "standing",
@@ -85,6 +94,16 @@ TABLES = (
         lambda lean: ({"party": name, "votes": votes} for name, votes in lean.items()),
     ),
 )
+TABLES += tuple(
+    replace(
+        kind,
+        path=f"constituency-{kind.path}",
+        description=f"For a mixed system, with `constituency` in place of `district`. {kind.description}",
+        of_constituencies=True,
+    )
+    for kind in TABLES
+    if kind.field in OWN_TABLES
+)
 
 
 def _add_routes(kind: FieldTable) -> None:
@@ -103,7 +122,10 @@ def _add_routes(kind: FieldTable) -> None:
     def delete(id: str, db: Database, if_match: IfMatch = None) -> None:
         _stored_rows(kind, row := elections.lock(db, id))
         check_unchanged(if_match, etag_of(row.definition))
-        elections.save(row, _without(elections.definition(row), {kind.field}), f"{kind.path}.delete")
+        election = elections.definition(row)
+        elections.save(
+            row, kind.merge(election, _without(kind.view(election), {kind.field})), f"{kind.path}.delete"
+        )
 
     writing = {"openapi_extra": takes_file(kind.example), "response_model": FilledDistricts}
     routes: tuple[tuple[Any, str, dict[str, Any]], ...] = (
@@ -118,7 +140,7 @@ def _add_routes(kind: FieldTable) -> None:
             path,
             handler,
             methods=[method.upper()],
-            name=f"{method}_{kind.path}",
+            name=f"{method}_{kind.path}".replace("-", "_"),
             description=description,
             **more,
         )
@@ -134,12 +156,13 @@ def _write(
     *,
     patch: bool,
 ) -> Response:
-    def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
+    def read(source: Source, options: UploadOptions, whole: Election) -> tuple[Election, Report]:
+        election = kind.view(whole)
         given, report = kind.read(source, options, election)
         if not patch:
             election = _without(election, {field for fields in given.values() for field in fields})
         districts = tuple(_laid_over(one, given.get(one.id, {})) for one in election.districts)
-        return checked(replace(election, districts=districts)), report
+        return checked(kind.merge(whole, replace(election, districts=districts))), report
 
     row, election, report = upload.read(db, id, kind.path, options, read)
     assert report
@@ -164,7 +187,7 @@ def _laid_over(district: District, given: dict[str, Any]) -> District:
 
 
 def _rows(kind: FieldTable, election: Election) -> list[Row]:
-    values = ((one.id, getattr(one, kind.field)) for one in election.districts)
+    values = ((one.id, getattr(one, kind.field)) for one in kind.view(election).districts)
     return [{"district": id, **row} for id, value in values if value for row in kind.rows(value)]
 
 

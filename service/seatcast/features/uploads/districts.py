@@ -14,6 +14,7 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.routes import ID
 from seatcast.features.elections.rows import ElectionRow
+from seatcast.features.uploads.constituencies import with_kept_fields
 from seatcast.features.uploads.receiving import (
     Options,
     Received,
@@ -141,7 +142,7 @@ def _store(
                 report.notes.append(
                     "Only `district` is read. Send incumbents and attributes to `attributes`."
                 )
-        districts = districts if patch else _with_own_tables(districts, election)
+        districts = districts if patch else with_kept_fields(_with_own_tables(districts, election), election)
         return checked(replace(election, districts=districts)), report
 
     row, election, report = upload.read(db, id, "districts", options, read)
