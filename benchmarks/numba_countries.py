@@ -18,6 +18,21 @@ inlined = numba.njit(fastmath=True, error_model="numpy", inline="always")
 single = np.float32
 
 
+class FirstVotes(NamedTuple):
+    """Constituency after constituency. `factor` and `loading` are by candidacy and family."""
+
+    starts: np.ndarray
+    list: np.ndarray
+    follows: np.ndarray
+    offset: np.ndarray
+    own: np.ndarray
+    chance: np.ndarray
+    factor: np.ndarray
+    loading: np.ndarray
+    factors: int
+    doubt: float
+
+
 class Model(NamedTuple):
     """Candidacies run district after district, from `starts[d]` to `starts[d + 1]`, with no padding."""
 
@@ -45,10 +60,7 @@ class Model(NamedTuple):
     regional: np.ndarray
     holder: np.ndarray
     unpolled: np.ndarray
-    first_starts: np.ndarray
-    first_list: np.ndarray
-    first_ratio: np.ndarray
-    first_scatter: float
+    first: FirstVotes
 
 
 @inlined
@@ -164,17 +176,25 @@ def count_districts(m, votes, national, rule, eligible, won, placed, average, sl
 
 
 @compiled
-def count_constituencies(random, m, votes, wins):
-    wins[:] = 0
-    for seat in range(len(m.first_starts) - 1):
+def count_constituencies(random, m, votes, wins, roots, factors):
+    first, wins[:] = m.first, 0
+    size = single(np.exp(first.doubt * random.standard_normal() - first.doubt**2 / 2))
+    for factor in range(len(factors)):
+        factors[factor] = laplace(random)
+    for district in range(len(m.size)):
+        for c in range(m.starts[district], m.starts[district + 1]):
+            roots[c] = np.sqrt(votes[c] / m.size[district])
+    for seat in range(len(first.starts) - 1):
         best, most = 0, -1.0
-        for entry in range(m.first_starts[seat], m.first_starts[seat + 1]):
-            c = m.first_list[entry]
-            first = (
-                votes[c] * m.first_ratio[entry] * np.exp(single(m.first_scatter * random.standard_normal()))
-            )
-            if m.can_win[c] and first > most:
-                best, most = c, first
+        for entry in range(first.starts[seat], first.starts[seat + 1]):
+            if first.chance[entry] < 1 and random.random() > first.chance[entry]:
+                continue
+            c, error = first.list[entry], first.own[entry] * laplace(random)
+            for family in range(first.factor.shape[1]):
+                error += first.loading[entry, family] * factors[first.factor[entry, family]]
+            root = first.follows[entry] * roots[c] + first.offset[entry] + size * error
+            if m.can_win[c] and root > most:
+                best, most = c, root
         wins[m.party[best]] += 1
 
 
@@ -211,6 +231,7 @@ def tally(random, m, rule, lists, list_starts, draws):
     by_party, by_cell = np.empty((3, parties), single), np.empty((3, len(m.cell_party)), single)
     by_category, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
     won, placed, slots = np.empty((3, candidacies), np.int32)
+    factors = np.empty(m.first.factors, single)
     seats, wins, entitled = np.zeros((3, parties), np.int32)
     for _ in range(draws):
         draw_votes(random, m, votes, by_party, by_cell, by_category)
@@ -222,7 +243,7 @@ def tally(random, m, rule, lists, list_starts, draws):
         if rule in (SPAIN, SWEDEN):
             count_districts(m, votes, national, rule, eligible, won, placed, average, slots)
         if rule == GERMANY:
-            count_constituencies(random, m, votes, wins)
+            count_constituencies(random, m, votes, wins, average, factors)
         if rule in (SWEDEN, GERMANY):
             level_seats(
                 m, votes, national, rule, wins, won, lists, list_starts, eligible, placed, entitled, average
@@ -256,20 +277,6 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
     unpolled, region, holder, tilt = errors.families
     order = np.flatnonzero(districts.real)
     order = order[np.argsort(districts.contest[order], kind="stable")]
-    entries, first_starts, first_list, ratio = (
-        np.zeros(0, int),
-        np.zeros(1, int),
-        np.zeros(0, int),
-        np.zeros(0),
-    )
-    if first is not None:
-        seats = ballot.constituencies
-        entries = np.flatnonzero(seats.real)
-        entries = entries[np.argsort(seats.contest[entries], kind="stable")]
-        first_starts = np.searchsorted(seats.contest[entries], np.arange(len(ballot.constituency_labels) + 1))
-        position = np.zeros(len(districts.real), int)
-        position[order] = np.arange(len(order))
-        first_list, ratio = position[first.candidacy[entries]], first.per_list_share[entries, 0]
     exempt = {party.id for party in election.parties if party.threshold_percent == 0}
     return Model(
         alpha=opinion.mean[0] * respondents,
@@ -296,8 +303,34 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         unpolled=unpolled.sd,
         cell_category=swing.cell_category,
         cell_part=swing.cell_part,
-        first_starts=first_starts,
-        first_list=first_list,
-        first_ratio=ratio.astype(single),
-        first_scatter=election.first_vote_scatter,
+        first=unpack_first_votes(first, order),
+    )
+
+
+def unpack_first_votes(first, order: np.ndarray) -> FirstVotes:
+    """`order` are the lists' slots, district after district."""
+    if first is None:
+        whole, real = np.zeros(1, int), np.zeros(0, single)
+        return FirstVotes(whole, whole, *[real] * 4, np.zeros((0, 0), int), np.zeros((0, 0), single), 0, 0.0)
+    seats, errors = first.constituencies, first.errors
+    entries = np.flatnonzero(seats.real)
+    entries = entries[np.argsort(seats.contest[entries], kind="stable")]
+    position, cell = np.zeros(len(first.districts.real), int), errors.cell[entries]
+    position[order] = np.arange(len(order))
+    starts = np.cumsum([0, *(one.count for one in errors.families)])
+    return FirstVotes(
+        starts=np.searchsorted(seats.contest[entries], np.arange(len(seats.order) + 1)),
+        list=position[first.candidacy[entries]],
+        follows=first.follows[entries, 0].astype(single),
+        offset=first.offset[entries, 0],
+        own=errors.own[entries],
+        chance=first.chance[entries, 0],
+        factor=np.column_stack(
+            [at + one.factor[cell] for at, one in zip(starts, errors.families, strict=False)]
+        ),
+        loading=np.column_stack(
+            [one.sd[cell] * errors.covariates[one.covariate][entries] for one in errors.families]
+        ),
+        factors=int(starts[-1]),
+        doubt=float(errors.size_sd),
     )
