@@ -101,6 +101,7 @@ class Spatial(Geography):
             then, now = fitted["district_size"].iloc[0], sampler.size.mean()
             if not 1 / LIKE_SIZE <= now / then <= LIKE_SIZE:
                 warnings.append(notice("fit_of_another_size", fitted=then, now=now))
+        spread = replace(spread, warnings=(*warnings, *spread.warnings))
         if results := read_results(election, inputs.tables.get("results")):
             # SciPy's sparse matrices take a while to load, and only election night needs them.
             from seatcast.engine.geography.spatial.night import read_the_count
@@ -111,7 +112,6 @@ class Spatial(Geography):
         return replace(
             with_tiers(election, spread, night=bool(results)),
             usual_draws=int(np.clip(usual, *USUAL_DRAWS)),
-            warnings=(*warnings, *spread.warnings),
             describe=partial(_describe, election, spread.ballot, placed),
         )
 

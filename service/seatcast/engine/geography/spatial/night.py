@@ -118,10 +118,8 @@ class SpatialPrior(Prior):
         """The swing's for those who keep their map, and the urns' spread for the rest."""
         candidacies, stretched = self.candidacies, self.stretched
         errors = swing_errors(candidacies, self.volatility, self.components, self.settings)
-        spread = (
-            self._spread(self._roots).mean(1) ** (1 - stretched.trust[:, 0])
-            * stretched.seen[:, 0] ** stretched.trust[:, 0]
-        )
+        trust, seen = stretched.trust[:, 0], stretched.seen[:, 0]
+        spread = self._spread.mean(1) ** (1 - trust) * seen**trust
         own = np.where(self._placed, spread[candidacies.party], errors.own)
         unpolled, region = errors.families[:2]
         regional = REGIONAL_PART * group_means(
@@ -148,13 +146,10 @@ class SpatialPrior(Prior):
         gap = np.sqrt(votes / total.clip(1e-30)) - root
         gap -= group_means(gap, self._line, weight)
         # Each line's mean takes one degree of freedom.
-        freedom = np.bincount(
-            candidacies.party,
-            weight * (1 - weight / np.bincount(self._line, weight).clip(1e-30)[self._line]),
-            len(names),
-        )
+        left = 1 - weight / np.bincount(self._line, weight).clip(1e-30)[self._line]
+        freedom = np.bincount(candidacies.party, weight * left, len(names))
         seen = np.sqrt(np.bincount(candidacies.party, weight * gap**2, len(names)) / freedom.clip(1e-9))
-        doubt = 2 * freedom * (np.log(self._spread(self._roots)).var(1) + MISFIT**2)
+        doubt = 2 * freedom * (np.log(self._spread).var(1) + MISFIT**2)
         return Stretched(
             urns=self.urns,
             districts=candidacies.ballot.districts,
@@ -191,9 +186,10 @@ class SpatialPrior(Prior):
     def _part_of(self, group: np.ndarray) -> np.ndarray:
         return self._placed / np.bincount(group, self._placed).clip(1)[group]
 
-    def _spread(self, roots: np.ndarray) -> np.ndarray:
-        """By party and draw."""
-        party = self.candidacies.party
+    @cached_property
+    def _spread(self) -> np.ndarray:
+        """By party and draw of the pilot."""
+        party, roots = self.candidacies.party, self._roots
         squares = (roots - roots.mean(1, keepdims=True)) ** 2 * self._part_of(party)[:, None]
         return np.sqrt(sum_by(squares, (party, len(self.candidacies.ballot.names)))).clip(LEAST_SPREAD)
 
@@ -226,7 +222,8 @@ def read_the_count(election: Election, opinion: Opinion, spread: Spread, results
         results=results,
     )
     tonight = spread_on_the_night(prior, results, lambda *_: prior.stretched)
-    return replace(tonight, block=spread.block, cost=spread.cost, warnings=spread.warnings + tonight.warnings)
+    assumptions = spread.warnings if tonight.report["count"].declared < len(election.districts) else ()
+    return replace(tonight, block=spread.block, cost=spread.cost, warnings=assumptions + tonight.warnings)
 
 
 def _pilot(urns: SpatialSampler, mean: Array, block: Array) -> Array:
