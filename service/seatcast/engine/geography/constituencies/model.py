@@ -2,14 +2,16 @@
 
 For party p in constituency c of district d, with f and v the previous first-vote and list shares, and l the drawn ones:
 
-    √x[p, c] = √l[p, d] + (√f[p, c] − √v[p, d]) − fading[p, c] + incumbency[p, c] + error[p, c]
+    √x[p, c] = √l[p, d] + lead[p, c] − fading − lag + incumbency + error[p, c]
 
-The bracket is the candidacy's lead over its list. Where leads are large, voters choose persons or the places differ,
-and there is more to change. So each size is multiplied by a distance: the length of the vector of leads.
+A candidacy's lead over its list is √f[p, c] − √v[p, d]. Where leads are large, voters choose persons or the places
+differ, and there is more to change. So most sizes are multiplied by a distance: the length of the vector of leads.
+The lag is the part of the list's expected change that first votes do not follow.
 
 | Family   | A factor for each | Acts through                                             | Distance of         |
 |----------|-------------------|----------------------------------------------------------|---------------------|
 | `split`  | party             | its level                                                | all constituencies  |
+| `form`   | party             | its level, as far as its list has moved                  |                     |
 | `region` | party and region  | its level                                                | the region's mean   |
 | `holder` | party             | its level where it came first, against the rest          | all constituencies  |
 | `tilt`   | party             | how far its lead is from its mean lead                   |                     |
@@ -36,6 +38,10 @@ from seatcast.engine.resolved.race import resolve
 SHARING_PARTIES = 12
 # First votes that were just like the list votes may still part from them.
 LEAST_DISTANCE = 0.1
+# A sample of constituencies is no guide to the usual distance. This lies between Germany's and New Zealand's.
+USUAL_DISTANCE = 0.18
+# The SD of a party's lead throughout a district, where the previous list votes are not known.
+UNKNOWN_SPLIT = 0.05
 # This part of the holders have a sitting member, which is what an unknown `incumbent` stands for.
 STANDING_AGAIN = 0.7
 # A party's one gap in a district is a mishap, and many are a policy: it is expected to fill this many.
@@ -100,11 +106,14 @@ class FirstVotes:
             [race.past.by_name.get(n, {}).get(at, 0) for at, n in zip(self.district, self.names, strict=True)]
         )
         now = np.bincount(lists.party, lists.votes, len(names)) / lists.votes.sum()
-        stated, given = race.past.stated(names), race.past.area_shares(names)
+        stated, given = self._stated, race.past.area_shares(names)
         before = np.where(stated > 0, stated, np.where(given > 0, given, now))
         guess = self.list_share * (before / now.clip(1e-30))[self.table.party]
-        has_lists = np.array([any(d.votes.values()) for d in self.election.districts])[self.district]
-        is_new = has_lists & (self._over_district(self.previous) == 0)
+        # First votes that stand in for list votes give only their map.
+        own = np.where(
+            self._has_lists, own, (own * (before / given.clip(1e-30))[self.table.party]).clip(max=1)
+        )
+        is_new = self._has_lists & (self._over_district(self.previous) == 0)
         return np.where((own > 0) | is_new, own, guess.clip(max=1)) * (self.list_share > 0)
 
     @cached_property
@@ -118,8 +127,7 @@ class FirstVotes:
     @cached_property
     def split(self) -> Float[np.ndarray, "first_vote"]:
         """The part of the lead that comes of split tickets throughout the district. A sample shows little of it."""
-        covered = resolve(self.election).places.in_constituencies[self.district]
-        return self.stood * covered * self._over_district(self.lead) / self._district_seats
+        return self.stood * self._covered * self._over_district(self.lead) / self._district_seats
 
     @cached_property
     def holder(self) -> Bool[np.ndarray, "first_vote"]:
@@ -140,7 +148,16 @@ class FirstVotes:
 
     @cached_property
     def usual_distance(self) -> float:
-        return max(float(np.sqrt(np.median(np.bincount(self.table.contest, self.lead**2)))), LEAST_DISTANCE)
+        seen, covered = (
+            np.sqrt(np.median(np.bincount(self.table.contest, self.lead**2))),
+            self._covered.mean(),
+        )
+        return max(float(covered * seen + (1 - covered) * USUAL_DISTANCE), LEAST_DISTANCE)
+
+    @cached_property
+    def swing(self) -> Float[np.ndarray, "first_vote"]:
+        """The expected change of its list's root."""
+        return (np.sqrt(self.list_share) - np.sqrt(self.previous_list)) * self.stood
 
     @cached_property
     def incumbency(self) -> Float[np.ndarray, "first_vote"]:
@@ -174,14 +191,13 @@ class FirstVotes:
         faded = (1 - settings.persistence) * (self.lead - self.split) + (
             1 - settings.split_persistence
         ) * self.split
+        kept = self.lead - min(scale, 1) * (faded + (1 - settings.transfer) * self.swing)
         root, stood = np.sqrt(self.list_share), self._over_district(self.stood).clip(1)
         mean = self._over_district(self.lead) / stood
         # Parties leave out the places where they are weak.
         entering = mean - np.sqrt((self._over_district(self.lead**2) / stood - mean**2).clip(0))
         unlisted = np.sqrt(np.maximum(self.so_far, OUTSIDER_SHARE))
-        offset = np.where(
-            self.stood, self.lead - min(scale, 1) * faded, np.where(root > 0, entering, unlisted)
-        )
+        offset = np.where(self.stood, kept, np.where(root > 0, entering, unlisted))
         offset = np.where(self.named, offset, np.sqrt(np.maximum(self.previous, self.so_far)))
         offset = np.where(self._defector, np.maximum(offset, np.sqrt(self._taken) - root), offset)
         share = (root + offset + settings.incumbent * self.incumbency).clip(0) ** 2
@@ -196,7 +212,7 @@ class FirstVotes:
         region, regions = of_seat[self.table.contest], of_seat.max() + 1
         local = distinct_rows([region, self.table.party])
         regional = group_means(self.lead, local, self.stood) ** 2 * self.stood
-        regional = np.sqrt(np.bincount(region, regional) / np.bincount(of_seat))
+        regional = np.sqrt(np.bincount(region, regional) / np.bincount(of_seat)).clip(LEAST_DISTANCE)
         party, place = np.divmod(np.arange((SHARING_PARTIES + 1) * regions), regions)
         sharing = float(scale) * (party < SHARING_PARTIES)
         usual, exposure = sharing * self.usual_distance, small_share_scale(share) * self.table.real
@@ -207,11 +223,20 @@ class FirstVotes:
             "holder": exposure * (self.holder - group_means(self.holder, self.table.party, self.stood)),
             "tilt": self.stood * (self.lead - group_means(self.lead, self._line, self.stood)),
         }
+        cell = self.rank * regions + region
+
+        def by_cell(values: np.ndarray) -> np.ndarray:
+            return np.bincount(cell, values * self.stood, len(party)) / np.bincount(
+                cell, self.stood, len(party)
+            ).clip(1)
+
+        blind = UNKNOWN_SPLIT * sharing * by_cell(~self._has_lists & np.isnan(self._stated)[self.table.party])
         return Factors(
-            cell=(self.rank * regions + region).astype(np.int32),
+            cell=cell.astype(np.int32),
             covariates={name: x.astype(np.float32) for name, x in covariates.items()},
             families=(
-                family("split", party, usual * settings.split),
+                family("split", party, np.hypot(usual * settings.split, blind)),
+                family("form", party, sharing * settings.form * by_cell(self.swing)),
                 family("region", party * regions + place, sharing * settings.region * regional[place]),
                 family("holder", party, usual * settings.holder, covariate="holder"),
                 family("tilt", party, sharing * settings.tilt, covariate="tilt"),
@@ -219,6 +244,18 @@ class FirstVotes:
             own=(scale * exposure * np.hypot(settings.own * self.distance, unknown)).astype(np.float32),
             size_sd=np.asarray(settings.size_sd, np.float32),
         )
+
+    @cached_property
+    def _covered(self) -> Float[np.ndarray, "first_vote"]:
+        return resolve(self.election).places.in_constituencies[self.district]
+
+    @cached_property
+    def _has_lists(self) -> Bool[np.ndarray, "first_vote"]:
+        return np.array([any(district.votes.values()) for district in self.election.districts])[self.district]
+
+    @cached_property
+    def _stated(self) -> Float[np.ndarray, "party"]:
+        return resolve(self.election).past.stated(self.ballot.names)
 
     @cached_property
     def _district_seats(self) -> Int[np.ndarray, "first_vote"]:

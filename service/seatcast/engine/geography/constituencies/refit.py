@@ -20,8 +20,8 @@ from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.history import START_ELECTIONS, PastElection, Refit
 
-FAMILIES = ("split", "region", "holder", "tilt")
-FITTED = ("persistence", "split_persistence", "incumbent", "own", *FAMILIES)
+FAMILIES = ("split", "form", "region", "holder", "tilt")
+FITTED = ("persistence", "split_persistence", "transfer", "incumbent", "own", *FAMILIES)
 CONTENDER_SHARE = 0.1
 MOST_FACTORS = 600
 LEAST_SIZE = 0.01
@@ -33,7 +33,7 @@ class Misses(NamedTuple):
     fold: int
     country: str | None
     products: Float[np.ndarray, "column column"]
-    """Of the factors' loadings, the leads, incumbency and the misses, in units of the own error at a size of 1."""
+    """Of the factors' loadings, what may fade, incumbency and the misses, in units of the own error at a size of 1."""
     family: Int[np.ndarray, "factor"]
     freedom: int
 
@@ -61,14 +61,14 @@ def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) 
     from scipy.optimize import minimize
 
     given = np.array([getattr(start, name) for name in FITTED])
-    prior = given if start_elections else np.array([1, 1, *[0.1] * (len(FITTED) - 2)])
+    prior = given if start_elections else np.array([1, 1, 1, *[0.1] * (len(FITTED) - 3)])
 
     def deviance(values: np.ndarray, country: str | None) -> float:
         own = sum(_deviance(misses, values) for misses in kept if misses.country == country)
         return own + np.sum(((values - prior) / PRIOR_SD) ** 2)
 
     # Each country counts once, however many constituencies it has.
-    countries, bounds = dict.fromkeys(misses.country for misses in kept), [(0, 1)] * 3 + [(LEAST_SIZE, 1)] * 5
+    countries, bounds = dict.fromkeys(misses.country for misses in kept), [(0, 1)] * 4 + [(LEAST_SIZE, 1)] * 6
     fitted = np.mean([minimize(deviance, prior, (one,), bounds=bounds).x for one in countries], axis=0)
     trust = len(kept) / (len(kept) + start_elections)
     values = (trust * fitted + (1 - trust) * given).round(3).tolist()
@@ -79,11 +79,8 @@ def _deviance(misses: Misses, values: np.ndarray) -> float:
     """By Woodbury's identity, so that the cost follows the factors and not the candidacies."""
     from scipy.linalg import cholesky, solve_triangular
 
-    persistence, split_persistence, incumbent, own, *sizes = values
-    sd, mean = (
-        np.array(sizes)[misses.family] / own,
-        np.array([1 - persistence, 1 - split_persistence, -incumbent, 1]),
-    )
+    kept, (incumbent, own), sizes = np.split(values, [3, 5])
+    sd, mean = sizes[misses.family] / own, np.array([*(1 - kept), -incumbent, 1])
     drawn, fixed = slice(len(sd)), slice(len(sd), None)
     root = cholesky(np.eye(len(sd)) + misses.products[drawn, drawn] * np.outer(sd, sd), lower=True)
     explained = solve_triangular(root, sd * (misses.products[drawn, fixed] @ mean), lower=True)
@@ -115,7 +112,13 @@ def _measure(past: PastElection) -> Misses:
     design = loadings(errors, errors.covariates)[seen]
     used = np.unique(design.indices)
     fixed = np.column_stack(
-        [first.lead - first.split, first.split, first.incumbency, np.sqrt(votes * scale[contest]) - root]
+        [
+            first.lead - first.split,
+            first.split,
+            first.swing,
+            first.incumbency,
+            np.sqrt(votes * scale[contest]) - root,
+        ]
     )[seen]
     columns = np.column_stack([design[:, used].toarray(), fixed]) / errors.own[seen, None]
     contest, direction = contest[seen], (root / errors.own.clip(1e-30))[seen]

@@ -16,12 +16,16 @@ class ConstituencySettings(Options):
     """The part of a candidacy's lead over its list that remains."""
     split_persistence: Proportion = 0.755
     """The same for the part of that lead which its party has throughout the district."""
+    transfer: Proportion = 0.9
+    """The part of its list's expected change that a candidacy follows."""
     incumbent: Size = 0.127
     """What a sitting member adds."""
     own: Size = 0.214
     """The error of a candidacy's own."""
     split: Size = 0.158
     """The error that a party shares everywhere, as more or fewer of its voters split their tickets."""
+    form: Size = 0.1
+    """The SD of a party's own `transfer`."""
     region: Size = 0.133
     """The error that a party shares in a district, or in a region of its constituencies."""
     holder: Size = 0.098
