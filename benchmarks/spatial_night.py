@@ -1,9 +1,10 @@
 """Election nights replayed under the spatial models, which are given no previous map and no parameters.
 
-python -m benchmarks.spatial_night
+python -m benchmarks.spatial_night [GEOGRAPHY]
 """
 
 import datetime
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ import pandas as pd
 from benchmarks.past_seats import DATA, read_rows
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.polls import Poll
-from seatcast.engine.geography.spatial.models import Community, Concentration, Polarization
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.run.catalog import STAGES
 from seatcast.engine.run.forecast import forecast
 from seatcast.platform.validation import validate
 
@@ -46,16 +47,17 @@ def replay(name: str, geography, declared: int, order: int) -> tuple[float, list
     return error, [party.seats.low <= won.get(party.id, 0) <= party.seats.high for party in odds]
 
 
-def main() -> None:
+def main(kind: str = "polarization") -> None:
+    errors, coverage = [], []
+    for declared in DECLARED:
+        runs = [
+            replay(name, STAGES[kind](), declared, order) for name in ELECTIONS for order in range(ORDERS)
+        ]
+        errors.append(f"{np.mean([error for error, _ in runs]):.1f}")
+        coverage.append(f"{np.mean([inside for _, inside in runs]):.0%}")
     print("| Declared of 70 |", " | ".join(map(str, DECLARED)), "|\n|---" + "|---" * len(DECLARED) + "|")
-    for geography in (Polarization(), Community(), Concentration()):
-        cells = []
-        for declared in DECLARED:
-            runs = [replay(name, geography, declared, order) for name in ELECTIONS for order in range(ORDERS)]
-            errors, inside = zip(*runs, strict=True)
-            cells.append(f"{np.mean(errors):.1f}; {np.mean(inside):.0%}")
-        print(f"| `{geography.type}` |", " | ".join(cells), "|", flush=True)
+    print("| Seat error |", " | ".join(errors), "|\n| Coverage |", " | ".join(coverage), "|")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -251,6 +251,8 @@ def _posterior(
     root, _ = linalg.lapack.dtrtri(linalg.cholesky(prior_precision + shown, check_finite=False))
     miss, covariance = _scaled(readings, fitted) - expected, root @ root.T
     return covariance @ (weighted.T @ miss - hidden.T @ (along @ miss)), covariance, shown, direction
+
+
 def order_error(
     usual: Float[np.ndarray, "unit"], counted: Float[np.ndarray, "unit"], sampling: Float[np.ndarray, "unit"]
 ) -> Float[np.ndarray, "unit"]:

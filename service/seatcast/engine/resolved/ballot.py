@@ -9,14 +9,13 @@ import numpy as np
 from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import Candidate, Constituency, District, Election
-from seatcast.engine.declared.names import OTHERS, fold
+from seatcast.engine.declared.names import OPEN_SEAT, OTHERS, fold
 from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 
 SPARE_FIRST_VOTE_SLOTS = 2
 # So many of a district's largest lists may win a constituency in which they did not stand.
 LEADING_LISTS = 4
-OPEN_SEAT = "none"
 
 
 @dataclass(frozen=True, eq=False)
