@@ -82,6 +82,21 @@ def test_a_result_beyond_the_prior_is_flagged():
     assert "Widen `priors`" in for_operator(fit.warnings)[0]
 
 
+def test_a_result_outside_the_model_is_fitted_as_nearly_as_by_distance_alone():
+    observed = made_by("concentration", 0.5, 0.5, 0.99, 0.5)
+    default, by_distance = quick_fit(observed), quick_fit(observed, method="explore-exploit")
+    assert default.simulations > 1.5 * by_distance.simulations
+    assert default.simulated.distance < 1.1 * by_distance.simulated.distance
+
+
+@pytest.mark.slow
+@needs_data
+def test_delhi_2020_is_not_extrapolated():
+    observed = observe(inputs(real_election("delhi-2020")[0]).election)
+    fit = fit_model(observed, FitOptions(geography=Model(type="concentration"))).report
+    assert list(fit.simulated.seats.values()) == pytest.approx([62, 8, 0], abs=5)
+
+
 def test_the_prior_of_another_model_is_said_to_change_nothing_except_in_a_comparison():
     priors = Priors(eta=(0, 1))
     fit = quick_fit(made_by("polarization", 0.87), priors=priors)

@@ -231,12 +231,15 @@ class FirstVotes:
             ).clip(1)
 
         blind = UNKNOWN_SPLIT * sharing * by_cell(~self._has_lists & np.isnan(self._stated)[self.table.party])
+        # Few elections show how far splits fade and first votes lag, so each pull is as uncertain as it is large.
+        fading = sharing * (1 - settings.split_persistence) * by_cell(self.split)
+        form = np.hypot(settings.form, 1 - settings.transfer)
         return Factors(
             cell=cell.astype(np.int32),
             covariates={name: x.astype(np.float32) for name, x in covariates.items()},
             families=(
-                family("split", party, np.hypot(usual * settings.split, blind)),
-                family("form", party, sharing * settings.form * by_cell(self.swing)),
+                family("split", party, np.sqrt((usual * settings.split) ** 2 + blind**2 + fading**2)),
+                family("form", party, sharing * form * by_cell(self.swing)),
                 family("region", party * regions + place, sharing * settings.region * regional[place]),
                 family("holder", party, usual * settings.holder, covariate="holder"),
                 family("tilt", party, sharing * settings.tilt, covariate="tilt"),

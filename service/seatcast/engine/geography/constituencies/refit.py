@@ -107,7 +107,7 @@ def _measure(past: PastElection) -> Misses:
     known = np.array([d.id in past.votes or len(lists) == 1 for d in election.districts])[first.district]
     seen = known & first.stood & (votes > 0) & (root**2 > CONTENDER_SHARE)
     scale = np.bincount(contest, seen * root**2) / np.bincount(contest, seen * votes).clip(1e-30)
-    errors = first.errors(ConstituencySettings(own=1, **dict.fromkeys(FAMILIES, 1)), root**2, 1)
+    errors = first.errors(ConstituencySettings(**dict.fromkeys(FITTED, 1)), root**2, 1)
     errors = replace(errors, families=tuple(one.leading(MOST_FACTORS) for one in errors.families))
     design = loadings(errors, errors.covariates)[seen]
     used = np.unique(design.indices)

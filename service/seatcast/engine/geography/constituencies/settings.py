@@ -12,25 +12,25 @@ Size = Annotated[float, Limits(ge=0, le=1)]
 class ConstituencySettings(Options):
     """Sizes are in the roots of the shares, for each unit by which first votes were unlike the list votes."""
 
-    persistence: Proportion = 0.877
+    persistence: Proportion = 0.856
     """The part of a candidacy's lead over its list that remains."""
-    split_persistence: Proportion = 0.755
+    split_persistence: Proportion = 0.749
     """The same for the part of that lead which its party has throughout the district."""
-    transfer: Proportion = 0.9
+    transfer: Proportion = 0.818
     """The part of its list's expected change that a candidacy follows."""
     incumbent: Size = 0.127
     """What a sitting member adds."""
     own: Size = 0.214
     """The error of a candidacy's own."""
-    split: Size = 0.158
+    split: Size = 0.075
     """The error that a party shares everywhere, as more or fewer of its voters split their tickets."""
-    form: Size = 0.1
+    form: Size = 0.097
     """The SD of a party's own `transfer`."""
-    region: Size = 0.133
+    region: Size = 0.116
     """The error that a party shares in a district, or in a region of its constituencies."""
-    holder: Size = 0.098
+    holder: Size = 0.094
     """The error that a party shares where it came first."""
-    tilt: Size = 0.291
+    tilt: Size = 0.296
     """The SD of a party's own `persistence`."""
     size_sd: Size = 0.3
     """The SD of the log of the errors' true size."""
