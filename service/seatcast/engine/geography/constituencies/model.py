@@ -218,6 +218,8 @@ class FirstVotes:
         usual, exposure = sharing * self.usual_distance, small_share_scale(share) * self.table.real
         # An unknown lead may be as large as the known ones, and a defector may keep all or nothing.
         unknown = ~self.stood * np.maximum(self.distance, np.sqrt(self._taken) * self._defector) / 2
+        moved = np.sqrt(self.list_share) - np.sqrt(self.previous_list)
+        own = np.sqrt((settings.own * self.distance) ** 2 + (settings.change * moved) ** 2 + unknown**2)
         covariates = {
             LEVEL: exposure,
             "holder": exposure * (self.holder - group_means(self.holder, self.table.party, self.stood)),
@@ -244,7 +246,7 @@ class FirstVotes:
                 family("holder", party, usual * settings.holder, covariate="holder"),
                 family("tilt", party, sharing * settings.tilt, covariate="tilt"),
             ),
-            own=(scale * exposure * np.hypot(settings.own * self.distance, unknown)).astype(np.float32),
+            own=(scale * exposure * own).astype(np.float32),
             size_sd=np.asarray(settings.size_sd, np.float32),
         )
 

@@ -1,4 +1,4 @@
-"""The constituencies' settings from past first votes, by maximum likelihood.
+"""The constituencies' settings from past first votes, by restricted maximum likelihood.
 
 Given the true list votes and nominations, the misses in the roots of the contenders' shares are taken to be normal,
 with the model's own families. Shares show only ratios, so a change of all in one constituency is projected out.
@@ -25,6 +25,7 @@ FITTED = ("persistence", "split_persistence", "transfer", "incumbent", "own", *F
 CONTENDER_SHARE = 0.1
 MOST_FACTORS = 600
 LEAST_SIZE = 0.01
+SIZES = np.arange(LEAST_SIZE, 0.7, LEAST_SIZE)
 # Where the results say little of a setting, it stays within about this of the start.
 PRIOR_SD = 0.15
 
@@ -64,28 +65,45 @@ def _fit(kept: list[Misses], start: ConstituencySettings, start_elections: int) 
     prior = given if start_elections else np.array([1, 1, 1, *[0.1] * (len(FITTED) - 3)])
 
     def deviance(values: np.ndarray, country: str | None) -> float:
-        own = sum(_deviance(misses, values) for misses in kept if misses.country == country)
-        return own + np.sum(((values - prior) / PRIOR_SD) ** 2)
+        parts = [_deviance(misses, values) for misses in kept if misses.country == country]
+        information = sum(part for _, part in parts) + np.eye(4) / PRIOR_SD**2
+        return (
+            sum(part for part, _ in parts)
+            + np.linalg.slogdet(information)[1]
+            + np.sum(((values - prior) / PRIOR_SD) ** 2)
+        )
+
+    def estimate(country: str | None) -> np.ndarray:
+        mode = minimize(deviance, prior, (country,), bounds=[(0, 1)] * 4 + [(LEAST_SIZE, 1)] * 6).x
+        values = mode.copy()
+        # A few elections show a shared error only a few times. Its likeliest size is then too small to forecast with.
+        for at in range(len(FITTED) - len(FAMILIES), len(FITTED)):
+            tried = np.array(
+                [deviance(np.where(np.arange(len(mode)) == at, size, mode), country) for size in SIZES]
+            )
+            values[at] = np.sqrt(np.average(SIZES**2, weights=np.exp((tried.min() - tried) / 2)))
+        return values
 
     # Each country counts once, however many constituencies it has.
-    countries, bounds = dict.fromkeys(misses.country for misses in kept), [(0, 1)] * 4 + [(LEAST_SIZE, 1)] * 6
-    fitted = np.mean([minimize(deviance, prior, (one,), bounds=bounds).x for one in countries], axis=0)
+    fitted = np.mean([estimate(country) for country in dict.fromkeys(one.country for one in kept)], axis=0)
     trust = len(kept) / (len(kept) + start_elections)
     values = (trust * fitted + (1 - trust) * given).round(3).tolist()
     return replace(start, **dict(zip(FITTED, values, strict=True)))
 
 
-def _deviance(misses: Misses, values: np.ndarray) -> float:
-    """By Woodbury's identity, so that the cost follows the factors and not the candidacies."""
+def _deviance(misses: Misses, values: np.ndarray) -> tuple[float, np.ndarray]:
+    """With the information on the four pulls. By Woodbury's identity, so that cost follows the factors."""
     from scipy.linalg import cholesky, solve_triangular
 
     kept, (incumbent, own), sizes = np.split(values, [3, 5])
     sd, mean = sizes[misses.family] / own, np.array([*(1 - kept), -incumbent, 1])
     drawn, fixed = slice(len(sd)), slice(len(sd), None)
     root = cholesky(np.eye(len(sd)) + misses.products[drawn, drawn] * np.outer(sd, sd), lower=True)
-    explained = solve_triangular(root, sd * (misses.products[drawn, fixed] @ mean), lower=True)
-    squares = mean @ misses.products[fixed, fixed] @ mean - explained @ explained
-    return 2 * misses.freedom * np.log(own) + 2 * np.log(root.diagonal()).sum() + squares / own**2
+    explained = solve_triangular(root, sd[:, None] * misses.products[drawn, fixed], lower=True)
+    left = (misses.products[fixed, fixed] - explained.T @ explained) / own**2
+    return 2 * misses.freedom * np.log(own) + 2 * np.log(root.diagonal()).sum() + mean @ left @ mean, left[
+        :-1, :-1
+    ]
 
 
 def _measure(past: PastElection) -> Misses:
@@ -107,7 +125,7 @@ def _measure(past: PastElection) -> Misses:
     known = np.array([d.id in past.votes or len(lists) == 1 for d in election.districts])[first.district]
     seen = known & first.stood & (votes > 0) & (root**2 > CONTENDER_SHARE)
     scale = np.bincount(contest, seen * root**2) / np.bincount(contest, seen * votes).clip(1e-30)
-    errors = first.errors(ConstituencySettings(**dict.fromkeys(FITTED, 1)), root**2, 1)
+    errors = first.errors(ConstituencySettings(change=0, **dict.fromkeys(FITTED, 1)), root**2, 1)
     errors = replace(errors, families=tuple(one.leading(MOST_FACTORS) for one in errors.families))
     design = loadings(errors, errors.covariates)[seen]
     used = np.unique(design.indices)

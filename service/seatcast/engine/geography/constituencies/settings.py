@@ -22,6 +22,8 @@ class ConstituencySettings(Options):
     """What a sitting member adds."""
     own: Size = 0.214
     """The error of a candidacy's own."""
+    change: Size = 0.33
+    """The further error of its own, for each unit of its list's expected change, as in single seats. Not fitted."""
     split: Size = 0.075
     """The error that a party shares everywhere, as more or fewer of its voters split their tickets."""
     form: Size = 0.097
