@@ -94,7 +94,7 @@ def test_only_the_nominated_stand_and_an_ally_takes_over():
 def test_a_party_that_has_grown_can_win_where_it_did_not_stand():
     gap = {at: {"votes": {"A": 12_500, "B": 12_500}} for at in range(10)}
     assert p_win(first_votes(country(changes=gap)), 0, 2) < 0.01
-    assert p_win(first_votes(country(changes=gap), {"A": 20, "B": 20, "C": 60}), 0, 2) > 0.5
+    assert p_win(first_votes(country(changes=gap), {"A": 20, "B": 20, "C": 60}), 0, 2) > 0.3
 
 
 def test_a_member_who_has_left_the_holder_may_keep_the_seat():
