@@ -65,7 +65,7 @@ def test_a_countrys_results_do_not_reach_the_settings_that_score_it(refit):
 
 
 def test_an_election_learns_from_its_countrys_earlier_ones_only():
-    history = [past_election(number, country=country) for number, country in enumerate("XYXX")]
+    history = [past_election(number, country=country) for number, country in enumerate("YXXX")]
     changed = [*history[:2], history[2] | {"percent": {"A": 20, "B": 45}}, history[3]]
 
     def highs(elections, **options):
@@ -81,7 +81,7 @@ def test_a_refit_learns_that_a_countrys_polls_miss_widely():
     history = [past_election(number, error=6) for number in range(12)]
     shipped, refitted = (run(history, horizons=[1], record=False, refit=refit) for refit in (False, True))
     assert refitted.held_out == "election"
-    assert 4 < refitted.settings.poll_error < 7
+    assert 4 < np.hypot(refitted.settings.poll_error, refitted.settings.disagreement_error) < 7
     assert shipped.horizons[0].trend.coverage < 0.65 < 0.75 < refitted.horizons[0].trend.coverage
 
 

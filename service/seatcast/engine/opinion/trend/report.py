@@ -96,7 +96,7 @@ class Influence:
         in_whole: Float[np.ndarray, "exit"],
         in_area: Float[np.ndarray, "exit"],
     ) -> None:
-        self.weight[:] *= 1 - in_whole.sum()
+        self.weight[:] *= max(1 - in_whole.sum(), 0)
         self.weight[exits.position] += in_whole
         taken = np.bincount(exits.area, in_area, campaign.area.max() + 1)
         self.area_weight[campaign.position] *= 1 - taken[campaign.area]

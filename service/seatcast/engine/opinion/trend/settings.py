@@ -82,7 +82,7 @@ class TrendSettings(Options):
     """The same long before, as campaigns spring larger surprises than the polls' own error does."""
     shared_tails: Proportion = 0.6
     """The part of that doubt which all parties share: some elections are missed all round."""
-    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.3
+    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How much of the error that allies would add up to goes to each other instead."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
