@@ -81,7 +81,7 @@ def test_a_refit_learns_that_a_countrys_polls_miss_widely():
     history = [past_election(number, error=6) for number in range(12)]
     shipped, refitted = (run(history, horizons=[1], record=False, refit=refit) for refit in (False, True))
     assert refitted.held_out == "election"
-    assert 4 < np.hypot(refitted.settings.poll_error, refitted.settings.disagreement_error) < 7
+    assert 4 < refitted.settings.poll_error < 7
     assert shipped.horizons[0].trend.coverage < 0.65 < 0.75 < refitted.horizons[0].trend.coverage
 
 

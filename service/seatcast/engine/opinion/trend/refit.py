@@ -128,8 +128,11 @@ def _move_towards(
     sample = replace(sample, scale=np.ones(len(sample.scale)))[sample.fold != without]
     names = (*PULLS, *ERRORS, "caution", "record_weight")
     fitted = replace(_fit_errors(sample, _fit_pulls(sample, start)), caution=1, record_weight=0)
-    ends = [[getattr(end, name) for name in names] for end in (start, fitted)]
-    return _with(start, names, np.average(ends, 0, [START_ELECTIONS, len(set(sample.election))])), []
+    # Errors are averaged as variances.
+    power = 1 + np.isin(names, ERRORS)
+    ends = np.array([[getattr(end, name) for name in names] for end in (start, fitted)]) ** power
+    between = np.average(ends, 0, [START_ELECTIONS, len(set(sample.election))])
+    return _with(start, names, between ** (1 / power)), []
 
 
 def _choose_and_fit(
