@@ -1,6 +1,6 @@
 """Election nights through HTTP: replays of four counts, and the time from a posted result to its forecast.
 
-python -m benchmarks.election_night [replay | speed | storage]
+python -m benchmarks.election_night [replay | attributes | speed | storage]
 """
 
 import datetime
@@ -15,6 +15,7 @@ import numpy as np
 
 from benchmarks.past_seats import CASES, Case, read_result, seat_error
 from benchmarks.polls_to_seats import held_out_swing, held_out_trends, polled_election, read_polls
+from benchmarks.swing_accuracy import odds
 from tests.running import Service, until
 
 POLLED = ("uk-2015", "uk-2017", "canada-2019")
@@ -105,6 +106,26 @@ def replay(api) -> None:
         print(f"| {kind} | {label} | {before / runs:.0f} | {after / runs:.0f} | {inside / scored:.0%} |")
 
 
+def attributes(api) -> None:
+    """What 50 results teach about the rest."""
+    print("| Election | Brier of the rest: without attributes | With |\n|---|---|---|")
+    for name in POLLED:
+        case, (plain, _), scores = CASES[name], polled_election(name), []
+        known = {one["id"]: one["attributes"] for one in case.election([], informed=True)["districts"]}
+        alike = plain | {"districts": [one | {"attributes": known[one["id"]]} for one in plain["districts"]]}
+        for stored in (api.put_election(election, read_polls(name)) for election in (plain, alike)):
+            for seed in range(ORDERS):
+                rows = result_rows(case, declaration_order(case, "random", seed)[:50])
+                api.expect(200, api.put(f"/v1/elections/{stored}/results?hold=false", json=rows))
+                districts = odds(
+                    case, api.forecast(stored, geography=held_out_swing(name), draws=REPLAY_DRAWS)
+                )
+                scores.append(
+                    sum((p - won) ** 2 for one in districts for p, won in one) / (len(districts) - 50)
+                )
+        print("| {} | {:.3f} | {:.3f} |".format(name, *np.reshape(scores, (2, ORDERS)).mean(axis=1)))
+
+
 def speed(api) -> None:
     case, stored, seconds = CASES["uk-2017"], stored_election(api, "uk-2017"), []
     order, path = declaration_order(case, "random", 0), f"/v1/elections/{stored}/results"
@@ -149,4 +170,5 @@ def storage(api, folder: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Service(folder) as service:
         for part in sys.argv[1:] or ("speed", "replay"):
-            {"speed": speed, "replay": replay, "storage": lambda api: storage(api, folder)}[part](service.api)
+            parts = {"speed": speed, "replay": replay, "attributes": attributes}
+            parts.get(part, lambda api: storage(api, folder))(service.api)

@@ -15,6 +15,14 @@ _FORMAT_1_TREND = {
     **{"others_error": 2.57, "eve_tails": 0.25, "caution": 1.12, "previous_pull": 0.22, "leader_pull": 0.61},
     **{"small_party_pull": 0.54, "duel_pull": 1.29, "momentum_pull": 0.35},
 }
+_FORMAT_1_SWING = {
+    "gain_power": 0.82,
+    "loss_power": 0.68,
+    "district": 0.053,
+    "region": 0.224,
+    "tilt": 0.099,
+    "holder": 0.035,
+}
 
 
 def _from_format_1(request: Request) -> Request:
@@ -22,10 +30,14 @@ def _from_format_1(request: Request) -> Request:
     for party in request.get("election", {}).get("parties", ()):
         if party["can_win"]:
             party["can_win"] = None
-    # It spells out the trend's defaults too, which would keep a refresh from today's.
-    if (model := request.get("model", {})).get("type") == "trend":
-        given = model.get("settings", {}).items()
-        model["settings"] = {name: value for name, value in given if value != _FORMAT_1_TREND.get(name)}
+    # It spells out the default settings too, which would keep a refresh from today's.
+    for stage, kind, defaults in (
+        ("model", "trend", _FORMAT_1_TREND),
+        ("geography", "swing", _FORMAT_1_SWING),
+    ):
+        if (options := request.get(stage, {})).get("type") == kind:
+            given = options.get("settings", {}).items()
+            options["settings"] = {name: value for name, value in given if value != defaults.get(name)}
     return request
 
 
