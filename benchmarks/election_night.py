@@ -80,7 +80,10 @@ def replay(api) -> None:
             order = declaration_order(case, kind, seed)
             declared, rest = np.split(order, [round(stage * len(order))])
             api.expect(
-                200, api.put(f"/v1/elections/{stored}/results", json=result_rows(case, declared.tolist()))
+                200,
+                api.put(
+                    f"/v1/elections/{stored}/results?hold=false", json=result_rows(case, declared.tolist())
+                ),
             )
             after = api.forecast(stored, seed=seed, **options)
             seats = {party["id"]: party["seats"] for party in after["parties"]}

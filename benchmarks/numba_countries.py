@@ -49,17 +49,23 @@ class Model(NamedTuple):
     can_win: np.ndarray
     exempt: np.ndarray
     root: np.ndarray
-    reach: np.ndarray
-    lean: np.ndarray
+    covariates: np.ndarray
+    """By candidacy and covariate, the level first."""
     own: np.ndarray
     cell: np.ndarray
     cell_party: np.ndarray
-    cell_place: np.ndarray
     cell_category: np.ndarray
     cell_part: np.ndarray
-    regional: np.ndarray
-    holder: np.ndarray
-    unpolled: np.ndarray
+    factor: np.ndarray
+    """By cell and family, as is `sd`."""
+    sd: np.ndarray
+    acts_through: np.ndarray
+    factors: int
+    absent: np.ndarray
+    usual: np.ndarray
+    breakthrough: np.ndarray
+    place: np.ndarray
+    together: np.ndarray
     first: FirstVotes
 
 
@@ -70,9 +76,9 @@ def laplace(random):
 
 
 @compiled
-def draw_votes(random, m, votes, by_party, by_cell, by_category):
+def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category):
     wanted, shift, got = by_category[0], by_category[1], by_category[2]
-    names, level, tilt, cells = len(m.alpha), by_cell[0], by_cell[1], by_cell[2]
+    names, level, cells = len(m.alpha), by_cell[0], by_cell[1]
     for name in range(names):
         wanted[name] = random.standard_gamma(m.alpha[name])
     wanted[:names] /= wanted[:names].sum()
@@ -80,21 +86,28 @@ def draw_votes(random, m, votes, by_party, by_cell, by_category):
     for name in range(names):
         shift[name] = (np.sqrt(wanted[name] / m.mean[name]) - 1) * m.gain[name]
     size = single(np.exp(m.doubt * random.standard_normal() - m.doubt**2 / 2))
-    for family in range(3):
-        for party in range(by_party.shape[1]):
-            by_party[family, party] = laplace(random)
+    for factor in range(m.factors):
+        factors[factor] = size * laplace(random)
+    effects[:] = 0
     for cell in range(len(level)):
-        party, place = m.cell_party[cell], m.cell_place[cell]
-        cells[cell] = laplace(random) if place == cell else cells[place]
-        level[cell] = size * (m.regional[cell] * cells[cell] + m.holder[cell] * by_party[0, party])
-        level[cell] += m.unpolled[cell] * by_party[1, party]
-        tilt[cell] = size * by_party[2, party]
-        shift[m.cell_category[cell]] -= m.cell_part[cell] * level[cell]
+        for family in range(len(m.acts_through)):
+            effects[cell, m.acts_through[family]] += m.sd[cell, family] * factors[m.factor[cell, family]]
+        shift[m.cell_category[cell]] -= m.cell_part[cell] * effects[cell, 0]
     for cell in range(len(level)):
-        level[cell] += shift[m.cell_category[cell]]
+        effects[cell, 0] += shift[m.cell_category[cell]]
+    for place in range(len(shared)):
+        shared[place] = random.random(dtype=np.float32) / m.together[place]
     for c in range(len(votes)):
-        root = m.root[c] + m.reach[c] * level[m.cell[c]] + m.lean[c] * tilt[m.cell[c]]
-        votes[c] = max(root + m.own[c] * size * laplace(random), single(LEAST_ROOT) * m.reach[c]) ** 2
+        root = m.root[c] + m.own[c] * size * laplace(random)
+        for covariate in range(effects.shape[1]):
+            root += m.covariates[c, covariate] * effects[m.cell[c], covariate]
+        votes[c] = max(root, single(LEAST_ROOT) * m.covariates[c, 0]) ** 2
+        if len(shared) and (m.absent[c] > 0 or m.usual[c] < 1):
+            own, common = random.random(dtype=np.float32), shared[m.place[c]]
+            if (common if common < 1 else own) < m.absent[c]:
+                votes[c] = 0
+            elif own > m.usual[c]:
+                votes[c] = m.breakthrough[c]
 
     whole = m.size.sum()
     for _ in range(ROUNDS):
@@ -228,13 +241,14 @@ def tally(random, m, rule, lists, list_starts, draws):
     histogram = np.zeros((parties, 800), np.int64)
     firsts, list_seats = np.zeros(candidacies, np.int64), np.zeros(candidacies, np.int64)
     votes, eligible, average = np.empty((3, candidacies), single)
-    by_party, by_cell = np.empty((3, parties), single), np.empty((3, len(m.cell_party)), single)
+    by_cell, effects = np.empty((2, len(m.sd)), single), np.empty((len(m.sd), m.covariates.shape[1]), single)
+    shared = np.empty(len(m.together), single)
     by_category, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
     won, placed, slots = np.empty((3, candidacies), np.int32)
-    factors = np.empty(m.first.factors, single)
+    factors = np.empty(max(m.factors, m.first.factors), single)
     seats, wins, entitled = np.zeros((3, parties), np.int32)
     for _ in range(draws):
-        draw_votes(random, m, votes, by_party, by_cell, by_category)
+        draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
         won[:], seats[:], national[:] = 0, 0, 0
         first_places(m, votes, firsts, won if rule == PLURALITY else placed)
         if rule != PLURALITY:
@@ -243,7 +257,7 @@ def tally(random, m, rule, lists, list_starts, draws):
         if rule in (SPAIN, SWEDEN):
             count_districts(m, votes, national, rule, eligible, won, placed, average, slots)
         if rule == GERMANY:
-            count_constituencies(random, m, votes, wins, average, factors)
+            count_constituencies(random, m, votes, wins, average, factors[: m.first.factors])
         if rule in (SWEDEN, GERMANY):
             level_seats(
                 m, votes, national, rule, wins, won, lists, list_starts, eligible, placed, entitled, average
@@ -274,7 +288,11 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
     ballot, swing = spread.ballot, spread.sampler
     swing, first = (swing.lists, swing.tiers.first_votes) if ballot.constituencies else (swing, None)
     districts, errors = ballot.districts, swing.errors
-    unpolled, region, holder, tilt = errors.families
+    families, entries, starts = (
+        errors.families,
+        swing.entries,
+        np.cumsum([0, *(f.count for f in errors.families)]),
+    )
     order = np.flatnonzero(districts.real)
     order = order[np.argsort(districts.contest[order], kind="stable")]
     exempt = {party.id for party in election.parties if party.threshold_percent == 0}
@@ -292,15 +310,21 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         can_win=ballot.can_win[districts.party[order]],
         exempt=np.array([name in exempt for name in ballot.names]),
         root=swing.root[order],
-        reach=errors.covariates["level"][order],
-        lean=(errors.covariates["tilt"] * tilt.sd[0])[order],
+        covariates=np.column_stack(list(errors.covariates.values()))[order],
         own=errors.own[order],
         cell=errors.cell[order],
         cell_party=swing.cell_party,
-        cell_place=region.factor,
-        regional=region.sd,
-        holder=holder.sd,
-        unpolled=unpolled.sd,
+        factor=np.column_stack([start + one.factor for start, one in zip(starts, families, strict=False)]),
+        sd=np.column_stack([one.sd for one in families]),
+        acts_through=np.array([list(errors.covariates).index(one.covariate) for one in families]),
+        factors=int(starts[-1]),
+        **{
+            name: getattr(entries, name)[order]
+            if entries
+            else np.zeros(0, np.int32 if name == "place" else single)
+            for name in ("absent", "usual", "breakthrough", "place")
+        },
+        together=entries.together if entries else np.zeros(0, single),
         cell_category=swing.cell_category,
         cell_part=swing.cell_part,
         first=unpack_first_votes(first, order),

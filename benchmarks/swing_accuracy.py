@@ -114,7 +114,8 @@ def single_seats(api, informed: bool) -> None:
     for low, high in itertools.pairwise(BANDS):
         band = (chance >= low) & (chance < high)
         print(
-            f"| {low:.1%} to {high:.0%} | {band.sum():,} | {chance[band].mean():.2%} | {won[band].mean():.2%} |"
+            f"| {100 * low:g} to {100 * min(high, 1):g}% | {band.sum():,} |",
+            f"{chance[band].mean():.2%} | {won[band].mean():.2%} |",
         )
 
 
