@@ -56,8 +56,8 @@ def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     return _unit(bits(key, shape))
 
 
-def rough_uniform(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw"]:
-    """For deciding rare events, at a fifth of the cost: a word for the row and one for the draw, mixed."""
+def rough_uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "row draw"]:
+    """For deciding rare events cheaply: a word for the row and one for the draw, mixed."""
     words = lax.optimization_barrier(bits(key, (sum(shape),)))
     mixed = words[: shape[0], None] + words[shape[0] :]
     # The finaliser of MurmurHash3, less its last step, which leaves the high bits as they are.

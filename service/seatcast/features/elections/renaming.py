@@ -36,14 +36,15 @@ def _follow(
     old_marks: Marks,
     find: Callable[[str], str | None],
 ) -> tuple[Named, ...]:
-    was, old = {id: id for id in marks.keys() & old_marks.keys()}, {one.id: one for one in before}
+    was: dict[str, str] = {id: id for id in marks.keys() & old_marks.keys()}
+    aliases: dict[str, tuple[str, ...]] = {one.id: (*one.aliases, one.id) for one in before}
     for kind in range(len(marks[now[0].id])):
         gone = _unique({id: old_marks[id][kind] for id in old_marks.keys() - was.values()})
         new = _unique({id: marks[id][kind] for id in marks.keys() - was.keys()})
         was |= {new[mark]: gone[mark] for mark in new.keys() & gone.keys()}
 
     def with_aliases(one: Named) -> Named:
-        former = (*old[was[one.id]].aliases, was[one.id]) if one.id in was else ()
+        former: tuple[str, ...] = aliases[was[one.id]] if one.id in was else ()
         return replace(
             one, aliases=tuple(dict.fromkeys((*one.aliases, *(name for name in former if not find(name)))))
         )
