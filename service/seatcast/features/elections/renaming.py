@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from seatcast.engine.declared.election import District, Election, Party
 
-Named = TypeVar("Named", District, Party)
+Named = TypeVar("Named", bound=District | Party)
 Marks = Mapping[str, Sequence[Hashable]]
 """By id: what it may be known by, the surest first."""
 
