@@ -43,9 +43,10 @@ PREVIOUS = {"denmark-2019": "denmark-2015", "new-zealand-2011": "new-zealand-200
 ELECTIONS = ("uk-2010", "uk-2015", "uk-2017", "canada-2019", *PREVIOUS)
 
 
-def read_polls(folder: Path) -> list[dict]:
+def read_polls(folder: Path | str) -> list[dict]:
+    """A bare name is a folder of `polls`."""
     polls = []
-    for row in read_rows(folder / "polls.csv"):
+    for row in read_rows(DATA / "polls" / folder / "polls.csv"):
         fields = {key: row.pop(key) or None for key in ("pollster", "start_date", "end_date", "sample_size")}
         polls.append(fields | {"percent": {party: float(figure) for party, figure in row.items() if figure}})
     return polls
@@ -96,9 +97,7 @@ def main() -> None:
             election, won = polled_election(name)
             eve = datetime.date.fromisoformat(election["date"]) - datetime.timedelta(days=1)
             options = {"model": trends[name], "geography": held_out_swing(name), "as_of": str(eve), "seed": 1}
-            document = service.api.forecast(
-                election, polls=read_polls(DATA / "polls" / name), draws=DRAWS, **options
-            )
+            document = service.api.forecast(election, polls=read_polls(name), draws=DRAWS, **options)
             seats = {party["id"]: party["seats"] for party in document["parties"]}
             polled = [row["party"] for row in read_rows(DATA / "polls" / name / "result.csv")]
             none = {"low": 0, "high": 0}
