@@ -5,7 +5,6 @@ import datetime
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
@@ -18,6 +17,8 @@ DATES = {
     "us_1988": "1988-11-08",
     "georgia_2016": "2016-11-08",
     "us_2016_small": "2016-11-08",
+    "canada_2019": "2019-10-21",
+    "new_york_2016": "2016-11-08",
 }
 # Mean absolute errors by area, in points: the best of the baselines that come with the set, and their forest.
 BASELINES = {
@@ -31,12 +32,7 @@ TWO_PARTY = {
     "us_1988": ("rep_1976_1984", "bush", "dukakis"),
     "georgia_2016": ("romney_2012", "trump", "clinton"),
     "us_2016_small": ("romney_2012", "trump", "clinton"),
-}
-# The election before, the parties asked about and the number of respondents.
-SIMULATED = {
-    "uk-2015": ("uk-2010", ["Con", "Lab", "LD", "UKIP", "SNP"], 10_000),
-    "india-2014": ("india-2009", ["BJP", "INC", "BSP"], 10_000),
-    "delhi-2015": ("delhi-2013", ["AAAP", "BJP", "INC"], 3000),
+    "new_york_2016": ("romney_2012", "trump", "clinton"),
 }
 INDIAN_AREAS = {
     "Andaman & Nicobar Islands": "Andaman & Nicobar",
@@ -88,6 +84,10 @@ def survey_set(name, *, votes=True, survey="survey.csv"):
         study = pd.read_csv(folder / "turnout_survey.csv")
         tables["turnout-survey"] = study.rename(columns={"turnout_2014": "turnout"})
         election = _india()
+    elif name == "canada_2019":
+        # These come from an interview after the election.
+        tables["survey"] = tables["survey"].drop(columns=["turnout", "vote_after"])
+        election = _canada(tables["areas"])
     else:
         election = _two_party(tables["areas"], *TWO_PARTY[name])
     if not votes:
@@ -106,6 +106,15 @@ def _two_party(areas, column, party, rival):
         for area, share in zip(areas["area"], areas[column], strict=True)
     ]
     return {"parties": [party, rival], "districts": districts}
+
+
+def _canada(areas):
+    parties = ["BQ", "CPC", "GPC", "LPC", "NDP", "other"]
+    districts = [
+        {"id": row["area"], "seats": 1, "votes": {p: 100 * row[f"{p.lower()}_2015"] for p in parties}}
+        for row in areas.to_dict("records")
+    ]
+    return {"parties": [*parties[:-1], "PPC"], "districts": districts}
 
 
 def _india():
@@ -134,26 +143,3 @@ def _india():
     ]
     parties = [*groups["nda"], *groups["upa"], {"id": "NOTA", "can_win": False}]
     return {"parties": parties, "groups": dict(groups), "coalitions": dict(groups), "districts": districts}
-
-
-def simulated_set(name):
-    """A random sample of an election's real constituency votes, with the election before as the previous."""
-    earlier, parties, respondents = SIMULATED[name]
-    (before, _), (votes, regions) = (_votes_by_district(election, parties) for election in (earlier, name))
-    cast = votes.stack()
-    picks = np.random.default_rng(0).multinomial(respondents, (cast / cast.sum()).to_numpy())
-    tables = {
-        "survey": cast.index.repeat(picks).to_frame(index=False, name=["area", "vote"]),
-        "frame": votes.sum(axis=1).rename_axis("area").reset_index(name="count"),
-        "areas": regions.rename_axis("area").reset_index(),
-    }
-    districts = [{"id": id, "seats": 1, "votes": row[row > 0].to_dict()} for id, row in before.iterrows()]
-    election = {"rules": "plurality", "parties": parties, "districts": districts}
-    return SurveySet(name, election, tables, votes.div(votes.sum(axis=1), axis=0))
-
-
-def _votes_by_district(name, parties):
-    rows = pd.read_csv(DATA / "constituencies" / name / "votes.csv")
-    party = rows["party"].where(rows["party"].isin(parties), "other")
-    votes = rows.pivot_table("votes", "district", party, aggfunc="sum", fill_value=0)
-    return votes, rows.groupby("district")["region"].first()
