@@ -47,12 +47,19 @@ class SurveyData:
     past_traits: PastTraits
     unnamed: dict[str, Float[np.ndarray, "area"]]
     """The declared parties that no respondent names, with about their previous shares."""
+    weeks_ahead: float
+    """From the middle of the last week of interviews to the election. A survey without dates is taken to be of `as_of`."""
     settings: SurveySettings
     warnings: tuple[Notice, ...]
 
     @property
     def choices(self) -> tuple[str, ...]:
         return self.survey.choices
+
+    @property
+    def is_sum(self) -> Bool[np.ndarray, "choice"]:
+        """Whether it stands for many lists, whose number changes from one election to the next."""
+        return np.array([*map(self.placement.race.roster.is_sum, self.choices)])
 
 
 def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -> SurveyData:
@@ -89,6 +96,7 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
         previous = replace(previous, turnout=np.bincount(frame.area.codes, voters) / frame.adults)
     if read := [*previous.share_columns, *filter(None, [previous.turnout_column])]:
         warnings.append(notice("previous_read_from_areas", columns=read))
+    days_left = max(((election.date or inputs.as_of) - inputs.as_of).days, 0)
     return SurveyData(
         frame=frame,
         survey=survey,
@@ -99,6 +107,7 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
         previous=previous,
         past_traits=past_traits,
         unnamed=_find_unnamed(placement, survey, warnings),
+        weeks_ahead=days_left / 7 if survey.period.ahead is None else survey.period.ahead + 0.5,
         settings=settings,
         warnings=tuple(warnings),
     )

@@ -25,6 +25,8 @@ BANK_VALUES = 2**24
 SMALLEST_SHARE = 0.02
 LEAST_OVERLAP = 0.1
 CHANCE_ROWS = 5
+# Opinion does not wander without bound: its variance levels off at that of this many weeks.
+DRIFT_WEEKS = 8
 
 National = Float[np.ndarray, "choice"]
 Local = Float[np.ndarray, "area choice"]
@@ -66,10 +68,23 @@ def add_vote_error(
     """A bank of draws that cycles through the model's own, each with fresh errors. Means stay as they are."""
     shares, draws = areas.shares, areas.votes.shape[-1]
     cycle = np.arange(draws * max(min(BANK, BANK_VALUES // local.size) // draws, 1)) % draws
-    logs = np.log(shares + TINY)[..., cycle] + draw_errors(rng, data, national, local, len(cycle))
-    return areas.with_rates(
-        areas.turnout[:, cycle], shift_shares(softmax(logs, axis=1), shares.mean(axis=-1))
-    )
+    # Nearly a gamma (Wilson and Hilferty). Unlike a log-normal, it lets a small party fall to almost nothing.
+    factors = np.maximum(1 + draw_errors(rng, data, national, local, len(cycle)) / 3, 0.1) ** 3
+    moved = (shares + TINY)[..., cycle] * factors
+    moved /= moved.sum(axis=1, keepdims=True)
+    return areas.with_rates(areas.turnout[:, cycle], shift_shares(moved, shares.mean(axis=-1)))
+
+
+def fieldwork_error(data: SurveyData, shared: float) -> National:
+    """The size of what all pollsters can miss, and of what one does, which several sources average away."""
+    parts = np.bincount(data.survey.source.codes) ** 0.5
+    house = data.settings.house_effect * np.linalg.norm(parts) / parts.sum()
+    return np.hypot(shared, house) * np.where(data.is_sum, data.settings.remainder_error, 1)
+
+
+def campaign_drift(data: SurveyData) -> float:
+    """The size of the usual change from the last interviews to election day."""
+    return data.settings.campaign_drift * (data.weeks_ahead / (1 + data.weeks_ahead / DRIFT_WEEKS)) ** 0.5
 
 
 def add_turnout_error(rng: np.random.Generator, data: SurveyData, areas: GroupVotes) -> GroupVotes:

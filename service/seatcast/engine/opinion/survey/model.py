@@ -18,6 +18,12 @@ class SurveySettings(Options):
 
     national_swing: Size = 0.12
     """How far a nation usually swings."""
+    house_effect: Size = 0.021
+    """The national error of one source, beyond sampling and what all pollsters share."""
+    remainder_error: Ratio = 1.85
+    """How many times further surveys miss the others."""
+    campaign_drift: Size = 0.042
+    """How far the nation moves in the week before an election."""
     zone_part: Proportion = 0.25
     """The part of an area's error variance that it shares with its zone."""
     turnout_error: tuple[Size, Size] = (0.15, 0.15)

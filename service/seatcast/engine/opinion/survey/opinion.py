@@ -18,6 +18,7 @@ from seatcast.engine.opinion.survey.error import draw_errors
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.model import AreaEstimate, ChoiceShare, GroupEstimate
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
+from seatcast.engine.opinion.survey.standing import NO_SHARE
 from seatcast.engine.resolved.stages import Opinion
 
 RAKING_ROUNDS = 10
@@ -85,7 +86,8 @@ def to_opinion(
 
 def _without_absent_parties(data: SurveyData, areas: GroupVotes) -> GroupVotes:
     """No model gives a share of exactly zero, which is what a party gets where it does not stand."""
-    shares = (areas.shares + TINY) * (data.contested & (areas.shares.mean(axis=-1) >= TRACE_SHARE))[..., None]
+    present = data.contested & (areas.shares.mean(axis=-1) >= TRACE_SHARE)
+    shares = areas.shares * (present[..., None] & (areas.shares > NO_SHARE))
     return areas.with_rates(areas.turnout, shares / np.maximum(shares.sum(axis=1, keepdims=True), TINY))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ from seatcast.engine.opinion.survey.labels import MISSING, Coded
 
 BLOCK_VALUES = 2**21
 TINY = 1e-12
+SWING_ROUNDS = 12
 
 Predict = Callable[[slice], tuple[Float[np.ndarray, "cell #draw"], Float[np.ndarray, "cell choice draw"]]]
 """For a run of the frame's cells: turnout and shares."""
@@ -53,6 +55,14 @@ class GroupVotes:
     def total(self, counted: Bool[np.ndarray, "group"]) -> "GroupVotes":
         """One group, of those that `counted` marks."""
         return self.grouped(Coded(("all",), np.where(counted, 0, MISSING)))
+
+    def with_total(
+        self, counted: Bool[np.ndarray, "group"], shares: Float[np.ndarray, "choice draw"]
+    ) -> "GroupVotes":
+        """Every group swung alike, until in each draw those that are `counted` have these shares."""
+        weights = self.voters * counted[:, None]
+        total = partial(np.einsum, "gd,gcd->cd", weights / weights.sum(axis=0))
+        return self.with_rates(self.turnout, scale_shares(self.shares, shares, total, SWING_ROUNDS))
 
 
 Poststratified = dict[str, GroupVotes]

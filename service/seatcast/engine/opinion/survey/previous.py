@@ -99,6 +99,11 @@ class Placement:
         contested = np.column_stack([everywhere if at is None else self.total(1 * at) > 0 for at in said])
         return contested | ~contested.any(axis=1, keepdims=True)
 
+    def settled(self, choices: Sequence[str]) -> Bool[np.ndarray, "area choice"]:
+        """Whether the election says if it stands there."""
+        said = [self.race.past.stands_in(choice) is not None for choice in choices]
+        return np.tile(said, (len(self.names), 1))
+
     def previous(self, choices: Sequence[str]) -> PreviousByArea:
         past, places, rest = self.race.past, self.race.places, PartyNames(self.race.election, choices).rest
 

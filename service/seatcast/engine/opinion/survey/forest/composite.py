@@ -17,13 +17,14 @@ from scipy.special import softmax
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
-from seatcast.engine.opinion.survey.error import SMALLEST_SHARE, sample_overlap
+from seatcast.engine.opinion.survey.error import SMALLEST_SHARE, fieldwork_error, sample_overlap
 from seatcast.engine.opinion.survey.forest.model import ForestSettings, Hyperparameters
 from seatcast.engine.opinion.survey.forest.prediction import OutOfBagForest
 from seatcast.engine.opinion.survey.forest.tallying import effective_size
 from seatcast.engine.opinion.survey.forest.training import TrainingSet
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.survey.previous import with_new_choices
+from seatcast.engine.opinion.survey.standing import Standing
 
 SIZE_STEPS = np.linspace(-4, 4, 41)
 SWING_ROUNDS = 20
@@ -100,10 +101,10 @@ def poststratify_residuals(
     return Residuals(*by_area, national, float(variance), float(uncovered))
 
 
-def combine(data: SurveyData, areas: GroupVotes, residuals: Residuals, options: Hyperparameters) -> Composite:
+def combine(data: SurveyData, standing: Standing, areas: GroupVotes, residuals: Residuals, options: Hyperparameters) -> Composite:
     forest, voters = areas.shares.mean(axis=-1, dtype=float), areas.voters.mean(axis=-1, dtype=float)
     voters /= voters.sum()
-    settings, previous, direct = options.settings, data.previous.shares, forest + residuals.by_area
+    settings, direct = options.settings, forest + residuals.by_area
     noise = settings.area_error**2 + 1 / np.maximum(residuals.respondents, TINY)
 
     def size_of(changes: np.ndarray, noise: np.ndarray, expected: float) -> float:
@@ -118,29 +119,39 @@ def combine(data: SurveyData, areas: GroupVotes, residuals: Residuals, options: 
     corrected = _moved(forest, voters, np.maximum(nation + residuals.national, nation / 2))
     shares, error, weight = forest.copy(), np.full(forest.shape, max(spread, bias / 2)), None
 
-    changes, stood = 0.0, ~np.isnan(previous).all(axis=0)
+    changes, stood, chance = 0.0, ~np.isnan(data.previous.shares).all(axis=0), standing.chance
+    left = np.zeros(forest.shape)
     if (known := data.previous.known).sum() > 1:
-        swung = _swung(previous[known], corrected[known], voters[known])
-        unit = bernoulli_sd((forest[known] + swung) / 2)
-        disagreement = np.square((forest[known] - swung) / unit)[:, stood].mean()
+        likely = _swung((standing.previous * chance)[known], corrected[known], voters[known])
+        unit = bernoulli_sd((forest[known] + likely) / 2)
+        apart, seen = (forest[known] - likely) / unit, (direct[known] - likely) / bernoulli_sd(likely)
+        # Where a party has next to no votes, answers cannot scatter, and would pass for calm.
+        seen[(likely < SMALLEST_SHARE) | (chance[known] < 0.5)] = np.nan
         # Before the respondents speak, the two estimates are taken to be equally far off.
-        expected = max(np.sqrt(disagreement / 2), settings.least_change)
-        changes = size_of(((direct[known] - swung) / unit)[:, stood], noise[known], expected)
-        error[known] = np.where(stood, 1, settings.new_choice_error) * max(changes, np.sqrt(disagreement))
+        expected = max(np.sqrt(np.square(apart[:, stood]).mean() / 2), settings.least_change)
+        changes = size_of(seen[:, stood], noise[known], expected)
+        usual = changes * np.where(stood, 1, settings.new_choice_error)
+        own = np.array([size_of(seen[:, [at]], noise[known], size) for at, size in enumerate(usual)])
+        error[known], trust = own, np.ones(len(own))
         if options.anchor:
-            weight = float(1 - min(changes**2 / (disagreement + TINY), settings.most_forest_weight))
-            shares[known] += weight * (swung - forest[known])
+            trust = np.minimum(own**2 / (np.square(apart).mean(axis=0) + TINY), settings.most_forest_weight)
+            weight = float(1 - trust @ nation)
+            if_standing = likely / np.maximum(chance[known], TINY)
+            shares[known] += (1 - trust) * (if_standing - forest[known])
+        # The forests may be wrong by all that they move an area from its previous result.
+        left[known] = trust * apart
 
     unmirrored = max(bias, residuals.uncovered**2)
-    variance = settings.national_error**2 + residuals.variance + (settings.skew_error * unmirrored) ** 2
+    variance = fieldwork_error(data, settings.national_error) ** 2 + residuals.variance
+    variance += (settings.skew_error * unmirrored) ** 2
     if not options.anchor:
         return Composite(
-            shares, error, np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)), None
+            shares, np.hypot(error, left), np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)), None
         )
-    gain = 1 / (1 + (noise + bias**2) / error.min(axis=1) ** 2)
-    shares = _swung(np.maximum(shares + gain[:, None] * (direct - shares), shares / 4), corrected, voters)
-    shares, added = _lean_on_previous(data, shares, voters, residuals, changes, settings)
-    return Composite(shares, error * np.sqrt(1 - gain)[:, None], np.sqrt(variance + added), weight)
+    gain = chance / (1 + (noise[:, None] + bias**2) / error**2)
+    shares = np.maximum(shares + gain * (direct - shares), shares / 4)
+    shares, added = _lean_on_previous(data, _swung(shares * chance, corrected, voters), voters, residuals, changes, settings)
+    return Composite(shares, np.hypot(error * np.sqrt(1 - gain), left * (1 - gain)), np.sqrt(variance + added), weight)
 
 
 def _lean_on_previous(
@@ -162,7 +173,7 @@ def _lean_on_previous(
     # The swing's size is itself uncertain, so that a sound sample's landslide comes through almost whole.
     # Where areas swing further than usual, so does the nation.
     sizes = max(settings.national_swing, changes) * np.exp(settings.swing_log_sd * SIZE_STEPS)
-    seen = sizes**2 + settings.national_error**2 + sampling
+    seen = sizes**2 + settings.national_error**2 + settings.house_effect**2 + sampling
     chance = _size_chances(swing[None, known > 0], seen[:, None])
     lean = chance @ (sampling / seen)
     added = chance @ (sampling / seen - lean) ** 2 * swing**2 - lean * sampling * known
@@ -170,9 +181,11 @@ def _lean_on_previous(
 
 
 def _size_chances(changes: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The posterior over `SIZE_STEPS`, from changes by place and choice, and their variance by step and place."""
-    misfit = (np.square(changes).mean(axis=1) / variance + np.log(variance)).sum(axis=1)
-    return softmax(-(max(changes.shape[1] - 1, 1) * misfit + SIZE_STEPS**2) / 2)
+    """The posterior over `SIZE_STEPS`, from changes by place and choice, or NaN, and their variance by step and place."""
+    seen, squares = (~np.isnan(changes)).sum(axis=1), np.nansum(np.square(changes), axis=1)
+    misfit = (squares / variance + seen * np.log(variance)).sum(axis=1)
+    # Shares add up to 1, so one choice in each place is no news.
+    return softmax(-(max(1 - 1 / changes.shape[1], 1 / 2) * misfit + SIZE_STEPS**2) / 2)
 
 
 def bernoulli_sd(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:
@@ -182,7 +195,7 @@ def bernoulli_sd(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*bat
 
 def _swung(start: np.ndarray, forest: np.ndarray, voters: np.ndarray) -> np.ndarray:
     """Shares in proportion to `start` that add up to the forests' total."""
-    return _moved(with_new_choices(start, forest), voters, voters @ forest / voters.sum())
+    return _moved(start / start.sum(axis=1, keepdims=True), voters, voters @ forest / voters.sum())
 
 
 def _moved(shares: np.ndarray, voters: np.ndarray, nation: np.ndarray) -> np.ndarray:

@@ -15,12 +15,14 @@ from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import (
     add_turnout_error,
     add_vote_error,
+    campaign_drift,
     expected_turnout,
     swing_spread,
 )
 from seatcast.engine.opinion.survey.forest import tallying, training
 from seatcast.engine.opinion.survey.forest.composite import (
     Composite,
+    Residuals,
     bernoulli_sd,
     combine,
     poststratify_residuals,
@@ -34,6 +36,7 @@ from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, shift_shares
+from seatcast.engine.opinion.survey.standing import infer_standing
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
 MOST_LOG_ERROR = 1.5
@@ -87,13 +90,8 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
         unknown = np.full(len(data.frame.areas), np.nan)
         data = replace(data, turnout_sample=None, previous=replace(data.previous, turnout=unknown))
     areas, steps = latest.pop("area"), tallying.count_steps(data.survey, options.periods_ahead)
-    composite = combine(data, areas, residuals, options)
-    if options.anchor:
-        areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, composite.shares, 20))
-    if options.shared_error:
-        drift = steps**0.5 * tallying.step_size(by_period.mean(axis=-1))
-        areas = add_vote_error(rng, data, areas, *_error_sizes(data, areas, composite, drift))
-        areas = add_turnout_error(rng, data, areas)
+    drift = steps**0.5 * tallying.step_size(by_period.mean(axis=-1))
+    areas, composite = _with_corrections(rng, data, options, areas, residuals, drift)
     if options.anchor or options.shared_error or not options.cell_draws:
         by_period = tallying.follow(by_period, areas.total(data.placement.voting).shares[0])
 
@@ -113,6 +111,30 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
     data = replace(data, warnings=(*data.warnings, *_warnings(data, options), *idle))
     opinion = to_opinion(rng, data, areas, latest, **report)
     return opinion if options.swing_by_area else _national_only(opinion)
+
+
+def _with_corrections(
+    rng: np.random.Generator,
+    data: SurveyData,
+    options: Hyperparameters,
+    areas: GroupVotes,
+    residuals: Residuals,
+    drift: Float[np.ndarray, "choice"],
+) -> tuple[GroupVotes, Composite]:
+    """The forests' draws, moved to the composite estimates and given the shared error."""
+    standing = infer_standing(data)
+    composite = combine(data, standing, areas, residuals, options)
+    if options.anchor:
+        shares = composite.shares / np.maximum(standing.chance, TINY) * (standing.chance > 0)
+        shares = shift_shares(areas.shares, shares / shares.sum(axis=1, keepdims=True), 20)
+        areas = areas.with_rates(areas.turnout, shares)
+    if options.shared_error:
+        areas = add_vote_error(rng, data, areas, *_error_sizes(data, areas, composite, drift))
+        areas = add_turnout_error(rng, data, areas)
+    if options.anchor:
+        areas = standing.applied(rng, areas)
+        areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, composite.shares))
+    return areas, composite
 
 
 def _fit_turnout(
@@ -173,7 +195,8 @@ def _error_sizes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The standard deviations of the log shares, national and local."""
     shares, nation = areas.shares, areas.total(data.placement.voting).shares[0].mean(axis=-1)
-    national = np.hypot(composite.national_error, drift / bernoulli_sd(nation)) * swing_spread(nation)
+    drift = np.maximum(drift / bernoulli_sd(nation), campaign_drift(data))
+    national = np.hypot(composite.national_error, drift) * swing_spread(nation)
     # The areas' own draws hold a part of their error already.
     mean = shares.mean(axis=-1)
     drawn = shares.var(axis=-1).sum(axis=1) / np.maximum((mean * (1 - mean)).sum(axis=1), TINY)

@@ -21,8 +21,9 @@ from seatcast.engine.opinion.survey.frame import AREA, PERIOD, SOURCE, Frame, Pr
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
 from seatcast.engine.opinion.survey.multilevel.model import POINTS, Multilevel, MultilevelSettings
 from seatcast.engine.opinion.survey.multilevel.regression import Scale, indicators
-from seatcast.engine.opinion.survey.previous import with_new_choices
+from seatcast.engine.opinion.survey.poststratify import TINY
 from seatcast.engine.opinion.survey.samples import Respondents, Survey
+from seatcast.engine.opinion.survey.standing import Standing
 
 SWING = AREA
 """The name of the scale that all swings of areas share."""
@@ -35,9 +36,6 @@ SHORTFALL = 2
 BLOCK_CELLS = 2**17
 MOST_MATCHING_STEPS = 30
 MATCHED = 2e-3
-NO_SHARE = 1e-7
-ENTRY_SHARE = 0.001
-PRIOR_ANSWERS = 20
 FEWEST_AREAS_OF_HISTORY = 5
 USUAL_EFFECTS = 1200
 """Pairs of traits are added only up to this many effects in all."""
@@ -302,7 +300,13 @@ class Outcome:
     """The codes of source and period, where they have effects."""
     expected: Float[np.ndarray, "area choice"]
     """Shares by area and choice: the previous result, or else the sample's overall shares."""
+    swung: Float[np.ndarray, "area choice"]
+    """The same at the sample's level, where a swing of a given size moves logits by less the larger they are."""
+    standing: Float[np.ndarray, "area choice"] | float
+    """The chance that the choice is on offer. The effects are those that hold if it is."""
     swing: Scale
+    choice_swings: tuple[Scale, ...]
+    """By choice, if they can differ: how many times that its areas swing."""
     swing_ratio: Float[np.ndarray, "area choice"]
     """How many times the usual swing is to be expected."""
     area_bias: float | Float[np.ndarray, "_ 1"]
@@ -328,6 +332,9 @@ def turnout_regression(options: Multilevel, data: SurveyData, sample: Respondent
         answers=answers,
         fieldwork={},
         expected=np.tile(overall, (areas, 1)),
+        swung=np.tile(overall, (areas, 1)),
+        standing=1,
+        choice_swings=(),
         swing=Scale(SWING, options.area_swing_points / POINTS, settings.swing_log_sd),
         swing_ratio=np.ones((areas, 2)),
         area_bias=area_error,
@@ -352,7 +359,7 @@ def with_stayed_home(data: SurveyData) -> SurveyData:
 
 
 def vote_regression(
-    options: Multilevel, data: SurveyData, voters: Float[np.ndarray, "cell"], adjust: bool
+    options: Multilevel, data: SurveyData, standing: Standing, voters: Float[np.ndarray, "cell"], adjust: bool
 ) -> tuple[Design, Outcome]:
     """`voters` is by cell. Unless told to `adjust` for the past vote, the regression leaves it out."""
     survey, frame, past_vote = data.survey, data.frame, data.past_traits.vote
@@ -365,13 +372,13 @@ def vote_regression(
     )
     answers = (survey.vote[:, None] == np.arange(len(data.choices))).astype(float)
     anchored = data.previous.known
-    expected = _expected(data, answers, _overall(answers, sample.weight))
+    likely = standing.swung * standing.chance + TINY
     # A regional party swings like one of the size that it has where its voters live.
-    votes = np.bincount(frame.area.codes, voters)[:, None] * expected
-    spread = swing_spread((votes * expected).sum(axis=0) / votes.sum(axis=0))
+    votes = np.bincount(frame.area.codes, voters)[:, None] * likely
+    spread = swing_spread((votes * likely).sum(axis=0) / votes.sum(axis=0))
 
     error = options.local_error_points / POINTS
-    pattern = np.where(anchored[:, None], np.sqrt(expected), np.nan)
+    pattern = np.where(anchored[:, None], np.sqrt(standing.previous * ~standing.entrant), np.nan)
     fieldwork = fieldwork_terms(settings, survey, spread)
     parts = [
         intercept(anchored),
@@ -389,9 +396,16 @@ def vote_regression(
         sample=sample,
         answers=answers,
         fieldwork={term.by[0]: codes[term.by[0]] for term in fieldwork},
-        expected=expected,
+        expected=standing.previous,
+        swung=standing.swung,
+        standing=standing.chance,
+        choice_swings=tuple(
+            Scale(f"{SWING} × {choice}", ratio, settings.choice_swing_log_sd, of_choice=True)
+            for choice, ratio in zip(data.choices, np.where(data.is_sum, settings.remainder_area_swing, 1), strict=True)
+            if len(data.choices) > 2
+        ),
         swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), settings.swing_log_sd),
-        swing_ratio=np.where(np.isnan(data.previous.shares), settings.unanchored_swing, 1)
+        swing_ratio=np.where(np.isnan(data.previous.shares) | standing.entrant, settings.unanchored_swing, 1)
         * np.exp(settings.size_power * (size - size.mean())),
         area_bias=error / overlap * np.sqrt(area_shortfalls(frame, survey))[:, None],
     )
@@ -407,29 +421,6 @@ def _will_vote(turnout: np.ndarray, answered: np.ndarray) -> np.ndarray:
     """A blank is as likely to vote as the others who named a party."""
     stated = turnout[answered & ~np.isnan(turnout)]
     return np.where(np.isnan(turnout), stated.mean(), turnout) if stated.any() else np.ones(len(turnout))
-
-
-def _expected(data: SurveyData, answers: np.ndarray, overall: np.ndarray) -> np.ndarray:
-    """The previous result, with room made for the choices that it says nothing of."""
-    expected = with_new_choices(data.previous.shares, np.tile(overall, (len(data.frame.areas), 1)))
-    expected = np.where(expected > 0, expected, _entry_shares(data, answers, expected, overall))
-    expected = np.where(data.contested, expected, 0).clip(NO_SHARE)
-    return expected / expected.sum(axis=1, keepdims=True)
-
-
-def _entry_shares(
-    data: SurveyData, answers: np.ndarray, expected: np.ndarray, overall: np.ndarray
-) -> np.ndarray:
-    """Where a party had no votes, it stays out unless people in such areas now name it."""
-    placed, absent = data.survey.area != MISSING, expected == 0
-    named = indicators(data.survey.area[placed, None], len(expected)).T @ answers[placed]
-    asked = named.sum(axis=1, keepdims=True)
-    pooled = ((named * absent).sum(axis=0) + PRIOR_ANSWERS * ENTRY_SHARE) / (
-        (asked * absent).sum(axis=0) + PRIOR_ANSWERS
-    )
-    # The party's national rise will be added to this share, so it must not be in it already.
-    before = np.average(expected, axis=0, weights=data.frame.adults)
-    return (named + PRIOR_ANSWERS * pooled) / (asked + PRIOR_ANSWERS) * np.minimum(before / overall, 1)
 
 
 def _expected_swing(data: SurveyData, usual: float) -> float:

@@ -7,19 +7,19 @@ Each draw of the nation becomes a draw of this posterior. Areas are then drawn t
 
 from collections.abc import Iterator
 from dataclasses import astuple, replace
-from functools import partial
 
 import numpy as np
 
 from seatcast.engine.arrays.crew import Progress, in_steps, part_of
-from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.declared.options import without_effect
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.survey.data import SurveyData, read_surveys
 from seatcast.engine.opinion.survey.error import (
     add_turnout_error,
     add_vote_error,
+    campaign_drift,
     expected_turnout,
+    fieldwork_error,
     sample_overlap,
     swing_spread,
 )
@@ -43,6 +43,7 @@ from seatcast.engine.opinion.survey.multilevel.model import (
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, poststratify
 from seatcast.engine.opinion.survey.previous import with_new_choices
+from seatcast.engine.opinion.survey.standing import infer_standing
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
 DRAWS = (100, 4000)
@@ -83,11 +84,11 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     frame, draws = data.frame, _draws(data)
 
     turnout, voters = _fit_turnout(rng, options, data, part_of(inputs.progress, 0, 0.25))
-    past_vote = data.past_traits.vote
+    past_vote, standing = data.past_traits.vote, infer_standing(data)
     adjustments = (True, False) if past_vote and options.false_recall else (True,)
     votes = [
         fit_outcome(
-            rng, options, *vote_regression(options, with_stayed_home(data), voters, adjust), draws, step
+            rng, options, *vote_regression(options, with_stayed_home(data), standing, voters, adjust), draws, step
         )
         for adjust, step in zip(
             adjustments, in_steps(inputs.progress, len(adjustments), 0.25, 0.8), strict=True
@@ -109,7 +110,7 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     # The draws of turnout serve the groups; an area's level and error are known better from elsewhere.
     level = np.bincount(frame.area.codes, voters) / frame.adults
     areas = tallies.pop("area")
-    areas = areas.with_rates(level[:, None], areas.shares)
+    areas = standing.applied(rng, areas.with_rates(level[:, None], areas.shares))
     areas, kept = add_unseen_errors(rng, data, options, areas, votes[0].scales)
 
     diagnostics = _worst([fit.diagnostics for fit in (turnout, *votes) if fit and fit.diagnostics])
@@ -180,9 +181,10 @@ def add_unseen_errors(
 ) -> tuple[GroupVotes, float | None]:
     """Add the survey's national error and weigh its swing, then add the local swing that it cannot show."""
     settings, overlap = options.settings, sample_overlap(data.frame, data.survey)
-    drift = scales.get(PERIOD, settings.weekly_drift) * (data.survey.period.ahead or 0) ** 0.5
+    # A campaign that has moved more than most is expected to go on doing so, by half as much in logs.
+    drift = campaign_drift(data) * max(scales.get(PERIOD, 0) / settings.weekly_drift, 1) ** 0.5
     nation = areas.total(data.placement.voting).shares[0].mean(axis=-1)
-    national = np.hypot(options.national_error_points / POINTS, drift) * swing_spread(nation)
+    national = np.hypot(fieldwork_error(data, options.national_error_points / POINTS), drift) * swing_spread(nation)
     areas = add_vote_error(rng, data, areas, national, np.zeros(areas.votes.shape[:2]))
     areas, kept = temper_swing(rng, data, settings, add_turnout_error(rng, data, areas), scales[SWING])
 
@@ -216,8 +218,7 @@ def temper_swing(
 
     roots, before = 2 * np.sqrt(surveyed), 2 * np.sqrt(previous)
     error, swing = np.cov(roots), roots.mean(axis=-1) - before
-    # The others are many lists, whose number changes from one election to the next.
-    ratio = np.where([*map(data.placement.race.roster.is_sum, data.choices)], settings.remainder_swing, 1)
+    ratio = np.where(data.is_sum, settings.remainder_swing, 1)
     usual = np.where(new, NEW_PARTY_SWING, ratio * max(_usual_swing(data), area_swing)) ** 2
     variance = usual
     for _ in range(ROUNDS):
@@ -228,11 +229,8 @@ def temper_swing(
     tempered = np.maximum(roots + gain @ (prior_draws - roots), roots / 2) ** 2
     tempered /= tempered.sum(axis=0)
 
-    weights = areas.voters * known[:, None]
-    weights /= weights.sum(axis=0)
-    shares = scale_shares(areas.shares, tempered, partial(np.einsum, "ad,acd->cd", weights), ROUNDS)
     kept = 1 - swing @ gain @ swing / max(swing @ swing, TINY)
-    return areas.with_rates(areas.turnout, shares), float(np.clip(kept, 0, 1))
+    return areas.with_total(known, tempered), float(np.clip(kept, 0, 1))
 
 
 def _usual_swing(data: SurveyData) -> float:

@@ -18,6 +18,7 @@ from seatcast.engine.opinion.survey.multilevel.regression import (
     Regression,
     approximate,
 )
+from seatcast.engine.opinion.survey.poststratify import TINY
 
 COPIES = 5
 MOST_COPIED_ROWS = 100_000
@@ -64,21 +65,27 @@ def fit_outcome(
 ) -> FittedOutcome:
     levels, counts = _distinct_respondents(design, outcome, rng)
     people = np.bincount(design.frame.area.codes, design.weight)
-    nation = people @ outcome.expected / people.sum()
-    expected = np.vstack([outcome.expected, nation])
-    local = swing_spread(expected)
+
+    def with_nation(shares: np.ndarray) -> np.ndarray:
+        return np.vstack([shares, people @ (shares * outcome.standing) / people.sum() + TINY])
+
+    local = swing_spread(with_nation(outcome.swung))
     area_spread = local * np.vstack([outcome.swing_ratio, outcome.swing_ratio.mean(axis=0)])
-    bias = outcome.area_bias * local
-    priors = design.priors(outcome.swing, counts.shape[1])
-    regression = Regression(levels, counts, design.lookup, *priors, np.log(expected), area_spread, bias)
+    bias, logits = outcome.area_bias * local, np.log(with_nation(outcome.expected))
+    # That nobody names a party says little of its support where it may well not stand.
+    doubt = np.pad(np.log(outcome.standing + TINY + 0 * outcome.expected), ((0, 1), (0, 0)))
+    spread, scale_of, scales = design.priors(outcome.swing, counts.shape[1])
+    regression = Regression(
+        levels, counts, design.lookup, spread, scale_of, scales + outcome.choice_swings, logits + doubt, area_spread, bias
+    )
     first = approximate(regression, progress=part_of(progress, 0, 0.1))
 
     # Only now is it known how far the traits set people apart, and so which logits give the previous result.
-    offset, damping = _offset(design, outcome, regression, first)
+    offset, damping = _offset(design, outcome, logits, first)
     swings = np.where(regression.scale_of == 0, damping, 1)[:, None]
     regression = replace(
         regression,
-        offset=offset,
+        offset=offset + doubt,
         spread=regression.spread / swings,
         area_spread=area_spread / damping,
         area_bias=bias / damping,
@@ -95,8 +102,8 @@ def fit_outcome(
     effects = np.tensordot(design.lookup, posterior.coefficients * design.real[:, None, None], 1)
     effects[: len(offset)] += offset[..., None] + _without_survey_error(regression, posterior, rng)
     medians = np.median(posterior.scales, axis=-1).tolist()
-    scales = {scale.name: median for scale, median in zip(regression.scales, medians, strict=True)}
-    return FittedOutcome(design, effects.astype(np.float32), scales, diagnostics)
+    fitted = {scale.name: median for scale, median in zip(regression.scales, medians, strict=True)}
+    return FittedOutcome(design, effects.astype(np.float32), fitted, diagnostics)
 
 
 def _distinct_respondents(
@@ -126,11 +133,11 @@ def _distinct_respondents(
 
 
 def _offset(
-    design: Design, outcome: Outcome, regression: Regression, normal: LaplaceFit
+    design: Design, outcome: Outcome, logits: np.ndarray, normal: LaplaceFit
 ) -> tuple[np.ndarray, float]:
     """The logits at which, without any swing, each area's cells add up to its previous result."""
     structural = design.lookup @ (normal.effects[0] * design.structural[:, None])
-    offset = regression.offset.copy()
+    offset = logits.copy()
     structural[: len(offset)] += offset
     shift = design.matching_shift(structural, np.where(design.anchored[:, None], outcome.expected, np.nan))
     offset[:-1] += shift
@@ -144,7 +151,7 @@ def _without_survey_error(
     regression: Regression, posterior: EffectDraws, rng: np.random.Generator
 ) -> np.ndarray:
     """The data show only the sum of an area's swing and the survey's error there; their priors split it."""
-    swing = (regression.area_spread[..., None] * posterior.scales[0]) ** 2
+    swing = (regression.area_spread[..., None] * regression.area_scales(posterior.scales)) ** 2
     bias = regression.area_bias[..., None] ** 2
     trust = swing / (swing + bias)
     return trust * posterior.areas + np.sqrt(trust * bias) * rng.standard_normal(posterior.areas.shape)

@@ -36,6 +36,10 @@ class MultilevelSettings(SurveySettings):
     source_effect: Size = 0.04
     swing_log_sd: Size = 0.4
     """The prior's standard deviation of the log of the areas' swing."""
+    choice_swing_log_sd: Size = 0.3
+    """The same for how many times that one choice's areas swing."""
+    remainder_area_swing: Ratio = 1.3
+    """The prior's median of that for the others."""
     zone_swing: Ratio = 0.7
     """How far zones move areas, beside an area's own swing of 1. So too for the previous result and predictors."""
     slope_swing: Ratio = 0.5
@@ -98,7 +102,7 @@ class Multilevel(SurveyModel):
     """For `nuts`: the draws from each chain."""
     area_swing_points: Points = 4
     """How far an area usually swings apart from the nation. The survey and earlier results refine it."""
-    national_error_points: Points = 1.5
+    national_error_points: Points = 1.35
     """The survey's national error that no sample size or adjustment removes."""
     local_error_points: Points = 2
     """Its further error in one area or group. It grows as the sample differs from the frame."""

@@ -15,11 +15,12 @@ from scipy import linalg, sparse
 from scipy.special import log_softmax
 
 from seatcast.engine.arrays.crew import Progress, no_progress
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 
 MOST_HALVINGS = 12
 BLOCK_VALUES = 2**22
-MOST_ROUNDS = 25
+MOST_ROUNDS = 40
+NEAR_MODE = 1
 SCALE_STEPS = 3
 LONGEST_STEP = 0.7
 CENTRING_STEPS = 2
@@ -31,6 +32,8 @@ class Scale(NamedTuple):
     name: str
     median: float
     log_sd: float
+    of_choice: bool = False
+    """Whether it multiplies the scale of the areas' own effects for one choice. All choices have one, or none."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,8 +62,16 @@ class Regression:
     def coefficient_sd(self, scales: Float[Any, "scale"]) -> Float[Any, "coefficient choice"]:
         return self.spread * scales[self.scale_of, None] ** (self.scale_of >= 0)[:, None]
 
+    @property
+    def is_of_choice(self) -> Bool[np.ndarray, "scale"]:
+        return np.array([scale.of_choice for scale in self.scales])
+
+    def area_scales(self, scales: Float[Any, "scale *draw"]) -> Float[Any, "_ *draw"]:
+        """One for all choices, or one for each."""
+        return scales[:1] * scales[np.flatnonzero(self.is_of_choice)] if self.is_of_choice.any() else scales[:1]
+
     def area_sd(self, scales: Float[Any, "scale"]) -> Float[Any, "area choice"]:
-        return ((scales[0] * self.area_spread) ** 2 + self.area_bias**2) ** 0.5
+        return ((self.area_scales(scales) * self.area_spread) ** 2 + self.area_bias**2) ** 0.5
 
 
 class EffectDraws(NamedTuple):
@@ -254,8 +265,10 @@ class LaplaceFit(ConditionalNormal):
             )
             self.shared, self.local = self.shared + shared, self.local + local
 
-    def better_scales(self) -> Float[np.ndarray, "scale"]:
+    def better_scales(self, of_choices: bool) -> Float[np.ndarray, "scale"]:
+        """The choices' scales move in turn with the rest, or together they would take the same step twice."""
         slope, information = self.scale_score
+        slope = slope * (self.regression.is_of_choice == of_choices)
         return self.scales * np.exp((slope / information).clip(-LONGEST_STEP, LONGEST_STEP))
 
     @cached_property
@@ -272,7 +285,10 @@ class LaplaceFit(ConditionalNormal):
         part = np.concatenate([np.ones(self.sd.size), 1 - (regression.area_bias / self.area_sd).ravel() ** 2])
 
         def by_scale(values: np.ndarray) -> np.ndarray:
-            return np.bincount(scale_of + 1, values, len(self.scales) + 1)[1:]
+            sums = np.bincount(scale_of + 1, values, len(self.scales) + 1)[1:]
+            if regression.is_of_choice.any():
+                sums[regression.is_of_choice] = values[self.sd.size :].reshape(self.local.shape).sum(axis=0)
+            return sums
 
         median, log_sd = regression.scale_priors
         slope = by_scale(part * (mean**2 + variance - 1)) - np.log(self.scales / median) / log_sd**2
@@ -289,12 +305,17 @@ def approximate(
     for done in range(MOST_ROUNDS):
         quadratic, before = likelihood.near(point), scales
         normal = LaplaceFit(regression, quadratic, scales)
-        # The first quadratic is too far from the mode to say anything of the scales.
-        for _ in range(SCALE_STEPS if start or done else 0):
-            normal = LaplaceFit(regression, quadratic, scales := normal.better_scales())
-        moved = max(abs(new - old).max() for new, old in zip(normal.effects, point, strict=True))
-        if done and max(moved, abs(np.log(scales / before)).max()) < SETTLED:
+        # Far from the mode a quadratic overstates the effects, and the scales would chase them without end.
+        near = _distance(normal.effects, point) < NEAR_MODE
+        for step in range(SCALE_STEPS if near else 0):
+            of_choices = step == 1 and regression.is_of_choice.any()
+            normal = LaplaceFit(regression, quadratic, scales := normal.better_scales(of_choices))
+        if done and max(_distance(normal.effects, point), abs(np.log(scales / before)).max()) < SETTLED:
             break
         point = likelihood.climb(point, normal.effects, scales)
         progress(1 - 0.7 ** (done + 1))
     return normal
+
+
+def _distance(one: Point, other: Point) -> float:
+    return float(max(abs(a - b).max() for a, b in zip(one, other, strict=True)))
