@@ -31,7 +31,9 @@ def misses(folder):
         days=(day - pd.to_datetime(polls["end_date"])).dt.days,
         sampling=1 / polls["sample_size"].fillna(1000),
     )
-    return table.melt(["election", "pollster", "days", "sampling"], var_name="party", value_name="miss").dropna()
+    return table.melt(
+        ["election", "pollster", "days", "sampling"], var_name="party", value_name="miss"
+    ).dropna()
 
 
 def sizes(table):
@@ -39,13 +41,17 @@ def sizes(table):
         return (rows["miss"] ** 2 - rows["sampling"]).groupby([rows["election"], rows["party"]]).mean().mean()
 
     parties, last_week = table[table["party"] != REST], table["days"] <= 7
-    final = parties[parties["days"] <= 7].sort_values("days").drop_duplicates(["election", "pollster", "party"])
+    final = (
+        parties[parties["days"] <= 7].sort_values("days").drop_duplicates(["election", "pollster", "party"])
+    )
     by_party = final.groupby(["election", "party"])
     house = (by_party["miss"].var() - by_party["sampling"].mean()).mean()
     # The last week's error holds a few days of drift, which is why the line is fitted through all weeks.
     by_weeks = parties.groupby(pd.cut(parties["days"], [-1, 7, 14, 28, 56, 112, 224]), observed=True)
     weeks, seen = np.array([(rows["days"].mean() / 7, variance(rows)) for _, rows in by_weeks]).T
-    (total, drift), _ = curve_fit(lambda w, a, b: a**2 + b**2 * w / (1 + w / DRIFT_WEEKS), weeks, seen, (0.04, 0.03))
+    (total, drift), _ = curve_fit(
+        lambda w, a, b: a**2 + b**2 * w / (1 + w / DRIFT_WEEKS), weeks, seen, (0.04, 0.03)
+    )
     return {
         "national_error": (total**2 - house) ** 0.5,
         "house_effect": house**0.5,
@@ -56,11 +62,17 @@ def sizes(table):
 
 def main():
     folders = [path for path in sorted((DATA / "polls").iterdir()) if path.is_dir()]
-    table = pd.concat([misses(path) for path in folders if not path.name.startswith(SCORED)], ignore_index=True)
+    table = pd.concat(
+        [misses(path) for path in folders if not path.name.startswith(SCORED)], ignore_index=True
+    )
     country = table["election"].str.replace(r"-\d.*", "", regex=True)
     without = pd.DataFrame({name: sizes(table[country != name]) for name in country.unique()})
     print(f"{table['election'].nunique()} elections in {country.nunique()} countries")
-    print(pd.DataFrame({"all": sizes(table), "least": without.min(axis=1), "most": without.max(axis=1)}).round(3))
+    print(
+        pd.DataFrame({"all": sizes(table), "least": without.min(axis=1), "most": without.max(axis=1)}).round(
+            3
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -76,7 +76,9 @@ def drawn_set(name):
 
 def _read_votes(name):
     folders = (DATA / "constituencies" / name, DATA / "further" / "districts" / name)
-    rows = pd.read_csv(next(filter(lambda folder: folder.exists(), folders)) / "votes.csv", dtype={"district": str})
+    rows = pd.read_csv(
+        next(filter(lambda folder: folder.exists(), folders)) / "votes.csv", dtype={"district": str}
+    )
     return rows.assign(party=rows.get("family", rows["party"]))
 
 

@@ -12,6 +12,26 @@ WORDINGS = {
         "No district lies in {areas}, so the national figures leave out these areas.",
         readers=N_("The overall figures leave out {areas}, where no district lies."),
     ),
+    "outside_the_frame": Wording(
+        "The frame leaves out {areas}. They swing with the areas that it has, with a wider margin, and are "
+        "in no `areas` or `breakdowns`.",
+        readers=N_(
+            "The survey does not cover {areas}. They are taken to swing as the rest does, with a wider margin."
+        ),
+    ),
+    "level_from_polls": Wording(
+        "The parties' level comes from the polls ({polls}), with the survey as one more, and their pattern from "
+        "the survey. For the survey alone, set the model's `polls` to false.",
+        readers=N_(
+            "Polls set each party's overall level, and the survey shows how that differs from place to place."
+        ),
+    ),
+    "polls_are_the_survey": Wording(
+        "These polls are taken to be the survey itself, and are not counted again: {polls}."
+    ),
+    "polls_unusable_with_survey": Wording(
+        "These polls have no `end_date`, ended by the previous election or have a weight of 0, and are left out: {polls}."
+    ),
     "survey_columns_unused": Wording(
         "The frame lacks these columns of the survey, so they are not used: {columns}."
     ),

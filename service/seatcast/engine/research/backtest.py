@@ -86,7 +86,7 @@ class Replay(PastElection):
 
     def horizons(self, options: BacktestOptions) -> list[int]:
         """Those at which the model has something to go on."""
-        if options.model.uses_polls and not options.true_vote:
+        if options.model.uses_polls and "survey" not in options.model.tables and not options.true_vote:
             return list(filter(self.polled_by, options.days))
         return [days for days in options.days if len(self.inputs(days).tables.get("survey", [None]))]
 

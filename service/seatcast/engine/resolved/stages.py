@@ -105,9 +105,12 @@ class Stage(Options, ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class OpinionModel(Stage):
-    uses_polls: ClassVar[bool] = False
     is_what_if: ClassVar[bool] = False
     """Whether the shares come from the request, so that the forecast can never be an election's latest."""
+
+    @property
+    def uses_polls(self) -> bool:
+        return False
 
     @abstractmethod
     def fit(self, inputs: Inputs) -> Opinion: ...

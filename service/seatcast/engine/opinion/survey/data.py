@@ -74,6 +74,8 @@ def read_surveys(inputs: Inputs, model: SurveyModel, settings: SurveySettings) -
     asked = [*tables["survey"].columns, *(() if study is None else set(study.columns) - {turnout_column})]
 
     warnings = without_effect(model, "a turnout survey", "turnout_column") if study is None else []
+    if inputs.polls and any(poll.end_date for poll in inputs.polls):
+        replace(model.trend, pollsters={}).check(inputs)
     frame = code_frame(tables["frame"], asked)
     placement = place_districts(election, frame.areas, warnings)
     survey = code_survey(tables["survey"], frame, election, inputs.as_of, warnings)

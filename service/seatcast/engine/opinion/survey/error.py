@@ -68,11 +68,21 @@ def add_vote_error(
     """A bank of draws that cycles through the model's own, each with fresh errors. Means stay as they are."""
     shares, draws = areas.shares, areas.votes.shape[-1]
     cycle = np.arange(draws * max(min(BANK, BANK_VALUES // local.size) // draws, 1)) % draws
-    # Nearly a gamma (Wilson and Hilferty). Unlike a log-normal, it lets a small party fall to almost nothing.
-    factors = np.maximum(1 + draw_errors(rng, data, national, local, len(cycle)) / 3, 0.1) ** 3
-    moved = (shares + TINY)[..., cycle] * factors
-    moved /= moved.sum(axis=1, keepdims=True)
+    moved = with_errors(rng, data, shares[..., cycle], national, local)
     return areas.with_rates(areas.turnout[:, cycle], shift_shares(moved, shares.mean(axis=-1)))
+
+
+def with_errors(
+    rng: np.random.Generator,
+    data: SurveyData,
+    shares: Float[np.ndarray, "area choice draw"],
+    national: National,
+    local: Local,
+) -> Float[np.ndarray, "area choice draw"]:
+    # Nearly a gamma (Wilson and Hilferty). Unlike a log-normal, it lets a small party fall to almost nothing.
+    factors = np.maximum(1 + draw_errors(rng, data, national, local, shares.shape[-1]) / 3, 0.1) ** 3
+    moved = (shares + TINY) * factors
+    return moved / moved.sum(axis=1, keepdims=True)
 
 
 def fieldwork_error(data: SurveyData, shared: float) -> National:

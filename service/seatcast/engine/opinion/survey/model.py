@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.options import Limits, Name, Options, Proportion
+from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.stages import OpinionModel
 
 MAX_RESPONDENTS = 1_000_000
@@ -36,6 +37,8 @@ class SurveySettings(Options):
     """What a survey adds to turnout on average, in logits."""
     unnamed_error: tuple[Size, Size] = (0.6, 0.25)
     """National and by area, in the log share of a party that no respondent names."""
+    outside_error: tuple[Size, Size] = (0.08, 0.2)
+    """The least error of a place outside the frame, with and without a previous result."""
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,42 @@ class AreaEstimate(GroupEstimate):
     """The zones that the area lies in, by column of `areas`."""
 
 
+@dataclass(frozen=True)
+class Level:
+    """What set the overall level of each party."""
+
+    polls: int
+    """How many polls joined the survey. With none, the survey stands alone."""
+    copies: list[str]
+    """The polls that were taken for the survey itself, and left out."""
+    areas: list[str]
+    """The places whose own polls set their level."""
+    survey_percent: dict[str, float]
+    """The nation as the survey alone has it."""
+    survey_worth: float | None
+    """The size of the poll that the survey counted as."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class SurveyModel(OpinionModel):
     reports: ClassVar = {
         "turnout": Estimate,
         "areas": list[AreaEstimate],
         "breakdowns": dict[str, list[GroupEstimate]],
+        "level": Level,
     }
     tables: ClassVar[tuple[str, ...]] = ("frame", "survey", "turnout-survey", "areas")
     slow: ClassVar[bool] = True
 
     turnout_column: Name = "turnout"
     """The column of the turnout survey that holds its outcome, and is then no predictor."""
+    polls: bool | Trend = True
+    """Whether the election's polls set the level, and if an object, the options of `trend` to pool them with."""
+
+    @property
+    def uses_polls(self) -> bool:
+        return self.polls is not False
+
+    @property
+    def trend(self) -> Trend:
+        return self.polls if isinstance(self.polls, Trend) else Trend()

@@ -16,10 +16,12 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import draw_errors
 from seatcast.engine.opinion.survey.labels import MISSING, Coded
-from seatcast.engine.opinion.survey.model import AreaEstimate, ChoiceShare, GroupEstimate
+from seatcast.engine.opinion.survey.level import set_level
+from seatcast.engine.opinion.survey.model import AreaEstimate, ChoiceShare, GroupEstimate, SurveyModel
+from seatcast.engine.opinion.survey.outside import with_places_outside
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.survey.standing import NO_SHARE
-from seatcast.engine.resolved.stages import Opinion
+from seatcast.engine.resolved.stages import Inputs, Opinion
 
 RAKING_ROUNDS = 10
 TRACE_SHARE = 1e-4
@@ -36,27 +38,50 @@ class Bank:
 
 def to_opinion(
     rng: np.random.Generator,
+    inputs: Inputs,
+    model: SurveyModel,
     data: SurveyData,
     areas: GroupVotes,
     traits: dict[str, GroupVotes],
     **report: Any,
 ) -> Opinion:
-    """The areas' draws are final. The traits' may be fewer and unadjusted: they are raked to fit."""
-    areas = _without_absent_parties(data, areas)
+    """The areas' draws hold all of the survey's errors. The traits' may be fewer and unadjusted: they are raked."""
+    areas, choices = _without_absent_parties(data, areas), (*data.choices, *data.unnamed)
     if data.unnamed:
         areas = _with_odds(areas, _unnamed_odds(rng, data, areas.votes.shape[-1]))
+    names = (*(name for name in choices if name != OTHERS), OTHERS)
+    padded = GroupVotes(areas.adults, np.pad(areas.votes, ((0, 0), (0, len(names) - len(choices)), (0, 0))))
+    level = set_level(rng, inputs, model.trend, data, names, with_places_outside(rng, data, names, padded))
+
+    votes = level.by_choice.votes[: len(areas.adults)]
+    choices = names if votes[:, -1].any() else choices
+    areas = GroupVotes(areas.adults, votes[:, : len(choices)])
+    if added := len(choices) - len(data.choices):
         # Alike in every level, and at a size that raking then sets.
-        traits = {
-            name: _with_odds(levels, np.full((len(data.unnamed), 1), 0.05)) for name, levels in traits.items()
-        }
-        data = replace(data, survey=replace(data.survey, choices=(*data.choices, *data.unnamed)))
+        traits = {name: _with_odds(levels, np.full((added, 1), 0.05)) for name, levels in traits.items()}
+        data = replace(data, survey=replace(data.survey, choices=choices))
+    whole = data.placement.whole
+    country, places = level.areas.total(whole.voting), level.areas
+    shares = np.concatenate(
+        [country.shares, places.shares[whole.voting], *(at[None] for at in level.inner.values())]
+    )
+    voters = np.concatenate([country.voters, places.voters[whole.voting]]).mean(axis=-1, dtype=float)
+    return Opinion(
+        names=level.names,
+        areas=(None, *filter(None, whole.names), *level.inner),
+        sampler=Bank(np.ascontiguousarray(np.moveaxis(shares, -1, 0), np.float32)),
+        mean=shares.mean(axis=-1, dtype=float),
+        weights=np.pad(voters, (0, len(level.inner))),
+        blank_ratio=level.blank_ratio,
+        bank=shares.shape[-1],
+        warnings=(*level.warnings, *data.warnings),
+        report={**_describe_frame(data, areas, traits), "level": level.report, **report},
+    )
+
+
+def _describe_frame(data: SurveyData, areas: GroupVotes, traits: dict[str, GroupVotes]) -> dict[str, Any]:
     voting, frame = data.placement.voting, data.frame
     nation = areas.total(voting)
-    shares = np.concatenate([nation.shares, areas.shares[voting]])
-    names = data.choices
-    if names[-1] != OTHERS:
-        names, shares = (*names, OTHERS), np.pad(shares, ((0, 0), (0, 1), (0, 0)))
-
     groupings = data.predictors.groupings
     breakdowns = {
         name: _describe(data, g.levels, areas.grouped(Coded(g.levels, np.where(voting, g.codes, MISSING))))
@@ -67,21 +92,7 @@ def to_opinion(
         if name not in groupings
     }
     turnout = _describe(data, ("",), nation)[0].turnout
-    return Opinion(
-        names=names,
-        areas=(None, *filter(None, data.placement.names)),
-        sampler=Bank(np.ascontiguousarray(np.moveaxis(shares, -1, 0), np.float32)),
-        mean=shares.mean(axis=-1, dtype=float),
-        weights=np.concatenate([nation.voters, areas.voters[voting]]).mean(axis=-1, dtype=float),
-        bank=shares.shape[-1],
-        warnings=data.warnings,
-        report={
-            "turnout": turnout,
-            "areas": _describe_areas(data, areas),
-            "breakdowns": breakdowns,
-            **report,
-        },
-    )
+    return {"turnout": turnout, "areas": _describe_areas(data, areas), "breakdowns": breakdowns}
 
 
 def _without_absent_parties(data: SurveyData, areas: GroupVotes) -> GroupVotes:

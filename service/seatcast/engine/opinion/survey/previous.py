@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -85,24 +86,39 @@ class Placement:
     names: tuple[str | None, ...]
     """By area: the election's region or district of that name, if it has one."""
     area_of_district: Int[np.ndarray, "district"]
+    """`MISSING` outside the frame."""
 
     @property
     def voting(self) -> Bool[np.ndarray, "area"]:
         return np.array([name is not None for name in self.names])
 
     def total(self, values: Num[np.ndarray, "district *rest"]) -> Float[np.ndarray, "area *rest"]:
-        return sum_by(values.astype(float), (self.area_of_district, len(self.names)))
+        placed = self.area_of_district != MISSING
+        return sum_by(values[placed].astype(float), (self.area_of_district[placed], len(self.names)))
+
+    @cached_property
+    def whole(self) -> "Placement":
+        """With the places outside the frame as further areas: whole regions, or else districts."""
+        election, names, area_of = self.race.election, list(self.names), self.area_of_district.copy()
+        for district in np.flatnonzero(area_of == MISSING):
+            if area_of[district] == MISSING:
+                own = election.districts[district]
+                region = election.area_id(own.region or own.id) or own.id
+                names.append(region if (area_of[list(election.areas[region])] == MISSING).all() else own.id)
+                area_of[list(election.areas[names[-1] or own.id])] = len(names) - 1
+        return Placement(self.race, tuple(names), area_of)
 
     def contested(self, choices: Sequence[str]) -> Bool[np.ndarray, "area choice"]:
-        """As `stands_in` says. An area where nothing that the survey measures would stand is left open."""
-        everywhere, said = np.ones(len(self.names), bool), map(self.race.past.stands_in, choices)
-        contested = np.column_stack([everywhere if at is None else self.total(1 * at) > 0 for at in said])
+        """As is declared. An area where nothing that the survey measures would stand is left open."""
+        stands = self.total(self.race.past.stands(choices)) > 0
+        contested = stands | ~self.settled(choices) | ~self.voting[:, None]
         return contested | ~contested.any(axis=1, keepdims=True)
 
     def settled(self, choices: Sequence[str]) -> Bool[np.ndarray, "area choice"]:
         """Whether the election says if it stands there."""
-        said = [self.race.past.stands_in(choice) is not None for choice in choices]
-        return np.tile(said, (len(self.names), 1))
+        past, roster = self.race.past, self.race.roster
+        unknown = [~np.all([*map(past.settled, roster.members(choice))], axis=0) for choice in choices]
+        return self.total(np.column_stack(unknown)) == 0
 
     def previous(self, choices: Sequence[str]) -> PreviousByArea:
         past, places, rest = self.race.past, self.race.places, PartyNames(self.race.election, choices).rest
@@ -138,15 +154,21 @@ def place_districts(election: Election, areas: tuple[str, ...], warnings: list[N
                     f"{areas[area_of[district]]!r} and {areas[area]!r}. Give areas that do not overlap.",
                 )
             area_of[district] = area
-    if outside := [d.id for d, area in zip(election.districts, area_of, strict=True) if area == MISSING]:
+    outside = [d.id for d, area in zip(election.districts, area_of, strict=True) if area == MISSING]
+    idle = [area for area, name in zip(areas, names, strict=True) if name is None]
+    # Districts and areas that are both left over are most likely the same places, spelled differently.
+    if outside and idle:
         raise InvalidInput(
             "districts",
-            f"These districts lie in none of the frame's areas: {listed(outside)}. Give each a `region` that "
-            f"the frame has ({listed(areas)}), or add them to the frame.",
+            f"These districts lie in none of the frame's areas: {listed(outside)}. And no district lies in "
+            f"{listed(idle)}. Spell the areas as the districts' ids or `region`s, or take them out of the frame.",
         )
-    if idle := [area for area, name in zip(areas, names, strict=True) if name is None]:
+    placement = Placement(resolve(election), names, area_of)
+    if idle:
         warnings.append(notice("areas_without_districts", areas=idle))
-    return Placement(resolve(election), names, area_of)
+    if outside:
+        warnings.append(notice("outside_the_frame", areas=list(placement.whole.names[len(names) :])))
+    return placement
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,6 +149,8 @@ class Survey(Respondents):
     source: Coded
     """Never missing."""
     period: Periods
+    day: Float[np.ndarray, "respondent"]
+    """The interview's, as an ordinal, or NaN."""
 
 
 def code_survey(
@@ -169,8 +171,23 @@ def code_survey(
         warnings.append(notice("survey_columns_unused", columns=unused))
     warnings.extend(_thin_spots(frame, sample, int((vote.codes != MISSING).sum())))
     return Survey(
-        **vars(sample), vote=vote.codes, choices=vote.levels, source=code_sources(table), period=period
+        **vars(sample),
+        vote=vote.codes,
+        choices=vote.levels,
+        source=code_sources(table),
+        period=period,
+        day=_days(table, period, election.date),
     )
+
+
+def _days(table: pd.DataFrame, period: Periods, election_day: datetime.date | None) -> np.ndarray:
+    if "date" in table and table["date"].notna().any():
+        return (read_dates(table["date"]) - np.datetime64(datetime.date.min)) / np.timedelta64(1, "D") + 1
+    if period.ahead is None or election_day is None:
+        return np.full(len(table), np.nan)
+    return np.append(election_day.toordinal() + 7 * (period.time - period.ahead), np.nan)[
+        period.codes
+    ].round()
 
 
 def code_sample(

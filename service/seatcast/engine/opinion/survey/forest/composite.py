@@ -101,7 +101,9 @@ def poststratify_residuals(
     return Residuals(*by_area, national, float(variance), float(uncovered))
 
 
-def combine(data: SurveyData, standing: Standing, areas: GroupVotes, residuals: Residuals, options: Hyperparameters) -> Composite:
+def combine(
+    data: SurveyData, standing: Standing, areas: GroupVotes, residuals: Residuals, options: Hyperparameters
+) -> Composite:
     forest, voters = areas.shares.mean(axis=-1, dtype=float), areas.voters.mean(axis=-1, dtype=float)
     voters /= voters.sum()
     settings, direct = options.settings, forest + residuals.by_area
@@ -146,12 +148,19 @@ def combine(data: SurveyData, standing: Standing, areas: GroupVotes, residuals: 
     variance += (settings.skew_error * unmirrored) ** 2
     if not options.anchor:
         return Composite(
-            shares, np.hypot(error, left), np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)), None
+            shares,
+            np.hypot(error, left),
+            np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)),
+            None,
         )
     gain = chance / (1 + (noise[:, None] + bias**2) / error**2)
     shares = np.maximum(shares + gain * (direct - shares), shares / 4)
-    shares, added = _lean_on_previous(data, _swung(shares * chance, corrected, voters), voters, residuals, changes, settings)
-    return Composite(shares, np.hypot(error * np.sqrt(1 - gain), left * (1 - gain)), np.sqrt(variance + added), weight)
+    shares, added = _lean_on_previous(
+        data, _swung(shares * chance, corrected, voters), voters, residuals, changes, settings
+    )
+    return Composite(
+        shares, np.hypot(error * np.sqrt(1 - gain), left * (1 - gain)), np.sqrt(variance + added), weight
+    )
 
 
 def _lean_on_previous(

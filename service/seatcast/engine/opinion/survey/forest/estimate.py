@@ -109,7 +109,7 @@ def estimate(model: SurveyModel, options: Hyperparameters, inputs: Inputs) -> Op
         by_choice = dict(zip(data.choices, ranked, strict=False))
         report["importance"] = Importances(ranked[-1] if turnout else None, by_choice)
     data = replace(data, warnings=(*data.warnings, *_warnings(data, options), *idle))
-    opinion = to_opinion(rng, data, areas, latest, **report)
+    opinion = to_opinion(rng, inputs, model, data, areas, latest, **report)
     return opinion if options.swing_by_area else _national_only(opinion)
 
 

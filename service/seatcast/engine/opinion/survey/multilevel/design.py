@@ -401,7 +401,9 @@ def vote_regression(
         standing=standing.chance,
         choice_swings=tuple(
             Scale(f"{SWING} × {choice}", ratio, settings.choice_swing_log_sd, of_choice=True)
-            for choice, ratio in zip(data.choices, np.where(data.is_sum, settings.remainder_area_swing, 1), strict=True)
+            for choice, ratio in zip(
+                data.choices, np.where(data.is_sum, settings.remainder_area_swing, 1), strict=True
+            )
             if len(data.choices) > 2
         ),
         swing=Scale(SWING, _expected_swing(data, options.area_swing_points / POINTS), settings.swing_log_sd),

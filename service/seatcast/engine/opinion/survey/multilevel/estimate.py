@@ -88,7 +88,11 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     adjustments = (True, False) if past_vote and options.false_recall else (True,)
     votes = [
         fit_outcome(
-            rng, options, *vote_regression(options, with_stayed_home(data), standing, voters, adjust), draws, step
+            rng,
+            options,
+            *vote_regression(options, with_stayed_home(data), standing, voters, adjust),
+            draws,
+            step,
         )
         for adjust, step in zip(
             adjustments, in_steps(inputs.progress, len(adjustments), 0.25, 0.8), strict=True
@@ -124,7 +128,7 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
         diagnostics=diagnostics,
     )
     data = replace(data, warnings=(*data.warnings, *_warnings(options, data, diagnostics)))
-    return to_opinion(rng, data, areas, tallies, multilevel=report)
+    return to_opinion(rng, inputs, options, data, areas, tallies, multilevel=report)
 
 
 def _draws(data: SurveyData) -> int:
@@ -184,7 +188,9 @@ def add_unseen_errors(
     # A campaign that has moved more than most is expected to go on doing so, by half as much in logs.
     drift = campaign_drift(data) * max(scales.get(PERIOD, 0) / settings.weekly_drift, 1) ** 0.5
     nation = areas.total(data.placement.voting).shares[0].mean(axis=-1)
-    national = np.hypot(fieldwork_error(data, options.national_error_points / POINTS), drift) * swing_spread(nation)
+    national = np.hypot(fieldwork_error(data, options.national_error_points / POINTS), drift) * swing_spread(
+        nation
+    )
     areas = add_vote_error(rng, data, areas, national, np.zeros(areas.votes.shape[:2]))
     areas, kept = temper_swing(rng, data, settings, add_turnout_error(rng, data, areas), scales[SWING])
 

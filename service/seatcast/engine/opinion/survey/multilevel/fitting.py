@@ -76,7 +76,15 @@ def fit_outcome(
     doubt = np.pad(np.log(outcome.standing + TINY + 0 * outcome.expected), ((0, 1), (0, 0)))
     spread, scale_of, scales = design.priors(outcome.swing, counts.shape[1])
     regression = Regression(
-        levels, counts, design.lookup, spread, scale_of, scales + outcome.choice_swings, logits + doubt, area_spread, bias
+        levels,
+        counts,
+        design.lookup,
+        spread,
+        scale_of,
+        scales + outcome.choice_swings,
+        logits + doubt,
+        area_spread,
+        bias,
     )
     first = approximate(regression, progress=part_of(progress, 0, 0.1))
 

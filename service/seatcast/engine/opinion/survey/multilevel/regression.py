@@ -68,7 +68,9 @@ class Regression:
 
     def area_scales(self, scales: Float[Any, "scale *draw"]) -> Float[Any, "_ *draw"]:
         """One for all choices, or one for each."""
-        return scales[:1] * scales[np.flatnonzero(self.is_of_choice)] if self.is_of_choice.any() else scales[:1]
+        return (
+            scales[:1] * scales[np.flatnonzero(self.is_of_choice)] if self.is_of_choice.any() else scales[:1]
+        )
 
     def area_sd(self, scales: Float[Any, "scale"]) -> Float[Any, "area choice"]:
         return ((self.area_scales(scales) * self.area_spread) ** 2 + self.area_bias**2) ** 0.5
