@@ -35,11 +35,43 @@ def test_a_survey_becomes_areas_seats_and_scores_without_its_respondents(sqlite_
     assert [zone["id"] for zone in scores["zones"]["zone"]["errors"]] == ["North", "South"]
 
 
-def test_a_district_outside_the_frame_is_refused_before_a_job_starts(sqlite_api):
+def test_a_frame_of_other_places_is_refused_before_a_job_starts(sqlite_api):
     declared = election(CELLS)
-    declared["districts"].append({"id": "Overseas", "seats": 1})
+    declared["districts"][-1]["id"] = "Overseas"
     request = {"election": upload(sqlite_api, declared), "model": "multilevel"}
     assert "Overseas" in sqlite_api.expect(422, sqlite_api.post("/v1/forecasts", json=request))["detail"]
+
+
+def test_polls_reach_the_seats_and_the_inputs_outlast_their_tables(sqlite_api):
+    api, declared = sqlite_api, election(CELLS, date="2026-09-20")
+    declared["districts"].append({"id": "Overseas", "seats": 1, "votes": {"Left": 12_000, "Right": 3000}})
+    id = upload(api, declared)
+    polls = [
+        {
+            "pollster": name,
+            "end_date": "2026-09-18",
+            "sample_size": 1500,
+            "percent": {"Left": 46, "Right": 54},
+        }
+        for name in "ABCDEFGH"
+    ]
+    api.post(f"/v1/elections/{id}/polls", json=polls).raise_for_status()
+    first = api.forecast(id, model="multilevel", draws=4000)
+    assert first["polls_used"] == first["level"]["polls"] == 8
+    assert first["level"]["survey_percent"]["Left"] > 53
+    assert first["parties"][0]["percent"]["mean"] == pytest.approx(47, abs=1.5)
+    assert first["districts"][-1]["parties"][0]["percent"]["mean"] == pytest.approx(75, abs=4)
+
+    other = interview(population(swing=-0.5)).to_csv(index=False)
+    api.expect(200, api.put(f"/v1/elections/{id}/survey", content=other))
+    inputs = api.get(f"/v1/forecasts/{first['id']}/inputs").json()
+    again = api.run("/v1/forecasts", inputs)
+    assert (again["areas"], again["parties"]) == (first["areas"], first["parties"])
+
+    mixed_up = inputs | {"tables": inputs["tables"] | {"areas": inputs["tables"]["survey"]}}
+    assert "tables.areas" in api.expect(422, api.post("/v1/forecasts", json=mixed_up))["detail"]
+    api.delete(f"/v1/elections/{id}/survey").raise_for_status()
+    assert "deleted" in api.expect(422, api.post("/v1/forecasts", json=inputs))["detail"]
 
 
 @needs_data

@@ -30,7 +30,8 @@ WORDINGS = {
         "These polls are taken to be the survey itself, and are not counted again: {polls}."
     ),
     "polls_unusable_with_survey": Wording(
-        "These polls have no `end_date`, ended by the previous election or have a weight of 0, and are left out: {polls}."
+        "These polls have no `end_date`, ended by the previous election or have a weight of 0, and are "
+        "left out: {polls}."
     ),
     "survey_columns_unused": Wording(
         "The frame lacks these columns of the survey, so they are not used: {columns}."

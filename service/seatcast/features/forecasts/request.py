@@ -33,6 +33,7 @@ IdOrElection = Annotated[
     Annotated[Name, Tag("(id)")] | Annotated[Election, Tag("(inline)")],
     Discriminator(lambda value: "(id)" if isinstance(value, str) else "(inline)"),
 ]
+TableVersions = Annotated[dict[Name, Name], Limits(max_length=50)]
 Polls = Annotated[tuple[Poll, ...], Limits(max_length=MAX_POLLS)]
 Estimates = Annotated[tuple[OutsideEstimate, ...], Limits(max_length=sum(outside.MOST_OF_A_KIND.values()))]
 ModelChoice = Annotated[AnyModel, Field(discriminator="type"), Shorthand("type")]
@@ -71,6 +72,9 @@ class ForecastRequest(Method):
     rehearsal: bool | None = None
     """Whether to use results dated before election day, which makes the forecast a what-if. By default they are
     used until that day comes."""
+    tables: TableVersions | None = None
+    """The id of each table's version, as a forecast's inputs give them. They are used in place of the stored
+    election's tables, which makes the forecast a what-if."""
 
     def __post_init__(self) -> None:
         if self.as_of and self.as_of.year < EARLIEST_YEAR:
@@ -129,6 +133,14 @@ class Snapshot(Method):
         inputs, _ = self.inputs(tables)
         check_forecast(inputs, self.model, self.geography, self.draws)
         return inputs
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastInputs(Snapshot):
+    """A request that makes a forecast again."""
+
+    tables: TableVersions | None = None
+    """The id of the version of each table that it read, if any. These stay when a table is replaced."""
 
 
 def take_snapshot(

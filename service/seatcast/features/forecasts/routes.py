@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 
 from seatcast.features import examples
 from seatcast.features.elections import store as elections
-from seatcast.features.forecasts import snapshots, store
+from seatcast.features.forecasts import store
 from seatcast.features.forecasts.document import Forecast
-from seatcast.features.forecasts.request import ForecastRequest, Snapshot
+from seatcast.features.forecasts.request import ForecastInputs, ForecastRequest
 from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.forecasts.work import draft_forecast, order_rerun
+from seatcast.features.forecasts.work import draft_forecast, inputs_of, order_rerun
 from seatcast.features.log import store as log
 from seatcast.platform.jobs.rows import JobRow
 from seatcast.platform.jobs.waiting import Jobs, starts_job
@@ -77,10 +77,10 @@ def list_forecasts(
     return json_response(page, headers=caching(request, LATEST_MAX_AGE))
 
 
-@router.get("/v1/forecasts/{id}/inputs", openapi_extra=READ, response_model=Snapshot)
+@router.get("/v1/forecasts/{id}/inputs", openapi_extra=READ, response_model=ForecastInputs)
 def get_forecast_inputs(id: str, db: Database) -> Response:
-    """The election, polls and options as they were. Sent as a request, they make the forecast again."""
-    return json_response(snapshots.as_request(db, store.find(db, id, private=True).snapshot_id))
+    """The election, polls, tables and options as they were. Sent as a request, they make the forecast again."""
+    return json_response(inputs_of(db, store.find(db, id, private=True)))
 
 
 @router.put("/v1/forecasts/{id}/published", openapi_extra=WRITE)

@@ -100,11 +100,14 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
             request = replace(request, record=stored_record(db, election) or None)
     else:
         election = request.election
+    if request.tables is not None:
+        versions = tables.chosen(db, request.tables, request.table_names)
     if fit_id := getattr(request.geography, "fit_id", None):
         versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
     uploaded = parquet.decode_all(stored := tables.load(db, versions))
     sound = doubted = None
-    if row and "results" in versions and (doubts_on := doubts.of(db, row, "result")):
+    as_stored = request.tables is None
+    if row and as_stored and "results" in versions and (doubts_on := doubts.of(db, row, "result")):
         sound, doubted = set_apart(election, uploaded.pop("results"), doubts_on)
         if sound is None:
             del versions["results"]
@@ -120,7 +123,7 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
             sound = None
     inputs = snapshot.check(uploaded)
     made_up = snapshot.rehearsal and not (row and row.rehearsal_of)
-    own_evidence = request.polls is not None or request.estimates is not None
+    own_evidence = request.polls is not None or request.estimates is not None or not as_stored
     what_if = row is None or own_evidence or request.model.is_what_if or made_up
     dated = request.as_of is not None
     results, held = inputs.tables.get("results"), _held(snapshot, unused, doubted)
@@ -133,6 +136,12 @@ def _held(snapshot: Snapshot, unused: Sequence[Poll], doubted: Any) -> list[str]
     released = screen_polls(election, [one for one in unused if not embargo_ends(election, [one])], as_of)
     results = doubted is not None and len(screen_results(election, doubted, as_of, snapshot.rehearsal)[0])
     return ["polls"] * bool(released.polls) + ["results"] * bool(results)
+
+
+def inputs_of(db: Session, forecast: ForecastRow) -> Any:
+    """The snapshot and the versions of its tables, as parsed JSON. A `fit` is named by its geography."""
+    versions = {name: id for name, id in jobs.find(db, forecast.id).tables.items() if name != "fit"}
+    return snapshots.as_request(db, forecast.snapshot_id) | ({"tables": versions} if versions else {})
 
 
 def order_rerun(db: Session, forecast: ForecastRow) -> Order:

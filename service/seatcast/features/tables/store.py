@@ -1,12 +1,12 @@
 """Reading and writing an election's tables. Writers hold the election's lock."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from seatcast.engine.errors import InvalidInput, count_rows
+from seatcast.engine.errors import InvalidInput, count_rows, unknown
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.log import store as log
@@ -104,6 +104,19 @@ def _erase_respondents(db: Session, election: ElectionRow, name: str) -> None:
 def versions(db: Session, election: ElectionRow, names: Iterable[str]) -> dict[str, str]:
     """The current version of each named table that exists."""
     return {name: row.id for name in names if (row := current(db, election.id, name))}
+
+
+def chosen(db: Session, versions: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
+    """Versions that a request asks for by id, of the tables that it can read."""
+    for name, id in versions.items():
+        if name not in names:
+            raise unknown(f"tables.{name}", "table for this model and geography:", name, names)
+        if db.scalar(select(TableRow.id).filter_by(id=id, name=name)) is None:
+            raise InvalidInput(
+                f"tables.{name}",
+                f"There is no version {id!r} of it. It may have been deleted: upload it again.",
+            )
+    return dict(versions)
 
 
 def keep(db: Session, versions: Mapping[str, str]) -> None:

@@ -48,7 +48,7 @@ class SurveyData:
     unnamed: dict[str, Float[np.ndarray, "area"]]
     """The declared parties that no respondent names, with about their previous shares."""
     weeks_ahead: float
-    """From the middle of the last week of interviews to the election. A survey without dates is taken to be of `as_of`."""
+    """From the middle of the last week of interviews, or without dates from `as_of`, to the election."""
     settings: SurveySettings
     warnings: tuple[Notice, ...]
 

@@ -26,6 +26,7 @@ from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.model import Level
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.trend.model import STALE_DAYS, Trend
+from seatcast.engine.resolved.apart import find_apart
 from seatcast.engine.resolved.stages import Inputs
 
 THE_SURVEY = "the survey"
@@ -150,8 +151,22 @@ def _polled_areas(
         elif touched.sum() == 1:
             inner[area] = int(touched.argmax())
             covered.setdefault(whole.names[inner[area]] or area, touched)
+    nation = nation - _part_apart(data, polls)
     widest = sorted(covered, key=lambda area: -covered[area].sum())
     return {None: nation >= min(nation.max(), 0.5)} | {area: covered[area] for area in widest}, inner
+
+
+def _part_apart(data: SurveyData, polls: Sequence[Poll]) -> Float[np.ndarray, "area"] | float:
+    """How much of each area the newest poll of the whole leaves out, as British polls do Northern Ireland."""
+    whole, race = data.placement.whole, data.placement.race
+    area = race.election.poll_area
+    if not (wide := [poll for poll in polls if poll.area in (None, area)]):
+        return 0
+    shares = max(wide, key=lambda poll: poll.sort_key).shares
+    apart = find_apart(race, race.election.districts_in(area), list(shares), np.array([*shares.values()]))
+    if apart is None or apart.counted:
+        return 0
+    return whole.total(race.places.size * apart.districts) / np.maximum(whole.total(race.places.size), TINY)
 
 
 def _readings(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from seatcast.engine.arrays.codes import sum_by
-from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
+from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
@@ -92,7 +92,7 @@ class Placement:
     def voting(self) -> Bool[np.ndarray, "area"]:
         return np.array([name is not None for name in self.names])
 
-    def total(self, values: Num[np.ndarray, "district *rest"]) -> Float[np.ndarray, "area *rest"]:
+    def total(self, values: Shaped[np.ndarray, "district *rest"]) -> Float[np.ndarray, "area *rest"]:
         placed = self.area_of_district != MISSING
         return sum_by(values[placed].astype(float), (self.area_of_district[placed], len(self.names)))
 

@@ -139,6 +139,8 @@ def combine(
             trust = np.minimum(own**2 / (np.square(apart).mean(axis=0) + TINY), settings.most_forest_weight)
             weight = float(1 - trust @ nation)
             if_standing = likely / np.maximum(chance[known], TINY)
+            # That a few respondents leave a tiny party unnamed is no sign that it has shrunk.
+            trust = trust * np.where(forest[known] < if_standing, _visible(if_standing), 1)
             shares[known] += (1 - trust) * (if_standing - forest[known])
         # The forests may be wrong by all that they move an area from its previous result.
         left[known] = trust * apart
@@ -153,7 +155,7 @@ def combine(
             np.hypot(variance**0.5, residuals.national / bernoulli_sd(nation)),
             None,
         )
-    gain = chance / (1 + (noise[:, None] + bias**2) / error**2)
+    gain = chance / (1 + (noise[:, None] + bias**2) / (error**2 * _visible(shares)))
     shares = np.maximum(shares + gain * (direct - shares), shares / 4)
     shares, added = _lean_on_previous(
         data, _swung(shares * chance, corrected, voters), voters, residuals, changes, settings
@@ -190,11 +192,16 @@ def _lean_on_previous(
 
 
 def _size_chances(changes: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The posterior over `SIZE_STEPS`, from changes by place and choice, or NaN, and their variance by step and place."""
+    """The posterior over `SIZE_STEPS`, from changes by place and choice (or NaN) and variances by step and place."""
     seen, squares = (~np.isnan(changes)).sum(axis=1), np.nansum(np.square(changes), axis=1)
     misfit = (squares / variance + seen * np.log(variance)).sum(axis=1)
     # Shares add up to 1, so one choice in each place is no news.
     return softmax(-(max(1 - 1 / changes.shape[1], 1 / 2) * misfit + SIZE_STEPS**2) / 2)
+
+
+def _visible(shares: np.ndarray) -> np.ndarray:
+    """The part of an error's variance that a share below the smallest has."""
+    return (shares / SMALLEST_SHARE).clip(TINY, 1)
 
 
 def bernoulli_sd(shares: Float[np.ndarray, "*batch"]) -> Float[np.ndarray, "*batch"]:

@@ -126,8 +126,10 @@ def _with_corrections(
     composite = combine(data, standing, areas, residuals, options)
     if options.anchor:
         shares = composite.shares / np.maximum(standing.chance, TINY) * (standing.chance > 0)
-        shares = shift_shares(areas.shares, shares / shares.sum(axis=1, keepdims=True), 20)
-        areas = areas.with_rates(areas.turnout, shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+        # The forests' draws are of their own shares. The composite has an error of its own, if that is wanted.
+        drawn = shares[..., None] if options.shared_error else shift_shares(areas.shares, shares, 20)
+        areas = areas.with_rates(areas.turnout, drawn)
     if options.shared_error:
         areas = add_vote_error(rng, data, areas, *_error_sizes(data, areas, composite, drift))
         areas = add_turnout_error(rng, data, areas)
@@ -197,7 +199,7 @@ def _error_sizes(
     shares, nation = areas.shares, areas.total(data.placement.voting).shares[0].mean(axis=-1)
     drift = np.maximum(drift / bernoulli_sd(nation), campaign_drift(data))
     national = np.hypot(composite.national_error, drift) * swing_spread(nation)
-    # The areas' own draws hold a part of their error already.
+    # Any draws of the areas' own hold a part of their error already.
     mean = shares.mean(axis=-1)
     drawn = shares.var(axis=-1).sum(axis=1) / np.maximum((mean * (1 - mean)).sum(axis=1), TINY)
     local = np.sqrt(np.maximum(composite.area_error**2 - drawn[:, None], 0)) * swing_spread(mean)
