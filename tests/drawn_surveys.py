@@ -74,6 +74,16 @@ def drawn_set(name):
     return SurveySet(name, election, tables, votes.div(votes.sum(axis=1), axis=0))
 
 
+def plain_errors(data):
+    """The mean absolute errors of each area's raw sample (the nation's, if it has none) and previous result."""
+    survey, truth = data.tables["survey"], data.truth
+    raw = pd.crosstab(survey["area"], survey["vote"], normalize="index").reindex_like(truth)
+    raw = raw.fillna(survey["vote"].value_counts(normalize=True))
+    before = pd.DataFrame([district["votes"] for district in data.election["districts"]], truth.index)
+    before = before.div(before.sum(axis=1), axis=0).reindex_like(truth).fillna(0)
+    return tuple(100 * (guess - truth).abs().mean(axis=None) for guess in (raw, before))
+
+
 def _read_votes(name):
     folders = (DATA / "constituencies" / name, DATA / "further" / "districts" / name)
     rows = pd.read_csv(

@@ -27,6 +27,15 @@ BASELINES = {
     "georgia_2016": (3.3, 5.3),
     "us_2016_small": (4.8, 7.9),
 }
+# The same for each area's raw sample and for the previous result, as published with the sets.
+PLAIN_ERRORS = {
+    "india_2019": (15.9, 14.2),
+    "us_1988": (5.5, 4.4),
+    "georgia_2016": (5.5, 3.3),
+    "us_2016_small": (12.8, 4.8),
+    "canada_2019": (1.9, 4.9),
+    "new_york_2016": (5.7, 4.0),
+}
 # The column of `areas` with the Republicans' earlier share, their candidate and the rival.
 TWO_PARTY = {
     "us_1988": ("rep_1976_1984", "bush", "dukakis"),

@@ -10,6 +10,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.evidence import embargo_ends, screen_polls
 from seatcast.engine.resolved.results import read_results
@@ -96,7 +97,7 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
         request = replace(request, rehearsal=True) if row.rehearsal_of else request
         if request.polls is None and request.model.uses_polls:
             evidence, unused = polls.load(db, row.id), polls.held(db, row.id)
-        if request.record is None and isinstance(request.model, Trend):
+        if request.record is None and isinstance(request.model, (Trend, SurveyModel) if evidence else Trend):
             request = replace(request, record=stored_record(db, election) or None)
     else:
         election = request.election

@@ -8,13 +8,14 @@ polled area. The error that all pollsters share is thus counted once, and so is 
 import datetime
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import jax
 import numpy as np
 
 from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.crew import no_progress
-from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.notices import Notice, notice
@@ -27,7 +28,7 @@ from seatcast.engine.opinion.survey.model import Level
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.trend.model import STALE_DAYS, Trend
 from seatcast.engine.resolved.apart import find_apart
-from seatcast.engine.resolved.stages import Inputs
+from seatcast.engine.resolved.stages import Inputs, ShareSampler
 
 THE_SURVEY = "the survey"
 FEWEST_RESPONDENTS = 10
@@ -93,7 +94,7 @@ def set_level(
     readings = list(_readings(inputs, data, names, areas, covered, polls))
     opinion = trend.fit(replace(inputs, polls=(*polls, *readings), progress=no_progress))
     key, draws = jax.random.key(rng.integers(2**31)), areas.votes.shape[-1]
-    drawn = np.asarray(jax.jit(lambda sampler: sampler.draw(key, draws))(opinion.sampler))
+    drawn = np.asarray(_draw(opinion.sampler, key, draws))
     election = inputs.election
     row = {election.districts_in(area): at for at, area in enumerate(opinion.areas)}
 
@@ -121,6 +122,11 @@ def set_level(
     report = replace(report, polls=len(polls), areas=[*filter(None, covered), *places], survey_worth=worth)
     warnings = [notice("level_from_polls", polls=len(polls)), *warnings, *opinion.warnings]
     return Levelled(fine, choice, areas, report, tuple(warnings), places, opinion.blank_ratio)
+
+
+@partial(jax.jit, static_argnames="draws")
+def _draw(sampler: ShareSampler, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
+    return sampler.draw(key, draws)
 
 
 def _today(inputs: Inputs) -> datetime.date:

@@ -54,7 +54,7 @@ def to_opinion(
     level = set_level(rng, inputs, model.trend, data, names, with_places_outside(rng, data, names, padded))
 
     votes = level.by_choice.votes[: len(areas.adults)]
-    choices = names if votes[:, -1].any() else choices
+    choices = names if votes[:, -1].sum() > TRACE_SHARE * votes.sum() else choices
     areas = GroupVotes(areas.adults, votes[:, : len(choices)])
     if added := len(choices) - len(data.choices):
         # Alike in every level, and at a size that raking then sets.
