@@ -1,6 +1,7 @@
 """The errors that a survey's respondents share, which no number of them averages away. Both models use these.
 
-    log share[area, choice] += national[choice] z[choice] + local[area, choice] (√ρ z[zone, choice] + √(1 − ρ) e)
+    error = national[choice] z[choice] + local[area, choice] (√ρ z[zone, choice] + √(1 − ρ) e)
+    share[area, choice] ∝ share × (1 + error / 3)³, which is about share × exp(error)
 
 The factors z and e are standard normal, and ρ is `zone_part`. The logit of turnout errs in the same way, around the
 previous turnout. Each model says how large `national` and `local` are. People who answer although few of their kind

@@ -23,7 +23,7 @@ _QUICK_IMPUTATION = Imputation(trees=10, rounds=2)
 @dataclass(frozen=True, kw_only=True)
 class ForestSettings(SurveySettings):
     national_error: Size = 0.027
-    """Beyond sampling."""
+    """What all pollsters share."""
     skew_error: Size = 1 / 3
     """Of a sample that mirrors nobody. It falls with the square of the part that is not mirrored."""
     area_error: Size = 0.05

@@ -103,7 +103,7 @@ class Multilevel(SurveyModel):
     area_swing_points: Points = 4
     """How far an area usually swings apart from the nation. The survey and earlier results refine it."""
     national_error_points: Points = 1.35
-    """The survey's national error that no sample size or adjustment removes."""
+    """The national error that all pollsters share, and that no sample size or adjustment removes."""
     local_error_points: Points = 2
     """Its further error in one area or group. It grows as the sample differs from the frame."""
     false_recall: Annotated[float, Limits(ge=0, le=0.5)] = 0.2
