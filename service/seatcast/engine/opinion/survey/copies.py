@@ -1,6 +1,7 @@
 """Finding the stored polls that are the survey itself, or a wave or source of it."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -24,14 +25,7 @@ class Copies:
         self._sources = {fold(name): code for code, name in enumerate(data.survey.source.levels)}
         days = data.survey.day[~np.isnan(data.survey.day)]
         self._span = (days.min(), days.max()) if len(days) else None
-        answered = data.survey.vote != MISSING
-        self._sizes = np.array(
-            [
-                size
-                for part in self._parts(np.ones_like(answered))
-                for size in (part.sum(), (part & answered).sum())
-            ]
-        )
+        self._sizes_in = cache(self._sizes_of_parts)
 
     def __contains__(self, poll: Poll) -> bool:
         survey, source = self._survey, self._sources.get(fold(poll.pollster or ""))
@@ -40,14 +34,15 @@ class Copies:
         if self._span and last and not (self._span[0] <= last and (first or last - 6) <= self._span[1]):
             return False
         size = poll.sample_size or (poll.counts and sum(poll.counts.values()) + poll.blank + poll.undecided)
-        if source is None and not dated and not poll.area and size and not _near(size, self._sizes):
+        # Most polls end here, without a pass over the respondents.
+        if source is None and not dated and not (size and _near(size, self._sizes_in(poll.area))):
             return False
         rows = self._in_area(poll.area) & (source is None or survey.source.codes == source)
         during = rows & (survey.day >= (first or last - 6)) & (survey.day <= last)
         if source is not None and dated:
             return bool(during.any())
         for part in (*self._parts(rows), *[during] * dated):
-            sizes = np.array([part.sum(), (part & (survey.vote != MISSING)).sum()])
+            sizes = self._sizes(part)
             if size and _near(size, sizes):
                 # A rival may well have interviewed 1,000 people too, but hardly just 1,013.
                 telling = source is not None or (size in sizes and size % 50 > 0)
@@ -58,6 +53,13 @@ class Copies:
                 if source is not None or same_days:
                     return True
         return False
+
+    def _sizes(self, rows: Rows) -> np.ndarray:
+        """With and without those who name no party."""
+        return np.array([rows.sum(), (rows & (self._survey.vote != MISSING)).sum()])
+
+    def _sizes_of_parts(self, area: str | None) -> np.ndarray:
+        return np.concatenate([self._sizes(part) for part in self._parts(self._in_area(area))])
 
     def _in_area(self, area: str | None) -> Rows:
         placement = self._data.placement
