@@ -7,17 +7,15 @@ from dataclasses import replace
 import jax.numpy as jnp
 import numpy as np
 
-from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.categories import area_districts, find_categories
+from seatcast.engine.resolved.apart import find_apart
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion, ShareSampler
 
-# A place is apart if the polled parties had less than this part of the share that they had in the country.
-APART = 0.4
 # Whatever is taken from a name's share, this much of it stays.
 LEAST_LEFT = 0.1
 
@@ -47,22 +45,16 @@ def set_apart(election: Election, opinion: Opinion) -> Opinion:
 
 
 def _without_places_apart(election: Election, opinion: Opinion) -> Opinion:
-    race, size = resolve(election), _covered(election, opinion)
-    previous, region = race.past.shares(opinion.names), race.places.region
-    if not size @ (polled := 1 - previous[:, -1]):
+    apart = find_apart(
+        resolve(election), area_districts(election, opinion)[0], opinion.names, opinion.mean[0]
+    )
+    if apart is None:
         return opinion
-    least = APART * np.average(polled, weights=size)
-    apart = (size > 0) & ((group_means(polled, region, size) < least) | (polled < least / 2))
-    taken, elsewhere = (size * apart) @ previous / size.sum(), (size * ~apart) @ previous[:, -1] / size.sum()
-    # A new party may have taken the place of those that no poll asks about.
-    displaced = opinion.mean[0, :-1] @ (size @ previous[:, :-1] == 0) > taken[-1] > 0.1
-    if not apart.any() or taken.sum() > 0.5 or displaced:
-        return opinion
-    rest = replace(opinion, uncovered=tuple(np.flatnonzero(apart).tolist()))
-    if opinion.mean[0, -1] < 0.8 * taken[-1] + elsewhere / 4:
+    rest = replace(opinion, uncovered=tuple(np.flatnonzero(apart.districts).tolist()))
+    if not apart.counted:
         return rest
     # The remainder has room for those places, so the shares are of the whole.
-    return opinion if opinion.certain else _less(rest, taken)
+    return opinion if opinion.certain else _less(rest, apart.taken)
 
 
 def _with_room_for_the_unpolled(election: Election, opinion: Opinion) -> Opinion:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.resolved.race import Race
 
@@ -31,8 +32,7 @@ def find_apart(
     if not size @ polled:
         return None
     least = APART * np.average(polled, weights=size)
-    in_region = (np.bincount(region, size * polled) / np.bincount(region, size).clip(1e-30))[region]
-    apart = (size > 0) & ((in_region < least) | (polled < least / 2))
+    apart = (size > 0) & ((group_means(polled, region, size) < least) | (polled < least / 2))
     taken = (size * apart) @ previous / size.sum()
     elsewhere = (size * ~apart) @ previous[:, -1] / size.sum()
     # A new party may have taken the place of those that no poll asks about.

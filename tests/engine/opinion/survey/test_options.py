@@ -35,10 +35,11 @@ def test_an_option_that_has_no_effect_is_named(model, idle):
 
 @cache
 def cases():
-    """Between them: a previous result or none, a new party, one that nobody names, others, predictors, sources
-    and a past vote."""
+    """Between them: a previous result or none, a new party, one that nobody names, others, predictors, sources,
+    a past vote, a campaign to come and a place outside the frame."""
     survey = SURVEY.assign(period=np.arange(len(SURVEY)) % 3, source=np.arange(len(SURVEY)) % 2)
-    declared = election(CELLS, parties=["Left", "Right", "New"])
+    declared = election(CELLS, parties=["Left", "Right", "New"], date="2027-11-01")
+    declared["districts"].append(declared["districts"][0] | {"id": "Overseas"})
     for district in declared["districts"]:
         district["votes"]["Local"] = 1000
     varied = survey.assign(
@@ -58,7 +59,8 @@ def cases():
 
 @cache
 def outcome(model, case):
-    return model.fit(cases()[case]).report["areas"]
+    opinion = model.fit(cases()[case])
+    return opinion.report["areas"], opinion.sampler.shares.tobytes()
 
 
 @pytest.mark.parametrize("model", [Multilevel(), Forest(trees=10, settings=ForestSettings())])
@@ -68,6 +70,6 @@ def test_every_setting_moves_some_forecast(model, monkeypatch):
     for setting in fields(model.settings):
         value = getattr(model.settings, setting.name)
         other = tuple(part / 3 for part in value) if isinstance(value, tuple) else value / 3
-        other = 0.5 if setting.name == "least_change" else other
+        other = {"least_change": 0.5, "outside_error": (0.5, 0.5)}.get(setting.name, other)
         changed = replace(model, settings=replace(model.settings, **{setting.name: other}))
         assert any(outcome(changed, case) != outcome(model, case) for case in range(2)), setting.name

@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from seatcast.engine.opinion.survey import poststratify as adding
 from seatcast.engine.opinion.survey.error import (
@@ -10,6 +11,7 @@ from seatcast.engine.opinion.survey.error import (
     sample_overlap,
 )
 from seatcast.engine.opinion.survey.multilevel.estimate import shrink_areas, temper_swing
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import poststratify
 from seatcast.wording import for_operator
@@ -59,7 +61,7 @@ def test_a_national_error_moves_all_areas_together_and_keeps_their_means():
     exact = tally()["area"]
     areas = noisy(exact, national=0.3)
     assert areas.shares.mean(axis=-1) == pytest.approx(exact.shares[..., 0], abs=1e-4)
-    assert np.corrcoef(areas.shares[:, 0]).min() > 0.98
+    assert spearmanr(areas.shares[:, 0], axis=1).statistic.min() > 0.999
 
 
 def test_areas_of_one_zone_share_part_of_their_error():
@@ -106,7 +108,7 @@ def test_shrinking_draws_areas_together_but_leaves_a_regional_party_its_home():
 
 def test_every_breakdown_adds_up_to_the_nation_and_the_bank_is_resampled():
     shifted = add_turnout_error(RNG(1), DATA, noisy(tally(population(0.6))["area"], national=0.1))
-    opinion = to_opinion(RNG(2), DATA, shifted, traits())
+    opinion = to_opinion(RNG(2), inputs(), Multilevel(), DATA, shifted, traits())
     assert opinion.names == ("Left", "Right", "others")
     assert opinion.areas == (None, *AREAS)
     assert set(opinion.report["breakdowns"]) == {"zone", "education", "age"}
@@ -124,7 +126,7 @@ def test_a_party_that_nobody_names_keeps_about_its_previous_share():
     for district in declared["districts"]:
         district["votes"]["Centre"] = 2000
     data = read_surveys(inputs(CELLS, declared))
-    opinion = to_opinion(RNG(2), data, noisy(tally()["area"]), traits())
+    opinion = to_opinion(RNG(2), inputs(), Multilevel(), data, noisy(tally()["area"]), traits())
     assert opinion.names == ("Left", "Right", "Centre", "New", "others")
     centre, new = (party.percent for party in opinion.report["areas"][0].parties[2:])
     assert centre.mean == pytest.approx(10, abs=1)
