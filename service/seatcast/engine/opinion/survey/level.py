@@ -249,7 +249,7 @@ def _split(
     whole, together = data.placement.whole, choice[:, None] == choice
     shares, unmeasured = (
         areas.shares[:, choice],
-        ~areas.votes[: len(data.frame.areas)].any(axis=(0, 2))[choice],
+        areas.votes[: len(data.frame.areas), choice].sum(axis=(0, 2)) == 0,
     )
     if (together.sum(axis=1) > 1).any() or unmeasured.any():
         previous = whole.previous(names).shares

@@ -310,7 +310,7 @@ def approximate(
         # Far from the mode a quadratic overstates the effects, and the scales would chase them without end.
         near = _distance(normal.effects, point) < NEAR_MODE
         for step in range(SCALE_STEPS if near else 0):
-            of_choices = step == 1 and regression.is_of_choice.any()
+            of_choices = step == 1 and any(regression.is_of_choice)
             normal = LaplaceFit(regression, quadratic, scales := normal.better_scales(of_choices))
         if done and max(_distance(normal.effects, point), abs(np.log(scales / before)).max()) < SETTLED:
             break
