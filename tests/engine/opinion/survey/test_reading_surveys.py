@@ -143,7 +143,7 @@ NESTED = [{"id": "Area 1", "seats": 1, "region": "Area 2"}]
         ({"frame": FRAME.assign(count=-1.0)}, "frame.count", "zero or more"),
         ({"frame": FRAME.assign(count=FRAME["area"] != "Area 2")}, "frame.count", "Nobody lives in Area 2"),
         ({"frame": edited(FRAME, "area", None)}, "frame.area", "blank in 1 row"),
-        ({"frame": FRAME[FRAME["area"] != "Area 5"]}, "districts", "none of the frame's areas: Area 5"),
+        ({"frame": FRAME.replace("Area 5", "Five")}, "districts", "none of the frame's areas: Area 5"),
         ({"declared": election(CELLS, districts=NESTED)}, "frame.area", "lies in both"),
         ({"survey": SURVEY[:0]}, "survey", "0 rows"),
         ({"survey": edited(SURVEY, "vote", "Lfet", "Lfet")}, "survey.vote", "'Lfet' (2 rows)"),
