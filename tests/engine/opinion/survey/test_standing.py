@@ -37,9 +37,11 @@ def without_c(seats):
 
 
 def test_a_party_that_nobody_names_in_many_seats_has_withdrawn_there():
-    chance = infer_standing(read_surveys(sampled(BEFORE, without_c(20)))).chance
+    given = sampled(BEFORE, without_c(20))
+    chance, survey = infer_standing(read_surveys(given)).chance, given.tables["survey"]
+    named = pd.crosstab(survey["area"], survey["vote"]).loc[SEATS].to_numpy() > 0
     assert chance[:20, 2].max() < 0.1
-    assert chance[20:].min() == pytest.approx(1)
+    assert chance[named].min() == pytest.approx(1)
 
 
 def test_a_few_answers_show_no_withdrawal():

@@ -85,7 +85,7 @@ def test_the_papers_draws_are_centred_on_the_forests_and_swing_the_nation_only()
 
 
 def test_the_shared_error_does_not_average_away():
-    given = inputs(survey(40_000))
+    given = inputs(survey(40_000).eval("weeks_left = weeks_left - 4"))
     bare, shared = (fit(given, trees=10, shared_error=shared)[1]["periods"][-1] for shared in (False, True))
     assert width(left(bare)) < 2
     assert 6 < width(left(shared)) < 12
