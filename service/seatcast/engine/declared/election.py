@@ -262,7 +262,7 @@ class Election(Options):
 
     def find_district(self, name: str, path: str) -> int:
         """The position of the district with this id or, whatever its case or spacing, this id, name or alias."""
-        ids, found = [district.id for district in self.districts], self._find_district.all(name)
+        ids, found = [district.id for district in self.districts], self.district_finder.all(name)
         if not found:
             raise unknown(path, "district", name, ids)
         if len(found) > 1:
@@ -271,7 +271,7 @@ class Election(Options):
 
     def district_id(self, name: str) -> str | None:
         """The id of the one district that `name` means, if there is one."""
-        return self._find_district(name)
+        return self.district_finder(name)
 
     def area_id(self, name: str) -> str | None:
         """The key in `areas` of the region or, failing that, the district that `name` means."""
@@ -317,7 +317,7 @@ class Election(Options):
         return {region: usual[fold(region)] for region in times}
 
     @cached_property
-    def _find_district(self) -> Finder:
+    def district_finder(self) -> Finder:
         return Finder(self._district_labels())
 
     @cached_property

@@ -24,9 +24,10 @@ class Roster:
         ids = [(party.id, party.id) for party in parties]
         aliases = [(alias, party.id) for party in parties for alias in party.aliases]
         names = [(party.name, party.id) for party in parties if party.name]
-        party = Finder(ids, aliases, names)
+        self.party_finder = Finder(ids, aliases, names)
         self.groups = {
-            group: tuple(party(name) or name for name in members) for group, members in groups.items()
+            group: tuple(self.party_finder(name) or name for name in members)
+            for group, members in groups.items()
         }
         self._declared = Finder([*ids, *((group, group) for group in groups)], aliases, names)
         self._voted = voted

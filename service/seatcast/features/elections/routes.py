@@ -76,11 +76,11 @@ def patch_election(
 ) -> Response:
     """Change what is named, and keep the rest. Null removes a field.
 
-    `parties` and `districts` go by id: a list changes or adds some, and `{"ID": null}` removes one.
+    `parties` and `districts` go by id, name or alias: a list changes or adds some, and `{"ID": null}` removes one.
     """
     row = store.lock(db, id)
     check_unchanged(if_match, etag_of(row.definition))
-    election = validate(StoredElection, patched(orjson.loads(row.definition), body))
+    election = validate(StoredElection, patched(store.definition(row), orjson.loads(row.definition), body))
     _check_id(id, election)
     store.save(row, election, "election.patch")
     return election_response(row)
