@@ -138,6 +138,14 @@ def test_polls_are_listed_and_deleted_by_pollster_and_date(api):
     assert len(desk.items("polls")) == len(POLLS) - 2
 
 
+def test_a_repeated_filter_takes_all_or_is_refused(sqlite_api):
+    desk, query = Desk(sqlite_api), "polls?pollster=Firm%200&pollster=firm%201"
+    assert len(desk.items(query)) == 6
+    assert sqlite_api.delete(f"{desk.path}/polls?since=2020-04-20&since=2020-04-01").status_code == 422
+    assert sqlite_api.delete(f"{desk.path}/{query}").json() == {"deleted": 6}
+    assert {poll["pollster"] for poll in desk.items("polls")} == {"Firm 2"}
+
+
 def test_a_backup_has_the_log_and_the_doubts(sqlite_service, tmp_path):
     desk = Desk(sqlite_service.api)
     desk.send({"S8": DROPPED})

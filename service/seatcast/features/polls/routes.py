@@ -26,7 +26,9 @@ router = feature_router("Evidence")
 
 @dataclass(frozen=True)
 class Filter:
-    pollster: Annotated[str | None, Query(max_length=300, description="Whatever its case or spacing.")] = None
+    pollster: Annotated[
+        list[str] | None, Query(description="Whatever its case or spacing. Repeat it for several.")
+    ] = None
     since: Annotated[datetime.date | None, Query(description="The earliest `end_date`.")] = None
     until: Annotated[datetime.date | None, Query(description="The latest `end_date`.")] = None
 
@@ -37,9 +39,8 @@ class Filter:
         )
         if self.pollster is not None:
             names = db.scalars(select(pollster).where(PollRow.election_id == election_id).distinct())
-            query = query.where(
-                pollster.in_([one for one in names if one and fold(one) == fold(self.pollster)])
-            )
+            wanted = set(map(fold, self.pollster))
+            query = query.where(pollster.in_([one for one in names if one and fold(one) in wanted]))
         query = query.where(ended >= str(self.since)) if self.since else query
         return query.where(ended <= str(self.until)) if self.until else query
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.utils import get_flat_params
@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 
-from seatcast.engine.errors import unknown
+from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.platform.database import KEY_NAME
 from seatcast.platform.problems import Problem, Refusal
 from seatcast.platform.validation import parse_json
@@ -34,7 +34,16 @@ class Route(APIRoute):
         if "x-scope" not in (self.openapi_extra or {}):
             raise TypeError(f"{self.path} declares no scope. Pass one from web.access as `openapi_extra`.")
         scope = (self.openapi_extra or {})["x-scope"]
-        options = {p.alias for p in get_flat_params(self.dependant) if isinstance(p.field_info, Query)}
+        options = {
+            one.alias: one.field_info.annotation
+            for one in get_flat_params(self.dependant)
+            if isinstance(one.field_info, Query)
+        }
+        single = {
+            name
+            for name, kind in options.items()
+            if not {list, tuple} & set(map(get_origin, (kind, *get_args(kind))))
+        }
         # Links to pages gain tracking parameters on their way to a reader.
         strict = self.path.startswith("/v1/")
 
@@ -43,8 +52,12 @@ class Route(APIRoute):
             request.state.body = b""
             if "\0" in request.scope["path"]:
                 raise Refusal(404, "There is nothing at this path.")
-            if strict and request.scope["query_string"] and (extra := request.query_params.keys() - options):
-                raise unknown("query", "option", min(extra), sorted(options))
+            for name in sorted(request.query_params) if strict and request.scope["query_string"] else ():
+                if name not in options:
+                    raise unknown("query", "option", name, sorted(options))
+                # All but the last would be dropped in silence.
+                if name in single and len(set(request.query_params.getlist(name))) > 1:
+                    raise InvalidInput(f"query.{name}", "This option takes one value. Give it once.")
             return await handler(await _JsonRequest.read(request) if self.body_field else request)
 
         return handle
