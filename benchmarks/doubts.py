@@ -95,7 +95,7 @@ class Night:
             if self.name.startswith("uk"):
                 britain = sorted(set(regions.values()) - {"Northern Ireland"})
                 request |= {"regions": {"GB": britain}, "poll_area": "GB"}
-            self.polls = validate(tuple[Poll, ...], read_polls(self.name)[-60:])
+            self.polls = validate(tuple[Poll, ...], read_polls(DATA / "polls" / self.name)[-60:])
         self.election = validate(Election, request)
         if self.polls:
             # Results do not enter the trend's fit, so it is made once.
@@ -227,7 +227,7 @@ def polls(tuning: bool) -> None:
         day = datetime.date.fromisoformat(json.loads((folder / "election.json").read_text())["date"])
         if (day.year <= LAST_TUNING_YEAR) != tuning:
             continue
-        campaign = sorted(validate(list[Poll], read_polls(folder.name)), key=lambda poll: poll.end_date)
+        campaign = sorted(validate(list[Poll], read_polls(folder)), key=lambda poll: poll.end_date)
         at_once = doubt_polls(campaign, range(len(campaign)))
         counts.update({"campaigns": 1, "polls": len(campaign), "doubted when sent at once": len(at_once)})
         for at, poll in enumerate(campaign):

@@ -94,6 +94,18 @@ def test_a_count_that_falls_is_held_but_a_whole_table_may_go_back(desk):
     assert desk.send({"S8": part(TRUE["S8"], 0.2)}, "PUT", counted_percent=20)["doubts"] == []
 
 
+def test_a_declared_count_that_is_reset_to_zeros_stands(desk):
+    desk.send({"S8": TRUE["S8"]})
+
+    [doubt] = desk.send({"S8": part(TRUE["S8"], 0)})["doubts"]
+
+    assert (doubt["cause"], doubt["release_at"]) == ("fall", None)
+    assert desk.send({"S8": part(TRUE["S8"], 0), "S9": part(TRUE["S9"], 0)})["doubts"] == [doubt]
+    assert counted(desk.forecast())["S8"] == 100
+    desk.api.post(f"{doubt['url']}/confirm")
+    assert "S8" not in counted(desk.forecast())
+
+
 def test_an_upset_gets_through_when_a_later_report_repeats_it(desk):
     for time in ("23:00", "23:00"):
         assert desk.send({"S8": UPSET}, reported_at=f"2020-05-07 {time}")["doubts"]

@@ -2,8 +2,8 @@
 
     sqrt(share) = sqrt(forecast or previous share) + nation + region + slopes + order of counting + noise
 
-The log of the total has a like regression. Each result is left out of its own, and the others set the scale of the
-errors, so that results that agree clear each other.
+The log of the total has a like regression. Each result is left out of its own, and the other sound ones set the
+scale of the errors. Doubted results that agree are tried together.
 """
 
 import math
@@ -20,6 +20,7 @@ from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Report
 from seatcast.features.doubts.places import id_of, place_of
+from seatcast.features.doubts.sifting import agreeing, sift
 from seatcast.features.doubts.slips import MOST_PARTIES, Belief, Doubt, weigh
 
 SLIP, GARBLED = 0.01, 3e-4
@@ -81,26 +82,29 @@ def doubt_results(
     doubts: dict[str, Doubt] = {}
     for of_districts in {place_of(id)[1] is None for id in judged}:
         tier = {id: one for id, one in reports.items() if (place_of(id)[1] is None) == of_districts}
-        beliefs = _believe(expected, tier, tier.keys() & judged)
-        # An early result speaks for many places, so a slip in it costs more than a wait does.
-        awaited = sum((place_of(id)[1] is None) == of_districts for id in expected) - len(tier)
-        least_odds = min(1, EVEN_STAKES * len(tier) / max(awaited, 1))
-        suspects = _weigh_all(beliefs, len(tier) - 1, least_odds)
-        if len(suspects) > 1:
-            # A slip must not put its neighbours in doubt.
-            suspects = _weigh_all(
-                _believe(expected, tier, suspects, suspects), len(tier) - len(suspects), least_odds
-            )
+        asked, places = (
+            tier.keys() & judged,
+            sum((place_of(id)[1] is None) == of_districts for id in expected),
+        )
+        suspects = _outliers(expected, tier, asked, places)
         overfull = [id for id, one in tier.items() if one.total > expected[id].electors > 0]
         # With several, it is the roll that is wrong.
-        for id in beliefs.keys() & overfull if len(overfull) < 3 else ():
+        for id in asked & set(overfull) if len(overfull) < 3 else ():
             reason = f"It has {tier[id].total:,.0f} votes, but {expected[id].electors:,.0f} electors."
             suspects.setdefault(id, Doubt("total", reason, 1 / SLIP, could_be_true=True))
-        for id in (beliefs.keys() & earlier.keys()) - suspects.keys():
-            if fall := _fall(beliefs[id], earlier[id], tier[id]):
+        revised = (asked & earlier.keys()) - suspects.keys()
+        for id, belief in _believe(expected, tier, revised, suspects).items():
+            if fall := _fall(belief, earlier[id], tier[id]):
                 suspects[id] = fall
         doubts |= suspects
     return doubts
+
+
+def fall_to_nothing(earlier: Report) -> Doubt:
+    """No count ends so, and waiting cannot tell a withdrawn result from a feed that lost its figures."""
+    return Doubt(
+        "fall", f"The count fell from {earlier.total:,.0f} votes to none.", 1 / SLIP, could_be_true=False
+    )
 
 
 def is_recount(earlier: Report, report: Report) -> bool:
@@ -126,22 +130,40 @@ def _as_shares(votes: Mapping[str, float]) -> dict[str, float]:
     return {name: count / total for name, count in votes.items() if count}
 
 
-def _weigh_all(beliefs: Mapping[str, Belief], others: int, least_odds: float) -> dict[str, Doubt]:
-    unlike = UNLIKE * 0.25**others
-    return {
-        id: doubt
-        for id, belief in beliefs.items()
-        if (doubt := weigh(belief, SLIP, GARBLED, unlike, least_odds))
-    }
+def _outliers(
+    expected: Mapping[str, Expected], reports: Mapping[str, Report], judged: Collection[str], places: int
+) -> dict[str, Doubt]:
+    def judge(asked: Collection[str], ignored: Collection[str]) -> dict[str, Doubt]:
+        doubts = {}
+        for id, belief in _believe(expected, reports, asked, ignored).items():
+            others = len(reports) - len(ignored) - (id not in ignored)
+            # An early result speaks for many places, so a slip in it costs more than a wait does.
+            least_odds = min(1, EVEN_STAKES * (others + 1) / max(places - others - 1, 1))
+            if doubt := weigh(belief, SLIP, GARBLED, UNLIKE * 0.25**others, least_odds):
+                doubts[id] = doubt
+        return doubts
+
+    def borne_out(doubts: Mapping[str, Doubt]) -> set[str]:
+        tried = set[str]()
+        for id, others in agreeing(doubts):
+            if not (group := {id, *others}) <= tried:
+                if cleared := group - judge(group, doubts.keys() - group).keys():
+                    return cleared
+                tried |= group
+        return set()
+
+    return sift(judged, judge, borne_out)
 
 
 def _believe(
     expected: Mapping[str, Expected],
     reports: Mapping[str, Report],
     judged: Collection[str],
-    ignored: Collection[str] = (),
+    ignored: Collection[str],
 ) -> dict[str, Belief]:
-    """What each judged place should have shown, going by the others."""
+    """What each judged place should have shown, going by the others that are not ignored."""
+    if not judged:
+        return {}
     ids, pairs = list(reports), [(expected[id], report) for id, report in reports.items()]
     total, counted = np.array([(report.total, report.counted) for _, report in pairs]).reshape(-1, 2).T
     used = np.array([id not in ignored for id in ids])
@@ -170,21 +192,24 @@ def _believe(
         rows, new = rows.astype(int), previous == 0
         base, before = np.sqrt(np.array([forecast, previous]) / standing[rows].clip(1e-9)).clip(0, 1)
         own = np.where(new | (name == OTHERS), NEWCOMER, OWN) ** 2
-        slopes = (SLOPE * (base - base.mean()), (before - base) / 2, 2 * NEWCOMER * new)
+        usual = base[used[rows]].mean() if used[rows].any() else base
+        slopes = (SLOPE * (base - usual), (before - base) / 2, 2 * NEWCOMER * new)
         predict(name, rows, np.sqrt(votes / total[rows]), base, noise[rows] + own, NATION, *slopes)
     size, looseness = np.array([(one.size, one.looseness) for one, _ in pairs]).reshape(-1, 2).T
     for loose in {looseness[row] for row in asked}:
         rows = np.flatnonzero(looseness == loose)
         base, values = np.log(size * counted)[rows], np.log(total[rows])
-        # Votes may be on another scale than the previous ones, which it takes two results to show.
-        level = math.hypot(TURNOUT * loose**2, np.median(values - base) * (len(rows) > 1))
+        # Votes may be on another scale than the previous ones, which only another result can show.
+        shifts = (values - base)[used[rows]]
+        shown = len(shifts) > any(used[row] for row in rows if row in asked)
+        level = math.hypot(TURNOUT * loose**2, np.median(shifts) if shown else 0)
         own = TURNOUT**2 * (loose**2 + 25 * (1 - counted[rows]) / counted[rows]) + 1 / total[rows]
         predict(None, rows, values, base, own, level)
-    tails, beliefs = min(PRIOR_RESULTS + max(used.sum() - 1, 0), MOST_TAILS), {}
+    tails, beliefs = np.minimum(PRIOR_RESULTS + used.sum() - used, MOST_TAILS), {}
     for row, names in asked.items():
         mean, variance = np.array([terms[row, name] for name in (*names, None)]).T
         figures = np.array([pairs[row][1].votes[name] for name in names], float)
-        beliefs[ids[row]] = Belief(names, figures, total[row], mean, variance, tails)
+        beliefs[ids[row]] = Belief(names, figures, total[row], mean, variance, tails[row])
     return beliefs
 
 
@@ -214,7 +239,7 @@ def _leave_one_out(
     missed, variance = residual / (1 - weight * leverage), noise + leverage / (1 - weight * leverage)
     surprise = used * missed**2 / variance
     # The exact sum of squares grows with every slip; the capped one counts a lone slip in its neighbours too.
-    capped = np.minimum(surprise, 9 * max(1, np.median(surprise)))
+    capped = np.minimum(surprise, 9 * max(1, np.median(surprise[used]) if used.any() else 0))
     squares = np.minimum((weight * values) @ residual - surprise, capped.sum() - capped)
     scale = (PRIOR_RESULTS + squares) / (PRIOR_RESULTS + used.sum() - used)
     return values - missed, variance * scale.clip(LEAST_SCALE)

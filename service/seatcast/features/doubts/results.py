@@ -18,7 +18,14 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.resolved.results import Report, read_results
 from seatcast.features.doubts import places, store
-from seatcast.features.doubts.outlying_results import Expected, doubt_results, expect, goes_on, is_recount
+from seatcast.features.doubts.outlying_results import (
+    Expected,
+    doubt_results,
+    expect,
+    fall_to_nothing,
+    goes_on,
+    is_recount,
+)
 from seatcast.features.doubts.places import UNDATED, Rows, id_of, newest, place_of
 from seatcast.features.doubts.rows import DoubtRow
 from seatcast.features.elections import store as elections
@@ -130,11 +137,15 @@ def _judge(
     repeated = later if later <= doubts.keys() else set()
     stand = {id: _last_sound(touched[id], after[id]) for id in changed}
     stand |= {id: row.details["stand"] for id, row in doubts.items()}
-    sound, judged = night.read_anew(stand), set()
+    sound, judged, emptied = night.read_anew(stand), set(), {}
     for id in changed:
         if doubt := doubts.pop(id, None):
             db.delete(doubt)
-        if not (report := reports.get(id)) or is_recount(sound[id], report) or goes_on(sound[id], report):
+        if not (report := reports.get(id)):
+            if patch and sound[id].counted:
+                emptied[id] = fall_to_nothing(sound[id])
+            continue
+        if is_recount(sound[id], report) or goes_on(sound[id], report):
             continue
         if doubt and doubt.status == "held" and id in old:
             if goes_on(old[id], report):
@@ -147,7 +158,7 @@ def _judge(
         judged.add(id)
     held = {id for id, row in doubts.items() if row.status == "held" and id in reports}
     may_fall = judged | {id for id in held if doubts[id].details["cause"] == "fall"}
-    found = doubt_results(
+    found = emptied | doubt_results(
         night.expected,
         {id: report for id, report in reports.items() if id in held or id not in doubts},
         judged | held,

@@ -7,8 +7,8 @@ the shares and the log of the total.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,8 @@ class Doubt:
     odds: float
     could_be_true: bool
     """An upset looks just like a swap. No upset explains a total that is surely off."""
+    surprise: Mapping[str | None, float] = field(default_factory=dict)
+    """How far off each root share is, and under None the total. Empty if it is evidence for nothing."""
 
 
 class Belief(NamedTuple):
@@ -91,7 +93,13 @@ def weigh(
         "total": f"The figures add up to {belief.total:,.0f}{unit}, where about {total:,.0f}{unit} was expected.",
         "shares": f"{seen}.",
     }[cause]
-    return Doubt(cause, reason, odds, bool(cause == "swap" or squares[0, -1] < 4 or odds < SURE_ODDS))
+    could_be_true = bool(cause == "swap" or squares[0, -1] < 4 or odds < SURE_ODDS)
+    # Dropped digits are alike without being true. A total that is off by itself may be so everywhere.
+    if cause == "digit" or not (could_be_true or cause == "total"):
+        return Doubt(cause, reason, odds, could_be_true)
+    missed = np.sqrt(figures / belief.total) - belief.mean[:-1]
+    surprise = dict(zip((*names, None), (*missed, math.log(belief.total / total) / 2), strict=True))
+    return Doubt(cause, reason, odds, could_be_true, surprise)
 
 
 def _undone(
