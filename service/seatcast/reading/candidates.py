@@ -1,6 +1,8 @@
 """The name under which each row of a long table stands."""
 
+import re
 from collections import Counter, defaultdict
+from functools import cache
 
 import numpy as np
 
@@ -45,6 +47,8 @@ def name_candidates(tally: Tally, labels: np.ndarray, alone: np.ndarray, votes: 
     column = tally.found.get("candidate")
     rows = np.flatnonzero((alone | (column is not None and tally.single_seats)) & (labels != BLANK_BALLOTS))
     written = read_labels(tally.table, column) if column else np.full(len(labels), None)
+    if column and tally.single_seats:
+        _spell_alike(tally, written, rows[~alone[rows]])
     # By place and label, each person's votes. Namesakes, and rows with no name, are told apart by their order.
     lines: dict[tuple[int, str], Counter[tuple[str | None, int]]] = defaultdict(Counter)
     turns: Counter[tuple[object, ...]] = Counter()
@@ -75,6 +79,29 @@ def name_candidates(tally: Tally, labels: np.ndarray, alone: np.ndarray, votes: 
     if column:
         column.note = "Used to tell candidates apart, and to add up one candidate's lines."
     return names
+
+
+def _spell_alike(tally: Tally, written: np.ndarray, rows: np.ndarray) -> None:
+    """In one place `LEE, Ann M.` is `Ann M. Lee`, and so is `Ann Lee`, unless there is an `Ann B. Lee` too."""
+
+    @cache
+    def words_and_initials(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        words = sorted(map(spelling, re.findall(r"\w+", without_footnotes(name))))
+        long = tuple(word for word in words if len(word) > 1)
+        if len(long) < 2 or not "".join(words).isalpha():
+            return (fold(name),), ()
+        return long, tuple(word for word in words if len(word) == 1)
+
+    namesakes = defaultdict(list)
+    for row, place in zip(rows.tolist(), tally.place[rows].tolist(), strict=True):
+        if written[row]:
+            words, initials = words_and_initials(written[row])
+            namesakes[place, words].append((row, initials))
+    for own in namesakes.values():
+        several = len({initials for _, initials in own} - {()}) > 1
+        spellings: dict[tuple[str, ...], str] = {}
+        for row, initials in own:
+            written[row] = spellings.setdefault(initials if several else (), written[row])
 
 
 def _fused_lines(

@@ -38,6 +38,8 @@ class Column:
     note: str | None = None
     filters: bool = False
     """Whether `where` chose rows by it."""
+    levels: Sequence[str] = ()
+    """Its names in the rows of the header."""
 
     @property
     def name(self) -> str:

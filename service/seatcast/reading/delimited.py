@@ -40,7 +40,10 @@ def read_delimited(
         table.separator = layout.separator
         if layout.quoted:
             _fault_unclosed_quotes(table, cells, layout)
-    above = np.array(layout.above, bool)
+    table.remarks = [title[:300] for title in layout.above if title]
+    for column, levels in zip(columns, layout.levels, strict=False):
+        column.levels = levels
+    above = np.array([bool(title) for title in layout.above], bool)
     table.record_skipped(np.flatnonzero(above) + 1, "It is above the header.")
     table.record_skipped(np.flatnonzero(~above) + 1, "It is empty.")
     if source.hidden_rows:

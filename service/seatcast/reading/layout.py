@@ -23,6 +23,7 @@ LEVEL = " | "
 """Between the names that a header of several rows gives one column."""
 Knows = Callable[[str], object]
 """Whether a text is the name of a column that the table may have."""
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _LONG_DECIMAL = re.compile(r"-?\d+[.,]\d{4,}")
 _FIGURE = re.compile(r"[-+\d.,/:% ]*\d[-+\d.,/:% ]*")
 
@@ -31,8 +32,10 @@ _FIGURE = re.compile(r"[-+\d.,/:% ]*\d[-+\d.,/:% ]*")
 class Layout:
     separator: str
     header: list[str]
-    above: list[bool]
-    """For each row above the header, whether it holds anything."""
+    levels: list[list[str]]
+    """Each column's names in the rows of the header."""
+    above: list[str]
+    """The text of each row above the header."""
     first_row: int
     """The number of the row below the header."""
     first_byte: int
@@ -93,14 +96,15 @@ def _layout(head: str, separator: str, header_row: int | None, knows: Knows, quo
         len(row) for row in rows[last + 1 :] if len(row) >= named and not any(row[len(header) :])
     )
     width = max(widths, key=lambda width: (widths[width], width == len(header)), default=len(header))
-    above = [any(row) for row in rows[:first]]
+    above = [" ".join(filter(None, row)) for row in rows[:first]]
+    levels = _levels(rows[first : last + 1])
     first_byte = len(head[: ends[last]].encode())
     cells = zip(*(row for row in rows[last + 1 :] if len(row) == width), strict=True)
     measured = {
         place for place, texts in enumerate(cells) if len(set(filter(_LONG_DECIMAL.fullmatch, texts))) > 50
     }
     return Layout(
-        separator, header, above, last + 2, first_byte, width, quoted, measured, _merit(header, knows)
+        separator, header, levels, above, last + 2, first_byte, width, quoted, measured, _merit(header, knows)
     )
 
 
@@ -111,7 +115,10 @@ def _merit(row: list[str], knows: Knows) -> tuple[int, int]:
 
 
 def _has_figures(row: list[str]) -> bool:
-    return any(_FIGURE.fullmatch(cell[:50]) for cell in row)
+    """Years are names, where they recur or have no label beside them."""
+    figures = [cell for cell in row if _FIGURE.fullmatch(cell[:50])]
+    years = len(set(figures)) > 1 and all(map(YEAR.fullmatch, figures))
+    return bool(figures) and not (years and (2 * len(set(figures)) <= len(figures) or not row[0]))
 
 
 def _not_data(rows: list[list[str]], places: list[int]) -> list[int]:
@@ -164,24 +171,28 @@ def _header_rows(rows: list[list[str]], best: int, knows: Knows) -> tuple[int, i
         and not _has_figures(rows[first - 1])
     ):
         names, more = (_joined(rows[top : last + 1], knows) for top in (first, first - 1))
-        if len(set(more)) <= len(set(names)) or not belongs(
-            rows[first - 1], rows[first], rows[last + 1 : last + 8]
-        ):
+        adds = len(set(more)) > len(set(names)) or _merit(more, knows)[0] > _merit(names, knows)[0]
+        if not (adds and belongs(rows[first - 1], rows[first], rows[last + 1 : last + 8])):
             break
         first -= 1
     return first, last
 
 
-def _joined(rows: list[list[str]], knows: Knows) -> list[str]:
-    """One name for each column: the one level that tells it apart, or else all of them."""
-    if len(rows) == 1:
-        return rows[0]
+def _levels(rows: list[list[str]]) -> list[list[str]]:
     columns, left = [], [""] * len(rows)
     for cells in zip_longest(*rows, fillvalue=""):
         # A merged cell is written once, above the first of its columns.
         start = next((level for level, cell in enumerate(cells) if cell), None)
         left = [""] * len(rows) if start is None else [*left[:start], *cells[start:]]
         columns.append(list(dict.fromkeys(filter(None, left))))
+    return columns
+
+
+def _joined(rows: list[list[str]], knows: Knows) -> list[str]:
+    """One name for each column: the one level that tells it apart, or else all of them."""
+    if len(rows) == 1:
+        return rows[0]
+    columns = _levels(rows)
     tops = Counter(levels[0] for levels in columns if levels)
     lower = Counter(name for _, name in {(levels[0], name) for levels in columns for name in levels[1:]})
     names, known_above = [], sum(bool(knows(top)) for top, times in tops.items() if times > 1)

@@ -16,6 +16,8 @@ from seatcast.reading.table import Table
 from seatcast.reading.tidying import skip_totals
 from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, ELECTION_WORD, POPULATIONS
 
+LEAST_VOTERS = 1_000_000
+
 
 def skip_what_is_no_poll(table: Table, found: dict[str, Column], columns: list[Column]) -> None:
     if pollster := found.get("pollster"):
@@ -46,7 +48,9 @@ def skip_what_is_no_poll(table: Table, found: dict[str, Column], columns: list[C
 
 
 def _sampled(table: Table, found: dict[str, Column]) -> np.ndarray:
-    return found["sample_size"].has_value() if "sample_size" in found else np.zeros(len(table), bool)
+    """In place of a sample, an election has its voters."""
+    column = found.get("sample_size")
+    return column.has_value() & ~(peek(column) >= LEAST_VOTERS) if column else np.zeros(len(table), bool)
 
 
 def ask_about_results(
@@ -71,8 +75,9 @@ def ask_about_results(
         np.array([day is not None and day in (election.date, election.previous_date) for day in days])
         & sampled.any()
         | (np.bincount(first[figures.rows], same, len(table)) > 2)
-        | column.each(lambda text: bool(ELECTION_WORD.search(text)), bool) & (sampled[polls].mean() > 0.5)
+        | column.each(lambda text: bool(ELECTION_WORD.search(text)), bool) & sampled.any()
         | column.matching(r"\b(19|20)\d\d\b")
+        | (found["sample_size"].has_value() if "sample_size" in found else False)
     )
     exit = (details.get("kind", np.full(len(table), None)) == "exit") | column.matching("exit")
     told = table.told(column) != ""

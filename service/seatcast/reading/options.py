@@ -43,6 +43,8 @@ class ReadOptions(BaseModel):
     """The decimal mark, where no number in the file settles it."""
     unit: Unit | None = None
     """What the figures of polls are; for results, what `counted_percent` is."""
+    counted_percent: float | None = Field(None, gt=0, le=100)
+    """For results that have no column of progress: how far all their counts have come."""
     sheet: str | None = Field(None, max_length=100)
     """The name of a workbook's sheet. By default, the first visible one with several columns."""
     header_row: int | None = Field(None, ge=1, le=100)

@@ -63,6 +63,20 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
     return details
 
 
+def take_years_from_headings(table: Table, found: dict[str, Column]) -> None:
+    """A row that holds only a year gives it to the polls below."""
+    first = table.columns[0]
+    if len(table.columns) < 2 or not (headings := first.matching(r"^(19|20)\d\d$")).any():
+        return
+    for column in table.columns[1:]:
+        headings &= ~column.filled() | (column.each(str) == first.each(str))
+    if headings.any():
+        found["year"] = table.add_column("year", np.where(headings, first.each(str), "").tolist())
+        found["year"].read_as = "year"
+        found["year"].carry_down()
+        table.skip(headings, "It gives the year of the polls below.")
+
+
 def _population(text: str) -> str | None:
     kinds = zip(("lv", "rv", "a"), POPULATIONS, strict=True)
     return next((kind for kind, pattern in kinds if re.fullmatch(pattern, text, re.I)), None)

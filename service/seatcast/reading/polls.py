@@ -25,7 +25,8 @@ from seatcast.reading.parties import (
     wide_figures,
 )
 from seatcast.reading.poll_columns import long_column, wide_columns
-from seatcast.reading.poll_details import read_details
+from seatcast.reading.poll_details import read_details, take_years_from_headings
+from seatcast.reading.poll_kinds import ask_about_kinds
 from seatcast.reading.poll_units import settle_unit
 from seatcast.reading.reader import read_table
 from seatcast.reading.repeats import ask_which_contest, names_contests
@@ -51,6 +52,8 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         party := party_column_by_cells(table, found, identify)
     ):
         found = reassign(table, found, {party: "party"}, POLL_FIELDS, identify)
+    if "year" not in found:
+        take_years_from_headings(table, found)
     for field in ("year", "month"):
         if field in found:
             found[field].carry_down()
@@ -94,6 +97,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     ask_about_results(table, found, election, details, figures, first)
     table.settle()
     keep_one_question(table, found, details, figures, first)
+    ask_about_kinds(table, found, details, figures, first)
 
     unit = settle_unit(table, election, columns, figures, first, details.get("sample_size"), counted)
     polls = _build(table, election, details, figures, first, unit)

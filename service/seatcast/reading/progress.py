@@ -5,18 +5,24 @@ import re
 import numpy as np
 
 from seatcast.reading.columns import Column
+from seatcast.reading.headers import spelling
 from seatcast.reading.numbers import PERCENT, VOTES, peek, read_numbers
 from seatcast.reading.parties import Figures
 from seatcast.reading.tally import Tally
 from seatcast.reading.vocabulary import FINISHED
 
-COUNTED, UNITS, ALL_UNITS = FIGURES = ("counted_percent", "units_counted", "units_total")
+FIGURES = ("counted_percent", "units_counted", "units_total", "outstanding")
+COUNTED, UNITS, ALL_UNITS, OUTSTANDING = FIGURES
 STATUS = "finished"
+FAR_SHORT = 0.6
+"""With less than this share of its expected votes, a count is most likely unfinished."""
 MOST_UNFINISHED = 0.95
 MOST_EMPTY = 0.05
 """Of the precincts in a final count. Some have no voters."""
+_ESTIMATED = "Of an unfinished count, the percent is estimated from the previous votes."
 _RATIO = re.compile(r"(\d[\d,.]*) ?(?:/|[^\W\d]{2,5}) ?(\d[\d,.]*)\b[^\d/]{0,40}")
-_HAS_RATIO = r"\d ?(/|\pL{2,5}) ?\d"
+_BOUND = re.compile(r"[<>≤≥~≈] ?(\d+(?:[.,]\d+)?) ?%?")
+_HAS_RATIO = r"\d ?(/|\pL{2,5}) ?\d|^[<>≤≥~≈] ?\d"
 
 
 def by_part(tally: Tally, values: np.ndarray) -> np.ndarray:
@@ -27,9 +33,12 @@ def by_part(tally: Tally, values: np.ndarray) -> np.ndarray:
 
 
 def percents(column: Column) -> np.ndarray:
-    """A column's numbers, with `12/40` and `12 of 40` as 30."""
+    """A column's numbers, with `12/40` and `12 of 40` as 30, and `>95%` as 95."""
 
     def ratio(text: str) -> float:
+        if bound := _BOUND.fullmatch(text):
+            figure = float(bound[1].replace(",", "."))
+            return 99 if figure == 100 else figure
         found = _RATIO.fullmatch(text[:100])
         done, of = (float(re.sub(r"\D", "", part)) for part in found.groups()) if found else (1, 0)
         return 100 * done / of if done <= of and of else np.nan
@@ -73,13 +82,32 @@ def read_counted(tally: Tally, figures: Figures, in_rows: dict[str, np.ndarray])
         percent = np.maximum(100 * added(given[UNITS]) / added(given[ALL_UNITS]).clip(1), 1)
     else:
         raise table.unclear("column", f"`{UNITS}` and `{ALL_UNITS}` are read together. Name both.")
+    seen, unfinished = added(votes) / tally.expected, np.zeros(len(table), bool)
     if column := found.get(STATUS):
-        said = column.matching(FINISHED) | (table.told(column) == STATUS)
-        unfinished = added(~np.isin(tally.part, tally.part[said])) > 0
-        guess = np.nan_to_num(added(votes) / tally.expected, nan=0.5).clip(0.01, MOST_UNFINISHED)
-        percent = np.where(unfinished & (percent == 100), 100 * guess, percent)
-        column.note = "Of an unfinished count, the percent is estimated from the previous votes."
+        unfinished |= ~np.isin(tally.part, tally.part[_says_finished(tally, column, seen)])
+        column.note = _ESTIMATED
+    if column := found.get(OUTSTANDING):
+        left = percents(column)
+        unfinished |= np.isin(tally.part, tally.part[column.has_value() & (left != 0)])
+        column.note = _ESTIMATED
+        if is_percent(column) and not tally.part_columns:
+            left = by_part(tally, left)
+            percent = np.where((percent == 100) & (left <= 100), np.maximum(100 - left, 1), percent)
+            column.note = "The percent that is still to be counted."
+    unfinished |= given.get(OUTSTANDING, 0) > 0
+    guess = np.nan_to_num(seen, nan=0.5).clip(0.01, MOST_UNFINISHED)
+    percent = np.where((added(unfinished) > 0) & (percent == 100), 100 * guess, percent)
     return np.where(added(votes) > 0, percent.round(8), 0)
+
+
+def is_percent(column: Column) -> bool:
+    return bool(re.search("percent|pct", spelling(column.header)) or column.matching("%").any())
+
+
+def _says_finished(tally: Tally, column: Column, seen: np.ndarray) -> np.ndarray:
+    """A 1 is a yes only among noughts and ones. Elsewhere it is the first round, or one precinct."""
+    counting = (peek(column) == 1) & ((peek(column) > 1).any() | (seen < FAR_SHORT))
+    return (column.matching(FINISHED) & ~counting) | (tally.table.told(column) == STATUS)
 
 
 def _read_percent(tally: Tally, column: Column) -> np.ndarray:

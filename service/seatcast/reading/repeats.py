@@ -1,5 +1,7 @@
 """Rows that repeat a district, or a party in it: other contests to leave out, or parts to add up."""
 
+import re
+
 import numpy as np
 
 from seatcast.engine.declared.election import Election
@@ -13,7 +15,7 @@ from seatcast.reading.parties import Figures
 from seatcast.reading.sums import sums_of_rows
 from seatcast.reading.table import Table
 from seatcast.reading.tally import PART, Tally
-from seatcast.reading.vocabulary import CANDIDATE_WORDS, CONTEST, mentions
+from seatcast.reading.vocabulary import CANDIDATE_WORDS, CONTEST, OFFICE, mentions
 
 MOST_SEARCHED = 60
 _YEAR = r"^(19|20)\d\d(\.0|-\d\d-\d\d)?$"
@@ -93,6 +95,16 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
             "If they are different contests, choose one with `where`.",
             column=[table.entry(column, PART) for column in chosen],
         )
+
+
+def ask_about_offices(table: Table, election: Election, ids: np.ndarray) -> None:
+    """Rows of several offices need not share a district. A race that is named after its district is no other office."""
+    for column in table.unread:
+        if names_contests(column, OFFICE) and not (column.mapped_to or column.filters):
+            pairs = set(zip(column.each(fold), map(fold, ids), strict=True))
+            names = {re.sub(r"[\W\d]+", "", text.replace(id, "")) for text, id in pairs}
+            if len(names - {""}) > 1 and 2 * len(names) <= max(len(pairs), 4):
+                raise ask_which_contest(table, column, election, ids, current=True)
 
 
 def _which_contest(tally: Tally, column: Column) -> Exception:

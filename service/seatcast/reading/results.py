@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.errors import listed
+from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading import progress
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_moments
@@ -19,10 +19,11 @@ from seatcast.reading.numbers import VOTES, peek, read_flags, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import Figures, Identify, header_identifier
 from seatcast.reading.reader import read_table
+from seatcast.reading.repeats import ask_about_offices
 from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
-from seatcast.reading.tally import Tally
+from seatcast.reading.tally import PROGRESS, Tally
 from seatcast.reading.vocabulary import BLANK, RESULT_FIELDS
 from seatcast.reading.votes import read_long_labels, read_long_names, read_wide_votes, skip_what_is_no_vote
 
@@ -43,6 +44,9 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     found = find_roles(table, RESULT_FIELDS, election, identify, new_districts=False)
     skip_what_is_no_vote(table, found, election)
     ids = read_district_ids(table, found, election, new_districts=False)
+    ask_about_offices(table, election, ids)
+    if options.counted_percent:
+        _count_all_alike(table, found, options.counted_percent)
     times = np.full(len(table), np.datetime64("NaT", "s"))
     if "reported_at" in found:
         times = read_moments(table, found["reported_at"], election)
@@ -83,6 +87,15 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     results = grouped.agg({"votes": "sum", "called": "any"})[results.columns]
     # Without the column, the table says nothing of calls, and so withdraws none.
     return results if "called" in found else results.drop(columns="called"), table.report()
+
+
+def _count_all_alike(table: Table, found: dict[str, Column], percent: float) -> None:
+    if found.keys() & PROGRESS:
+        raise InvalidInput(
+            progress.COUNTED, "The table says how far the count has come. Leave the option out."
+        )
+    column = found[progress.COUNTED] = table.add_column(progress.COUNTED, [f"{percent:g}%"] * len(table))
+    column.read_as = progress.COUNTED
 
 
 def _read_constituencies(

@@ -24,6 +24,7 @@ from seatcast.reading.headers import (
     without_footnotes,
 )
 from seatcast.reading.labels import finder, read_labels, state_of
+from seatcast.reading.layout import YEAR
 from seatcast.reading.numbers import peek, share_of_numbers
 from seatcast.reading.parties import Identify, has_party_columns, likely_parties, party_column_by_cells
 from seatcast.reading.repeats import ask_which_contest, names_contests
@@ -35,6 +36,7 @@ from seatcast.reading.vocabulary import (
     CONTEST,
     DISTRICT,
     PARTY_WORDS,
+    PREVIOUS,
     REGION,
     VOTE_WORDS,
     mentions,
@@ -219,6 +221,8 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
         and not ((values := peek(column)) < 0).any()
     }
 
+    latest = max((year for column in figures for year in YEAR.findall(column.header)), default="")
+
     def shares(values: np.ndarray) -> np.ndarray:
         return values / np.bincount(report, values)[report].clip(1e-9)
 
@@ -235,7 +239,10 @@ def ask_for_votes(table: Table, report: np.ndarray) -> None:
         steps = (np.diff(values) != 0)[(np.diff(report) == 0) & (values[1:] > 0)]
         varies = bool((values != values[report]).any()), bool(2 * steps.sum() > len(steps))
         named = mentions(column.header, VOTE_WORDS)
-        current = not mentions(column.header, ("previous", "prev", "id"))
+        current = (
+            not mentions(column.header, (*PREVIOUS, "id"))
+            and max(YEAR.findall(column.header), default=latest) == latest
+        )
         return varies, current, whole, column in totals, named, echoed
 
     grid = (

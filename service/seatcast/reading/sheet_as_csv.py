@@ -186,7 +186,12 @@ def main(wanted: str | None) -> None:
         as_shown(rows := chosen.to_python(skip_empty_area=False, preserve_errors=True), looks)
     hidden = [sorted(looks.hidden_rows.intersection(range(len(rows)))), sorted(looks.hidden_columns)]
     output, width = io.StringIO(), max(map(len, rows), default=0)
-    print(json.dumps([chosen and chosen.name, [sheet.name for sheet in sheets], *hidden]), file=output)
+    merged = [
+        (top, min(bottom, len(rows)), column) for (top, column), (bottom, _) in looks.merged if bottom > top
+    ]
+    print(
+        json.dumps([chosen and chosen.name, [sheet.name for sheet in sheets], *hidden, merged]), file=output
+    )
     writer = csv.writer(output)
     for row in rows:
         writer.writerow([*map(as_text, row), *[""] * (width - len(row))])

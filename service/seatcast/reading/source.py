@@ -44,6 +44,8 @@ class Source:
     hidden_rows: Sequence[int] = ()
     hidden_columns: Sequence[int] = ()
     """Like the rows, from 0."""
+    merged: Sequence[Sequence[int]] = ()
+    """The first row, last row and column of each cell that spans several rows."""
     memory: Sequence[Remembered] = ()
     """How the election's earlier files of this kind were mapped."""
 
@@ -115,7 +117,7 @@ def _open_workbook(body: bytes, sheet: str | None, memory: Sequence[Remembered])
         outgrown = child.returncode < 0 or re.search(rb"MemoryError|limit exceeded", child.stderr)
         raise too_large if outgrown else damaged
     first_line, _, text = child.stdout.partition(b"\n")
-    chosen, names, rows, columns = json.loads(first_line)
+    chosen, names, rows, columns, merged = json.loads(first_line)
     if chosen is None:
         raise (
             unknown("sheet", "sheet", sheet, names)
@@ -125,7 +127,14 @@ def _open_workbook(body: bytes, sheet: str | None, memory: Sequence[Remembered])
     others = [name for name in names if name != chosen and sheet is None]
     notes = (f"Other sheets were not read: {listed(others)}. Choose one with `sheet`.",) * bool(others)
     return Source(
-        "workbook", text, sheet=chosen, notes=notes, memory=memory, hidden_rows=rows, hidden_columns=columns
+        "workbook",
+        text,
+        sheet=chosen,
+        notes=notes,
+        memory=memory,
+        hidden_rows=rows,
+        hidden_columns=columns,
+        merged=merged,
     )
 
 

@@ -4,7 +4,8 @@ Nothing wins a seat because it was not understood. The table's sums and the elec
 can, a name that is too small to matter stands as a local list, and the rest is asked.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -14,11 +15,19 @@ from seatcast.reading.candidates import LIST, NO_PARTY
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import count_alike
 from seatcast.reading.headers import IGNORE, spelling, words_of
+from seatcast.reading.numbers import peek
 from seatcast.reading.parties import Figures, likely_parties, likeness, mentions_remainder
 from seatcast.reading.standings import Standings
-from seatcast.reading.sums import find_totals, is_sum_of_some
+from seatcast.reading.sums import LEAST_AGREEING, find_totals, is_sum_of_some
 from seatcast.reading.tally import BLANK_BALLOTS, UNDECLARED, Tally
-from seatcast.reading.vocabulary import ATTRIBUTES, NOT_A_PARTY, TOTAL, speaks_of_progress
+from seatcast.reading.vocabulary import (
+    ATTRIBUTES,
+    INDEPENDENT,
+    NON_VOTERS,
+    NOT_A_PARTY,
+    TOTAL,
+    speaks_of_progress,
+)
 
 AMONG_OTHERS = "among_others"
 """The meaning of a column that singles out one candidate whose votes are in `others` too."""
@@ -30,15 +39,23 @@ LEAST_WEIGHTY = 0.03
 """Of all the votes, for a name that wins nothing to be compared with the parties'."""
 LEAST_INFLATING = 0.25
 """Of the understood votes, for a figure to be what makes a report too large."""
+LARGE = 0.15
+"""Of a report's votes."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
 _ASKED = "?"
 
 
 class Strangers:
     def __init__(
-        self, tally: Tally, figures: Figures, columns: Mapping[str, Column], people: set[str]
+        self,
+        tally: Tally,
+        figures: Figures,
+        columns: Mapping[str, Column],
+        people: set[str],
+        alone: Collection[str] = (),
     ) -> None:
-        """`columns` are the strangers' in a wide table. `people` are names that a long one shows to be candidates."""
+        """`columns` are the strangers' in a wide table. A long one shows `people` to be candidates, some `alone`."""
+        self.alone = alone
         self.tally, self.table, self.election = tally, tally.table, tally.election
         self.columns, self.people, self.wide = columns, people, "party" not in tally.found
         self.standings = Standings.of(tally, figures)
@@ -54,7 +71,13 @@ class Strangers:
 
     def explain(self) -> dict[str, str]:
         """The names that are no lists, each with `ignore` or `others`. Whatever is unclear is asked."""
-        for step in (self._ask_about_likenesses, self._explain_by_sums, self._ask_about_contenders):
+        for step in (
+            self._ask_about_likenesses,
+            self._explain_by_sums,
+            self._ask_about_non_voters,
+            self._ask_about_contenders,
+            self._ask_about_replacements,
+        ):
             if self._open():
                 step()
                 self.table.settle()
@@ -120,6 +143,39 @@ class Strangers:
             ).values():
                 self._ask(code, f"is much like {party!r}, against which it never stands", party)
 
+    def _ask_about_replacements(self) -> None:
+        """A large unknown name, in a district where a party that was large last time has no votes."""
+        standings, tally = self.standings, self.tally
+        districts = {district.id: district for district in self.election.districts}
+        share = standings.votes / standings.totals(self._counting())
+        named = [code for code in self._open() if not self._stands_alone(self.names[code])]
+        large = np.isin(standings.name, named) & (share >= LARGE) & tally.is_results
+        for entry in np.flatnonzero(large).tolist():
+            code, report = standings.name[entry], standings.report[entry]
+            district, name = districts.get(tally.ids[standings.rows[report]]), self.names[code]
+            if not district or tally.constituencies[standings.rows[report]] or name in self.meanings:
+                continue
+            present = {self.names[one] for one in standings.name[standings.entries(report)]}
+            missing = [
+                party
+                for party in district.standing or self.election.party_ids
+                if party not in present
+                and district.votes.get(party, 0) > LARGE * sum(district.votes.values())
+            ]
+            if not missing:
+                continue
+            party = max(missing, key=lambda party: (_shared_letters(name, party), district.votes[party]))
+            reports = standings.report[standings.name == code]
+            rivals = {
+                self.names[one] for one in np.unique(standings.name[np.isin(standings.report, reports)])
+            }
+            same = party not in rivals and (_shared_letters(name, party) > 0.6 or len(reports) > 2)
+            why = f"is large in {district.id[:60]}, where {party!r} was large and now has no votes"
+            self._ask(code, why, party if same else LIST)
+
+    def _stands_alone(self, name: str) -> bool:
+        return name in self.alone or bool(INDEPENDENT.search(name)) or self._is_second_candidate(name)
+
     def _is_second_candidate(self, name: str) -> bool:
         return name in self.people and name.endswith(")") and self.has_parties
 
@@ -135,6 +191,13 @@ class Strangers:
         outside = [code for code in suspects if total is not None and code not in self.inside_total]
         rivals = self._counting() & ~self._pooled() & ~np.isin(np.arange(len(self.names)), outside)
         near = np.bincount(self.standings.name, self.standings.reach(rivals, rivals) >= 0.5) > 0
+        if (
+            total is not None
+            and total in suspects
+            and any(near[one] and one != total and self._is_amid_parts(one) for one in outside)
+        ):
+            self._ask(total, "is some of the other figures added up", IGNORE)
+            return
         places = count_alike(self.tally.part) if self.wide and self.tally.part_columns else self.reports
         for code in suspects:
             name, regular_column = self.names[code], self.wide and self.everywhere[code]
@@ -156,6 +219,41 @@ class Strangers:
                 why = "is the other figures added up" if code == total else f"is no part of {title[:60]!r}"
                 self._ask(code, why, IGNORE if self.everywhere[code] else LIST)
 
+    def _is_amid_parts(self, code: int) -> bool:
+        """Whether its column stands between those that the total adds up, and is no further figure of one of them."""
+        name, parts = self.names[code], [self.names[part] for part in self.inside_total]
+        if not self.wide or self._sounds_like_bookkeeping(name):
+            return False
+        places = [self.columns[part].position for part in parts if part in self.columns]
+        between = min(places, default=0) < self.columns[name].position < max(places, default=0)
+        return between and not any(likeness(name, part) for part in parts)
+
+    def _ask_about_non_voters(self) -> None:
+        """Not everybody votes, so of figures that add up to the electorate, one is those who did not."""
+        standings, counting = self.standings, self._counting()
+        suspects = [code for code in self._open() if self.everywhere[code]]
+        if not (column := self.tally.found.get("electors")) or not suspects or self.tally.part_columns:
+            return
+        cast = counting | (np.array(self.names, object) == BLANK_BALLOTS)
+        electors = peek(column)[standings.rows][standings.report]
+        if (
+            self.reports < 2
+            or counting.sum() < 3
+            or (standings.totals(cast) == electors).mean() < LEAST_AGREEING
+        ):
+            return
+
+        def spread(code: int) -> float:
+            shares = (standings.votes / electors)[standings.name == code]
+            return float(np.nanstd(np.log(shares)))
+
+        # They stand before or after the parties, and vary less than a party does.
+        self._ask(
+            min(suspects[0], suspects[-1], key=spread),
+            "is what the electorate has beyond the other votes",
+            IGNORE,
+        )
+
     def _mostly_loses(self, code: int) -> bool:
         """Unlike a column for the winner among the others."""
         if not self.wide:
@@ -167,7 +265,8 @@ class Strangers:
 
     def _sounds_like_bookkeeping(self, name: str) -> bool:
         progress = self.tally.is_results and speaks_of_progress(name)
-        return progress or spelling(name) in ATTRIBUTES or bool(NOT_A_PARTY.search(words_of(name)))
+        worded = NOT_A_PARTY.search(words_of(name)) or NON_VOTERS.search(spelling(name))
+        return progress or spelling(name) in ATTRIBUTES or bool(worded)
 
     def _find_total(self, suspects: list[int]) -> tuple[int | None, set[int]]:
         """The suspect that adds up all the votes, and the suspects that are among them."""
@@ -264,6 +363,11 @@ class Strangers:
         parties = [column for column in self.table.columns if self.election.declares(column.read_as or "")]
         before = self.wide and parties and self.columns[name].position < parties[0].position
         return IGNORE if before or any(likeness(name, column.header) for column in parties) else LIST
+
+
+def _shared_letters(name: str, party: str) -> float:
+    """In any order, as a slip of the fingers leaves them."""
+    return SequenceMatcher(None, spelling(name), spelling(party)).quick_ratio()
 
 
 def _known_names(election: Election) -> set[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.asking import MOST_ERRORS, Question, Unclear
-from seatcast.reading.columns import MADE_UP, Column
+from seatcast.reading.columns import MADE_UP, Column, column_of, encode
 from seatcast.reading.limits import MAX_LISTED_ROWS
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.sheet_as_csv import UNCALCULATED
@@ -59,6 +59,8 @@ class Table:
     """Each row's number in the caller's spreadsheet, or its place in a JSON list, from 1."""
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """The file's own titles and notes."""
     skipped: list[SkippedRow] = field(default_factory=list)
     skipped_count: int = 0
     faults: dict[int, InvalidInput] = field(default_factory=dict)
@@ -80,9 +82,22 @@ class Table:
     def unread(self) -> list[Column]:
         return [column for column in self.columns if column.read_as is None and column.note is None]
 
+    def add_column(self, header: str, cells: list[str]) -> Column:
+        """One that is not the file's own, and so is in no report."""
+        self.columns.append(column_of(MADE_UP, header, encode(cells)))
+        return self.columns[-1]
+
     def told(self, column: Column) -> np.ndarray:
         """By row: what the caller said that its text means, if anything."""
         return column.each(lambda text: self.labels.get(fold(text), ""))
+
+    def merged_upwards(self, column: Column) -> np.ndarray:
+        """The rows whose cell is one with that of the row above."""
+        spans = (
+            range(top + 2, bottom + 2) for top, bottom, at in self.source.merged if at == column.position
+        )
+        below = np.isin(self.numbers, [number for span in spans for number in span])
+        return below & (np.diff(self.numbers, prepend=-1) == 1)
 
     def skip(self, rows: np.ndarray, reason: str) -> None:
         """Drop rows that hold no data. Arrays made before this no longer line up with the table."""

@@ -16,7 +16,7 @@ from seatcast.reading.table import Table
 BLANK_BALLOTS = "blank"
 PART = "part"
 """The meaning of a column, such as `precinct`, whose rows are added up."""
-PROGRESS = {"counted_percent", "units_counted", "finished"}
+PROGRESS = {"counted_percent", "units_counted", "finished", "outstanding"}
 """The meanings of which any one says how far a count has come."""
 UNDECLARED = ("\u2063",)
 """The party ids of an election that is to take its parties from the table. No cell holds this mark."""

@@ -28,6 +28,7 @@ def skip_what_is_not_data(table: Table) -> None:
         last_data = np.flatnonzero((filled > 1) & ~note).max(initial=-1)
         below_gap = np.maximum.accumulate(empty & (np.arange(len(table)) > last_data))
         note |= lone & table.columns[0].filled() & (below_gap | table.columns[0].matching(_LONE_NOTE))
+    table.remarks += [table.columns[0].text(row)[:300] for row in np.flatnonzero(note)[:20].tolist()]
     reasons = {
         "It is empty.": empty,
         "It is a note.": note,

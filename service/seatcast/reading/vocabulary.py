@@ -19,7 +19,7 @@ def mentions(header: str, names: tuple[str, ...]) -> bool:
 
 
 def speaks_of_progress(name: str) -> bool:
-    return bool(PROGRESS.search(spelling(name)))
+    return bool(PROGRESS.search(spelling(name)) or LEFT_TO_COUNT.search(spelling(name)))
 
 
 PARTY = _names(
@@ -112,6 +112,7 @@ RESULT_FIELDS: Fields = {
     "units_counted": (),
     "units_total": (),
     "finished": (),
+    "outstanding": (),
     "constituency": (),
     "reported_at": _names("reported, updated at, updated, timestamp, time"),
     "called": _names("call"),
@@ -133,6 +134,10 @@ CONTEST = _names(
 )
 """Words in the header of a column that sorts the rows into contests."""
 POLL_CONTEST = _names("cycle, office, race, contest, stage, parliament")
+OFFICE = _names("office, race, contest, parliament")
+PREVIOUS = _names("previous, prev, vorperiode")
+PROVENANCE = _names("client, sponsor, commissioner, publisher, method, mode, source, url, link")
+"""Words in the header of a column that says where the figures come from, and not what they are of."""
 NO_POLLSTER = _names("note, notes, client, sponsor, commissioner, method, mode, population, type, scope")
 REGION = _names("province, provincia, state")
 WON = _names("seats, elected, winner, won")
@@ -150,6 +155,9 @@ PROGRESS = re.compile(
     r"report|counted|precinct|polls|boxes|status|declared|final|complete|expected|^progress$"
 )
 """In the `spelling` of a header."""
+LEFT_TO_COUNT = re.compile(r"outstanding|remaining|^pending|pending$|(un|not|notyet)(counted|report)")
+NON_VOTERS = re.compile(r"^ab?sten[cstz]|^(non|nicht|didnot)(vot|wahl)")
+"""So are these."""
 ATTRIBUTES = {spelling(name) for field, others in DISTRICT_FIELDS.items() for name in (field, *others)}
 FINISHED = r"^(y|yes|true|1|final|declared|complete|completed|official|certified|100(\.0+)? ?%?)$"
 INDEPENDENT = re.compile(

@@ -16,6 +16,7 @@ from seatcast.reading.layout import LEVEL
 from seatcast.reading.numbers import Number, peek, share_of_numbers
 from seatcast.reading.parties import Figures, Identify, likely_parties, likeness, party_columns, wide_figures
 from seatcast.reading.repeats import ask_about_repeats, find_subtotals
+from seatcast.reading.side_by_side import ask_about_earlier_votes, ask_about_lines
 from seatcast.reading.strangers import AMONG_OTHERS, Strangers
 from seatcast.reading.table import Table
 from seatcast.reading.tally import BLANK_BALLOTS, PART, UNDECLARED, Tally
@@ -26,6 +27,7 @@ _NO_VOTES = {
     INVALID_BALLOTS: "These are invalid ballots, which count for nothing.",
     SUMMARY_ROW: "It sums up the count, and is no candidate.",
 }
+_MERGED = "is in a cell that the row above shares, and would count twice. Give each row its own votes."
 _NO_LIST = "It is a total or other bookkeeping, and no list's votes."
 
 
@@ -67,6 +69,7 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
 def read_long_labels(tally: Tally, identify: Identify) -> Labels:
     """A name stands once in each place, unless the rows are of several candidates or parts."""
     table, found = tally.table, tally.found
+    _count_merged_votes_once(tally)
     names, alone = read_parties(tally, identify)
     told = ~np.isin(table.told(found["party"]), ("", LIST))
     blank = (names == BLANK_BALLOTS) & ("candidate" in found)
@@ -79,6 +82,19 @@ def read_long_labels(tally: Tally, identify: Identify) -> Labels:
     return Labels(names, alone)
 
 
+def _count_merged_votes_once(tally: Tally) -> None:
+    """One cell may hold the votes of all a candidate's lines."""
+    column, person = tally.found.get("votes"), tally.found.get("candidate")
+    if column and (merged := tally.table.merged_upwards(column) & (peek(column) > 0)).any():
+        same = (
+            person.filled() & (np.diff(first_alike(tally.report, person.codes), prepend=-1) == 0)
+            if person
+            else False
+        )
+        tally.table.fault_cells(merged & np.logical_not(same), column, _MERGED)
+        column.replace(np.where(merged & same, "0", column.each(str)).tolist())
+
+
 def read_long_names(tally: Tally, labels: Labels, votes: np.ndarray) -> np.ndarray:
     """Each row's name, or None if its figure is nobody's votes."""
     table, found = tally.table, tally.found
@@ -88,7 +104,11 @@ def read_long_names(tally: Tally, labels: Labels, votes: np.ndarray) -> np.ndarr
         names[(told == meaning) & (labels.names == NO_PARTY)] = "" if meaning == IGNORE else meaning
     rows = np.flatnonzero(names.astype(bool) & ~table.aside)
     meanings = Strangers(
-        tally, Figures(rows, names[rows], votes[rows]), {}, _people(tally, labels, names)
+        tally,
+        Figures(rows, names[rows], votes[rows]),
+        {},
+        _people(tally, labels, names),
+        set(names[labels.alone]),
     ).explain()
     for name, meaning in meanings.items():
         names[names == name] = "" if meaning == IGNORE else meaning
@@ -128,6 +148,7 @@ def _people(tally: Tally, labels: Labels, names: np.ndarray) -> set[str]:
 def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[str]) -> Figures | None:
     """None if no column holds votes."""
     table, found, election = tally.table, tally.found, tally.election
+    ask_about_earlier_votes(tally, identify)
     columns = party_columns(table, identify, VOTE_WORDS, not tally.single_seats)
     _prefer_votes_to_shares(table, columns)
     for column in table.unread:
@@ -159,6 +180,9 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
         )
         return None
     found.pop("blank", None)
+    ask_about_lines(tally, identify, columns, [column for column, _ in numeric.values()])
+    for column in columns:
+        table.fault_cells(table.merged_upwards(column) & (peek(column) > 0), column, _MERGED)
     figures = wide_figures(table, columns, kind)
     unsure = [(np.flatnonzero(values > 0), name, values) for name, (_, values) in numeric.items()]
     guessed = [Figures(rows, np.full(len(rows), name, object), values[rows]) for rows, name, values in unsure]
@@ -217,7 +241,9 @@ def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[
     for column in table.unread:
         if not (column.mapped_to or column.filters) and share_of_numbers(column) > 0.5:
             values, name = peek(column), _own_name(column)
-            if not (values < 0).any() and (is_whole(column, values) or not whole):
+            if not (values < 0).any() and (
+                (is_whole(column, values) and "%" not in column.header) or not whole
+            ):
                 taken = name in found or any(name == party.read_as for party in parties)
                 found[f"{name[:280]} ({column.letter})" if taken else name] = column, values
     return found
