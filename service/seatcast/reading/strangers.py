@@ -41,6 +41,8 @@ LEAST_INFLATING = 0.25
 """Of the understood votes, for a figure to be what makes a report too large."""
 LARGE = 0.15
 """Of a report's votes."""
+LEAST_SHARED = 0.6
+"""Of their letters, for a name to be proposed as a missing party. A new ally takes a party's place too."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
 _ASKED = "?"
 
@@ -169,7 +171,7 @@ class Strangers:
             rivals = {
                 self.names[one] for one in np.unique(standings.name[np.isin(standings.report, reports)])
             }
-            same = party not in rivals and (_shared_letters(name, party) > 0.6 or len(reports) > 2)
+            same = party not in rivals and _shared_letters(name, party) > LEAST_SHARED
             why = f"is large in {district.id[:60]}, where {party!r} was large and now has no votes"
             self._ask(code, why, party if same else LIST)
 

@@ -69,7 +69,8 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
 def read_long_labels(tally: Tally, identify: Identify) -> Labels:
     """A name stands once in each place, unless the rows are of several candidates or parts."""
     table, found = tally.table, tally.found
-    _count_merged_votes_once(tally)
+    if table.source.merged:
+        _count_merged_votes_once(tally)
     names, alone = read_parties(tally, identify)
     told = ~np.isin(table.told(found["party"]), ("", LIST))
     blank = (names == BLANK_BALLOTS) & ("candidate" in found)
@@ -181,7 +182,7 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
         return None
     found.pop("blank", None)
     ask_about_lines(tally, identify, columns, [column for column, _ in numeric.values()])
-    for column in columns:
+    for column in columns if table.source.merged else ():
         table.fault_cells(table.merged_upwards(column) & (peek(column) > 0), column, _MERGED)
     figures = wide_figures(table, columns, kind)
     unsure = [(np.flatnonzero(values > 0), name, values) for name, (_, values) in numeric.items()]
