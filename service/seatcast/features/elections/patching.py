@@ -57,9 +57,7 @@ def _as_spelled(stored: Election, item: dict[str, Any], patch: dict[str, Any]) -
     for field, figures in patch.items():
         if isinstance(figures, dict) and isinstance(item.get(field), dict) and field != "attributes":
             own = {spell(name): name for name in item[field]}
-            keys: list[str] = [
-                name if name in item[field] else own.get(spell(name), name) for name in figures
-            ]
+            keys = [name if name in item[field] else own.get(spell(name)) or name for name in figures]
             refuse_repeats(f"districts.{field}", keys)
             patch[field] = dict(zip(keys, figures.values(), strict=True))
     return patch
