@@ -37,6 +37,15 @@ def test_a_feed_is_mapped_once(api):
     api.expect(422, api.patch(url, content=later))
 
 
+def test_the_progress_in_a_title_is_not_remembered(sqlite_api):
+    api, text = sqlite_api, "{}% of precincts reporting\n\ndistrict,A,B\nNorth,{},300\n"
+    url = f"/v1/elections/{api.put_election(DECLARED)}/results"
+    for percent, votes in ((30, 330), (60, 900)):
+        file = text.format(percent, votes)
+        api.expect(200, api.patch(api.expect(422, api.patch(url, content=file))["retry"], content=file))
+        assert stored(api, url) == [(votes, percent), (300, percent)]
+
+
 @pytest.fixture
 def url(sqlite_api):
     return f"/v1/elections/{sqlite_api.put_election(DECLARED)}"
