@@ -57,7 +57,7 @@ def polled_election(name: str) -> tuple[dict, dict[str, int]]:
     results = read_rows(DATA / "polls" / name / "result.csv")
     polled = [row["party"] for row in results]
     dates = json.loads((DATA / "polls" / name / "election.json").read_text())
-    if name in CASES:
+    if name not in PREVIOUS:
         election = CASES[name].election(polled) | dates
         if name.startswith("uk"):
             britain = {district["region"] for district in election["districts"]} - {"Northern Ireland"}
