@@ -60,6 +60,7 @@ def test_seats_are_scored_as_a_forecasts_are_and_stored_results_stay_hidden(sqli
     assert result["horizons"][0]["parties"] == 3
 
 
+@pytest.mark.slow
 def test_a_survey_model_is_backtested_on_a_stored_elections_tables(sqlite_api):
     declared = made_up_survey.election(CELLS, date="2027-09-26")
     id = upload(sqlite_api, declared, survey=made_up_survey.interview(CELLS).assign(date="2027-09-16"))
@@ -165,6 +166,7 @@ def test_the_command_names_the_folder_at_fault(history):
     assert "result.csv" in done.stderr
 
 
+@pytest.mark.slow
 def test_constituencies_are_scored_and_their_sizes_refitted(sqlite_api):
     before = {f"c{at}": {"A": 6000 - 100 * at, "B": 4000 + 100 * at} for at in range(20)}
     after = {seat: {"A": votes["A"] + 50, "b": votes["B"] - 50} for seat, votes in before.items()}

@@ -130,6 +130,7 @@ def digest_of_draws():
 
 
 @pytest.mark.skipif(DEVICE.platform != "cpu" or not shutil.which("taskset"), reason="needs a CPU and taskset")
+@pytest.mark.slow
 def test_three_devices_on_one_core_give_the_draws_of_one_device_on_all_cores():
     code = "from tests.engine.test_simulate import *; print(devices_used(), digest_of_draws())"
     settings = {"JAX_NUM_CPU_DEVICES": "3", "PYTHONPATH": os.pathsep.join(sys.path)}

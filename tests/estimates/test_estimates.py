@@ -93,6 +93,7 @@ def test_a_shift_moves_its_districts_and_widens_them_and_the_page_says_so(electi
     assert election.forecast(estimates=[])["parties"] == plain["parties"]
 
 
+@pytest.mark.slow
 def test_results_take_back_a_shift_that_they_refute(election, plain):
     election.declare(IDS[12:22])
     without = election.forecast()
@@ -129,6 +130,7 @@ def test_an_estimate_of_one_seat_can_make_a_newcomer_the_favourite(election, pla
     assert moved(forecast, plain, IDS[6:]) == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_an_exit_poll_is_weighed_against_the_polls_and_gives_way_to_the_count(election, plain):
     election.put("party,seats\nA,16\nB,8\nTotal,24\n", sd=0.7)
     before, after = (one["parties"][0] for one in (plain, election.forecast()))
@@ -143,6 +145,7 @@ def test_an_exit_poll_is_weighed_against_the_polls_and_gives_way_to_the_count(el
     assert shares(night)["D6"]["low"] == shares(night)["D6"]["high"] == pytest.approx(46)
 
 
+@pytest.mark.slow
 def test_fixed_shares_are_not_pulled_towards_an_exit_poll(election):
     election.put(EXIT_POLL)
     request = {"election": election.id, "model": {"type": "fixed", "percent": POLL["percent"]}, "draws": 100}

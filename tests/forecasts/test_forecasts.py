@@ -109,6 +109,7 @@ def test_tied_leaders_have_equal_odds(sqlite_api):
     assert by_id(district["parties"])["A"]["p_win"] == pytest.approx(0.5, abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_command_takes_tables(tmp_path):
     (results := tmp_path / "results.csv").write_text("district;party;votes\nAll;A;1000\nAll;B;9000\n")
     printed = seatcast("forecast", "-", "--json", "--table", f"results={results}", input=json.dumps(REQUEST))

@@ -50,6 +50,7 @@ def test_the_service_outlives_its_database(cluster, database):
     assert finished(api, url)["parties"] == expected
 
 
+@pytest.mark.slow
 def test_shards_outlive_a_killed_worker_and_give_the_draws_of_one_worker_that_drains(cluster):
     api, (killed, survivor) = cluster
     url = api.post("/v1/forecasts", json=LARGE).headers["location"]
@@ -70,6 +71,7 @@ def test_shards_outlive_a_killed_worker_and_give_the_draws_of_one_worker_that_dr
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["stopped", "killed"])
+@pytest.mark.slow
 def test_the_metrics_show_that_the_last_worker_is_gone(tmp_path, ending):
     with Service(tmp_path, "--no-worker", worker_timeout_seconds=3) as service:
         with Process(tmp_path, "worker") as worker:

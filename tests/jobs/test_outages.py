@@ -4,7 +4,7 @@ import asyncio
 import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import anyio
 import psutil
@@ -102,9 +102,14 @@ def test_connections_that_froze_are_left_for_new_ones(database, tmp_path):
         for backend in backends:
             backend.suspend()
             stack.callback(backend.resume)
+
+        # Callers are refused for the moment between finding the old connections frozen and making a new one.
+        def answer(transaction):
+            with suppress(*UNAVAILABLE), transaction() as db:
+                return db.scalar(sa.select(1))
+
         for transaction in (storage.transaction, storage.reading):
-            with transaction() as db:
-                assert db.scalar(sa.select(1)) == 1
+            assert until(lambda transaction=transaction: answer(transaction)) == 1
 
 
 def test_a_statement_may_be_silent_for_longer_than_a_frozen_server_is_borne(database, tmp_path):

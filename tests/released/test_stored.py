@@ -38,7 +38,13 @@ def copy_into(storage, file):
 
 
 @pytest.fixture(
-    scope="module", params=["sqlite database", "postgres database", "sqlite backup", "postgres backup"]
+    scope="module",
+    params=[
+        "sqlite database",
+        "postgres database",
+        "postgres backup",
+        pytest.param("sqlite backup", marks=pytest.mark.slow),
+    ],
 )
 def service(request, tmp_path_factory):
     folder, (kind, source) = tmp_path_factory.mktemp("released"), request.param.split()

@@ -107,6 +107,7 @@ def test_any_model_is_scored_beside_the_baseline():
     assert (trend.trend, trend.seats, trend.brier) == (trend.model, None, None)
 
 
+@pytest.mark.slow
 def test_a_spatial_geography_is_scored_on_seats_and_districts_and_loses_to_the_previous_map():
     history, options = [past_by_district(0)], {"model": "dirichlet", "horizons": [1], "draws": 100}
     [swing], [spatial] = (

@@ -132,6 +132,7 @@ def test_denmark():
         assert table(allocation) == reference.denmark(votes, sizes, regions, region_seats)
 
 
+@pytest.mark.slow
 def test_denmark_near_2022_in_both_counts():
     sizes = [17, 11, 10, 2, 20, 12, 17, 18, 13, 15]
     region_seats = {"Hovedstaden": 11, "Sjælland-Syddanmark": 15, "Midtjylland-Nordjylland": 14}

@@ -1,3 +1,5 @@
+import pytest
+
 from seatcast.engine.geography.spatial.models import Concentration
 from seatcast.engine.research.sweep import SweepOptions, sweep
 from tests.engine.geography.spatial.elections import inputs
@@ -20,6 +22,7 @@ def test_the_swept_eta_wins_over_one_in_the_geography_and_the_sweep_says_so():
     assert [warning.code for warning in result.warnings] == ["swept_parameter_given"]
 
 
+@pytest.mark.slow
 def test_a_sweep_works_where_candidates_share_the_lists_votes():
     people = [{"id": id, "party": "A", "votes": 1000} for id in "xy"]
     districts = [district | {"candidates": people} for district in ELECTION["districts"]]

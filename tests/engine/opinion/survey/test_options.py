@@ -64,6 +64,7 @@ def outcome(model, case):
 
 
 @pytest.mark.parametrize("model", [Multilevel(), Forest(trees=10, settings=ForestSettings())])
+@pytest.mark.slow
 def test_every_setting_moves_some_forecast(model, monkeypatch):
     monkeypatch.setattr("seatcast.engine.opinion.survey.error.BANK", 100)
     monkeypatch.setattr("seatcast.engine.opinion.survey.multilevel.estimate.DRAWS", (100, 100))

@@ -86,7 +86,7 @@ def first_vote_sampler(
         counting = Counting(learned.update, _column(first.so_far * done), _column(1 - done), called)
     return FirstVoteSampler(
         districts=first.ballot.districts,
-        constituencies=table,
+        constituencies=replace(table, votes=first.previous),
         candidacy=first.ballot.first_vote_lists.clip(0),
         follows=first.list_share[:, None] > 0,
         offset=_column(offset),

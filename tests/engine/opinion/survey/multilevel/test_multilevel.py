@@ -189,6 +189,7 @@ def test_too_many_levels_are_refused_before_any_work():
         Multilevel().check(inputs(frame=frame, survey=SURVEY.assign(town="1", job="1")))
 
 
+@pytest.mark.slow
 def test_nuts_agrees_with_the_fast_fit_and_reports_its_diagnostics():
     survey = SURVEY[:600].drop(columns=["turnout", "age"])
     fast = fit(survey=survey, areas=None)
