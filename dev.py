@@ -82,7 +82,8 @@ def test() -> None:
     run("ruff", "format", "--check")
     run("lint-imports")
     run("mypy")
-    run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
+    # One more than there are cores on a small machine, as tests of the service spend time waiting.
+    run("pytest", "--numprocesses=3", "--dist=loadfile", *sys.argv[2:])
 
 
 def engine() -> None:

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pandas as pd
+import pytest
 
 from tests.shared_data import DATA, needs_data
 from tests.test_guide import ROOT, blocks, follow
@@ -17,6 +18,7 @@ FILES = {
 
 
 @needs_data
+@pytest.mark.slow
 def test_five_calls_give_a_page_to_print(sqlite_service, tmp_path):
     guide = (ROOT / "docs" / "guide-uk.md").read_text(encoding="utf-8")
     for name, path in FILES.items():

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.running import WAIT, until
 from tests.small import ELECTION, ENDLESS, OPTIONS, POLL, REQUEST
@@ -80,6 +81,7 @@ def test_an_idempotency_key_serves_a_request_that_has_no_body(api):
     assert len({api.expect(201, api.post(path, headers=headers))["id"] for _ in range(2)}) == 1
 
 
+@pytest.mark.slow
 def test_fifty_readers_and_writers_at_once(api):
     id = api.put_election(ELECTION, [POLL])
     api.forecast(id, **OPTIONS)

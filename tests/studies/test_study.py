@@ -12,6 +12,7 @@ KNOWN = brasilia.ELECTION | {
 }
 
 
+@pytest.mark.slow
 def test_brasilia_2010_from_a_blind_guess_to_a_large_sample(sqlite_api):
     request = {
         "election": KNOWN,

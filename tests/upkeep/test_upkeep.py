@@ -60,6 +60,7 @@ def test_a_database_of_the_first_migration_upgrades_whole_to_the_schema_of_the_c
         command.check(alembic_config(connection))
 
 
+@pytest.mark.slow
 def test_a_backup_of_sqlite_is_served_from_postgres_and_can_be_pruned(sqlite_service, postgres, tmp_path):
     api = sqlite_service.api
     id = api.put_election(ELECTION, [POLL])

@@ -65,6 +65,7 @@ def test_the_sequential_weights_undo_the_proposals():
     assert (low[1], high[1]) == pytest.approx((0.05, 0.95), abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_parameter_that_the_result_leaves_open_is_named():
     elections = tables(simulator("community", [100_000] * 100, FOUR), (10, 0.3), seed=9)[:5]
     fits = [quick_fit(as_observed(votes), geography=Model(type="community")) for votes in elections]

@@ -74,7 +74,8 @@ def made_up(rule, seed, spell=lambda name: name, turnout=0.7):
             "earlier_votes": votes(total),
         }
         if rule == "mixed" and number:
-            district["constituencies"] = [{"id": f"Seat {n}", "votes": votes(total // 2)} for n in range(2)]
+            # They cover the district by their number as by their votes, as shares can show only the first.
+            district["constituencies"] = [{"id": f"Seat {n}", "votes": votes(total // 10)} for n in range(10)]
             district["constituencies"][0]["called"] = spell("Summit")
         elif rule == "mixed":
             district["constituency_seats"] = {spell("Harbour"): 3}
