@@ -67,7 +67,7 @@ def made_up(rule, seed, spell=lambda name: name, turnout=0.7):
         district = {
             "id": f"Ward {number}",
             "aliases": ["First ward"] * (number == 0),
-            "seats": {"plurality": 1, "mixed": 20}.get(rule, 3 + number),
+            "seats": {"plurality": 1, "mixed": 5}.get(rule, 3 + number),
             "region": "North" if number < 2 else spell("North") if number == 2 else "South",
             "electors": int(electors),
             "votes": votes(total, PARTIES if number < 3 else PARTIES[:3]),
@@ -75,7 +75,7 @@ def made_up(rule, seed, spell=lambda name: name, turnout=0.7):
         }
         if rule == "mixed" and number:
             # They cover the district by their number as by their votes, as shares can show only the first.
-            district["constituencies"] = [{"id": f"Seat {n}", "votes": votes(total // 10)} for n in range(10)]
+            district["constituencies"] = [{"id": f"Seat {n}", "votes": votes(total // 2)} for n in range(2)]
             district["constituencies"][0]["called"] = spell("Summit")
         elif rule == "mixed":
             district["constituency_seats"] = {spell("Harbour"): 3}

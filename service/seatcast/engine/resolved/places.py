@@ -93,7 +93,8 @@ def _counted_votes(districts: Sequence[District], electors: np.ndarray) -> tuple
     inside = [(at, c) for at, d in enumerate(districts) for c in d.constituencies]
     first = np.array([sum(constituency.previous.values()) for _, constituency in inside], float)
     district = np.array([at for at, _ in inside], int)
-    partly_shares = np.bincount(district, are_shares(first), len(totals)) > 0
+    each = electors[district] / np.bincount(district)[district]
+    partly_shares = np.bincount(district, are_shares(first, each), len(totals)) > 0
     return totals * ~are_shares(totals, electors), np.bincount(district, first, len(totals)) * ~partly_shares
 
 

@@ -117,7 +117,7 @@ def _learn(
     )
     blur = order_error(settings.own_order * exposure, done, np.zeros(len(done)))
     readings = Readings(
-        contests=first.table,
+        contests=replace(first.table, votes=first.previous),
         seen=seen,
         root=np.sqrt(first.so_far),
         covariates=errors.covariates | {"order": (1 - done) * exposure},
