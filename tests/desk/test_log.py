@@ -146,6 +146,7 @@ def test_a_repeated_filter_takes_all_or_is_refused(sqlite_api):
     assert {poll["pollster"] for poll in desk.items("polls")} == {"Firm 2"}
 
 
+@pytest.mark.slow
 def test_a_backup_has_the_log_and_the_doubts(sqlite_service, tmp_path):
     desk = Desk(sqlite_service.api)
     desk.send({"S8": DROPPED})

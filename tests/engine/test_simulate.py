@@ -96,6 +96,7 @@ def test_a_further_poll_compiles_nothing(fitted):
 
 
 @pytest.mark.skipif(DEVICE.platform != "cpu" or sys.platform != "linux", reason="counts Linux's memory maps")
+@pytest.mark.slow
 def test_a_kernel_that_is_dropped_gives_back_its_memory_maps(fitted):
     def maps():
         gc.collect()

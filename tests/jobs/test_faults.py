@@ -34,6 +34,7 @@ def shards_done(worker):
     return sum(line.get("kind") == "shard" for line in worker.events())
 
 
+@pytest.mark.slow
 def test_the_service_outlives_its_database(cluster, database):
     api, _ = cluster
     expected = api.run("/v1/forecasts", REQUEST)["parties"]

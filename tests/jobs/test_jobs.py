@@ -50,6 +50,7 @@ def test_cancelling_a_finished_job_keeps_its_result(api):
     assert (job["status"], job["progress"], job["result"]) == ("succeeded", 1, f"/v1/forecasts/{id}")
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_killing_its_process_fails_and_harms_no_other(sqlite_service):
     api = sqlite_service.api
     url = start(api, ENDLESS)

@@ -48,6 +48,7 @@ def metric(api, name):
     )
 
 
+@pytest.mark.slow
 def test_a_result_that_does_not_fit_shows_in_another_process_and_is_stored_later(cluster):
     api, worker, url = cluster
     with psycopg.connect(url, autocommit=True) as connection:
@@ -85,6 +86,7 @@ def test_a_frozen_database_gives_503_even_in_mid_statement_and_work_resumes(clus
     assert causes(worker).count("unavailable") == 1
 
 
+@pytest.mark.slow
 def test_a_worker_stops_while_its_database_is_frozen(cluster, database):
     _, worker, _ = cluster
     with database.frozen():

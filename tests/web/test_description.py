@@ -32,6 +32,7 @@ def example(method, path):
     ][0]
 
 
+@pytest.mark.slow
 def test_the_examples_work(sqlite_api):
     assert sqlite_api.put("/v1/elections/example", json=example("put", "/v1/elections/{id}")).is_success
     for path in ("/v1/forecasts", "/v1/allocations", "/v1/studies"):

@@ -31,6 +31,7 @@ def quick_fit(observed, **options):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_each_method_finds_gamma(method):
     fit = quick_fit(made_by("polarization", 0.87), method=method)
     gamma = fit.parameters["gamma"]
@@ -40,6 +41,7 @@ def test_each_method_finds_gamma(method):
     assert fit.simulated.winner_percent == pytest.approx(fit.observed.winner_percent, abs=2)
 
 
+@pytest.mark.slow
 def test_the_sequential_weights_undo_the_proposals():
     """With noise of a known size on the parameter itself, the posterior is known."""
     rng = np.random.default_rng(0)
@@ -76,6 +78,7 @@ def test_a_parameter_that_the_result_leaves_open_is_named():
     assert "does not identify beta" in for_operator(fits[0].warnings)[0]
 
 
+@pytest.mark.slow
 def test_a_result_beyond_the_prior_is_flagged():
     fit = quick_fit(made_by("polarization", 0.95), priors=Priors(gamma=(0.5, 0.8)))
     assert 0.78 < fit.parameters["gamma"].mean <= 0.8
@@ -83,6 +86,7 @@ def test_a_result_beyond_the_prior_is_flagged():
     assert "Widen `priors`" in for_operator(fit.warnings)[0]
 
 
+@pytest.mark.slow
 def test_a_result_outside_the_model_is_fitted_as_nearly_as_by_distance_alone():
     observed = made_by("concentration", 0.5, 0.5, 0.99, 0.5)
     default, by_distance = quick_fit(observed), quick_fit(observed, method="explore-exploit")
@@ -92,12 +96,14 @@ def test_a_result_outside_the_model_is_fitted_as_nearly_as_by_distance_alone():
 
 @pytest.mark.slow
 @needs_data
+@pytest.mark.slow
 def test_delhi_2020_is_not_extrapolated():
     observed = observe(inputs(real_election("delhi-2020")[0]).election)
     fit = fit_model(observed, FitOptions(geography=Model(type="concentration"))).report
     assert list(fit.simulated.seats.values()) == pytest.approx([62, 8, 0], abs=5)
 
 
+@pytest.mark.slow
 def test_the_prior_of_another_model_is_said_to_change_nothing_except_in_a_comparison():
     priors = Priors(eta=(0, 1))
     fit = quick_fit(made_by("polarization", 0.87), priors=priors)
@@ -105,6 +111,7 @@ def test_the_prior_of_another_model_is_said_to_change_nothing_except_in_a_compar
     assert [model.priors for model in each_model(Fitting(priors=priors))] == [Priors(), Priors(), priors]
 
 
+@pytest.mark.slow
 def test_the_comparison_picks_the_model_that_made_the_result():
     comparison = compare_models(made_by("concentration", 0.5, 0.5, 0.99, 0.5), Fitting(simulations=512))
     assert comparison.best == "concentration"
@@ -120,6 +127,7 @@ class Pair:
         return [part(progress=progress) for part in parts]
 
 
+@pytest.mark.slow
 def test_shards_give_the_simulations_of_one_worker(monkeypatch):
     monkeypatch.setattr("seatcast.engine.research.fits.observed.SHARD_WORK", 1000)
     election, parameters, crew = (
@@ -131,6 +139,7 @@ def test_shards_give_the_simulations_of_one_worker(monkeypatch):
     assert crew.parts == 2
 
 
+@pytest.mark.slow
 def test_the_result_is_that_of_the_declared_parties_with_groups_as_one():
     election = as_election(
         np.arange(1000, 1016).reshape(4, 4), parties=["A", "B", "C"], groups={"G": ["A", "C"]}
@@ -141,6 +150,7 @@ def test_the_result_is_that_of_the_declared_parties_with_groups_as_one():
     assert observed.votes.tolist() == [[2002 + 8 * at, 1001 + 4 * at] for at in range(4)]
 
 
+@pytest.mark.slow
 def test_a_result_in_percent_with_electors_is_the_result_in_votes():
     votes = np.array([[6000, 4000], [9000, 11_000], [3000, 27_000]])
     election = as_election(100 * votes / votes.sum(1, keepdims=True))
@@ -160,6 +170,7 @@ def test_a_result_in_percent_with_electors_is_the_result_in_votes():
         ({"method": "hybrid", "geography": "community", "covariance": [[1, 2], [2, 1]]}, "covariance"),
     ],
 )
+@pytest.mark.slow
 def test_bad_options_are_refused(options, field):
     with pytest.raises(InvalidInput) as refusal:
         check_fit(as_observed(np.ones((5, 3), int)), validate(FitOptions, options))
@@ -173,6 +184,7 @@ def test_bad_options_are_refused(options, field):
 @pytest.mark.parametrize(
     ("year", "seats", "gammas"), [(2013, [32, 28, 10], (0.86, 0.91)), (2015, [67, 3, 0], (0.82, 0.87))]
 )
+@pytest.mark.slow
 def test_delhi_s_three_largest_parties(year, seats, gammas, kind, method):
     observed = observe(inputs(real_election(f"delhi-{year}")[0]).election)
     fit = fit_model(observed, FitOptions(geography=Model(type=kind), method=method)).report

@@ -84,6 +84,7 @@ def test_a_fit_leaves_out_those_who_did_not_stand():
     assert (observe(inputs(given).election).stands == (votes > 0)).all()
 
 
+@pytest.mark.slow
 def test_declared_seats_and_calls_are_fixed_and_partial_counts_are_floors():
     result = tonight(
         (3, (1000, 2000, 7000)),
