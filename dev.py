@@ -82,8 +82,7 @@ def test() -> None:
     run("ruff", "format", "--check")
     run("lint-imports")
     run("mypy")
-    # One more than there are cores on a small machine, as tests of the service spend time waiting.
-    run("pytest", "--numprocesses=3", "--dist=loadfile", *sys.argv[2:])
+    run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
 
 
 def engine() -> None:

@@ -60,6 +60,7 @@ def fuzz(api, method, path, examples):
 
 
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
+@pytest.mark.slow
 def test_generated_requests_get_no_server_error(postgres_service, method, path):
     fuzz(postgres_service.api, method, path, examples=6)
 
