@@ -239,3 +239,8 @@ def test_the_rest_share_the_votes_of_a_polled_party_that_stands_nowhere():
 def test_a_setting_with_nothing_to_act_on_is_named(options, named):
     spread = Swing(**options).fit(Inputs(election=election(PARTIES, country()), as_of=TODAY), opinion(POLL))
     assert [named in text for text in for_operator(spread.warnings)] == [True]
+
+
+def test_districts_may_have_no_error_of_their_own():
+    drawn = draw(election(PARTIES, country()), opinion(POLL), settings=SwingSettings(district=0))
+    assert drawn.percent("A") == pytest.approx(38, abs=1e-3)

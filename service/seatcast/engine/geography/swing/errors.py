@@ -97,7 +97,7 @@ def swing_errors(
     own = np.hypot(volatility.own[district], settings.unknown_district * unknown)
     own = np.hypot(own, settings.district_change * gain)
     # What the attributes share is taken out of the districts' own errors.
-    alike = in_cell(own) * settings.alike / settings.district
+    alike = in_cell(own) * settings.alike / (settings.district or np.inf)
     for number, component in enumerate(components[:DRAWN_COMPONENTS]):
         covariates[name := f"alike {number}"] = component[district]
         families.append(family(name, party, by_cell(alike), covariate=name))
