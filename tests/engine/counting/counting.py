@@ -6,6 +6,7 @@ import pytest
 
 from seatcast.engine.arrays.devices import compiler_options
 from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Votes
@@ -14,6 +15,7 @@ from seatcast.features.allocations.request import AllocationRequest
 from seatcast.platform.validation import validate
 
 NAMES = "ABCDEFGHIJKL"
+ONE_ROUND_PRESETS = [name for name, rule in PRESETS.items() if not rule.transfers_votes]
 
 
 def named(values):

@@ -7,10 +7,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
-from seatcast.engine.declared.presets import PRESETS
 from tests.engine.counting import reference
 from tests.engine.counting.counting import (
     NAMES,
+    ONE_ROUND_PRESETS,
     ballot_of,
     count,
     district,
@@ -223,7 +223,7 @@ def test_the_biproportional_table_is_the_best_one_and_a_tie_is_a_second(most):
         assert any(tie.step == "biproportional" for tie in allocation.ties) == (len(best) > 1)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ONE_ROUND_PRESETS)
 def test_seats_add_up_and_the_order_of_the_input_sways_nothing_not_even_a_lot(preset):
     draw = random.Random(1)
     size = {"plurality": 1, "germany": 0, "new-zealand": 0}.get(preset, 5)

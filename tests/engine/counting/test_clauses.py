@@ -10,6 +10,7 @@ from seatcast.engine.resolved.ballot import lay_out
 from seatcast.features.allocations.explain import allocate
 from seatcast.wording import for_operator
 from tests.engine.counting.counting import (
+    ONE_ROUND_PRESETS,
     ballot_of,
     count,
     district,
@@ -231,7 +232,7 @@ def test_figures_that_cannot_be_meant_are_refused(rules, more, words):
 
 LATER_FIELDS = {
     *("in_every_district", "no_gain_in_recount", "region_seats", "short_lists", "individuals"),
-    *("sets_aside_second_votes", "majority_needs_votes"),
+    *("sets_aside_second_votes", "majority_needs_votes", "ranking", "runoff"),
 }
 
 
@@ -244,7 +245,7 @@ def as_first_stored(name):
     return rule | {"preset": name, "threshold_percent": 1}
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", ONE_ROUND_PRESETS)
 def test_a_preset_that_was_stored_with_a_change_gains_the_later_clauses(name):
     today = request({"preset": name, "threshold_percent": 1}, district([1], 1))
     assert request(as_first_stored(name), district([1], 1)).rules == today.rules

@@ -7,7 +7,15 @@ import pytest
 
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.features.allocations.explain import allocate
-from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
+from tests.engine.counting.counting import (
+    ONE_ROUND_PRESETS,
+    ballot_of,
+    district,
+    named,
+    people,
+    request,
+    simulate,
+)
 from tests.official import RESULTS, official, winners
 from tests.shared_data import needs_data
 
@@ -45,7 +53,7 @@ def compare(election, lists, personal=None):
 
 
 @pytest.mark.parametrize(
-    "preset", [p if p in QUICK else pytest.param(p, marks=pytest.mark.slow) for p in PRESETS]
+    "preset", [p if p in QUICK else pytest.param(p, marks=pytest.mark.slow) for p in ONE_ROUND_PRESETS]
 )
 def test_random_elections_agree_with_the_exact_count(preset):
     wins = {"constituency_seats": {"A": 2, "E": 1}} if PRESETS[preset].constituencies else {}

@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Annotated, Any
 
+from seatcast.engine.declared.rounds import Ranking, Runoff
 from seatcast.engine.declared.rule import (
     Biproportional,
     Bonus,
@@ -27,6 +28,9 @@ METHODS = {
     "droop": Method(type="quota", quota=Quota(extra_seats=1, rounding="floor-plus-one")),
     "plurality": Method(type="plurality"),
     "winner-takes-all": Method(type="winner-takes-all"),
+    "instant-runoff": Method(type="instant-runoff"),
+    "stv": Method(type="stv"),
+    "two-round": Method(type="two-round"),
 }
 
 
@@ -46,6 +50,7 @@ _SWEDISH = Method(type="sainte-lague", first_divisor=1.2)
 
 PRESETS = {
     **{name: Rule(method=method) for name, method in METHODS.items()},
+    "australia": Rule(method=Method(type="instant-runoff", ranking=Ranking(full=True, to_last_two=True))),
     "brazil-2010": _brazil(Phase(list_floor_percent=100)),
     "brazil-2010-paper": replace(
         _brazil(Phase(list_floor_percent=100), rounding="exact", if_none_reach="vacant"),
@@ -72,6 +77,12 @@ PRESETS = {
         ),
     ),
     "finland": Rule(method=DHONDT, alliance_split="candidates"),
+    "france": Rule(
+        method=Method(
+            type="two-round", runoff=Runoff(outright_electors_percent=25, qualifying_electors_percent=12.5)
+        ),
+        ties=("given-order", "lot"),
+    ),
     "germany": Rule(
         constituencies=True,
         compensation=Compensation(
@@ -84,6 +95,18 @@ PRESETS = {
             sets_aside_second_votes=True,
         ),
         bonus=Bonus(base="eligible", grows_house=True),
+    ),
+    "ireland": Rule(
+        method=Method(
+            type="stv",
+            ranking=Ranking(
+                surplus="last-parcel",
+                surplus_waits=True,
+                exclusion="together",
+                look_back="earliest",
+                expenses_percent=25,
+            ),
+        )
     ),
     "israel": Rule(method=DHONDT, threshold=Threshold(percent=3.25), majority_needs_votes=True),
     "netherlands": Rule(method=DHONDT, threshold=Threshold(quotas=1), bonus=Bonus()),
@@ -119,6 +142,7 @@ PRESETS = {
         # One more vote for each tied list lifts most the average of the one with fewest seats.
         ties=("fewer-seats", "lot"),
     ),
+    "scotland-stv": Rule(method=METHODS["stv"]),
     "slovakia": Rule(
         method=Method(type="quota", quota=Quota(extra_seats=1, rounding="half-up")),
         threshold=Threshold(percent=5),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
+from seatcast.engine.declared.rounds import Ranking, Runoff
 from seatcast.engine.errors import InvalidInput
 
 Scope = Literal["nation", "region", "district"]
@@ -110,12 +111,24 @@ class Quota(Options):
 class Method(Options):
     """How seats are shared among lists. A bare `type` will do, and so will `hare` or `droop`."""
 
-    type: Literal["dhondt", "sainte-lague", "danish", "quota", "plurality", "winner-takes-all"]
+    type: Literal[
+        "dhondt",
+        "sainte-lague",
+        "danish",
+        "quota",
+        "plurality",
+        "winner-takes-all",
+        "instant-runoff",
+        "stv",
+        "two-round",
+    ]
     first_divisor: Annotated[float, Limits(ge=0.1, lt=3)] = 1
     """Replaces the 1 of D'Hondt's 1, 2, 3, Sainte-Laguë's 1, 3, 5 or the Danish 1, 4, 7."""
     quota: Quota = field(default_factory=Quota)
     most_seats: Annotated[int, Limits(ge=1, le=5000)] | None = None
     """The most that one list can win. With 1, the seats go to the names with most votes."""
+    ranking: Ranking = field(default_factory=Ranking)
+    runoff: Runoff = field(default_factory=Runoff)
 
     def __post_init__(self) -> None:
         if self.first_divisor != 1 and not self.divides:
@@ -126,6 +139,23 @@ class Method(Options):
             raise InvalidInput("quota", "Set `type` to `quota`, or leave the quota out.")
         if self.most_seats is not None and not self.is_proportional:
             raise InvalidInput("most_seats", f"It has no meaning under `{self.type}`. Leave it out.")
+        if self.ranking != Ranking() and not self.is_ranked:
+            raise InvalidInput("ranking", "Set `type` to `instant-runoff` or `stv`, or leave it out.")
+        if self.runoff != Runoff() and self.type != "two-round":
+            raise InvalidInput("runoff", "Set `type` to `two-round`, or leave it out.")
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.type in ("instant-runoff", "stv")
+
+    @property
+    def transfers_votes(self) -> bool:
+        """Whether the votes of those who drop out go on to others, on ranked papers or in a second round."""
+        return self.is_ranked or self.type == "two-round"
+
+    @property
+    def fills_one_seat(self) -> bool:
+        return self.type in ("plurality", "instant-runoff", "two-round")
 
     @property
     def divides(self) -> bool:
@@ -229,6 +259,10 @@ class Rule(Options):
             raise InvalidInput("compensation.overhang", "`trim` takes back seats of one tier only.")
         if self.compensation and self.alliance_split == "candidates":
             raise InvalidInput("alliance_split", "Compensation goes by party. Set this to `method`.")
+        if self.transfers_votes:
+            for part in ("threshold_percent", "threshold", "compensation", "constituencies"):
+                if getattr(self, part):
+                    raise InvalidInput(part, "This method elects candidates in rounds. Leave it out.")
         if "lot" in self.ties[:-1]:
             raise InvalidInput("ties", "A lot settles every tie. Put it last.")
         if self.biproportional is not None:
@@ -250,6 +284,10 @@ class Rule(Options):
                 raise InvalidInput(
                     "bonus", "A quota with phases takes no bonus. Use `dhondt` with a threshold."
                 )
+
+    @property
+    def transfers_votes(self) -> bool:
+        return self.method is not None and self.method.transfers_votes
 
     @property
     def thresholds(self) -> tuple[Threshold, ...]:

@@ -64,6 +64,10 @@ def _check_district(rule: Rule, district: District) -> None:
             f"`plurality` fills one seat, not {district.seats}. Use `winner-takes-all` to give all to the winner, "
             'or {"method": {"type": "dhondt", "most_seats": 1}} to seat the names with most votes.',
         )
+    if method and method.fills_one_seat and method.transfers_votes and district.seats > 1:
+        raise InvalidInput(
+            "seats", f"`{method.type}` fills one seat, not {district.seats}. Use `stv` to fill several."
+        )
     if district.constituencies and not rule.constituencies:
         raise InvalidInput(
             "constituencies",
@@ -77,7 +81,7 @@ def _check_district(rule: Rule, district: District) -> None:
         raise InvalidInput(
             "levelled", "This rule has no national levelling seats to stay out of. Leave it out."
         )
-    if district.lengths and method and not method.is_proportional:
+    if district.lengths and method and not (method.is_proportional or method.transfers_votes):
         path = "candidates" if district.candidates else "list_lengths"
         raise InvalidInput(path, "This rule has no lists. Give the candidates' votes in `votes`.")
     if district.candidates and rule.constituencies:
