@@ -14,14 +14,14 @@ def patched(stored: Election, election: dict[str, Any], patch: dict[str, Any]) -
     if isinstance(election["rules"], str) and isinstance(patch.get("rules"), dict):
         election = election | {"rules": {"preset": election["rules"]}}
     lists = {field: _by_id(stored, field, election[field], patch[field]) for field in BY_ID if field in patch}
-    return _merged(election, patch) | lists
+    return merged(election, patch) | lists
 
 
-def _merged(value: Any, patch: Any) -> Any:
+def merged(value: Any, patch: Any) -> Any:
     if not isinstance(patch, dict):
         return patch
     value = value if isinstance(value, dict) else {}
-    changed = {name: _merged(value.get(name), part) for name, part in patch.items()}
+    changed = {name: merged(value.get(name), part) for name, part in patch.items()}
     return {name: part for name, part in (value | changed).items() if part is not None}
 
 
@@ -48,7 +48,7 @@ def _by_id(stored: Election, field: str, items: list[dict[str, Any]], patch: Any
         if item and found:
             item = _as_spelled(stored, before[id], item | {"id": id} if item.get("id") == label else item)
         changes[id] = item
-    return list(_merged(before, changes).values())
+    return list(merged(before, changes).values())
 
 
 def _as_spelled(stored: Election, item: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:

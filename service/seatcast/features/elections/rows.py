@@ -19,6 +19,8 @@ class ElectionRow(Base):
     public: Mapped[bool] = mapped_column(default=False)
     refresh: Mapped[dict[str, Any] | None]
     """The forecast to make by itself when evidence arrives."""
+    presentation: Mapped[dict[str, Any] | None]
+    """The language, house style and editor's words of its pages."""
     stale_since: Mapped[datetime.datetime | None]
     """When the first evidence came that no refresh has seen."""
     embargo_ends: Mapped[datetime.datetime | None]

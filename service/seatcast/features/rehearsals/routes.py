@@ -4,6 +4,7 @@ from urllib.parse import quote
 from fastapi import Response
 from sqlalchemy import select
 
+from seatcast.features.assets import store as assets
 from seatcast.features.doubts import store as doubts
 from seatcast.features.elections import store as elections
 from seatcast.features.log import store as log
@@ -45,6 +46,8 @@ def start_rehearsal(id: str, db: Database) -> Response:
         raise Refusal(409, f"The id {copy_id!r} is another election's. Delete that one first.")
     copy = elections.lock(db, copy_id)
     copy.rehearsal_of, copy.refresh, copy.holds_doubts = id, real.refresh, real.holds_doubts
+    copy.presentation = real.presentation
+    assets.copy(db, real, copy)
     elections.save(copy, elections.definition(real))
     originals = db.scalars(polls.query(id)).all()
     doubted, ids = doubts.states(doubts.of(db, real, "poll")), {one.id: new_id() for one in originals}

@@ -1,0 +1,1 @@
+"""The files that an election's pages use: its logo, fonts, preview image and map."""
