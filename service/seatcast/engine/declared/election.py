@@ -86,7 +86,7 @@ class Candidate(Options):
     id: Name
     party: Name
     """The list that the candidate stands on."""
-    votes: VoteCount
+    votes: VoteCount = 0
     """Personal votes, which the list's votes include. For a forecast, previous or polled ones."""
     tie_order: TieOrder | None = None
     """Under the tie-break `given-order`, the lowest wins: a year of birth favours the older."""
@@ -130,6 +130,8 @@ class District(Options):
     """By independent: the part of each list's `votes` that came from that candidate's voters."""
     levelled: bool = True
     """False for a district whose votes and seats stay out of the compensation, such as Greenland."""
+    withdrawn: Annotated[tuple[Name, ...], Limits(max_length=MAX_PARTIES)] = ()
+    """Two rounds: those who stand down if they qualify for the second."""
 
     def __post_init__(self) -> None:
         if self.constituencies and self.constituency_seats:
@@ -153,9 +155,23 @@ class District(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pact(Options):
+    """Two rounds: candidates who qualify in third place or lower stand down."""
+
+    parties: Annotated[tuple[Name, ...], Limits(min_length=1, max_length=MAX_PARTIES)]
+    """Parties, groups or blocs whose candidates do so."""
+    against: Annotated[tuple[Name, ...], Limits(max_length=MAX_PARTIES)] = ()
+    """They do so only where one of these is in the first two. Left out, they always do."""
+    kept_percent: Percent = 100
+    """The chance that a candidate keeps to it."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Election(Options):
     name: Name | None = None
     date: datetime.date | None = None
+    second_date: datetime.date | None = None
+    """The day of a second round. `date` is that of the first."""
     previous_date: datetime.date | None = None
     timezone: Name | None = None
     """An IANA name; UTC by default. Election day, `as_of` and times without a zone are local."""
@@ -180,10 +196,17 @@ class Election(Options):
     """How far first votes stray from their lists. 0.12 gives the geography's own sizes, and 0.24 twice those."""
     candidate_scatter: Scatter = 0.5
     """How far a candidate's share of the list strays from the one given: the deviation of its log."""
+    transfer_noise: Scatter = 1
+    """Multiplies the errors of transfers, national and local. With 0, they follow their table exactly."""
+    pacts: Annotated[tuple[Pact, ...], Limits(max_length=10)] = ()
+    turnout_percent: Annotated[float, Limits(gt=0, le=100)] | None = None
+    """The first round's expected valid votes, of all `electors`, for thresholds on those. By default, last time's."""
 
     def __post_init__(self) -> None:
         if self.timezone and self.timezone not in _zone_names():
             raise unknown("timezone", "time zone", self.timezone, _zone_names())
+        if self.date and self.second_date and self.second_date <= self.date:
+            raise InvalidInput("second_date", f"It must be after `date`, {self.date}, the first round's.")
         refuse_repeats("districts", (district.id for district in self.districts))
         refuse_repeats("parties", self.party_ids)
         try:

@@ -42,6 +42,8 @@ class Poll(Options):
     """Likely voters, registered voters or all adults."""
     partisan: Name | None = None
     """The party that paid for the poll."""
+    round: Annotated[int, Limits(ge=1, le=2)] = 1
+    """2 for a head-to-head, or a two-party-preferred figure."""
 
     def __post_init__(self) -> None:
         self._check_figures()
@@ -110,6 +112,8 @@ class Poll(Options):
         named = sum(self.figures.values())
         if named == 0:
             raise InvalidInput(unit, "No party has any support. Give a figure above zero.")
+        if self.round == 2 and sum(figure > 0 for figure in self.figures.values()) < 2:
+            raise InvalidInput(unit, "A head-to-head needs a figure for each side. Give both.")
         total = named + self._not_valid
         # Each published figure may have been rounded up by a half.
         rounding = (len(self.figures) + bool(self.blank) + bool(self.undecided)) / 2
@@ -193,5 +197,5 @@ def identity(poll: Poll) -> tuple[object, ...]:
     figures = sorted((name, float(figure)) for name, figure in poll.figures.items())
     fieldwork = (poll.start_date, poll.end_date) if poll.end_date else (poll.start_date, poll.published_on)
     rest = (poll.sample_size, float(poll.blank), float(poll.undecided), poll.area, poll.kind)
-    asked = filter(None, [poll.population])
+    asked = filter(None, [poll.population, poll.round - 1])
     return (fold(poll.pollster or ""), *fieldwork, poll.counts is None, *figures, *rest, *asked)

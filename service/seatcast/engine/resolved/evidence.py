@@ -27,6 +27,12 @@ def now() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
 
 
+def polling_day(election: Election, round: int) -> datetime.date | None:
+    """Under two rounds the second has a day of its own, which may be unknown."""
+    method = election.rule.method
+    return election.second_date if round > 1 and method and method.type == "two-round" else election.date
+
+
 def embargo_ends(election: Election, polls: Iterable[Embargoable]) -> list[datetime.datetime]:
     """Those still ahead, the soonest first."""
     moment = now()
@@ -44,13 +50,14 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
     for poll in polls:
         ended = poll.end_date or poll.start_date or datetime.date.min
         unpublished = poll.published and election.instant(poll.published) > end_of(election, as_of)
-        if not unpublished and ended <= min(day, election.date or day):
+        last_day = polling_day(election, poll.round)
+        if not unpublished and ended <= min(day, last_day or day):
             if kept.setdefault(poll.sort_key, poll) is not poll:
                 repeated.append(poll.label)
         elif embargo_ends(election, [poll]):
             # Warnings can become public, and a poll under embargo must not, even by name or date.
             embargoed = True
-        elif ended > (election.date or ended):
+        elif ended > (last_day or ended):
             after_election.append(poll.label)
         elif ended > day:
             ended_later.append(poll.label)
@@ -58,7 +65,8 @@ def screen_polls(election: Election, polls: Sequence[Poll], as_of: datetime.date
             published_later.append(poll.label)
     corrected = [kept.pop(key).label for key in superseded(kept)]
     given = [by_the_day(election, kept[key]) for key in sorted(kept)]
-    used = with_undecided(election, given)
+    settled = iter(with_undecided(election, [poll for poll in given if poll.round == 1]))
+    used = [next(settled) if poll.round == 1 else poll for poll in given]
     short = [poll.label for poll, before in zip(used, given, strict=True) if poll is not before]
     notices = (
         notice("polls_after_election", day=election.date, polls=after_election),

@@ -41,6 +41,8 @@ class Inputs:
     seed: int = 0
     polls: tuple[Poll, ...] = ()
     """Only those known on `as_of`, each once, keyed by the election's party and group ids."""
+    runoff_polls: tuple[Poll, ...] = ()
+    """Head-to-heads. Any among `polls` are moved here, so that no opinion model reads them."""
     estimates: tuple[OutsideEstimate, ...] = ()
     """Likewise those known on `as_of`, in the election's terms."""
     record: tuple[PastPolls, ...] = ()
@@ -53,6 +55,9 @@ class Inputs:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "election", self.election.canonical)
+        if runoffs := tuple(poll for poll in self.polls if poll.round == 2):
+            object.__setattr__(self, "runoff_polls", runoffs)
+            object.__setattr__(self, "polls", tuple(poll for poll in self.polls if poll.round == 1))
 
 
 class ShareSampler(Protocol):

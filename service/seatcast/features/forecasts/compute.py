@@ -76,7 +76,7 @@ def make_forecast(
         stored_draws=len(result.stored),
         standard_error=0.5 / result.effective_draws**0.5,
         seed=snapshot.seed,
-        polls_used=len(inputs.polls),
+        polls_used=len(inputs.polls) + len(inputs.runoff_polls),
         device=find_hardware().name,
         version=__version__,
         **warned((*[notice("rehearsal")] * snapshot.rehearsal, *hidden, *held, *result.warnings)),

@@ -56,7 +56,7 @@ class Method(Options):
 
     @property
     def table_names(self) -> tuple[str, ...]:
-        return (*self.model.tables, *self.geography.tables)
+        return (*self.model.tables, *self.geography.tables, "transfers")
 
 
 @dataclass(frozen=True, kw_only=True)

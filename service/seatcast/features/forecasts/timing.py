@@ -11,7 +11,7 @@ from seatcast.engine.declared.estimates import OutsideEstimate, in_terms_of
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import Notice, notice
-from seatcast.engine.resolved.evidence import Embargoable, embargo_ends, end_of, now
+from seatcast.engine.resolved.evidence import Embargoable, embargo_ends, end_of, now, polling_day
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +26,7 @@ def default_as_of(
     rehearsal: bool = False,
     estimates: Sequence[OutsideEstimate] = (),
 ) -> datetime.date:
-    """Today or, once election day is past, the first day that shows all results and exit polls."""
+    """Today or, once the last polling day is past, the first day that shows all results and exit polls."""
     day = today = election.day(now())
     # A campaign that lies wholly ahead is made up, and stands on the day of its last poll.
     if polls and all((poll.end_date or today) > today for poll in polls):
@@ -36,6 +36,10 @@ def default_as_of(
     published = [poll.published for poll in polls if poll.kind == "exit"] + [
         one.published for one in estimates
     ]
+    # The campaign goes on between two rounds.
+    if (last_day := polling_day(election, 2)) != election.date:
+        published += [poll.published or poll.end_date for poll in polls if poll.round == 2]
+        published.append(last_day and min(last_day, today))
     exits = map(election.day, filter(None, published))
     times = () if results is None else results["reported_at"].dropna().nlargest(1)
     return max(
@@ -86,6 +90,8 @@ def screen_results(
     early &= not rehearsal
     # Results with no time are of election day.
     late = (times > end_of(election, as_of)) | (times.isna() & (day < (election.date or day)))
+    if "round" in results:
+        late |= times.isna() & (results["round"].fillna(1) > 1) & (day < (polling_day(election, 2) or day))
     left_out = [
         (strange, notice("results_of_unknown_districts", districts=results["district"][strange].unique())),
         (early, notice("results_too_early", rows=early.sum())),
