@@ -71,6 +71,7 @@ class _Speller:
                 region=district.region and self.election.region_spellings[district.region],
                 standing=district.standing and self.parties(district.standing),
                 incumbent=district.incumbent and self.name(district.incumbent),
+                withdrawn=self.parties(district.withdrawn),
                 constituencies=tuple(
                     _with(
                         each,

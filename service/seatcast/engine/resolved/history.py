@@ -45,7 +45,8 @@ class PastElection:
         return Inputs(election=self.election, as_of=as_of, polls=polls, record=self.record, reporting=False)
 
     def polled_by(self, horizon: int) -> bool:
-        return any(poll.area in (None, self.election.poll_area) for poll in self._known(horizon))
+        areas = (poll.area for poll in self._known(horizon) if poll.round == 1)
+        return any(area in (None, self.election.poll_area) for area in areas)
 
     def _known(self, horizon: int) -> Iterator[Poll]:
         """Exit polls foretell nothing, and an undated poll may be of the eve."""

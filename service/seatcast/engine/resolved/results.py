@@ -6,10 +6,12 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from seatcast.engine.declared.names import OTHERS, fold, is_remainder
-from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.errors import InvalidInput, listed, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +22,24 @@ BLANK = "blank"
 UNDATED = datetime.datetime.min
 
 
+Person = tuple[str, str]
+"""A name as in `Report.votes`, and its candidate, who may be unnamed."""
+
+
+@dataclass(frozen=True)
+class Round:
+    votes: dict[Person, float]
+    counted: float
+
+
+@dataclass(frozen=True)
+class Rounds:
+    counts: dict[int, Round]
+    """By number, in order: those that have votes."""
+    withdrawn: tuple[Person, ...]
+    called: tuple[Person, ...]
+
+
 @dataclass
 class Report:
     votes: dict[str, float] = field(default_factory=dict)
@@ -27,6 +47,8 @@ class Report:
     """The share of the votes that has been counted; 1 if the result is declared."""
     blank: float | None = None
     called: str | None = None
+    rounds: Rounds | None = None
+    """Under a rule that transfers votes. `votes` are then the first round's, and settle nothing."""
 
     @property
     def total(self) -> float:
@@ -35,6 +57,8 @@ class Report:
     @property
     def call_stands(self) -> bool:
         """Until the count is complete, and after that in a tie, where it says how the lot fell."""
+        if self.rounds:
+            return False
         level = [name for name, votes in self.votes.items() if votes == max(self.votes.values())]
         return self.counted < 1 or (len(level) > 1 and self.called in level)
 
@@ -60,6 +84,9 @@ class _Row(NamedTuple):
     votes: float
     counted_percent: float
     called: bool
+    round: int = 1
+    candidate: str = ""
+    withdrawn: bool = False
 
 
 def read_results(election: Election, table: pd.DataFrame | None) -> Results:
@@ -71,8 +98,9 @@ def read_results(election: Election, table: pd.DataFrame | None) -> Results:
     for place, row in _rows(election, table):
         places[place].append(row)
     for (position, constituency), rows in places.items():
-        report = _latest(election, election.districts[position], constituency, rows)
-        if not (report.counted or report.called):
+        read = _in_rounds if election.rule.transfers_votes else _latest
+        report = read(election, election.districts[position], constituency, rows)
+        if not (report.counted or report.called or (report.rounds and report.rounds.counts)):
             continue
         if constituency is None:
             results.districts[position] = report
@@ -90,7 +118,7 @@ def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, 
 
     positions = {district.id: position for position, district in enumerate(election.districts)}
     meant = {name: election.roster.spell(name) for name in set(table["party"].tolist())}
-    for district, constituency, party, votes, percent, called, time in zip(
+    for district, constituency, party, votes, percent, called, time, number, candidate, withdrawn in zip(
         table["district"].tolist(),
         column("constituency", None),
         table["party"].tolist(),
@@ -98,12 +126,64 @@ def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, 
         column("counted_percent", 100),
         column("called", False),
         column("reported_at", UNDATED),
+        column("round", 1),
+        column("candidate", ""),
+        column("withdrawn", False),
         strict=True,
     ):
         if district not in positions:
             raise unknown("results.district", "district", district, positions)
-        row = _Row(time.replace(tzinfo=None), meant[party], votes, percent, called)
+        time = time.replace(tzinfo=None)
+        row = _Row(time, meant[party], votes, percent, called, int(number), candidate, withdrawn)
         yield (positions[district], constituency or None), row
+
+
+def _in_rounds(election: Election, district: District, constituency: str | None, rows: list[_Row]) -> Report:
+    """Each person's last figure in each round. The report itself is the first round's, by party."""
+    latest: dict[int, dict[Person, _Row]] = defaultdict(dict)
+    calls: dict[Person, bool] = {}
+    for _, sent in groupby(sorted(rows, key=attrgetter("time")), attrgetter("time")):
+        seen: set[tuple[int, Person]] = set()
+        said: dict[Person, bool] = {}
+        for row in sent:
+            if (row.round, person := (row.name, row.candidate)) in seen:
+                raise InvalidInput(
+                    "results.party",
+                    f"{row.candidate or row.name!r} appears twice in round {row.round} of {district.id}. "
+                    "Give each candidate one row, and a name under `candidate`.",
+                )
+            seen.add((row.round, person))
+            said[person] = said.get(person, False) or row.called
+            if row.votes or (row.counted_percent and not row.called):
+                latest[row.round][person] = row
+        calls = {} if district.seats == 1 and any(said.values()) else calls
+        calls |= said
+    called = sorted(person for person, stands in calls.items() if stands)
+    if len(called) > district.seats or not all(election.can_win(name) for name, _ in called):
+        names = listed(candidate or name for name, candidate in called)
+        raise InvalidInput(
+            "results.called", f"{district.id} is called for {names}, who cannot all win. Remove a call."
+        )
+    counts, report = {}, Report()
+    for number, people in sorted(latest.items()):
+        by_name: dict[str, float] = defaultdict(float)
+        for row in people.values():
+            by_name[row.name] += row.votes
+        percent = max(people.values(), key=attrgetter("time", "votes")).counted_percent
+        summed = [_Row(UNDATED, name, votes, percent, False) for name, votes in by_name.items()]
+        read = _latest(election, district, constituency, summed)
+        report = read if number == 1 else report
+        if read.votes:
+            votes = {
+                (name if name in read.votes else OTHERS, person if name in read.votes else name): row.votes
+                for (name, person), row in sorted(people.items())
+                if row.votes and (name in read.votes or fold(name) != BLANK)
+            }
+            counts[number] = Round(votes, read.counted)
+    withdrawn = sorted(person for person, row in latest[1].items() if row.withdrawn)
+    report.rounds = Rounds(counts, tuple(withdrawn), tuple(called))
+    report.called = called[0][0] if called else None
+    return report
 
 
 def _latest(election: Election, district: District, constituency: str | None, rows: list[_Row]) -> Report:

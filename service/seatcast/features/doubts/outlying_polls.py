@@ -21,10 +21,11 @@ MEDIAN_SQUARE = 0.455
 
 
 def doubt_polls(polls: Sequence[Poll], judged: Collection[int]) -> dict[int, Doubt]:
-    """By position. A poll is compared with those of its own area."""
+    """By position. A poll is compared with those of its own area, and a head-to-head with its like."""
     areas, doubts = defaultdict(list), dict[int, Doubt]()
     for position, poll in enumerate(polls):
-        areas[poll.area, poll.end_date is None].append(position)
+        pairing = frozenset(poll.figures) if poll.round == 2 else None
+        areas[poll.area, poll.end_date is None, pairing].append(position)
     for members in areas.values():
         members.sort(key=lambda position: polls[position].end_date or 0)
         asked = [at for at, position in enumerate(members) if position in judged]

@@ -43,8 +43,9 @@ def find_causes(before: Snapshot, after: Snapshot, changes: PollChanges) -> Caus
     steps = [([one.after], [one.before]) for one in changes.corrected]
     steps += [([], [poll]) for poll in changes.removed]
     steps += [([poll], []) for poll in changes.added]
+    steps = [step for step in steps if (step[0] or step[1])[0].round == 1]
     steps.sort(key=lambda step: (step[0] or step[1])[0].sort_key)
-    together = len(steps) + 1 - min(max(MOST_POLLS_FITTED // len(new.polls), 1), MOST_STEPS)
+    together = len(steps) + 1 - min(max(MOST_POLLS_FITTED // max(len(new.polls), 1), 1), MOST_STEPS)
     if together > 1:
         added, removed = ([poll for step in steps[:together] for poll in step[side]] for side in (0, 1))
         steps[:together] = [(added, removed)]

@@ -106,7 +106,9 @@ def refit_trend(
 def thin(past: PastElection, seed: int = 0) -> PastElection:
     """The same election in a country with one to three pollsters, each of whom polls every three weeks at most."""
     random, kept = np.random.default_rng([seed, past.as_of(0).toordinal()]), []
-    polls = sorted(past.polls, key=lambda poll: poll.sort_key, reverse=True)
+    polls = sorted(
+        (poll for poll in past.polls if poll.round == 1), key=lambda poll: poll.sort_key, reverse=True
+    )
     pollsters = [*dict.fromkeys(polls[at].pollster for at in random.permutation(len(polls)))]
     last = dict.fromkeys(pollsters[: random.integers(1, 4)], date.max)
     for poll in polls:

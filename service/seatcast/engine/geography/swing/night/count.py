@@ -217,7 +217,7 @@ def overturned_calls(election: Election, results: Results) -> tuple[Notice, ...]
     return tuple(
         notice("call_overturned", place=seat or district, party=report.called)
         for district, seat, report in _places(election, results)
-        if report.called and report.counted == 1
+        if report.called and report.counted == 1 and not report.rounds
         if any(
             election.can_win(name) and votes > report.votes.get(report.called, 0)
             for name, votes in report.votes.items()
