@@ -22,6 +22,7 @@ from seatcast.engine.errors import InvalidInput, listed, unknown
 MAX_PARTIES = 2000
 MAX_DISTRICTS = 5000
 MAX_ATTRIBUTES = 200
+MAX_COUNTIES = 5000
 
 TieOrder = Annotated[int, Limits(ge=0, lt=10**6)]
 Alliances = tuple[Annotated[tuple[Name, ...], Limits(min_length=1)], ...]
@@ -56,6 +57,8 @@ class Party(Options):
     """Under the tie-break `given-order`, the lowest wins."""
     individual: bool | None = None
     """Whether this is one person on a list ballot, who takes one seat in a district at most."""
+    sits_with: Name | None = None
+    """The party among whose seats this one's are counted, as for an independent who joins its caucus."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +96,17 @@ class Candidate(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class County(Options):
+    """A part of a district that reports by itself."""
+
+    id: Name
+    mode: Name | None = None
+    """A way of voting, such as `mail`, where the county's votes are given apart for each."""
+    votes: dict[Name, VoteCount]
+    """The previous result."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class District(Options):
     id: Name
     seats: SeatCount
@@ -114,6 +128,12 @@ class District(Options):
     """The party for which a sitting member stands. Left out, it is unknown; `none` is an open seat."""
     attributes: Annotated[dict[Name, Figure], Limits(max_length=MAX_ATTRIBUTES)] = field(default_factory=dict)
     """Any numbers, such as a census gives. Districts that are alike err alike."""
+    part_of: Name | None = None
+    """The district that this one lies within, such as `ME` for `ME-1`. Its votes count once."""
+    redrawn: bool | None = None
+    """Whether `votes` are of other lines, so that they say little beside `lean`."""
+    counties: Annotated[tuple[County, ...], Limits(max_length=MAX_COUNTIES)] = ()
+    """With which results that come by county are compared."""
     blank: VoteCount = 0
     constituencies: tuple[Constituency, ...] = ()
     constituency_seats: dict[Name, SeatCount] = field(default_factory=dict)
@@ -137,6 +157,7 @@ class District(Options):
         if self.constituencies and self.constituency_seats:
             raise InvalidInput("constituency_seats", "Give either `constituencies` or their wins, not both.")
         refuse_repeats("standing", self.standing or ())
+        refuse_repeats("counties", (fold(f"{county.id} {county.mode or ''}") for county in self.counties))
         refuse_repeats("constituencies", (constituency.id for constituency in self.constituencies))
         refuse_repeats("candidates", (f"{person.id} ({person.party})" for person in self.candidates))
         if both := sorted(self.list_lengths.keys() & {person.party for person in self.candidates}):
@@ -190,6 +211,12 @@ class Election(Options):
     """Parties that polls and surveys report as one."""
     regions: dict[Name, tuple[Name, ...]] = field(default_factory=dict)
     """Named unions of regions or districts."""
+    holdover_seats: dict[Name, SeatCount] = field(default_factory=dict)
+    """By party: seats that are not up for election. They count in `seats` and in every majority."""
+    tie_goes_to: Name | None = None
+    """The party that controls a tied house. With exactly half of the seats, its side has the majority."""
+    national_lean: dict[Name, VoteCount] = field(default_factory=dict)
+    """The whole nation's figures in the election that the districts' `lean` is of, where they are only a part of it."""
     poll_area: Name | None = None
     """The area that polls cover when they name none."""
     first_vote_scatter: Scatter = 0.12
@@ -304,6 +331,11 @@ class Election(Options):
         """For each name, whether it sits in the house. A local name always does."""
         absent = {party.id for party in self.parties if not party.takes_seats}
         return [name not in absent for name in names]
+
+    def seated_as(self, name: str) -> str:
+        """The party among whose seats the name's are counted."""
+        party = self.roster.parties.get(name)
+        return party.sits_with if party and party.sits_with else name
 
     def districts_in(self, area: str | None, path: str = "area") -> tuple[int, ...]:
         """The positions of an area's districts. An area is a region or, failing that, a district."""

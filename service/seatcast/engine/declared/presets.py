@@ -166,6 +166,9 @@ PRESETS = {
             placing="by-party",
         ),
     ),
+    "us-president": Rule(method=METHODS["winner-takes-all"], office="president"),
+    "us-senate": Rule(method=METHODS["plurality"], office="senate"),
+    "us-house": Rule(method=METHODS["plurality"], office="house"),
     "zug": Rule(
         method=SAINTE_LAGUE,
         threshold=Threshold(percent=3, any_of=(Hurdle(percent=5, scope="district", in_any=1),)),

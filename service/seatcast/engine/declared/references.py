@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.sizes import MAX_SEATS
 from seatcast.engine.errors import InvalidInput, unknown
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ def respelled(election: Election) -> dict[str, Any]:
         coalitions={name: speller.parties(members) for name, members in election.coalitions.items()},
         groups=election.roster.groups,
         regions={name: speller.areas(members) for name, members in election.regions.items()},
+        national_lean=speller.table(election.national_lean),
+        holdover_seats=speller.table(election.holdover_seats),
+        tie_goes_to=election.tie_goes_to and speller.name(election.tie_goes_to),
         poll_area=election.poll_area and speller.areas([election.poll_area])[0],
     )
 
@@ -60,6 +64,7 @@ class _Speller:
             stands_in=party.stands_in and self.areas(party.stands_in),
             previous_parties=_each_once(party.previous_parties, lambda name: [self.name(name)]),
             like=party.like and self.name(party.like),
+            sits_with=party.sits_with and self.name(party.sits_with),
         )
 
     def district(self, position: int, district: District) -> District:
@@ -72,6 +77,9 @@ class _Speller:
                 standing=district.standing and self.parties(district.standing),
                 incumbent=district.incumbent and self.name(district.incumbent),
                 withdrawn=self.parties(district.withdrawn),
+                part_of=district.part_of
+                and (self.election.district_id(district.part_of) or district.part_of),
+                counties=tuple(_with(each, votes=self.table(each.votes)) for each in district.counties),
                 constituencies=tuple(
                     _with(
                         each,
@@ -134,6 +142,9 @@ def check_references(election: Election) -> None:
             refuse_repeats(f"{kind}.{name}", members)
     refuse_repeats("groups", (member for members in election.groups.values() for member in members))
     election.districts_in(election.poll_area, "poll_area")
+    _check_known("holdover_seats", election.holdover_seats, declared)
+    _check_known("tie_goes_to", filter(None, [election.tie_goes_to]), declared)
+    _check_parts(election)
     _check_size(election)
     _check_labels(election)
     election.areas  # noqa: B018  (listing them refuses a region of unknown members)
@@ -144,10 +155,23 @@ def check_references(election: Election) -> None:
         _check_district(f"districts[{position}]", election, district, declared, allied)
 
 
+def _check_parts(election: Election) -> None:
+    within = {district.id: district.part_of for district in election.districts}
+    for position, whole in enumerate(within.values()):
+        path = f"districts[{position}].part_of"
+        if whole is not None and whole not in within:
+            raise unknown(path, "district", whole, within)
+        if whole is not None and within[whole] is not None:
+            raise InvalidInput(path, f"{whole!r} is itself a part. Name a district that lies in no other.")
+
+
 def _check_size(election: Election) -> None:
+    if (held := sum(election.holdover_seats.values())) > MAX_SEATS:
+        raise InvalidInput("holdover_seats", f"They add up to {held:,}. The most is {MAX_SEATS:,}.")
     entries = sum(
         max(len(d.votes or election.parties), len(d.standing or ()))
         + len(d.candidates)
+        + sum(max(len(county.votes), 1) for county in d.counties)
         + sum(max(len(c.votes), len(c.standing or ())) for c in d.constituencies)
         for d in election.districts
     )
@@ -191,6 +215,10 @@ def _check_alliances(
 def _check_party(path: str, election: Election, party: Party) -> None:
     for area in party.stands_in or ():
         election.districts_in(area, f"{path}.stands_in")
+    if party.sits_with is not None:
+        _check_known(f"{path}.sits_with", [party.sits_with], set(election.party_ids))
+        if election.roster.parties[party.sits_with].sits_with is not None:
+            raise InvalidInput(f"{path}.sits_with", "Name a party that sits with no other.")
     if party.like == party.id:
         raise InvalidInput(f"{path}.like", "A party cannot copy its own map. Name another, or leave it out.")
     refuse_repeats(f"{path}.previous_parties", party.previous_parties)

@@ -8,6 +8,7 @@ from seatcast.engine.declared.rounds import Ranking, Runoff
 from seatcast.engine.errors import InvalidInput
 
 Scope = Literal["nation", "region", "district"]
+Office = Literal["president", "senate", "house"]
 TieBreak = Literal["more-votes", "fewer-votes", "fewer-seats", "given-order", "alternating", "lot"]
 Figure = Annotated[float, Limits(ge=0, le=5000)]
 
@@ -247,6 +248,8 @@ class Rule(Options):
     that take part. A bonus overrides it."""
     ties: Annotated[tuple[TieBreak, ...], Limits(max_length=5)] = ("lot",)
     """What settles a tie, in order. A lot always has the last word."""
+    office: Office | None = None
+    """Marks the districts as two-sided races for this office, which the `races` model then forecasts by default."""
 
     def __post_init__(self) -> None:
         if self.method is None and self.compensation is None:

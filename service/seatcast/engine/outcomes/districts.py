@@ -9,6 +9,7 @@ import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.outcomes.draws import Draws
@@ -32,6 +33,8 @@ class DistrictParty:
     seats: MeanSeats
     p_win: float
     """Of winning the seat or, where there are several, of coming first."""
+    margin: Estimate | None = None
+    """The lead over the strongest rival, in points. Absent from what earlier versions stored."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +108,9 @@ def district_odds(
     )
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
-    for percent, district, row, mean, p_win in zip(estimate_rows(100 * shares[shown]), *columns, strict=True):
-        parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win))
+    estimates = (estimate_rows(100 * table[shown]) for table in (shares, margins(ballot, shares)))
+    for percent, margin, district, row, mean, p_win in zip(*estimates, *columns, strict=True):
+        parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win, margin))
     constituencies, candidates = _constituency_odds(ballot, chances), _candidate_odds(ballot, chances)
     return [
         DistrictOdds(
@@ -159,6 +163,20 @@ def district_shares(ballot: Ballot, votes: Shares) -> Shares:
     return votes / np.maximum(valid, 1e-30)[contests.contest]
 
 
+def margins(ballot: Ballot, shares: Shares) -> Shares:
+    """Each one's lead over the strongest rival who can win."""
+    contests: Any = ballot.districts
+    leads = np.empty_like(shares)
+    for slab, party, lead in zip(*map(contests.split, (shares, contests.party, leads)), strict=True):
+        first, second = np.zeros((2, *slab.shape[1:]), slab.dtype)
+        rivals = slab * ballot.can_win[party][..., None]
+        for rival in rivals:
+            np.maximum(second, np.minimum(first, rival), out=second)
+            np.maximum(first, rival, out=first)
+        np.subtract(slab, np.where(rivals == first, second, first), out=lead)
+    return leads
+
+
 def closest_races(districts: Sequence[DistrictOdds]) -> list[CloseRace]:
     races = [
         CloseRace(district.id, (first.id, second.id), (first.p_win, second.p_win))
@@ -176,14 +194,18 @@ def tipping_points(
     count, positions = min(shares.shape[1], TIPPING_DRAWS), ballot.districts.order
     largest = draws.seats[:, :count].argmax(axis=0)
     # The rule says who won, and the votes only by how much.
-    margin = np.abs(_leads(ballot, shares[:, :count], rows[largest])) + np.float32(1e-9)
-    deficit = np.where(draws.winners[positions, :count] == largest, -margin, margin).T.copy()
+    host = np.arange(len(ballot.names))
+    host[: len(election.parties)] = [ballot.names.index(election.seated_as(id)) for id in election.party_ids]
+    margin = np.abs(_leads(ballot, shares[:, :count], rows[largest], host)) + np.float32(1e-9)
+    won = np.append(host[rows], -1)[draws.winners[positions, :count]] == rows[largest]
+    deficit = np.where(won, -margin, margin).T.copy()
     seats = np.array([district.seats for district in election.districts], np.int16)[positions]
     order = deficit.argsort(axis=1)
-    reached = seats[order].cumsum(axis=1, dtype=np.int16) >= draws.majority_line()[:count, None]
+    needed = _seats_to_win(election, draws.first(count), largest)
+    reached = seats[order].cumsum(axis=1, dtype=np.int16) >= needed[:, None]
     tipping = order[np.arange(count), reached.argmax(axis=1)]
     # A party cannot reach the line through districts that it does not contest.
-    tipping = tipping[reached[:, -1] & np.isfinite(deficit[np.arange(count), tipping])]
+    tipping = tipping[reached[:, -1] & (needed > 0) & np.isfinite(deficit[np.arange(count), tipping])]
     chances = np.bincount(positions[tipping], minlength=len(positions)) / count
     return [
         TippingPoint(election.districts[position].id, chance, (chance * (1 - chance) / count) ** 0.5)
@@ -192,14 +214,22 @@ def tipping_points(
     ]
 
 
-def _leads(ballot: Ballot, shares: np.ndarray, party: np.ndarray) -> np.ndarray:
+def _seats_to_win(election: Election, draws: Draws, party: np.ndarray) -> np.ndarray:
+    """By draw: those that the party needs for a majority, beyond its holdovers."""
+    held = as_seated(election, {})
+    casting = 0 if draws.tie_goes_to is None else party == draws.tie_goes_to
+    line = (draws.taken_by(range(len(draws.parties))) - casting) // 2 + 1
+    return line - np.array([held.get(name, 0) for name in draws.parties])[party]
+
+
+def _leads(ballot: Ballot, shares: np.ndarray, party: np.ndarray, host: np.ndarray) -> np.ndarray:
     """By district, in the ballot's order, and draw: the party's lead over its best rival."""
     contests: Any = ballot.districts
     leads = []
     for slab, standing in zip(contests.split(shares), contests.split(contests.party), strict=True):
         lead = np.empty(slab.shape[1:], np.float32)
         for row in np.unique(party):
-            draws, own = np.flatnonzero(party == row), standing == row
+            draws, own = np.flatnonzero(party == row), host[standing] == row
             cast = slab.take(draws, axis=2)
             rival = cast.max(axis=0, initial=0, where=(~own & ballot.can_win[standing])[..., None])
             lead[:, draws] = cast.max(axis=0, initial=-np.inf, where=own[..., None]) - rival

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.errors import InvalidInput
+
+SHARE_PARTS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +23,12 @@ class Draws:
     seats: Int[np.ndarray, "party draw"]
     winners: Int[np.ndarray, "district winner_draw"]
     """Positions in `parties`, or -1 for none."""
+    tie_goes_to: Int[np.ndarray, "tie_draw"] | None = None
+    """The position of the party that controls a tied house: one for all draws, or one for each."""
+    candidacies: Int[np.ndarray, "candidacy 2"] | None = None
+    """The district and party of each row of `district_shares`."""
+    district_shares: Int[np.ndarray, "candidacy share_draw"] | None = None
+    """In parts of `SHARE_PARTS`, for the first draws. Kept only where the geography asks for it."""
 
     def __len__(self) -> int:
         return self.seats.shape[1]
@@ -31,16 +42,51 @@ class Draws:
 
     def majority_line(self) -> Int[np.ndarray, "draw"]:
         """The fewest seats that are more than half of those taken."""
-        return self.taken_by(range(len(self.parties))) // 2 + 1
+        return self._sitting // 2 + 1
+
+    def has_majority(self, rows: Iterable[int]) -> Bool[np.ndarray, "draw"]:
+        """More than half of the seats taken, or half of them and the party that controls a tie."""
+        rows = list(rows)
+        casting = 0 if self.tie_goes_to is None else np.isin(self.tie_goes_to, rows)
+        return 2 * self.taken_by(rows) + casting > self._sitting
+
+    @cached_property
+    def _sitting(self) -> Int[np.ndarray, "draw"]:
+        return self.taken_by(range(len(self.parties)))
+
+    def district_percent(
+        self, candidacies: slice | list[int], draws: slice = slice(None)
+    ) -> Float[np.ndarray, "row draw"]:
+        assert self.district_shares is not None
+        return self.district_shares[candidacies, draws] / (SHARE_PARTS / 100)
+
+    def with_shares(self, path: str) -> "Draws":
+        """The first draws, as many as have the districts' shares."""
+        if self.district_shares is None:
+            raise InvalidInput(path, "Districts' shares are stored only under the geography `races`.")
+        return self.first(self.district_shares.shape[1])
+
+    def first(self, count: int) -> "Draws":
+        by_draw = {name: getattr(self, name) for name in ("percent", "seats", "winners", "district_shares")}
+        ties = None if self.tie_goes_to is None else self.tie_goes_to[:count]
+        cut: dict[str, Any] = {name: part[:, :count] for name, part in by_draw.items() if part is not None}
+        return replace(self, tie_goes_to=ties, **cut)
 
     def where(self, kept: Bool[np.ndarray, "draw"]) -> "Draws":
         """The national figures of the draws that a mask keeps."""
         percent, seats = (part.compress(kept, axis=1) for part in (self.percent, self.seats))
-        return replace(self, percent=percent, seats=seats, districts=(), winners=seats[:0])
+        ties = None if self.tie_goes_to is None else np.broadcast_to(self.tie_goes_to, kept.shape)[kept]
+        return Draws(self.parties, (), self.takes_seats, percent, seats, seats[:0], ties)
 
     def seats_alone(self) -> "Draws":
         """All that charts and pages need, at a twentieth of the size."""
-        return replace(self, percent=self.percent[:, :0], winners=self.winners[:, :0])
+        return replace(
+            self,
+            percent=self.percent[:, :0],
+            winners=self.winners[:, :0],
+            candidacies=None,
+            district_shares=None,
+        )
 
     @property
     def whole(self) -> bool:
@@ -48,7 +94,8 @@ class Draws:
 
     @property
     def nbytes(self) -> int:
-        return self.percent.nbytes + self.seats.nbytes + self.winners.nbytes
+        parts = (self.percent, self.seats, self.winners, self.district_shares)
+        return sum(part.nbytes for part in parts if part is not None)
 
     def typical(self) -> int:
         """The draw whose seats are nearest to the mean."""

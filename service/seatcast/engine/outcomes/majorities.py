@@ -32,8 +32,12 @@ def likeliest_majorities(draws: Draws) -> list[Majority]:
     given = max(min(needed - FREE_PARTIES // 2, len(ranked) - FREE_PARTIES), 0)
     core, free = ranked[:given], ranked[given : given + FREE_PARTIES]
     few = draws.seats[:, :SCREENING_DRAWS]
+    if draws.tie_goes_to is not None:
+        # A casting vote is half a seat.
+        few = 2 * few + (np.arange(len(few))[:, None] == draws.tie_goes_to)
+        line = draws.taken_by(ranked) + 1
     found = [
-        _measure(draws, [*core, *free[chosen]], line, means)
+        _measure(draws, [*core, *free[chosen]], means)
         for chosen in _screen(few[core], few[free], line[:SCREENING_DRAWS])
     ]
     return sorted(found, key=lambda one: (-one.p_minimal, len(one.parties), one.mean_seats))[:MOST_LISTED]
@@ -52,14 +56,17 @@ def _screen(core: np.ndarray, free: np.ndarray, line: np.ndarray) -> np.ndarray:
     return (best[:, None] >> np.arange(len(free))) & 1 == 1
 
 
-def _measure(draws: Draws, rows: list[int], line: np.ndarray, means: np.ndarray) -> Majority:
-    members = draws.seats[rows]
-    seats = members.sum(axis=0, dtype=np.int16)
+def _measure(draws: Draws, rows: list[int], means: np.ndarray) -> Majority:
+    members, wins = draws.seats[rows], draws.has_majority(rows)
+    if draws.tie_goes_to is None:
+        minimal = _is_minimal(members.sum(axis=0, dtype=np.int16), members.min(axis=0), draws.majority_line())
+    else:
+        minimal = wins & ~np.any([draws.has_majority({*rows} - {row}) for row in rows], axis=0)
     return Majority(
         parties=tuple(draws.parties[row] for row in rows),
         mean_seats=float(means[rows].sum()),
-        p_majority=int(np.count_nonzero(seats >= line)) / len(draws),
-        p_minimal=int(np.count_nonzero(_is_minimal(seats, members.min(axis=0), line))) / len(draws),
+        p_majority=int(np.count_nonzero(wins)) / len(draws),
+        p_minimal=int(np.count_nonzero(minimal)) / len(draws),
     )
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from seatcast.engine.counting.exact import count_exactly
+from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.declared.election import Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.race import resolve
@@ -46,8 +47,9 @@ def previous_seats(election: Election, held: Sequence[str | None], names: Sequen
         seats: Counter[str | None] = Counter()
         for district, holder in zip(election.districts, held, strict=True):
             seats[holder] += district.seats
-        return {name: seats[name] for name in names} | declared
-    return _handed_down(election, _count(_Same(repr(election), election)), names) | declared
+        return as_seated(election, {name: seats[name] for name in names}) | declared
+    won = _handed_down(election, _count(_Same(repr(election), election)), names)
+    return {name: seats for name, seats in as_seated(election, won).items() if name in won} | declared
 
 
 @dataclass(frozen=True)

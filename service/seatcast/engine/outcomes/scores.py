@@ -4,6 +4,7 @@ With y the result, and X and X′ drawn from the forecast independently:
 
     CRPS = E|X − y| − E|X − X′| / 2
     Brier score of a district = Σ over its parties of (p_win − won)²
+    log loss of a district = −ln p_win of its winner
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -16,16 +17,19 @@ from seatcast.engine.arrays.estimates import estimate_rows, estimate_seats
 from seatcast.engine.arrays.shapes import Float, Num
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
 from seatcast.engine.declared.names import OTHERS, UNLISTED, Finder, by_id, is_remainder
-from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount
+from seatcast.engine.declared.options import Limits, Name, Options, Percent, SeatCount, VoteCount
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.area_scores import AreaResult, Document, PlaceScores, score_areas
 from seatcast.engine.outcomes.draws import Draws
+from seatcast.engine.outcomes.margin_scores import MarginScores, leaders, score_margins
 
 # Stored shares are float32, so a share that is certain can miss itself by this much.
 ROUNDING = 1e-4
 Support = Num[np.ndarray, "value"]
 BANDS = 10
+# A winner who won in no draw would make the log loss infinite.
+LEAST_CHANCE = 1e-5
 NO_SEAT = {"distribution": [1.0], "low": 0, "high": 0, "mode": 0}
 
 
@@ -92,13 +96,15 @@ class Actual(Options):
     """Of valid votes, by party or group."""
     winners: Annotated[dict[Name, Name], Limits(max_length=MAX_DISTRICTS)] | None = None
     """By district: the party that won it, as for `p_win`."""
+    votes: Annotated[dict[Name, dict[Name, VoteCount]], Limits(max_length=MAX_DISTRICTS)] | None = None
+    """By district: votes or percent in the deciding round. They give the margins and, unless given, the `winners`."""
     areas: Annotated[tuple[AreaResult, ...], Limits(max_length=MAX_DISTRICTS)] | None = None
     """For the survey models: the result in the frame's areas."""
 
     def __post_init__(self) -> None:
-        if not (self.seats or self.percent or self.winners or self.areas):
+        if not (self.seats or self.percent or self.winners or self.votes or self.areas):
             raise InvalidInput(
-                "body", "There is nothing to score. Give `seats`, `percent`, `winners` or `areas`."
+                "body", "There is nothing to score. Give `seats`, `percent`, `winners`, `votes` or `areas`."
             )
         if self.percent:
             # Shares of a result obey the same sums as those of a poll.
@@ -146,6 +152,7 @@ class Band:
 @dataclass(frozen=True)
 class WinnerScores:
     brier: float
+    log_loss: float
     right_favourites: float
     """The share of districts in which the favourite won."""
     reliability: list[Band]
@@ -185,6 +192,7 @@ def score_contests(
         rows.append(DistrictMiss(contest, winner, chances[winner], favourite, brier))
     return WinnerScores(
         brier=float(np.mean([row.brier for row in rows])),
+        log_loss=float(-np.log([max(row.p_win, LEAST_CHANCE) for row in rows]).mean()),
         right_favourites=float(np.mean([row.favourite == row.winner for row in rows])),
         reliability=_reliability(np.array(pairs, float)),
         districts=rows,
@@ -238,6 +246,11 @@ class Scores:
     """What those three are of: vote shares if they were given, or else seats."""
     brier: float | None
     """The mean over districts of the squared errors of `p_win`, added over parties: 0 to 2."""
+    log_loss: float | None
+    """The mean over districts of −ln of the winner's `p_win`."""
+    margin_rmse: float | None
+    """The root mean squared error of the leaders' margins, in points."""
+    margins: MarginScores | None
     seats: SeatScores | None
     percent: ShareScores | None
     winners: WinnerScores | None
@@ -257,8 +270,10 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
         seats = _score_seats(election, forecast, draws, won, total)
     if shares := _without_others(names.rename(actual.percent or {}, "percent"), actual.percent, "percent"):
         percent = _score_shares(election, draws(), shares)
-    if actual.winners:
-        winners = score_winners(election, forecast["districts"], names, actual.winners)
+    votes = _votes_by_district(election, names, actual.votes or {})
+    if first := actual.winners or leaders(election, votes):
+        winners = score_winners(election, forecast["districts"], names, first)
+    margins = score_margins(election, forecast["districts"], votes)
     areas, zones = score_areas(election, forecast, actual.areas) if actual.areas else (None, None)
     headline, lists = percent or seats, seats.parties if seats else []
     return Scores(
@@ -269,6 +284,9 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
         coverage=headline.coverage if headline else None,
         unit="percent" if percent else "seats" if seats else None,
         brier=winners.brier if winners else None,
+        log_loss=winners.log_loss if winners else None,
+        margin_rmse=margins.rmse if margins else None,
+        margins=margins,
         seats=seats,
         percent=percent,
         winners=winners,
@@ -277,10 +295,23 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
     )
 
 
+def _votes_by_district(
+    election: Election, names: Names, votes: Mapping[str, Any]
+) -> dict[str, dict[str, float]]:
+    found = {}
+    for label, table in votes.items():
+        district = election.districts[election.find_district(label, path := f"votes.{label}")].id
+        if district in found:
+            raise InvalidInput(path, f"This names {district!r} a second time. Give it once.")
+        found[district] = names.rename(table, path)
+    return found
+
+
 def _seats_in_all(election: Election, won: Mapping[str, int]) -> int:
     """A party that is named beside its group is counted once."""
     within = {member for name in won for member in election.groups.get(name, ()) if member != name}
-    total, most = sum(seats for name, seats in won.items() if name not in within), election.seat_plan.most
+    total = sum(seats for name, seats in won.items() if name not in within)
+    most = election.seat_plan.most + sum(election.holdover_seats.values())
     if total > most:
         raise InvalidInput(
             "seats", f"They add up to {total}, and the house holds at most {most}. Correct them."

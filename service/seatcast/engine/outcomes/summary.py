@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -20,7 +20,7 @@ from seatcast.engine.outcomes.districts import (
     district_shares,
     tipping_points,
 )
-from seatcast.engine.outcomes.draws import Draws
+from seatcast.engine.outcomes.draws import SHARE_PARTS, Draws
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
 from seatcast.engine.outcomes.tally import Events, Record, Tally, kept_votes
@@ -61,7 +61,7 @@ class PartyOdds:
     """Of more seats than any other party."""
     p_joint_largest: float
     p_majority: float
-    """Of more than half of the seats that are taken."""
+    """Of more than half of the seats that are taken, or of half where a tie goes to the party."""
     p_half: float
     """Of exactly half of them."""
     p_threshold: float | None
@@ -107,7 +107,12 @@ class Odds:
 
 
 def summarise(
-    election: Election, ballot: Ballot, tally: Tally, records: Sequence[Record], stored: int
+    election: Election,
+    ballot: Ballot,
+    tally: Tally,
+    records: Sequence[Record],
+    stored: int,
+    keep_shares: bool = False,
 ) -> tuple[Odds, Draws]:
     chances: Events = jax.tree.map(lambda count: count / tally.draws, tally.events)
     wins = np.bincount(ballot.districts.party, chances.won, len(ballot.names))
@@ -138,7 +143,18 @@ def summarise(
         if first_takes_all(election)
         else [],
     )
-    return odds, draws
+    return odds, _with_shares(draws, ballot, rows, shares) if keep_shares else draws
+
+
+def _with_shares(draws: Draws, ballot: Ballot, rows: np.ndarray, shares: np.ndarray) -> Draws:
+    table = ballot.districts
+    kept = np.flatnonzero(table.real & np.isin(table.party, rows))
+    kept = kept[np.lexsort((table.party[kept], table.contest[kept]))]
+    return replace(
+        draws,
+        candidacies=np.column_stack([table.contest[kept], np.searchsorted(rows, table.party[kept])]),
+        district_shares=np.rint(SHARE_PARTS * shares[kept]).astype(np.uint16),
+    )
 
 
 def _stored_draws(
@@ -158,6 +174,9 @@ def _stored_draws(
         percent=100 * joined([record.shares[rows] for record in records], np.float32),
         seats=joined([record.seats[rows] for record in records], np.int16),
         winners=joined([position[record.winners] for record in records], position.dtype),
+        tie_goes_to=np.array([parties.index(election.seated_as(election.tie_goes_to))])
+        if election.tie_goes_to
+        else None,
     )
 
 

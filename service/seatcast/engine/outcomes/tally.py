@@ -61,6 +61,7 @@ class Observer:
     takes_seats: Bool[np.ndarray, "party"]
     members: Bool[np.ndarray, "coalition declared_party"]
     most_seats: int = static()
+    wins_ties: Bool[np.ndarray, "party_or_coalition 1"] | None = None
 
     def observe(self, votes: Votes, seats: Seats) -> tuple[Any, Events, Record]:
         """The seats of each histogram row, the events, and the draws as they would be stored."""
@@ -71,10 +72,11 @@ class Observer:
         doubled = 2 * jnp.concatenate([taken, self._by_coalition(taken)])
         leads = won == jnp.maximum(highest(won), 1)
         alone = total(leads) == 1
+        casting = 0 if self.wins_ties is None else self.wins_ties
         events = Events(
             largest=leads & alone,
             joint_largest=leads & ~alone,
-            majority=doubled > sitting,
+            majority=doubled + casting > sitting,
             half=(doubled == sitting) & (sitting > 0),
             passed=seats.passed,
             list_seats=seats.lists,
@@ -111,9 +113,12 @@ def prepare_observer(election: Election, ballot: Ballot, most_seats: int) -> Obs
     members = [
         [party in coalition for party in election.party_ids] for coalition in election.coalitions.values()
     ]
+    sides = (*([name] for name in ballot.names), *election.coalitions.values())
+    casting = election.tie_goes_to and election.seated_as(election.tie_goes_to)
     return Observer(
         districts=ballot.districts,
         takes_seats=np.array(election.take_seats(ballot.names)),
         members=np.array(members, bool).reshape(-1, len(election.parties)),
         most_seats=most_seats,
+        wins_ties=np.array([[casting in side] for side in sides]) if casting else None,
     )

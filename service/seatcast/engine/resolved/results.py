@@ -195,9 +195,11 @@ def _latest(election: Election, district: District, constituency: str | None, ro
     reports: dict[datetime.datetime, list[_Row]] = defaultdict(list)
     for row in rows:
         reports[row.time].append(row)
-    votes, report = {}, Report()
+    votes, report, method = {}, Report(), election.rule.method
+    takes_all = method is not None and method.type == "winner-takes-all"
+    one_winner = takes_all or district.seats == 1 or constituency is not None
     for time in sorted(reports):
-        _check_report(election, label, district.seats == 1 or constituency is not None, reports[time])
+        _check_report(election, label, one_winner, reports[time])
         for row in reports[time]:
             if row.called or row.name == report.called:
                 report.called = row.name if row.called else None
@@ -219,7 +221,7 @@ def _latest(election: Election, district: District, constituency: str | None, ro
     return report
 
 
-def _check_report(election: Election, label: str, one_seat: bool, rows: list[_Row]) -> None:
+def _check_report(election: Election, label: str, one_winner: bool, rows: list[_Row]) -> None:
     names = [row.name for row in rows]
     if len(set(names)) < len(names):
         twice = next(name for position, name in enumerate(names) if name in names[:position])
@@ -236,8 +238,12 @@ def _check_report(election: Election, label: str, one_seat: bool, rows: list[_Ro
     calls = [row.name for row in rows if row.called]
     if len(calls) > 1:
         raise InvalidInput("results.called", f"{label} is called for {calls[0]} and {calls[1]}. Keep one.")
-    if calls and not (one_seat and election.can_win(calls[0])):
-        fault = f"{calls[0]} cannot win" if one_seat else "only a single seat can be called"
+    if calls and not (one_winner and election.can_win(calls[0])):
+        fault = (
+            f"{calls[0]} cannot win"
+            if one_winner
+            else "only a single seat, or a race whose winner takes all, can be called"
+        )
         raise InvalidInput(
             "results.called", f"{label} is called for {calls[0]}, but {fault}. Remove the call."
         )

@@ -157,6 +157,8 @@ class Spread:
     """Draws in a block, where the ballot's size is no guide to a draw's cost."""
     cost: int = 1
     """How many times more work a candidacy's draw is than under swing."""
+    keeps_shares: bool = False
+    """Whether the stored draws hold the districts' shares."""
     describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None = None
     """Gives further fields for the document, from the simulated votes."""
     warnings: tuple[Notice, ...] = ()

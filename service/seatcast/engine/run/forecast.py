@@ -13,6 +13,7 @@ from seatcast.engine.arrays.crew import ALONE, Crew, Progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.counting.counter import prepare_counter
+from seatcast.engine.counting.holdovers import with_holdovers
 from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
 from seatcast.engine.errors import InvalidInput
@@ -88,7 +89,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     with one_blas_thread():
         opinion = set_apart(inputs.election, model.fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
-    counter = prepare_counter(inputs.election, spread.ballot)
+    counter = with_holdovers(inputs.election, spread.ballot, prepare_counter(inputs.election, spread.ballot))
     with one_blas_thread():
         spread = heed_seat_totals(inputs, opinion, spread, counter)
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
@@ -100,7 +101,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     return Fitted(
         election=inputs.election,
         ballot=spread.ballot,
-        pipeline=Pipeline(opinion.sampler, spread.sampler, counter, observer, block),
+        pipeline=Pipeline(opinion.sampler, spread.sampler, counter, observer, block, spread.keeps_shares),
         seed=inputs.seed,
         draws=draws,
         work=draws * draw_work,
@@ -113,7 +114,14 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
 
 def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     stored = min(fitted.draws, STORED_DRAWS)
-    odds, draws = summarise(fitted.election, fitted.ballot, simulated.tally, simulated.records, stored)
+    odds, draws = summarise(
+        fitted.election,
+        fitted.ballot,
+        simulated.tally,
+        simulated.records,
+        stored,
+        fitted.pipeline.keeps_shares,
+    )
     effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
     report = dict(fitted.report)
     if fitted.describe:

@@ -26,6 +26,8 @@ from seatcast.engine.resolved.stages import SeatCounter, ShareSampler, VoteSampl
 STORED_DRAWS = 20_000
 # District votes are kept only for their quantiles: this many values, and never fewer draws than the floor.
 KEPT_VOTES, KEPT_VOTES_FLOOR = 2**21, 1000
+# Where they are stored as well: enough for every stored draw of a race in each of 50 states.
+STORED_SHARES = 2**22
 # A block's arrays stay in a core's cache up to about this many values.
 BLOCK_VALUES = 2**15
 BLOCK_RANGE = (64, 512)
@@ -43,6 +45,7 @@ class Pipeline:
     counter: SeatCounter
     observer: Observer
     block: int = static()
+    keeps_shares: bool = static(default=False)
 
     def elect(self, key: PRNGKeyArray) -> tuple[Any, Events, Record]:
         opinion_key, geography_key, lot_key = jax.random.split(key, 3)
@@ -153,7 +156,8 @@ class _Run:
             return None if self.stopped.is_set() else next(self.calls, None)
 
     def _keep(self, first: int, last: Record) -> None:
-        with_votes = max(KEPT_VOTES // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
+        values = STORED_SHARES if self.pipeline.keeps_shares else KEPT_VOTES
+        with_votes = max(values // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
         shares, seats = np.array(last.shares), np.array(last.seats, np.int16)
         winners = np.array(last.winners, np.min_scalar_type(-shares.shape[1] - 1))
         votes = np.array(last.votes) if first < with_votes else None

@@ -90,7 +90,7 @@ class Allocation:
     """Every list, those with no seat too."""
     coalitions: dict[str, int]
     house: int
-    """The seats filled, with any overhang and bonus."""
+    """The seats filled, with any overhang, bonus and holdovers."""
     vacant: int
     """Seats that nobody could take."""
     unplaced: dict[str, int]

@@ -21,6 +21,7 @@ from seatcast.engine.counting.apportionment import (
 from seatcast.engine.counting.biproportional import SeatMatrix, cheapest_chains
 from seatcast.engine.counting.compensation import SeatMove
 from seatcast.engine.counting.exact import ExactCount, count_exactly
+from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.counting.methods import QuotaTest, Unrounded
 from seatcast.engine.counting.system import Pools
 from seatcast.engine.counting.thresholds import ThresholdTest
@@ -69,13 +70,13 @@ def allocate(election: Election, seed: int = 0) -> Allocation:
     position = {district.id: at for at, district in enumerate(ordered.districts)}
     placed = count.system.by_party(arith, seats.lists)[:, 0].tolist()
     shown = (*election.party_ids, *(name for table in by_district for name in table))
-    house = sum(won.values())
+    house, seated = sum(won.values()), as_seated(election, won)
     return Allocation(
-        seats={name: won[name] for name in shown},
+        seats={name: seated[name] for name in shown},
         coalitions={
-            name: sum(map(won.__getitem__, members)) for name, members in election.coalitions.items()
+            name: sum(map(seated.__getitem__, members)) for name, members in election.coalitions.items()
         },
-        house=house,
+        house=sum(seated.values()),
         vacant=max(election.seat_plan.house - house, explainer.unfilled_seats()),
         unplaced={name: won[name] - n for name, n in zip(ballot.names, placed, strict=True) if won[name] > n},
         districts=[

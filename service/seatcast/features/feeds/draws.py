@@ -1,7 +1,7 @@
 """The stored joint draws, a row a draw."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,14 @@ class DrawRows:
     districts: list[str] | None = None
     winners: list[list[int]] | None = None
     """By draw and district: the position in `parties` of the one that came first, or -1 for none."""
+    candidacies: list[tuple[str, str]] | None = None
+    """The district and party of each column of `district_percent`."""
+    district_percent: list[list[float]] | None = None
+
+
+def as_asked(draws: Draws, shares: bool) -> Draws:
+    """With the districts' shares only if they are wanted."""
+    return draws.with_shares("shares") if shares else replace(draws, candidacies=None, district_shares=None)
 
 
 def rows_wanted(draws: Draws, offset: int, limit: int, winners: bool) -> range:
@@ -57,11 +65,22 @@ def json_pieces(draws: Draws, rows: range, winners: bool) -> Iterator[bytes]:
         for piece in _pieces(rows, len(figures)):
             yield b"," * (piece.start > rows.start) + to_json(np.ascontiguousarray(figures[:, piece].T))[1:-1]
         yield b"]"
+    if candidacies := _candidacies(draws):
+        yield b',"candidacies":%s,"district_percent":[' % to_json(candidacies)
+        for piece in _pieces(rows, len(candidacies)):
+            percent = np.ascontiguousarray(draws.district_percent(slice(None), piece).T)
+            yield b"," * (piece.start > rows.start) + to_json(percent)[1:-1]
+        yield b"]"
     yield b"}"
 
 
 def _width(draws: Draws, winners: bool) -> int:
-    return 2 * len(draws.parties) + winners * len(draws.districts)
+    return 2 * len(draws.parties) + winners * len(draws.districts) + len(_candidacies(draws))
+
+
+def _candidacies(draws: Draws) -> list[tuple[str, str]]:
+    pairs = [] if draws.candidacies is None else draws.candidacies.tolist()
+    return [(draws.districts[district], draws.parties[party]) for district, party in pairs]
 
 
 def _pieces(rows: range, width: int) -> Iterator[slice]:
@@ -79,4 +98,9 @@ def _table(draws: Draws, rows: slice, winners: bool, names: pa.Array) -> pa.Tabl
         named, count = pa.DictionaryArray.from_arrays(codes, names, mask=codes < 0), len(columns["draw"])
         for position, district in enumerate(draws.districts):
             columns[f"winner.{district}"] = named.slice(position * count, count)
+    if candidacies := _candidacies(draws):
+        for (district, party), percent in zip(
+            candidacies, draws.district_percent(slice(None), rows), strict=True
+        ):
+            columns[f"percent.{district}.{party}"] = percent
     return pa.table(columns)

@@ -6,8 +6,9 @@ from fastapi import Depends, Query, Request, Response
 from sqlalchemy.orm import Session
 
 from seatcast import __version__
+from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.run.simulate import STORED_DRAWS
-from seatcast.features.feeds.draws import DrawRows, as_parquet, csv_pieces, json_pieces, rows_wanted
+from seatcast.features.feeds.draws import DrawRows, as_asked, as_parquet, csv_pieces, json_pieces, rows_wanted
 from seatcast.features.feeds.formats import MEDIA_TYPES, Format, choose_format, encode
 from seatcast.features.feeds.tables import TableName, flatten
 from seatcast.features.forecasts import store
@@ -35,16 +36,20 @@ async def _by_suffix(suffix: Format, format: Format | None = None) -> Format:
 @dataclass(frozen=True)
 class _Rows:
     winners: bool
+    shares: bool
     limit: int
     offset: int
 
 
 async def _rows(
     winners: Annotated[bool, Query(description="Add the party that came first in each district.")] = False,
+    shares: Annotated[
+        bool, Query(description="Add each district's shares, for the draws that have them.")
+    ] = False,
     limit: Annotated[int, Query(ge=1, le=10**9)] = STORED_DRAWS,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> _Rows:
-    return _Rows(winners, limit, offset)
+    return _Rows(winners, shares, limit, offset)
 
 
 Rows = Annotated[_Rows, Depends(_rows)]
@@ -63,8 +68,11 @@ async def get_draws(
     )
     wanted = partial(rows_wanted, offset=asked.offset, limit=asked.limit, winners=asked.winners)
 
+    def load(db: Session) -> Draws:
+        return as_asked(store.draws(db, forecast), asked.shares)
+
     def make(db: Session) -> Content:
-        draws = store.draws(db, forecast)
+        draws = load(db)
         return Content(as_parquet(draws, wanted(draws), asked.winners), MEDIA_TYPES[format], headers)
 
     if format == "parquet":
@@ -73,7 +81,7 @@ async def get_draws(
     if is_known(request, headers["ETag"]):
         return Response(status_code=304, headers=headers)
     reader.downloads.check_room()
-    draws = await reader.extras.run(store.draws, forecast)
+    draws = await reader.extras.run(load)
     pieces = partial(
         csv_pieces if format == "csv" else json_pieces, rows=wanted(draws), winners=asked.winners
     )

@@ -18,6 +18,7 @@ TableName = Literal[
     "areas",
     "breakdowns",
     "trend",
+    "district-trends",
 ]
 Row = dict[str, Any]
 Columns = list[tuple[str, pa.DataType]]
@@ -94,6 +95,15 @@ def _trend(document: Document) -> Iterator[Row]:
             yield {"date": date, "party": party["id"], "percent": {"mean": mean, "low": low, "high": high}}
 
 
+def _district_trends(document: Document) -> Iterator[Row]:
+    trends = document.get("district_trends") or {"districts": []}
+    for race in trends["districts"]:
+        for date, mean, low, high in zip(
+            trends["dates"], race["mean"], race["low"], race["high"], strict=True
+        ):
+            yield race | {"date": date, "margin": {"mean": mean, "low": low, "high": high}}
+
+
 _SEATS = [*_estimate("seats", WHOLE), ("seats_mode", WHOLE)]
 _SURVEYED = [
     *_typed(TEXT, "id", "party"),
@@ -137,12 +147,20 @@ _TABLES: dict[TableName, tuple[Callable[[Document], Iterable[Row]], Columns]] = 
             *_typed(TEXT, "holder", "party"),
             *_estimate("percent"),
             *_typed(NUMBER, "seats_mean", "p_win"),
+            *_estimate("margin"),
         ],
     ),
     "constituencies": (_constituencies, [*_typed(TEXT, "district", "id", "party"), ("p_win", NUMBER)]),
     "candidates": (_candidates, [*_typed(TEXT, "district", "id", "party"), ("p_elected", NUMBER)]),
     "areas": (lambda document: _by_party(document.get("areas", [])), _SURVEYED),
     "breakdowns": (_breakdowns, [("trait", TEXT), *_SURVEYED]),
+    "district-trends": (
+        _district_trends,
+        [
+            *_typed(TEXT, "date", "id", "party", "rival"),
+            *_typed(NUMBER, "margin_mean", "margin_low", "margin_high"),
+        ],
+    ),
     "trend": (
         _trend,
         [*_typed(TEXT, "date", "party"), *_typed(NUMBER, "percent_mean", "percent_low", "percent_high")],

@@ -1,6 +1,7 @@
 """The stored form of a forecast's draws: a NumPy archive with a row for each party or district, in zstd."""
 
 import io
+from dataclasses import fields
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from seatcast.platform.packed import compress, decompress
 
 def pack(draws: Draws, level: int = 1) -> bytes:
     archive = io.BytesIO()
-    np.savez(archive, allow_pickle=False, **vars(draws))
+    parts = {part.name: getattr(draws, part.name) for part in fields(draws)}
+    np.savez(archive, allow_pickle=False, **{name: part for name, part in parts.items() if part is not None})
     return compress(archive.getbuffer(), level)
 
 

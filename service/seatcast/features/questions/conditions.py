@@ -3,9 +3,9 @@
 P(ask | given) = draws that meet both / draws that meet `given`
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -20,10 +20,11 @@ from seatcast.engine.outcomes.scores import ROUNDING
 
 MOST_CONDITIONS = 1000
 MOST_NAMED = 10_000
-_TESTS = ("seats", "percent", "majority", "largest", "more_than")
+_TESTS = ("seats", "percent", "margin", "majority", "largest", "more_than")
 NameList = Annotated[tuple[Name, ...], Limits(max_length=MAX_PARTIES)]
 Mask = Bool[np.ndarray, "draw"]
 SeatBound = Annotated[int, Limits(ge=0, le=30_000)]
+Margin = Annotated[float, Limits(ge=-100, le=100)]
 FEWEST_DRAWS = 30
 
 
@@ -39,8 +40,8 @@ class Range(Options):
             raise InvalidInput("min", f"{self.min:g} is above `max`, {self.max:g}. Correct one.")
 
     def holds(self, values: Num[np.ndarray, "draw"], slack: float = 0) -> Mask:
-        most = np.inf if self.max is None else self.max
-        return (values >= (self.min or 0) - slack) & (values <= most + slack)
+        least, most = -np.inf if self.min is None else self.min, np.inf if self.max is None else self.max
+        return (values >= least - slack) & (values <= most + slack)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,12 @@ class PercentRange(Range):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MarginRange(Range):
+    min: Margin | None = None
+    max: Margin | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class SimpleCondition(Options):
     """A `district` with its `winner`, or `parties` with one test of them. Bounds are inclusive."""
 
@@ -66,6 +73,9 @@ class SimpleCondition(Options):
     """Parties, coalitions or groups, taken together."""
     seats: SeatRange | None = None
     percent: PercentRange | None = None
+    """Of the whole vote or, with a `district`, of the vote there."""
+    margin: MarginRange | None = None
+    """With a `district`: their lead there over the strongest rival, in points."""
     majority: bool | None = None
     largest: bool | None = None
     """Whether they have more seats together than any other party has."""
@@ -74,7 +84,9 @@ class SimpleCondition(Options):
 
     def __post_init__(self) -> None:
         tests = [name for name in _TESTS if getattr(self, name) is not None]
-        if self.district is not None or self.winner is not None:
+        if self.margin is not None and self.district is None:
+            raise InvalidInput("district", "A `margin` is a district's. Name it.")
+        if self.winner is not None or (self.district is not None and not self.needs_shares):
             if self.district is None or self.winner is None or self.parties or tests:
                 raise InvalidInput("", "Give `district` and `winner` together, and nothing else with them.")
         elif not self.parties:
@@ -83,6 +95,10 @@ class SimpleCondition(Options):
             raise InvalidInput("", f"With `parties`, give exactly one of: {', '.join(_TESTS)}.")
         elif self.more_than == ():
             raise InvalidInput("more_than", "Name at least one party.")
+
+    @property
+    def needs_shares(self) -> bool:
+        return self.district is not None and (self.percent is not None or self.margin is not None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +115,32 @@ class Condition(SimpleCondition):
             raise InvalidInput("", "Give `any_of` or `none_of` in a condition of its own.")
 
 
+def simple_conditions(conditions: Sequence[Any], path: str) -> Iterator[tuple[Any, str]]:
+    """Each with its path."""
+    for position, condition in enumerate(conditions):
+        place, kind = f"{path}[{position}]", "any_of" if condition.any_of else "none_of"
+        inside = [(one, f"{place}.{kind}[{n}]") for n, one in enumerate(getattr(condition, kind))]
+        yield from inside or [(condition, place)]
+
+
+def meeting(conditions: Sequence[Any], path: str, holds: Callable[[Any, str], Mask], draws: int) -> Mask:
+    """Whether all of the conditions hold."""
+
+    def any_of(conditions: Sequence[Any], path: str) -> Mask:
+        return np.any([holds(one, f"{path}[{n}]") for n, one in enumerate(conditions)], axis=0)
+
+    kept = np.ones(draws, bool)
+    for position, condition in enumerate(conditions):
+        place = f"{path}[{position}]"
+        if condition.any_of:
+            kept &= any_of(condition.any_of, f"{place}.any_of")
+        elif condition.none_of:
+            kept &= ~any_of(condition.none_of, f"{place}.none_of")
+        else:
+            kept &= holds(condition, place)
+    return kept
+
+
 class DrawFilter:
     """Finds the draws that meet conditions, for one question."""
 
@@ -108,37 +150,25 @@ class DrawFilter:
             *([(name, name) for name in names] for names in (draws.parties, election.coalitions))
         )
         self.rows = {party: row for row, party in enumerate(draws.parties)}
-        self.line = draws.majority_line()
         self.named = 0
 
     def meeting(self, conditions: Sequence[Condition], path: str) -> Mask:
-        """Whether all of the conditions hold."""
-        kept = np.ones(len(self.draws), bool)
-        for position, condition in enumerate(conditions):
-            place = f"{path}[{position}]"
-            if condition.any_of:
-                kept &= self._any(condition.any_of, f"{place}.any_of")
-            elif condition.none_of:
-                kept &= ~self._any(condition.none_of, f"{place}.none_of")
-            else:
-                kept &= self._holds(condition, place)
-        return kept
+        return meeting(conditions, path, self.holds, len(self.draws))
 
-    def _any(self, conditions: Sequence[SimpleCondition], path: str) -> Mask:
-        return np.any([self._holds(one, f"{path}[{n}]") for n, one in enumerate(conditions)], axis=0)
-
-    def _holds(self, condition: SimpleCondition, path: str) -> Mask:
+    def holds(self, condition: SimpleCondition, path: str) -> Mask:
         draws = self.draws
         if condition.district is not None and condition.winner is not None:
             winners = draws.winners[self.election.find_district(condition.district, f"{path}.district")]
             return np.isin(winners, self._resolve([condition.winner], f"{path}.winner"), kind="sort")
+        if condition.district is not None:
+            return self._holds_in_district(condition, condition.district, path)
         rows = self._resolve(condition.parties, f"{path}.parties", need_shares=condition.percent is not None)
         if condition.percent is not None:
             percent = draws.percent[rows].sum(axis=0, dtype=float)
             # A share that was fixed must meet its own figure, which float32 may not hold exactly.
             return condition.percent.holds(percent, ROUNDING if np.ptp(percent) < ROUNDING else 0)
         if condition.majority is not None:
-            return (draws.taken_by(rows) >= self.line) == condition.majority
+            return draws.has_majority(rows) == condition.majority
         seats = draws.seats_of(rows)
         if condition.seats is not None:
             return condition.seats.holds(seats)
@@ -151,6 +181,20 @@ class DrawFilter:
                 f"{path}.more_than", f"{draws.parties[both[0]]!r} is on both sides. Remove one."
             )
         return seats > draws.seats_of(rivals)
+
+    def _holds_in_district(self, condition: SimpleCondition, district: str, path: str) -> Mask:
+        assert self.draws.candidacies is not None
+        place, party = self.draws.candidacies.T
+        standing = np.flatnonzero(place == self.election.find_district(district, f"{path}.district"))
+        percent = self.draws.district_percent(standing.tolist())
+        own = np.isin(party[standing], self._resolve(condition.parties, f"{path}.parties", need_shares=True))
+        if condition.percent is not None:
+            return condition.percent.holds(percent[own].sum(axis=0))
+        assert condition.margin is not None
+        rivals = ~own & np.array(
+            [self.election.can_win(self.draws.parties[row]) for row in party[standing]], bool
+        )
+        return condition.margin.holds(percent[own].sum(axis=0) - percent[rivals].max(axis=0, initial=0))
 
     def _resolve(self, names: Sequence[str], path: str, need_shares: bool = False) -> list[int]:
         """Each party counts once, however many of the names hold it."""
@@ -199,45 +243,55 @@ class PartyGiven:
 
 
 @dataclass(frozen=True)
-class ConditionalOdds:
+class Chance:
     probability: float
     standard_error: float
     """The Monte Carlo error. It is above zero even where every draw agrees."""
     draws: int
     """How many stored draws meet `given`."""
     p_given: float
+
+
+@dataclass(frozen=True)
+class ConditionalOdds(Chance):
     parties: list[PartyGiven]
     """The forecast within those draws."""
 
 
 def answer(question: Question, election: Election, draws: Draws, bank_variance: float = 0) -> ConditionalOdds:
     """`bank_variance` is one over the size of the bank that the model resampled, if it did."""
+    for side in ("ask", "given"):
+        for condition, path in simple_conditions(getattr(question, side), side):
+            draws = draws.with_shares(path) if condition.needs_shares else draws
     matcher = DrawFilter(election, draws)
     asked, given = matcher.meeting(question.ask, "ask"), matcher.meeting(question.given, "given")
+    odds = chance(asked, given, bank_variance)
+    return ConditionalOdds(**vars(odds), parties=parties_in(draws.where(given) if question.given else draws))
+
+
+def chance(asked: Mask, given: Mask, bank_variance: float = 0) -> Chance:
     count = int(np.count_nonzero(given))
-    if count < min(FEWEST_DRAWS, len(draws)):
+    if count < min(FEWEST_DRAWS, len(given)):
         raise InvalidInput(
             "given",
-            f"Too few draws match: {count or 'none'} of the {len(draws):,} stored draws meet the condition, "
+            f"Too few draws match: {count or 'none'} of the {len(given):,} stored draws meet the condition, "
             f"and an answer needs {FEWEST_DRAWS}. Loosen the condition.",
         )
-    probability, p_given = int(np.count_nonzero(asked & given)) / count, count / len(draws)
+    probability, p_given = int(np.count_nonzero(asked & given)) / count, count / len(given)
     # Where all draws agree, the error is that of one draw's disagreeing.
     spread = max(probability * (1 - probability), (count + 1) / (count + 2) ** 2)
-    return ConditionalOdds(
+    return Chance(
         probability=probability,
         standard_error=min((spread * (1 / count + bank_variance / p_given)) ** 0.5, 0.5),
         draws=count,
         p_given=p_given,
-        parties=_parties(draws.where(given) if question.given else draws),
     )
 
 
-def _parties(draws: Draws) -> list[PartyGiven]:
+def parties_in(draws: Draws) -> list[PartyGiven]:
     seats, count = draws.seats, len(draws)
     leads = (seats == seats.max(axis=0)) & (seats > 0)
     largest = np.count_nonzero(leads & (leads.sum(axis=0, dtype=np.int16) == 1), axis=1)
-    majority = np.count_nonzero(seats >= draws.majority_line(), axis=1) * draws.takes_seats
     house = int(seats.sum(axis=0, dtype=np.int16).max())
     return [
         PartyGiven(
@@ -246,7 +300,7 @@ def _parties(draws: Draws) -> list[PartyGiven]:
             seats=estimate_seats(np.bincount(seats[row], minlength=house + 1)),
             p_any_seat=int(np.count_nonzero(seats[row])) / count,
             p_largest=int(largest[row]) / count,
-            p_majority=int(majority[row]) / count,
+            p_majority=int(np.count_nonzero(draws.has_majority([row]))) / count,
         )
         for row, (party, percent) in enumerate(zip(draws.parties, estimate_rows(draws.percent), strict=True))
     ]
