@@ -60,6 +60,13 @@ WORDINGS = {
     "second_votes_not_set_aside": Wording(
         "The second votes of those who elected {names} count. Give them as `second_votes_of`."
     ),
+    "papers_not_fully_ranked": Wording(
+        "Papers left out as informal, since they do not rank every candidate once: {papers}. To count them, set "
+        "`rules.method.ranking.full` to false."
+    ),
+    "papers_without_first_preference": Wording(
+        "Papers left out, since they show no single first preference for anyone who stands: {papers}."
+    ),
     "parties_without_votes": Wording("Declared, but in no district's votes: {parties}."),
     "spellings_counted_apart": Wording(
         "{names:quoted} are counted apart. If they are one party, declare it in `parties`."

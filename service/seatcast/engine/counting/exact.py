@@ -56,6 +56,10 @@ class ExactCount:
 def count_exactly(election: Election, seed: int = 0) -> ExactCount:
     """Count the districts' `votes` as this election's result. The seed draws any lots."""
     election = election.canonical
+    if election.rule.transfers_votes:
+        raise InvalidInput(
+            "rules", "This rule counts in rounds, so the districts' `votes` do not settle the seats."
+        )
     _check_votes(election)
     ordered = _in_fixed_order(election)
     ballot = lay_out(ordered, [district.votes for district in ordered.districts])

@@ -79,7 +79,10 @@ PRESETS = {
     "finland": Rule(method=DHONDT, alliance_split="candidates"),
     "france": Rule(
         method=Method(
-            type="two-round", runoff=Runoff(outright_electors_percent=25, qualifying_electors_percent=12.5)
+            type="two-round",
+            runoff=Runoff(
+                outright_electors_percent=25, qualifying_electors_percent=12.5, next_steps_in=False
+            ),
         ),
         ties=("given-order", "lot"),
     ),
@@ -102,6 +105,8 @@ PRESETS = {
             ranking=Ranking(
                 surplus="last-parcel",
                 surplus_waits=True,
+                stops_when_certain=True,
+                empty_rank="ends-paper",
                 exclusion="together",
                 look_back="earliest",
                 expenses_percent=25,
@@ -142,7 +147,7 @@ PRESETS = {
         # One more vote for each tied list lifts most the average of the one with fewest seats.
         ties=("fewer-seats", "lot"),
     ),
-    "scotland-stv": Rule(method=METHODS["stv"]),
+    "scotland-stv": Rule(method=Method(type="stv", ranking=Ranking(empty_rank="ends-paper"))),
     "slovakia": Rule(
         method=Method(type="quota", quota=Quota(extra_seats=1, rounding="half-up")),
         threshold=Threshold(percent=5),

@@ -235,7 +235,8 @@ def _check_district(
         raise InvalidInput(f"{path}.standing", "Nobody who can win stands. Give the nominations.")
     if district.candidates or district.list_lengths or district.alliances:
         known = declared | set(district.votes)
-        _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
+        if not election.rule.transfers_votes:
+            _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
         _check_known(f"{path}.list_lengths", district.list_lengths, known)
         _check_alliances(f"{path}.alliances", district.alliances, known, allied)
     for position, constituency in enumerate(district.constituencies):

@@ -14,6 +14,8 @@ class Ranking(Options):
     """Whether a paper must rank every candidate, or all but the last. No paper then exhausts."""
     shared_rank: Literal["ends-paper", "skipped", "while-both-continue"] = "ends-paper"
     """A rank that marks several names ends the paper, is passed over, or ends it only if two of them continue."""
+    empty_rank: Literal["skipped", "ends-paper"] = "skipped"
+    """A rank that marks no name is passed over, or ends the paper."""
     exclusion: Literal["one-by-one", "together"] = "one-by-one"
     """`together` drops at once all the last candidates whose joint votes cannot overtake the next."""
     look_back: Literal["latest", "earliest", "never"] = "latest"
@@ -26,6 +28,8 @@ class Ranking(Options):
     """STV, `all-papers`: the places to which a paper's value is cut."""
     surplus_waits: bool = False
     """STV: whether a surplus stays where it is while it can neither elect anyone nor change who is excluded."""
+    stops_when_certain: bool = False
+    """STV: whether the last seats are filled as soon as no transfer could change who takes them."""
     expenses_percent: Percent = 0
     """STV: the share of the quota that earns a candidate's expenses. No shortcut of the count may deny it."""
 
@@ -42,6 +46,8 @@ class Runoff(Options):
     """The first so many go on."""
     qualifying_electors_percent: Percent | None = None
     """Anyone else with this share of the district's `electors` goes on too."""
+    next_steps_in: bool = True
+    """Whether the place of a qualifier who withdraws goes to the next candidate."""
 
     @property
     def needs_electors(self) -> bool:

@@ -214,6 +214,15 @@ def lacks_candidates(election: Election, district: District) -> bool:
     )
 
 
+def counted_apart(names: Iterable[str]) -> Iterator[Notice]:
+    spellings: dict[str, list[str]] = {}
+    for name in sorted(names):
+        spellings.setdefault(fold(name), []).append(name)
+    for same in spellings.values():
+        if len(same) > 1 and not is_remainder(same[0]):
+            yield notice("spellings_counted_apart", names=same)
+
+
 def absent_parties(election: Election) -> list[Party]:
     """The declared parties that no district's tables name."""
     names: set[str] = set()

@@ -1,6 +1,7 @@
 """The answer of an exact count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from seatcast.engine.notices import Notice
 
@@ -67,6 +68,28 @@ class Elected:
 
 
 @dataclass(frozen=True)
+class Round:
+    """One step of a count in rounds, and the standings after it."""
+
+    number: int
+    action: Literal["first-preferences", "surplus", "exclusion", "first-round", "second-round"]
+    moved_from: list[str]
+    """The winner whose surplus moved, or those who were excluded."""
+    transfers: dict[str, float]
+    """What each continuing candidate received."""
+    votes: dict[str, float]
+    exhausted: float
+    """The votes so far that had no further preference."""
+    lost: float
+    """The fractions so far that were cut from papers' values."""
+    elected: list[str]
+    qualified: list[str]
+    """For the second round, with those who then withdrew."""
+    withdrawn: list[str]
+    explanation: str
+
+
+@dataclass(frozen=True)
 class DistrictResult:
     id: str
     seats: dict[str, int]
@@ -74,8 +97,15 @@ class DistrictResult:
     last_seat: LastSeat | None
     """Of the seats that the district fills by itself."""
     constituencies: list[ConstituencyResult]
-    elected: list[Elected]
-    """The candidates elected from open lists, most votes first."""
+    elected: list[Elected] | list[str]
+    """From open lists, the candidates with most votes first. In a count in rounds, their ids in order of election."""
+    rounds: list[Round] = field(default_factory=list)
+    valid: float | None = None
+    """In a count in rounds: the papers or votes of the first."""
+    invalid: int | None = None
+    """Ranked papers that were left out of the count."""
+    quota: int | None = None
+    """Under STV."""
 
 
 @dataclass(frozen=True)
@@ -103,3 +133,5 @@ class Allocation:
     clauses: list[Clause]
     seed: int
     warnings: list[Notice]
+    undecided: int = 0
+    """Seats that wait for a second round."""

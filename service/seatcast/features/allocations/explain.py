@@ -26,9 +26,8 @@ from seatcast.engine.counting.methods import QuotaTest, Unrounded
 from seatcast.engine.counting.system import Pools
 from seatcast.engine.counting.thresholds import ThresholdTest
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.engine.declared.rule import Scope
-from seatcast.engine.declared.rule_checks import absent_parties, rule_warnings
+from seatcast.engine.declared.rule_checks import absent_parties, counted_apart, rule_warnings
 from seatcast.engine.declared.sizes import area_labels
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.ballot import Ballot
@@ -44,6 +43,8 @@ from seatcast.features.allocations.allocation import (
     MissedThreshold,
     Tie,
 )
+from seatcast.features.allocations.request import AllocationRequest
+from seatcast.features.allocations.rounds import allocate_in_rounds
 
 Label = tuple[str, str | None]
 """A runner's name and its area."""
@@ -61,6 +62,8 @@ EFFECTS = {
 
 def allocate(election: Election, seed: int = 0) -> Allocation:
     """Count the districts' `votes` exactly, and explain the count."""
+    if isinstance(request := election.canonical, AllocationRequest) and request.rule.transfers_votes:
+        return allocate_in_rounds(request, seed)
     election, count = election.canonical, count_exactly(election, seed)
     ordered, ballot, arith, seats = count.election, count.ballot, count.arith, count.won
     won, by_district = count.seats, list(count.districts.values())
@@ -357,9 +360,4 @@ def _warnings(
             yield notice("second_votes_not_set_aside", names=unknown)
     if absent := absent_parties(election):
         yield notice("parties_without_votes", parties=[party.id for party in absent])
-    spellings = defaultdict(list)
-    for name in sorted(ballot.names):
-        spellings[fold(name)].append(name)
-    for same in spellings.values():
-        if len(same) > 1 and not is_remainder(same[0]):
-            yield notice("spellings_counted_apart", names=same)
+    yield from counted_apart(ballot.names)

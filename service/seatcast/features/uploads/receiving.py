@@ -154,9 +154,8 @@ def from_query(model: type[UploadOptions]) -> Any:
 async def _receive(request: Request) -> AsyncIterator[Upload]:
     state = request.app.state
     content = await read_body(request, state.settings.max_upload_bytes)
-    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        # A repeated request has a new boundary, so `Idempotency-Key` must go by the file alone.
-        request.state.body = content = await _only_file(request, content)
+    # A repeated form has a new boundary, so `Idempotency-Key` must go by the file alone.
+    request.state.body = content = await only_file(request, content)
     if not hasattr(state, "large_uploads"):
         state.large_uploads = asyncio.Semaphore(LARGE_AT_ONCE)
     # Reading takes several times a file's size in memory, so large ones wait their turn.
@@ -164,7 +163,11 @@ async def _receive(request: Request) -> AsyncIterator[Upload]:
         yield Upload(request, content)
 
 
-async def _only_file(request: Request, body: bytes) -> bytes:
+async def only_file(request: Request, body: bytes) -> bytes:
+    """The body itself, or the one file of a form."""
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return body
+
     async def pieces() -> Any:
         for start in range(0, len(body), SMALL_BYTES):
             yield body[start : start + SMALL_BYTES]

@@ -22,18 +22,23 @@ from seatcast.platform.web.lanes import Lane
 # Larger bodies are parsed off the event loop, so that readers do not wait for them.
 INLINE_PARSE_BYTES = 2**16
 MAX_JSON_VALUES = 1_000_000
+MAX_FILE_BYTES = 2**25
 # A crowd's questions must fit in memory together.
 MAX_KEYLESS_BYTES = 2**17
 
 
 class Route(APIRoute):
-    """Checks the caller before reading the body, and reads a JSON body whatever its content type says."""
+    """Checks the caller before reading the body, and reads a JSON body whatever its content type says.
+
+    With the query option that `x-file-with` names, the body is a file instead, and is left in `request.state.body`.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
         if "x-scope" not in (self.openapi_extra or {}):
             raise TypeError(f"{self.path} declares no scope. Pass one from web.access as `openapi_extra`.")
         scope = (self.openapi_extra or {})["x-scope"]
+        file_option = (self.openapi_extra or {}).get("x-file-with")
         options = {
             one.alias: one.field_info.annotation
             for one in get_flat_params(self.dependant)
@@ -58,7 +63,9 @@ class Route(APIRoute):
                 # All but the last would be dropped in silence.
                 if name in single and len(set(request.query_params.getlist(name))) > 1:
                     raise InvalidInput(f"query.{name}", "This option takes one value. Give it once.")
-            return await handler(await _JsonRequest.read(request) if self.body_field else request)
+            if not self.body_field:
+                return await handler(request)
+            return await handler(await _JsonRequest.read(request, file_option))
 
         return handle
 
@@ -68,22 +75,29 @@ class _JsonRequest(Request):
     value: Any
 
     @classmethod
-    async def read(cls, request: Request) -> "_JsonRequest":
-        limit = request.app.state.settings.max_json_bytes
+    async def read(cls, request: Request, file_option: str | None) -> "_JsonRequest":
+        is_file, settings = file_option in request.query_params, request.app.state.settings
+        limit = min(settings.max_upload_bytes, MAX_FILE_BYTES) if is_file else settings.max_json_bytes
         text = await read_body(
             request, limit if request.state.caller.scope else min(limit, MAX_KEYLESS_BYTES)
         )
+        parsed = cls(request.scope, request.receive)
+        parsed.text = b"" if is_file else text
+        if not parsed.text:
+            return parsed
         if text.count(b",") + text.count(b"[") > MAX_JSON_VALUES:
             raise Refusal(
                 413, f"The body holds over {MAX_JSON_VALUES:,} values. Upload large tables as files."
             )
         headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
-        parsed = cls(request.scope, request.receive)
-        parsed.text = text
-        if text:
+        try:
             small = len(text) < INLINE_PARSE_BYTES
             parsed.value = parse_json(text) if small else await run_in_threadpool(parse_json, text)
+        except InvalidInput as error:
+            if not file_option or text.lstrip().startswith(b"{"):
+                raise
+            raise InvalidInput("body", f"{error.message} With a file, add `?{file_option}=`.") from None
         return parsed
 
     async def body(self) -> bytes:

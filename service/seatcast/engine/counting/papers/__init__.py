@@ -1,0 +1,1 @@
+"""Exact counts in rounds: real ranked papers, and two ballots."""
