@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from seatcast.engine.declared.papers import RankedBallot
 from seatcast.engine.errors import InvalidInput
 from seatcast.features.allocations.request import AllocationRequest
 from seatcast.platform.validation import parse_json, validate
@@ -18,7 +19,7 @@ def request_from_blt(content: bytes, rules: str, seed: int, encoding: str | None
     except InvalidInput as error:
         raise InvalidInput("rules", error.message) from None
     # The papers are checked already, and are many. One stands in for them, so that the rule is checked to suit.
-    district = file.district | {"ballots": [{"ranking": []}]}
+    district = file.district | {"ballots": [RankedBallot(ranking=())]}
     request: AllocationRequest = validate(
         AllocationRequest, {"rules": rule, "seed": seed, "districts": [district]}
     )

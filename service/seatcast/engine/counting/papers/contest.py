@@ -1,7 +1,7 @@
 """One district's candidates, how their ties are settled, and the record of its count."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -94,7 +94,7 @@ class Contest:
         return [self.ids[candidate] for candidate in candidates]
 
     def strongest(
-        self, step: str, places: int, figures: dict[int, Sequence[object]], tests: Sequence[str]
+        self, step: str, places: int, figures: Mapping[int, Sequence[object]], tests: Sequence[str]
     ) -> list[int]:
         """The candidates for so many places, strongest first. A tie for the last place is recorded.
 

@@ -6,6 +6,8 @@ Each round moves one surplus, or else the papers of the lowest, to their next av
 has no surpluses, and elects whoever holds over half of the papers that are still in the count.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from seatcast.engine.counting.papers.contest import Action, Contest, Ground, RoundsCount, Stage, Surplus
@@ -147,7 +149,7 @@ class _Count:
         return {to: self.papers.draw(parcels[to], size) for to, size in sizes.items() if size}
 
     def _strongest(
-        self, step: str, places: int, figures: dict[int, tuple[int, ...]], *tests: str
+        self, step: str, places: int, figures: Mapping[int, tuple[int, ...]], *tests: str
     ) -> list[int]:
         rounds = {"earliest": self.history, "latest": self.history[::-1], "never": []}[self.rule.look_back]
         looking_back = {who: (*own, [votes[who] for votes in rounds]) for who, own in figures.items()}
