@@ -28,6 +28,7 @@ from seatcast.reading.survey_tables import (
     weight,
 )
 from seatcast.reading.table import Report
+from seatcast.reading.transfers import read_transfers
 from seatcast.reading.vocabulary import AREA
 
 if TYPE_CHECKING:
@@ -118,6 +119,13 @@ KINDS = (
         results.read_results,
         check=check_results,
         options=ResultOptions,
+    ),
+    Kind(
+        "transfers",
+        "Where votes go next: `from` and `to`, with `percent` or with a published count's `district`, `count` and "
+        "`votes`. No `to` means exhausted, or stayed at home.",
+        "from,to,percent\nC,A,25\nC,B,60\nC,,15\n",
+        read_transfers,
     ),
     Kind(
         "samples/{name}",
