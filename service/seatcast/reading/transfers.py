@@ -90,9 +90,7 @@ def read_transfers(source: Source, options: ReadOptions, election: Election) -> 
         rows = _matrix(table, found, election)
     else:
         rows = _pairs(table, found, election)
-    transfers = pd.DataFrame(
-        {name: pd.Series(values).astype(_DTYPES.get(name, "str")) for name, values in rows.items()}
-    )
+    transfers = pd.DataFrame(rows).astype({name: _DTYPES.get(name, "str") for name in rows})
     _note_strangers(table, election, {*transfers["from"], *transfers["to"].dropna()})
     return transfers, table.report()
 
