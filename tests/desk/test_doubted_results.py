@@ -106,6 +106,42 @@ def test_a_declared_count_that_is_reset_to_zeros_stands(desk):
     assert "S8" not in counted(desk.forecast())
 
 
+def test_a_whole_table_of_zeros_is_held(desk):
+    desk.send({"S8": TRUE["S8"]})
+    desk.send({"S8": part(TRUE["S8"], 0)}, "PUT")
+    assert desk.held() == ["S8"]
+
+
+def test_a_whole_table_that_arrives_late_leaves_newer_reports_standing(desk):
+    def stored():
+        return {row["district"]: row["counted_percent"] for row in desk.items("results")}
+
+    early = {"S8": part(TRUE["S8"], 0.5), "S10": part(TRUE["S10"], 0.5)}
+    desk.send({"S8": TRUE["S8"], "S9": TRUE["S9"]}, "PUT", reported_at="2020-05-08T03:00Z")
+
+    answer = desk.send(early, "PUT", reported_at="2020-05-08T01:00Z", counted_percent=50)
+
+    assert stored() == {"S8": 100, "S9": 100, "S10": 50}
+    assert "A newer report stands for S8, S9" in answer["report"]["notes"][0]
+    desk.send(early, "PUT", "?hold=false", reported_at="2020-05-08T01:00Z", counted_percent=50)
+    assert stored() == {"S8": 50, "S10": 50}
+
+
+@pytest.mark.parametrize("others", [{}, TRUE], ids=["early", "all declared"])
+def test_a_swap_flips_no_declared_seat_but_a_recount_does(desk, others):
+    close = TRUE["S24"] | {"A": 15_900, "B": 15_800}
+    desk.send(others | {"S24": close})
+
+    [doubt] = desk.send({"S24": swapped(close, "A", "B")})["doubts"]
+
+    assert doubt["cause"] == "swap"
+    assert doubt["release_at"]
+    desk.send({"S23": TRUE["S23"]})
+    assert desk.held() == ["S24"]
+    assert desk.send({"S24": close | {"A": 15_840, "B": 15_850}})["doubts"] == []
+    assert desk.send({"S24": close | {"A": 17_000, "B": 14_700}})["doubts"][0]["cause"] == "shares"
+
+
 def test_an_upset_gets_through_when_a_later_report_repeats_it(desk):
     for time in ("23:00", "23:00"):
         assert desk.send({"S8": UPSET}, reported_at=f"2020-05-07 {time}")["doubts"]

@@ -44,8 +44,14 @@ def test_unrelated_slips_leave_each_others_odds_alone(sound):
 
 
 def test_a_landslide_clears_itself_and_no_slip_with_it():
-    landslide = {id: swapped(TRUE[id], "A", "D") for id in ("S0", "S12", "S16")}
+    landslide = {id: TRUE[id] | {"A": 7000, "B": 5000, "D": 20_000} for id in ("S0", "S12", "S16")}
+    assert all(results_in_doubt({id: votes}, FIRST) for id, votes in landslide.items())
     assert results_in_doubt(landslide | {"S3": TRUE["S3"] | {"B": 1100}}, FIRST).keys() == {"S3"}
+
+
+def test_two_like_swaps_do_not_clear_each_other():
+    sent = {id: swapped(TRUE[id], "A", "C") for id in ("S0", "S4")}
+    assert results_in_doubt(sent, FIRST).keys() == results_in_doubt(sent, {"S1": TRUE["S1"]}).keys() == set(sent)
 
 
 def test_totals_that_are_off_alike_clear_each_other():

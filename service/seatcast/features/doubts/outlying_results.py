@@ -21,7 +21,7 @@ from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Report
 from seatcast.features.doubts.places import id_of, place_of
 from seatcast.features.doubts.sifting import agreeing, sift
-from seatcast.features.doubts.slips import MOST_PARTIES, Belief, Doubt, weigh
+from seatcast.features.doubts.slips import MOST_PARTIES, Belief, Cause, Doubt, weigh
 
 SLIP, GARBLED = 0.01, 3e-4
 UNLIKE = 0.03
@@ -78,7 +78,7 @@ def doubt_results(
     judged: Collection[str],
     earlier: Mapping[str, Report],
 ) -> dict[str, Doubt]:
-    """`reports` are all that have votes, doubted or not. `earlier` are sound ones that must not have had more."""
+    """`reports` are all that have votes, doubted or not. `earlier` are sound ones that they may contradict."""
     doubts: dict[str, Doubt] = {}
     for of_districts in {place_of(id)[1] is None for id in judged}:
         tier = {id: one for id, one in reports.items() if (place_of(id)[1] is None) == of_districts}
@@ -94,8 +94,8 @@ def doubt_results(
             suspects.setdefault(id, Doubt("total", reason, 1 / SLIP, could_be_true=True))
         revised = (asked & earlier.keys()) - suspects.keys()
         for id, belief in _believe(expected, tier, revised, suspects).items():
-            if fall := _fall(belief, earlier[id], tier[id]):
-                suspects[id] = fall
+            if doubt := _contradiction(belief, earlier[id], tier[id]):
+                suspects[id] = doubt
         doubts |= suspects
     return doubts
 
@@ -108,9 +108,20 @@ def fall_to_nothing(earlier: Report) -> Doubt:
 
 
 def is_recount(earlier: Report, report: Report) -> bool:
-    names = earlier.votes.keys() | report.votes.keys()
-    moved = sum(abs(report.votes.get(name, 0) - earlier.votes.get(name, 0)) for name in names)
-    return report.counted == earlier.counted and moved <= RECOUNT * earlier.total
+    small = _moved(earlier.votes, report.votes) <= RECOUNT * earlier.total
+    return report.counted == earlier.counted and small and not _traded(earlier, report)
+
+
+def _moved(before: Mapping[str, float], after: Mapping[str, float]) -> float:
+    return sum(abs(after.get(name, 0) - before.get(name, 0)) for name in before.keys() | after.keys())
+
+
+def _traded(earlier: Report, report: Report) -> list[str]:
+    """The two parties, if any, whose figures have changed places at the same stage of a count."""
+    before, after = earlier.votes, report.votes
+    pair = sorted(before.keys() & after.keys(), key=lambda name: -abs(after[name] - before[name]))[:2]
+    left = _moved({**before, **{name: before[other] for name, other in zip(pair, pair[::-1], strict=True)}}, after)
+    return pair if report.counted == earlier.counted and left < _moved(before, after) / 10 else []
 
 
 def goes_on(earlier: Report, report: Report) -> bool:
@@ -147,10 +158,20 @@ def _outliers(
         tried = set[str]()
         for id, others in agreeing(doubts):
             if not (group := {id, *others}) <= tried:
-                if cleared := group - judge(group, doubts.keys() - group).keys():
+                cleared = group - judge(group, doubts.keys() - group).keys()
+                if cleared and not all_slips(doubts, group):
                     return cleared
                 tried |= group
         return set()
+
+    def all_slips(doubts: Mapping[str, Doubt], group: set[str]) -> bool:
+        """Each swap is likely enough if the others are true. That all are true must be likelier than that none is."""
+        if any(doubts[id].cause != "swap" for id in group):
+            return False
+        first, *rest = sorted(group, key=lambda id: (doubts[id].odds, id))
+        beliefs = _believe(expected, reports, rest, doubts.keys() - group)
+        further = [doubts[id].as_slip / beliefs[id].density_as_sent() for id in rest]
+        return bool(np.log([doubts[first].odds, *further]).sum() > 0)
 
     return sift(judged, judge, borne_out)
 
@@ -245,22 +266,27 @@ def _leave_one_out(
     return values - missed, variance * scale.clip(LEAST_SCALE)
 
 
-def _fall(belief: Belief, earlier: Report, report: Report) -> Doubt | None:
+def _contradiction(belief: Belief, earlier: Report, report: Report) -> Doubt | None:
+    """One of two reports that contradict each other is a slip. The earlier stands, unless it is far less likely."""
     before = np.array([earlier.votes.get(name, 0) for name in belief.names])
     # At the same stage of a count, votes that only move between parties are a correction.
     lost = (before - belief.figures).clip(0) * (report.counted > earlier.counted)
-    if max(lost.sum(), earlier.total - report.total) <= RECOUNT * earlier.total:
+    leaders = [max(one.votes, key=one.votes.__getitem__) for one in (earlier, report)]
+    cause: Cause = "fall"
+    if pair := _traded(earlier, report):
+        cause, reason = "swap", f"{pair[0]} and {pair[1]} have each other's votes of the last report."
+    elif lost.sum() > RECOUNT * earlier.total:
+        name = belief.names[lost.argmax()]
+        reason = f"{name} fell from {earlier.votes[name]:,.0f} to {report.votes[name]:,.0f} votes."
+    elif earlier.total - report.total > RECOUNT * earlier.total:
+        reason = f"The count fell from {earlier.total:,.0f} to {report.total:,.0f} votes."
+    elif earlier.counted == report.counted == 1 and len(set(leaders)) > 1:
+        cause, reason = "shares", f"It was declared with {leaders[0]} ahead, and now has {leaders[1]} ahead."
+    else:
         return None
     growth = report.counted / earlier.counted
     both = np.array([before * growth, belief.figures]), np.array([earlier.total * growth, report.total])
     was, now = belief.density(belief.squares(*both))
     if now * SLIP > was:
-        # The slip was in the earlier report.
         return None
-    name = belief.names[lost.argmax()]
-    fell = (
-        f"{name} fell from {earlier.votes[name]:,.0f} to {report.votes[name]:,.0f} votes."
-        if lost.any()
-        else f"The count fell from {earlier.total:,.0f} to {report.total:,.0f} votes."
-    )
-    return Doubt("fall", fell, 1 / SLIP, could_be_true=True)
+    return Doubt(cause, reason, min(was / now, 1) / SLIP, could_be_true=True)

@@ -142,7 +142,7 @@ def _judge(
         if doubt := doubts.pop(id, None):
             db.delete(doubt)
         if not (report := reports.get(id)):
-            if patch and sound[id].counted:
+            if sound[id].counted:
                 emptied[id] = fall_to_nothing(sound[id])
             continue
         if is_recount(sound[id], report) or goes_on(sound[id], report):
@@ -157,18 +157,19 @@ def _judge(
             del sound[id]
         judged.add(id)
     held = {id for id, row in doubts.items() if row.status == "held" and id in reports}
-    may_fall = judged | {id for id in held if doubts[id].details["cause"] == "fall"}
     found = emptied | doubt_results(
         night.expected,
         {id: report for id, report in reports.items() if id in held or id not in doubts},
         judged | held,
-        {id: one for id, one in sound.items() if one.counted and id in may_fall},
+        {id: one for id, one in sound.items() if one.counted},
     )
     # With nothing left to teach, an upset that is held would only keep the forecast from the count.
     over, notes = _is_over(night, reports), []
-    for id in sorted(id for id, one in found.items() if one.could_be_true and (over or id in repeated)):
-        reason = found.pop(id).reason
-        notes += [f"{places.label(id)} is used, as all is declared, but check it. {reason}"] * over
+    for id, one in sorted(found.items()):
+        needed = over and sound.get(id, Report()).counted < 1
+        if one.could_be_true and (needed or id in repeated):
+            notes += [f"{places.label(id)} is used, as all is declared, but check it. {one.reason}"] * needed
+            del found[id]
     for id in held - found.keys():
         db.delete(doubts.pop(id))
     for id in found.keys() - held:

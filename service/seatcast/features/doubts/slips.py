@@ -32,6 +32,8 @@ class Doubt:
     """An upset looks just like a swap. No upset explains a total that is surely off."""
     surprise: Mapping[str | None, float] = field(default_factory=dict)
     """How far off each root share is, and under None the total. Empty if it is evidence for nothing."""
+    as_slip: float = 0
+    """The numerator of the odds."""
 
 
 class Belief(NamedTuple):
@@ -58,6 +60,9 @@ class Belief(NamedTuple):
         width = (tails * math.pi * math.exp(np.log(self.variance[: free + 1]).mean())) ** (free / 2)
         return height / width * (1 + squares.sum(axis=1) / tails) ** (-(tails + free) / 2)
 
+    def density_as_sent(self) -> float:
+        return float(self.density(self.squares(self.figures[None], np.array([self.total])))[0])
+
 
 def weigh(
     belief: Belief, slip: float, garbled: float, unlike: float = 0, least_odds: float = 1, unit: str = ""
@@ -76,7 +81,8 @@ def weigh(
     # Root shares lie on one orthant of a sphere.
     anything = 2 ** (count - 1) * math.gamma(count / 2) / math.pi ** (count / 2) / LOG_TOTAL_RANGE
     flat = any_total + anything
-    odds = (slips.sum() + garbled * flat) / (belief.density(squares)[0] + unlike * flat)
+    as_slip = slips.sum() + garbled * flat
+    odds = as_slip / (belief.density(squares)[0] + unlike * flat)
     if odds < least_odds:
         return None
     total, moved = math.exp(belief.mean[-1]), np.flatnonzero(tried[slips.argmax()] != figures)
@@ -99,7 +105,7 @@ def weigh(
         return Doubt(cause, reason, odds, could_be_true)
     missed = np.sqrt(figures / belief.total) - belief.mean[:-1]
     surprise = dict(zip((*names, None), (*missed, math.log(belief.total / total) / 2), strict=True))
-    return Doubt(cause, reason, odds, could_be_true, surprise)
+    return Doubt(cause, reason, odds, could_be_true, surprise, as_slip)
 
 
 def _undone(

@@ -42,13 +42,14 @@ def receive_results(
     sent = _places(table).str.removesuffix("\n").unique().tolist()
     if stored:
         before = places.split(election, old := parquet.decode(stored.parquet))
+        if not row.rehearsal_of:
+            # A time that was stored before such times were refused must not stand against every true one.
+            old = old.assign(reported_at=old["reported_at"].mask(old["reported_at"] > _latest_time(election)))
         if patch:
-            if not row.rehearsal_of:
-                # A time that was stored before such times were refused must not stand against every true one.
-                old = old.assign(
-                    reported_at=old["reported_at"].mask(old["reported_at"] > _latest_time(election))
-                )
             table, more = patch_results(election, old, stored.created_at, table)
+            notes += more
+        elif hold and row.holds_doubts and not row.rehearsal_of and table["reported_at"].notna().any():
+            table, more = put_results(election, old, table)
             notes += more
     judged = review(db, row, before, places.split(election, table), sent, patch=patch, hold=hold)
     return table, Review(judged.doubts, notes + judged.notes)
@@ -95,6 +96,29 @@ def patch_results(
     return stored, notes
 
 
+def put_results(election: Election, stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A table that arrives late leaves the newer reports standing, also of places that it does not have yet."""
+    import pandas as pd
+
+    stored = with_current_ids(election, stored)
+    stored = stored[stored["district"].isin([district.id for district in election.districts])]
+    counted = _newest(stored[stored["counted_percent"] > 0], stored)
+    sent = _newest(new[new["counted_percent"] > 0], stored)
+    if not (sent < counted).any():
+        return new, []
+    lacking = ~_among(stored, new[new["counted_percent"] > 0])
+    newer = stored[(sent < counted) | (lacking & (counted > new["reported_at"].max()))]
+    table = pd.concat([new[~_among(new, newer)], newer], ignore_index=True)
+    note = f"A newer report stands for {listed(newer['district'].unique())}. To go back, give `hold=false`."
+    return table.assign(called=table["called"].eq(True)) if "called" in table else table, [note]
+
+
+def _newest(rows: pd.DataFrame, of: pd.DataFrame) -> pd.Series:
+    """For each row of `of`, the last time of its place among `rows`."""
+    times = rows["reported_at"].groupby(_places(rows)).max()
+    return times.reindex(_places(of)).set_axis(of.index)
+
+
 def _dated(election: Election, table: pd.DataFrame, arrived: datetime.datetime) -> pd.DataFrame:
     """Results with no time are of election day, unless they arrived before it."""
     if election.date is None or election.day(arrived) >= election.date:
@@ -104,13 +128,7 @@ def _dated(election: Election, table: pd.DataFrame, arrived: datetime.datetime) 
 
 def _without_late_reports(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[list[pd.DataFrame], list[str]]:
     """The parts of `new` that are news, and the districts with a newer report. Votes and calls age apart."""
-
-    def newest(rows: pd.DataFrame) -> pd.Series:
-        times = rows["reported_at"].groupby(_places(rows)).max()
-        return times.reindex(_places(new)).set_axis(new.index)
-
-    counted = newest(stored[stored["counted_percent"] > 0])
-    sent = newest(new)
+    counted, sent = _newest(stored[stored["counted_percent"] > 0], new), _newest(new, new)
     late_votes = sent < counted
     # A correction with no time takes that of the report that it corrects, and so stands against older ones.
     new = new.assign(reported_at=new["reported_at"].fillna(counted))
@@ -118,7 +136,7 @@ def _without_late_reports(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[list
         parts, late = [new[~late_votes]], late_votes
     else:
         settled = stored.get("called", False) | (stored["counted_percent"] == 100)
-        late_call, counting = sent < newest(stored[settled]), _among(new, new[new["counted_percent"] > 0])
+        late_call, counting = sent < _newest(stored[settled], new), _among(new, new[new["counted_percent"] > 0])
         calls = new[late_votes & ~late_call].assign(votes=0.0, counted_percent=0.0)
         votes = new[late_call & ~late_votes & counting].drop(columns="called")
         parts, late = (
