@@ -51,7 +51,9 @@ def test_a_landslide_clears_itself_and_no_slip_with_it():
 
 def test_two_like_swaps_do_not_clear_each_other():
     sent = {id: swapped(TRUE[id], "A", "C") for id in ("S0", "S4")}
-    assert results_in_doubt(sent, FIRST).keys() == results_in_doubt(sent, {"S1": TRUE["S1"]}).keys() == set(sent)
+    assert (
+        results_in_doubt(sent, FIRST).keys() == results_in_doubt(sent, {"S1": TRUE["S1"]}).keys() == set(sent)
+    )
 
 
 def test_totals_that_are_off_alike_clear_each_other():

@@ -17,7 +17,7 @@ from seatcast.reading.headers import IGNORE, ignores_the_rest, refuse_twins, ref
 from seatcast.reading.labels import read_labels, without_footnotes
 from seatcast.reading.limits import check_size
 from seatcast.reading.nominations import resembles
-from seatcast.reading.numbers import ANY_NUMBER, peek, read_numbers, share_of_numbers
+from seatcast.reading.numbers import ANY_NUMBER, is_numeric, peek, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier
 from seatcast.reading.source import Source
@@ -74,7 +74,7 @@ def _numeric_columns(table: Table) -> dict[str, Column]:
         name = trait_name(column.name)[:300]
         if ignores_the_rest(table) and not column.mapped_to:
             column.note = "Ignored, as asked."
-        elif not column.mapped_to and share_of_numbers(column) <= 0.5:
+        elif not column.mapped_to and not is_numeric(column):
             column.note = "It holds no numbers, so it is no attribute."
         elif not column.mapped_to and _is_identifier(column):
             column.note = f"It holds codes. To use it, give `column={table.entry(column, name)}`."

@@ -7,8 +7,9 @@ import numpy as np
 
 from seatcast.reading.columns import MADE_UP, Column, column_of, encode
 from seatcast.reading.headers import IGNORE, words_of
-from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.numbers import VOTES, is_numeric, peek, read_numbers
 from seatcast.reading.parties import Identify
+from seatcast.reading.sheet_as_csv import as_text
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import CANDIDATE_WORDS, PARTY_WORDS, mentions
 
@@ -25,12 +26,24 @@ def stack_blocks(table: Table, identify: Identify, figure: str) -> None:
             for column in series if len(series) == len(names) else ():
                 column.mapped_to, column.note = IGNORE, "Of each party, only its name and figure are read."
         _stack(table, [names, figures, *[people] * (len(people) == len(names))], 2)
+    elif len(figures) > 1 and len(names) < 2 and figure == "votes":
+        _add_up(table, figures)
     elif not names and not any(identify(column.name) for column in table.unread):
         free = [one for one in table.unread[:MOST_SEARCHED] if not one.mapped_to]
         if found := _numbered_blocks(free, identify, figure) or _named_pairs(free, identify, figure):
             entries = [table.entry(one, field) for field, columns in found.items() for one in columns]
             message = "Each row names its own parties. Are these their names and their figures?"
             raise table.unclear(found["party"][0], message, column=entries)
+
+
+def _add_up(table: Table, columns: list[Column]) -> None:
+    """Give the first column the votes of all, such as a list's own and its candidates'."""
+    votes = np.array([read_numbers(table, column, VOTES) for column in columns])
+    sums = np.where(np.isnan(votes).all(axis=0), np.nan, np.nansum(votes, axis=0))
+    columns[0].replace([as_text(one) for one in sums.tolist()])
+    columns[0].note = None
+    for column in columns[1:]:
+        column.read_as, column.note = "votes", f"Added to {columns[0].label}."
 
 
 def stack_districts(table: Table, identify: Identify, is_district: Identify) -> None:
@@ -48,7 +61,7 @@ def stack_districts(table: Table, identify: Identify, is_district: Identify) -> 
     ):
         return
     for column in rest:
-        if column not in votes and not column.mapped_to and share_of_numbers(column) > 0.5:
+        if column not in votes and not column.mapped_to and is_numeric(column):
             table.ask(column, "It is none of the election's districts.", column=[table.entry(column, IGNORE)])
     names = [column_of(MADE_UP, "district", encode([one.header] * len(table))) for one in votes]
     labels.mapped_to, labels.note = "party", None
@@ -71,7 +84,7 @@ def _numbered_blocks(columns: list[Column], identify: Identify, figure: str) -> 
         named = {identify(text) for one in series for text in one.texts[:200].to_pylist()} - {None}
         return len(named) * (len(named) > 1), mentions(series[0].header, PARTY_WORDS)
 
-    texts = [series for series in _series(columns) if share_of_numbers(series[0]) < 0.5]
+    texts = [series for series in _series(columns) if not is_numeric(series[0])]
     if not texts or not any(merit(names := max(texts, key=merit))):
         return {}
     beside = [series for series in _series(columns) if len(series) == len(names) and series != names]
@@ -89,7 +102,7 @@ def _named_pairs(columns: list[Column], identify: Identify, figure: str) -> dict
         for name in columns[:100]
         for one in columns[:100]
         if words_of(one.header).startswith(f"{words_of(name.header)} ")
-        and share_of_numbers(one) > 0.5
+        and is_numeric(one)
         and name.each(identify).astype(bool).mean() > 0.5
     ]
     names, figures = [name for name, _ in pairs], [one for _, one in pairs]

@@ -11,11 +11,12 @@ from seatcast.reading.districts import MAX_DISTRICT_ROWS, PREVIOUS_VOTES
 from seatcast.reading.groups import sound_groups
 from seatcast.reading.headers import Fields, leave_out, missing_column, refuse_unused_mappings
 from seatcast.reading.labels import fault_unknown
-from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
+from seatcast.reading.numbers import Number, is_numeric, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier, long_figures
 from seatcast.reading.reader import read_table
-from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
+from seatcast.reading.roles import find_roles, read_district_ids
+from seatcast.reading.side_by_side import ask_for_votes
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tally import BLANK_BALLOTS, Tally
@@ -43,7 +44,7 @@ def _refuse_constituencies(table: Table, election: Election) -> None:
     seats = {id for id in seats if not election.district_id(id)}
     for column in table.columns if seats else ():
         texts = column.texts[:5000].to_pylist()
-        named = mentions(column.header, ("constituency", "wahlkreis")) or share_of_numbers(column) < 0.5
+        named = mentions(column.header, ("constituency", "wahlkreis")) or not is_numeric(column)
         if named and not column.mapped_to and 2 * len(seats.intersection(texts)) > len(texts):
             raise InvalidInput(
                 "body",
@@ -64,8 +65,7 @@ def read_figures(tally: Tally, kind: Number) -> dict[str, dict[str, float]]:
     """By district and name, from a column for each party or a row for each."""
     table, found, identify = tally.table, tally.found, header_identifier(tally.election)
     if "party" in found:
-        if "votes" not in found:
-            ask_for_votes(table, tally.report)
+        ask_for_votes(tally)
         labels, values = read_long_labels(tally, identify), read_numbers(table, found["votes"], kind)
         figures = long_figures(read_long_names(tally, labels, values), values)
     else:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+T = TypeVar("T")
 # Terminal colour codes, control characters other than white space, and invisible marks.
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\ufeff]"
@@ -40,6 +41,7 @@ class Column:
     """Whether `where` chose rows by it."""
     levels: Sequence[str] = ()
     """Its names in the rows of the header."""
+    _derived: dict[object, tuple[pa.StringArray, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:
@@ -61,8 +63,15 @@ class Column:
     def text(self, row: int) -> str:
         return self.texts[int(self.codes[row])].as_py()
 
+    def derived(self, derive: Callable[..., T], *arguments: Any) -> T:
+        """`derive` of the texts, worked out once for as long as they stay the same."""
+        texts, value = self._derived.get((derive, arguments), (None, None))
+        if texts is not self.texts:
+            _, value = self._derived[derive, arguments] = self.texts, derive(self.texts, *arguments)
+        return value  # type: ignore[return-value]
+
     def lengths(self) -> np.ndarray:
-        return pc.utf8_length(self.texts).to_numpy()
+        return self.derived(pc.utf8_length).to_numpy()
 
     def by_row(self, chosen: np.ndarray) -> np.ndarray:
         """Which rows have one of the chosen texts."""
@@ -70,7 +79,7 @@ class Column:
 
     def matching(self, pattern: str) -> np.ndarray:
         """Which rows match, in any letter case."""
-        return self.by_row(matches(self.texts, pattern))
+        return self.by_row(self.derived(matches, pattern))
 
     def filled(self) -> np.ndarray:
         return ~self.by_row(self.lengths() == 0)
@@ -125,6 +134,8 @@ def encode(cells: Sequence[str]) -> pa.DictionaryArray:
 
 def clean(text: str) -> str:
     """A text as its reader sees it."""
+    if text.isascii() and text.isalnum():
+        return text
     text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     # Quotes are still there if a space stood between them and the separator.
     return text[1:-1].strip() if text.count('"') == 2 and text[0] == text[-1] == '"' else text

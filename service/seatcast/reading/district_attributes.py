@@ -6,16 +6,37 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.sizes import MAX_SEATS
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import first_alike
+from seatcast.reading.groups import constant_within, first_alike
 from seatcast.reading.headers import leave_out
 from seatcast.reading.labels import read_labels
-from seatcast.reading.numbers import VOTES, Number, read_numbers
+from seatcast.reading.numbers import VOTES, Number, is_numeric, peek, read_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.tally import PART, UNDECLARED
 
 SEATS = Number(high=MAX_SEATS, whole=True, three_digits="thousands")
+LARGEST_HOUSE = 1000
 _NUMBERS = {"seats": SEATS, "electors": VOTES, "blank": VOTES}
 _SEATS_WON = "These are seats won, not the districts' sizes."
+
+
+def ask_for_seats(table: Table, first: np.ndarray) -> None:
+    """New districts need sizes: small whole numbers that go with the large figures of their rows."""
+    figures = {column: peek(column) for column in table.columns[:200] if is_numeric(column)}
+    sizes = np.bincount(
+        first, np.nan_to_num(list(figures.values())).max(axis=0, initial=0) + np.zeros(len(first))
+    )[first]
+    fitting = {
+        column: np.std(np.log(values / sizes))
+        for column, values in figures.items()
+        if column in table.unexplained and constant_within(first, column) and (values % 1 == 0).all()
+        if values.min() >= 1
+        and (100 * values < sizes).all()
+        and values[np.unique(first)].sum() <= LARGEST_HOUSE
+    }
+    if fitting:
+        best = min(fitting, key=fitting.__getitem__)
+        message = "The districts are new, and no header says `seats`. Are these their sizes?"
+        raise table.unclear(best, message, column=[table.entry(best, "seats")])
 
 
 def read_attributes(

@@ -9,7 +9,7 @@ import numpy as np
 
 from seatcast.engine.declared.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
 from seatcast.engine.errors import InvalidInput
-from seatcast.reading.district_attributes import SEATS, check_sizes, read_attributes
+from seatcast.reading.district_attributes import SEATS, ask_for_seats, check_sizes, read_attributes
 from seatcast.reading.groups import count_alike, fault_repeats, first_alike, sound_groups
 from seatcast.reading.headers import leave_out, refuse_unused_mappings
 from seatcast.reading.labels import read_labels
@@ -18,7 +18,8 @@ from seatcast.reading.numbers import Number, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import Figures, Identify, header_identifier, long_figures
 from seatcast.reading.reader import read_table
-from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
+from seatcast.reading.roles import find_roles, read_district_ids
+from seatcast.reading.side_by_side import ask_for_votes
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
 from seatcast.reading.tally import BLANK_BALLOTS, UNDECLARED, Tally
@@ -32,7 +33,7 @@ from seatcast.reading.votes import (
 )
 
 MAX_DISTRICT_ROWS = 200_000
-PREVIOUS_VOTES = Number(three_digits="thousands", percent_sign=True)
+PREVIOUS_VOTES = Number(three_digits="thousands", percent_sign=True, remarks=True)
 Changes = dict[str, dict[str, Any]]
 """By district id, the fields of `District` that a table gives."""
 _BY_PARTY = {"votes": PREVIOUS_VOTES, "earlier_votes": PREVIOUS_VOTES, "constituency_seats": SEATS}
@@ -55,6 +56,8 @@ def read_districts(
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
     )
     tally, first = Tally(table, found, election, ids, seats_in, None), first_alike(ids)
+    if not (sized or tally.known.any()):
+        ask_for_seats(table, first)
     if "party" in found:
         figures = _long_figures(tally, identify)
     else:
@@ -81,8 +84,8 @@ def read_districts(
 def _long_figures(tally: Tally, identify: Identify) -> dict[str, Figures]:
     table, found = tally.table, tally.found
     fields = [field for field in _BY_PARTY if field in found]
-    if not fields and "constituency" not in found:
-        ask_for_votes(table, tally.report)
+    if "votes" in found or not (fields or "constituency" in found):
+        ask_for_votes(tally)
     labels = read_long_labels(tally, identify)
     if not fields:
         fault_repeats(table, tally.place, found["constituency"], "Name only its winner, or add `votes`.")

@@ -10,8 +10,7 @@ from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, numbered
 from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, words_of
-from seatcast.reading.layout import LEVEL
-from seatcast.reading.numbers import share_of_numbers
+from seatcast.reading.numbers import is_numeric
 from seatcast.reading.parties import Figures
 from seatcast.reading.progress import (
     ALL_UNITS,
@@ -23,6 +22,7 @@ from seatcast.reading.progress import (
     is_percent,
     percents,
 )
+from seatcast.reading.side_by_side import ANOTHER_IS_READ
 from seatcast.reading.standings import Standings
 from seatcast.reading.statuses import (
     SHORT,
@@ -33,6 +33,7 @@ from seatcast.reading.statuses import (
     says_finished,
 )
 from seatcast.reading.strangers import LARGE
+from seatcast.reading.sums import USUAL_TURNOUT
 from seatcast.reading.tally import PROGRESS, Tally
 from seatcast.reading.vocabulary import (
     ATTRIBUTES,
@@ -52,8 +53,6 @@ MOST_UNTESTED = 4
 """Of the small unknown lists that are asked about when no votes are expected to try them against."""
 MOST_MISFIT = 0.4
 """Between the votes and a reading's share of those expected, in logs."""
-TURNOUT_SWING = 0.15
-"""In logs. A percent that fits the votes this much worse than a full count does may still be the progress."""
 MOST_SEARCHED = 30
 
 
@@ -150,7 +149,7 @@ def _ask_about_figures(
     )
     if best:
         column = next(iter(best.gauges.values())).column
-        leeway = -0.02 if not alone else TURNOUT_SWING if column and is_percent(column) else 0.05
+        leeway = -0.02 if not alone else USUAL_TURNOUT if column and is_percent(column) else 0.05
         if best.hints or misfit(best.share) <= final + leeway:
             fractions = COUNTED in best.gauges and np.nanmax(best.gauges[COUNTED].values) <= 1
             _ask(tally, best.gauges, **({"unit": "fraction"} if fractions else {}))
@@ -278,14 +277,14 @@ def _columns(tally: Tally, rows: np.ndarray) -> list[Gauge]:
     gauges = []
     for column in tally.table.columns:
         is_list, header = column in tally.table.unsure, column.header
-        understood = column.read_as or (LEVEL in header and column.note)
+        understood = column.read_as or column.note == ANOTHER_IS_READ
         if column.mapped_to or column.filters or (understood and not is_list) or not column.filled().any():
             continue
         hinted, percent = speaks_of_progress(header), column.matching("%").any()
         known = spelling(header) in ATTRIBUTES or (NOT_A_PARTY.search(words_of(header)) and not percent)
         if not hinted and (known or mentions(header, ("turnout", *WON))):
             continue
-        if not constant_within(tally.part, column) and (not hinted or share_of_numbers(column) > 0.5):
+        if not constant_within(tally.part, column) and (not hinted or is_numeric(column)):
             continue
         values = by_part(tally, percents(column))[rows]
         numbers_rows = (len(rows) > 2 and (np.diff(values) == 1).all()) or not (

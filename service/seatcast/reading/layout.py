@@ -53,7 +53,9 @@ def find_layout(source: Source, options: ReadOptions, knows: Knows) -> Layout:
         raise InvalidInput("body", f"A table needs a header and rows, but this is one line. {SEND_WHOLE}")
     head = source.text[:HEAD_BYTES].decode(errors="ignore")
     name = "comma" if source.format == "workbook" else options.separator
-    separators = [SEPARATORS[name]] if name else SEPARATORS.values()
+    separators = (
+        [SEPARATORS[name]] if name else [mark for mark in SEPARATORS.values() if mark in head] or [","]
+    )
     knows, quoted = cache(knows), b'"' in source.text
     layouts = [
         found for mark in separators if (found := _layout(head, mark, options.header_row, knows, quoted))

@@ -7,7 +7,7 @@ from typing import Any
 from seatcast.reading.options import LISTS, ReadOptions
 
 MOST_REMEMBERED = 30
-_ANSWERS = ("date_order", "decimal", "unit", "encoding")
+_ANSWERS = ("date_order", "decimal", "unit", "encoding", "sheet")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import first_alike
+from seatcast.reading.groups import first_alike, numbered
 from seatcast.reading.headers import IGNORE, without_footnotes
 from seatcast.reading.numbers import peek
 from seatcast.reading.parties import Figures
@@ -77,6 +77,7 @@ def ask_about_results(
         | (np.bincount(first[figures.rows], same, len(table)) > 2)
         | column.each(lambda text: bool(ELECTION_WORD.search(text)), bool) & sampled.any()
         | column.matching(r"\b(19|20)\d\d\b")
+        | _is_average(figures, first)
         | (found["sample_size"].has_value() if "sample_size" in found else False)
     )
     exit = (details.get("kind", np.full(len(table), None)) == "exit") | column.matching("exit")
@@ -87,10 +88,20 @@ def ask_about_results(
         names = [column.text(row) for row in np.flatnonzero(rows)[:100].tolist()]
         table.ask(
             table.place(int(rows.argmax()), column),
-            f"{listed((repr(name[:60]) for name in names), 4)} may be an election's result. If it is a poll, give "
-            "its sample size, or `label=TEXT:poll`.",
+            f"{listed((repr(name[:60]) for name in names), 4)} may be an election's result, or an average. "
+            "If it is a poll, give its sample size, or `label=TEXT:poll`.",
             skip=[table.entry(column, name) for name in names],
         )
+
+
+def _is_average(figures: Figures, first: np.ndarray) -> np.ndarray:
+    """By row: whether each of its poll's figures is the mean of the other polls', as far as rounding shows."""
+    name, poll = numbered(figures.names)[1], first[figures.rows]
+    values = np.nan_to_num(figures.values)
+    means = (np.bincount(name, values)[name] - values) / (np.bincount(name)[name] - 1).clip(1)
+    rounding = 0.051 if values.max(initial=0) > 1 else 0.00051
+    differs = np.bincount(poll, abs(values - means) > rounding, len(first)) > 0
+    return ~differs & (differs.sum() > 2)
 
 
 def keep_one_question(

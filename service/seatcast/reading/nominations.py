@@ -16,7 +16,7 @@ from seatcast.reading.labels import read_labels
 from seatcast.reading.numbers import peek
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier, likeness, party_columns
-from seatcast.reading.repeats import ask_which_contest, names_contests
+from seatcast.reading.repeats import ask_about_contests
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
 from seatcast.reading.tally import BLANK_BALLOTS, Tally
@@ -41,9 +41,7 @@ def read_nominations(source: Source, options: ReadOptions, election: Election) -
     table = tally.table
     confirmed = {election.identify(text) for text, meaning in table.labels.items() if meaning == ABSENT}
     table.labels = {text: meaning for text, meaning in table.labels.items() if meaning != ABSENT}
-    for column in table.unread:
-        if names_contests(column, CONTEST) and not (column.mapped_to or column.filters):
-            raise ask_which_contest(table, column, election, tally.ids, True)
+    ask_about_contests(table, election, CONTEST, tally.ids)
     rows, names, strange = _candidates(tally) if "party" in tally.found else _ticks(tally)
     refuse_unused_mappings(table, ("district", *FIELDS))
     kept = sound_districts(tally)[rows]
@@ -85,7 +83,7 @@ def _candidates(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _ticks(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The same from a column for each party, in which a name, a tick or any number but 0 nominates."""
     table, election = tally.table, tally.election
-    if not (columns := party_columns(table, header_identifier(election), ())):
+    if not (columns := party_columns(table, header_identifier(election))):
         raise missing_column(table, "party")
     present = {column.read_as for column in columns}
     for column in table.unread:

@@ -50,8 +50,8 @@ class Number:
     remarks: bool = False
 
 
-VOTES = Number(three_digits="thousands")
-PERCENT = Number(high=100, three_digits="decimals", percent_sign=True)
+VOTES = Number(three_digits="thousands", remarks=True)
+PERCENT = Number(high=100, three_digits="decimals", percent_sign=True, remarks=True)
 ANY_NUMBER = Number(low=-1e15, high=1e15, percent_sign=True)
 
 
@@ -74,18 +74,36 @@ def read_numbers(table: Table, column: Column, kind: Number, *, required: bool =
 
 def share_of_numbers(column: Column) -> float:
     """Of the cells that hold anything; 0 if none does."""
-    texts = _bare(column.texts, Number(percent_sign=True, remarks=True))
-    numeric = matches(texts, "|".join(_PATTERNS.values()))[column.codes]
-    return numeric.sum() / max(column.has_value().sum(), 1)
+    _, fits = column.derived(_loosely)
+    numeric = np.count_nonzero(column.by_row(fits["point"] | fits["comma"]))
+    return numeric and numeric / np.count_nonzero(column.has_value())
+
+
+def is_numeric(column: Column) -> bool:
+    return share_of_numbers(column) > 0.5
 
 
 def peek(column: Column) -> np.ndarray:
     """The numbers of a column that is not understood yet, with NaN elsewhere. No cell is a fault."""
-    texts = _bare(column.texts, Number(percent_sign=True, remarks=True))
-    fits = _fits(texts)
-    mark = _shown(fits["point"], fits["comma"], column.codes)
+    _, fits = column.derived(_loosely)
+    return column.derived(_peeked, _shown(fits["point"], fits["comma"], column.codes))[column.codes]
+
+
+def _loosely(texts: pa.StringArray) -> tuple[pa.StringArray, dict[str, np.ndarray]]:
+    return (bare := _bare(texts, Number(percent_sign=True, remarks=True))), _fits(bare)
+
+
+def _peeked(texts: pa.StringArray, mark: Decimal | None) -> np.ndarray:
+    if _are_digits(texts):
+        return texts.cast(pa.float64()).to_numpy()
+    texts, fits = _loosely(texts)
     mark = mark or ("comma" if matches(texts, r"^\d+\.\d{3}$").any() else "point")
-    return _floats(texts, fits[mark], mark)[column.codes]
+    return _floats(texts, fits[mark], mark)
+
+
+def _are_digits(texts: pa.StringArray) -> bool:
+    """Which is much quicker to see than a pattern."""
+    return not pc.ascii_is_decimal(texts).false_count
 
 
 def read_flags(table: Table, column: Column) -> np.ndarray:
@@ -99,8 +117,8 @@ def read_flags(table: Table, column: Column) -> np.ndarray:
 
 
 def _plain_floats(column: Column) -> np.ndarray | None:
-    """A short cut for what programs write: bare numbers, the first of which show a decimal point."""
-    if _shown(**_fits(column.texts[:100])) != "point":
+    """A short cut for what programs write: bare numbers, whole or with a decimal point in the first."""
+    if not _are_digits(column.texts) and _shown(**_fits(column.texts[:100])) != "point":
         return None
     try:
         values = column.texts.cast(pa.float64()).to_numpy()
@@ -122,10 +140,14 @@ def _marked_floats(table: Table, column: Column, kind: Number) -> np.ndarray:
 
 def _fits(texts: pa.StringArray) -> dict[str, np.ndarray]:
     """By decimal mark, which texts are numbers."""
+    if _are_digits(texts) or not matches(texts, r"^[-+.,]*\d").any():
+        return dict.fromkeys(_PATTERNS, np.full(len(texts), _are_digits(texts)))
     return {mark: matches(texts, pattern) for mark, pattern in _PATTERNS.items()}
 
 
 def _bare(texts: pa.StringArray, kind: Number) -> pa.StringArray:
+    if _are_digits(texts):
+        return texts
     texts = rewritten(texts, r"[^ -~]", lambda text: text.translate(_TYPOGRAPHY))
     if kind.remarks:
         texts = rewritten(

@@ -46,7 +46,7 @@ class ReadOptions(BaseModel):
     counted_percent: float | None = Field(None, gt=0, le=100)
     """For results that have no column of progress: how far all their counts have come."""
     sheet: str | None = Field(None, max_length=100)
-    """The name of a workbook's sheet. By default, the first visible one with several columns."""
+    """A workbook's sheet; by default the first visible one with several columns. `*` adds all that are like it."""
     header_row: int | None = Field(None, ge=1, le=100)
     """The row that holds the column names. By default, the one in which most are known."""
     separator: Literal["comma", "semicolon", "tab", "pipe"] | None = None

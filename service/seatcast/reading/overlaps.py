@@ -13,7 +13,7 @@ from seatcast.reading.groups import count_alike, fault_repeats, first_alike, sou
 from seatcast.reading.headers import apply_skips, assign, leave_out, refuse_unused_mappings, require
 from seatcast.reading.labels import fault_unknown, read_labels
 from seatcast.reading.limits import check_size
-from seatcast.reading.numbers import VOTES, Number, read_numbers, share_of_numbers
+from seatcast.reading.numbers import VOTES, Number, is_numeric, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.reader import read_table
 from seatcast.reading.roles import district_finder
@@ -97,7 +97,7 @@ def _sizes(table: Table, found: dict[str, Column], old: np.ndarray, new: np.ndar
     for field in spare:
         leave_out(found, field, f"`{measure}` is read instead.")
     if not measure:
-        numeric = next((one for one in table.unread if share_of_numbers(one) > 0.5), None)
+        numeric = next((one for one in table.unread if is_numeric(one)), None)
         if numeric and count_alike(old) < len(table):
             message = (
                 "Is this the size of each overlap? If it is a share of the new district, say `share_of_new`."

@@ -15,9 +15,8 @@ from seatcast.reading.columns import Column
 from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, without_footnotes, words_of
 from seatcast.reading.layout import LEVEL
 from seatcast.reading.limits import check_size
-from seatcast.reading.numbers import Number, peek, read_numbers, share_of_numbers
+from seatcast.reading.numbers import Number, is_numeric, peek, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import mentions
 
 MAX_FIGURES = 1_000_000
 MOST_COMPARED = 200
@@ -144,19 +143,14 @@ def party_column_by_cells(table: Table, found: dict[str, Column], identify: Iden
     ):
         return None
     free = [
-        column
-        for column in table.unread[:MOST_COMPARED]
-        if not column.mapped_to and share_of_numbers(column) < 0.5
+        column for column in table.unread[:MOST_COMPARED] if not column.mapped_to and not is_numeric(column)
     ]
     best = max(free, key=named, default=None)
     return best if best and named(best) > max(named(current) if current else 0, 1) else None
 
 
-def party_columns(
-    table: Table, identify: Identify, wanted: tuple[str, ...], lists: bool = False
-) -> list[Column]:
-    """Several columns may be one party's, if the caller says so. `wanted` are words for the figure to read."""
-    _choose_lower_header(table, identify, wanted, lists)
+def party_columns(table: Table, identify: Identify) -> list[Column]:
+    """Several columns may be one party's, if the caller says so."""
     by_party: dict[str, list[Column]] = {}
     for column in table.unread:
         if party := identify(column.name):
@@ -172,39 +166,6 @@ def party_columns(
             )
     table.settle()
     return [column for columns in by_party.values() for column in columns]
-
-
-def _choose_lower_header(table: Table, identify: Identify, wanted: tuple[str, ...], lists: bool) -> None:
-    """Under each party's name there may be several figures, such as votes, percent and seats."""
-    kinds: dict[str, list[Column]] = {}
-    for column in table.unread:
-        if LEVEL in column.header and not column.mapped_to:
-            kinds.setdefault(column.header.partition(LEVEL)[2], []).append(column)
-    kinds = {
-        kind: columns for kind, columns in kinds.items() if len(columns) > 1 or identify(columns[0].name)
-    }
-    if len(kinds) < 2:
-        return
-    named = [kind for kind in kinds if spelling(kind) in map(spelling, wanted)]
-    # Under each vote this election comes before the last. The lists' vote is the second, and has more names.
-    votes = {kind.partition(LEVEL)[0]: kind for kind in reversed(named or kinds)}
-
-    def merit(kind: str) -> tuple[object, ...]:
-        figures = np.nan_to_num([peek(one) for one in kinds[kind]])
-        of_votes, place = "votes" in wanted, kinds[kind][0].position
-        second = lists and LEVEL in kind
-        stands = 0 if of_votes and not second else np.count_nonzero(figures)
-        return of_votes and figures.max() > 100, mentions(kind, wanted), stands, place if second else -place
-
-    best = max(votes.values(), key=merit)
-    rest = [column for kind in kinds if kind != best for column in kinds[kind]]
-    if len(named) != 1:
-        message = f"Each party has several columns. Is {best!r} the one to read?"
-        raise table.unclear(
-            kinds[best][0], message, column=[f"#{column.position + 1}:{IGNORE}" for column in rest]
-        )
-    for column in rest:
-        column.note = f"Each party's {best!r} is read instead."
 
 
 def wide_figures(table: Table, columns: Sequence[Column], kind: Number) -> Figures:

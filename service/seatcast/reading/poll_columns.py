@@ -16,9 +16,10 @@ from seatcast.reading.headers import (
     spelling,
     words_of,
 )
-from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.numbers import is_numeric, peek
 from seatcast.reading.parties import Identify, likely_parties, mentions_remainder, party_columns
 from seatcast.reading.poll_units import MOST_PERCENT, seat_projection
+from seatcast.reading.side_by_side import choose_shares
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import NOT_A_PARTY
 
@@ -29,7 +30,8 @@ MOST_SEARCHED = 100
 def wide_columns(
     table: Table, found: dict[str, Column], election: Election, identify: Identify
 ) -> list[Column]:
-    columns, known = party_columns(table, identify, ("%", "share")), (*election.party_ids, *election.groups)
+    choose_shares(table, identify)
+    columns, known = party_columns(table, identify), (*election.party_ids, *election.groups)
     strangers = (
         []
         if ignores_the_rest(table)
@@ -76,6 +78,7 @@ def wide_columns(
             (has_rest or mentions_remainder(column.header))
             and own.min() >= 0
             and (total + own <= 1.02 * whole)[own > 0].mean() > 0.9
+            and not column.matching(r"^\+").any()
         ):
             meaning, total = OTHERS, total + own
         else:
@@ -88,7 +91,7 @@ def wide_columns(
 
 
 def _numeric(table: Table) -> list[Column]:
-    return [one for one in table.unread if not (one.mapped_to or one.filters) and share_of_numbers(one) > 0.5]
+    return [one for one in table.unread if not (one.mapped_to or one.filters) and is_numeric(one)]
 
 
 def long_column(table: Table, found: dict[str, Column]) -> Column:
@@ -120,9 +123,13 @@ def long_column(table: Table, found: dict[str, Column]) -> Column:
 
     numeric = _numeric(table)[:MOST_SEARCHED]
     if rivals := list(filter(holds_shares, numeric)) or ([] if chosen else numeric[-1:]):
+        columns = [chosen, *rivals] if chosen else rivals
+        values = np.array([peek(one) for one in columns])
+        # An estimate lies between the ends of its range.
+        between = [((values < own).all(1).any() and (values > own).all(1).any()) for own in values]
         best = max(
-            [chosen, *rivals] if chosen else rivals,
-            key=lambda one: count_alike(found["party"].codes, one.codes),
+            columns,
+            key=lambda one: (between[columns.index(one)], count_alike(found["party"].codes, one.codes)),
         )
         headers = listed(repr(one.header) for one in filter(None, (chosen, *rivals)))
         message = f"Which column holds the poll's shares: {headers}?"

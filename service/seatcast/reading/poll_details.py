@@ -16,7 +16,7 @@ from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans, with_times
 from seatcast.reading.headers import NO_HEADER, ignores_the_rest, leave_out
 from seatcast.reading.labels import fault_unknown, finder, read_labels
-from seatcast.reading.numbers import Number, read_numbers, share_of_numbers
+from seatcast.reading.numbers import Number, is_numeric, read_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, POPULATIONS, mentions
 
@@ -128,7 +128,7 @@ def _recognised(table: Table, field: str, holds: Callable[[Column], bool]) -> Co
 
 
 def _names_areas(column: Column, election: Election) -> bool:
-    if len(election.districts) == 1 or share_of_numbers(column) > 0.5:
+    if len(election.districts) == 1 or is_numeric(column):
         return False
     areas = column.each(finder(election.areas)).astype(bool)
     return bool(areas.any() and (areas | column.matching(NATIONWIDE)).sum() > column.filled().sum() / 2)
@@ -148,7 +148,7 @@ def _find_dates(table: Table, found: dict[str, Column], election: Election) -> N
     free = [
         one
         for one in ([] if ignores_the_rest(table) else [*table.unread, *nameless][:100])
-        if not one.mapped_to and "embargo" not in one.header.casefold() and share_of_numbers(one) < 0.5
+        if not one.mapped_to and "embargo" not in one.header.casefold() and not is_numeric(one)
     ]
     dated = [one for one in free if set(_days(one)) - {election.date}]
     dated.sort(key=lambda column: max(_days(column)))

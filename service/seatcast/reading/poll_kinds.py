@@ -7,7 +7,7 @@ import numpy as np
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, count_alike, first_alike, numbered
 from seatcast.reading.headers import IGNORE, ignores_the_rest, words_of
-from seatcast.reading.numbers import share_of_numbers
+from seatcast.reading.numbers import is_numeric
 from seatcast.reading.parties import Figures
 from seatcast.reading.table import Table
 from seatcast.reading.vocabulary import NATIONWIDE, NOT_A_PARTY, PROVENANCE, mentions
@@ -80,7 +80,7 @@ def _may_sort(column: Column, polls: np.ndarray) -> bool:
         or column.filters
         or len(np.unique(column.codes[polls][column.has_value()[polls]])) + (~column.has_value()[polls]).any()
         < 2
-        or share_of_numbers(column) > 0.5
+        or is_numeric(column)
         or mentions(column.header, PROVENANCE)
         or NOT_A_PARTY.search(words_of(column.header))
         or (column.matching(r"^(http|\d+[-/.]\d+[-/.]\d)") | ~column.has_value()).all()

@@ -29,10 +29,11 @@ from seatcast.reading.poll_details import read_details, take_years_from_headings
 from seatcast.reading.poll_kinds import ask_about_kinds
 from seatcast.reading.poll_units import settle_unit
 from seatcast.reading.reader import read_table
-from seatcast.reading.repeats import ask_which_contest, names_contests
+from seatcast.reading.repeats import ask_about_contests
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tidying import skip_totals
+from seatcast.reading.turned import with_polls_in_rows
 from seatcast.reading.vocabulary import POLL_CONTEST, POLL_FIELDS
 
 MAX_POLL_ROWS = 200_000
@@ -41,6 +42,7 @@ _LONG_ONLY = ("party", "percent", "count")
 
 def read_polls(source: Source, options: ReadOptions, election: Election) -> tuple[list[Poll], Report]:
     identify = header_identifier(election)
+    source = with_polls_in_rows(source, identify)
     table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
     stack_blocks(table, identify, "percent")
     found = assign(table, POLL_FIELDS, identify)
@@ -60,9 +62,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     # The rest of a poll goes with a row that is skipped.
     about = [one.codes for field, one in found.items() if field not in _LONG_ONLY]
     apply_skips(table, first_alike(*about) if "party" in found and about else None)
-    for column in table.unread:
-        if not (column.mapped_to or column.filters) and names_contests(column, POLL_CONTEST):
-            raise ask_which_contest(table, column, election, np.full(len(table), None), current=True)
+    ask_about_contests(table, election, POLL_CONTEST, np.full(len(table), None))
     if long := "party" in found:
         skip_totals(table, found["party"])
         columns = [long_column(table, found)]

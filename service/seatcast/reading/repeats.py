@@ -1,5 +1,6 @@
 """Rows that repeat a district, or a party in it: other contests to leave out, or parts to add up."""
 
+import math
 import re
 
 import numpy as np
@@ -8,25 +9,33 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import count_alike, numbered
+from seatcast.reading.groups import count_alike, first_alike, numbered
 from seatcast.reading.labels import state_of
-from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.numbers import is_numeric, peek
 from seatcast.reading.parties import Figures
-from seatcast.reading.sums import sums_of_rows
+from seatcast.reading.sums import USUAL_TURNOUT, misfit, sums_of_rows
 from seatcast.reading.table import Table
-from seatcast.reading.tally import PART, Tally
+from seatcast.reading.tally import PART, RUNNING_TOTAL, Tally
 from seatcast.reading.vocabulary import CANDIDATE_WORDS, CONTEST, OFFICE, mentions
 
 MOST_SEARCHED = 60
+FAR_TOO_MANY = math.log(1.6)
+"""No turnout grows so much."""
+RECOUNT = 0.005
+"""The part of the votes that a second count may move."""
 _YEAR = r"^(19|20)\d\d(\.0|-\d\d-\d\d)?$"
 
 
-def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns: list[Column]) -> None:
+def ask_about_repeats(
+    tally: Tally, names: np.ndarray, votes: np.ndarray, rows: np.ndarray, columns: list[Column]
+) -> None:
     """Of `rows`, a name should stand once in a place. If not, ask about those `columns` that tell them apart."""
     table, person = tally.table, tally.found.get("candidate")
+    _keep_running_totals(tally, votes)
     rows = (
         rows & ~table.bad & ~table.aside & (tally.known if tally.is_results and tally.known.any() else True)
     )
+    declared = np.isin(names, tally.election.party_ids)
     part, names = tally.part[rows], numbered(names[rows])[1]
 
     def left(*by: Column) -> int:
@@ -46,14 +55,14 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
     # Several candidates of one party are nothing odd, unless a column sorts nearly all into contests.
     unexplained = left(*people)
     for column in columns:
-        text = share_of_numbers(column) < 0.5
+        text = not is_numeric(column)
         sorts_people = person and text and is_shared(column) and repeats > 1 and left(column) <= repeats / 10
         if (
             names_contests(column, CONTEST)
             or (len(column.texts) > 1 and column.matching(_YEAR).all())
             or (sorts_people and left(*people, column) == unexplained)
         ):
-            raise _which_contest(tally, column)
+            raise _which_contest(tally, column, votes)
     chosen: list[Column] = []
     while remaining := left(*people, *chosen):
         useful = [column for column in columns if left(*people, *chosen, column) < remaining]
@@ -65,7 +74,7 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
                 useful,
                 key=lambda one: (
                     is_shared(one) and 2 * left(*people, *chosen, one) <= repeats,
-                    (text := share_of_numbers(one) < 0.5),
+                    (text := not is_numeric(one)),
                     not is_shared(one) and mentions(one.header, CANDIDATE_WORDS),
                     -left(*people, *chosen, one) * text,
                 ),
@@ -73,11 +82,7 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
         )
         best = chosen[-1]
         if not is_shared(best):
-            named = [
-                one
-                for one in columns
-                if mentions(one.header, CANDIDATE_WORDS) and share_of_numbers(one) < 0.5
-            ]
+            named = [one for one in columns if mentions(one.header, CANDIDATE_WORDS) and not is_numeric(one)]
             message = "A party has several rows in a district. Does this column name their candidates?"
             entries = [table.entry(one, "candidate") for one in (named if best in named else [best])[:3]]
             raise table.unclear(best, message, column=entries)
@@ -86,8 +91,7 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
             raise table.unclear(
                 best, "Districts' numbers repeat under its values. Is it part of their ids?", column=entries
             )
-        if _repeats_the_vote(tally, best, rows):
-            raise _which_contest(tally, best)
+        _ask_unless_parts(tally, best, votes * rows * (declared if declared.any() else 1))
     if chosen:
         raise table.unclear(
             chosen[0],
@@ -97,20 +101,25 @@ def ask_about_repeats(tally: Tally, names: np.ndarray, rows: np.ndarray, columns
         )
 
 
+def ask_about_contests(table: Table, election: Election, words: tuple[str, ...], places: np.ndarray) -> None:
+    """For a table that should be of one contest, whether or not its rows repeat."""
+    for column in table.unexplained:
+        if names_contests(column, words):
+            raise ask_which_contest(table, column, election, places, current=True)
+
+
 def ask_about_offices(table: Table, election: Election, ids: np.ndarray) -> None:
     """Rows of several offices need not share a district. A race that is named after its district is no other office."""
-    for column in table.unread:
-        if names_contests(column, OFFICE) and not (column.mapped_to or column.filters):
+    for column in table.unexplained:
+        if names_contests(column, OFFICE):
             pairs = set(zip(column.each(fold), map(fold, ids), strict=True))
             names = {re.sub(r"[\W\d]+", "", text.replace(id, "")) for text, id in pairs}
             if len(names - {""}) > 1 and 2 * len(names) <= max(len(pairs), 4):
                 raise ask_which_contest(table, column, election, ids, current=True)
 
 
-def _which_contest(tally: Tally, column: Column) -> Exception:
-    votes = tally.found.get("votes")
-    figures = peek(votes) if votes else None
-    return ask_which_contest(tally.table, column, tally.election, tally.ids, tally.is_results, figures)
+def _which_contest(tally: Tally, column: Column, votes: np.ndarray) -> Exception:
+    return ask_which_contest(tally.table, column, tally.election, tally.ids, tally.is_results, votes)
 
 
 def names_contests(column: Column, words: tuple[str, ...]) -> bool:
@@ -133,6 +142,10 @@ def ask_which_contest(
 
     # Of two votes, the lists' is the second.
     lists = election.rule.method is None or election.rule.method.is_proportional
+    # Of two counts of the same votes, the later stands.
+    recount = (
+        votes is not None and len(texts) == 2 and _are_alike(*(votes[column.codes == at] for at in (0, 1)))
+    )
     years, title = column.matching(_YEAR).all(), fold(election.name or "")
 
     def merit(code: int) -> tuple[object, ...]:
@@ -145,13 +158,18 @@ def ask_which_contest(
             len(np.unique(place[rows])),
             # Seats and percentages stand in more rows than votes do.
             votes is not None and np.nanmax(votes[rows], initial=0) > 1000,
-            np.count_nonzero(rows if votes is None else votes[rows] > 0) * (lists or len(texts) > 2),
-            code * lists,
+            np.count_nonzero(rows if votes is None or not votes.any() else votes[rows] > 0)
+            * (lists or len(texts) > 2),
+            code * (lists or (recount and not mentions(column.header, CONTEST))),
         )
 
     best = texts[max(range(min(len(texts), 200)), key=merit)]
     message = f"The rows seem to be of several contests: {_values(column)}. Which is to be read?"
     return table.unclear(column, message, where=[table.entry(column, best)])
+
+
+def _are_alike(one: np.ndarray, other: np.ndarray) -> bool:
+    return len(one) == len(other) and bool(abs(one - other).sum() < RECOUNT * one.sum())
 
 
 def _values(column: Column) -> str:
@@ -160,11 +178,7 @@ def _values(column: Column) -> str:
 
 def _starts_numbers_again(tally: Tally, column: Column) -> bool:
     district = tally.found.get("district")
-    if (
-        district is None
-        or share_of_numbers(district) < 0.5
-        or np.isin(tally.ids, list(tally.election.areas)).any()
-    ):
+    if district is None or not is_numeric(district) or np.isin(tally.ids, list(tally.election.areas)).any():
         return False
     # A candidate has votes under each way of voting, and in only one state.
     if (people := tally.found.get("candidate")) and count_alike(people.codes, column.codes) > 1.5 * len(
@@ -174,17 +188,50 @@ def _starts_numbers_again(tally: Tally, column: Column) -> bool:
     return len(np.unique(column.codes[peek(district) <= 1])) > 0.7 * len(column.texts)
 
 
-def _repeats_the_vote(tally: Tally, column: Column, rows: np.ndarray) -> bool:
-    """Whether its values are of the same voters, as first and second votes are, or of votes and something else."""
-    votes, kinds = tally.found.get("votes"), len(column.texts)
-    if not votes or kinds > 10:
-        return False
-    reports, report = np.unique(tally.report[rows], return_inverse=True)
-    sums = np.zeros((len(reports), kinds))
-    np.add.at(sums, (report, column.codes[rows]), np.nan_to_num(peek(votes))[rows])
-    second, most = np.sort(sums)[:, -2:].T
+def _ask_unless_parts(tally: Tally, column: Column, votes: np.ndarray) -> None:
+    """Its values may be of the same voters: first and second votes, votes and seats, or stages of one count."""
+    reports, report = np.unique(tally.report[votes > 0], return_inverse=True)
+    kinds, expected = len(column.texts), tally.expected_so_far[reports]
+    if not 0 < kinds * len(reports) <= 10**7:
+        return
+    sums = np.zeros((kinds, len(reports)))
+    np.add.at(sums, (column.codes[votes > 0], report), votes[votes > 0])
+    (second, most), whole = np.sort(sums, axis=0)[-2:], sums.sum(axis=0)
+    if misfit(whole, expected) < min(USUAL_TURNOUT, misfit(most, expected)):
+        return
     twice = len(reports) > 2 and kinds <= 6 and (second > 0.9 * most).mean() > 0.75
-    return bool(twice or (second * 1000 < most).all())
+    too_many = misfit(most, expected) < USUAL_TURNOUT and misfit(whole, expected) > FAR_TOO_MANY
+    if (twice and (too_many or "party" in tally.found)) or (kinds <= 10 and (second * 1000 < most).all()):
+        raise _which_contest(tally, column, votes)
+    # An exact total is found among the parts.
+    if too_many and (whole != 2 * most).any():
+        raise tally.table.unclear(
+            column,
+            f"A district has rows under several of its values: {_values(column)}. Does the largest hold the others, "
+            f"as a later count does? If they are to be added up, it is a `{PART}`.",
+            column=[tally.table.entry(column, RUNNING_TOTAL)],
+        )
+
+
+def _keep_running_totals(tally: Tally, votes: np.ndarray) -> None:
+    stages = [column for column in tally.part_columns if column.mapped_to == RUNNING_TOTAL]
+    if stages:
+        place = first_alike(tally.report, *(one.codes for one in tally.part_columns if one not in stages))
+        order = np.lexsort((-tally.part, -np.bincount(tally.part, votes * ~tally.table.aside)[tally.part]))
+        largest = np.empty(len(order), int)
+        largest[order] = tally.part[order[first_alike(place[order])]]
+        tally.table.set_aside(tally.part != largest, "Its votes are in a later or larger row too.")
+
+
+def _totals_of_one_part(
+    tally: Tally, firsts: np.ndarray, sizes: np.ndarray, totals: np.ndarray
+) -> np.ndarray:
+    """Of a place's two equal rows one is a total, if other places have totals or the votes would be twice too many."""
+    report, places = tally.report[firsts], np.arange(len(firsts))
+    twins = (np.bincount(report, sizes > 0)[report] == 2) & (2 * sizes == np.bincount(report, sizes)[report])
+    twins &= totals.any() | (abs(np.log(sizes.clip(1) / tally.expected_so_far[firsts])) < USUAL_TURNOUT)
+    opens = first_alike(report) == places
+    return twins & (opens == (totals & opens).any())
 
 
 def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
@@ -196,9 +243,7 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
     labels = [
         one for one in table.columns if one.read_as != "party" and one.read_as not in set(figures.names)
     ]
-    texts = [
-        one for one in labels[:MOST_SEARCHED] if one.read_as == "district" or share_of_numbers(one) < 0.5
-    ]
+    texts = [one for one in labels[:MOST_SEARCHED] if one.read_as == "district" or not is_numeric(one)]
     groups = [np.zeros(len(firsts), int), tally.report[firsts], *(one.codes[firsts] for one in texts)]
     values = np.nan_to_num(figures.values)
     sums = sums_of_rows(units[figures.rows], numbered(figures.names)[1], values, groups)
@@ -210,6 +255,7 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
     sums &= np.where(
         shares_report, whole | (sizes >= 1000), ~known & ~tally.constituencies[firsts].astype(bool)
     )
+    sums |= _totals_of_one_part(tally, firsts, sizes, sums & whole & shares_report)
     states = [state_of(id) for id in tally.ids[firsts]]
     if np.mean(states == tally.ids[firsts]) > 0.75:
         # Among whole states, one that is given by its districts too is still a state.

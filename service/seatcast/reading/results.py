@@ -20,7 +20,8 @@ from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import Figures, Identify, header_identifier
 from seatcast.reading.reader import read_table
 from seatcast.reading.repeats import ask_about_offices
-from seatcast.reading.roles import ask_for_votes, find_roles, read_district_ids
+from seatcast.reading.roles import find_roles, read_district_ids
+from seatcast.reading.side_by_side import ask_for_votes
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tally import PROGRESS, Tally
@@ -144,10 +145,8 @@ def _read_calls(table: Table, found: dict[str, Column], identify: Identify) -> n
 
 def _long_votes(tally: Tally, identify: Identify, called: np.ndarray) -> Figures:
     table, found = tally.table, tally.found
-    if "votes" not in found and (
-        "called" not in found or any(np.nanmax(peek(one), initial=0) > 100 for one in table.unread)
-    ):
-        ask_for_votes(table, tally.report)
+    if "called" not in found or any(np.nanmax(peek(one), initial=0) > 100 for one in table.unread):
+        ask_for_votes(tally)
     labels, votes = read_long_labels(tally, identify), np.full(len(table), np.nan)
     if "votes" in found:
         votes = np.where(table.aside, np.nan, read_numbers(table, found["votes"], VOTES))

@@ -24,11 +24,10 @@ from seatcast.reading.headers import (
     without_footnotes,
 )
 from seatcast.reading.labels import finder, read_labels, state_of
-from seatcast.reading.layout import YEAR
-from seatcast.reading.numbers import peek, share_of_numbers
+from seatcast.reading.numbers import is_numeric
 from seatcast.reading.parties import Identify, has_party_columns, likely_parties, party_column_by_cells
-from seatcast.reading.repeats import ask_which_contest, names_contests
-from seatcast.reading.sums import find_totals
+from seatcast.reading.repeats import ask_about_contests
+from seatcast.reading.sheet_as_csv import ALL_SHEETS
 from seatcast.reading.table import Table
 from seatcast.reading.tally import UNDECLARED
 from seatcast.reading.vocabulary import (
@@ -36,9 +35,7 @@ from seatcast.reading.vocabulary import (
     CONTEST,
     DISTRICT,
     PARTY_WORDS,
-    PREVIOUS,
     REGION,
-    VOTE_WORDS,
     mentions,
 )
 
@@ -67,6 +64,7 @@ def find_roles(
     table: Table, fields: Fields, election: Election, identify: Identify, *, new_districts: bool
 ) -> dict[str, Column]:
     """As `assign`, but cells that name the election's own districts and parties count for more than a header."""
+    _ask_for_all_sheets(table, election)
     stack_blocks(table, identify, "votes")
     stack_districts(table, identify, district_finder(election))
     found = assign(table, fields, identify)
@@ -89,6 +87,19 @@ def find_roles(
     return found
 
 
+def _ask_for_all_sheets(table: Table, election: Election) -> None:
+    """A workbook may have a sheet for each district or region."""
+    if others := table.source.other_sheets:
+        known, own = district_finder(election), table.source.sheet
+        named = any(
+            column.texts[:2].to_pylist() == [own] for column in table.columns if not is_numeric(column)
+        )
+        if named or any(known(name) or election.area_id(name) for name in others):
+            raise table.unclear(
+                "sheet", "The sheets are named after places. Are all to be read?", sheet=ALL_SHEETS
+            )
+
+
 def _is_of_one_district(
     found: dict[str, Column], election: Election, wide: bool, new_districts: bool
 ) -> bool:
@@ -106,11 +117,13 @@ def _district_by_cells(
     """The column, or the two, that name the election's districts, if the one that the header suggests does not."""
     known, current = cache(district_finder(election)), found.get("district")
 
-    def named(texts: list[str]) -> int:
+    def named(texts: list[str]) -> float:
         ids = set(map(known, texts)) - {None}
-        return len(ids) if 2 * len(ids) > min(len(texts), len(election.districts)) else 0
+        # Rows' numbers hold every district's too, and many more.
+        score = len(ids) - (len(texts) > 2 * len(ids)) / 2
+        return score if 2 * len(ids) > min(len(texts), len(election.districts)) else 0
 
-    def by_cells(*columns: Column) -> int:
+    def by_cells(*columns: Column) -> float:
         rows = np.unique(first_alike(*(column.codes for column in columns)))[:5000].tolist()
         return named(["-".join(column.text(row) for column in columns) for row in rows])
 
@@ -132,7 +145,7 @@ def _district_by_cells(
     ]
     if not (current and new_districts and fold(current.header) in ("district", "id")):
         ways += [(column,) for column in free]
-    scores = [(by_cells(*way), share_of_numbers(way[0]) < 0.5, -len(way)) for way in ways]
+    scores = [(by_cells(*way), not is_numeric(way[0]), -len(way)) for way in ways]
     if not scores or not max(scores)[0]:
         return []
     best = list(ways[scores.index(max(scores))])
@@ -161,13 +174,9 @@ def _names_people(column: Column, identify: Identify) -> bool:
 
 def _ask_for_party(table: Table, election: Election, people: Column | None) -> None:
     """In a long table the same few names come again and again, once in each run of a district's rows."""
-    texts = [
-        one
-        for one in table.columns[:MOST_SEARCHED]
-        if share_of_numbers(one) < 0.5 or one.read_as == "district"
-    ]
+    texts = [one for one in table.columns[:MOST_SEARCHED] if not is_numeric(one) or one.read_as == "district"]
     runs = [np.cumsum(np.diff(one.codes, prepend=-1) != 0) for one in texts]
-    figures = [one.header for one in table.unread if share_of_numbers(one) > 0.5]
+    figures = [one.header for one in table.unread if is_numeric(one)]
     declared = election.party_ids != UNDECLARED
     no_wide_reading = len(figures) < 2 or (declared and len(likely_parties(election, figures, set())) < 2)
 
@@ -198,7 +207,7 @@ def _ask_for_district(table: Table, found: dict[str, Column], identify: Identify
     party = [found["party"].codes] if "party" in found else []
 
     def merit(column: Column) -> tuple[object, ...]:
-        text, distinct = share_of_numbers(column) < 0.5, count_alike(column.codes, *party) / len(table)
+        text, distinct = not is_numeric(column), count_alike(column.codes, *party) / len(table)
         return text, round(distinct, 1) * text, mentions(column.header, DISTRICT)
 
     # In a long table a district has several rows.
@@ -209,57 +218,6 @@ def _ask_for_district(table: Table, found: dict[str, Column], identify: Identify
     best = max(free, key=merit)
     message = f"The table has no `district` column, and no column names the election's.{headers_seen(table)}"
     table.ask("district", message, column=[table.entry(best, "district")])
-
-
-def ask_for_votes(table: Table, report: np.ndarray) -> None:
-    """For a long table in which no header says `votes`."""
-    figures = {
-        column: np.nan_to_num(values)
-        for column in table.unread[:MOST_SEARCHED]
-        if not column.mapped_to
-        and share_of_numbers(column) > 0.5
-        and not ((values := peek(column)) < 0).any()
-    }
-
-    latest = max((year for column in figures for year in YEAR.findall(column.header)), default="")
-
-    def shares(values: np.ndarray) -> np.ndarray:
-        return values / np.bincount(report, values)[report].clip(1e-9)
-
-    def merit(column: Column) -> tuple[object, ...]:
-        values = figures[column]
-        whole = bool((values == values.round()).all() and values.max() > 100)
-        # Votes are often given a second time, as shares.
-        echoed = any(
-            0 < other.max() <= 100 and np.median(abs(shares(other) - shares(values))[values > 0]) < 0.001
-            for other in figures.values()
-            if other is not values and whole
-        )
-        # A precinct's total is the same on each party's row.
-        steps = (np.diff(values) != 0)[(np.diff(report) == 0) & (values[1:] > 0)]
-        varies = bool((values != values[report]).any()), bool(2 * steps.sum() > len(steps))
-        named = mentions(column.header, VOTE_WORDS)
-        current = (
-            not mentions(column.header, (*PREVIOUS, "id"))
-            and max(YEAR.findall(column.header), default=latest) == latest
-        )
-        return varies, current, whole, column in totals, named, echoed
-
-    grid = (
-        np.array([values[:500] for values in figures.values()]).reshape(len(figures), min(len(table), 500)).T
-    )
-    totals = [list(figures)[total.name] for total in find_totals(np.zeros(len(grid)), grid)]
-    merits = {column: merit(column) for column in figures}
-    sizes = {column: figures[column].sum() for column in figures if merits[column] == max(merits.values())}
-    # A part of the votes is much smaller, and the last election's come later.
-    best = [table.entry(column, "votes") for column in sizes if 2 * sizes[column] >= max(sizes.values())]
-    proposal = {"column": best[:1]} if best else {}
-    raise table.unclear(
-        "votes",
-        "The table has a row for each party, but no `votes` column. Say which holds them with "
-        f"`column=HEADER:votes`; for constituencies won, give `column=HEADER:constituency_seats`.{headers_seen(table)}",
-        **proposal,
-    )
 
 
 def read_district_ids(
@@ -275,11 +233,8 @@ def read_district_ids(
         column.carry_down()
         column.note = "Text. An empty cell is of the district above it."
     # Beside those of the districts, a day's results hold contests that have none.
-    for other in table.unread if not column.filled().all() else ():
-        if names_contests(other, CONTEST) and not (other.mapped_to or other.filters):
-            raise ask_which_contest(
-                table, other, election, column.each(lambda text: known(text) or text), True
-            )
+    if not column.filled().all():
+        ask_about_contests(table, election, CONTEST, column.each(lambda text: known(text) or text))
     if not new_districts:
         _ask_for_level(table, column.each(known).astype(bool))
     read_labels(table, column, required=True)
@@ -314,7 +269,5 @@ def _qualify(table: Table, district: Column, region: Column, known: np.ndarray) 
     repeated = np.isin(district.codes, labels[(own := region.each(fold)[rows]) != own[first_alike(labels)]])
     if repeated.any():
         plain, states = district.each(str), region.each(lambda text: text and f"{text}-")
-        district.replace(
-            np.where(repeated | (share_of_numbers(district) > 0.5), states + plain, plain).tolist()
-        )
+        district.replace(np.where(repeated | (is_numeric(district)), states + plain, plain).tolist())
         district.note = f"Text. Some repeat, so {region.label} is put before them."

@@ -17,6 +17,7 @@ from typing import Any
 from xml.etree.ElementTree import fromstring, iterparse
 
 from python_calamine import (
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     MergedCellsNotSupported,
@@ -27,6 +28,7 @@ from python_calamine import (
 MAX_MEMORY = 768 * 2**20
 MAX_CELLS = 10_000_000
 MAX_TEXT = 128 * 2**20
+ALL_SHEETS = "*"
 UNCALCULATED = "#UNCALCULATED!"
 Cell = tuple[int, int]
 
@@ -152,46 +154,62 @@ def as_shown(rows: list[list[Any]], looks: Looks) -> None:
         rows[row] = [""] * len(rows[row])
 
 
+def shown(file: io.BytesIO, sheet: CalamineSheet) -> tuple[list[list[Any]], Looks]:
+    looks = Looks()
+    if not sheet.end:
+        return [], looks
+    if (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+        raise MemoryError
+    parts = (archive := zipfile.ZipFile(file)).namelist() if file.getvalue().startswith(b"PK") else ()
+    if "xl/workbook.xml" in parts or "content.xml" in parts:
+        looks = (xlsx_looks if "xl/workbook.xml" in parts else ods_looks)(archive, sheet.name)
+    with suppress(MergedCellsNotSupported):
+        looks.merged = sheet.merged_cell_ranges
+    as_shown(rows := sheet.to_python(skip_empty_area=False, preserve_errors=True), looks)
+    return rows, looks
+
+
+def stacked(sheets: dict[str, tuple[list[list[Any]], Looks]]) -> tuple[list[list[Any]], Looks]:
+    """The sheets that have the first one's header, one below another, with a column that names them."""
+    first, looks = next(iter(sheets.values()))
+    header = max(first[:20], key=lambda row: sum(isinstance(cell, str) and cell != "" for cell in row))
+    stack = [*first[: first.index(header)], [*header, "sheet"]]
+    for name, (rows, own) in sheets.items():
+        if header in rows:
+            below = rows.index(header) + 1
+            shift, merged = len(stack) - below, own.merged if own is not looks else []
+            looks.merged += [((top + shift, at), (bottom + shift, at)) for (top, at), (bottom, _) in merged]
+            stack += [[*row, name * (len(row) - row.count("") > 1)] for row in rows[below:]]
+    return stack, looks
+
+
 def main(wanted: str | None) -> None:
     file = io.BytesIO(sys.stdin.buffer.read())
     workbook = CalamineWorkbook.from_filelike(file)
     sheets = [one for one in workbook.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
-    if wanted is None:
+    if wanted in (None, ALL_SHEETS):
         names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     else:
-        names = [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]
-    chosen = None
-    for sheet in map(workbook.get_sheet_by_name, names):
+        names = [sheet.name for sheet in sheets if sheet.name.casefold() == str(wanted).casefold()]
+    chosen, opened = None, map(workbook.get_sheet_by_name, names)
+    for sheet in opened:
         chosen = chosen or (sheet if sheet.end or wanted else None)
         # A cover or a page of notes has one column.
         if sheet.width > 1:
             chosen = sheet
             break
-    looks = Looks()
-    rows: list[list[Any]] = []
-    if chosen and chosen.end:
-        if (chosen.end[0] + 1) * (chosen.end[1] + 1) > MAX_CELLS:
-            raise MemoryError
-        parts = (archive := zipfile.ZipFile(file)).namelist() if file.getvalue().startswith(b"PK") else ()
-        if (
-            read_looks := xlsx_looks
-            if "xl/workbook.xml" in parts
-            else ods_looks
-            if "content.xml" in parts
-            else None
-        ):
-            looks = read_looks(archive, chosen.name)
-        with suppress(MergedCellsNotSupported):
-            looks.merged = chosen.merged_cell_ranges
-        as_shown(rows := chosen.to_python(skip_empty_area=False, preserve_errors=True), looks)
+    rows, looks = shown(file, chosen) if chosen else ([], Looks())
+    title = chosen and chosen.name
+    if chosen and rows and wanted == ALL_SHEETS:
+        read = {chosen.name: (rows, looks)} | {sheet.name: shown(file, sheet) for sheet in opened}
+        rows, looks = stacked(read)
+        title = ", ".join(dict.fromkeys(row[-1] for row in rows if row[-1] in read))
     hidden = [sorted(looks.hidden_rows.intersection(range(len(rows)))), sorted(looks.hidden_columns)]
     output, width = io.StringIO(), max(map(len, rows), default=0)
     merged = [
         (top, min(bottom, len(rows)), column) for (top, column), (bottom, _) in looks.merged if bottom > top
     ]
-    print(
-        json.dumps([chosen and chosen.name, [sheet.name for sheet in sheets], *hidden, merged]), file=output
-    )
+    print(json.dumps([title, [sheet.name for sheet in sheets], *hidden, merged]), file=output)
     writer = csv.writer(output)
     for row in rows:
         writer.writerow([*map(as_text, row), *[""] * (width - len(row))])

@@ -1,89 +1,181 @@
-"""Columns of a wide table that belong with a party's own: its votes last time, and its candidate's other lines."""
+"""A party's several figures: votes and shares, this election and the last, each way of voting and their total."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import IGNORE, spelling
+from seatcast.reading.headers import IGNORE, headers_seen, spelling
 from seatcast.reading.layout import LEVEL, YEAR
-from seatcast.reading.numbers import peek
+from seatcast.reading.numbers import is_numeric, peek
 from seatcast.reading.parties import Identify
+from seatcast.reading.sums import are_parts, find_totals
+from seatcast.reading.table import Table
 from seatcast.reading.tally import Tally
 from seatcast.reading.vocabulary import PREVIOUS, VOTE_WORDS, mentions
 
+Kinds = dict[str, dict[Column, str]]
+"""By what follows the party in the header, the columns and whose they are."""
 LEAST_MATCHING = 0.8
 """Of a column's figures, for them to be the stored votes. Recounts change a few."""
+MOST_SEARCHED = 40
+ANOTHER_IS_READ = "Another column of this party is read instead."
 _LAST_WORD = re.compile(r"(.*[^\s_(])[ _(]+([^\s_()]+)\)?")
 
 
-def ask_about_earlier_votes(tally: Tally, identify: Identify) -> None:
-    """Where each party has several columns, those of an earlier election are proposed to be left out."""
-    table, kinds = tally.table, _kinds(tally, identify)
-    earlier = _earlier_by_name(list(kinds)) or _earlier_by_votes(tally, identify, kinds)
-    current = [kind for kind in kinds if kind not in earlier]
-    # Under a header of several rows, the votes' own name settles it.
-    named = [kind for kind in kinds if spelling(kind) in map(spelling, VOTE_WORDS)]
-    if not (earlier and current) or (len(named) == 1 and named[0] in current and not _lacks_level(kinds)):
+def _likeliest(
+    tally: Tally, rows: np.ndarray, names: list[str], figures: np.ndarray, stored: Collection[str] = ()
+) -> list[int]:
+    """Which of the `figures` (kind, cell) are the votes: one kind, or several to add up. A cell is in `rows`."""
+    report = tally.report[rows]
+    latest = max((year for name in names for year in YEAR.findall(name)), default="")
+    totals = [total.name for total in find_totals(np.zeros(min(len(rows), 500)), figures[:, :500].T)]
+    sums = np.array([np.bincount(report, values) for values in figures])
+    shares = figures / sums[:, report].clip(1e-9)
+    earlier = [
+        mentions(name, (*PREVIOUS, "id")) or max(YEAR.findall(name), default=latest) < latest
+        for name in names
+    ]
+    earlier = earlier if any(earlier) else [name in stored for name in names]
+    small = (figures.max(axis=1) <= 100) & figures.any(axis=1)
+
+    def merit(kind: int) -> tuple[object, ...]:
+        name, values = names[kind], figures[kind]
+        whole = bool((values == values.round()).all() and values.max() > 100)
+        # Votes are often given a second time, as shares.
+        echoed = whole and (np.median(abs(shares[small] - shares[kind])[:, values > 0], axis=1) < 0.001).any()
+        # A precinct's total is the same on each party's row.
+        steps = (np.diff(values) != 0)[(np.diff(report) == 0) & (values[1:] > 0)]
+        varies = (steps.any(), 2 * steps.sum() > len(steps)) if len(steps) else (True, True)
+        named = spelling(name) in map(spelling, VOTE_WORDS), mentions(name, VOTE_WORDS)
+        return varies, not earlier[kind], whole, not small[kind], kind in totals, named, bool(echoed)
+
+    merits = list(map(merit, range(len(names))))
+    best = [kind for kind, own in enumerate(merits) if own == max(merits)]
+    if are_parts(sums[best][:, np.unique(report)], tally.expected_so_far[np.unique(report)]):
+        return best
+    # A part of the votes is much smaller, and the last election's come later.
+    return [kind for kind in best if 2 * sums[kind].sum() >= sums[best].sum(axis=1).max()][:1]
+
+
+def ask_for_votes(tally: Tally) -> None:
+    """For a long table in which no header says `votes`, or the column that does is empty."""
+    table, given = tally.table, tally.found.get("votes")
+    if given and (given.mapped_to or np.nansum(peek(given))):
         return
-    old = [column for kind in kinds if kind in earlier for column in kinds[kind]]
-    entries = [table.entry(column, IGNORE) for column in old]
-    if len(current) == 1:
-        own = kinds[current[0]].items()
-        entries += [table.entry(one, party) for one, party in own if party and not identify(one.header)]
-    raise table.unclear(
-        old[0], "Each party has several columns. Are these of an earlier election?", column=entries
-    )
+    columns = [
+        one for one in table.unexplained[:MOST_SEARCHED] if is_numeric(one) and not (peek(one) < 0).any()
+    ]
+    if given:
+        columns = [given, *(one for one in columns if mentions(one.header, VOTE_WORDS))]
+    rows, figures = np.argsort(tally.report, kind="stable"), np.nan_to_num([peek(one) for one in columns])
+    names = [column.header for column in columns]
+    best = [columns[kind] for kind in _likeliest(tally, rows, names, figures[:, rows])] if columns else []
+    if given not in best:
+        raise table.unclear(
+            "votes",
+            "The table has a row for each party, but no `votes`. Say which columns hold them with "
+            "`column=HEADER:votes`; for constituencies won, give `column=HEADER:constituency_seats`."
+            + headers_seen(table),
+            **({"column": [table.entry(column, "votes") for column in best]} if best else {}),
+        )
 
 
-def _lacks_level(kinds: dict[str, dict[Column, str | None]]) -> bool:
-    return any(LEVEL not in column.header for columns in kinds.values() for column in columns)
+def choose_votes(tally: Tally, identify: Identify) -> None:
+    """For a wide table in which each party has several columns."""
+    table, kinds = tally.table, _kinds(tally.table, identify)
+    if len(kinds) < 2:
+        return
+    owners = list(dict.fromkeys(owner for columns in kinds.values() for owner in columns.values()))
+    owners = [owner for owner in owners if tally.election.declares(owner)] or owners
+    rows = np.argsort(tally.report, kind="stable")[: 100_000 // len(owners)]
+    grids = {kind: np.zeros((len(rows), len(owners))) for kind in list(kinds)[:MOST_SEARCHED]}
+    for kind, grid in grids.items():
+        for column, owner in kinds[kind].items():
+            if owner in owners:
+                grid[:, owners.index(owner)] = np.nan_to_num(peek(column))[rows]
+    names = list(grids)
+    if not tally.single_seats and all(LEVEL in name for name in names):
+        # Of two votes, the lists' is the second.
+        votes = [name.partition(LEVEL)[0] for name in names]
+        names.sort(key=lambda name: -votes.index(name.partition(LEVEL)[0]))
+    figures = np.array([grids[name].ravel() for name in names])
+    stored = _holding_stored_votes(tally, rows, owners, grids)
+    best = [names[kind] for kind in _likeliest(tally, rows.repeat(len(owners)), names, figures, stored)]
+    only_votes = [name for name in names if not 0 < grids[name].max() <= 100] == best
+    _keep(table, identify, kinds, best, only_votes or _named(kinds, VOTE_WORDS) == best)
 
 
-def _kinds(tally: Tally, identify: Identify) -> dict[str, dict[Column, str | None]]:
-    """By what follows the party in the header, the columns and their parties."""
-    kinds: dict[str, dict[Column, str | None]] = defaultdict(dict)
-    turns: Counter[str] = Counter()
-    for column in (one for one in tally.table.unread if not one.mapped_to):
+def choose_shares(table: Table, identify: Identify) -> None:
+    """The same for polls, whose header of several rows may give each party its seats too."""
+    kinds, wanted = _kinds(table, identify), ("%", "share")
+    kinds = {kind: columns for kind, columns in kinds.items() if any(LEVEL in one.header for one in columns)}
+
+    def merit(kind: str) -> tuple[bool, int]:
+        return mentions(kind, wanted), np.count_nonzero(np.nan_to_num([peek(one) for one in kinds[kind]]))
+
+    if len(kinds) > 1:
+        named = _named(kinds, wanted)
+        _keep(table, identify, kinds, [max(named or kinds, key=merit)], len(named) == 1)
+
+
+def _named(kinds: Kinds, wanted: tuple[str, ...]) -> list[str]:
+    return [kind for kind in kinds if spelling(kind) in map(spelling, wanted)]
+
+
+def _kinds(table: Table, identify: Identify) -> Kinds:
+    """A column with only the party's name is of the kind `#1`, and a second such of `#2`. These come first."""
+    bare: Kinds = defaultdict(dict)
+    worded: Kinds = defaultdict(dict)
+    turns, headers = Counter[str](), Counter(column.header for column in table.columns)
+    for column in table.unexplained:
         name, _, kind = column.header.partition(LEVEL)
-        if not kind and (party := identify(name)):
-            turns[party] += 1
-            kind = f"#{turns[party]}"
-        elif not kind and (words := _LAST_WORD.fullmatch(name[:300])):
-            name, kind = words.groups()
         if kind:
-            kinds[kind][column] = identify(name)
-    return {kind: columns for kind, columns in kinds.items() if len(set(columns.values()) - {None}) > 1}
-
-
-def _earlier_by_name(kinds: list[str]) -> set[str]:
-    years = {kind: max(found) for kind in kinds if (found := YEAR.findall(kind))}
-    return {kind for kind in kinds if mentions(kind, PREVIOUS)} | {
-        kind for kind, year in years.items() if year < max(years.values())
+            worded[kind][column] = identify(name) or name
+        elif identify(name) or headers[name] > 1:
+            turns[owner := identify(name) or name] += 1
+            bare[f"#{turns[owner]}"][column] = owner
+        elif words := _LAST_WORD.fullmatch(name[:300]):
+            worded[words[2]][column] = identify(words[1]) or words[1]
+    kinds = {
+        kind: columns
+        for kind, columns in (bare | worded).items()
+        for parties in [set(map(identify, columns.values())) - {None}]
+        if len(parties) > 1 or (all(LEVEL in one.header for one in columns) and (parties or len(columns) > 1))
+    }
+    times = Counter(owner for columns in kinds.values() for owner in set(columns.values()))
+    return {
+        kind: columns for kind, columns in kinds.items() if any(times[one] > 1 for one in columns.values())
     }
 
 
-def _earlier_by_votes(
-    tally: Tally, identify: Identify, kinds: dict[str, dict[Column, str | None]]
-) -> set[str]:
-    """Those that hold the stored votes, if another holds votes too, or nothing yet."""
-    chosen = any(one.mapped_to == IGNORE and identify(one.header) for one in tally.table.columns)
-    if chosen or not tally.is_results or len(kinds) < 2:
-        return set()
-    stored = {district.id: district.votes for district in tally.election.districts}
-    earlier, rivals = set(), False
-    for kind, columns in kinds.items():
-        parties = {column: party for column, party in columns.items() if party}
-        figures = np.nan_to_num([peek(column) for column in parties])
-        before = np.array(
-            [[stored.get(id, {}).get(party, 0) for id in tally.ids] for party in parties.values()]
+def _holding_stored_votes(
+    tally: Tally, rows: np.ndarray, owners: list[str], grids: Mapping[str, np.ndarray]
+) -> list[str]:
+    """In results, the kinds that are the last election's votes, if another holds votes too or nothing yet."""
+    votes = {district.id: district.votes for district in tally.election.districts if tally.is_results}
+    before = np.array([[votes.get(id, {}).get(owner, 0) for owner in owners] for id in tally.ids[rows]])
+    if not before.any():
+        return []
+    stored = [kind for kind, grid in grids.items() if (grid == before)[before > 0].mean() >= LEAST_MATCHING]
+    return stored if any(not 0 < grids[kind].max() <= 100 for kind in grids.keys() - stored) else []
+
+
+def _keep(table: Table, identify: Identify, kinds: Kinds, best: list[str], sure: bool) -> None:
+    kept = {column: owner for kind in best for column, owner in kinds[kind].items()}
+    rest = [column for columns in kinds.values() for column in columns if column not in kept]
+    unnamed = [one for one, owner in kept.items() if len(best) > 1 or identify(one.header) != identify(owner)]
+    if unnamed or not sure:
+        entries = [table.entry(column, IGNORE) for column in rest]
+        entries += [table.entry(column, kept[column]) for column in unnamed]
+        message = (
+            "Each party has several columns. Which are its figures? Those mapped to one party are added up."
         )
-        if before.any() and (figures == before)[before > 0].mean() >= LEAST_MATCHING:
-            earlier.add(kind)
-        else:
-            rivals |= figures.max() > 100 or not figures.any()
-    return earlier if rivals else set()
+        raise table.unclear(next(iter(kept)), message, column=entries)
+    for column in rest:
+        column.note = ANOTHER_IS_READ
 
 
 def ask_about_lines(tally: Tally, identify: Identify, parties: list[Column], strangers: list[Column]) -> None:

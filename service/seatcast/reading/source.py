@@ -40,6 +40,8 @@ class Source:
     """UTF-8. A workbook's sheet is comma-separated."""
     encoding: str | None = None
     sheet: str | None = None
+    other_sheets: Sequence[str] = ()
+    """Those that are not read, where the caller chose none."""
     notes: tuple[str, ...] = ()
     hidden_rows: Sequence[int] = ()
     hidden_columns: Sequence[int] = ()
@@ -130,6 +132,7 @@ def _open_workbook(body: bytes, sheet: str | None, memory: Sequence[Remembered])
         "workbook",
         text,
         sheet=chosen,
+        other_sheets=others,
         notes=notes,
         memory=memory,
         hidden_rows=rows,

@@ -7,7 +7,7 @@ import numpy as np
 
 from seatcast.reading.columns import Column
 from seatcast.reading.headers import IGNORE, without_footnotes
-from seatcast.reading.numbers import share_of_numbers
+from seatcast.reading.numbers import is_numeric
 from seatcast.reading.progress import (
     ALL_UNITS,
     COUNTED,
@@ -55,7 +55,7 @@ def ask_about_statuses(tally: Tally, columns: list[Column], rows: np.ndarray, se
 
 def propose_status(tally: Tally, column: Column, rows: np.ndarray, seen: np.ndarray) -> None:
     """A text is proposed as final only if its counts are full, and clearly fuller than another's."""
-    groups = _by_text(tally, column, rows, seen) if share_of_numbers(column) < 0.5 else {}
+    groups = _by_text(tally, column, rows, seen) if not is_numeric(column) else {}
     least = max(NEARLY_ALL, min(map(np.median, groups.values()), default=0) + LEAST_GAP)
     full = [text for text, own in groups.items() if np.median(own) >= least and own.min() >= SHORT]
     final = [text for text in full if text and not re.match(FINISHED, text, re.I)]

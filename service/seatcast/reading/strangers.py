@@ -4,12 +4,13 @@ Nothing wins a seat because it was not understood. The table's sums and the elec
 can, a name that is too small to matter stands as a local list, and the rest is asked.
 """
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 
 import numpy as np
 
-from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS, fold, is_remainder
 from seatcast.reading.candidates import LIST, NO_PARTY
 from seatcast.reading.columns import Column
@@ -43,6 +44,8 @@ LARGE = 0.15
 """Of a report's votes."""
 LEAST_SHARED = 0.6
 """Of their letters, for a name to be proposed as a missing party. A new ally takes a party's place too."""
+MOST_SLIPS = 2
+"""Of the districts in which a party may be missing by mistake."""
 MOST_REPORTS, MOST_SUSPECTS, MOST_QUESTIONS = 500, 400, 500
 _ASKED = "?"
 
@@ -152,28 +155,37 @@ class Strangers:
         share = standings.votes / standings.totals(self._counting())
         named = [code for code in self._open() if not self._stands_alone(self.names[code])]
         large = np.isin(standings.name, named) & (share >= LARGE) & tally.is_results
+        gaps = [self._missing(report, districts) for report in range(self.reports if large.any() else 0)]
+        times = Counter(party for missing in gaps for party in missing)
         for entry in np.flatnonzero(large).tolist():
             code, report = standings.name[entry], standings.report[entry]
-            district, name = districts.get(tally.ids[standings.rows[report]]), self.names[code]
-            if not district or tally.constituencies[standings.rows[report]] or name in self.meanings:
+            name, id, missing = self.names[code], tally.ids[standings.rows[report]], gaps[report]
+            if not missing or name in self.meanings:
                 continue
-            present = {self.names[one] for one in standings.name[standings.entries(report)]}
-            missing = [
-                party
-                for party in district.standing or self.election.party_ids
-                if party not in present
-                and district.votes.get(party, 0) > LARGE * sum(district.votes.values())
-            ]
-            if not missing:
-                continue
-            party = max(missing, key=lambda party: (_shared_letters(name, party), district.votes[party]))
+            party = max(missing, key=lambda party: (_shared_letters(name, party), missing[party]))
             reports = standings.report[standings.name == code]
             rivals = {
                 self.names[one] for one in np.unique(standings.name[np.isin(standings.report, reports)])
             }
             same = party not in rivals and _shared_letters(name, party) > LEAST_SHARED
-            why = f"is large in {district.id[:60]}, where {party!r} was large and now has no votes"
-            self._ask(code, why, party if same else LIST)
+            # A party that the table has elsewhere, and that leaves many gaps, has stood aside for allies.
+            if (
+                party not in self.names
+                or times[party] <= MOST_SLIPS
+                or (same and times[party] == len(reports))
+            ):
+                why = f"is large in {id[:60]}, where {party!r} was large and now has no votes"
+                self._ask(code, why, party if same else LIST)
+
+    def _missing(self, report: int, districts: Mapping[str, District]) -> dict[str, float]:
+        """The previous votes of the parties that were large there and have none."""
+        row, standings = self.standings.rows[report], self.standings
+        if not (district := districts.get(self.tally.ids[row])) or self.tally.constituencies[row]:
+            return {}
+        present = {self.names[one] for one in standings.name[standings.entries(report)]}
+        absent = set(district.standing or self.election.party_ids) - present
+        least = LARGE * sum(district.votes.values())
+        return {party: votes for party, votes in district.votes.items() if votes > least and party in absent}
 
     def _stands_alone(self, name: str) -> bool:
         return name in self.alone or bool(INDEPENDENT.search(name)) or self._is_second_candidate(name)

@@ -10,6 +10,10 @@ MOST_FOR_ANY_ORDER = 12
 """With more names than this, the parts of a total are looked for only side by side."""
 # Published files have a slip here and there.
 LEAST_AGREEING = 0.9
+SAME_VOTERS = 0.95
+"""The smaller of two totals, as a part of the larger, where the same people cast both votes."""
+USUAL_TURNOUT = 0.15
+"""How far a full count usually is from the last, at most, in logs."""
 
 
 class Total(NamedTuple):
@@ -53,6 +57,21 @@ def is_sum_of_some(figure: float, others: np.ndarray) -> bool:
     """Whether a figure is several of the others added up, as the total or a subtotal of one district is."""
     others = others[(others > 0) & (others < figure)]
     return any(way.sum() > 1 for way in _ways(others, figure, len(others) <= 6))
+
+
+def misfit(votes: np.ndarray, expected: np.ndarray) -> float:
+    """How far reports usually are from their expected votes, in logs; NaN if none has both."""
+    known = (votes > 0) & (expected > 0)
+    return float(np.median(abs(np.log(votes[known] / expected[known])))) if known.any() else np.nan
+
+
+def are_parts(sums: np.ndarray, expected: np.ndarray) -> bool:
+    """Whether it takes all these kinds of votes (kind, report) to make up those that are expected."""
+    ordered = np.sort(sums[:, sums.any(axis=0)], axis=0)
+    # Half-way through a count, first and second votes would pass too.
+    if len(sums) < 2 or (ordered[-2] > SAME_VOTERS * ordered[-1]).all():
+        return False
+    return misfit(sums.sum(axis=0), expected) < min(misfit(sums.max(axis=0), expected), USUAL_TURNOUT)
 
 
 def sums_of_rows(

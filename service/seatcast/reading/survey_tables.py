@@ -18,7 +18,13 @@ from seatcast.reading.groups import fault_repeats, first_alike
 from seatcast.reading.headers import apply_skips, assign, ignores_the_rest, refuse_twins, require
 from seatcast.reading.labels import check_labels
 from seatcast.reading.limits import MAX_ROWS
-from seatcast.reading.numbers import ANY_NUMBER, Number, read_flags, read_numbers, share_of_numbers
+from seatcast.reading.numbers import (
+    ANY_NUMBER,
+    Number,
+    is_numeric,
+    read_flags,
+    read_numbers,
+)
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.reader import read_table
 from seatcast.reading.source import Source
@@ -69,7 +75,7 @@ def date(table: Table, column: Column) -> np.ndarray:
 
 def predictor(table: Table, column: Column) -> Any:
     """Numbers, if most cells are; codes with a leading zero are text."""
-    if share_of_numbers(column) > 0.5 and not column.matching(r"^0\d+$").any():
+    if is_numeric(column) and not column.matching(r"^0\d+$").any():
         return read_numbers(table, column, ANY_NUMBER)
     return trait(table, column)
 

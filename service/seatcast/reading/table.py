@@ -82,6 +82,11 @@ class Table:
     def unread(self) -> list[Column]:
         return [column for column in self.columns if column.read_as is None and column.note is None]
 
+    @property
+    def unexplained(self) -> list[Column]:
+        """The unread ones of which the caller has said nothing."""
+        return [column for column in self.unread if not (column.mapped_to or column.filters)]
+
     def add_column(self, header: str, cells: list[str]) -> Column:
         """One that is not the file's own, and so is in no report."""
         self.columns.append(column_of(MADE_UP, header, encode(cells)))

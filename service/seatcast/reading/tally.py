@@ -16,6 +16,8 @@ from seatcast.reading.table import Table
 BLANK_BALLOTS = "blank"
 PART = "part"
 """The meaning of a column, such as `precinct`, whose rows are added up."""
+RUNNING_TOTAL = "running_total"
+"""That of a column, such as `round`, of whose rows the one with most votes holds all the others."""
 PROGRESS = {"counted_percent", "units_counted", "finished", "outstanding"}
 """The meanings of which any one says how far a count has come."""
 UNDECLARED = ("\u2063",)
@@ -61,7 +63,7 @@ class Tally:
 
     @cached_property
     def part_columns(self) -> list[Column]:
-        return [column for column in self.table.columns if column.mapped_to == PART]
+        return [column for column in self.table.columns if column.mapped_to in (PART, RUNNING_TOTAL)]
 
     @cached_property
     def part(self) -> np.ndarray:

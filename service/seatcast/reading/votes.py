@@ -13,19 +13,23 @@ from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, fault_repeats, first_alike
 from seatcast.reading.headers import IGNORE, apply_skips, assign, ignores_the_rest
 from seatcast.reading.layout import LEVEL
-from seatcast.reading.numbers import Number, peek, share_of_numbers
-from seatcast.reading.parties import Figures, Identify, likely_parties, likeness, party_columns, wide_figures
+from seatcast.reading.numbers import Number, is_numeric, peek
+from seatcast.reading.parties import Figures, Identify, likely_parties, party_columns, wide_figures
 from seatcast.reading.repeats import ask_about_repeats, find_subtotals
-from seatcast.reading.side_by_side import ask_about_earlier_votes, ask_about_lines
+from seatcast.reading.side_by_side import ask_about_lines, choose_votes
 from seatcast.reading.strangers import AMONG_OTHERS, Strangers
 from seatcast.reading.table import Table
-from seatcast.reading.tally import BLANK_BALLOTS, PART, UNDECLARED, Tally
+from seatcast.reading.tally import BLANK_BALLOTS, PART, RUNNING_TOTAL, UNDECLARED, Tally
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS, SUMMARY_ROW, VOTE_WORDS, WON, mentions
+from seatcast.reading.vocabulary import BLANK, INVALID_BALLOTS, SUMMARY_ROW, WON, mentions
 
 _NO_VOTES = {
     INVALID_BALLOTS: "These are invalid ballots, which count for nothing.",
     SUMMARY_ROW: "It sums up the count, and is no candidate.",
+}
+_PARTS: dict[str | None, str] = {
+    PART: "Its rows are added up.",
+    RUNNING_TOTAL: "Of a district's rows, those of the value with most votes are read.",
 }
 _MERGED = "is in a cell that the row above shares, and would count twice. Give each row its own votes."
 _NO_LIST = "It is a total or other bookkeeping, and no list's votes."
@@ -43,8 +47,8 @@ def skip_what_is_no_vote(table: Table, found: dict[str, Column], election: Elect
     """This comes first, as it drops rows."""
     apply_skips(table)
     for column in table.columns:
-        if column.mapped_to == PART:
-            column.read_as, column.note = PART, "Its rows are added up."
+        if note := _PARTS.get(column.mapped_to):
+            column.read_as, column.note = column.mapped_to, note
     for field in ("district", "party", "constituency"):
         if field in found:
             skip_totals(table, found[field])
@@ -75,12 +79,23 @@ def read_long_labels(tally: Tally, identify: Identify) -> Labels:
     told = ~np.isin(table.told(found["party"]), ("", LIST))
     blank = (names == BLANK_BALLOTS) & ("candidate" in found)
     pooled = alone | told | blank | found["party"].each(is_remainder, bool)
-    ask_about_repeats(tally, names, ~pooled, tally.spare_columns)
+    votes = np.nan_to_num(peek(found["votes"])) if "votes" in found else np.zeros(len(table))
+    ask_about_repeats(tally, names, votes, ~pooled, tally.spare_columns)
     people = [found["candidate"].codes] if "candidate" in found else []
     fix = "Give each list one row in a district. If these are several people, add `candidate`."
     first = first_alike(tally.part, np.where(told & ~alone, found["party"].each(str), names), *people)
-    fault_repeats(table, first, found["party"], fix, allowed=pooled & ~(told & ~alone & (names != OTHERS)))
+    allowed = pooled & ~(told & ~alone & (names != OTHERS))
+    _skip_copies(table, first, ~alone)
+    fault_repeats(table, first, found["party"], fix, allowed)
     return Labels(names, alone)
+
+
+def _skip_copies(table: Table, first: np.ndarray, rows: np.ndarray | bool = True) -> None:
+    """If faulty rows are to be skipped, a row that is there twice over need not take its district with it."""
+    places = np.arange(len(table))
+    if table.options.skip_bad_rows and (repeated := rows & (first != places)).any():
+        copies = first_alike(*(column.codes for column in table.columns)) != places
+        table.set_aside(repeated & copies, "It is a copy of an earlier row.")
 
 
 def _count_merged_votes_once(tally: Tally) -> None:
@@ -149,9 +164,8 @@ def _people(tally: Tally, labels: Labels, names: np.ndarray) -> set[str]:
 def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[str]) -> Figures | None:
     """None if no column holds votes."""
     table, found, election = tally.table, tally.found, tally.election
-    ask_about_earlier_votes(tally, identify)
-    columns = party_columns(table, identify, VOTE_WORDS, not tally.single_seats)
-    _prefer_votes_to_shares(table, columns)
+    choose_votes(tally, identify)
+    columns = party_columns(table, identify)
     for column in table.unread:
         if column.mapped_to and column.mapped_to not in fields:
             column.read_as = (
@@ -188,8 +202,9 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
     unsure = [(np.flatnonzero(values > 0), name, values) for name, (_, values) in numeric.items()]
     guessed = [Figures(rows, np.full(len(rows), name, object), values[rows]) for rows, name, values in unsure]
     together = Figures(*map(np.concatenate, zip(figures, *guessed, strict=True)))
-    find_subtotals(tally, np.arange(len(table)), figures if len(understood) > 1 else together)
-    _check_wide_repeats(tally, columns or [column for column, _ in numeric.values()])
+    find_subtotals(tally, np.arange(len(table)), sure := figures if len(understood) > 1 else together)
+    votes = np.bincount(sure.rows, sure.values, len(table))
+    _check_wide_repeats(tally, columns or [column for column, _ in numeric.values()], votes)
 
     strangers = {name: column for name, (column, _) in numeric.items()}
     meanings = Strangers(tally, together, strangers, set()).explain()
@@ -211,22 +226,6 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
     return figures
 
 
-def _prefer_votes_to_shares(table: Table, columns: list[Column]) -> None:
-    """`ANO %` is known as a party's, and `ANO hlasy` beside it is not."""
-    at, entries = {column.position: column for column in table.unread if not column.mapped_to}, []
-    for shares in (one for one in columns if not one.mapped_to and np.nanmax(peek(one), initial=0) <= 100):
-        for other in filter(None, (at.get(shares.position - 1), at.get(shares.position + 1))):
-            if (
-                likeness(other.header, shares.read_as or "") >= 0.9
-                and np.nanmax(peek(other), initial=0) > 100
-            ):
-                entries += [table.entry(other, shares.read_as or ""), table.entry(shares, IGNORE)]
-    if entries:
-        raise table.unclear(
-            columns[0], "The parties have both shares and votes. Are the votes to be read?", column=entries
-        )
-
-
 def _own_name(column: Column) -> str:
     return re.sub(r"[ _]votes$", "", column.header.partition(LEVEL)[0], flags=re.I)[:300] or column.label
 
@@ -240,7 +239,7 @@ def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[
     whole = all(is_whole(column, peek(column)) for column in parties[:5])
     found: dict[str, tuple[Column, np.ndarray]] = {}
     for column in table.unread:
-        if not (column.mapped_to or column.filters) and share_of_numbers(column) > 0.5:
+        if not (column.mapped_to or column.filters) and is_numeric(column):
             values, name = peek(column), _own_name(column)
             if not (values < 0).any() and (
                 (is_whole(column, values) and "%" not in column.header) or not whole
@@ -250,14 +249,15 @@ def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[
     return found
 
 
-def _check_wide_repeats(tally: Tally, figures: list[Column]) -> None:
+def _check_wide_repeats(tally: Tally, figures: list[Column], votes: np.ndarray) -> None:
     table, first_figure = tally.table, min(column.position for column in figures)
     labels = [
         one
         for one in tally.spare_columns
-        if one.position < first_figure or share_of_numbers(one) < 0.5 or one.matching(r"^(19|20)\d\d$").all()
+        if one.position < first_figure or not is_numeric(one) or one.matching(r"^(19|20)\d\d$").all()
     ]
-    ask_about_repeats(tally, np.full(len(table), None), np.ones(len(table), bool), labels)
+    ask_about_repeats(tally, np.full(len(table), None), votes, np.ones(len(table), bool), labels)
+    _skip_copies(table, tally.part)
     fix = "Give each district one row" + (", or add `reported_at`." if tally.is_results else ".")
     fault_repeats(
         table, first_alike(tally.part, table.aside), tally.found.get("district", table.columns[0]), fix

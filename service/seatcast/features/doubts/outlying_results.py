@@ -120,7 +120,9 @@ def _traded(earlier: Report, report: Report) -> list[str]:
     """The two parties, if any, whose figures have changed places at the same stage of a count."""
     before, after = earlier.votes, report.votes
     pair = sorted(before.keys() & after.keys(), key=lambda name: -abs(after[name] - before[name]))[:2]
-    left = _moved({**before, **{name: before[other] for name, other in zip(pair, pair[::-1], strict=True)}}, after)
+    left = _moved(
+        {**before, **{name: before[other] for name, other in zip(pair, pair[::-1], strict=True)}}, after
+    )
     return pair if report.counted == earlier.counted and left < _moved(before, after) / 10 else []
 
 

@@ -79,12 +79,12 @@ class Upload:
     def read_for(
         self, election: Election, options: Given, read: Reader[Given, T], memory: Sequence[Remembered] = ()
     ) -> tuple[T, Report | None]:
-        sources: dict[str | None, Source] = {}
+        sources: dict[tuple[str | None, str | None], Source] = {}
 
         def attempt(tried: Given) -> tuple[T, Report | None]:
-            if tried.encoding not in sources:
-                sources[tried.encoding] = open_source(self.content, tried, memory)
-            return read(sources[tried.encoding], tried, election)
+            if (key := (tried.encoding, tried.sheet)) not in sources:
+                sources[key] = open_source(self.content, tried, memory)
+            return read(sources[key], tried, election)
 
         try:
             return ask_at_once(options, attempt)

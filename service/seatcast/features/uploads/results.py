@@ -96,7 +96,9 @@ def patch_results(
     return stored, notes
 
 
-def put_results(election: Election, stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def put_results(
+    election: Election, stored: pd.DataFrame, new: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
     """A table that arrives late leaves the newer reports standing, also of places that it does not have yet."""
     import pandas as pd
 
@@ -136,7 +138,10 @@ def _without_late_reports(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[list
         parts, late = [new[~late_votes]], late_votes
     else:
         settled = stored.get("called", False) | (stored["counted_percent"] == 100)
-        late_call, counting = sent < _newest(stored[settled], new), _among(new, new[new["counted_percent"] > 0])
+        late_call, counting = (
+            sent < _newest(stored[settled], new),
+            _among(new, new[new["counted_percent"] > 0]),
+        )
         calls = new[late_votes & ~late_call].assign(votes=0.0, counted_percent=0.0)
         votes = new[late_call & ~late_votes & counting].drop(columns="called")
         parts, late = (
