@@ -51,7 +51,7 @@ PREVIOUS = {
     for series in f"{TUNING}, {SET_ASIDE}".split(", ")
     for previous, name in pairwise(series.split())
 }
-POLLED = {True: ("uk-2010",), False: ("uk-2015", "uk-2017", "canada-2019")}
+POLLED = {True: ("uk-2010", "uk-2015", "uk-2017", "canada-2019"), False: ("uk-2019", "canada-2021")}
 LAST_TUNING_YEAR = 2014
 SLIPS, LEADING, MOVE = 0.02, 4, 5
 TRIALS, SLIPS_IN_TRIAL, DRAWS = 30, 4, 500

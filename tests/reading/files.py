@@ -69,13 +69,13 @@ def in_two_calls(kind, content, election=ELECTION, **options):
         return read(kind, content, election, **error.mapping)
 
 
-def xlsx(*sheets):
+def xlsx(*sheets, names=()):
     from openpyxl import Workbook
 
     book = Workbook()
     book.remove(book.active)
     for number, rows in enumerate(sheets, 1):
-        sheet = book.create_sheet(f"Sheet{number}")
+        sheet = book.create_sheet(names[number - 1] if number <= len(names) else f"Sheet{number}")
         for row in rows:
             sheet.append(row)
     book.save(file := io.BytesIO())

@@ -34,8 +34,8 @@ LEAST_SCALE = 0.5
 OWN, NEWCOMER, NATION, REGION, SLOPE, FIRST_VOTES = 0.035, 0.15, 0.04, 0.03, 0.1, 0.07
 TURNOUT = 0.06
 """That of the log of a total."""
-EVEN_STAKES = 6
-"""With more places awaited than this for each that has reported, a result is held at odds that much below even."""
+EVEN_STAKES, SURE_ENOUGH = 8, 2
+"""With this many places awaited for each that has reported, a result is held at even odds; later at up to these."""
 RECOUNT = 0.02
 """The part of its votes that a count may gain or lose by ordinary corrections."""
 
@@ -150,8 +150,8 @@ def _outliers(
         doubts = {}
         for id, belief in _believe(expected, reports, asked, ignored).items():
             others = len(reports) - len(ignored) - (id not in ignored)
-            # An early result speaks for many places, so a slip in it costs more than a wait does.
-            least_odds = min(1, EVEN_STAKES * (others + 1) / max(places - others - 1, 1))
+            # A slip moves the forecast by the places that it speaks for, and costs the square of that.
+            least_odds = min(SURE_ENOUGH, (EVEN_STAKES * (others + 1) / max(places - others - 1, 1)) ** 2)
             if doubt := weigh(belief, SLIP, GARBLED, UNLIKE * 0.25**others, least_odds):
                 doubts[id] = doubt
         return doubts
