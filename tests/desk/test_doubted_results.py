@@ -177,8 +177,9 @@ def test_a_part_count_that_passes_for_declared_is_held(desk):
 
 
 def test_a_landslide_gets_through_with_its_second_result(desk):
-    assert desk.send({"S8": swapped(TRUE["S8"], "A", "D")})["doubts"]
-    assert desk.send({"S4": swapped(TRUE["S4"], "A", "D")})["doubts"] == desk.held() == []
+    landslide = {"A": 7000, "B": 5000, "D": 20_000}
+    assert desk.send({"S8": TRUE["S8"] | landslide})["doubts"]
+    assert desk.send({"S4": TRUE["S4"] | landslide})["doubts"] == desk.held() == []
 
 
 def test_an_upset_gets_through_in_time(newsroom, desk):

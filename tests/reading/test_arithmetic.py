@@ -25,7 +25,9 @@ def under_each_party(kinds, figures):
 
 def by_station(parts):
     return [["district", "station", *PARTIES]] + [
-        [id, name, *map(part, votes.values())] for id, votes in RIGHT.items() for name, part in parts(id).items()
+        [id, name, *map(part, votes.values())]
+        for id, votes in RIGHT.items()
+        for name, part in parts(id).items()
     ]
 
 
@@ -35,7 +37,9 @@ def two_stations_or_one(id):
 
 
 FILES = {
-    "ways of voting and their total": under_each_party(["Urne", "Brief", "Alle"], lambda n: (n - 900, 900, n)),
+    "ways of voting and their total": under_each_party(
+        ["Urne", "Brief", "Alle"], lambda n: (n - 900, 900, n)
+    ),
     "ways of voting alone": under_each_party(["Urne", "Brief"], lambda n: (n - n // 3, n // 3)),
     "a part beside the whole": under_each_party(["Davon Brief", "Alle"], lambda n: (n // 3, n)),
     "two columns of votes": [
@@ -47,11 +51,19 @@ FILES = {
         *([id, party, "", n, n + 300] for id, party, n in CELLS),
     ],
     "a total of one station": by_station(two_stations_or_one),
-    "rounds of one count": by_station(lambda id: {"1st": lambda n: n // 3, "2nd": lambda n: n - 990, "3rd": int}),
-    "a total with parts left out": by_station(lambda id: {"a": lambda n: n // 2, "b": lambda n: n // 3, "Σ": int}),
+    "rounds of one count": by_station(
+        lambda id: {"1st": lambda n: n // 3, "2nd": lambda n: n - 990, "3rd": int}
+    ),
+    "a total with parts left out": by_station(
+        lambda id: {"a": lambda n: n // 2, "b": lambda n: n // 3, "Σ": int}
+    ),
     "a count and its check": [
         ["district", "type", "party", "votes"],
-        *([id, kind, party, n - less] for id, party, n in CELLS for kind, less in (("prelim", 7), ("checked", 0))),
+        *(
+            [id, kind, party, n - less]
+            for id, party, n in CELLS
+            for kind, less in (("prelim", 7), ("checked", 0))
+        ),
     ],
     "a district pasted twice": [["district", "party", "votes"], *CELLS, *CELLS[:3]],
     "shares in the cells": [["district", "party", "votes"], *([*at, f"{n:,} (33.3%)"] for *at, n in CELLS)],
@@ -60,7 +72,9 @@ FILES = {
 
 def votes_in(results):
     assert set(results["counted_percent"]) == {100}
-    return {id: dict(zip(rows["party"], rows["votes"], strict=True)) for id, rows in results.groupby("district")}
+    return {
+        id: dict(zip(rows["party"], rows["votes"], strict=True)) for id, rows in results.groupby("district")
+    }
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -75,12 +89,16 @@ def test_an_empty_column_of_votes_is_not_filled_from_the_last_election():
 
 def test_shares_beside_votes_need_no_question():
     rows = [[id, *(one for n in votes.values() for one in (n, n / 500))] for id, votes in RIGHT.items()]
-    text = written([["district", *(f"{party} {kind}" for party in PARTIES for kind in ("votes", "%"))], *rows])
+    text = written(
+        [["district", *(f"{party} {kind}" for party in PARTIES for kind in ("votes", "%"))], *rows]
+    )
     assert votes_in(read("results", text, SEATS)[0]) == RIGHT
 
 
 def test_a_sheet_for_each_district():
-    book = xlsx(*([["party", "votes"], *RIGHT[id].items()] for id in DISTRICTS), [["a", "b"]], names=DISTRICTS)
+    book = xlsx(
+        *([["party", "votes"], *RIGHT[id].items()] for id in DISTRICTS), [["a", "b"]], names=DISTRICTS
+    )
     assert votes_in(in_two_calls("results", book, SEATS)[0]) == RIGHT
 
 
@@ -99,7 +117,11 @@ def test_the_numbers_of_rows_are_no_districts():
 def test_seats_under_an_unknown_header():
     text = "Okręg;Mandaty;Alfa;Beta\n1;12;250000;150000\n2;8;110000;150000\n3;14;260000;190000\n"
     districts, _ = in_two_calls("districts", text, stand_in("dhondt"))
-    assert [(one.seats, one.votes["Beta"]) for one in districts] == [(12, 150_000), (8, 150_000), (14, 190_000)]
+    assert [(one.seats, one.votes["Beta"]) for one in districts] == [
+        (12, 150_000),
+        (8, 150_000),
+        (14, 190_000),
+    ]
 
 
 @pytest.mark.parametrize(

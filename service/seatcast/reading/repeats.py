@@ -201,10 +201,12 @@ def _ask_unless_parts(tally: Tally, column: Column, votes: np.ndarray) -> None:
         return
     twice = len(reports) > 2 and kinds <= 6 and (second > 0.9 * most).mean() > 0.75
     too_many = misfit(most, expected) < USUAL_TURNOUT and misfit(whole, expected) > FAR_TOO_MANY
-    if (twice and (too_many or "party" in tally.found)) or (kinds <= 10 and (second * 1000 < most).all()):
+    grows = too_many and (np.where(sums > 0, sums, np.inf).min(axis=0) < 0.9 * most).mean() > 0.5
+    same_voters = twice and not grows and (too_many or "party" in tally.found)
+    if same_voters or (kinds <= 10 and (second * 1000 < most).all()):
         raise _which_contest(tally, column, votes)
     # An exact total is found among the parts.
-    if too_many and (whole != 2 * most).any():
+    if grows and (whole != 2 * most).any():
         raise tally.table.unclear(
             column,
             f"A district has rows under several of its values: {_values(column)}. Does the largest hold the others, "

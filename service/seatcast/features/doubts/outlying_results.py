@@ -146,13 +146,15 @@ def _as_shares(votes: Mapping[str, float]) -> dict[str, float]:
 def _outliers(
     expected: Mapping[str, Expected], reports: Mapping[str, Report], judged: Collection[str], places: int
 ) -> dict[str, Doubt]:
+    def least_odds(others: int) -> float:
+        """A slip moves the forecast by the places that it speaks for, and costs the square of that."""
+        return min(SURE_ENOUGH, (EVEN_STAKES * (others + 1) / max(places - others - 1, 1)) ** 2)
+
     def judge(asked: Collection[str], ignored: Collection[str]) -> dict[str, Doubt]:
         doubts = {}
         for id, belief in _believe(expected, reports, asked, ignored).items():
             others = len(reports) - len(ignored) - (id not in ignored)
-            # A slip moves the forecast by the places that it speaks for, and costs the square of that.
-            least_odds = min(SURE_ENOUGH, (EVEN_STAKES * (others + 1) / max(places - others - 1, 1)) ** 2)
-            if doubt := weigh(belief, SLIP, GARBLED, UNLIKE * 0.25**others, least_odds):
+            if doubt := weigh(belief, SLIP, GARBLED, UNLIKE * 0.25**others, least_odds(others)):
                 doubts[id] = doubt
         return doubts
 
@@ -173,7 +175,9 @@ def _outliers(
         first, *rest = sorted(group, key=lambda id: (doubts[id].odds, id))
         beliefs = _believe(expected, reports, rest, doubts.keys() - group)
         further = [doubts[id].as_slip / beliefs[id].density_as_sent() for id in rest]
-        return bool(np.log([doubts[first].odds, *further]).sum() > 0)
+        return bool(
+            np.log([doubts[first].odds, *further]).sum() > math.log(least_odds(len(reports) - len(doubts)))
+        )
 
     return sift(judged, judge, borne_out)
 
