@@ -68,7 +68,7 @@ class Column:
         texts, value = self._derived.get((derive, arguments), (None, None))
         if texts is not self.texts:
             _, value = self._derived[derive, arguments] = self.texts, derive(self.texts, *arguments)
-        return value  # type: ignore[return-value]
+        return value
 
     def lengths(self) -> np.ndarray:
         return self.derived(pc.utf8_length).to_numpy()

@@ -76,7 +76,7 @@ def share_of_numbers(column: Column) -> float:
     """Of the cells that hold anything; 0 if none does."""
     _, fits = column.derived(_loosely)
     numeric = np.count_nonzero(column.by_row(fits["point"] | fits["comma"]))
-    return numeric and numeric / np.count_nonzero(column.has_value())
+    return float(numeric and numeric / np.count_nonzero(column.has_value()))
 
 
 def is_numeric(column: Column) -> bool:

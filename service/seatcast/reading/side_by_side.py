@@ -113,7 +113,7 @@ def choose_shares(table: Table, identify: Identify) -> None:
     kinds, wanted = _kinds(table, identify), ("%", "share")
     kinds = {kind: columns for kind, columns in kinds.items() if any(LEVEL in one.header for one in columns)}
 
-    def merit(kind: str) -> tuple[bool, int]:
+    def merit(kind: str) -> tuple[object, ...]:
         return mentions(kind, wanted), np.count_nonzero(np.nan_to_num([peek(one) for one in kinds[kind]]))
 
     if len(kinds) > 1:
