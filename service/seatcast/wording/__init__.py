@@ -15,10 +15,11 @@ from seatcast.wording import (
     research,
     spatial,
     survey,
+    transfers,
 )
 from seatcast.wording.templates import fill
 
-AREAS = (counting, estimates, evidence, frames, geography, polls, research, spatial, survey)
+AREAS = (counting, estimates, evidence, frames, geography, polls, research, spatial, survey, transfers)
 CATALOGUE = {code: wording for area in AREAS for code, wording in area.WORDINGS.items()}
 
 

@@ -79,7 +79,8 @@ def with_tiers(
     night: bool = False,
 ) -> Spread:
     """A geography's spread of the list votes, with the votes below them."""
-    if spread.ballot.constituencies is None and not spread.ballot.candidates:
+    # Where votes transfer, the count shares them among running mates.
+    if election.rule.transfers_votes or (spread.ballot.constituencies is None and not spread.ballot.candidates):
         return spread
     return replace(
         spread, sampler=Tiered(spread.sampler, lay_tiers(election, spread.ballot, settings, noise, night))

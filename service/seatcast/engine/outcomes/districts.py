@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.counting.holdovers import as_seated
+from seatcast.engine.counting.transfers.expected import ExpectedRound
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.outcomes.draws import Draws
@@ -34,7 +35,11 @@ class DistrictParty:
     p_win: float
     """Of winning the seat or, where there are several, of coming first."""
     margin: Estimate | None = None
-    """The lead over the strongest rival, in points. Absent from what earlier versions stored."""
+    """The lead over the strongest rival in the deciding round, in points. Absent from what earlier versions stored."""
+    p_runoff: float | None = None
+    """Where votes transfer in a single seat: of being in the second round, or among the last two."""
+    p_outright: float | None = None
+    """Under two rounds: of winning in the first."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,24 @@ class CandidateOdds:
 
 
 @dataclass(frozen=True)
+class Pairing:
+    parties: tuple[str, ...]
+    """The likeliest winner first."""
+    probability: float
+    p_win: tuple[float, ...]
+    """Given this pairing, as is `percent`."""
+    percent: tuple[Estimate, ...]
+
+
+@dataclass(frozen=True)
+class RunoffOdds:
+    p_held: float
+    """That the first round does not decide. Ranked papers are always counted down to two."""
+    pairings: list[Pairing]
+    """The likeliest first."""
+
+
+@dataclass(frozen=True)
 class DistrictOdds:
     id: str
     name: str
@@ -74,6 +97,9 @@ class DistrictOdds:
     candidates: list[CandidateOdds]
     p_unlisted: float = 0
     """That someone who is not among `parties` wins."""
+    runoff: RunoffOdds | None = None
+    rounds: list[ExpectedRound] = field(default_factory=list)
+    """Where votes transfer: one count, of the median first preferences."""
 
 
 @dataclass(frozen=True)
@@ -98,17 +124,19 @@ def district_odds(
     chances: Events,
     shares: Shares,
     holders: Sequence[str | None],
+    deciding: Shares,
 ) -> list[DistrictOdds]:
     contests = ballot.districts
     seats, won = chances.list_seats, chances.won
     unlisted = (np.array(ballot.names) == UNLISTED)[contests.party]
     p_unlisted = np.bincount(contests.contest, won * unlisted).tolist()
+    contends = seats + won + (0 if chances.finalists is None else chances.finalists) > 0
     shown = np.flatnonzero(
-        contests.real & ~unlisted & ((contests.party < len(election.parties)) | (seats + won > 0))
+        contests.real & ~unlisted & ((contests.party < len(election.parties)) | contends)
     )
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
-    estimates = (estimate_rows(100 * table[shown]) for table in (shares, margins(ballot, shares)))
+    estimates = (estimate_rows(100 * table[shown]) for table in (shares, margins(ballot, deciding)))
     for percent, margin, district, row, mean, p_win in zip(*estimates, *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win, margin))
     constituencies, candidates = _constituency_odds(ballot, chances), _candidate_odds(ballot, chances)

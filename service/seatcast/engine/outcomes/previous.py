@@ -14,8 +14,10 @@ from seatcast.engine.resolved.race import resolve
 
 
 def first_takes_all(election: Election) -> bool:
-    """Whether coming first in districts is all that there is to winning seats."""
+    """Whether coming first in districts, in their deciding round, is all that there is to winning seats."""
     rule = election.rule
+    if rule.transfers_votes:
+        return all(district.seats <= 1 for district in election.districts)
     if rule.method is None or rule.compensation or rule.constituencies or rule.bonus or rule.threshold:
         return False
     return not rule.method.is_proportional
@@ -24,6 +26,16 @@ def first_takes_all(election: Election) -> bool:
 def holders(election: Election) -> list[str | None]:
     """By district: who won, or the party that has taken its place. None if unknown or tied."""
     past = resolve(election).past
+    if election.rule.transfers_votes:
+        # First preferences show who won only where they gave a majority.
+        return [
+            (sitting or (leader if past.by_name.get(leader or "", {}).get(at, 0) > 0.5 else None))
+            if district.seats == 1
+            else leader
+            for at, (district, sitting, leader) in enumerate(
+                zip(election.districts, past.sitting, past.holder, strict=True)
+            )
+        ]
     single = [seats == 1 and not election.rule.constituencies for seats in election.seat_plan.districts]
     in_doubt = any(single) and not first_takes_all(election)
     if not (in_doubt and (counted := _count(_Same(repr(election), election)))):
@@ -42,6 +54,8 @@ def previous_seats(election: Election, held: Sequence[str | None], names: Sequen
         party.id: party.previous_seats for party in election.parties if party.previous_seats is not None
     }
     if len(declared) == len(names) or not resolve(election).past.has_votes.all():
+        return declared
+    if election.rule.transfers_votes and (None in held or not first_takes_all(election)):
         return declared
     if first_takes_all(election):
         seats: Counter[str | None] = Counter()

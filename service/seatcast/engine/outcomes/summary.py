@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from seatcast.engine.arrays.estimates import Estimate, SeatEstimate, estimate_rows, estimate_seats
+from seatcast.engine.counting.transfers.expected import Preferred
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.outcomes.districts import (
@@ -23,7 +24,8 @@ from seatcast.engine.outcomes.districts import (
 from seatcast.engine.outcomes.draws import SHARE_PARTS, Draws
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
-from seatcast.engine.outcomes.tally import Events, Record, Tally, kept_votes
+from seatcast.engine.outcomes.runoffs import with_runoffs
+from seatcast.engine.outcomes.tally import Events, Record, Tally, kept_deciding, kept_votes
 from seatcast.engine.resolved.ballot import Ballot
 
 
@@ -104,6 +106,8 @@ class Odds:
     """The districts where the two likeliest winners have the most even odds."""
     tipping_points: list[TippingPoint]
     """Empty unless whoever comes first in a district takes all of its seats."""
+    two_party_preferred: list[Preferred] | None = None
+    """Under instant runoff: every district counted down to the two largest parties or groups."""
 
 
 def summarise(
@@ -122,7 +126,11 @@ def summarise(
     house = tally.histogram[-1]
     tally = tally._replace(histogram=tally.histogram[:, : house.nonzero()[0].max() + 1])
     shares = district_shares(ballot, kept_votes(records)[:, :stored])
-    districts = district_odds(election, ballot, chances, shares, holders(election))
+    last = kept_deciding(records, stored)
+    deciding = shares if last is None else district_shares(ballot, last.votes)
+    districts = district_odds(election, ballot, chances, shares, holders(election), deciding)
+    if last is not None:
+        districts = with_runoffs(election, ballot, districts, chances, deciding, last.finalists)
     odds = Odds(
         parties=_parties(election, tally, chances, rows, draws, districts),
         coalitions=[
@@ -139,7 +147,7 @@ def summarise(
         majorities=likeliest_majorities(draws),
         districts=districts,
         closest=closest_races(districts),
-        tipping_points=tipping_points(election, ballot, shares, draws, rows)
+        tipping_points=tipping_points(election, ballot, deciding, draws, rows)
         if first_takes_all(election)
         else [],
     )

@@ -14,7 +14,7 @@ from seatcast.engine.arrays.reductions import highest, total
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
 from seatcast.engine.resolved.ballot import Ballot
-from seatcast.engine.resolved.stages import Seats, Votes
+from seatcast.engine.resolved.stages import Deciding, Seats, Votes
 
 
 class Events(NamedTuple):
@@ -31,6 +31,8 @@ class Events(NamedTuple):
     won: Shaped[Array, "candidacy *draw"]
     constituencies: Shaped[Array, "first_vote_candidacy *draw"] | None
     candidates: Shaped[Array, "candidate *draw"] | None
+    finalists: Shaped[Array, "candidacy *draw"] | None = None
+    won_runoff: Shaped[Array, "candidacy *draw"] | None = None
 
 
 class Tally(NamedTuple):
@@ -49,10 +51,16 @@ class Record(NamedTuple):
     winners: Int[Array, "district draw"]
     """As in `Seats`."""
     votes: Float[Array, "candidacy draw"] | None
+    deciding: Deciding | None = None
 
 
 def kept_votes(records: Sequence[Record]) -> Float[np.ndarray, "candidacy draw"]:
     return np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
+
+
+def kept_deciding(records: Sequence[Record], stored: int) -> Deciding | None:
+    kept = [record.deciding for record in records if record.deciding is not None]
+    return jax.tree.map(lambda *blocks: np.concatenate(blocks, axis=1)[:, :stored], *kept) if kept else None
 
 
 @pytree
@@ -84,8 +92,11 @@ class Observer:
             constituencies=seats.constituencies,
             candidates=seats.candidates,
         )
+        if (deciding := seats.deciding) is not None:
+            events = events._replace(finalists=deciding.finalists, won_runoff=deciding.finalists & events.won)
+        record = Record(votes.shares, won, seats.winners, votes.lists, deciding)
         rows = jnp.concatenate([won, self._by_coalition(won), total(won)[None]])
-        return lax.optimization_barrier(rows), events, Record(votes.shares, won, seats.winners, votes.lists)
+        return lax.optimization_barrier(rows), events, record
 
     def empty(self, rows: jax.ShapeDtypeStruct, events: Events) -> Tally:
         """Events keep a sum for each position in the block, as summing across draws would not vectorise."""

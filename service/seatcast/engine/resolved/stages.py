@@ -177,6 +177,14 @@ class Geography(Stage):
         return None
 
 
+class Deciding(NamedTuple):
+    """The round that fills a single seat, under a rule that transfers votes. Of several seats, the first."""
+
+    votes: Float[Array, "candidacy draw"]
+    finalists: Bool[Array, "candidacy draw"]
+    """Nobody, where there is no runoff."""
+
+
 class Seats(NamedTuple):
     parties: Int[Array, "party draw"]
     """All tiers together, by row of `Ballot.names`. The house is their sum."""
@@ -190,6 +198,7 @@ class Seats(NamedTuple):
     """Who was elected from the open lists."""
     winners: Int[Array, "district draw"] | None = None
     """The party that gets a single seat, or comes first where there are several; -1 if there is none."""
+    deciding: Deciding | None = None
 
 
 class SeatCounter(Protocol):

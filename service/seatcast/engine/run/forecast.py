@@ -14,11 +14,13 @@ from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.counting.counter import prepare_counter
 from seatcast.engine.counting.holdovers import with_holdovers
+from seatcast.engine.counting.transfers.expected import expected_rounds, two_party_preferred
+from seatcast.engine.counting.transfers.model import FittedTransfers, fit_count
 from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.apart import set_apart
-from seatcast.engine.notices import Notice
+from seatcast.engine.notices import Notice, notice
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
@@ -52,6 +54,7 @@ class Fitted:
     warnings: tuple[Notice, ...]
     report: Mapping[str, Any]
     describe: Callable[[Float[np.ndarray, "candidacy draw"]], Mapping[str, Any]] | None
+    transfers: FittedTransfers | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +92,15 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     with one_blas_thread():
         opinion = set_apart(inputs.election, model.fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
-    counter = with_holdovers(inputs.election, spread.ballot, prepare_counter(inputs.election, spread.ballot))
+        transfers = fit_count(inputs, spread.ballot) if inputs.election.rule.transfers_votes else None
+    counter = transfers.counter if transfers else prepare_counter(inputs.election, spread.ballot)
+    counter = with_holdovers(inputs.election, spread.ballot, counter)
     with one_blas_thread():
         spread = heed_seat_totals(inputs, opinion, spread, counter)
+    if transfers:
+        spread = replace(spread, ballot=transfers.ballot, warnings=(*spread.warnings, *transfers.warnings))
+    elif inputs.runoff_polls:
+        spread = replace(spread, warnings=(*spread.warnings, notice("runoff_polls_unused")))
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
     candidacies = _rows_drawn(spread.ballot)
     block = spread.block or block_size(candidacies)
@@ -109,6 +118,7 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
         warnings=(*opinion.warnings, *spread.warnings, *rule_warnings(inputs.election)),
         report={**opinion.report, **spread.report},
         describe=spread.describe,
+        transfers=transfers if inputs.reporting else None,
     )
 
 
@@ -122,11 +132,24 @@ def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
         stored,
         fitted.pipeline.keeps_shares,
     )
+    if fitted.transfers:
+        odds = _with_transfers(odds, fitted.transfers, kept_votes(simulated.records)[:, :stored], fitted.seed)
     effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
     report = dict(fitted.report)
     if fitted.describe:
         report |= fitted.describe(kept_votes(simulated.records)[:, :stored])
     return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, report)
+
+
+def _with_transfers(odds: Odds, transfers: FittedTransfers, votes: np.ndarray, seed: int) -> Odds:
+    parts = transfers.lineup, transfers.counter, votes
+    rounds = zip(odds.districts, expected_rounds(*parts), strict=True)
+    ranked = transfers.counter.method.type == "instant-runoff"
+    return replace(
+        odds,
+        districts=[replace(district, rounds=own) for district, own in rounds],
+        two_party_preferred=two_party_preferred(*parts, seed) if ranked else None,
+    )
 
 
 def _simulate_in_shards(fitted: Fitted, crew: Crew, progress: Progress) -> Simulated:

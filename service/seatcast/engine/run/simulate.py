@@ -160,10 +160,10 @@ class _Run:
         with_votes = max(values // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
         shares, seats = np.array(last.shares), np.array(last.seats, np.int16)
         winners = np.array(last.winners, np.min_scalar_type(-shares.shape[1] - 1))
-        votes = np.array(last.votes) if first < with_votes else None
+        votes = jax.tree.map(np.array, (last.votes, last.deciding)) if first < with_votes else ()
         for lane, block in enumerate(range(first, min(first + self.lanes, self.stored_blocks))):
-            kept = votes[lane] if votes is not None and block < with_votes else None
-            self.records[block] = Record(shares[lane], seats[lane], winners[lane], kept)
+            kept = jax.tree.map(operator.itemgetter(lane), votes) if block < with_votes else (None, None)
+            self.records[block] = Record(shares[lane], seats[lane], winners[lane], *kept)
 
 
 def _sum_over_draws(tally: Tally) -> Tally:

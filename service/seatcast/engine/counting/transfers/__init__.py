@@ -1,0 +1,1 @@
+"""Forecasts under rules that transfer votes: instant runoff, STV and two rounds."""

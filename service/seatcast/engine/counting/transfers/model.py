@@ -1,0 +1,122 @@
+"""Fits the transfers of one forecast, once the geography has said who stands where."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seatcast.engine.counting.transfers.counter import TransferCounter
+from seatcast.engine.counting.transfers.habits import HABITS
+from seatcast.engine.counting.transfers.kinds import Kinds, find_kinds, label_of, members_of
+from seatcast.engine.counting.transfers.layout import Lineup
+from seatcast.engine.counting.transfers.published import Transfer, is_polled, read_transfers
+from seatcast.engine.counting.transfers.readings import heed, read_polls, read_second_rounds
+from seatcast.engine.counting.transfers.slates import find_runners
+from seatcast.engine.counting.transfers.table import fit_transfers
+from seatcast.engine.declared.election import Candidate
+from seatcast.engine.declared.polls import Poll
+from seatcast.engine.notices import Notice, notice
+from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.results import read_results
+from seatcast.engine.resolved.stages import Inputs
+
+NOTABLE_SHARE = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTransfers:
+    lineup: Lineup
+    counter: TransferCounter
+    ballot: Ballot
+    """Its candidates are the runners who have names."""
+    warnings: tuple[Notice, ...]
+
+
+def fit_count(inputs: Inputs, ballot: Ballot) -> FittedTransfers:
+    election, method = inputs.election, inputs.election.rule.method
+    assert method is not None
+    habits, rows = HABITS[method.type], read_transfers(inputs.tables.get("transfers"), inputs.as_of)
+    results = read_results(election, inputs.tables.get("results"))
+    kinds = find_kinds(election, ballot, {label for row in rows for label in row[:2] if label})
+    lineup = Lineup(election, ballot, results, kinds, find_runners(election, ballot, results))
+    usual, votes = _sizes(lineup)
+    named = [
+        (at, Candidate(id=runner.person or runner.name, party=runner.name), slot)
+        for at, runners in enumerate(lineup.runners)
+        if any(runner.person for runner in runners)
+        for runner, slot in zip(runners, lineup.slots[at].tolist(), strict=True)
+        if runner.person or [mate.name for mate in runners].count(runner.name) == 1
+    ]
+    counter = TransferCounter(
+        method=method,
+        most_seats=election.seat_plan.most,
+        names=len(ballot.names),
+        whole_votes=ballot.counted,
+        transfers=fit_transfers(kinds, habits, rows, usual, votes),
+        buckets=lineup.buckets(),
+        power=np.asarray(habits.power, np.float32),
+        national=np.asarray(election.transfer_noise, np.float32),
+        # A lone district is the nation, and has that error alone.
+        local=np.asarray(election.transfer_noise * habits.local * (len(election.districts) > 1), np.float32),
+        chance=np.ones((), np.float32),
+        place=np.argsort([at for _, districts in lineup.shapes for at in districts]).astype(np.int32),
+        party=ballot.districts.party,
+        slots=lineup.slots_by_candidacy,
+        candidates=np.array([slot for *_, slot in named], np.int32) if named else None,
+    )
+    polled = list(read_polls(inputs, lineup, counter, habits))
+    counter = heed(counter, [*(one for one, _ in polled), *read_second_rounds(lineup, counter, habits)])
+    warnings = _warnings(inputs, lineup, rows, votes, [poll for _, polls in polled for poll in polls])
+    ballot = replace(ballot, candidates=tuple((at, person) for at, person, _ in named))
+    return FittedTransfers(lineup, counter, ballot, tuple(warnings))
+
+
+def _sizes(lineup: Lineup) -> tuple[np.ndarray, np.ndarray]:
+    """By kind: the first preferences of its candidates who matter, in quotas, and its share of all votes."""
+    table, kinds = lineup.ballot.districts, lineup.kinds
+    kind = np.array([kinds.of_name(name) for name in lineup.ballot.names])[table.party]
+    seats = np.array([district.seats for district in lineup.election.districts])
+    slate = (lineup.slots_by_candidacy < sum(w * len(d) for w, d in lineup.shapes)).sum(0).clip(1)
+    quotas = table.votes * ((seats + 1) / lineup.valid.clip(1e-30))[table.contest] / slate
+    votes = np.bincount(kind, table.votes, len(kinds))
+    usual = np.exp(np.bincount(kind, table.votes * np.log(quotas + 1e-6), len(kinds)) / votes.clip(1e-30))
+    return usual, votes / votes.sum()
+
+
+def _warnings(
+    inputs: Inputs, lineup: Lineup, rows: Sequence[Transfer], votes: np.ndarray, polls: Sequence[Poll]
+) -> Iterator[Notice]:
+    election, method = inputs.election, inputs.election.rule.method
+    assert method is not None
+    if all(one.counted == 1 for one in lineup.settled):
+        return
+    if not (rows or polls):
+        has_blocs = any(party.bloc for party in election.parties)
+        yield notice("transfers_from_blocs") if has_blocs else notice("transfers_unknown")
+    elif method.type == "two-round" and not (polls or any(is_polled(election, row) for row in rows)):
+        yield notice("transfers_old")
+    if rows and not polls and (unseen := _unseen(lineup.kinds, rows, votes)):
+        yield notice("transfers_of_new_parties", parties=unseen)
+    rated = {label for row in rows if row.percent is not None for label in row[:2] if label}
+    known = {*lineup.kinds.names, *lineup.ballot.names}
+    if strange := sorted(x for x in rated if label_of(election, x) not in known and not members_of(election, x)):
+        yield notice("transfers_of_strangers", names=strange)
+    if local := [poll.label for poll in inputs.runoff_polls if poll.area not in (None, election.poll_area)]:
+        yield notice("runoff_polls_of_areas", polls=local)
+    guessed = [
+        district.id
+        for district, runners in zip(election.districts, lineup.runners, strict=True)
+        if not district.candidates and any(runner.guessed for runner in runners)
+    ]
+    if guessed:
+        yield notice("slates_guessed", districts=guessed)
+
+
+def _unseen(kinds: Kinds, rows: Sequence[Transfer], votes: np.ndarray) -> list[str]:
+    seen = {kind for label in {x for row in rows for x in row[:2] if x} for kind in kinds.of_label(label)}
+    return [
+        name
+        for kind, name in enumerate(kinds.names)
+        if kind not in seen and votes[kind] > NOTABLE_SHARE
+        if (party := kinds.election.roster.parties.get(name)) and not party.like
+    ]
