@@ -36,7 +36,9 @@ def run(held, given):
         model = Fixed(percent={name: share for name, share in percent.items() if name})
         return forecast(held.inputs(runoffs=False), model, Swing(), DRAWS)
     known = given != "hurried"
-    inputs = held.inputs(counted=given == "first", nominations=known, transfers=known, runoffs=given != "first")
+    inputs = held.inputs(
+        counted=given == "first", nominations=known, transfers=known, runoffs=given != "first"
+    )
     return forecast(inputs, Trend(), Swing(), DRAWS)
 
 
@@ -46,13 +48,17 @@ def seats_right(held, result):
     for district in result.odds.districts:
         rows = won.get_group(district.id)
         if district.seats == 1:
-            right += held.side.get(name := district.parties[0].id, name) in {held.side.get(n, n) for n in rows["name"]}
+            right += held.side.get(name := district.parties[0].id, name) in {
+                held.side.get(n, n) for n in rows["name"]
+            }
         elif district.candidates:
             called = district.candidates[: district.seats]
             right += sum(one.id in {*rows["candidate"], *rows["name"]} for one in called)
         else:
             seats = [(one.seats.mean - n, one.id) for one in district.parties for n in range(district.seats)]
-            right += (Counter(name for _, name in sorted(seats)[-district.seats :]) & Counter(rows["name"])).total()
+            right += (
+                Counter(name for _, name in sorted(seats)[-district.seats :]) & Counter(rows["name"])
+            ).total()
     return right
 
 
@@ -75,12 +81,20 @@ def beside_pollsters(held, draws):
     ranges = read(held.name, "peer_seats")
     ranges = ranges[(ranges["end_date"] > held.facts["date"]) & ranges["party"].isin(held.seats)]
     ranges["score"] = [interval_score(r.low, r.high, held.seats[r.party]) for r in ranges.itertuples()]
-    ours = np.mean([interval_score(*interval(draws[party]), held.seats[party]) for party in set(ranges["party"])])
-    print(f"Interval score: Seatcast {ours:.0f};", ranges.groupby("pollster")["score"].mean().round().to_dict())
+    ours = np.mean(
+        [interval_score(*interval(draws[party]), held.seats[party]) for party in set(ranges["party"])]
+    )
+    print(
+        f"Interval score: Seatcast {ours:.0f};", ranges.groupby("pollster")["score"].mean().round().to_dict()
+    )
 
 
 def score(given, elections):
-    print(f"\n{GIVEN[given]}\n| Election | Seats right | Seat error | Covered | Seats (90%; actual) |\n" + "|---" * 5 + "|")
+    print(
+        f"\n{GIVEN[given]}\n| Election | Seats right | Seat error | Covered | Seats (90%; actual) |\n"
+        + "|---" * 5
+        + "|"
+    )
     by_country = defaultdict(list)
     for held in elections:
         result = run(held, given)
@@ -89,12 +103,18 @@ def score(given, elections):
         large = [s for s in draws if max(np.mean(draws[s]), held.seats[s]) >= LEAST_SEATS_SCORED]
         covered = sum(low <= held.seats[s] <= high for s in large for low, high in [interval(draws[s])])
         right = seats_right(held, result)
-        said = [f"{s} {np.median(draws[s]):.0f} ({'-'.join(map(str, interval(draws[s])))}; {held.seats[s]})" for s in large]
+        said = [
+            f"{s} {np.median(draws[s]):.0f} ({'-'.join(map(str, interval(draws[s])))}; {held.seats[s]})"
+            for s in large
+        ]
         for one in (result.odds.two_party_preferred or ())[:2]:
             if one.id == "ALP":
                 actual, own = held.facts["two_party_ALP_percent"], one.percent
                 said.append(f"2PP {own.mean:.1f} ({own.low:.1f}-{own.high:.1f}; {actual})")
-        print(f"| {held.name} | {right / house:.1%} | {error:.0f} | {covered}/{len(large)} | {', '.join(said)} |", flush=True)
+        print(
+            f"| {held.name} | {right / house:.1%} | {error:.0f} | {covered}/{len(large)} | {', '.join(said)} |",
+            flush=True,
+        )
         if given == "first" and read(held.name, "peer_seats") is not None:
             beside_pollsters(held, draws)
         by_country[held.country].append((right, house, error, covered, len(large)))

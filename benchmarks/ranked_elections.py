@@ -58,10 +58,14 @@ def named(votes, country):
     first = votes[votes["round"] == 1] if "round" in votes else votes
     alone = first["party"] == "IND"
     if country != "ireland":
-        alone |= first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
+        alone |= (
+            first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
+        )
     if country == "australia":
         # The strongest independent is taken for last time's.
-        alone &= first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
+        alone &= (
+            first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
+        )
     names = first.assign(name=first["party"].mask(alone, first["candidate"] + " (" + first["party"] + ")"))
     keys = ["district", "party", "candidate"]
     return votes.merge(names[[*keys, "name"]].drop_duplicates(keys), on=keys)
@@ -97,7 +101,11 @@ class Held:
     @cached_property
     def groups(self):
         columns = read(self.name, "polls").columns[4:]
-        return {c: COALITION if c == "Coalition" else c.split("+") for c in columns if c == "Coalition" or "+" in c}
+        return {
+            c: COALITION if c == "Coalition" else c.split("+")
+            for c in columns
+            if c == "Coalition" or "+" in c
+        }
 
     @cached_property
     def percent(self):
@@ -109,7 +117,7 @@ class Held:
         polled = [one for c in read(self.name, "polls").columns[4:] for one in self.groups.get(c, [c])]
         large = [party for party, share in self.percent.items() if share >= LEAST_DECLARED_PERCENT]
         blocs = read(self.name, "parties")
-        blocs = {} if blocs is None else {p: b for p, b in zip(blocs["party"], blocs["bloc"], strict=True)}
+        blocs = {} if blocs is None else dict(zip(blocs["party"], blocs["bloc"], strict=True))
         return [
             {"id": party, **SUCCESSORS.get(self.name, {}).get(party, {})}
             | ({"bloc": blocs[party]} if blocs.get(party, "Other") != "Other" else {})
@@ -130,7 +138,11 @@ class Held:
         if rows.empty:
             rows = old[(old["region"] == district["region"]) & (old["name"] == old["party"])]
         votes = rows.groupby("name")["votes"].sum()
-        return (votes * old.groupby("district")["votes"].sum().mean() / votes.sum()).round().to_dict() if rows["district"].nunique() > 1 else votes.to_dict()
+        return (
+            (votes * old.groupby("district")["votes"].sum().mean() / votes.sum()).round().to_dict()
+            if rows["district"].nunique() > 1
+            else votes.to_dict()
+        )
 
     def district(self, row, nominations):
         district = {"id": row["district"], "region": row["region"], "seats": row["seats"]}
@@ -152,21 +164,34 @@ class Held:
 
     def request(self, nominations=True):
         rows = read(self.name, "districts").to_dict("records")
-        dates = {key: self.facts[key] for key in ("date", "second_date", "previous_date") if key in self.facts}
+        dates = {
+            key: self.facts[key] for key in ("date", "second_date", "previous_date") if key in self.facts
+        }
         districts = [self.district(row, nominations) for row in rows]
         voted = {name for district in districts for name in district["votes"]}
         parties = [
-            party | {"previous_parties": [name for name in party.get("previous_parties", ()) if name in voted]}
+            party
+            | {"previous_parties": [name for name in party.get("previous_parties", ()) if name in voted]}
             for party in self.parties
         ]
-        return {"rules": self.country, "parties": parties, "groups": self.groups, "districts": districts, **dates}
+        return {
+            "rules": self.country,
+            "parties": parties,
+            "groups": self.groups,
+            "districts": districts,
+            **dates,
+        }
 
     @cached_property
     def polls(self):
         polls = []
         for row in read(self.name, "polls").to_dict("records"):
             said = {key: value for key, value in row.items() if pd.notna(value)}
-            details = {key: said.pop(key) for key in ("pollster", "start_date", "end_date", "sample_size") if key in said}
+            details = {
+                key: said.pop(key)
+                for key in ("pollster", "start_date", "end_date", "sample_size")
+                if key in said
+            }
             polls.append(details | {"percent": said})
         return polls + runoff_polls(self.name)
 
@@ -182,7 +207,10 @@ class Held:
             return "+".join(sorted({party[district, int(float(one))] for one in str(numbers).split("+")}))
 
         sides = {
-            side: [label(*pair) if pd.notna(pair[1]) else None for pair in zip(counts["district"], counts[side], strict=True)]
+            side: [
+                label(*pair) if pd.notna(pair[1]) else None
+                for pair in zip(counts["district"], counts[side], strict=True)
+            ]
             for side in ("from", "to")
         }
         return counts[["district", "count", "votes"]].assign(**sides)
@@ -193,18 +221,27 @@ class Held:
         rows = self.first[["district", "name", "votes", "candidate"]].rename(columns={"name": "party"})
         if self.country == "france":
             second = self.votes[self.votes["round"] == 2]
-            electors = self.first["district"].map(read(self.name, "districts").set_index("district")["electors"])
+            electors = self.first["district"].map(
+                read(self.name, "districts").set_index("district")["electors"]
+            )
             place = self.first.groupby("district")["votes"].rank(ascending=False)
             went_on = (self.first["district"] + self.first["name"]).isin(second["district"] + second["name"])
-            qualified = self.first["district"].isin(second["district"]) & ((place <= 2) | (8 * rows["votes"] >= electors))
+            qualified = self.first["district"].isin(second["district"]) & (
+                (place <= 2) | (8 * rows["votes"] >= electors)
+            )
             rows = rows.assign(withdrawn=qualified & ~went_on)
         return rows if self.country == "ireland" else rows.drop(columns="candidate")
 
     def inputs(self, counted=False, nominations=True, transfers=True, runoffs=True):
         election = validate(Election, self.request(nominations))
         polls = [poll for poll in self.polls if runoffs or "round" not in poll]
-        tables = {"transfers": self.transfers if transfers else None, "results": self.results if counted else None}
-        return inputs_of(election, polls, election.date, {k: table for k, table in tables.items() if table is not None})
+        tables = {
+            "transfers": self.transfers if transfers else None,
+            "results": self.results if counted else None,
+        }
+        return inputs_of(
+            election, polls, election.date, {k: table for k, table in tables.items() if table is not None}
+        )
 
     @cached_property
     def elected(self):

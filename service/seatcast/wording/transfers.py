@@ -25,9 +25,7 @@ WORDINGS = {
     "transfers_of_strangers": Wording(
         "The `transfers` name these, which are not in the election and count among the others: {names}."
     ),
-    "runoff_polls_of_areas": Wording(
-        "Head-to-head polls of part of the country are not used: {polls}."
-    ),
+    "runoff_polls_of_areas": Wording("Head-to-head polls of part of the country are not used: {polls}."),
     "runoff_polls_unused": Wording("The rule has one round, so polls with `round` 2 are not used."),
     "slates_guessed": Wording(
         "How many candidates each party runs is guessed from its votes in: {districts}. Give the nominations.",

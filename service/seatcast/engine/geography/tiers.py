@@ -80,7 +80,9 @@ def with_tiers(
 ) -> Spread:
     """A geography's spread of the list votes, with the votes below them."""
     # Where votes transfer, the count shares them among running mates.
-    if election.rule.transfers_votes or (spread.ballot.constituencies is None and not spread.ballot.candidates):
+    if election.rule.transfers_votes or (
+        spread.ballot.constituencies is None and not spread.ballot.candidates
+    ):
         return spread
     return replace(
         spread, sampler=Tiered(spread.sampler, lay_tiers(election, spread.ballot, settings, noise, night))

@@ -131,9 +131,7 @@ def district_odds(
     unlisted = (np.array(ballot.names) == UNLISTED)[contests.party]
     p_unlisted = np.bincount(contests.contest, won * unlisted).tolist()
     contends = seats + won + (0 if chances.finalists is None else chances.finalists) > 0
-    shown = np.flatnonzero(
-        contests.real & ~unlisted & ((contests.party < len(election.parties)) | contends)
-    )
+    shown = np.flatnonzero(contests.real & ~unlisted & ((contests.party < len(election.parties)) | contends))
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
     estimates = (estimate_rows(100 * table[shown]) for table in (shares, margins(ballot, deciding)))

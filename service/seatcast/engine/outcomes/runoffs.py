@@ -41,7 +41,7 @@ def with_runoffs(
             for party in district.parties
             for row in [ballot.candidacies[at, party.id]]
         ]
-        rows = own[at][ever[own[at]]]
+        rows = own[at][np.take(ever, own[at])]
         names = [ballot.names[party] for party in table.party[rows]]
         pairings = _pairings(names, deciding[rows], finalists[rows], held[at], least)
         found.append(replace(district, parties=parties, runoff=RunoffOdds(held[at], pairings)))

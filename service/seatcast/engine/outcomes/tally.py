@@ -58,7 +58,8 @@ def kept_votes(records: Sequence[Record]) -> Float[np.ndarray, "candidacy draw"]
     return np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
 
 
-def kept_deciding(records: Sequence[Record], stored: int) -> Deciding | None:
+def kept_deciding(records: Sequence[Record], stored: int) -> Any:
+    """A `Deciding` of NumPy arrays, or None."""
     kept = [record.deciding for record in records if record.deciding is not None]
     return jax.tree.map(lambda *blocks: np.concatenate(blocks, axis=1)[:, :stored], *kept) if kept else None
 

@@ -1,6 +1,6 @@
 """The stage that turns first preferences into seats: it draws the transfers, counts, and heeds later results."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -45,7 +45,7 @@ class Slates:
     counted: Float[np.ndarray, "width district 1"]
     of_slate: Float[np.ndarray, "width district 1"]
 
-    def split(self, key: PRNGKeyArray, votes: Slab, noise: Float[Array, ""]) -> Slab:
+    def split(self, key: PRNGKeyArray, votes: Slab, noise: Any) -> Slab:
         weights = self.weight * jnp.exp(noise * self.scatter * sampling.normal(key, votes.shape))
         flat = jnp.concatenate([weights.reshape(-1, votes.shape[-1]), jnp.zeros_like(weights[0, :1])])
         flat = lax.optimization_barrier(flat)
@@ -71,10 +71,12 @@ class Known:
         size, out = total(votes) + TINY, 1 - self.counted
         drawn = votes / size
         order = ORDER_SD * (order + sampling.normal(key, votes.shape))
-        order -= total(order * self.finalists) / jnp.maximum(total(self.finalists), 1)
+        order -= total(order * self.finalists) / jnp.maximum(total(jnp.asarray(self.finalists)), 1)
         gain = FORECAST_SD**2 / (FORECAST_SD**2 + (out * ORDER_SD) ** 2)
         share = jnp.maximum(drawn + gain * (self.share - drawn - out * order), self.counted * self.share)
-        return jnp.where(self.counted > 0, jnp.where(out > 0, share, self.share) * self.finalists * size, votes)
+        return jnp.where(
+            self.counted > 0, jnp.where(out > 0, share, self.share) * self.finalists * size, votes
+        )
 
 
 @pytree
@@ -155,12 +157,15 @@ class TransferCounter:
         self, key: PRNGKeyArray, errors: Float[Array, "direction draw"], lists: Float[Array, "candidacy draw"]
     ) -> list[Counted]:
         """By bucket, with these errors in the table."""
-        table, (shared_key, *keys) = self.transfers.table(errors), jax.random.split(key, len(self.buckets) + 1)
+        table, (shared_key, *keys) = (
+            self.transfers.table(errors),
+            jax.random.split(key, len(self.buckets) + 1),
+        )
         shared = lax.optimization_barrier(self.chance * sampling.normal(shared_key, table.shape[1:]))
         buckets = jax.tree.map(jnp.asarray, self.buckets)
         return [self._count(key, one, table, shared, lists) for key, one in zip(keys, buckets, strict=True)]
 
-    def _count(self, key: PRNGKeyArray, bucket: Bucket, table: Table, shared: Array, lists: Array) -> Counted:
+    def _count(self, key: PRNGKeyArray, bucket: Any, table: Table, shared: Array, lists: Array) -> Counted:
         """`shared` has standard errors that all districts share: one for each kind, and last the turnout's."""
         slate_key, pull_key, lot_key, pact_key, order_key = jax.random.split(key, 5)
         barrier, known, second_round = lax.optimization_barrier, bucket.known, bucket.qualifying is not None
@@ -170,7 +175,9 @@ class TransferCounter:
         share = barrier((total(first) + loose + TINY) / (bucket.seats + 1))
         # Whoever is called or known to be a finalist stands, whatever this draw says.
         first = jnp.maximum(first, 1e-6 * share * (known.called | known.finalists)) if known else first
-        local = self.local * sampling.laplace(pull_key, (bucket.kind.size, first.shape[-1])).reshape(first.shape)
+        local = self.local * sampling.laplace(pull_key, (bucket.kind.size, first.shape[-1])).reshape(
+            first.shape
+        )
         pull = jnp.exp(self.power * jnp.log(first / share + 1e-6) + (0 if second_round else local))
         lots = (sampling.bits(lot_key, loose.shape) >> 8).astype(np.int32)
         field = barrier(Field(first, pull, bucket.kind, loose, lots))
@@ -180,7 +187,9 @@ class TransferCounter:
             if known:
                 finalists = jnp.where(highest(known.finalists), known.finalists, finalists)
                 leader = most(first, lots)
-                finalists |= ~highest(known.finalists) & highest(known.called & ~leader) & (known.called | leader)
+                finalists |= (
+                    ~highest(known.finalists) & highest(known.called & ~leader) & (known.called | leader)
+                )
                 finalists |= known.called & highest(finalists)
             finalists = barrier(finalists)
             votes = count_second_round(table, field, finalists) * jnp.exp(local)
@@ -203,14 +212,17 @@ class TransferCounter:
             leads = jnp.where(bucket.seats == 1, elected, most(of_party, lots))
         return Counted(first, votes, finalists, elected, highest(jnp.where(leads, bucket.party, -1)), steps)
 
-    def _count_ranked(self, table: Table, bucket: Bucket, field: Field, share: Array) -> tuple[Slab, Array]:
+    def _count_ranked(self, table: Table, bucket: Any, field: Field, share: Array) -> tuple[Slab, Array]:
         known, votes, quota = bucket.known, field.first, None
         if not self.method.fills_one_seat:
             quota = jnp.floor(share) + 1 if self.whole_votes else share * JUST_OVER
             quota = jnp.where(bucket.seats == 1, np.inf, quota)
         if known:
             resumes = highest(known.resumed) > 0
-            votes, field = jnp.where(resumes, known.resumed, votes), field._replace(loose=field.loose * ~resumes)
+            votes, field = (
+                jnp.where(resumes, known.resumed, votes),
+                field._replace(loose=field.loose * ~resumes),
+            )
         safe = known and known.called | known.finalists
         exhausts = self.method.ranking.surplus == "all-papers"
         return count_ranked(table, field, votes, bucket.seats, quota, safe, exhausts)

@@ -49,7 +49,9 @@ def two_party_preferred(
     if len(names) < 2 or not finalists:
         return None
     settled = [
-        replace(known, called=set()) if known.finalists.keys() == {*own} else Settled(finalists=dict.fromkeys(own, 0))
+        replace(known, called=set())
+        if known.finalists.keys() == {*own}
+        else Settled(finalists=dict.fromkeys(own, 0))
         for at, known in enumerate(lineup.settled)
         for own in [finalists.get(at, ())]
     ]
@@ -77,7 +79,9 @@ def expected_rounds(
             counts = np.vstack([first[own, column], steps[:, own, column]]).astype(float) / (valid[at] or 1)
             last = final[lineup.slots[at], 0].astype(float)
             if counter.method.type == "two-round":
-                counts = np.vstack([counts[0], last / last.sum()]) if finalists[own, column].any() else counts[:1]
+                counts = (
+                    np.vstack([counts[0], last / last.sum()]) if finalists[own, column].any() else counts[:1]
+                )
             elif seats == 1 and lineup.settled[at].counted:
                 counts[(counts == counts[-1]).all(1) & (np.arange(len(counts)) > 0)] = last / valid[at]
             found[at] = _rounds(_labels(lineup.runners[at]), counts, elected[own, column], seats)
@@ -105,7 +109,9 @@ def _rounds(labels: list[str], counts: np.ndarray, elected: np.ndarray, seats: i
     out = np.vstack([(counts[:-1] > 0) & (counts[1:] == 0), np.zeros_like(elected)])
     rounds = []
     for number, shares in enumerate(counts):
-        percent = dict(zip(names[shares > 0].tolist(), (100 * shares[shares > 0]).round(2).tolist(), strict=True))
+        percent = dict(
+            zip(names[shares > 0].tolist(), (100 * shares[shares > 0]).round(2).tolist(), strict=True)
+        )
         rest = max(round(float(100 - 100 * shares.sum()), 2), 0)
         others = [OTHERS] * (number == 0 and rest > 0)
         rounds.append(

@@ -12,7 +12,12 @@ from seatcast.engine.arrays.contests import bucket_contests
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.counting.transfers.counter import Bucket, Known, Slates
 from seatcast.engine.counting.transfers.kinds import Kinds, label_of
-from seatcast.engine.counting.transfers.qualifying import Qualifying, expected_electors, pact_sides, withdrawals
+from seatcast.engine.counting.transfers.qualifying import (
+    Qualifying,
+    expected_electors,
+    pact_sides,
+    withdrawals,
+)
 from seatcast.engine.counting.transfers.slates import Runner, find_person
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
@@ -85,7 +90,9 @@ class Lineup:
             for runner, slot in zip(runners, slots.tolist(), strict=True):
                 slates[runner.candidacy].append(slot)
         end = sum(width * len(districts) for width, districts in self.shapes)
-        table = np.full((max(map(len, slates.values()), default=1), len(self.ballot.districts.party)), end, np.int32)
+        table = np.full(
+            (max(map(len, slates.values()), default=1), len(self.ballot.districts.party)), end, np.int32
+        )
         for candidacy, own in slates.items():
             table[: len(own), candidacy] = own
         return table
@@ -141,12 +148,17 @@ class Lineup:
         """`value` is of a district's position and a runner's. Padding is zero."""
         slab = np.zeros((shape[0], len(shape[1]), 1), dtype)
         for column, at in enumerate(shape[1]):
-            slab[: len(self.runners[at]), column, 0] = [value(at, one) for one in range(len(self.runners[at]))]
+            slab[: len(self.runners[at]), column, 0] = [
+                value(at, one) for one in range(len(self.runners[at]))
+            ]
         return slab
 
     def _slates(self, shape: tuple[int, list[int]]) -> Slates:
         width, districts = shape
-        start, size = sum(w * len(d) for w, d in self.shapes[: self.shapes.index(shape)]), width * len(districts)
+        start, size = (
+            sum(w * len(d) for w, d in self.shapes[: self.shapes.index(shape)]),
+            width * len(districts),
+        )
         candidacy = self._slab(shape, lambda at, one: self.runners[at][one].candidacy, int)[..., 0]
         mates = self.slots_by_candidacy[:, candidacy] - start
         counted: Counter[int] = Counter()
@@ -189,7 +201,9 @@ class Lineup:
                 withdrawn=self._slab(shape, lambda at, one: one in withdrawn[at], bool),
                 yields=among(shape, 0),
                 feared=among(shape, 1),
-                kept=np.array([pact.kept_percent / 100 * (not listed) for pact in election.pacts], np.float32),
+                kept=np.array(
+                    [pact.kept_percent / 100 * (not listed) for pact in election.pacts], np.float32
+                ),
             )
             for shape in self.shapes
         ]
@@ -236,10 +250,13 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
     if district.seats > 1:
         if first is None or first.counted < 1:
             raise InvalidInput(
-                "results.round", f"{district.id} has later counts. Send all its first preferences too, for the quota."
+                "results.round",
+                f"{district.id} has later counts. Send all its first preferences too, for the quota.",
             )
         # A sheet may leave out those who are elected already.
         quota = sum(first.votes.values()) // (district.seats + 1) + 1
-        reached = {one for count in (first, *complete) for one, v in by_runner(count, False).items() if v >= quota}
-        resumed |= {one: quota for one in (reached | called) - resumed.keys()}
+        reached = {
+            one for count in (first, *complete) for one, v in by_runner(count, False).items() if v >= quota
+        }
+        resumed |= dict.fromkeys((reached | called) - resumed.keys(), quota)
     return Settled(called, resumed=resumed)

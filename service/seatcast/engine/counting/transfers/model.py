@@ -99,7 +99,9 @@ def _warnings(
         yield notice("transfers_of_new_parties", parties=unseen)
     rated = {label for row in rows if row.percent is not None for label in row[:2] if label}
     known = {*lineup.kinds.names, *lineup.ballot.names}
-    if strange := sorted(x for x in rated if label_of(election, x) not in known and not members_of(election, x)):
+    if strange := sorted(
+        x for x in rated if label_of(election, x) not in known and not members_of(election, x)
+    ):
         yield notice("transfers_of_strangers", names=strange)
     if local := [poll.label for poll in inputs.runoff_polls if poll.area not in (None, election.poll_area)]:
         yield notice("runoff_polls_of_areas", polls=local)

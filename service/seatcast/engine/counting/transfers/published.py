@@ -72,10 +72,16 @@ def own_turnout(kinds: Kinds, rows: Sequence[Transfer]) -> dict[int, float]:
     """Two rounds: the share of a finalist's voters who come back, where rates give it."""
     found = defaultdict(list)
     for row, weight in zip(rates := _rates(kinds.election, rows), _weights(rates), strict=True):
-        if row.percent and row.to and len(source := kinds.of_label(row.source)) == 1:
-            if kinds.of_label(row.to) == source and kinds.election.declares(kinds.names[source[0]]):
-                found[source[0]].append((row.percent / 100, weight))
-    return {kind: np.average(np.array(pairs)[:, 0], 0, np.array(pairs)[:, 1]) for kind, pairs in found.items()}
+        source = kinds.of_label(row.source)
+        if (
+            row.percent
+            and row.to
+            and kinds.of_label(row.to) == source
+            and kinds.election.declares(kinds.election.identify(row.to) or "")
+        ):
+            found[source[0]].append((row.percent / 100, weight))
+    columns = {kind: np.transpose(pairs) for kind, pairs in found.items()}
+    return {kind: float(shares @ weights / weights.sum()) for kind, (shares, weights) in columns.items()}
 
 
 def choices_of_rates(

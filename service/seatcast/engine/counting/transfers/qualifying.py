@@ -70,7 +70,9 @@ def expected_electors(
     if not election.rule.method.runoff.needs_electors:
         return np.zeros(len(valid)), np.zeros(len(valid))
     places = resolve(election).places
-    counted = np.array([results.districts[at].counted if at in results.districts else 0 for at in range(len(valid))])
+    counted = np.array(
+        [results.districts[at].counted if at in results.districts else 0 for at in range(len(valid))]
+    )
     known = (valid >= LEAST_TURNOUT * places.electors) & (valid <= places.electors)
     known &= places.counted | (counted > 0) | counted.any()
     if not (known.any() or election.turnout_percent):
@@ -106,7 +108,9 @@ def pact_sides(election: Election) -> list[tuple[set[str], set[str]]]:
         for name in names:
             if not members_of(election, name):
                 blocs = (party.bloc for party in election.parties if party.bloc)
-                raise unknown(path, "party, group or bloc", name, [*election.party_ids, *election.groups, *blocs])
+                raise unknown(
+                    path, "party, group or bloc", name, [*election.party_ids, *election.groups, *blocs]
+                )
         return {label_of(election, party) for name in names for party in members_of(election, name)}
 
     return [

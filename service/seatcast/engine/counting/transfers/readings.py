@@ -77,8 +77,12 @@ def read_polls(
     election, table, pairings = inputs.election, lineup.ballot.districts, defaultdict(list)
     for poll in inputs.runoff_polls:
         if poll.area in (None, election.poll_area):
-            pairings[tuple(name for name, figure in poll.figures.items() if figure and name != OTHERS)].append(poll)
-    votes = dict(zip(lineup.ballot.names, np.bincount(table.party, table.votes, len(lineup.ballot.names)), strict=True))
+            pairings[
+                tuple(name for name, figure in poll.figures.items() if figure and name != OTHERS)
+            ].append(poll)
+    votes = dict(
+        zip(lineup.ballot.names, np.bincount(table.party, table.votes, len(lineup.ballot.names)), strict=True)
+    )
 
     def weakest(names: Sequence[str]) -> float:
         return min((sum(votes[one] for one in election.roster.members(name)) for name in names), default=0)
@@ -148,7 +152,9 @@ def _deciding_day(inputs: Inputs) -> datetime.date:
     return polling_day(election, 2) or election.date + datetime.timedelta(USUAL_DAYS_BETWEEN_ROUNDS)
 
 
-def _weigh(inputs: Inputs, polls: Sequence[Poll], day: datetime.date, ahead: int) -> tuple[np.ndarray, np.ndarray]:
+def _weigh(
+    inputs: Inputs, polls: Sequence[Poll], day: datetime.date, ahead: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Weights that add up to 1, and each poll's variance. Near the vote opinion moves faster, so polls age faster."""
     noise = np.array([0.25 / (poll.valid_respondents or USUAL_SAMPLE) + HOUSE_SD**2 for poll in polls])
     age = np.array([abs((day - _day(inputs, poll)).days) for poll in polls])
@@ -169,7 +175,10 @@ def _as_polled(inputs: Inputs, lineup: Lineup, day: datetime.date, ahead: int) -
     names = sorted({name for poll in polls for name in poll.figures} - {OTHERS})
     shares = np.array([[poll.shares.get(name, np.nan) for name in names] for poll in polls])
     asked = weights @ np.isfinite(shares)
-    names, polled = [n for n, part in zip(names, asked, strict=True) if part > 0.3], weights @ np.nan_to_num(shares)
+    names, polled = (
+        [n for n, part in zip(names, asked, strict=True) if part > 0.3],
+        weights @ np.nan_to_num(shares),
+    )
     polled = polled[asked > 0.3] / asked[asked > 0.3]
     columns = election.roster.columns(names)
     column = np.array([columns.get(name, len(names)) for name in lineup.ballot.names])[table.party]

@@ -44,7 +44,11 @@ def find_runners(election: Election, ballot: Ballot, results: Results) -> list[l
             continue
         district, report = election.districts[at], results.districts.get(at)
         first = report.rounds.counts.get(1) if report and report.rounds else None
-        counted = {one[1]: votes for one, votes in first.votes.items() if is_of(election, one, name)} if first else {}
+        counted = (
+            {one[1]: votes for one, votes in first.votes.items() if is_of(election, one, name)}
+            if first
+            else {}
+        )
         if any(counted):
             scatter = election.candidate_scatter / 2
             runners[at] += [

@@ -69,7 +69,9 @@ def fit_transfers(
     if choices:
         fitted, covariance = _update(mean.ravel(), covariance, choices, shape, habits.power)
         mean = fitted.reshape(shape)
-        polled = {kind for row in rows if is_polled(kinds.election, row) for kind in kinds.of_label(row.source)}
+        polled = {
+            kind for row in rows if is_polled(kinds.election, row) for kind in kinds.of_label(row.source)
+        }
         # What was never seen has all of its doubt already.
         left = [POLLED_DRIFT if kind in polled else float(kind in sources) for kind in models]
         by_cell = np.repeat(left, shape[1])
@@ -83,7 +85,8 @@ def fit_transfers(
     # A finalist's own voters outnumber any that it receives, and all of them are at stake.
     moved = np.outer(votes, [*votes, 0.3 * (not method.ranking.full), 3]).ravel() + 1e-6
     sizes, directions = linalg.eigh(
-        covariance * np.sqrt(np.outer(moved, moved)), subset_by_index=(max(mean.size - DIRECTIONS, 0), mean.size - 1)
+        covariance * np.sqrt(np.outer(moved, moved)),
+        subset_by_index=(max(mean.size - DIRECTIONS, 0), mean.size - 1),
     )
     root = np.zeros((mean.size, DIRECTIONS))
     root[:, : len(sizes)] = directions * np.sqrt(sizes.clip(0)) / np.sqrt(moved)[:, None]
@@ -121,7 +124,9 @@ def _usual_table(kinds: Kinds, habits: Habits, blocs: np.ndarray) -> np.ndarray:
     opposed = np.zeros(table.shape, bool)
     for pact in kinds.election.pacts:
         ours, theirs = (
-            np.flatnonzero(np.isin(kinds.names, [one for name in side for one in members_of(kinds.election, name)]))
+            np.flatnonzero(
+                np.isin(kinds.names, [one for name in side for one in members_of(kinds.election, name)])
+            )
             for side in (pact.parties, pact.against)
         )
         opposed[np.ix_(ours, theirs)] = True

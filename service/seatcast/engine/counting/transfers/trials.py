@@ -29,7 +29,9 @@ class Trial:
     @cached_property
     def _still(self) -> TransferCounter:
         knowns, zero = self.lineup.knowns(self.settled), np.zeros((), np.float32)
-        buckets = tuple(replace(one, known=known) for one, known in zip(self.counter.buckets, knowns, strict=True))
+        buckets = tuple(
+            replace(one, known=known) for one, known in zip(self.counter.buckets, knowns, strict=True)
+        )
         return replace(self.counter, buckets=buckets, local=zero, chance=zero, candidates=None)
 
     def run(
@@ -60,7 +62,10 @@ def head_to_head(lineup: Lineup, sides: Sequence[Side]) -> dict[int, list[int]]:
     expected, found = lineup.ballot.districts.votes, {}
     for at, runners in enumerate(lineup.runners):
         strength = [(expected[runner.candidacy], runner.weight) for runner in runners]
-        own = [[one for one, runner in enumerate(runners) if runner.name in side and strength[one][0]] for side in sides]
+        own = [
+            [one for one, runner in enumerate(runners) if runner.name in side and strength[one][0]]
+            for side in sides
+        ]
         if all(own) and lineup.election.districts[at].seats == 1:
             found[at] = [max(ones, key=strength.__getitem__) for ones in own]
     return found
@@ -68,11 +73,15 @@ def head_to_head(lineup: Lineup, sides: Sequence[Side]) -> dict[int, list[int]]:
 
 def between(lineup: Lineup, counter: TransferCounter, finalists: dict[int, list[int]]) -> Trial:
     """With these runners as the finalists, by district."""
-    settled = [Settled(finalists=dict.fromkeys(finalists.get(at, ()), 0)) for at in range(len(lineup.runners))]
+    settled = [
+        Settled(finalists=dict.fromkeys(finalists.get(at, ()), 0)) for at in range(len(lineup.runners))
+    ]
     return Trial(lineup, counter, settled)
 
 
 def _count(counter: TransferCounter, seed: Any, errors: Any, lists: Any) -> tuple[Any, list[Any]]:
     counts = counter.count_with(jax.random.key(seed), errors, lists)
     votes = jax.numpy.concatenate([one.deciding.reshape(-1, BLOCK) for one in counts])
-    return votes, [(one.first[..., 0], one.steps, one.finalists[..., 0], one.elected[..., 0]) for one in counts]
+    return votes, [
+        (one.first[..., 0], one.steps, one.finalists[..., 0], one.elected[..., 0]) for one in counts
+    ]
