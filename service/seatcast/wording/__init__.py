@@ -12,6 +12,7 @@ from seatcast.wording import (
     frames,
     geography,
     polls,
+    races,
     research,
     spatial,
     survey,
@@ -19,7 +20,7 @@ from seatcast.wording import (
 )
 from seatcast.wording.templates import fill
 
-AREAS = (counting, estimates, evidence, frames, geography, polls, research, spatial, survey, transfers)
+AREAS = (counting, estimates, evidence, frames, geography, polls, races, research, spatial, survey, transfers)
 CATALOGUE = {code: wording for area in AREAS for code, wording in area.WORDINGS.items()}
 
 

@@ -300,6 +300,10 @@ class Election(Options):
         """Every name in the districts' `votes`, declared or not, as it is spelled there."""
         return frozenset(name for district in self.districts for name in district.votes)
 
+    @cached_property
+    def has_counties(self) -> bool:
+        return any(district.counties for district in self.districts)
+
     def declares(self, party: str) -> bool:
         return party in self.roster.parties
 

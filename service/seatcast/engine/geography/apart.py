@@ -39,7 +39,7 @@ class Corrected:
 
 def set_apart(election: Election, opinion: Opinion) -> Opinion:
     """Votes that were squeezed into too small a remainder would go to whichever polled party stood there."""
-    if opinion.weights is not None or len(election.districts) == 1:
+    if opinion.weights is not None or opinion.races or len(election.districts) == 1:
         return opinion
     return _with_room_for_the_unpolled(election, _without_places_apart(election, opinion))
 

@@ -63,7 +63,7 @@ class Draws:
     def with_shares(self, path: str) -> "Draws":
         """The first draws, as many as have the districts' shares."""
         if self.district_shares is None:
-            raise InvalidInput(path, "Districts' shares are stored only under the geography `races`.")
+            raise InvalidInput(path, "Districts' shares are stored only under the geography `margins`.")
         return self.first(self.district_shares.shape[1])
 
     def first(self, count: int) -> "Draws":

@@ -15,23 +15,28 @@ MOST_ATTRIBUTES = 400
 RIDGE = 5
 
 
-def principal_attributes(election: Election) -> Float[np.ndarray, "component district"]:
-    """Within regions, the largest first. Their variances add up to at most 1."""
+def attribute_scores(election: Election) -> dict[str, Float[np.ndarray, "district"]]:
+    """Normal scores, NaN where missing, of the attributes that vary. Those given most often come first."""
     columns: dict[str, dict[int, float]] = {}
     for at, district in enumerate(election.districts):
         for name, value in district.attributes.items():
             columns.setdefault(fold(name), {})[at] = value
-    region, scores = resolve(election).places.region, []
+    scores = {}
     for name in sorted(columns, key=lambda name: (-len(columns[name]), name))[:MOST_ATTRIBUTES]:
         _, rank, ties = np.unique(list(columns[name].values()), return_inverse=True, return_counts=True)
-        # Ranks make the unit, a skew or a mistyped figure matter little.
-        score, given = np.zeros((2, len(region)))
-        score[list(columns[name])], given[list(columns[name])] = (
-            ndtri((ties.cumsum() - ties / 2) / len(rank))[rank],
-            1,
-        )
         if len(ties) > 1:
-            scores.append(given * (score - group_means(score, region, given)))
+            # Ranks make the unit, a skew or a mistyped figure matter little.
+            scores[name] = np.full(len(election.districts), np.nan)
+            scores[name][list(columns[name])] = ndtri((ties.cumsum() - ties / 2) / len(rank))[rank]
+    return scores
+
+
+def principal_attributes(election: Election) -> Float[np.ndarray, "component district"]:
+    """Within regions, the largest first. Their variances add up to at most 1."""
+    region, scores = resolve(election).places.region, []
+    for score in attribute_scores(election).values():
+        given, score = 1.0 * ~np.isnan(score), np.nan_to_num(score)
+        scores.append(given * (score - group_means(score, region, given)))
     if not np.any(scores):
         return np.zeros((0, len(region)))
     table = np.array(scores) / np.sqrt(np.sum(np.square(scores)) / len(region))

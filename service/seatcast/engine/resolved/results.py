@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from seatcast.engine.declared.names import OTHERS, fold, is_remainder
 from seatcast.engine.errors import InvalidInput, listed, unknown
+from seatcast.engine.resolved.counties import Cell, Place, county_and_mode, lay_cells, reports_by_county
+from seatcast.engine.resolved.race import resolve
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +51,8 @@ class Report:
     called: str | None = None
     rounds: Rounds | None = None
     """Under a rule that transfers votes. `votes` are then the first round's, and settle nothing."""
+    cells: tuple[Cell, ...] = ()
+    """Where the votes came by county or mode: each of those, the ones still out included."""
 
     @property
     def total(self) -> float:
@@ -97,7 +101,12 @@ def read_results(election: Election, table: pd.DataFrame | None) -> Results:
     places: dict[tuple[int, str | None], list[_Row]] = defaultdict(list)
     for place, row in _rows(election, table):
         places[place].append(row)
+    counties: dict[int, dict[Place, Report]] = defaultdict(dict)
     for (position, constituency), rows in places.items():
+        if constituency is not None and reports_by_county(election):
+            report = _latest(election, election.districts[position], constituency, rows)
+            counties[position][county_and_mode(constituency)] = report
+            continue
         read = _in_rounds if election.rule.transfers_votes else _latest
         report = read(election, election.districts[position], constituency, rows)
         if not (report.counted or report.called or (report.rounds and report.rounds.counts)):
@@ -106,7 +115,26 @@ def read_results(election: Election, table: pd.DataFrame | None) -> Results:
             results.districts[position] = report
         else:
             results.constituencies[position, constituency] = report
+    for position, reports in counties.items():
+        whole = _with_counties(election, position, results.districts.get(position, Report()), reports)
+        if whole.counted or whole.called:
+            results.districts[position] = whole
     return results
+
+
+def _with_counties(election: Election, position: int, whole: Report, reports: dict[Place, Report]) -> Report:
+    """The district's own report stands if it is declared, or further on than its counties'."""
+    places = resolve(election).places
+    cells = lay_cells(election.districts[position], reports, places.size[position] * places.counted[position])
+    votes = sum((cell.votes for cell in cells), Counter[str]())
+    calls = (report.called for report in (whole, *reports.values()))
+    whole = replace(whole, called=next(filter(None, calls), None))
+    if whole.counted == 1 or not votes:
+        return whole
+    if whole.total > votes.total():
+        return replace(whole, cells=tuple(cells))
+    counted = votes.total() / (votes.total() + sum(cell.remaining for cell in cells))
+    return Report(dict(votes), counted, called=whole.called, cells=tuple(cells))
 
 
 def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, str | None], _Row]]:
@@ -190,7 +218,7 @@ def _latest(election: Election, district: District, constituency: str | None, ro
     """Each name's last figure, and the last call that stands."""
     label = district.id if constituency is None else f"{constituency} ({district.id})"
     known = [seat.id for seat in district.constituencies]
-    if constituency is not None and constituency not in known:
+    if constituency is not None and constituency not in known and not reports_by_county(election):
         raise unknown("results.constituency", f"constituency of {district.id}:", constituency, known)
     reports: dict[datetime.datetime, list[_Row]] = defaultdict(list)
     for row in rows:
@@ -211,7 +239,8 @@ def _latest(election: Election, district: District, constituency: str | None, ro
         elif count:
             name = OTHERS if name not in election.party_ids and is_remainder(name) else name
             report.votes[name] = report.votes.get(name, 0) + count
-    if report.counted == 1 and not any(map(election.can_win, report.votes)):
+    by_county = constituency is not None and constituency not in known
+    if report.counted == 1 and not by_county and not any(map(election.can_win, report.votes)):
         raise InvalidInput(
             "results.votes",
             f"{label} is declared, but no candidate has a vote. Give its votes, or a `counted_percent` of 0.",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from seatcast.engine.declared.election import Election
     from seatcast.engine.declared.estimates import OutsideEstimate
     from seatcast.engine.declared.polls import PastPolls, Poll
+    from seatcast.engine.races.leads import RaceOpinion
     from seatcast.engine.resolved.ballot import Ballot
     from seatcast.engine.resolved.history import PastElection, Refit
 
@@ -84,6 +85,8 @@ class Opinion:
     """Whether in every draw an area is the sum of its parts, so that what the inner areas leave is meant."""
     moves: Float[np.ndarray, "district name"] | None = None
     """How much more than its area a district is expected to swing, in roots of shares, as like ones poll."""
+    races: RaceOpinion | None = None
+    """Each race's lead, where the model forecasts two-sided races."""
     blank_ratio: float = 0
     bank: int | None = None
     """How many distinct draws the sampler holds, if it resamples a finite bank."""

@@ -1,7 +1,7 @@
 """A forecast from end to end: fit the stages, simulate, and sum up."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -20,13 +20,14 @@ from seatcast.engine.declared.election import MAX_PARTIES, Election
 from seatcast.engine.declared.rule_checks import rule_warnings
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.apart import set_apart
+from seatcast.engine.geography.margins.model import spread_together
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
 from seatcast.engine.outside.heeding import heed_seat_totals
 from seatcast.engine.resolved.ballot import Ballot
-from seatcast.engine.resolved.stages import Geography, Inputs, OpinionModel
+from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, OpinionModel, Spread
 from seatcast.engine.run.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
 
 MOST_DRAWS = 10**9
@@ -92,6 +93,27 @@ def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | 
     with one_blas_thread():
         opinion = set_apart(inputs.election, model.fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
+    return assemble(inputs, opinion, spread, draws)
+
+
+def forecast_together(
+    members: Sequence[Inputs], model: OpinionModel, draws: int | None, progress: Progress, crew: Crew = ALONE
+) -> list[Forecast]:
+    """Elections of two-sided races, with one seed, so that draw n of each is the same world."""
+    with one_blas_thread():
+        opinions = [set_apart(inputs.election, model.fit(inputs)) for inputs in members]
+        spreads = spread_together(list(zip(members, opinions, strict=True)))
+    draws = draws or _usual_draws(sum(_rows_drawn(spread.ballot) for spread in spreads))
+    parts = [assemble(*part, draws) for part in zip(members, opinions, spreads, strict=True)]
+    ends = 0.05 + 0.94 * np.cumsum([0, *(part.work for part in parts)]) / sum(part.work for part in parts)
+    return [
+        conclude(part, _simulate_in_shards(part, crew, part_of(progress, *span)))
+        for part, span in zip(parts, pairwise(ends.tolist()), strict=True)
+    ]
+
+
+def assemble(inputs: Inputs, opinion: Opinion, spread: Spread, draws: int | None) -> Fitted:
+    with one_blas_thread():
         transfers = fit_count(inputs, spread.ballot) if inputs.election.rule.transfers_votes else None
     counter = transfers.counter if transfers else prepare_counter(inputs.election, spread.ballot)
     counter = with_holdovers(inputs.election, spread.ballot, counter)

@@ -62,7 +62,7 @@ def _read_table(given: str, request: Any) -> tuple[str, Any]:
     from seatcast.reading.source import open_source
 
     name, _, path = given.partition("=")
-    kinds = {kind.path: kind for kind in KINDS if kind.path in request.table_names}
+    kinds = {kind.path: kind for kind in KINDS if kind.path in request.table_names(request.election)}
     if name not in kinds or not path:
         raise unknown("--table", "NAME=FILE for this model:", given, [f"{name}=FILE" for name in kinds])
     options = kinds[name].options.model_validate({})

@@ -40,9 +40,14 @@ def compute(task: Task, progress: Progress) -> Outcome:
         task.id,
         task.request["election_id"],
         task.crew,
-        [_HELD[kind] for kind in task.request.get("held", ())],
+        held_notices(task.request),
     )
-    released = snapshot.released
+    return as_outcome(snapshot, document, result, snapshot.released)
+
+
+def as_outcome(
+    snapshot: Snapshot, document: dict[str, Any], result: Forecast, released: datetime.datetime | None
+) -> Outcome:
     day = released and snapshot.election.day(released)
     listing = Listing(snapshot.day, day, released, _headline(snapshot, result))
     return Outcome(to_json(document), packing.pack(result.stored), (listing, "count" in document))
@@ -61,7 +66,23 @@ def make_forecast(
     result = forecast(
         replace(inputs, progress=progress), snapshot.model, snapshot.geography, snapshot.draws, crew
     )
+    return write_up(snapshot, result, id, election_id, (*hidden, *held)), result
+
+
+def held_notices(request: Mapping[str, Any]) -> list[Notice]:
+    return [_HELD[kind] for kind in request.get("held", ())]
+
+
+def write_up(
+    snapshot: Snapshot,
+    result: Forecast,
+    id: str,
+    election_id: str | None,
+    notices: Sequence[Notice],
+    joint: str | None = None,
+) -> dict[str, Any]:
     heading = Heading(
+        joint=joint,
         id=id,
         election=election_id,
         name=snapshot.election.name,
@@ -76,12 +97,12 @@ def make_forecast(
         stored_draws=len(result.stored),
         standard_error=0.5 / result.effective_draws**0.5,
         seed=snapshot.seed,
-        polls_used=len(inputs.polls) + len(inputs.runoff_polls),
+        polls_used=len(snapshot.screened.polls) + len(inputs.runoff_polls),
         device=find_hardware().name,
         version=__version__,
-        **warned((*[notice("rehearsal")] * snapshot.rehearsal, *hidden, *held, *result.warnings)),
+        **warned((*[notice("rehearsal")] * snapshot.rehearsal, *notices, *result.warnings)),
     )
-    return {**vars(heading), **vars(result.odds), **result.report}, result
+    return {**vars(heading), **vars(result.odds), **result.report}
 
 
 def chosen(stage: Any) -> dict[str, Any]:

@@ -19,6 +19,8 @@ class Heading(Warned):
     date: datetime.date | None
     as_of: datetime.date
     rehearsal: bool = False
+    joint: str | None = None
+    """The id of the joint forecast that this is a part of."""
     created_at: datetime.datetime
     model: dict[str, Any]
     geography: dict[str, Any]

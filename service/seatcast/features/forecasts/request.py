@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from seatcast.engine.notices import Notice
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.evidence import Screened, now, screen_polls
 from seatcast.engine.resolved.stages import Inputs
-from seatcast.engine.run.catalog import AnyGeography, AnyModel
+from seatcast.engine.run.catalog import AnyGeography, AnyModel, usual_stages
 from seatcast.engine.run.forecast import MOST_DRAWS, check_forecast
 from seatcast.features.forecasts.timing import (
     default_as_of,
@@ -44,8 +44,10 @@ GeographyChoice = Annotated[AnyGeography, Field(discriminator="type"), Shorthand
 class Method(Options):
     """How to forecast."""
 
-    model: ModelChoice = field(default_factory=Trend)
-    geography: GeographyChoice = field(default_factory=Swing)
+    model: ModelChoice | None = None
+    """By default `trend`, or `races` under a rule that names an `office`."""
+    geography: GeographyChoice | None = None
+    """By default `swing`, or `margins` with the model `races`."""
     record: Annotated[tuple[PastPolls, ...], Limits(max_length=50)] | None = None
     """How the polls did in the country's earlier elections. By default, a stored election's come from those stored."""
     draws: Annotated[int, Limits(ge=1, le=MOST_DRAWS)] | None = None
@@ -54,9 +56,12 @@ class Method(Options):
     publish: bool = True
     """False holds the forecast back from `latest` until it is approved."""
 
-    @property
-    def table_names(self) -> tuple[str, ...]:
-        return (*self.model.tables, *self.geography.tables, "transfers")
+    def stages(self, election: Election) -> tuple[AnyModel, AnyGeography]:
+        return usual_stages(election, self.model, self.geography)
+
+    def table_names(self, election: Election) -> tuple[str, ...]:
+        model, geography = self.stages(election)
+        return (*model.tables, *geography.tables, "transfers")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +90,8 @@ class ForecastRequest(Method):
 class Snapshot(Method):
     """A request with nothing left to look up, but for its tables. It is itself a valid request."""
 
+    model: ModelChoice = field(default_factory=Trend)
+    geography: GeographyChoice = field(default_factory=Swing)
     election: Election
     polls: tuple[Poll, ...]
     estimates: tuple[OutsideEstimate, ...] = ()
@@ -150,7 +157,9 @@ def take_snapshot(
     tables: Mapping[str, Any],
     stored: tuple[OutsideEstimate, ...] = (),
 ) -> Snapshot:
-    if request.polls and not request.model.uses_polls:
+    model, geography = request.stages(election)
+    request = replace(request, model=model, geography=geography)
+    if request.polls and not model.uses_polls:
         raise InvalidInput("polls", "This model reads no polls. Remove them, or use `trend` or `dirichlet`.")
     named = []
     for position, poll in enumerate(polls):
@@ -180,7 +189,7 @@ def _estimates(
 ) -> tuple[OutsideEstimate, ...]:
     if request.estimates is None:
         # Shares that the request fixes are not to be pulled towards an exit poll.
-        return tuple(one for one in stored if not (one.seats and request.model.is_what_if))
+        return tuple(one for one in stored if not (one.seats and request.model and request.model.is_what_if))
     outside.check_number(request.estimates)
     for position, estimate in enumerate(request.estimates):
         try:

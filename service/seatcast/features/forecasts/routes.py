@@ -11,7 +11,7 @@ from seatcast.features.forecasts import store
 from seatcast.features.forecasts.document import Forecast
 from seatcast.features.forecasts.request import ForecastInputs, ForecastRequest
 from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.forecasts.work import draft_forecast, inputs_of, order_rerun
+from seatcast.features.forecasts.work import draft_forecast, draft_rerun, inputs_of
 from seatcast.features.log import store as log
 from seatcast.platform.jobs.rows import JobRow
 from seatcast.platform.jobs.waiting import Jobs, starts_job
@@ -54,7 +54,7 @@ def request_forecast(
 @router.post("/v1/forecasts/{id}/reruns", **starts_job(Forecast))
 def rerun_forecast(id: str, db: Database, submitter: Jobs) -> Response:
     """Make a forecast again from its own inputs and tables, as a what-if. This brings back pruned draws."""
-    return submitter.submit(lambda: order_rerun(db, store.find(db, id, private=True)))
+    return submitter.submit(lambda: draft_rerun(db, store.find(db, id, private=True)).order(db))
 
 
 @router.get("/v1/forecasts/{id}", openapi_extra=PUBLIC, response_model=Forecast)

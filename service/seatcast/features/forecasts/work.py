@@ -93,16 +93,20 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
     unused: tuple[Poll, ...] = ()
     if isinstance(request.election, str):
         row = elections.lock(db, request.election)
-        election, versions = elections.definition(row), tables.versions(db, row, request.table_names)
+        election = elections.definition(row)
+        versions, (model, _) = (
+            tables.versions(db, row, request.table_names(election)),
+            request.stages(election),
+        )
         request = replace(request, rehearsal=True) if row.rehearsal_of else request
-        if request.polls is None and request.model.uses_polls:
+        if request.polls is None and model.uses_polls:
             evidence, unused = polls.load(db, row.id), polls.held(db, row.id)
-        if request.record is None and isinstance(request.model, (Trend, SurveyModel) if evidence else Trend):
+        if request.record is None and isinstance(model, (Trend, SurveyModel) if evidence else Trend):
             request = replace(request, record=stored_record(db, election) or None)
     else:
         election = request.election
     if request.tables is not None:
-        versions = tables.chosen(db, request.tables, request.table_names)
+        versions = tables.chosen(db, request.tables, request.table_names(election))
     if fit_id := getattr(request.geography, "fit_id", None):
         versions["fit"] = tables.of_result(db, "fit", fit_id, "geography.fit")
     uploaded = parquet.decode_all(stored := tables.load(db, versions))
@@ -125,7 +129,7 @@ def draft_forecast(db: Session, request: ForecastRequest) -> Draft:
     inputs = snapshot.check(uploaded)
     made_up = snapshot.rehearsal and not (row and row.rehearsal_of)
     own_evidence = request.polls is not None or request.estimates is not None or not as_stored
-    what_if = row is None or own_evidence or request.model.is_what_if or made_up
+    what_if = row is None or own_evidence or snapshot.model.is_what_if or made_up
     dated = request.as_of is not None
     results, held = inputs.tables.get("results"), _held(snapshot, unused, doubted)
     return Draft(snapshot, row.id if row else None, versions, what_if, dated, stored, results, sound, held)
@@ -145,19 +149,19 @@ def inputs_of(db: Session, forecast: ForecastRow) -> Any:
     return snapshots.as_request(db, forecast.snapshot_id) | ({"tables": versions} if versions else {})
 
 
-def order_rerun(db: Session, forecast: ForecastRow) -> Order:
+def draft_rerun(db: Session, forecast: ForecastRow) -> Draft:
     """The same inputs and the same versions of the tables, as a what-if."""
     job, snapshot = jobs.find(db, forecast.id), snapshots.read(db, forecast.snapshot_id)
     tables.load(db, job.tables)
     held = orjson.loads(job.request).get("held", ())
-    return Draft(snapshot, forecast.election_id, job.tables, True, held=held).order(db)
+    return Draft(snapshot, forecast.election_id, job.tables, True, held=held)
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _file(db: Session, job: JobRow, outcome: Outcome) -> None:
+def file_forecast(db: Session, job: JobRow, outcome: Outcome) -> None:
     listing, has_results = outcome.notes
     request = orjson.loads(job.request)
     snapshot = request.pop("snapshot")
@@ -189,5 +193,5 @@ def _heed_new_embargoes(db: Session, election: ElectionRow, forecast_id: str) ->
     hold_back_estimates(db, declared, estimates.load(db, election.id).values(), made)
 
 
-FORECAST = JobKind("forecast", "/v1/forecasts", compute, _file, tables.load)
+FORECAST = JobKind("forecast", "/v1/forecasts", compute, file_forecast, tables.load)
 PRUNE_PASSING = Chore("prune passing draws", lambda storage, *_: pruning.prune_passing(storage), 2)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
+from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.options import Limits
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.evidence import embargo_ends
@@ -39,13 +40,13 @@ class Refresh(Method):
     """Whether every forecast of an election night keeps all its draws, which takes ten times the space."""
 
     def __post_init__(self) -> None:
-        if self.model.is_what_if:
+        if self.model and self.model.is_what_if:
             raise InvalidInput("model", "This model ignores evidence. Use one that reads it.")
 
 
-def stored_form(refresh: Refresh) -> dict[str, Any]:
+def stored_form(refresh: Refresh, election: Election) -> dict[str, Any]:
     """Without its defaults, so that it gains from better ones."""
-    stages = {"model": chosen(refresh.model), "geography": chosen(refresh.geography)}
+    stages = dict(zip(("model", "geography"), map(chosen, refresh.stages(election)), strict=True))
     return (
         dump(refresh, exclude_defaults=True)
         | stages

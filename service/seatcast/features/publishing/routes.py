@@ -63,7 +63,10 @@ def put_publishing(
     check_unchanged(if_match, before := _etag(row))
     if body.public and row.rehearsal_of:
         raise Refusal(409, f"A rehearsal cannot be public. Publish {row.rehearsal_of!r} itself.")
-    row.public, row.refresh = body.public, stored_form(body.refresh) if body.refresh else None
+    row.public, row.refresh = (
+        body.public,
+        stored_form(body.refresh, elections.definition(row)) if body.refresh else None,
+    )
     if row.refresh is None:
         row.stale_since = row.refresh_error = None
     elif row.refresh_error:

@@ -128,7 +128,7 @@ def read_polling(inputs: Inputs, weights: Mapping[str, float]) -> Polling:
     check_polls(inputs, weights)
     election, weight, dated = inputs.election, _weigh(inputs.polls, weights), _end_dates(inputs)
     ends = {position: end for position, end in dated.items() if weight[position]}
-    left_out = _too_old(ends, election.previous_date) | _repeats(inputs.polls)
+    left_out = _too_old(ends, election.previous_date) | wider_repeats(inputs.polls)
     for position, poll in enumerate(inputs.polls):
         if position not in ends:
             undated = EARLY_EXIT_POLL if poll.kind == "exit" else UNDATED
@@ -191,7 +191,7 @@ def _weigh(polls: Sequence[Poll], weights: Mapping[str, float]) -> list[float]:
     return [folded.get(fold(poll.pollster or ""), 1.0) if folded else 1.0 for poll in polls]
 
 
-def _repeats(polls: Sequence[Poll]) -> dict[int, str]:
+def wider_repeats(polls: Sequence[Poll]) -> dict[int, str]:
     """Respondents count once, among the likeliest voters for whom they are given."""
     ranks = {
         position: (

@@ -201,11 +201,11 @@ def _places(election: Election, results: Results) -> list[tuple[str, str | None,
     ]
 
 
-def count_so_far(election: Election, results: Results, count: Count) -> CountSoFar:
+def count_so_far(election: Election, results: Results, share_counted: float) -> CountSoFar:
     return CountSoFar(
         districts=len(election.districts),
-        declared=int((count.counted == 1).sum()),
-        counted_percent=float(100 * count.votes.sum() / (count.votes.sum() + count.remaining.sum())),
+        declared=sum(report.counted == 1 for report in results.districts.values()),
+        counted_percent=float(100 * share_counted),
         reported=[
             Reported(district, seat, 100 * report.counted, report.called if report.counted < 1 else None)
             for district, seat, report in _places(election, results)

@@ -102,7 +102,11 @@ def spread_on_the_night(
     swing = first_draw(learned.first_draw(prior.errors), entries)
     swing = Revised(swing, prior.shifts.less_the_learned()) if prior.shifts else swing
     sampler = _night_sampler(prior, count, swing, learned, drawn)
-    report = {"count": count_so_far(election, results, count)}
+    report = {
+        "count": count_so_far(
+            election, results, count.votes.sum() / (count.votes.sum() + count.remaining.sum())
+        )
+    }
     return Spread(
         ballot=count.ballot, sampler=sampler, warnings=overturned_calls(election, results), report=report
     )

@@ -1,0 +1,1 @@
+"""The `races` model: polls of the nation and of each race, around a prior for each."""

@@ -1,0 +1,1 @@
+"""Elections that are a set of two-sided races: what the `races` model and geography share."""

@@ -1,0 +1,103 @@
+"""The weights and errors of the races model. `benchmarks/united_states.py --fit` gives the defaults.
+
+Sizes are in points of the lead of one side over the other, as they are in a close race.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.options import Limits, Options
+
+Points = Annotated[float, Limits(ge=0, le=50)]
+Error = Annotated[float, Limits(ge=0.01, le=50)]
+Weight = Annotated[float, Limits(ge=0, le=2)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PresidentSettings(Options):
+    """Where a race stands before its polls, if every district votes on the same candidates."""
+
+    lean: Weight = 1.0
+    """The weight of a district's previous lead over the nation's."""
+    momentum: Annotated[float, Limits(ge=-1, le=1)] = 0.1
+    """How much of its last change goes on."""
+    shared: Error = 3.0
+    """The error that near and like districts share."""
+    own: Error = 4.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChamberSettings(Options):
+    """Where a race stands before its polls, if each has its own candidates."""
+
+    lean: Weight = 0.95
+    incumbent: Points = 4.0
+    personal: Weight = 0.4
+    """How much a sitting member keeps of what they won last time beyond the `lean`."""
+    inherited: Weight = 0.2
+    """The same for their party, where the seat is open."""
+    level: Error = 2.0
+    """How far the races together stray from the national mood."""
+    shared: Error = 2.5
+    state: Error = 2.5
+    own: Error = 5.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SenateSettings(ChamberSettings):
+    lean: Weight = 0.9
+    incumbent: Points = 6.0
+    level: Error = 3.0
+    state: Error = 3.0
+    own: Error = 8.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class PollSettings(Options):
+    stretch: Weight = 1.0
+    """A polled lead stands for one this many times as large, since polls understate safe races."""
+    undecided: Weight = 0.5
+    """The part of the undecided who split evenly. The rest divide as the decided do."""
+    sponsor: Points = 4.0
+    """How far a party's own polls favour it."""
+    noise: Error = 2.0
+    """One poll's error beyond sampling."""
+    house: Error = 2.0
+    """A pollster's lean everywhere."""
+    house_in_race: Error = 2.0
+    """Its further lean in one race."""
+    national_bias: Error = 2.8
+    """The error that all polls share."""
+    local_bias: Error = 1.5
+    """The further error that all polls of races share."""
+    shared_bias: Error = 2.2
+    """The error that polls of near and like districts share."""
+    own_bias: Error = 2.0
+    """The error that all polls of one race share."""
+    candidate_bias: Error = 2.5
+    """More of it, where each race has its own candidates."""
+    national_drift: Error = 3.0
+    """How far the mood moves in 60 days."""
+    shared_drift: Error = 1.2
+    own_drift: Error = 1.5
+    candidate_drift: Error = 3.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaceSettings(Options):
+    president: PresidentSettings = field(default_factory=PresidentSettings)
+    senate: SenateSettings = field(default_factory=SenateSettings)
+    house: ChamberSettings = field(default_factory=ChamberSettings)
+    polls: PollSettings = field(default_factory=PollSettings)
+
+    def of(self, election: Election) -> PresidentSettings | ChamberSettings:
+        """A rule that names no office is taken for the one that it is most like."""
+        if election.rule.office:
+            return getattr(self, election.rule.office)
+        if any(district.seats > 1 for district in election.districts):
+            return self.president
+        return self.senate if election.holdover_seats else self.house
+
+
+DEFAULTS = RaceSettings()

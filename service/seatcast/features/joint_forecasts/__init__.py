@@ -1,0 +1,1 @@
+"""Several elections in the same simulated worlds."""
