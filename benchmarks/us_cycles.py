@@ -101,7 +101,7 @@ def read_cycle(name):
     def poll(row):
         return Poll(
             **{key: row[key] or None for key in ("pollster", "area", "population", "partisan")},
-            start_date=day(row["start_date"]),
+            start_date=day(row["start_date"]) if row["start_date"] else None,
             end_date=day(row["end_date"]),
             sample_size=int(float(row["sample_size"])) if row["sample_size"] else None,
             percent={party: float(row[party]) for party in ("DEM", "REP", "others") if row[party]},

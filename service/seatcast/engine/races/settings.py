@@ -65,6 +65,8 @@ class PollSettings(Options):
     """One poll's error beyond sampling."""
     house: Error = 2.0
     """A pollster's lean everywhere."""
+    house_tilt: Error = 2.5
+    """Its further lean in a district that leans by 25 points."""
     house_in_race: Error = 2.0
     """Its further lean in one race."""
     national_bias: Error = 2.8

@@ -17,6 +17,7 @@ from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.opinion.races.polls import NATION, RacePolls
 from seatcast.engine.races.belief import Belief
 from seatcast.engine.races.leads import Leads, shareable
+from seatcast.engine.races.likeness import USUAL_LEAN
 from seatcast.engine.races.prior import to_angle
 from seatcast.engine.races.settings import PollSettings
 
@@ -27,6 +28,8 @@ OWN_STEPS = np.array([0, 7, 14, 28, 45, 70, 100, 150, 240, 400, 730])
 # The variance of a walk grows as this power of the days, since opinion moves fastest at the end.
 DRIFT_POWER = 0.8
 MOST_POLLSTERS = 200
+# A pollster in this many races may also make all of them look closer, or less close, than they are.
+WIDESPREAD = 12
 WIDER_ERROR, SPONSOR_ERROR, SPONSORED_NOISE = 2.0, 1.0, 2.0
 # Of the variance of the bias of a race's polls, this much is its state's.
 STATE_PART = 0.5
@@ -155,6 +158,9 @@ class Pool:
             self.moves[polls.unit],
             np.reshape(list(self.leads.states.values()), (-1, self.count)).T,
         )
+        tilt = self._by_unit(self.leads.prior.lean * self.leads.field.partisan / USUAL_LEAN, 0)[polls.unit]
+        pairs = np.unique(np.column_stack([polls.pollster, polls.unit]), axis=0)
+        widespread = np.flatnonzero(np.bincount(pairs[:, 0]) >= WIDESPREAD)[:MOST_POLLSTERS]
         return np.column_stack(
             [
                 settings.national_bias * moves,
@@ -163,6 +169,7 @@ class Pool:
                 settings.own_bias * STATE_PART**0.5 * self._by_unit(states, 0)[polls.unit]
                 if states.size
                 else np.zeros((len(moves), 0)),
+                settings.house_tilt * tilt[:, None] * (polls.pollster[:, None] == widespread),
                 WIDER_ERROR * moves * polls.wider,
                 SPONSOR_ERROR * polls.sponsor,
                 settings.house * moves[:, None] * (polls.pollster[:, None] == np.arange(self.houses)),
