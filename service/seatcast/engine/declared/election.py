@@ -215,6 +215,10 @@ class Election(Options):
     """By party: seats that are not up for election. They count in `seats` and in every majority."""
     tie_goes_to: Name | None = None
     """The party that controls a tied house. With exactly half of the seats, its side has the majority."""
+    president_party: Name | None = None
+    """The sitting president's, for the `races` model. Under a `us-*` preset it is known up to 2028."""
+    president_terms: Annotated[int, Limits(ge=1, le=100)] | None = None
+    """How many terms in a row that party has held the office, this one included."""
     national_lean: dict[Name, VoteCount] = field(default_factory=dict)
     """The whole nation's figures in the election that the districts' `lean` is of, where they are only a part of it."""
     poll_area: Name | None = None

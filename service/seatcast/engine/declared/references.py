@@ -38,6 +38,7 @@ def respelled(election: Election) -> dict[str, Any]:
         groups=election.roster.groups,
         regions={name: speller.areas(members) for name, members in election.regions.items()},
         national_lean=speller.table(election.national_lean),
+        president_party=election.president_party and speller.name(election.president_party),
         holdover_seats=speller.table(election.holdover_seats),
         tie_goes_to=election.tie_goes_to and speller.name(election.tie_goes_to),
         poll_area=election.poll_area and speller.areas([election.poll_area])[0],
@@ -144,6 +145,7 @@ def check_references(election: Election) -> None:
     election.districts_in(election.poll_area, "poll_area")
     _check_known("holdover_seats", election.holdover_seats, declared)
     _check_known("tie_goes_to", filter(None, [election.tie_goes_to]), declared)
+    _check_known("president_party", filter(None, [election.president_party]), declared)
     _check_parts(election)
     _check_size(election)
     _check_labels(election)

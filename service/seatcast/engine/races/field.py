@@ -41,6 +41,9 @@ class Field:
     races: tuple[Runners, ...]
     minor: float
     """The share of everyone else in the nation."""
+    polled: Bool[np.ndarray, "district"]
+    polled_mood: float
+    """The plain mean of the recent national polls' leads, in points."""
 
     @cached_property
     def contested(self) -> Bool[np.ndarray, "district"]:
@@ -116,7 +119,9 @@ def lay_field(election: Election, polls: Sequence[Poll]) -> Field:
         for at, district in enumerate(election.districts)
     )
     minor = sum(_faded(share) for name, share in national.items() if name not in sides)
-    return Field(election, sides, races, min(minor or UNKNOWN_MINOR, 0.9))
+    polled = np.array([district.id in by_area for district in election.districts])
+    mood = 100 * (national[sides[0]] - national[sides[1]]) if national.keys() >= {*sides} else 0
+    return Field(election, sides, races, min(minor or UNKNOWN_MINOR, 0.9), polled, mood)
 
 
 def _polled_shares(polls: Sequence[Poll]) -> dict[str, float]:

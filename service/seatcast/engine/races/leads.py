@@ -15,7 +15,7 @@ from seatcast.engine.notices import Notice, notice
 from seatcast.engine.races.belief import Belief
 from seatcast.engine.races.field import Field
 from seatcast.engine.races.likeness import Columns, shared_columns, state_columns
-from seatcast.engine.races.prior import MOOD_ERROR, UNKNOWN_ERROR, Prior, expect
+from seatcast.engine.races.prior import UNKNOWN_ERROR, Prior, expect
 from seatcast.engine.races.settings import ChamberSettings, RaceSettings
 from seatcast.engine.resolved.race import resolve
 
@@ -27,6 +27,8 @@ INCUMBENTS_ERROR = 1.5
 STATE_PART = 0.6
 MOST_PARTS = 100
 PART_ERROR = 10
+# Safer races than this are polled for other reasons.
+SAFE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ def lay_leads(field: Field, settings: RaceSettings, mood: tuple[float, float] | 
     """`mood` is the national lead and its SD, where these are not to come from the previous result."""
     office, election, moves = settings.of(field.election), field.election, field.partisan.astype(float)
     prior = expect(field, office)
-    centre, sd = mood or (prior.mood, MOOD_ERROR)
+    centre, sd = mood or (prior.mood, office.mood)
     shared = {name: moves * column for name, column in shared_columns(election, prior.lean).items()}
     states = {name: moves * column for name, column in state_columns(election).items()}
     if isinstance(office, ChamberSettings):
@@ -90,6 +92,8 @@ def lay_leads(field: Field, settings: RaceSettings, mood: tuple[float, float] | 
     }
     stateless = 1 - sum(states.values(), np.zeros(len(moves)))
     mean, own_sd = centre * moves + prior.offset, np.sqrt(own**2 + prior.extra**2 + state**2 * stateless)
+    if isinstance(office, ChamberSettings):
+        mean -= office.contested * field.polled * (field.polled_mood * moves + prior.offset).clip(-SAFE, SAFE)
     _join_parts(field, prior, mean, factors, own_sd)
     return Leads(field, prior, centre, sd, mean, factors, own_sd, shared, states)
 

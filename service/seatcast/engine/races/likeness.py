@@ -12,7 +12,7 @@ import numpy as np
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
-from seatcast.engine.declared.states import STATES, state_of
+from seatcast.engine.declared.united_states import STATES, state_of
 from seatcast.engine.resolved.likeness import attribute_scores
 
 Columns = dict[str, Float[np.ndarray, "district"]]

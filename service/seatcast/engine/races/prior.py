@@ -13,25 +13,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.declared.united_states import presidency
 from seatcast.engine.races.field import Field, figure_of
 from seatcast.engine.races.settings import ChamberSettings, PresidentSettings
 from seatcast.engine.resolved.race import resolve
 
 Leads = Float[np.ndarray, "district"]
 FULL_HOUSE = {"president": 538, "house": 435}
-# With less than this share a side was not really in the race.
-TOKEN_SHARE = 0.08
+# With less than this share, or far behind the minor candidates, a side was not really in the race.
+TOKEN_SHARE = 0.025
 # Where `incumbent` is unknown: the chance that the holder stands again.
 STANDS_AGAIN = 0.85
-# Results that stray further from the lean than this are mostly of other lines or of a freak contest.
-USUAL_PERSONAL, MOST_PERSONAL = 8, 30
+# How far results usually stray from the lean, in a race's own errors, and the most points of that which count.
+USUAL_PERSONAL, MOST_PERSONAL = 1.6, 30
 # The lead and its error that are assumed where a side was unopposed, and the error where nothing is known.
 WALKOVER_LEAD, WALKOVER_ERROR, UNKNOWN_ERROR = 35, 15, 28
 # How far an outsider runs behind the absent party whose place they take, and the error of that.
 OUTSIDER_HANDICAP, OUTSIDER_ERROR = 18, 14
 # Without a lean: the weights of past results in its place, and how many times larger a race's own error is.
 HISTORY_WEIGHT, EARLIER_WEIGHT, HISTORY_ERROR = 0.9, 0.25, 1.6
-MOOD_ERROR, MOOD_MEMORY = 8, 0.3
+# This part of what a member won beyond the lean is a further error of their race.
+PERSONAL_ERROR = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,7 @@ class _History:
         base = np.where(np.isnan(now) | redrawn, lean, now)
         offset = settings.lean * np.nan_to_num(base) + settings.momentum * change * ~redrawn
         level = 0.5 if self.whole or not np.isnan(self.stated) else 3
-        return Prior(offset, offset, 0 * offset, UNKNOWN_ERROR * np.isnan(base), level, MOOD_MEMORY * nation)
+        return Prior(offset, offset, 0 * offset, UNKNOWN_ERROR * np.isnan(base), level, self._mood(settings))
 
     def of_chamber(self, settings: ChamberSettings) -> Prior:
         lean = self._centred_lean(np.nan)
@@ -122,11 +124,28 @@ class _History:
             np.where(side != 0, WALKOVER_ERROR, UNKNOWN_ERROR) * (guessed | self._redrawn()),
         )
         again = np.where(self.sitting * self.holder > 0, settings.personal, settings.inherited)
-        offset = (
-            base + settings.incumbent * self.sitting + again * self._personal(base, known & fought, settings)
-        )
+        personal = self._personal(base, known & fought, settings)
+        edge = settings.incumbent * self.sitting + again * personal
+        # The national mood has the members' edge in it already.
+        offset = base + edge - self.whole * (self.field.weight @ edge)
         level = settings.level if known.mean() > 0.5 or self.whole else 1.5 * settings.level
-        return Prior(offset, base, self.sitting, extra * ~known, level, 0)
+        return Prior(
+            offset,
+            base,
+            self.sitting,
+            np.where(known, PERSONAL_ERROR * np.abs(personal), extra),
+            level,
+            self._mood(settings),
+        )
+
+    def _mood(self, settings: PresidentSettings | ChamberSettings) -> float:
+        """Voters tire of the president's party: at every midterm, and after its second term."""
+        (party, terms), date = presidency(self.election), self.election.date
+        if isinstance(settings, PresidentSettings):
+            lead = settings.first_term if terms == 1 else -settings.later_term
+        else:
+            lead = -settings.midterm * bool(date and date.year % 4 and self.election.rule.office)
+        return lead * ((party == self.field.sides[0]) - (party == self.field.sides[1]))
 
     def _personal(self, base: Leads, known: np.ndarray, settings: ChamberSettings) -> Leads:
         """What the previous result shows beyond the lean, the mood of its year and an ordinary member's edge."""
@@ -138,7 +157,7 @@ class _History:
         )
         beyond = np.nan_to_num(beyond - np.nanmedian(beyond) * known.sum() / (known.sum() + 3))
         # New lines that nobody declared show as results that fit the lean worse than is usual.
-        usual = USUAL_PERSONAL * settings.own / ChamberSettings.own
+        usual = USUAL_PERSONAL * settings.own
         trust = min((usual**2 / max(np.mean(beyond[known] ** 2), 1e-9)), 1)
         return trust * beyond.clip(-MOST_PERSONAL, MOST_PERSONAL)
 
@@ -170,9 +189,8 @@ class _History:
                 figure_of(self.election, table, name, rival) or table.get(side, 0) * (side != rival)
                 for name, rival, side in zip(pair, pair[::-1], self.field.sides, strict=True)
             )
-            if min(first, second) > TOKEN_SHARE * sum(table.values()) or (
-                min(first, second) > 0 and first + second > 0.95 * sum(table.values())
-            ):
+            lesser, total = min(first, second), sum(table.values())
+            if lesser > TOKEN_SHARE * total and lesser > (total - first - second) / 2:
                 leads[at] = (first - second) / (first + second)
         return to_angle(leads)
 

@@ -22,9 +22,15 @@ class PresidentSettings(Options):
     """The weight of a district's previous lead over the nation's."""
     momentum: Annotated[float, Limits(ge=-1, le=1)] = 0.1
     """How much of its last change goes on."""
-    shared: Error = 3.0
+    first_term: Points = 3.0
+    """The national lead, before any poll, of a party that has held the office for one term."""
+    later_term: Points = 2.0
+    """How far one that has held it for longer trails."""
+    mood: Error = 6.0
+    """The error of that."""
+    shared: Error = 4.0
     """The error that near and like districts share."""
-    own: Error = 4.0
+    own: Error = 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +43,12 @@ class ChamberSettings(Options):
     """How much a sitting member keeps of what they won last time beyond the `lean`."""
     inherited: Weight = 0.2
     """The same for their party, where the seat is open."""
+    contested: Annotated[float, Limits(ge=0, le=0.9)] = 0.1
+    """A race is polled because it is thought close, so this part of the lead that was expected there goes."""
+    midterm: Points = 6.0
+    """How far the president's party trails nationally in a midterm, before any poll."""
+    mood: Error = 6.0
+    """The error of that."""
     level: Error = 2.0
     """How far the races together stray from the national mood."""
     shared: Error = 2.5
@@ -48,17 +60,20 @@ class ChamberSettings(Options):
 class SenateSettings(ChamberSettings):
     lean: Weight = 0.9
     incumbent: Points = 6.0
+    contested: Annotated[float, Limits(ge=0, le=0.9)] = 0.1
     level: Error = 3.0
     state: Error = 3.0
-    own: Error = 8.0
+    own: Error = 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class PollSettings(Options):
-    stretch: Weight = 1.0
-    """A polled lead stands for one this many times as large, since polls understate safe races."""
+    flattening: Annotated[float, Limits(ge=0, le=0.5)] = 0.08
+    """The part of a district's lean that its polls miss, since they understate safe races."""
     undecided: Weight = 0.5
     """The part of the undecided who split evenly. The rest divide as the decided do."""
+    unsettled: Weight = 0.5
+    """The polls' biases grow as this power of the share who name neither main party."""
     sponsor: Points = 4.0
     """How far a party's own polls favour it."""
     noise: Error = 2.0
@@ -67,17 +82,17 @@ class PollSettings(Options):
     """A pollster's lean everywhere."""
     house_tilt: Error = 2.5
     """Its further lean in a district that leans by 25 points."""
-    house_in_race: Error = 2.0
+    house_in_race: Error = 1.5
     """Its further lean in one race."""
-    national_bias: Error = 2.8
+    national_bias: Error = 2.5
     """The error that all polls share."""
-    local_bias: Error = 1.5
+    local_bias: Error = 1.0
     """The further error that all polls of races share."""
-    shared_bias: Error = 2.2
+    shared_bias: Error = 2.0
     """The error that polls of near and like districts share."""
-    own_bias: Error = 2.0
+    own_bias: Error = 1.5
     """The error that all polls of one race share."""
-    candidate_bias: Error = 2.5
+    candidate_bias: Error = 2.0
     """More of it, where each race has its own candidates."""
     national_drift: Error = 3.0
     """How far the mood moves in 60 days."""

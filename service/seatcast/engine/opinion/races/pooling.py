@@ -34,6 +34,7 @@ WIDER_ERROR, SPONSOR_ERROR, SPONSORED_NOISE = 2.0, 1.0, 2.0
 # Of the variance of the bias of a race's polls, this much is its state's.
 STATE_PART = 0.5
 OUTLYING = 3.5
+USUAL_UNSETTLED = 0.08
 
 
 def walk(
@@ -67,8 +68,10 @@ class Pool:
         self.own_bias = np.hypot(
             settings.own_bias * (1 - STATE_PART) ** 0.5, settings.candidate_bias * own_candidates
         )
+        self.unsettled = _unsettled(polls) ** settings.unsettled
         self.houses = min(int((np.bincount(polls.pollster) > 1).sum()), MOST_POLLSTERS)
         self.moves = self._by_unit(leads.field.partisan.astype(float), 1)
+        self.lean = self._by_unit(leads.prior.lean * leads.field.partisan, 0)
         self.mean = self._by_unit(leads.mean, leads.mood)
         factors = np.column_stack(list(leads.factors.values()))
         self.factors = self._by_unit(factors, leads.mood_sd * np.eye(factors.shape[1])[0])
@@ -79,9 +82,12 @@ class Pool:
         self.design = np.hstack([lead_design, self._error_design()])
         decided = polls.first + polls.second
         margin = (polls.first - polls.second) / (decided + settings.undecided * polls.undecided)
-        self.surprise = (
-            settings.stretch * to_angle(margin) - settings.sponsor * polls.sponsor - self.mean[polls.unit]
+        expected = (
+            self.mean[polls.unit]
+            - settings.flattening * self.lean[polls.unit]
+            + settings.sponsor * polls.sponsor
         )
+        self.surprise = to_angle(margin) - expected
         noise = (
             1e4 / (polls.respondents * decided) + settings.noise**2 + (SPONSORED_NOISE * polls.sponsor) ** 2
         )
@@ -158,14 +164,14 @@ class Pool:
             self.moves[polls.unit],
             np.reshape(list(self.leads.states.values()), (-1, self.count)).T,
         )
-        tilt = self._by_unit(self.leads.prior.lean * self.leads.field.partisan / USUAL_LEAN, 0)[polls.unit]
+        tilt = self.lean[polls.unit] / USUAL_LEAN
         pairs = np.unique(np.column_stack([polls.pollster, polls.unit]), axis=0)
         widespread = np.flatnonzero(np.bincount(pairs[:, 0]) >= WIDESPREAD)[:MOST_POLLSTERS]
         return np.column_stack(
             [
-                settings.national_bias * moves,
-                settings.local_bias * moves * (polls.unit != NATION),
-                settings.shared_bias * self.shared[polls.unit],
+                self.unsettled * settings.national_bias * moves,
+                self.unsettled * settings.local_bias * moves * (polls.unit != NATION),
+                self.unsettled * settings.shared_bias * self.shared[polls.unit],
                 settings.own_bias * STATE_PART**0.5 * self._by_unit(states, 0)[polls.unit]
                 if states.size
                 else np.zeros((len(moves), 0)),
@@ -242,6 +248,18 @@ class Pool:
             effects[rows] -= design @ own.pull[:used]
             sd[rows] = np.linalg.norm(design @ own.root[:used], axis=1)
         return mean + effects @ self.weights, effects, sd
+
+
+def _unsettled(polls: RacePolls) -> float:
+    """The share who lately name neither contender, against the usual one."""
+    if not len(polls.age):
+        return 1
+    # Each pollster counts once, however many states it polls.
+    weight = np.exp((polls.age.min() - polls.age) / 20)
+    weight /= np.bincount(polls.pollster, weight)[polls.pollster].clip(1)
+    return float(
+        np.clip(np.average(1 - polls.first - polls.second, weights=weight) / USUAL_UNSETTLED, 0.7, 2)
+    )
 
 
 def _inverse_root(precision: np.ndarray) -> np.ndarray:

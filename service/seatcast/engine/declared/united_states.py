@@ -1,14 +1,15 @@
-"""The states of the United States, and which of them a district lies in."""
+"""What the `us-*` presets know of the country: its states, its two parties, and which held the presidency when."""
 
 from __future__ import annotations
 
+import datetime
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from seatcast.engine.declared.names import fold
 
 if TYPE_CHECKING:
-    from seatcast.engine.declared.election import District
+    from seatcast.engine.declared.election import District, Election
 
 
 class State(NamedTuple):
@@ -75,6 +76,33 @@ _CODES = {fold(label): code for code, state in STATES.items() for label in (code
 _NAMES = "|".join(fold(state.name) for state in STATES.values())
 # A code is followed by a number or a sign, as in `CA-12`. Before a word it is a word itself, as in `La Paz`.
 _LEADING = re.compile(rf"({_NAMES})(?![a-z])|([a-z]{{2}})(?=$|[-_.\d]| +(?:\d|\(|(?:s|cd|al)(?![a-z])))")
+
+
+PARTY_NAMES = {
+    "DEM": ("dem", "d", "dems", "democrat", "democrats", "democratic", "democratic party", "dfl"),
+    "REP": ("rep", "r", "gop", "republican", "republicans", "republican party"),
+}
+# By the year of each election that handed the presidency to the other party: its winner.
+CHANGES_OF_PARTY = {
+    **dict.fromkeys((1960, 1976, 1992, 2008, 2020), "DEM"),
+    **dict.fromkeys((1952, 1968, 1980, 2000, 2016, 2024), "REP"),
+}
+LAST_KNOWN_YEAR = 2028
+
+
+def party_called(election: Election, code: str) -> str | None:
+    """The declared party that is `DEM` or `REP`, by any of its usual names."""
+    return next(filter(None, map(election.roster.party_finder, PARTY_NAMES[code])), None)
+
+
+def presidency(election: Election) -> tuple[str | None, int]:
+    """The party that holds it on election day, and for how many terms in a row it has."""
+    year = (election.date or datetime.date.min).year
+    known = election.rule.office and min(CHANGES_OF_PARTY) < year <= LAST_KNOWN_YEAR
+    since = max(change for change in CHANGES_OF_PARTY if change < year) if known else None
+    party = party_called(election, CHANGES_OF_PARTY[since]) if since else None
+    terms = -((since - year) // 4) if since and election.president_party in (None, party) else 1
+    return election.president_party or party, election.president_terms or terms
 
 
 def state_named(label: str) -> str | None:
