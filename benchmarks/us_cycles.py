@@ -3,6 +3,7 @@
 import datetime
 import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,6 +12,7 @@ import numpy as np
 from benchmarks.past_seats import DATA, read_rows
 from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.history import PastElection
 
 FOLDER = DATA / "us"
@@ -117,13 +119,17 @@ def read_cycle(name):
         holdover_seats=facts.get("holdover_seats", {}),
         tie_goes_to=facts["tie_goes_to"] if facts.get("tie_goes_to") in ("DEM", "REP") else None,
     )
-    polls = tuple(map(poll, read_rows(folder / "polls.csv")))
+    polls = []
+    for row in read_rows(folder / "polls.csv"):
+        # As `skip_bad_rows` does: a few add up to over 103.
+        with suppress(InvalidInput):
+            polls.append(poll(row))
     dem, rep = np.array(
         [[result[one.id].get(party, 0) for party in ("DEM", "REP")] for one in election.districts]
     ).T
     return Cycle(
         name,
-        PastElection(id=name, election=election, polls=polls, percent={}, votes=result),
+        PastElection(id=name, election=election, polls=tuple(polls), percent={}, votes=result),
         scored=np.array([one.part_of is None for one in election.districts]),
         won=dem > rep,
         margin=np.where(dem * rep > 0, 100 * (dem - rep) / (dem + rep), np.nan),

@@ -1,6 +1,7 @@
 """Tables about the districts that an election has already, and among them figures by party."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -61,8 +62,8 @@ def sound_districts(tally: Tally) -> np.ndarray:
     return sound_groups(tally.table, tally.place, "district")
 
 
-def read_figures(tally: Tally, kind: Number) -> dict[str, dict[str, float]]:
-    """By district and name, from a column for each party or a row for each."""
+def read_figures(tally: Tally, kind: Number, by: np.ndarray | None = None) -> dict[Any, dict[str, float]]:
+    """By district, or by the rows' keys in `by`, and name: from a column for each party or a row for each."""
     table, found, identify = tally.table, tally.found, header_identifier(tally.election)
     if "party" in found:
         ask_for_votes(tally)
@@ -78,7 +79,8 @@ def read_figures(tally: Tally, kind: Number) -> dict[str, dict[str, float]]:
     summed: dict[str, dict[str, float]] = defaultdict(dict)
     for row, name, value in figures.entries(sound_districts(tally)):
         if name != BLANK_BALLOTS:
-            summed[tally.ids[row]][name] = summed[tally.ids[row]].get(name, 0) + value
+            place = summed[(tally.ids if by is None else by)[row]]
+            place[name] = place.get(name, 0) + value
     names = {name for row in summed.values() for name in row} - {OTHERS}
     if not any(map(tally.election.roster.heirs, names)):
         option = "label=NAME:PARTY" if "party" in found else "column=HEADER:PARTY"

@@ -9,7 +9,7 @@ from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, first_alike
 from seatcast.reading.headers import leave_out
 from seatcast.reading.labels import read_labels
-from seatcast.reading.numbers import VOTES, Number, is_numeric, peek, read_numbers
+from seatcast.reading.numbers import VOTES, Number, is_numeric, peek, read_flags, read_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.tally import PART, UNDECLARED
 
@@ -53,7 +53,9 @@ def read_attributes(
         won = np.nan_to_num(read_numbers(table, column, SEATS)) * ~table.aside
         attributes["seats"] = np.bincount(first, won)[first].astype(int).astype(object)
         leave_out(found, "seats", "The seats won are added up instead.")
-    for field in ("seats", "name", "region", "electors", "blank"):
+    if column := found.get("redrawn"):
+        attributes["redrawn"] = np.where(column.filled(), read_flags(table, column) == 1, None)  # type: ignore[call-overload]
+    for field in ("seats", "name", "region", "part_of", "electors", "blank"):
         if (column := found.get(field)) is None:
             continue
         if field in _NUMBERS:

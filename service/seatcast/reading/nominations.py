@@ -11,7 +11,13 @@ from seatcast.engine.errors import listed
 from seatcast.engine.resolved.race import resolve
 from seatcast.reading.by_district import ByDistrict, open_by_district, sound_districts
 from seatcast.reading.candidates import LIST, NO_PARTY, name_candidates, read_parties
-from seatcast.reading.headers import IGNORE, missing_column, refuse_unused_mappings, spelling
+from seatcast.reading.headers import (
+    IGNORE,
+    ignores_the_rest,
+    missing_column,
+    refuse_unused_mappings,
+    spelling,
+)
 from seatcast.reading.labels import read_labels
 from seatcast.reading.numbers import peek
 from seatcast.reading.options import ReadOptions
@@ -41,7 +47,8 @@ def read_nominations(source: Source, options: ReadOptions, election: Election) -
     table = tally.table
     confirmed = {election.identify(text) for text, meaning in table.labels.items() if meaning == ABSENT}
     table.labels = {text: meaning for text, meaning in table.labels.items() if meaning != ABSENT}
-    ask_about_contests(table, election, CONTEST, tally.ids)
+    if "party" in tally.found or not ignores_the_rest(table):
+        ask_about_contests(table, election, CONTEST, tally.ids)
     rows, names, strange = _candidates(tally) if "party" in tally.found else _ticks(tally)
     refuse_unused_mappings(table, ("district", *FIELDS))
     kept = sound_districts(tally)[rows]
@@ -90,7 +97,7 @@ def _ticks(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if column.mapped_to == LIST:
             column.read_as = column.header[:300]
             columns.append(column)
-        elif not column.mapped_to and not column.filters and column.filled().any():
+        elif not (column.mapped_to or column.filters or ignores_the_rest(table)) and column.filled().any():
             like = (
                 one.id for one in election.parties if one.id not in present and resembles(column.header, one)
             )

@@ -85,7 +85,8 @@ def _population(text: str) -> str | None:
 def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:
     read_labels(table, column)
     told = np.where(table.told(column) == "", column.each(str), table.told(column))
-    areas = np.array(list(map(cache(finder(election.areas)), told)), object)
+    by_id = finder(election.areas)
+    areas = np.array(list(map(cache(lambda text: by_id(text) or election.area_id(text)), told)), object)
     national = ~column.filled() | column.matching(NATIONWIDE) | (told == "national")
     strange = ~areas.astype(bool) & ~national
     # Where no poll is national, the nation goes by its own name.

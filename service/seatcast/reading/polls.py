@@ -8,6 +8,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import MAX_POLLS, MAX_SAMPLE, Poll, in_terms_of
 from seatcast.engine.errors import InvalidInput
+from seatcast.reading import fivethirtyeight
 from seatcast.reading.blocks import stack_blocks
 from seatcast.reading.groups import first_alike, sound_groups
 from seatcast.reading.headers import apply_skips, assign, leave_out, reassign, refuse_unused_mappings
@@ -44,6 +45,8 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     identify = header_identifier(election)
     source = with_polls_in_rows(source, identify)
     table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
+    if fivethirtyeight.is_theirs(table, election):
+        return fivethirtyeight.read_polls(table, election), table.report()
     stack_blocks(table, identify, "percent")
     found = assign(table, POLL_FIELDS, identify)
     if (firm := found.get("pollster")) and firm.name != "pollster" and share_of_numbers(firm) == 1:

@@ -8,8 +8,10 @@ import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput, listed
+from seatcast.engine.resolved.counties import reports_by_county
 from seatcast.reading import progress
 from seatcast.reading.columns import Column
+from seatcast.reading.counties import COUNTY_FIELDS, read_reporting_places
 from seatcast.reading.dates import read_moments
 from seatcast.reading.gauges import ask_about_progress
 from seatcast.reading.groups import sound_groups
@@ -41,8 +43,9 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     import pandas as pd
 
     identify = header_identifier(election)
-    table = read_table(source, options, _FIELDS, is_party=identify, max_rows=MAX_RESULT_ROWS)
-    found = find_roles(table, RESULT_FIELDS, election, identify, new_districts=False)
+    by_county = COUNTY_FIELDS if reports_by_county(election) else {}
+    table = read_table(source, options, {**_FIELDS, **by_county}, is_party=identify, max_rows=MAX_RESULT_ROWS)
+    found = find_roles(table, {**by_county, **RESULT_FIELDS}, election, identify, new_districts=False)
     skip_what_is_no_vote(table, found, election)
     ids = read_district_ids(table, found, election, new_districts=False)
     ask_about_offices(table, election, ids)
@@ -103,6 +106,8 @@ def _read_constituencies(
     table: Table, found: dict[str, Column], election: Election, ids: np.ndarray
 ) -> np.ndarray:
     """Each row's constituency, or None."""
+    if reports_by_county(election) and found.keys() & {*COUNTY_FIELDS, "constituency"}:
+        return read_reporting_places(table, found, election, ids)
     if "constituency" not in found:
         return np.full(len(table), None)
     names = read_labels(table, found["constituency"])
@@ -185,7 +190,11 @@ def _check_turnout(tally: Tally, figures: Figures, counted: np.ndarray) -> None:
         elif fractions and column and not column.matching("[%/]").any() and total > previous / 5 > 200:
             message = f"{total:,.0f} votes are many for {counted[row]:g}% counted. Give `unit=fraction` or `percent`."
             raise table.unclear(table.place(row, column), message, unit="fraction")
-        elif counted[row] == 100 and total < previous / 10 and not district.constituencies:
+        elif (
+            counted[row] == 100
+            and total < previous / 10
+            and not (district.constituencies or tally.constituencies[row])
+        ):
             thin.append(district.id)
     if thin:
         table.notes.append(

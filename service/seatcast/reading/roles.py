@@ -57,7 +57,7 @@ def district_finder(election: Election) -> Callable[[str], str | None]:
         if states[state_of(id)] == 1 and re.search(r"\D0*[01]$|AL$", id):
             ids = {f"{state_of(id)}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
     by_name = finder(ids)
-    return lambda text: by_id(text) or ids.get(by_name(text) or "")
+    return lambda text: by_id(text) or ids.get(by_name(text) or "") or election.district_id(text)
 
 
 def find_roles(

@@ -86,6 +86,8 @@ DISTRICT_FIELDS: Fields = {
     ),
     "fixed_seats": _names("district seats"),
     "seats_won": (),
+    "part_of": (),
+    "redrawn": (),
     "name": _names("district name, constituency name"),
     "region": _names("region name, state, province"),
     "electors": _names(

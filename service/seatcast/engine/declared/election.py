@@ -17,6 +17,7 @@ from seatcast.engine.declared.roster import Roster
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.rule_checks import check_against_rule
 from seatcast.engine.declared.sizes import SeatPlan, plan_seats
+from seatcast.engine.declared.united_states import statewide_labels
 from seatcast.engine.errors import InvalidInput, listed, unknown
 
 MAX_PARTIES = 2000
@@ -381,12 +382,14 @@ class Election(Options):
 
     @cached_property
     def district_finder(self) -> Finder:
-        return Finder(self._district_labels())
+        return Finder(self._district_labels(), statewide_labels(self))
 
     @cached_property
     def _find_area(self) -> Finder:
         unions, ids = ((name, name) for name in self.regions), ((d.id, d.id) for d in self.districts)
-        return Finder(unions, self.region_spellings.items(), ids, self._district_labels())
+        return Finder(
+            unions, self.region_spellings.items(), ids, self._district_labels(), statewide_labels(self)
+        )
 
     def _district_labels(self) -> list[tuple[str, str]]:
         return [(label, d.id) for d in self.districts for label in (d.id, d.name, *d.aliases) if label]

@@ -114,3 +114,23 @@ def state_named(label: str) -> str | None:
 def state_of(district: District) -> str | None:
     labels = (district.id, district.name, district.part_of, district.region, *district.aliases)
     return next(filter(None, (state_named(label) for label in labels if label)), None)
+
+
+def statewide_labels(election: Election) -> list[tuple[str, str]]:
+    """Each state's name and code, with the id of each race that covers all of it."""
+    if election.rule.office not in ("president", "senate"):
+        return []
+    return [
+        (label, district.id)
+        for district in election.districts
+        if (state := state_of(district)) and not (election.rule.office == "president" and number_of(district))
+        for label in (state, STATES[state].name)
+    ]
+
+
+def number_of(district: District) -> int | None:
+    """Of a congressional district, or a Senate seat's class."""
+    found = (
+        re.search(r"(?<!\d)(\d\d?)(?:st|nd|rd|th)?$", label) for label in (district.id, district.name or "")
+    )
+    return next((int(one[1]) for one in found if one and state_named(one.string)), None)

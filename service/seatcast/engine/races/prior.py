@@ -195,7 +195,6 @@ class _History:
         return to_angle(leads)
 
     def _lean(self, table: Mapping[str, float]) -> float:
-        [table] = self.past.inherit([table], [0]) if table.keys() - {*self.field.sides} else [dict(table)]
         first, second = (table.get(side) for side in self.field.sides)
         if len(table) == 1 and (share := first or second) and share < 100:
             # One side's share of the two-party vote, as a fraction or in percent.

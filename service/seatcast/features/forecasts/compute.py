@@ -97,7 +97,7 @@ def write_up(
         stored_draws=len(result.stored),
         standard_error=0.5 / result.effective_draws**0.5,
         seed=snapshot.seed,
-        polls_used=len(snapshot.screened.polls) + len(inputs.runoff_polls),
+        polls_used=len(snapshot.screened.polls),
         device=find_hardware().name,
         version=__version__,
         **warned((*[notice("rehearsal")] * snapshot.rehearsal, *notices, *result.warnings)),

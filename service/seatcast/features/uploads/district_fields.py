@@ -20,6 +20,7 @@ from seatcast.platform.web.responses import IfMatch, Page, check_unchanged, etag
 from seatcast.platform.web.routing import Database, feature_router
 from seatcast.reading.attributes import read_attributes, read_incumbents
 from seatcast.reading.by_district import ByDistrict, read_lean
+from seatcast.reading.counties import county_rows, read_counties
 from seatcast.reading.nominations import read_nominations
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.source import Source
@@ -92,6 +93,14 @@ TABLES: tuple[FieldTable, ...] = (
         "district,A,B\nNorth,54.1,44.0\nSouth,41.3,57.2\n",
         read_lean,
         lambda lean: ({"party": name, "votes": votes} for name, votes in lean.items()),
+    ),
+    FieldTable(
+        "counties",
+        "counties",
+        "The previous votes by `district` and `county`, and optionally `mode`, for results that come that way.",
+        "district,county,mode,A,B\nNorth,Lake,mail,5400,3100\nNorth,Lake,in person,4200,6800\n",
+        read_counties,
+        county_rows,
     ),
 )
 TABLES += tuple(

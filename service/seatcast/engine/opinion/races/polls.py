@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float, Int
-from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.opinion.trend.polls import BEFORE_PREVIOUS, EXCLUDED, POPULATIONS, wider_repeats
 from seatcast.engine.races.field import Field, figure_of
@@ -70,7 +70,13 @@ def read_polls(inputs: Inputs, field: Field, day: int, weights: Mapping[str, flo
         end = poll.end_date or poll.known_on or inputs.as_of
         age = max(day - (end.toordinal() + (poll.start_date or end).toordinal()) / 2, 0)
         weight = weights.get(fold(poll.pollster or ""), 1)
-        if None in figures or not any(figures):
+        # Where the others beat a contender, someone whom the election does not know is in the race.
+        if (
+            None in figures
+            or not any(figures)
+            or poll.figures.get(OTHERS, 0)
+            > max(min(figure or 0 for figure in figures), sum(poll.figures.values()) / 4)
+        ):
             left_out[position] = NO_PAIR
         elif not weight:
             left_out[position] = EXCLUDED
