@@ -7,13 +7,17 @@ from tests.made_up_states import election
 from tests.reading.files import read, refusal
 from tests.shared_data import DATA, needs_data
 
-HEADER = "poll_id,question_id,pollster,state,start_date,end_date,sample_size,population,partisan,cycle,office_type,seat_number,seat_name,stage,party,answer,candidate_name,pct"
+HEADER = (
+    "poll_id,question_id,pollster,state,start_date,end_date,sample_size,population,partisan,cycle,"
+    "office_type,seat_number,seat_name,stage,party,answer,candidate_name,pct"
+)
 
 
 def file(*questions, office="U.S. Senate"):
     """Each is a poll's id, its state and seat, its day, its population and its answers."""
     rows = [
-        f"{poll},{number},Firm {poll},{state},{day},{day},800,{population},,20{day[-2:]},{office},{seat},general,{party},{name},Al {name},{percent}"
+        f"{poll},{number},Firm {poll},{state},{day},{day},800,{population},,20{day[-2:]},{office},"
+        f"{seat},general,{party},{name},Al {name},{percent}"
         for number, (poll, state, seat, day, population, answers) in enumerate(questions)
         for party, name, percent in map(str.split, answers.split(", "))
     ]
@@ -61,7 +65,10 @@ def test_seats_are_found_by_class_by_number_and_by_part():
 
 
 def test_the_generic_ballot_serves_the_senate_and_a_file_of_another_office_is_refused():
-    generic = "poll_id,question_id,pollster,state,start_date,end_date,cycle,office_type,dem,rep,ind\n1,1,F,,9/1/24,9/3/24,2024,U.S. House,47,45,\n"
+    generic = (
+        "poll_id,question_id,pollster,state,start_date,end_date,cycle,office_type,dem,rep,ind\n"
+        "1,1,F,,9/1/24,9/3/24,2024,U.S. House,47,45,\n"
+    )
 
     [poll], _ = read("polls", generic, election("senate"))
 
@@ -85,12 +92,18 @@ def test_a_published_file_is_read_as_it_is():
 
 
 def test_counties_and_modes_keep_their_rows_in_the_previous_votes_and_in_results():
-    previous = "state,county,mode,DEM,REP\nOhio,St. Mary,Mail,60,40\nOhio,St. Mary,Day,30,70\nOhio,St. Mary,Total,90,110\nUtah,Salt,Mail,5,5\n"
+    previous = (
+        "state,county,mode,DEM,REP\nOhio,St. Mary,Mail,60,40\nOhio,St. Mary,Day,30,70\n"
+        "Ohio,St. Mary,Total,90,110\nUtah,Salt,Mail,5,5\n"
+    )
     options = ReadOptions()
     given, _ = read_counties(open_source(previous.encode(), options, ()), options, election("senate"))
     counties = [vars(one) for one in given["OH"]["counties"]]
     senate = election("senate", {"OH": {"counties": counties}})
-    tonight = "district,county,mode,party,votes,counted_percent\nOH,ST MARY COUNTY,MAIL,DEM,33,50\nOH,ST MARY COUNTY,MAIL,REP,17,50\n"
+    tonight = (
+        "district,county,mode,party,votes,counted_percent\n"
+        "OH,ST MARY COUNTY,MAIL,DEM,33,50\nOH,ST MARY COUNTY,MAIL,REP,17,50\n"
+    )
 
     results, _ = read("results", tonight, senate)
 

@@ -30,10 +30,11 @@ _WHOLE = r"^(total|totals|all|all counties|all modes|statewide|total votes)$"
 
 def read_places(table: Table, found: dict[str, Column], ids: np.ndarray) -> np.ndarray:
     """Each row's place within its district, or None. A county's total beside its modes is set aside."""
+    nothing = np.full(len(table), None)
     county, mode = (
-        np.where(found[field].matching(_WHOLE), None, read_labels(table, found[field]))
+        np.where(found[field].matching(_WHOLE), nothing, read_labels(table, found[field]))
         if field in found
-        else np.full(len(table), None)
+        else nothing
         for field in COUNTY_FIELDS
     )
     group, by_mode = first_alike(ids, county), mode.astype(bool)

@@ -54,7 +54,7 @@ def read_attributes(
         attributes["seats"] = np.bincount(first, won)[first].astype(int).astype(object)
         leave_out(found, "seats", "The seats won are added up instead.")
     if column := found.get("redrawn"):
-        attributes["redrawn"] = np.where(column.filled(), read_flags(table, column) == 1, None)  # type: ignore[call-overload]
+        attributes["redrawn"] = np.where(column.filled(), read_flags(table, column) == 1, None)
     for field in ("seats", "name", "region", "part_of", "electors", "blank"):
         if (column := found.get(field)) is None:
             continue

@@ -7,7 +7,7 @@ count, and its questions are averaged.
 import datetime
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -262,6 +262,10 @@ def _read_areas(table: Table, election: Election, cells: Cells) -> np.ndarray:
     )
 
 
+def _is_main(label: str) -> bool:
+    return any(fold(label) in names for names in PARTY_NAMES.values())
+
+
 def _party(election: Election, code: str) -> str | None:
     main = next((main for main in PARTY_NAMES if fold(code) in PARTY_NAMES[main]), None)
     return election.identify(code) or (main and party_called(election, main))
@@ -273,9 +277,12 @@ def _read_answers(
     @cache
     def meant(surname: str, name: str, code: str) -> tuple[str, bool]:
         told = table.labels.get(fold(name)) or table.labels.get(fold(surname))
-        if person := told or election.identify(name) or election.identify(surname):
-            return person, person not in (OTHERS, IGNORE) and person != _party(election, surname)
-        return table.labels.get(fold(code)) or _party(election, code) or OTHERS, False
+        party = _party(election, code)
+        # A declared independent may share a surname with a main party's candidate in another race.
+        namesake = party and _is_main(code) and election.identify(surname) != party
+        if person := told or election.identify(name) or (None if namesake else election.identify(surname)):
+            return person, person not in (OTHERS, IGNORE) and not _is_main(surname)
+        return table.labels.get(fold(code)) or party or OTHERS, False
 
     if "pct" in found:
         people = list(zip(cells("answer"), cells("candidate_name"), cells("party"), strict=True))
@@ -303,7 +310,9 @@ def _of_current_candidates(table: Table, election: Election, questions: list[Que
         by_race[None if election.rule.office == "president" else question.area].append(question)
     by_name = sum(party_called(election, code) is None for code in PARTY_NAMES) > 0
     for race, asked in by_race.items():
-        last, weights, named = max(one.end for one in asked), defaultdict(Counter), defaultdict(set)
+        last = max(one.end for one in asked)
+        weights: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        named: dict[str, set[str]] = defaultdict(set)
         for question in asked:
             for answer in (one for one in question.answers if one.party != OTHERS):
                 weights[answer.party][answer.person] += math.exp((question.end - last).days / MEMORY_DAYS)

@@ -75,7 +75,9 @@ STATES = {
 _CODES = {fold(label): code for code, state in STATES.items() for label in (code, state.name)}
 _NAMES = "|".join(fold(state.name) for state in STATES.values())
 # A code is followed by a number or a sign, as in `CA-12`. Before a word it is a word itself, as in `La Paz`.
-_LEADING = re.compile(rf"({_NAMES})(?![a-z])|([a-z]{{2}})(?=$|[-_.\d]| +(?:\d|\(|(?:s|cd|al)(?![a-z])))")
+_LEADING = re.compile(
+    rf"({_NAMES})(?![a-z])|([a-z]{{2}})(?=$|[-_.\d]| +(?:\d|\(|(?:s|cd|al|special|senate|class|at large)(?![a-z])))"
+)
 
 
 PARTY_NAMES = {

@@ -27,7 +27,7 @@ STANDS_AGAIN = 0.85
 # How far results usually stray from the lean, in a race's own errors, and the most points of that which count.
 USUAL_PERSONAL, MOST_PERSONAL = 1.6, 30
 # The lead and its error that are assumed where a side was unopposed, and the error where nothing is known.
-WALKOVER_LEAD, WALKOVER_ERROR, UNKNOWN_ERROR = 35, 15, 28
+WALKOVER_LEAD, WALKOVER_ERROR, UNKNOWN_ERROR = 35.0, 15.0, 28.0
 # How far an outsider runs behind the absent party whose place they take, and the error of that.
 OUTSIDER_HANDICAP, OUTSIDER_ERROR = 18, 14
 # Without a lean: the weights of past results in its place, and how many times larger a race's own error is.
