@@ -50,7 +50,7 @@ def smooth_robustly(walks: Walks, table: PollTable, settings: TrendSettings) -> 
         scatter = (USUAL_FIGURES + squares[:-1][telling].clip(max=9).sum()) / (USUAL_FIGURES + telling.sum())
         squares /= max(scatter, LEAST_SCATTER)
         if done == ROUNDS:
-            leaps, agreed = _agreement(distance * (squares > settings.leap_sds**2), walks.knot, day, area)
+            leaps, agreed = _agreement(distance * (squares > settings.leap_sds**2), walks, day, area)
             if not agreed.any():
                 break
             walks, trusted = replace(walks, steps=walks.steps + leaps), trusted | (agreed & ~national)
@@ -68,7 +68,7 @@ def smooth_robustly(walks: Walks, table: PollTable, settings: TrendSettings) -> 
 
 
 def _agreement(
-    far: np.ndarray, knot: np.ndarray, day: np.ndarray, area: np.ndarray
+    far: np.ndarray, walks: Walks, day: np.ndarray, area: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The variance to add to each step, and the far polls that one of the two before or after bears out."""
     order = np.lexsort((day, area))
@@ -78,8 +78,8 @@ def _agreement(
     first, second = np.concatenate([*pairs, (alone, alone)], axis=1)
     name, pair = np.nonzero((far[:, first] * far[:, second] > 0) & (area[first] == area[second]))
     first, second, party = first[pair], second[pair], name < len(far) - 1
-    leaps, agreed = np.zeros((len(far), knot.max())), np.zeros(len(day), bool)
+    leaps, agreed = np.zeros(walks.steps.shape), np.zeros(len(day), bool)
     size = np.minimum(far[name, first] ** 2, far[name, second] ** 2) * (area[first] == 0)
-    np.maximum.at(leaps, (name, knot[first] - 1), size)
+    np.maximum.at(leaps, (name, walks.knot[first] - 1), size)
     agreed[first[party]] = agreed[second[party]] = True
     return leaps, agreed
