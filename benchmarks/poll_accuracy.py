@@ -29,7 +29,7 @@ from seatcast.platform.validation import validate
 
 HORIZONS = (1, 30, 90)
 SET_ASIDE = ("australia", "austria", "estonia", "iceland", "slovakia")
-TRADES = (0, 0.1, 0.2, 0.3, 0.4)
+TRADES = (0, 0.3, 0.4, 0.5, 0.6, 0.7)
 LEAST_COVERAGE = 0.91
 BLOCS = {
     "australia": ["ALP,GRN"],

@@ -98,7 +98,8 @@ class Trend(OpinionModel):
             )
             influence.add_exit_polls(polling.campaign, exits, in_whole, in_area)
         blocs = [inputs.election.roster.bloc(name) for name in names]
-        mix, narrowing = mix_errors(belief, pooled.shares, record.misses, blocs, settings), None
+        moving, narrowing = projection.outlook.moving(settings), None
+        mix = mix_errors(belief, pooled.shares, record.misses, blocs, moving, settings)
         if polled := {names.index(name): expected for name, expected in prior.items() if name in names}:
             belief, narrowing = add_prior(belief, mix, polled)
         opinion = Opinion(

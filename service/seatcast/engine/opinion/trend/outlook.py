@@ -60,6 +60,11 @@ class Outlook:
     ) -> Float[np.ndarray, "name"]:
         return self.errors @ [getattr(settings, name) ** 2 * (name not in without) for name in ERRORS]
 
+    def moving(self, settings: TrendSettings) -> Float[np.ndarray, "name"]:
+        """The part of the variance that is change, unseen or still to come, and not the pollsters' shared error."""
+        change = self.variance + self.added_variance(settings, POLL_ERRORS)
+        return change / (self.variance + self.added_variance(settings))
+
 
 def look_ahead(
     polling: Polling, pooled: PollAverage, record: Record, settings: TrendSettings, day: int, campaign: bool

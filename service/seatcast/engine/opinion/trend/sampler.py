@@ -27,6 +27,8 @@ MOST_VARIANCE = 0.8
 LEAST_MOVE = 0.005
 # No correlation at all counts as this many elections of the record.
 UNTIED_ELECTIONS = 1.5
+# Parties of no bloc are a way out for voters. So large a share of them leaves a bloc only this part of its trade.
+UNALIGNED_SHARE, LOOSE_TRADE = 0.1, 0.25
 
 
 @pytree
@@ -104,11 +106,13 @@ def mix_errors(
     path: Float[np.ndarray, "day name"],
     misses: Float[np.ndarray, "miss name"],
     blocs: Sequence[str | None],
+    moving: Float[np.ndarray, "name"],
     settings: TrendSettings,
 ) -> Float[np.ndarray, "name name"]:
     """A root of the errors' correlation, scaled so that each party's own share errs about as it would without.
 
-    It is in part that of the polls' moves and of the record's misses. Then each bloc's total is narrowed.
+    It is in part that of the polls' moves and of the record's misses. Then each bloc's total is narrowed, in the
+    part of the variance that is `moving` voters: what all pollsters miss, they miss for allies alike.
     """
     shares = belief.shares[0]
     sd = np.sqrt(np.minimum(belief.variance[:, 0] * belief.areas.contested[0], MOST_VARIANCE * shares))
@@ -120,10 +124,12 @@ def mix_errors(
     np.fill_diagonal(correlation, 1)
     sizes, directions = np.linalg.eigh(correlation)
     mix = directions * np.sqrt(sizes) @ directions.T
+    firm = np.exp(-shares @ [not bloc for bloc in blocs] / UNALIGNED_SHARE)
+    trade = settings.bloc_trade * (LOOSE_TRADE + (1 - LOOSE_TRADE) * firm) * moving
     for bloc in sorted(set(filter(None, blocs))):
         total = np.sqrt(shares) * sd * [one == bloc for one in blocs]
         if np.count_nonzero(total) > 1:
-            mix -= settings.bloc_trade * np.outer(total, total @ mix) / (total @ total)
+            mix -= np.average(trade, weights=total**2) * np.outer(total, total @ mix) / (total @ total)
     rescaled = (np.eye(len(sd)) - np.sqrt(np.outer(shares, shares))) * sd
     for _ in range(3):
         wanted, got = ((one**2).sum(1) + 1e-30 for one in (rescaled, rescaled @ mix))

@@ -82,8 +82,8 @@ class TrendSettings(Options):
     """The same long before, as campaigns spring larger surprises than the polls' own error does."""
     shared_tails: Proportion = 0.6
     """The part of that doubt which all parties share: some elections are missed all round."""
-    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
-    """How much of the error that allies would add up to goes to each other instead."""
+    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.5
+    """How much of the drift that allies would add up to goes to each other instead, where every party has a bloc."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
     record_weight: Proportion = 1

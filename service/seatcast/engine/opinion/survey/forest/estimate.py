@@ -36,6 +36,7 @@ from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.model import SurveyModel
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, shift_shares
+from seatcast.engine.opinion.survey.squeeze import squeeze_minor_choices
 from seatcast.engine.opinion.survey.standing import infer_standing
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
@@ -136,6 +137,7 @@ def _with_corrections(
     if options.anchor:
         areas = standing.applied(rng, areas)
         areas = areas.with_rates(areas.turnout, shift_shares(areas.shares, composite.shares))
+        areas = squeeze_minor_choices(rng, data, areas)
     return areas, composite
 
 

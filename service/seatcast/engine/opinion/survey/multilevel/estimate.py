@@ -43,6 +43,7 @@ from seatcast.engine.opinion.survey.multilevel.model import (
 from seatcast.engine.opinion.survey.opinion import to_opinion
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes, poststratify
 from seatcast.engine.opinion.survey.previous import with_new_choices
+from seatcast.engine.opinion.survey.squeeze import squeeze_minor_choices
 from seatcast.engine.opinion.survey.standing import infer_standing
 from seatcast.engine.resolved.stages import Inputs, Opinion
 
@@ -116,6 +117,7 @@ def estimate(options: Multilevel, inputs: Inputs) -> Opinion:
     areas = tallies.pop("area")
     areas = standing.applied(rng, areas.with_rates(level[:, None], areas.shares))
     areas, kept = add_unseen_errors(rng, data, options, areas, votes[0].scales)
+    areas = squeeze_minor_choices(rng, data, areas)
 
     diagnostics = _worst([fit.diagnostics for fit in (turnout, *votes) if fit and fit.diagnostics])
     report = MultilevelReport(
