@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Num
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import area_shortfalls, sample_overlap, shortfalls, swing_spread
@@ -33,6 +34,8 @@ MOST_PAIRS = 6
 MOST_TIME_STEPS = 26
 # A level is short of respondents once it is this many times commoner in the frame.
 SHORTFALL = 2
+# Areas' make-up is compared by chi-square distance. Levels rarer than this, and distances shorter, count for less.
+RARE_LEVEL, ALIKE = 0.01, 0.05
 BLOCK_CELLS = 2**17
 MOST_MATCHING_STEPS = 30
 MATCHED = 2e-3
@@ -111,10 +114,28 @@ def area_terms(
         terms.append(Term((AREA,), _standardised(pattern), SWING, settings.slope_swing * np.diag(spread)))
     if predictors.numbers:
         columns = _standardised(np.column_stack(list(predictors.numbers.values())))
-        vectors, values, _ = np.linalg.svd(columns / columns.shape[1] ** 0.5, full_matrices=False)
-        components = (vectors * values)[:, :MOST_COMPONENTS]
+        components = _components(columns / columns.shape[1] ** 0.5)
         terms.append(Term((AREA,), components, SWING, settings.predicted_swing * spread))
     return terms + [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
+
+
+def make_up_terms(settings: MultilevelSettings, frame: Frame, spread: Float[np.ndarray, "choice"]) -> list[Term]:
+    """Kinds of people swing apart, and so do the areas where they live. Trait effects alone move no area."""
+    columns = []
+    for name, trait in frame.traits.items():
+        people = sum_by(frame.count, (frame.area.codes, len(frame.areas)), (trait.codes, len(trait.levels)))
+        parts = people / frame.adults[:, None]
+        columns.append((parts - parts.mean(axis=0)) / np.sqrt(frame.shares_of(name) + RARE_LEVEL))
+    if not columns:
+        return []
+    apart = np.hstack(columns)
+    components = _components(apart / np.hypot(np.linalg.norm(apart) / len(apart) ** 0.5, ALIKE))
+    return [Term((AREA,), components.clip(-3, 3), SWING, settings.make_up_swing * spread)]
+
+
+def _components(columns: np.ndarray) -> np.ndarray:
+    vectors, values, _ = np.linalg.svd(columns, full_matrices=False)
+    return (vectors * values)[:, :MOST_COMPONENTS]
 
 
 def shortfall_terms(
@@ -383,6 +404,7 @@ def vote_regression(
     parts = [
         intercept(anchored),
         *area_terms(settings, data.predictors, pattern, spread, error / overlap),
+        *(make_up_terms(settings, frame, spread) if anchored.any() else ()),
         *shortfall_terms(shortfalls(frame, sample), error * spread),
         *fieldwork,
     ]

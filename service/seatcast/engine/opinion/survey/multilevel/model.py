@@ -44,6 +44,8 @@ class MultilevelSettings(SurveySettings):
     """How far zones move areas, beside an area's own swing of 1. So too for the previous result and predictors."""
     slope_swing: Ratio = 0.5
     predicted_swing: Ratio = 0.3
+    make_up_swing: Ratio = 0.8
+    """The same for the kinds of people who live in an area."""
     unanchored_swing: Ratio = 2
     """Areas differ this many times more than they swing."""
     size_power: Annotated[float, Limits(ge=-0.5, le=0)] = -0.1
