@@ -69,7 +69,7 @@ class Changes:
     polls: PollChanges | None
     """Null for a caller with no key."""
     causes: Causes | None
-    """What moved the `trend` model's shares. Null for any other, and for a caller with no key."""
+    """What moved the shares of `trend`, or of a survey with polls. Null otherwise, and for a caller with no key."""
     results: list[ResultChange] | None
     """Null if either forecast's results have since been deleted."""
     other_inputs: list[str]
@@ -114,7 +114,7 @@ def compare(db: Session, before: ForecastRow, after: ForecastRow, with_polls: bo
         after=after.id,
         poll_counts=PollCounts(len(polls.added), len(polls.corrected), len(polls.removed)),
         polls=polls if with_polls else None,
-        causes=find_causes(*snapshots, polls) if with_polls else None,
+        causes=find_causes(snapshots, (old, new), polls) if with_polls else None,
         results=compare_results(db, before, after),
         other_inputs=other_changes(db, before, after),
         parties=sorted(parties, key=lambda party: -abs(party.seats.change)),

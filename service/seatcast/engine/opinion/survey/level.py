@@ -24,13 +24,12 @@ from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.error import sample_overlap, with_errors
 from seatcast.engine.opinion.survey.frame import Predictors
 from seatcast.engine.opinion.survey.labels import MISSING
-from seatcast.engine.opinion.survey.model import Level
+from seatcast.engine.opinion.survey.model import Level, SurveyReading
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 from seatcast.engine.opinion.trend.model import STALE_DAYS, Trend
 from seatcast.engine.resolved.apart import find_apart
 from seatcast.engine.resolved.stages import Inputs, ShareSampler
 
-THE_SURVEY = "the survey"
 FEWEST_RESPONDENTS = 10
 
 
@@ -91,8 +90,10 @@ def set_level(
         return Levelled(names, np.arange(len(names)), areas, report, tuple(warnings), {})
 
     covered, inner = _polled_areas(data, polls)
-    readings = list(_readings(inputs, data, names, areas, covered, polls))
-    opinion = trend.fit(replace(inputs, polls=(*polls, *readings), progress=no_progress))
+    readings = tuple(_readings(inputs, data, names, areas, covered, polls))
+    opinion = trend.fit(
+        replace(inputs, polls=(*polls, *(one.as_poll() for one in readings)), progress=no_progress)
+    )
     key, draws = jax.random.key(rng.integers(2**31)), areas.votes.shape[-1]
     drawn = np.asarray(_draw(opinion.sampler, key, draws))
     election = inputs.election
@@ -118,8 +119,8 @@ def set_level(
     places = {
         area: target(area, shares[at]) for area, at in inner.items() if election.districts_in(area) in row
     }
-    worth = sum(reading.valid_respondents or 0 for reading in readings)
-    report = replace(report, polls=len(polls), areas=[*filter(None, covered), *places], survey_worth=worth)
+    worth, polled = sum(sum(one.counts.values()) for one in readings), [*filter(None, covered), *places]
+    report = replace(report, polls=len(polls), areas=polled, survey_worth=worth, readings=readings)
     warnings = [notice("level_from_polls", polls=len(polls)), *warnings, *opinion.warnings]
     return Levelled(fine, choice, areas, report, tuple(warnings), places, opinion.blank_ratio)
 
@@ -182,7 +183,7 @@ def _readings(
     areas: GroupVotes,
     covered: dict[str | None, Bool[np.ndarray, "area"]],
     polls: Sequence[Poll],
-) -> Iterator[Poll]:
+) -> Iterator[SurveyReading]:
     """The survey as polls. A respondent counts in the smallest polled area that holds them."""
     survey, today = data.survey, _today(inputs)
     if np.isnan(survey.day).all():
@@ -205,12 +206,7 @@ def _readings(
             zip(names, worth * areas.total(inside).shares[0].mean(axis=-1, dtype=float), strict=True)
         )
         counts[OTHERS] += sum(counts.pop(party) for party in data.unnamed)
-        yield Poll(
-            pollster=THE_SURVEY,
-            end_date=day,
-            area=area,
-            counts={name: float(n) for name, n in counts.items()},
-        )
+        yield SurveyReading(area, day, {name: float(n) for name, n in counts.items()})
 
 
 def _common_names(

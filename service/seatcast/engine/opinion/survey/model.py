@@ -1,10 +1,12 @@
 """What the models that post-stratify a survey have in common: options, settings and published figures."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.options import Limits, Name, Options, Proportion
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.resolved.stages import OpinionModel
 
@@ -70,6 +72,21 @@ class AreaEstimate(GroupEstimate):
     """The zones that the area lies in, by column of `areas`."""
 
 
+THE_SURVEY = "the survey"
+
+
+@dataclass(frozen=True)
+class SurveyReading:
+    """The survey's estimate for the whole or a polled area, as the poll that it counts as."""
+
+    area: str | None
+    end_date: datetime.date
+    counts: dict[str, float]
+
+    def as_poll(self) -> Poll:
+        return Poll(pollster=THE_SURVEY, **vars(self))
+
+
 @dataclass(frozen=True)
 class Level:
     """What set the overall level of each party."""
@@ -84,6 +101,7 @@ class Level:
     """The nation as the survey alone has it."""
     survey_worth: float | None
     """The size of the poll that the survey counted as."""
+    readings: tuple[SurveyReading, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

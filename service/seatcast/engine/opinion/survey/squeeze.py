@@ -26,7 +26,9 @@ def squeeze_minor_choices(rng: np.random.Generator, data: SurveyData, areas: Gro
     at_risk = rise / (mean + TINY) * _duel(data, areas.total(data.placement.voting).shares[0].mean(axis=-1))
     if not at_risk.any() or not settings.squeeze:
         return areas
-    lost = rng.beta(CONCENTRATION * settings.squeeze, CONCENTRATION * (1 - settings.squeeze), shares.shape[-1])
+    lost = rng.beta(
+        CONCENTRATION * settings.squeeze, CONCENTRATION * (1 - settings.squeeze), shares.shape[-1]
+    )
     leaving, leading = shares * at_risk[..., None] * lost, shares * ~minor[..., None]
     gained = leading * (leaving.sum(axis=1) / (leading.sum(axis=1) + TINY))[:, None]
     return areas.with_rates(areas.turnout, shares - leaving + gained)

@@ -18,7 +18,7 @@ import numpy as np
 
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.declared.names import fold
-from seatcast.engine.declared.options import Limits, Name
+from seatcast.engine.declared.options import Limits, Name, without_effect
 from seatcast.engine.declared.polls import USUAL_SAMPLE, PastPolls
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.notices import N_, Notice, notice
@@ -46,6 +46,14 @@ from seatcast.engine.resolved.history import PastElection, Refit
 from seatcast.engine.resolved.stages import Inputs, Opinion, OpinionModel
 
 STALE_DAYS = 60
+AREA_SETTINGS = (
+    "area_swing",
+    "area_daily_move",
+    "area_poll_error",
+    "area_error",
+    "area_likeness",
+    "level_error",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +131,8 @@ class Trend(OpinionModel):
             "prior": [report.Prior(name, *prior[name]) for name in prior if name in names],
         }
         warnings = (*_warnings(inputs, polling, influence), *self._unused(inputs, prior.keys() - set(names)))
-        return replace(opinion, warnings=warnings, report=shown)
+        idle = _idle_settings(settings, polling, any(blocs))
+        return replace(opinion, warnings=(*warnings, *idle), report=shown)
 
     def refit(self, history: Sequence[PastElection], general: bool, progress: Progress) -> Refit | None:
         return refit_trend(history, self.settings, self.pollsters, self.election_today, general, progress)
@@ -146,6 +155,19 @@ class Trend(OpinionModel):
             yield notice("pollsters_unknown", pollsters=unknown)
         if unpolled:
             yield notice("prior_unpolled", parties=sorted(unpolled))
+
+
+def _idle_settings(settings: TrendSettings, polling: Polling, blocs: bool) -> Iterator[Notice]:
+    table = polling.table
+    for present, needs, names in (
+        (table.exit.any(), "an exit poll", ("exit_error",)),
+        (table.area.any(), "polls of areas", AREA_SETTINGS),
+        (table.sponsor.any(), "a poll with a `partisan`", ("sponsor_lean",)),
+        (table.population.any(), "a poll of registered voters or adults", ("population_effect",)),
+        (blocs, "parties with a `bloc`", ("bloc_trade",)),
+    ):
+        if not present:
+            yield from without_effect(settings, needs, *names)
 
 
 def _warnings(inputs: Inputs, polling: Polling, influence: report.Influence) -> Iterator[Notice]:

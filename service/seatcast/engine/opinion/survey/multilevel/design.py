@@ -98,7 +98,7 @@ def area_terms(
 ) -> list[Term]:
     """Swings that areas share, each beside an error of the survey with the same pattern.
 
-    `pattern` is the previous result, or NaN.
+    `pattern` is the roots of the previous shares, or NaN.
     """
     groupings = predictors.groupings.values()
     terms = [
@@ -110,16 +110,24 @@ def area_terms(
         )
         for zones in groupings
     ]
+    errors = []
     if not np.isnan(pattern).all():
-        terms.append(Term((AREA,), _standardised(pattern), SWING, settings.slope_swing * np.diag(spread)))
+        slope = _standardised(pattern)
+        terms.append(Term((AREA,), slope, SWING, settings.slope_swing * np.diag(spread)))
+        # Careless answers and wrong addresses level the areas out, the more the further they are apart.
+        levelling = settings.pattern_error * 2 * np.nanstd(pattern, axis=0) * spread
+        errors.append(Term((AREA,), slope, None, np.diag(levelling), real=False))
     if predictors.numbers:
         columns = _standardised(np.column_stack(list(predictors.numbers.values())))
         components = _components(columns / columns.shape[1] ** 0.5)
         terms.append(Term((AREA,), components, SWING, settings.predicted_swing * spread))
-    return terms + [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
+    errors += [replace(term, scale=None, spread=error * term.spread, real=False) for term in terms]
+    return terms + errors
 
 
-def make_up_terms(settings: MultilevelSettings, frame: Frame, spread: Float[np.ndarray, "choice"]) -> list[Term]:
+def make_up_terms(
+    settings: MultilevelSettings, frame: Frame, spread: Float[np.ndarray, "choice"]
+) -> list[Term]:
     """Kinds of people swing apart, and so do the areas where they live. Trait effects alone move no area."""
     columns = []
     for name, trait in frame.traits.items():

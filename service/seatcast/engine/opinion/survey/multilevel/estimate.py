@@ -66,6 +66,7 @@ def read_within_limits(options: Multilevel, inputs: Inputs) -> SurveyData:
     variables = [*data.frame.traits.values(), *data.predictors.groupings.values()]
     # Most effects can have an error of the survey beside them.
     levels = 2 * (sum(len(variable.levels) for variable in variables) + choices + MOST_COMPONENTS)
+    levels += MOST_COMPONENTS + choices
     levels += len(survey.source.levels) + min(len(survey.period.levels), MOST_TIME_STEPS)
     effects, areas = levels * choices, len(data.frame.areas)
     respondents = max(len(sample.area) for sample in (survey, data.turnout_sample or survey))

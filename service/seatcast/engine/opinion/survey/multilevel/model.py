@@ -12,7 +12,7 @@ counts its people. `estimate` then adds the errors that no regression can see.
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, Literal
 
-from seatcast.engine.declared.options import Limits
+from seatcast.engine.declared.options import Limits, Proportion
 from seatcast.engine.notices import N_
 from seatcast.engine.opinion.survey.model import Ratio, Size, SurveyModel, SurveySettings
 from seatcast.engine.resolved.stages import Inputs, Opinion
@@ -44,8 +44,10 @@ class MultilevelSettings(SurveySettings):
     """How far zones move areas, beside an area's own swing of 1. So too for the previous result and predictors."""
     slope_swing: Ratio = 0.5
     predicted_swing: Ratio = 0.3
-    make_up_swing: Ratio = 0.8
+    make_up_swing: Ratio = 1.2
     """The same for the kinds of people who live in an area."""
+    pattern_error: Proportion = 0.1
+    """The part by which a survey may misjudge how far areas are apart."""
     unanchored_swing: Ratio = 2
     """Areas differ this many times more than they swing."""
     size_power: Annotated[float, Limits(ge=-0.5, le=0)] = -0.1
