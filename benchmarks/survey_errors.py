@@ -60,7 +60,38 @@ def sizes(table):
     }
 
 
+def minor_shares(folder):
+    """Each pollster's last poll of an American race, if it names third candidates, beside the result."""
+    polls = pd.read_csv(folder / "polls.csv").sort_values("end_date")
+    day = pd.Timestamp(json.loads((folder / "election.json").read_text())["date"])
+    polls = polls[((day - pd.to_datetime(polls["end_date"])).dt.days <= 21) & (polls["others"] > 0)]
+    polls = polls.drop_duplicates(["area", "pollster"], keep="last")
+    votes = pd.read_csv(folder / "result.csv").pivot_table("votes", "district", "party", "sum")
+    votes = votes[(votes["DEM"] > 1) & (votes["REP"] > 1)]
+    return pd.DataFrame(
+        {
+            "race": folder.name + polls["area"],
+            "polled": polls["others"] / polls[["DEM", "REP", "others"]].sum(axis=1),
+            "won": polls["area"].map(votes["others"] / votes.sum(axis=1)),
+        }
+    ).dropna()
+
+
+def show_squeeze():
+    # Three of the survey sets are of 2016.
+    folders = [path for path in sorted((DATA / "us").glob("*-*")) if "2016" not in path.name]
+    table = pd.concat(map(minor_shares, folders), ignore_index=True).astype({"polled": float, "won": float})
+    weight = 1 / table["polled"] / table.groupby("race")["won"].transform("size")
+    print(f"{len(table)} polls of {table['race'].nunique()} races")
+    for minor_share in (0, 0.01, 0.02, 0.03):
+        rise, lost = (table["polled"] - minor_share).clip(0), table["polled"] - table["won"]
+        squeeze = weight @ (rise * lost) / (weight @ rise**2)
+        error = np.average((lost - squeeze * rise) ** 2, weights=weight) ** 0.5
+        print(f"minor_share {minor_share}: squeeze {squeeze:.2f}, error {error:.4f}")
+
+
 def main():
+    show_squeeze()
     folders = [path for path in sorted((DATA / "polls").iterdir()) if path.is_dir()]
     table = pd.concat(
         [misses(path) for path in folders if not path.name.startswith(SCORED)], ignore_index=True

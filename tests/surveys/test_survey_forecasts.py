@@ -68,6 +68,15 @@ def test_polls_reach_the_seats_and_the_inputs_outlast_their_tables(sqlite_api):
     again = api.run("/v1/forecasts", inputs)
     assert (again["areas"], again["parties"]) == (first["areas"], first["parties"])
 
+    late = polls[0] | {"end_date": "2026-09-19", "pollster": "I", "percent": {"Left": 43, "Right": 57}}
+    api.post(f"/v1/elections/{id}/polls", json=late).raise_for_status()
+    after = api.forecast(id, model="multilevel", draws=4000)
+    moved = api.expect(200, api.get(f"/v1/forecasts/{after['id']}/changes", params={"since": first["id"]}))
+    causes, [left] = moved["causes"], (party for party in moved["parties"] if party["id"] == "Left")
+    by_poll, by_survey = causes["polls"][0]["points"]["Left"], causes["survey"]["Left"]
+    assert max(by_poll, by_survey) < -0.2
+    assert causes["time"]["Left"] + by_poll + by_survey == pytest.approx(left["percent"]["change"], abs=0.25)
+
     mixed_up = inputs | {"tables": inputs["tables"] | {"areas": inputs["tables"]["survey"]}}
     assert "tables.areas" in api.expect(422, api.post("/v1/forecasts", json=mixed_up))["detail"]
     api.delete(f"/v1/elections/{id}/survey").raise_for_status()

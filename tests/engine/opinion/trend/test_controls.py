@@ -107,3 +107,20 @@ def test_a_prior_is_fitted_on_a_history_and_ignores_noise():
 def test_an_incomplete_prior_is_refused(prior):
     with pytest.raises(InvalidInput):
         validate(Fundamentals, prior)
+
+
+@pytest.mark.parametrize(
+    ("setting", "used"),
+    [
+        ("exit_error", {"kind": "exit"}),
+        ("sponsor_lean", {"partisan": "A"}),
+        ("population_effect", {"population": "rv"}),
+    ],
+)
+def test_a_setting_is_named_as_idle_until_a_poll_needs_it(setting, used):
+    def idle(polls):
+        warnings = fit(polls, model=Trend(settings=TrendSettings(**{setting: 2})), **TWO).warnings
+        return [setting in text for text in for_operator(warnings)]
+
+    assert idle(EVEN) == [True]
+    assert not any(idle([*EVEN, replace(poll(0, "Z", A=48, B=48), **used)]))

@@ -103,3 +103,15 @@ def test_what_is_left_beside_a_figure_for_others_is_undecided():
     polls = [*steady(range(9), A=45, B=40, others=5), poll(3, "Silent", A=45, B=40)]
     shown = [row.percent["A"] for row in fit(polls, parties=["A", "B"]).report["poll_weights"]]
     assert shown == pytest.approx([50] * 10, abs=0.01)
+
+
+def test_blocs_trade_most_where_all_parties_have_one_and_the_vote_is_far_off():
+    def narrowed(days, blocs):
+        polls = steady(range(days, days + 30), "PQRST", **FOUR)
+        parties = [{"id": id, "bloc": bloc} for id, bloc in zip(FOUR, blocs, strict=True)]
+        tied, apart = (draws(fit(polls, days, parties=given)) for given in (parties, [*FOUR]))
+        return (tied["A"] + tied["B"]).std() / (apart["A"] + apart["B"]).std()
+
+    firm = narrowed(90, "LLRR")
+    assert firm + 0.1 < narrowed(0, "LLRR") < 1
+    assert firm + 0.1 < narrowed(90, ("L", "L", None, None)) < 0.97

@@ -25,7 +25,7 @@ class SurveySettings(Options):
     """The national error of one source, beyond sampling and what all pollsters share."""
     remainder_error: Ratio = 1.85
     """How many times further surveys miss the others."""
-    squeeze: Annotated[float, Limits(ge=0, le=0.95)] = 0.45
+    squeeze: Annotated[float, Limits(ge=0, le=0.95)] = 0.43
     """In a duel for first place: the part of a minor choice's rise that does not turn into votes."""
     minor_share: Proportion = 0.02
     """The share that such a choice rises from, where its previous one is less or unknown."""

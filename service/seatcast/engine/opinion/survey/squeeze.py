@@ -11,8 +11,10 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.opinion.survey.data import SurveyData
 from seatcast.engine.opinion.survey.poststratify import TINY, GroupVotes
 
-# The two leaders' share, from where a race starts to be a duel to where it is one. A larger third force holds up.
+# The two leaders' share, from where a race starts to be a duel to where it is one.
 DUEL = (0.75, 0.85)
+# The same for one party's share, from minor to a force of its own. The races measured had hardly any such.
+THIRD_FORCE = (0.06, 0.12)
 # Single races have kept anything from none of such a rise to all of it.
 CONCENTRATION = 2
 
@@ -23,6 +25,7 @@ def squeeze_minor_choices(rng: np.random.Generator, data: SurveyData, areas: Gro
     mean = shares.mean(axis=-1)
     minor = mean < np.sort(mean)[:, -2:][:, :1]
     rise = minor * (mean - np.fmax(data.previous.shares, settings.minor_share)).clip(0)
+    rise *= np.where(data.is_sum, 1, np.interp(mean, THIRD_FORCE, (1, 0)))
     at_risk = rise / (mean + TINY) * _duel(data, areas.total(data.placement.voting).shares[0].mean(axis=-1))
     if not at_risk.any() or not settings.squeeze:
         return areas

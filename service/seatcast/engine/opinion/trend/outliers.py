@@ -73,7 +73,7 @@ def smooth_robustly(walks: Walks, table: PollTable, settings: TrendSettings) -> 
         if done == ROUNDS or any(np.abs(change - 1).max() > 0.05 for change in changes):
             walks = replace(walks, effect_variance=sizes)
             fit, doubt = smooth(replace(walks, noise=walks.noise * wanted)), wanted
-    return Robust(fit, doubt, (excess > 1) & (doubt[:-1].max(0) > 2))
+    return Robust(fit, doubt, ((excess > 1) | slip & ~spared) & (doubt[:-1].max(0) > 2))
 
 
 def _swapped(angles: np.ndarray, distance: np.ndarray, squares: np.ndarray) -> np.ndarray:

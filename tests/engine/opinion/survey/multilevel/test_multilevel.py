@@ -7,7 +7,7 @@ import pytest
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.opinion.survey.labels import MISSING
 from seatcast.engine.opinion.survey.multilevel.fitting import impute
-from seatcast.engine.opinion.survey.multilevel.model import Multilevel
+from seatcast.engine.opinion.survey.multilevel.model import Multilevel, MultilevelSettings
 from seatcast.wording import for_operator
 from tests.made_up_survey import AREAS, election, inputs, interview, population, shares
 
@@ -209,3 +209,20 @@ def test_nuts_warns_when_it_was_cut_short():
         model=Multilevel(method="nuts", warmup=20, samples=20), survey=SURVEY.drop(columns="turnout")
     )
     assert any("may not have converged" in warning for warning in for_operator(opinion.warnings))
+
+
+def test_an_area_without_respondents_swings_like_those_of_the_same_make_up():
+    learned = CELLS["area"].isin(AREAS[::2])
+    cells = population(swing=np.where(learned, 0.5, -0.3))
+    cells.loc[learned, "count"] = 10_000 - cells["count"]
+    survey = interview(cells, 6000).query("area not in ['Area 5', 'Area 6']")
+    swings = left(fit(cells, survey=survey, areas=None)) - shares(cells, "left_before")[AREAS].to_numpy()
+    assert swings[4] - swings[5] > 10
+
+
+def test_a_survey_that_levels_the_areas_out_is_not_believed_in_full():
+    misplaced = SURVEY.assign(
+        area=SURVEY["area"].where(SURVEY.index % 3 > 0, SURVEY["area"].to_numpy()[::-1])
+    )
+    credulous = Multilevel(settings=MultilevelSettings(pattern_error=0))
+    assert left(fit(survey=misplaced)).std() > left(fit(survey=misplaced, model=credulous)).std() + 0.1
