@@ -74,7 +74,8 @@ def test_polls_reach_the_seats_and_the_inputs_outlast_their_tables(sqlite_api):
     moved = api.expect(200, api.get(f"/v1/forecasts/{after['id']}/changes", params={"since": first["id"]}))
     causes, [left] = moved["causes"], (party for party in moved["parties"] if party["id"] == "Left")
     by_poll, by_survey = causes["polls"][0]["points"]["Left"], causes["survey"]["Left"]
-    assert max(by_poll, by_survey) < -0.2
+    # The first survey was discounted as far from the polls. The second lies a little above them.
+    assert by_poll < -0.3 < 0.1 < by_survey
     assert causes["time"]["Left"] + by_poll + by_survey == pytest.approx(left["percent"]["change"], abs=0.25)
 
     mixed_up = inputs | {"tables": inputs["tables"] | {"areas": inputs["tables"]["survey"]}}

@@ -68,8 +68,13 @@ class Poll(Options):
         """The day as it was written."""
         return self.published.date() if isinstance(self.published, datetime.datetime) else self.published
 
-    @cached_property
+    @property
     def sort_key(self) -> str:
+        # What is cached under a public name would show in the poll's JSON.
+        return self._sort_key
+
+    @cached_property
+    def _sort_key(self) -> str:
         """Oldest first, and equal for copies of one poll."""
         return f"{self.end_date} {identity(self)}"
 
