@@ -1,6 +1,6 @@
 """Seats given the true national vote, with each country scored by settings fitted without it.
 
-python -m benchmarks.swing_accuracy [refit | single | informed | proportional]
+python -m benchmarks.swing_accuracy [refit | single | informed | proportional | defaults]
 """
 
 import itertools
@@ -28,6 +28,8 @@ LEAST_SEATS = 10
 LANDSLIDE_POINTS = 10
 # The defaults have seen every country. A second Newton step leaves next to nothing of them.
 STEPS = 2
+# Only India has pacts that come and go, so a fit without it could not move these from their defaults.
+LEARNED_IN_INDIA = {"fluid_fading": 0, "fluid_wave": 0, "fluid_error": 0.002}
 
 
 @cache
@@ -45,18 +47,20 @@ def first_step():
 @cache
 def fit_settings(without: str | None = None):
     settings = first_step()(without and COUNTRIES.index(without))[0]
+    if without == "India":
+        settings = replace(settings, **LEARNED_IN_INDIA)
     others = [pair for pair in history() if pair[0].country != without]
     for _ in range(STEPS - 1):
         settings = Swing(settings=settings).refit(others, True, no_progress)(None)[0]
     return replace(settings, night=DEFAULTS.night)
 
 
-def run(api, case: Case, informed: bool = False) -> dict:
+def run(api, case: Case, informed: bool = False, held_out: bool = True) -> dict:
     percent = case.true_percent()
     return api.forecast(
         case.election(list(percent), informed=informed),
         model={"type": "fixed", "percent": percent},
-        geography={"type": "swing", "settings": asdict(fit_settings(case.country))},
+        geography={"type": "swing", "settings": asdict(fit_settings(case.country)) if held_out else {}},
         draws=DRAWS,
         seed=1,
     )
@@ -87,10 +91,10 @@ def is_landslide(case: Case) -> bool:
     return any(abs(now.get(party, 0) - before.get(party, 0)) >= LANDSLIDE_POINTS for party in {*now, *before})
 
 
-def single_seats(api, informed: bool) -> None:
+def single_seats(api, informed: bool, held_out: bool) -> None:
     rows, chances = {}, []
     for case in (case for case in CASES.values() if case.country in SERIES):
-        document = run(api, case, informed)
+        document = run(api, case, informed, held_out)
         districts = odds(case, document)
         chances += itertools.chain(*districts)
         brier = sum((chance - won) ** 2 for district in districts for chance, won in district)
@@ -149,4 +153,4 @@ if __name__ == "__main__":
             if part == "proportional":
                 proportional(service.api)
             elif part != "refit":
-                single_seats(service.api, part == "informed")
+                single_seats(service.api, part == "informed", part != "defaults")

@@ -38,10 +38,10 @@ UNLIKELY = 0.05
 class StandingSettings(Options):
     """Log odds: a constant, and the weight of each sign."""
 
-    stays: Odds = (0.14, 2.65, 2.78, 0.72, -0.26, 0.52, 1.12)
+    stays: Odds = (0.1, 2.67, 2.79, 0.72, -0.26, 0.52, 1.12)
     """The root of its share, its coverage of the region, the log of its growth, the log of the vote that parties left
     uncontested in the region, the log of its national share, and whether it came first."""
-    enters: Odds = (-3.22, 3.93, 0.2, 1.66, 0.62, 0.14, 1.68)
+    enters: Odds = (-3.18, 3.93, 0.18, 1.65, 0.63, 0.15, 1.67)
     """The roots of its coverage of the region and of the country, the logs of its growth, of its fall and of its
     national share, and the root of its usual share in the region."""
 
@@ -134,7 +134,7 @@ def _read_signs(
     uncontested = uncontested / np.bincount(baseline.region, baseline.has_votes).clip(1)
     gaps, size = np.log(uncontested[region] + SLIGHT), np.log((national + SLIGHT) * growth)
     rise, fall, one = np.log(growth).clip(0), np.log(growth).clip(max=0), np.ones(len(party))
-    first, usual = baseline.leads(previous), group_means(previous, baseline.place, baseline.contested)
+    first, usual = baseline.first, group_means(previous, baseline.place, baseline.contested)
 
     local = party >= len(election.parties)
     expected, settled = np.ones(len(party), bool), past.nominated[district]

@@ -95,6 +95,15 @@ class Baseline:
         stronghold = self.share > np.maximum(STRONGHOLD_SHARE, STRONGHOLD_RATIO * usual[self.party])
         return stronghold | (self.party == len(self.names) - 1)
 
+    @cached_property
+    def first(self) -> Bool[np.ndarray, "candidacy"]:
+        """Whether it came first last time, of those who can win."""
+        return self.leads(self.previous * self.contested * self.can_win)
+
+    @cached_property
+    def second(self) -> Bool[np.ndarray, "candidacy"]:
+        return self.leads(self.previous * self.contested * self.can_win * ~self.first)
+
     def totals(self, values: Shaped[np.ndarray, "candidacy"]) -> Float[np.ndarray, "name"]:
         return np.bincount(self.party, values, len(self.names))
 

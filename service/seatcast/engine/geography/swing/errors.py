@@ -11,7 +11,7 @@
 | `form`     | party               | the same, as far as its vote changes: that may be more proportional   |
 | `alike k`  | party and component | the districts' attributes                                             |
 
-A candidacy's own error, and its region's, grow with the gain that is expected of it.
+A candidacy's own error, and its region's, grow with the gain that is expected of it, and its region's with a loss too.
 """
 
 from __future__ import annotations
@@ -64,12 +64,13 @@ def swing_errors(
     unknown = ~candidacies.known * (candidacies.previous > 0) * magnitude
     # A party that falls keeps its map. One that rises or enters makes a new one.
     gain = (root - was).clip(0, MOST_GAIN) / exposure.clip(1e-6) * magnitude
+    loss = (was - root).clip(0, MOST_GAIN) * magnitude
     regional = np.hypot(volatility.shared[district], settings.unknown_region * unknown)
     # The more regions differ, the likelier a new party is to be of some of them only.
     regional = np.hypot(regional, candidacies.new * settings.new_party * volatility.shared.mean())
     regional = np.hypot(
         group_means(regional, place, weight),
-        settings.region_change * group_means(gain, place, weight),
+        group_means(settings.region_change * gain + settings.region_loss * loss, place, weight),
     )
     unpolled, regional = _unpolled_errors(candidacies, volatility, settings, place, regional)
     now, before = (group_means(each, line, weight) for each in (root, was))
@@ -78,7 +79,8 @@ def swing_errors(
     shifted = np.abs(votes).sum() / 2 / candidacies.size.sum()
     holders_loss = np.bincount(district, candidacies.first * (was - root).clip(0))[district]
     party = by_cell(by_strength(candidacies.party, candidacies.share * weight))
-    covariates = {LEVEL: 1, "tilt": contrast(root), "marginal": contrast(_closeness(candidacies))}
+    close = closeness(root - leading_roots(candidacies)) * candidacies.single_seat
+    covariates = {LEVEL: 1, "tilt": contrast(root), "marginal": contrast(close)}
     families = [
         family("unpolled", party, by_cell(unpolled)),
         family("region", by_cell(by_strength(place, candidacies.share**2)), by_cell(regional)),
@@ -89,7 +91,10 @@ def swing_errors(
             by_cell(settings.tactical * contrast(in_cell(candidacies.second * holders_loss * magnitude))),
         ),
         family(
-            "marginal", party, np.hypot(settings.marginal, settings.landslide * shifted), covariate="marginal"
+            "marginal",
+            party,
+            np.hypot(volatility.marginal, settings.landslide * shifted),
+            covariate="marginal",
         ),
         family("tilt", party, volatility.tilt, covariate="tilt"),
         family("form", party, by_cell(settings.form * moved), covariate="tilt"),
@@ -120,10 +125,9 @@ def leading_roots(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
     return np.sqrt(np.where(share < best[district], best[district], next_best[district]))
 
 
-def _closeness(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
-    """1 for a candidacy that is level with its strongest rival for a single seat, and towards 0 for the rest."""
-    lead = np.sqrt(candidacies.share) - leading_roots(candidacies)
-    return np.exp(-((lead / CLOSE) ** 2) / 2) * candidacies.single_seat
+def closeness(lead: Float[np.ndarray, "*race"]) -> Float[np.ndarray, "*race"]:
+    """1 where the lead, in roots, is nothing, and towards 0 where it is safe."""
+    return np.exp(-((lead / CLOSE) ** 2) / 2)
 
 
 def learnable(errors: Factors) -> tuple[Family, ...]:

@@ -5,13 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from seatcast.engine.arrays.codes import distinct_rows
+from seatcast.engine.arrays.codes import distinct_rows, example_rows
 from seatcast.engine.arrays.shapes import Bool, Float, Int, Shaped
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.categories import Categories
-from seatcast.engine.geography.swing.centre import in_proportion
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline
@@ -93,9 +92,13 @@ class Candidacies:
         """The candidacies of a cell share their category and every error but their own."""
         return distinct_rows([self.category, self.party, self.region, self.first, self.second])
 
+    @cached_property
+    def _examples(self) -> Int[np.ndarray, "cell"]:
+        return example_rows(self.cell)
+
     def by_cell(self, values: Shaped[np.ndarray, "candidacy"]) -> Shaped[np.ndarray, "cell"]:
         """One of each cell's values, which are all the same."""
-        return values[np.unique(self.cell, return_index=True)[1]]
+        return values[self._examples]
 
     def by_category(self, values: Float[np.ndarray, "candidacy"]) -> Float[np.ndarray, "zone name"]:
         """Shares by candidacy as votes, added up in `category_shape`."""
@@ -122,8 +125,6 @@ def arrange(
             + others * np.bincount(baseline.district, values * chance * ~kept, count)[baseline.district]
         )
 
-    stood = baseline.previous * baseline.contested * ~others
-    first = baseline.leads(stood)
     ballot = lay_out(election, baseline.tables(pooled(share), kept), blank_ratio)
     rows = {name: row for row, name in enumerate(baseline.names)}
     row = np.array([rows.get(name, last) for name in ballot.names])
@@ -147,8 +148,8 @@ def arrange(
         previous=pooled(baseline.previous, np.ones(len(share)))[entry] * stands,
         held=categories.held[entry] & stands,
         known=baseline.known[entry],
-        first=first[entry] & stands,
-        second=baseline.leads(stood * ~first)[entry] & stands,
+        first=baseline.first[entry] & stands,
+        second=baseline.second[entry] & stands,
         personal=(baseline.personal & ~others)[entry] & stands,
         settled=resolve(election).past.nominated[districts.contest] | said[districts.party],
         single_seat=needs_of(election).single_seats[districts.contest],
@@ -159,13 +160,12 @@ def arrange(
 def contenders(
     election: Election,
     baseline: Baseline,
-    categories: Categories,
-    zones: Zones,
+    proportional: Float[np.ndarray, "candidacy"],
     error: Float[np.ndarray, "district"],
 ) -> Bool[np.ndarray, "candidacy"]:
     """By candidacy: false for a local name with no chance of a seat. `error` is each district's SD."""
     # Growth counts in coarse steps, so that a further poll seldom changes the shape of the compiled kernel.
-    growth = np.maximum(in_proportion(baseline, categories, zones) / baseline.share, 1)
+    growth = np.maximum(proportional / baseline.share, 1)
     share = baseline.share * 2 ** np.floor(np.log2(growth))
     seats = np.array([district.seats for district in election.districts])
     lead = np.zeros(len(seats))

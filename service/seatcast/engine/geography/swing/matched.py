@@ -21,6 +21,7 @@ from seatcast.engine.geography.categories import most_held
 from seatcast.engine.geography.swing.entries import Entries
 from seatcast.engine.geography.swing.errors import squared, unbiased_root
 from seatcast.engine.geography.swing.totals import Totals
+from seatcast.engine.geography.swing.turnout import Turnout, prepare_turnout
 from seatcast.engine.geography.zones import TINY, ZoneShares
 from seatcast.engine.resolved.stages import Votes
 
@@ -38,6 +39,7 @@ class Matched:
     zones: ZoneShares
     errors: Factors
     entries: Entries | None
+    turnout: Turnout
     totals: Totals
     root: Float[np.ndarray, "candidacy"]
     cell_party: Int[np.ndarray, "cell"]
@@ -56,19 +58,20 @@ class Matched:
         wanted = self.zones.draw(shares)
         shift = self.shifts(wanted, shares)
         effects = self.errors.draw_effects(factor_key, draws)
-        level = effects.by_covariate[LEVEL]
-        shift -= segment_sum(self.cell_part[:, None] * level, self.cell_category, len(shift))
+        level, turnout = effects.by_covariate[LEVEL], self.turnout.draw(factor_key, draws)
+        moved = self.cell_part[:, None] * level + self.turnout.pull[:, None] * turnout
+        shift -= segment_sum(moved, self.cell_category, len(shift))
         effects.by_covariate[LEVEL] = level + shift[self.cell_category]
         votes = squared(self.root[:, None] + self.errors.errors(own_key, effects), self.errors)
         if self.entries:
             votes = self.entries.draw(jax.random.fold_in(own_key, 1), votes)
-        for _ in range(ROUNDS):
+        turnout = jax.lax.optimization_barrier(jnp.exp(turnout))
+        for done in range(1, ROUNDS + 1):
             votes = self.totals.fill_districts(votes)
-            cells = segment_sum(votes, cell, len(self.cell_category))
-            factor = self._factors(wanted, segment_sum(cells, self.cell_category, len(shift)))[
-                self.cell_category
-            ]
-            votes *= jax.lax.optimization_barrier(factor)[cell]
+            cells = segment_sum(votes, cell, len(self.cell_category)) * turnout
+            got = segment_sum(cells, self.cell_category, len(shift))
+            factor = self._factors(wanted, got)[self.cell_category]
+            votes *= jax.lax.optimization_barrier(factor * turnout if done == ROUNDS else factor)[cell]
         parties = segment_sum(cells * factor, self.cell_party, len(self.totals.source))
         return self.totals.publish(shares, parties, votes)
 
@@ -102,9 +105,14 @@ def level_gains(candidacies: Candidacies, errors: Factors) -> Float[np.ndarray, 
 
 
 def matched_sampler(
-    candidacies: Candidacies, opinion: Opinion, errors: Factors, entries: Entries | None, totals: Totals
+    candidacies: Candidacies,
+    opinion: Opinion,
+    errors: Factors,
+    entries: Entries | None,
+    turnout_sd: Float[np.ndarray, "district"],
+    totals: Totals,
 ) -> Matched:
-    zones = candidacies.zones
+    zones, gain = candidacies.zones, level_gains(candidacies, errors)
     bound = (candidacies.zone < len(zones.size)) & ~candidacies.held
     # The only candidacy of a category has no room to stray, and noise would only upset its district's size.
     alone = bound & (np.bincount(candidacies.category, candidacies.weight > 0)[candidacies.category] == 1)
@@ -121,6 +129,7 @@ def matched_sampler(
         zones=zones.sampler,
         errors=errors,
         entries=entries,
+        turnout=prepare_turnout(candidacies, turnout_sd, gain),
         totals=totals,
         root=unbiased_root(candidacies, errors),
         cell_party=candidacies.by_cell(candidacies.party),
@@ -129,5 +138,5 @@ def matched_sampler(
         zone_size=zones.size.astype(np.float32),
         most_held=most_held(votes[:, -1], votes[:, -2]).astype(np.float32),
         mean=(np.concatenate([zones.mean, opinion.mean[:1]]) + TINY).astype(np.float32),
-        gain=level_gains(candidacies, errors),
+        gain=gain,
     )

@@ -2,7 +2,7 @@
 
 For party p in district d, with v the previous shares and t the drawn totals:
 
-    √v′[p, d] = √v[p, d] − fading + incumbency + lean + …       what else is known                 (centre.py)
+    √v′[p, d] = √v[p, d] − fading + incumbency + wave + …       what else is known                 (start.py)
     m[p, d]   = (v′[p, d]^k + c[p])^(1/k)                       c meets the expected totals        (centre.py)
     √x[p, d]  = √m[p, d] + shift[p](t) + error[p, d]            in each draw                       (errors.py)
     x[p, d]   = 0, or more than the favourite's                 if it is absent, or breaks through (entries.py)

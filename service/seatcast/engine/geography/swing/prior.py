@@ -1,7 +1,7 @@
 """The swing of one election before any result, step by step."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.estimates import OutsideEstimate
 from seatcast.engine.factors.model import Factors
 from seatcast.engine.geography.categories import Categories
-from seatcast.engine.geography.swing.centre import in_proportion, starting_shares, swing_to_totals
+from seatcast.engine.geography.swing.centre import in_proportion, swing_to_totals
+from seatcast.engine.geography.swing.close_races import edges
 from seatcast.engine.geography.swing.entries import Entries, prepare_entries
 from seatcast.engine.geography.swing.errors import scaled, swing_errors
 from seatcast.engine.geography.swing.layout import Candidacies, arrange, contenders
 from seatcast.engine.geography.swing.matched import Matched, matched_sampler
 from seatcast.engine.geography.swing.settings import SwingSettings
+from seatcast.engine.geography.swing.start import Start
 from seatcast.engine.geography.swing.totals import Totals, prepare_totals
 from seatcast.engine.geography.swing.uniform import uniform_sampler
 from seatcast.engine.geography.swing.volatility import Volatility, size_errors
@@ -24,6 +26,7 @@ from seatcast.engine.outside.heeding import names_spoken_of
 from seatcast.engine.outside.shifts import Shifts, lay_shifts
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.likeness import principal_attributes
+from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.stages import Opinion, VoteSampler
 
 
@@ -50,27 +53,33 @@ class Prior:
     def components(self) -> Float[np.ndarray, "component district"]:
         return principal_attributes(self.election)
 
+    @cached_property
+    def proportional(self) -> Float[np.ndarray, "candidacy"]:
+        return in_proportion(self.baseline, self.categories, self.zones)
+
+    @cached_property
+    def start(self) -> Start:
+        return Start(self.election, self.baseline, self.components, self.proportional)
+
     def expected(self, settings: SwingSettings) -> Float[np.ndarray, "candidacy"]:
         """The shares of the baseline's candidacies."""
-        baseline, persistence = self.baseline, self.volatility.persistence
-        votes = baseline.totals(in_proportion(baseline, self.categories, self.zones) * baseline.weight)
-        before = baseline.totals(baseline.previous * baseline.size[baseline.district])
-        fall = (1 - votes / before.clip(1e-30)).clip(0)[baseline.party]
-        start = starting_shares(
-            self.election, baseline, self.components, persistence, fall, settings, self.noise
-        )
+        baseline, volatility = self.baseline, self.volatility
+        swing = partial(swing_to_totals, baseline, self.categories, self.zones, self.proportional, settings)
+        start = self.start.shares(volatility.fading(settings), settings, self.noise)
         if (moves := self.opinion.moves) is not None:
             source = self.categories.source[baseline.party]
-            move = moves[baseline.district, source] * (source < moves.shape[1] - 1)
-            start = np.maximum(np.sqrt(start) + move, np.sqrt(start) / 2) ** 2
-        return swing_to_totals(baseline, self.categories, self.zones, start, settings)
+            start = _moved(start, moves[baseline.district, source] * (source < moves.shape[1] - 1))
+        even = swing(start)
+        fought = min(self.noise, 1) * needs_of(self.election).single_seats[baseline.district]
+        if not fought.any():
+            return even
+        return swing(_moved(start, fought * edges(baseline, even, volatility.fluidity, settings)))
 
     @cached_property
     def candidacies(self) -> Candidacies:
         parts = (self.election, self.baseline, self.categories, self.zones)
-        kept = self.uniform | contenders(
-            *parts, self.noise * np.hypot(self.volatility.own, self.volatility.shared)
-        )
+        error = self.noise * np.hypot(self.volatility.own, self.volatility.shared)
+        kept = self.uniform | contenders(self.election, self.baseline, self.proportional, error)
         if self.estimates:
             kept |= self.baseline.lookup(names_spoken_of(self.election, self.estimates)) > 0
         return arrange(*parts, self.expected(self.settings), kept, self.opinion.blank_ratio)
@@ -104,10 +113,20 @@ class Prior:
             return uniform_sampler(
                 self.election, self.candidacies, self.opinion, errors if self.noise else None, self.totals
             )
-        return matched_sampler(self.candidacies, self.opinion, errors, entries, self.totals)
+        turnout = self.noise * self.volatility.turnout
+        return matched_sampler(self.candidacies, self.opinion, errors, entries, turnout, self.totals)
 
     @cached_property
     def believed(self) -> Matched:
         """What readings are weighed against. Real results stray from the swing, however little noise is asked for."""
         errors = scaled(self.errors, max(self.noise, 1))
-        return matched_sampler(self.candidacies, self.opinion, errors, None, self.totals)
+        return matched_sampler(
+            self.candidacies, self.opinion, errors, None, self.volatility.turnout, self.totals
+        )
+
+
+def _moved(
+    share: Float[np.ndarray, "candidacy"], by: Float[np.ndarray, "candidacy"]
+) -> Float[np.ndarray, "candidacy"]:
+    """`by` is in roots."""
+    return np.maximum(np.sqrt(share) + by, np.sqrt(share) / 2) ** 2

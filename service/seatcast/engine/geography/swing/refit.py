@@ -5,7 +5,7 @@ Each election gives a score and its information at the starting settings, and a 
 | Settings                  | Fitted by                                                                   |
 |---------------------------|-----------------------------------------------------------------------------|
 | Who stands                | Logistic regression, the stronger candidacies weighing more                 |
-| The expected shares       | A logit of the winners and, a little, least squares of the shares           |
+| The expected shares       | A logit of the winners, the parties' seats and, a little, the shares        |
 | The errors' sizes         | Restricted maximum likelihood, in their logs                                |
 | The chance of an outsider | Poisson regression                                                          |
 """
@@ -46,7 +46,9 @@ STEP = 0.02
 # A candidacy this far behind, in roots, is still in contention.
 CONTENTION = 0.15
 # Shares alone lead to a form that calls fewer seats, so they only add to what the winners say.
-SHARES_WEIGHT, LOGIT_SCALE = 0.02, 0.8
+SHARES_WEIGHT, LOGIT_SCALE = 0.02, 0.65
+# The SD of what a party's log odds miss in all its districts together.
+SHARED_LOGIT = 0.7
 # Added to the rate of outsiders in its variance, so that one upset in a calm country does not outweigh all.
 RARE = 0.005
 OWN_READINGS, MOST_SCORE = 100, 1.5
@@ -169,11 +171,25 @@ def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
     # Errors are shared, so an election says less than its number of districts would suggest.
     worth = 1 / np.sqrt(len(results))
     shares = _regression(np.column_stack(slopes), true - root, SHARES_WEIGHT * worth * weight / error**2)
-    odds = np.exp(-behind / (LOGIT_SCALE * error)) * stood * single
+    # The logit is as unsure of each district as the draws are, so that it is their seats that come out right.
+    candidacies = prior.candidacies
+    variance = np.bincount(candidacies.district, prior.errors.variance() * candidacies.share**2)
+    scale = (
+        LOGIT_SCALE
+        * np.sqrt(variance / np.bincount(candidacies.district, candidacies.share**2) + 1e-6)[district]
+    )
+    odds = np.exp(-behind / scale) * stood * single
     chance = odds / np.bincount(district, odds).clip(1e-30)[district]
-    signs = np.column_stack([x - group_means(x, district, chance) for x in slopes]) / (LOGIT_SCALE * error)
-    winners = _regression(signs, baseline.leads(true * stood) - chance, worth * (odds > 0), chance)
-    return Evidence(shares.score + winners.score, shares.information + winners.information)
+    signs = np.column_stack([x - group_means(x, district, chance) for x in slopes]) / scale[:, None]
+    miss = (baseline.leads(true * stood) - chance) * (odds > 0)
+    winners = _regression(signs, miss, worth * (odds > 0), chance)
+    close = baseline.totals(chance * (1 - chance))
+    seats = _regression(
+        np.column_stack([baseline.totals(chance * sign) for sign in signs.T]),
+        baseline.totals(miss),
+        1 / (1 + close + (SHARED_LOGIT * close) ** 2),
+    )
+    return Evidence(*map(sum, zip(shares, winners, seats, strict=True)))
 
 
 def _true_shares(prior: Prior, results: list[dict[str, float]]) -> Float[np.ndarray, "candidacy"]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows, group_means
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.factors.model import small_share_scale
+from seatcast.engine.geography.swing.scales import MEASURED_SHARE, USUAL_DISTANCE, ErrorScales, error_scales
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.resolved.baseline import Baseline
 from seatcast.engine.resolved.race import resolve
@@ -21,7 +22,7 @@ HALF_TRUST_READINGS = 15
 SHOWN = 0.75
 # What `measure_change` finds in a usual country. It takes in errors that the settings give to other families.
 USUAL_DISTRICT, USUAL_REGION = 0.053, 0.224
-LEAST_PERSISTENCE = 0.75
+MOST_FADING = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +31,25 @@ class Volatility:
     shared: Float[np.ndarray, "district"]
     holder: Float[np.ndarray, "district"]
     magnitude: Float[np.ndarray, "district"]
-    persistence: Float[np.ndarray, "district"]
-    """How much of a party's lead in the district, over the rest of its region, lasts."""
+    turnout: Float[np.ndarray, "district"]
+    """The SD of the log of its region's."""
+    fluidity: Float[np.ndarray, "district"]
+    change: Change | None
+    """None without `earlier_votes`."""
     unevenness: float
     """How unlike the nation its regions are: about 1 in Britain, and 3 in India."""
     tilt: float
     size_sd: float
-    measured: bool
+    marginal: float
+
+    def fading(self, settings: SwingSettings) -> Float[np.ndarray, "district"]:
+        """How much of a party's lead in the district, over the rest of its region, does not last."""
+        fading = (settings.fading + settings.fluid_fading * self.fluidity) * self.magnitude
+        if self.change:
+            measured = settings.measured_fading * np.clip(1 - self.change.persistence, 0, MOST_FADING)
+            trust = _trust(self.change.district_readings)
+            fading = fading + trust * (measured * self.magnitude - fading)
+        return fading.clip(max=MOST_FADING)
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,7 @@ class SwingErrors:
 def describe_errors(volatility: Volatility, scale: float) -> SwingErrors:
     points = scale * 100 * 2 * np.sqrt(0.4 * 0.6) * small_share_scale(np.array(0.4))
     district, region = (float(points * np.median(sizes)) for sizes in (volatility.own, volatility.shared))
-    return SwingErrors(district, region, volatility.measured)
+    return SwingErrors(district, region, volatility.change is not None)
 
 
 def size_errors(election: Election, baseline: Baseline, settings: SwingSettings) -> Volatility:
@@ -71,26 +84,25 @@ def size_errors(election: Election, baseline: Baseline, settings: SwingSettings)
     own, shared = settings.district * scales.own, settings.region * scales.shared
     if not scales.region.any():
         own, shared = np.hypot(own, shared), np.zeros_like(shared)
-    # Old leads fade just enough that, with fresh errors, districts differ as much as they did before.
-    renewed = np.mean((SHOWN * USUAL_DISTRICT * scales.own) ** 2) / (
-        spread_in_regions(baseline, scales.region) ** 2 + 1e-9
-    )
-    persistence, trust = np.sqrt(max(1 - renewed, LEAST_PERSISTENCE**2)), 0.0
+    trust = 0.0
     if change := measure_change(election, baseline, scales):
         trust = _trust(change.district_readings)
         own = own * _blend(change.district / USUAL_DISTRICT, trust)
         shared = shared * _blend(change.region / USUAL_REGION, _trust(change.region_readings))
-        persistence += trust * (np.clip(change.persistence, 0.3, 1) - persistence)
+    # Where districts stray further each on their own, they also do so together.
+    restless = float(np.mean(own / scales.magnitude)) / (settings.district or np.inf)
     return Volatility(
+        marginal=settings.marginal * restless,
         own=own,
         shared=shared,
-        holder=settings.holder * scales.magnitude,
+        holder=settings.holder * scales.magnitude * restless,
         magnitude=scales.magnitude,
-        persistence=1 - (1 - persistence) * scales.magnitude,
+        turnout=settings.turnout * scales.shared * scales.region.any(),
+        fluidity=scales.fluidity,
+        change=change,
         unevenness=float(np.mean(scales.shared / np.sqrt(scales.magnitude))) / USUAL_DISTANCE,
-        tilt=settings.tilt * np.sqrt(scales.magnitude.mean()),
+        tilt=settings.tilt * np.sqrt(scales.magnitude.mean()) * restless / scales.spread,
         size_sd=settings.size_sd * (1 - trust / 2),
-        measured=change is not None,
     )
 
 
@@ -146,67 +158,3 @@ def _trust(readings: int) -> float:
 
 def _blend(ratio: float, trust: float) -> float:
     return float(np.sqrt(1 - trust + trust * ratio**2))
-
-
-# Larger districts are no steadier than those of this many seats.
-MANY_SEATS = 30
-# A region's distance from the nation is 0 if they voted alike, and 1 if for wholly different names.
-DISTANCE_RANGE = (0.06, 0.7)
-USUAL_DISTANCE = 0.2
-# Where no regions are given, this part of a district's distance from the nation is taken to be its region's.
-HIDDEN_REGION = 0.6
-# The parties whose maps are measured have at least this national share.
-MEASURED_SHARE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class ErrorScales:
-    """How far the previous result says that each district may stray, as multiples of the settings."""
-
-    region: Int[np.ndarray, "district"]
-    magnitude: Float[np.ndarray, "district"]
-    """1 for a single seat, and less for more."""
-    own: Float[np.ndarray, "district"]
-    shared: Float[np.ndarray, "district"]
-
-
-def error_scales(election: Election, baseline: Baseline, settings: SwingSettings) -> ErrorScales:
-    region = resolve(election).places.region
-    seats = np.array([d.seats + len(d.constituencies) or MANY_SEATS for d in election.districts], float)
-    magnitude = np.where(
-        seats > 1, settings.several_seats * seats.clip(max=MANY_SEATS) ** settings.magnitude_power, 1
-    )
-    if region.any():
-        distance = _distances(election, baseline, region)
-        own = magnitude * np.clip((distance / USUAL_DISTANCE) ** 0.25, 0.85, None)
-    else:
-        distance, own = HIDDEN_REGION * _distances(election, baseline, np.arange(len(region))), magnitude
-    return ErrorScales(region, magnitude, own, distance * np.sqrt(magnitude))
-
-
-def spread_in_regions(baseline: Baseline, region: Int[np.ndarray, "district"]) -> float:
-    """The SD of the larger parties' roots around their means in each region."""
-    used = baseline.contested & (baseline.national >= MEASURED_SHARE)[baseline.party] & ~baseline.personal
-    if not used.any():
-        return 0
-    party, root = baseline.party[used], np.sqrt(baseline.previous[used])
-    cell = distinct_rows([party, region[baseline.district[used]]])
-    lead = root - group_means(root, cell, np.ones(len(root)))
-    variance = np.average(lead**2, weights=baseline.national[party])
-    return float(np.sqrt(variance * len(root) / max(len(root) - cell.max() - 1, 1)))
-
-
-def _distances(
-    election: Election, baseline: Baseline, place: Int[np.ndarray, "district"]
-) -> Float[np.ndarray, "district"]:
-    """By district: the Hellinger distance of its place's previous vote from the nation's."""
-    # Sister parties divide the country between them, which makes no region unusual.
-    first = {member: members[0] for members in election.groups.values() for member in members}
-    rows = {name: row for row, name in enumerate(baseline.names)}
-    party = np.array([rows[first.get(name, name)] for name in baseline.names])[baseline.party]
-    place_of, votes = place[baseline.district], baseline.previous * baseline.size[baseline.district]
-    cell = distinct_rows([place_of, party])
-    local = np.bincount(cell, votes)[cell] / np.bincount(place_of, votes)[place_of]
-    national = np.bincount(party, votes)[party] / votes.sum()
-    overlap = np.bincount(place_of, np.sqrt(local * national) / np.bincount(cell)[cell])
-    return np.clip(np.sqrt(np.maximum(1 - overlap, 0)), *DISTANCE_RANGE)[place]

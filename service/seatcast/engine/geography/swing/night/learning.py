@@ -106,7 +106,7 @@ def learn(prior: Prior, count: Count) -> Conditioned:
         factors,
         expected,
         readings,
-        _fixed_totals(candidacies, factors, *shifts),
+        _fixed_totals(candidacies, factors, prior.believed.turnout.slack, *shifts),
         undrawn=("order", "late", *shifts),
         latent=("national", *slopes),
         pooled=("region",),
@@ -134,12 +134,16 @@ def _lateness(
     )
 
 
-def _fixed_totals(candidacies: Candidacies, factors: Factors, *exempt: str) -> Balance:
-    """Local errors leave the total of each polled category where opinion puts it."""
+def _fixed_totals(
+    candidacies: Candidacies, factors: Factors, turnout: Float[np.ndarray, "category"], *exempt: str
+) -> Balance:
+    """Local errors leave the total of each polled category where opinion puts it, but for what `turnout` explains."""
     bound = ~candidacies.held & (candidacies.zone < len(candidacies.zones.size))
     category, weight = candidacies.category, bound * np.sqrt(candidacies.share) * candidacies.weight
     weight = weight / np.bincount(category, weight * factors.covariates[LEVEL])[category].clip(1e-30)
-    slack = np.sqrt(np.bincount(category, (weight * factors.own) ** 2) + TOTAL_SLACK**2)
+    slack = np.sqrt(
+        np.bincount(category, (weight * factors.own) ** 2, len(turnout)) + turnout**2 + TOTAL_SLACK**2
+    )
     weights = sparse.csr_matrix((weight / slack[category], (category, np.arange(len(category)))))
     return Balance(weights, exempt=("opinion", "national", "unpolled", "order", *exempt))
 
