@@ -7,7 +7,7 @@ pacts come and go, a party's growth is also a sign that it has found allies. A s
 import numpy as np
 
 from seatcast.engine.arrays.codes import group_means
-from seatcast.engine.arrays.shapes import Float
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.geography.standing import SLIGHT
 from seatcast.engine.geography.swing.errors import closeness
 from seatcast.engine.geography.swing.settings import SwingSettings
@@ -17,6 +17,7 @@ from seatcast.engine.resolved.baseline import Baseline
 def edges(
     baseline: Baseline,
     share: Float[np.ndarray, "candidacy"],
+    holder: Bool[np.ndarray, "candidacy"],
     fluidity: Float[np.ndarray, "district"],
     settings: SwingSettings,
 ) -> Float[np.ndarray, "candidacy"]:
@@ -41,5 +42,5 @@ def edges(
 
     regional, strongest = group_means(share, baseline.place, baseline.weight), np.zeros(len(baseline.size))
     np.maximum.at(strongest, district, regional * likely * ~baseline.personal)
-    outpost = baseline.first * (1 - fluid) * (1 - regional / strongest[district].clip(1e-9)).clip(0)
-    return closeness(over_rival(root)) * over_rival(momentum) / 2 + settings.outpost * outpost
+    outpost = holder * (1 - fluid) * (1 - regional / strongest[district].clip(1e-9)).clip(0)
+    return closeness(over_rival(root)) * (over_rival(momentum) / 2 + settings.outpost * outpost)

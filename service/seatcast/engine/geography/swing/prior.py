@@ -73,7 +73,9 @@ class Prior:
         fought = min(self.noise, 1) * needs_of(self.election).single_seats[baseline.district]
         if not fought.any():
             return even
-        return swing(_moved(start, fought * edges(baseline, even, volatility.fluidity, settings)))
+        return swing(
+            _moved(start, fought * edges(baseline, even, self.start.holder, volatility.fluidity, settings))
+        )
 
     @cached_property
     def candidacies(self) -> Candidacies:

@@ -25,6 +25,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.factors.conditioning import UPSET, Readings, measure_sizes
 from seatcast.engine.factors.model import LEVEL, Factors, family
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.standing import StandingSettings, possible_standing
 from seatcast.engine.geography.support import prepare
 from seatcast.engine.geography.swing.entries import are_outsiders, local_winners
@@ -69,7 +70,7 @@ def refit_swing(
         election = past.election.canonical
         results = [_shares(election, past.votes.get(district.id, {})) for district in election.districts]
         if sum(bool(now and d.votes) for now, d in zip(results, election.districts, strict=True)) > 1:
-            measured.append((past.fold, _measure(election, true_vote, results, start)))
+            measured.append((past.fold, _measure(election, set_apart(election, true_vote), results, start)))
         progress(done / len(history))
     return partial(_fit, measured, start, 0 if general else START_ELECTIONS) if measured else None
 
@@ -189,7 +190,7 @@ def _centre(prior: Prior, results: list[dict[str, float]]) -> Evidence:
         baseline.totals(miss),
         1 / (1 + close + (SHARED_LOGIT * close) ** 2),
     )
-    return Evidence(*map(sum, zip(shares, winners, seats, strict=True)))
+    return Evidence(*(np.sum(part, 0) for part in zip(shares, winners, seats, strict=True)))
 
 
 def _true_shares(prior: Prior, results: list[dict[str, float]]) -> Float[np.ndarray, "candidacy"]:

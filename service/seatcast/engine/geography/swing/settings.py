@@ -61,7 +61,7 @@ class SwingSettings(Options):
     fluid_wave: Proportion = 0.22
     """The same for each unit of the log of its growth, where pacts come and go."""
     outpost: Size = 0.11
-    """What a holder gains whose party is of no account in the region."""
+    """What a holder gains in a close race, if its party is of no account in the region."""
     reversion: Proportion = 0.07
     """How much of a district's last change, from its `earlier_votes`, is undone."""
     lean: Proportion = 0.25

@@ -42,6 +42,14 @@ class Start:
         return self.baseline.lookup(resolve(self.election).past.lean)
 
     @cached_property
+    def holder(self) -> Bool[np.ndarray, "candidacy"]:
+        """Unlike `Baseline.first`, it is not one who leads only with the votes of an ally that stands down."""
+        return (
+            self.baseline.lookup([{name: 1} if name else {} for name in resolve(self.election).past.holder])
+            > 0
+        )
+
+    @cached_property
     def fall(self) -> Float[np.ndarray, "candidacy"]:
         """The part of its party's vote that is to go."""
         baseline = self.baseline
