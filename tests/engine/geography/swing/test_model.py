@@ -17,12 +17,12 @@ POLL = {"A": 38, "B": 30, "C": 8, "S": 22}
 
 def test_district_votes_add_up_to_the_drawn_totals_and_not_the_expected_ones():
     shares, same_turnout = [[0.3, 0.36, 0.12, 0.19, 0.03]], SwingSettings(turnout=0)
-    drawn = draw(election(PARTIES, country()), opinion(POLL), shares=shares, settings=same_turnout)
+    drawn = draw(election(PARTIES, nominated(country())), opinion(POLL), shares=shares, settings=same_turnout)
     for name, percent in {"A": 30, "B": 36, "C": 12, "S": 19}.items():
         assert drawn.percent(name) == pytest.approx(percent, abs=1e-3)
-    # Turnout takes up what is left, which is more in the rare draw where a large party is absent from a region.
+    # Turnout takes up what is left.
     north = drawn.votes(area="North") / drawn.votes()
-    assert np.quantile(north, [0.01, 0.99]) == pytest.approx(16.2 / 34.6, rel=0.04)
+    assert np.quantile(north, [0.01, 0.99]) == pytest.approx(16.2 / 34.6, rel=0.03)
 
 
 def test_a_regional_partys_national_share_leaves_its_share_at_home_as_unsure_as_the_turnout():
