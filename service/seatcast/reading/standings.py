@@ -59,7 +59,7 @@ class Standings:
         if self.tally.single_seats:
             return reach
         least = min((threshold.percent or 0 for threshold in rule.thresholds), default=0) / 100
-        if rule.compensation or rule.biproportional:
+        if rule.joins_districts:
             overall = np.bincount(self.name, self.votes) / max(self.votes[counting[self.name]].sum(), 1e-9)
             reach = np.maximum(
                 reach, overall[self.name] >= max(least, 0.5 / self.tally.election.seat_plan.house)
@@ -78,4 +78,4 @@ class Standings:
         ]
         hurdles = [threshold.percent / 100 for threshold in rule.thresholds if threshold.percent]
         crosses = any(((shares[0] < hurdle) & (shares[1] >= hurdle)).any() for hurdle in hurdles)
-        return crosses or (rule.method is not None and rule.method.type == "quota")
+        return crosses or rule.seats_every_list or (rule.method is not None and rule.method.type == "quota")

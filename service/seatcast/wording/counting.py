@@ -60,6 +60,19 @@ WORDINGS = {
     "second_votes_not_set_aside": Wording(
         "The second votes of those who elected {names} count. Give them as `second_votes_of`."
     ),
+    "no_votes_to_carry": Wording(
+        "`constituency_seats` have no votes to carry to the lists, so the list seats may be wrong. Give the "
+        "`constituencies` with their votes.",
+        readers=N_("Votes that the law carries from constituencies to the lists are left out."),
+    ),
+    "joint_seats_to_largest_ally": Wording(
+        "A constituency that an alliance wins goes to its strongest member there. Where the nominee's party is "
+        "known, give the alliance's first votes under that party alone.",
+        readers=N_(
+            "A constituency that an alliance wins is counted for its strongest party there, though allies share "
+            "out their candidates. An alliance's total is surer than its parties' seats."
+        ),
+    ),
     "papers_not_fully_ranked": Wording(
         "Papers left out as informal, since they do not rank every candidate once: {papers}. To count them, set "
         "`rules.method.ranking.full` to false."

@@ -226,7 +226,9 @@ def test_the_biproportional_table_is_the_best_one_and_a_tie_is_a_second(most):
 @pytest.mark.parametrize("preset", ONE_ROUND_PRESETS)
 def test_seats_add_up_and_the_order_of_the_input_sways_nothing_not_even_a_lot(preset):
     draw = random.Random(1)
-    size = {"plurality": 1, "germany": 0, "new-zealand": 0}.get(preset, 5)
+    size = {"plurality": 1, "germany": 0, "new-zealand": 0, "czechia": 0, "hungary": 0, "italy": 0}.get(
+        preset, 5
+    )
     districts = [district(draw.choices([200, 400, 400], k=4), size, f"d{at}") for at in range(3)]
     shuffled = [
         each | {"votes": dict(draw.sample(list(each["votes"].items()), 4))} for each in districts[::-1]
@@ -235,4 +237,5 @@ def test_seats_add_up_and_the_order_of_the_input_sways_nothing_not_even_a_lot(pr
     second = count(preset, *shuffled, parties=list(NAMES[3::-1]))
     assert (first.seats, first.districts, first.ties) == (second.seats, second.districts[::-1], second.ties)
     added = {"denmark": 40, "germany": 630, "new-zealand": 120, "norway": 3, "sweden": 39}.get(preset, 0)
+    added += {"czechia": 200, "hungary": 93, "italy": 245}.get(preset, 0)
     assert first.house == 3 * size + added == sum(map(sum, table(first))) + sum(first.unplaced.values())

@@ -21,7 +21,8 @@ from tests.shared_data import needs_data
 
 DRAWS = 32
 QUICK = ("brazil-2010", "denmark", "germany", "plurality", "spain", "zug")
-SIZES = {"plurality": (1, 1, 1), "germany": (0, 0, 0), "new-zealand": (0, 0, 0), "scotland": (9, 10, 11)}
+SIZES = {"plurality": (1, 1, 1), "scotland": (9, 10, 11)}
+SIZES |= dict.fromkeys(("germany", "new-zealand", "hungary", "italy"), (0, 0, 0))
 
 
 def random_votes(draw, shape):

@@ -11,7 +11,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, TypeVar
 
 import jax
@@ -55,6 +55,10 @@ class Arithmetic(ABC):
     @abstractmethod
     def floor(self, values: Values) -> Values:
         """Rounded down, in a type that is quick to go on with."""
+
+    @abstractmethod
+    def root(self, whole: Values) -> Values:
+        """The square roots of whole numbers."""
 
     @abstractmethod
     def add_up(self, values: Values, group: Values, groups: int) -> Values: ...
@@ -141,6 +145,9 @@ class FloatArithmetic(Arithmetic):
     def floor(self, values: Values) -> Values:
         return jnp.floor(values)
 
+    def root(self, whole: Values) -> Values:
+        return jnp.sqrt(whole.astype(np.float32))
+
     def add_up(self, values: Values, group: Values, groups: int) -> Values:
         return jax.ops.segment_sum(values.astype(np.int32), group, groups, mode="promise_in_bounds")
 
@@ -179,6 +186,14 @@ def exactly(value: Any) -> Fraction:
     return Fraction(value)
 
 
+@cache
+def _root(number: int) -> Fraction:
+    """To 60 places. Squares are taken out first, so that roots in a rational ratio keep it, and ties stay ties."""
+    factors = np.arange(1, math.isqrt(number) + 1)
+    whole = int(factors[number % factors**2 == 0].max(initial=1))
+    return whole * Fraction(math.isqrt(number // whole**2 * 10**120), 10**60)
+
+
 class ExactArithmetic(Arithmetic):
     """NumPy arrays of fractions, nothing compiled, and a record of every step."""
 
@@ -205,6 +220,9 @@ class ExactArithmetic(Arithmetic):
 
     def floor(self, values: Values) -> Values:
         return values // 1
+
+    def root(self, whole: Values) -> Values:
+        return np.frompyfunc(lambda number: _root(int(number)), 1, 1)(whole)
 
     def add_up(self, values: Values, group: Values, groups: int) -> Values:
         return sum_by(values.astype(np.int64), (group, groups))

@@ -1,6 +1,7 @@
 """Apportionment. Seats go one at a time to the strongest claim, which for a list that holds s is:
 
     highest averages     votes / (1 + stride × s), where stride 1 is D'Hondt and 2 is Sainte-Laguë
+                         votes / s for Adams, and votes / √(s × (s + 1)) for Huntington-Hill
     largest remainders   votes − s × quota
 
 Handing them out so would cost a pass over the lists for every seat. Instead a bisection finds the level at
@@ -24,6 +25,8 @@ NO_CAP = 20_000
 SEARCH_ROUNDS = 18
 # Keeps a level found in floats on the safe side of the true one.
 SEARCH_MARGIN = 3e-7
+# Stands in for a divisor of zero, so that more votes still come first. It keeps 1e12 votes within single precision.
+NEARLY_ZERO = 1e-25
 
 
 class Competitors(NamedTuple):
@@ -91,6 +94,9 @@ def run_each(
 
 
 def divisor(arith: Arithmetic, method: Method, held: Values) -> Values:
+    if method.seats_every_list:
+        later = held if method.type == "adams" else arith.root(held * (held + 1))
+        return arith.xp.where(held == 0, arith.number(NEARLY_ZERO), later)
     plain = held * STRIDES[method.type] + 1
     if method.first_divisor == 1:
         return plain
@@ -110,7 +116,10 @@ def highest_averages(
     def seats_at(rate: Values, runners: _Runners, number: Callable[[float], Any] = float) -> Values:
         quotas = runners.figure * rate
         held = arith.floor(quotas if stride == 1 else quotas + number(stride - 1) / stride)
-        if method.first_divisor != 1:
+        if method.seats_every_list:
+            further = True if method.type == "adams" else quotas * quotas >= held * (held + 1)
+            held = held + ((runners.figure > 0) & further)
+        elif method.first_divisor != 1:
             held = xp.where(held > 1, held, quotas * stride >= number(method.first_divisor))
         return _within(arith, runners, held)
 
@@ -118,7 +127,8 @@ def highest_averages(
     per_vote, width = arith.divide(1, arith.total(rough.figure)), len(field.votes)
     if field.most is None:
         # Rounding moves each list by less than a seat.
-        lowest = seats - width * (stride > 1 or method.first_divisor < 1) if field.least is None else 0
+        rounds_up = stride > 1 or method.first_divisor < 1 or method.seats_every_list
+        lowest = seats - width * rounds_up if field.least is None else 0
         highest = seats + width * max(method.first_divisor, 1) / stride
         rate = _bisect(arith, seats_at, rough, seats, xp.maximum(lowest, 0) * per_vote, highest * per_vote)
     else:
@@ -128,6 +138,9 @@ def highest_averages(
         rate = _bisect(arith, seats_at, rough, seats, low, high, xp.exp2)
     rate = arith.number(rate * (1 - SEARCH_MARGIN))
     held = seats_at(rate, rough._replace(figure=field.votes), arith.number)
+    if method.seats_every_list:
+        # With more lists than seats no level is low enough.
+        held = xp.where(arith.total(held) <= seats, held, _within(arith, rough, 0 * held))
     cost = partial(divisor, arith, method)
     return _finish(
         arith, Apportionment(step, field, held, lambda held: field.votes / cost(held), cost), seats

@@ -15,13 +15,22 @@ from seatcast.engine.arrays.arithmetic import Arithmetic, FloatArithmetic, Value
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import highest
 from seatcast.engine.arrays.shapes import PRNGKeyArray
-from seatcast.engine.counting.apportionment import ClauseApplied
+from seatcast.engine.counting.apportionment import ClauseApplied, Competitors
 from seatcast.engine.counting.biproportional import fit_table
 from seatcast.engine.counting.compensation import compensate, compensation_field
-from seatcast.engine.counting.districts import elect, fill_districts, lead_constituencies, list_field
+from seatcast.engine.counting.districts import (
+    elect,
+    fill_districts,
+    lead_constituencies,
+    list_field,
+    seats_by_votes,
+)
+from seatcast.engine.counting.parallel import share_in_parallel
+from seatcast.engine.counting.remainders import share_remainders, whole_quotas
 from seatcast.engine.counting.system import System, prepare_system
 from seatcast.engine.counting.thresholds import qualify
 from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.rule import Method
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.stages import SeatCounter, Seats, Votes
 
@@ -38,16 +47,17 @@ def count_seats(arith: Arithmetic, system: System, votes: Votes) -> Seats:
         passed = qualify(arith, "district", system, rule.threshold, cast, held)
         field = list_field(arith, system, cast, passed, rule.method.most_seats)
         runs = field.runs
-        if rule.biproportional:
-            held = fit_table(arith, system, rule.biproportional, rule.method, field)
-        else:
-            held = held + fill_districts(arith, system, rule.method, field, cast, votes.candidates)
+        held = held + _district_seats(arith, system, rule.method, field, votes)
     if rule.compensation is not None:
         inside, wins = (each if system.levelled is None else each * system.levelled for each in (cast, held))
         qualified = qualify(arith, "compensation", system, rule.compensation.threshold, inside, wins)
-        field = compensation_field(arith, system, inside, qualified, direct)
-        parties, held = compensate(arith, system, rule.compensation, field, inside, held)
-        runs, passed = runs | field.runs, passed if qualified is None else qualified
+        passed = passed if qualified is None else qualified
+        if rule.parallel:
+            parties, held = share_in_parallel(arith, system, rule.compensation, votes, passed, leaders, held)
+        else:
+            field = compensation_field(arith, system, inside, qualified, direct)
+            parties, held = compensate(arith, system, rule.compensation, field, inside, held)
+            runs = runs | field.runs
     if system.open_lists is not None:
         elected, held = elect(arith, system.open_lists, held, runs, votes.candidates)
     if system.individual is not None:
@@ -59,6 +69,22 @@ def count_seats(arith: Arithmetic, system: System, votes: Votes) -> Seats:
         constituencies=leaders,
         candidates=elected,
     )
+
+
+def _district_seats(
+    arith: Arithmetic, system: System, method: Method, field: Competitors, votes: Votes
+) -> Values:
+    rule, seats = system.rule, system.seats
+    if rule.biproportional:
+        return fit_table(arith, system, rule.biproportional, method, field)
+    if rule.seats_by_votes:
+        seats = seats_by_votes(arith, system, rule.seats_by_votes, votes.lists)
+    if not method.quota.whole_only:
+        return fill_districts(arith, system, method, field, seats, votes.lists, votes.candidates)
+    won, unused = whole_quotas(arith, system, method.quota, field, seats, votes.lists)
+    if rule.remainders is None:
+        return won
+    return won + share_remainders(arith, system, rule.remainders, field, won, unused, seats)
 
 
 def _constituency_seats(arith: Arithmetic, system: System, votes: Votes) -> tuple[Values, Values | None]:
@@ -118,5 +144,7 @@ def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
     # With no order to start from, ties that alternate after a fair lot are a fair lot, which is quicker.
     ties = tuple(tie for tie in system.rule.ties if tie != "alternating" or np.ptp(system.list_rank))
     rule = system.rule
-    sole_winners = not (rule.compensation or rule.constituencies or rule.bonus) and (system.seats == 1).all()
+    sole_winners = (
+        not (rule.joins_districts or rule.constituencies or rule.bonus) and (system.seats == 1).all()
+    )
     return CompiledCounter(system, election.seat_plan.most, ties, bool(sole_winners))

@@ -20,13 +20,28 @@ from seatcast.engine.counting.apportionment import (
 from seatcast.engine.counting.methods import quota_of, share, share_with_bonus
 from seatcast.engine.counting.system import FirstVotes, OpenLists, Pools, System
 from seatcast.engine.declared.presets import DHONDT
-from seatcast.engine.declared.rule import Method, Quota
+from seatcast.engine.declared.rule import Method, Quota, SeatsByVotes
 
 
 def lead_constituencies(arith: Arithmetic, system: System, first: FirstVotes, votes: Values) -> Values:
     """1 for the first-vote candidacy that leads each constituency."""
     field = field_of(arith, votes * first.can_win, system.rank[first.party])
+    if first.allies is not None:
+        strongest = run_each(arith, first.allies, partial(first_place, arith, "", seats=1), field)
+        field = field._replace(votes=strongest * first.allies.spread(first.allies.total(arith, field.votes)))
     return run_each(arith, first.constituencies, partial(first_place, arith, "constituency", seats=1), field)
+
+
+def seats_by_votes(arith: Arithmetic, system: System, rule: SeatsByVotes, votes: Values) -> Values:
+    """Each district's seats."""
+    assert system.nation is not None
+    valid = system.districts.total(arith, votes)
+    field = field_of(arith, valid, np.zeros((len(valid), 1), np.int32))
+    kernel, house = (
+        partial(share, arith, "district-seats", rule.method),
+        arith.xp.full((1, 1), rule.house_seats),
+    )
+    return run_each(arith, system.nation, kernel, field, house, system.nation.total(arith, valid))
 
 
 def list_field(
@@ -45,12 +60,13 @@ def fill_districts(
     system: System,
     method: Method,
     field: Competitors,
+    seats: Values,
     votes: Values,
     personal: Values | None,
 ) -> Values:
     rule, lists = system.rule, system.open_lists
     valid = system.districts.total(arith, votes)
-    quota = quota_of(arith, method.quota, field.votes, valid, system.seats, system.districts)
+    quota = quota_of(arith, method.quota, field.votes, valid, seats, system.districts)
     if lists is not None and method.quota.phases:
         by_candidate = quota[system.districts.group[lists.candidacy]]
         caps = _above_floors(arith, lists, method.quota, field.most, personal, by_candidate)
@@ -60,14 +76,14 @@ def fill_districts(
     areas = system.districts if alliances is None else alliances.areas
     joint = field if alliances is None else _joined(arith, system, alliances, field)
 
-    won = run_each(arith, areas, kernel, joint, system.seats, valid)
+    won = run_each(arith, areas, kernel, joint, seats, valid)
     if rule.majority_needs_votes and method.is_proportional and not rule.bonus:
         minority = arith.at_least(areas.spread(areas.total(arith, joint.votes)), 2 * joint.votes)
-        cap = arith.xp.where(minority, areas.spread((system.seats + 1) // 2), NO_CAP)
+        cap = arith.xp.where(minority, areas.spread((seats + 1) // 2), NO_CAP)
         capped = joint._replace(most=cap if joint.most is None else arith.xp.minimum(cap, joint.most))
         arith.note(ClauseApplied("half-the-seats", won > cap, "district"))
         # A count with caps is slower, and few draws need it.
-        recount = partial(run_each, arith, areas, kernel, capped, system.seats, valid)
+        recount = partial(run_each, arith, areas, kernel, capped, seats, valid)
         won = arith.loop(lambda won: won > cap, lambda *_: recount(), won, 1)
     if alliances is not None and alliances.lists is not None:
         inside = partial(share, arith, "alliance", DHONDT if method.quota.phases else method)
@@ -76,7 +92,7 @@ def fill_districts(
         return won
     reached = areas.total(arith, arith.at_least(joint.votes, areas.spread(quota))) > 0
     unknown = system.districts.total(arith, field.runs & ~lists.known) > 0
-    return _top_candidates(arith, system, field, personal, won, ~reached & ~unknown)
+    return _top_candidates(arith, system, field, personal, won, seats * (~reached & ~unknown))
 
 
 def elect(
@@ -121,17 +137,17 @@ def _above_floors(
 
 
 def _top_candidates(
-    arith: Arithmetic, system: System, field: Competitors, personal: Values, won: Values, stranded: Values
+    arith: Arithmetic, system: System, field: Competitors, personal: Values, won: Values, seats: Values
 ) -> Values:
-    """In the `stranded` districts, the seats go to the candidates with most votes, whatever their list."""
-    lists, stranded = system.open_lists, stranded & (system.seats > 0)
+    """In the districts that are given `seats`, these go to the candidates with most votes, whatever their list."""
+    lists, stranded = system.open_lists, seats > 0
 
     def reseat(_: object, won: Values) -> Values:
         assert lists is not None
         assert lists.districts is not None
         people = _candidates(arith, lists, field.runs, personal)
         kernel = partial(most_votes, arith, "top-candidates")
-        elected = run_each(arith, lists.districts, kernel, people, system.seats * stranded)
+        elected = run_each(arith, lists.districts, kernel, people, seats)
         by_list = arith.add_up(elected, lists.candidacy, len(won))
         return arith.xp.where(system.districts.spread(stranded), by_list, won).astype(np.int32)
 

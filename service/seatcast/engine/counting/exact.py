@@ -18,6 +18,7 @@ from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.rule_checks import lacks_candidates
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.engine.resolved.ballot import Ballot, lay_out
+from seatcast.engine.resolved.places import GAP, are_shares
 from seatcast.engine.resolved.stages import Seats, Votes
 
 BY_ID = attrgetter("id")
@@ -61,12 +62,15 @@ def count_exactly(election: Election, seed: int = 0) -> ExactCount:
             "rules", "This rule counts in rounds, so the districts' `votes` do not settle the seats."
         )
     _check_votes(election)
+    _check_scale(election)
     ordered = _in_fixed_order(election)
     ballot = lay_out(ordered, [district.votes for district in ordered.districts])
     whole = all(count % 1 == 0 for district in ordered.districts for count in district.votes.values())
     arith = ExactArithmetic(seed, ordered.rule.ties, whole)
     votes = _exact_votes(arith, ballot)
     system = _with_exact_blanks(arith, ordered, prepare_system(ordered, ballot), votes)
+    if system.first_votes is not None:
+        system = replace(system, first_votes=replace(system.first_votes, part=None))
     seats = count_seats(arith, system, votes)
     _check_outcome(ordered, ballot, system, arith, votes.lists)
     return ExactCount(ordered, ballot, system, arith, votes, seats)
@@ -92,6 +96,7 @@ def _in_fixed_order(election: Election) -> Election:
 
     return replace(
         election,
+        turnout_percent=None,
         parties=tuple(sorted(election.parties, key=BY_ID)),
         districts=tuple(map(in_order, sorted(election.districts, key=BY_ID))),
     )
@@ -140,6 +145,25 @@ def _check_votes(election: Election) -> None:
                 f"districts[{position}]", f"A figure is below {LEAST_VOTES:g} votes. Make it 0."
             )
         _check_personal_votes(f"districts[{position}].candidates", district)
+
+
+def _check_scale(election: Election) -> None:
+    """Shares will not do where votes are set against electors, or added to those of another tier."""
+    rule, districts = election.rule, election.districts
+    totals = np.array([sum(district.votes.values()) for district in districts], float)
+    if any(hurdle.of_electors for threshold in rule.thresholds for hurdle in threshold.hurdles):
+        electors = np.array([district.electors or 0 for district in districts], float)
+        if (are_shares(totals, electors) & (electors > GAP * totals)).any():
+            raise InvalidInput(
+                "districts", "Their votes look like shares. A threshold on `electors` needs numbers."
+            )
+    if rule.parallel and rule.parallel.carried_votes != "none":
+        first = np.array([sum(seat.votes.values()) for d in districts for seat in d.constituencies], float)
+        if len(first) and not totals.sum() / GAP**2 < first.sum() < 2 * totals.sum():
+            raise InvalidInput(
+                "districts",
+                "First votes are added to list votes, so give both as numbers of votes, not as shares.",
+            )
 
 
 def _check_personal_votes(path: str, district: District) -> None:

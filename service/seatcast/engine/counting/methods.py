@@ -71,22 +71,35 @@ def share_with_bonus(
     else:
         base = valid if bonus.base == "valid" else arith.total(field.votes)
         winner = (~arith.at_least(base, 2 * field.votes) & (seats > 0)).astype(np.int32)
+    size: Values = bonus.seats
+    if bonus.from_percent or bonus.step_percent:
+        winner, size = _sliding(arith, bonus, winner, arith.divide(100 * field.votes, valid))
     kept = 0 * winner if field.least is None else field.least
     cap = xp.maximum(NO_CAP if field.most is None else field.most, kept)
     if bonus.grows_house:
         won = share(arith, step, method, field, seats, valid)
-        extra = xp.maximum(seats + outside + 1 - 2 * won, 0) if bonus.seats is None else bonus.seats
+        extra = xp.maximum(seats + outside + 1 - 2 * won, 0) if bonus.seats is None else size
         return xp.minimum(won + winner * extra, cap)
     within_reach = winner * xp.minimum(seats - arith.total(kept * (1 - winner)), cap)
     if bonus.seats is None:
         least = xp.maximum(kept, xp.minimum((seats + outside) // 2 + 1, within_reach))
         return share(arith, step, method, field._replace(least=least), seats, valid)
-    extra = xp.minimum(bonus.seats, within_reach)
+    extra = xp.minimum(size, within_reach)
     field = field._replace(
         least=None if field.least is None else xp.maximum(kept - extra, 0),
         most=None if field.most is None else cap - extra,
     )
     return share(arith, step, method, field, seats - arith.total(extra), valid) + extra
+
+
+def _sliding(arith: Arithmetic, bonus: Bonus, winner: Values, percent: Values) -> tuple[Values, Values]:
+    """The winner, if its share earns a bonus, and how many seats each runner's share would earn."""
+    above = (percent * (1 + arith.slack) if arith.slack else percent) - arith.number(bonus.from_percent)
+    winner = winner * (above >= 0)
+    if bonus.step_percent is None:
+        return winner, bonus.seats
+    steps = arith.floor(arith.xp.maximum(above, 0) / arith.number(bonus.step_percent)).astype(np.int32)
+    return winner, arith.xp.minimum(bonus.seats + steps, bonus.most_seats)
 
 
 def quota_of(
@@ -111,7 +124,7 @@ def quota_of(
     # past that are too small to be ballots: they are shares, such as 60, 30 and 10 for 150 seats.
     whole = arith.floor(arith.divide(votes, rounded if groups is None else groups.spread(rounded)))
     left = seats - total(whole) - arith.divide(base - eligible, rounded)
-    fits = (rounded > 0) & (left >= -1) & (left <= total(votes > 0))
+    fits = (rounded > 0) & (left >= -max(rule.extra_seats, 1)) & (left <= total(votes > 0))
     arith.note(Unrounded(~fits & (seats > 0) & (eligible > 0)))
     return arith.keep(arith.xp.where(fits, rounded, quota))
 

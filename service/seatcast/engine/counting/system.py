@@ -15,7 +15,10 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.rule import Rule, Scope
 from seatcast.engine.declared.rule_checks import districts_contested, individuals
 from seatcast.engine.declared.sizes import area_numbers
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.places import are_shares
+from seatcast.engine.resolved.race import resolve
 
 UNRANKED = 10**6
 
@@ -31,6 +34,8 @@ class Pools:
     party: Int[np.ndarray, "pool"]
     seats: Int[np.ndarray, "area 1"]
     """The seats that a quota of its votes refers to."""
+    electors: Float[np.ndarray, "area 1"] | None = None
+    """On the scale of the votes, for a threshold that refers to them."""
 
     def total(self, arith: Arithmetic, values: Values) -> Values:
         return values if self.lists is None else self.lists.total(arith, values)
@@ -46,6 +51,22 @@ class FirstVotes:
     can_win: Bool[np.ndarray, "first_vote_candidacy 1"]
     candidacy: Int[np.ndarray, "first_vote_candidacy"]
     """That of the same name in the district."""
+    allies: Groups | None
+    """The candidacies that pool their votes in a constituency."""
+    lists: Groups | None
+    """The first-vote candidacies of each list, where votes are carried to it."""
+    part: Float[np.ndarray, "first_vote_candidacy 1"] | None
+    """Its constituency's votes as a part of the district's list votes. None where first votes come as numbers."""
+
+
+@pytree
+class Coalitions:
+    """National alliances of the parties' pools. A lone party is an alliance of one."""
+
+    members: Groups
+    first: Int[np.ndarray, "alliance"]
+    rivals: Groups
+    """One group: every pool, and then every alliance."""
 
 
 @pytree
@@ -104,6 +125,11 @@ class System:
     """Its own threshold, or -1."""
     scopes: Mapping[Scope, Pools]
     alliances: Pools | None
+    coalitions: Coalitions | None
+    nation: Groups | None
+    """The districts as one group, where they share the house by their votes."""
+    quota_regions: Pools | None
+    """Where districts share their region's quota."""
     given_seats: Int[np.ndarray, "candidacy 1"] | None
     """Constituencies taken as won."""
     lengths: Int[np.ndarray, "candidacy 1"] | None
@@ -163,6 +189,9 @@ def prepare_system(election: Election, ballot: Ballot) -> System:
         own_percent=_by_party(ballot, own, -1) if max(own, default=-1) >= 0 else None,
         scopes=scopes,
         alliances=alliances,
+        coalitions=_coalitions(election, ballot, scopes),
+        nation=_as_one(len(seats)) if rule.seats_by_votes else None,
+        quota_regions=_quota_regions(election, ballot),
         given_seats=_by_candidacy(
             ballot, [d.constituency_seats for d in election.districts if rule.constituencies], 0
         ),
@@ -173,7 +202,7 @@ def prepare_system(election: Election, ballot: Ballot) -> System:
         apart=apart if apart.any() else None,
         regions=_regions(election, scopes),
         second_votes=_second_votes(election, ballot),
-        first_votes=_first_votes(ballot),
+        first_votes=_first_votes(election, ballot),
         open_lists=_open_lists(rule, ballot, alliances),
         cells=cells if rule.biproportional else None,
     )
@@ -240,7 +269,9 @@ def _second_votes(election: Election, ballot: Ballot) -> SecondVotes | None:
 
 def _scopes_of(rule: Rule) -> Iterator[Scope]:
     for threshold in rule.thresholds:
-        yield from (hurdle.scope for hurdle in (threshold, *threshold.all_of, *threshold.any_of))
+        yield from (hurdle.scope for hurdle in threshold.hurdles)
+    if rule.remainders:
+        yield "nation"
     if rule.compensation:
         yield rule.compensation.scope
         if rule.compensation.placing == "by-region":
@@ -251,15 +282,63 @@ def _pools(election: Election, ballot: Ballot, scope: Scope) -> Pools:
     table = ballot.districts
     area = np.array(area_numbers(election.districts, scope))
     seats = np.bincount(area, election.seat_plan.weights).astype(np.int32)[:, None]
+    hurdles = (hurdle for threshold in election.rule.thresholds for hurdle in threshold.hurdles)
+    electors = None
+    if any(hurdle.of_electors for hurdle in hurdles):
+        electors = np.bincount(area, _electors(election, ballot))[:, None]
     if len(seats) == len(area):
-        return Pools(None, groups_of(table), table.party, seats)
+        return Pools(None, groups_of(table), table.party, seats, electors)
     pool = distinct_rows((area[table.contest], table.party))
     example = example_rows(pool)
     areas = group_by(area[table.contest[example]], len(seats))
-    return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
+    return Pools(group_by(pool, len(example)), areas, table.party[example], seats, electors)
+
+
+def _electors(election: Election, ballot: Ballot) -> np.ndarray:
+    if election.turnout_percent:
+        return np.bincount(ballot.districts.contest, ballot.districts.votes) * 100 / election.turnout_percent
+    if lacking := [at for at, district in enumerate(election.districts) if not district.electors]:
+        raise InvalidInput(
+            f"districts[{lacking[0]}].electors", "The threshold is a share of them. Give their number."
+        )
+    return np.array([district.electors for district in election.districts], float)
+
+
+def _as_one(items: int) -> Groups:
+    return group_by(np.zeros(items, int), 1)
+
+
+def _quota_regions(election: Election, ballot: Ballot) -> Pools | None:
+    """A district that names no region is its own."""
+    method, table = election.rule.method, ballot.districts
+    if method is None or not method.quota.by_region:
+        return None
+    labels = [district.region or f"\x1f{district.id}" for district in election.districts]
+    region = np.unique(labels, return_inverse=True)[1]
+    seats = np.bincount(region, election.seat_plan.districts).astype(np.int32)[:, None]
+    return Pools(None, group_by(region[table.contest], len(seats)), table.party, seats)
+
+
+def _sides(election: Election, ballot: Ballot) -> np.ndarray:
+    """By party: the first of its national alliance, or itself."""
+    side, row = np.arange(len(ballot.names)), {name: at for at, name in enumerate(ballot.names)}
+    for alliance in (*election.alliances, *election.districts[0].alliances):
+        members = [row[name] for name in alliance if name in row]
+        side[members] = min(members, default=0)
+    return side
+
+
+def _coalitions(election: Election, ballot: Ballot, scopes: Mapping[Scope, Pools]) -> Coalitions | None:
+    if (rule := election.rule.parallel) is None or rule.alliance_percent is None:
+        return None
+    party = scopes["nation"].party
+    _, first, alliance = np.unique(_sides(election, ballot)[party], return_index=True, return_inverse=True)
+    return Coalitions(group_by(alliance, len(first)), first, _as_one(len(party) + len(first)))
 
 
 def _alliances(election: Election, ballot: Ballot, seats: np.ndarray) -> Pools | None:
+    if election.rule.method is None:
+        return None
     table = ballot.districts
     leader = np.arange(len(table.party))
     for position, district in enumerate(election.districts):
@@ -275,12 +354,29 @@ def _alliances(election: Election, ballot: Ballot, seats: np.ndarray) -> Pools |
     return Pools(group_by(pool, len(example)), areas, table.party[example], seats)
 
 
-def _first_votes(ballot: Ballot) -> FirstVotes | None:
-    table = ballot.constituencies
+def _first_votes(election: Election, ballot: Ballot) -> FirstVotes | None:
+    table, rule = ballot.constituencies, election.rule.parallel
     if table is None:
         return None
-    can_win = ballot.can_win[table.party] & table.real
-    return FirstVotes(groups_of(table), table.party, can_win[:, None], ballot.first_vote_lists.clip(0))
+    can_win, candidacy = ballot.can_win[table.party] & table.real, ballot.first_vote_lists.clip(0)
+    allies = lists = part = None
+    if rule and rule.joint_candidates and (election.alliances or election.districts[0].alliances):
+        side = distinct_rows((table.contest, _sides(election, ballot)[table.party]))
+        allies = group_by(side, side.max() + 1)
+    if rule and rule.carried_votes != "none":
+        lists = group_by(candidacy, len(ballot.districts.party))
+        part = _constituency_parts(election, ballot)[table.contest, None]
+    return FirstVotes(groups_of(table), table.party, can_win[:, None], candidacy, allies, lists, part)
+
+
+def _constituency_parts(election: Election, ballot: Ballot) -> np.ndarray:
+    """As last time where both were counted, or else equal parts of what the constituencies cover."""
+    places = resolve(election).places
+    district = np.array([at for at, _ in ballot.constituency_labels])
+    votes = np.array([sum(seat.previous.values()) for _, seat in ballot.constituency_labels], float)
+    known = np.bincount(district, are_shares(votes) | (votes == 0))[district] == 0
+    even = places.in_constituencies[district] / np.bincount(district)[district]
+    return np.where(known & places.counted[district], votes / places.size[district], even)
 
 
 def _open_lists(rule: Rule, ballot: Ballot, alliances: Pools | None) -> OpenLists | None:

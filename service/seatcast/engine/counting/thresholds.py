@@ -3,12 +3,13 @@
 passes = exempt or (stands where it must and ((main test and all_of) or any_of))
 """
 
+import math
 from typing import NamedTuple
 
 from seatcast.engine.arrays.arithmetic import Arithmetic, Values
 from seatcast.engine.counting.apportionment import ClauseApplied
 from seatcast.engine.counting.system import Pools, System
-from seatcast.engine.declared.rule import Hurdle, Scope, Threshold
+from seatcast.engine.declared.rule import Fallback, Hurdle, Scope, Threshold
 
 
 class ThresholdTest(NamedTuple):
@@ -40,14 +41,11 @@ def qualify(
         needed = needed if needed is None else xp.where(own >= 0, own * valid / 100, needed)
     if fallback := threshold.fallback:
         rivals = (pools.total(arith, system.can_win) > 0) & (pooled > 0) & (True if own is None else own != 0)
-        few = pools.areas.spread(pools.areas.total(arith, main & rivals) < fallback.fewer_than)
-        percent = arith.number(fallback.percent)
-        if own is not None and fallback.own_percent is not None:
-            higher = own > arith.number(threshold.percent or 0)
-            percent = xp.where(higher, arith.number(fallback.own_percent), percent)
-        lowered = percent * valid / 100
-        main = main | (few & arith.at_least(pooled, lowered))
-        needed = needed if needed is None else xp.where(few, xp.minimum(lowered, needed), needed)
+        for lowered in _lowered(arith, threshold, fallback, own):
+            few = pools.areas.spread(pools.areas.total(arith, main & rivals) < fallback.fewer_than)
+            floor = lowered * valid / 100
+            main = main | (few & arith.at_least(pooled, floor))
+            needed = needed if needed is None else xp.where(few, xp.minimum(floor, needed), needed)
 
     def passes(hurdle: Hurdle) -> Values:
         return _by_candidacy(arith, system, hurdle, _meets(arith, system, hurdle, votes, held))
@@ -62,15 +60,31 @@ def qualify(
         passed = passed & system.everywhere
     if own is not None:
         passed = passed | pools.spread(own == 0)
+    if threshold.waived_up_to_seats:
+        passed = passed | system.districts.spread(system.seats <= threshold.waived_up_to_seats)
     passed = passed & system.can_win
     arith.note(ThresholdTest(step, pools, threshold.scope, pooled, valid, needed, passed))
     return passed
 
 
+def _lowered(arith: Arithmetic, threshold: Threshold, fallback: Fallback, own: Values | None) -> list[Values]:
+    """The percent that each pool needs at each step of the fallback."""
+    main = arith.number(threshold.percent or 0)
+    if fallback.in_steps_of is not None:
+        start = main if own is None else arith.xp.where(own >= 0, own, main)
+        steps = range(1, math.ceil((threshold.percent or 0) / fallback.in_steps_of) + 1)
+        return [start - step * arith.number(fallback.in_steps_of) for step in steps]
+    if own is None or fallback.own_percent is None:
+        return [arith.number(fallback.percent)]
+    return [arith.xp.where(own > main, arith.number(fallback.own_percent), arith.number(fallback.percent))]
+
+
 def _figures(arith: Arithmetic, system: System, hurdle: Hurdle, votes: Values) -> tuple[Values, Values]:
-    """Each pool's votes, and the valid votes of its area."""
+    """Each pool's votes, and the valid votes or the electors of its area."""
     pools = system.scopes[hurdle.scope]
     pooled = pools.total(arith, votes)
+    if hurdle.of_electors:
+        return pooled, pools.areas.spread(arith.number(pools.electors)) + 0 * pooled
     cast = pools.total(arith, votes * (1 + arith.number(system.blank))) if hurdle.with_blank else pooled
     return pooled, pools.areas.spread(pools.areas.total(arith, cast))
 

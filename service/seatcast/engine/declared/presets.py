@@ -11,9 +11,11 @@ from seatcast.engine.declared.rule import (
     Fallback,
     Hurdle,
     Method,
+    Parallel,
     Phase,
     Quota,
     Rule,
+    SeatsByVotes,
     Threshold,
 )
 from seatcast.engine.errors import InvalidInput, unknown
@@ -24,6 +26,8 @@ DANISH = Method(type="danish")
 METHODS = {
     "dhondt": DHONDT,
     "sainte-lague": SAINTE_LAGUE,
+    "adams": Method(type="adams"),
+    "huntington-hill": Method(type="huntington-hill"),
     "hare": Method(type="quota"),
     "droop": Method(type="quota", quota=Quota(extra_seats=1, rounding="floor-plus-one")),
     "plurality": Method(type="plurality"),
@@ -44,6 +48,10 @@ def _brazil(*phases: Phase, **quota: Any) -> Rule:
     )
 
 
+def _greece(bonus: Bonus) -> Rule:
+    return Rule(method=METHODS["hare"], threshold=Threshold(percent=3), bonus=bonus)
+
+
 _EIGHTY_TWENTY = Phase(list_floor_percent=80, candidate_floor_percent=20, counts_unfilled=True)
 _NORWEGIAN = Method(type="sainte-lague", first_divisor=1.4)
 _SWEDISH = Method(type="sainte-lague", first_divisor=1.2)
@@ -51,6 +59,20 @@ _SWEDISH = Method(type="sainte-lague", first_divisor=1.2)
 PRESETS = {
     **{name: Rule(method=method) for name, method in METHODS.items()},
     "australia": Rule(method=Method(type="instant-runoff", ranking=Ranking(full=True, to_last_two=True))),
+    "austria": Rule(
+        method=Method(
+            type="quota",
+            quota=Quota(base="valid", rounding="floor-plus-one", whole_only=True, by_region=True),
+        ),
+        # Regional constituencies have up to nine seats and no threshold. Larger districts are states.
+        threshold=Threshold(percent=4, waived_up_to_seats=10),
+        compensation=Compensation(
+            method=DHONDT,
+            threshold=Threshold(percent=4, any_of=(Hurdle(seats=1),)),
+            levelling_seats=0,
+            usual_seats=183,
+        ),
+    ),
     "brazil-2010": _brazil(Phase(list_floor_percent=100)),
     "brazil-2010-paper": replace(
         _brazil(Phase(list_floor_percent=100), rounding="exact", if_none_reach="vacant"),
@@ -62,6 +84,15 @@ PRESETS = {
     ),
     "brazil": _brazil(
         _EIGHTY_TWENTY, Phase(counts_unfilled=True), candidate_floor_percent=10, if_none_reach="next-phase"
+    ),
+    "czechia": Rule(
+        seats_by_votes=SeatsByVotes(
+            house_seats=200, method=Method(type="quota", quota=Quota(rounding="half-up"))
+        ),
+        method=Method(type="quota", quota=Quota(extra_seats=2, rounding="half-up", whole_only=True)),
+        threshold=Threshold(percent=5, fallback=Fallback(fewer_than=2, in_steps_of=1)),
+        remainders=Method(type="quota", quota=Quota(extra_seats=1, rounding="half-up")),
+        ties=("more-votes", "lot"),
     ),
     "denmark": Rule(
         method=DHONDT,
@@ -99,6 +130,19 @@ PRESETS = {
         ),
         bonus=Bonus(base="eligible", grows_house=True),
     ),
+    "greece": _greece(Bonus(when="first", seats=20, from_percent=25, step_percent=0.5, most_seats=50)),
+    "greece-2019": _greece(Bonus(when="first", seats=50)),
+    "hungary": Rule(
+        constituencies=True,
+        compensation=Compensation(
+            method=DHONDT,
+            threshold=Threshold(percent=5),
+            levelling_seats=93,
+            usual_seats=199,
+            parallel=Parallel(carried_votes="losers-and-leads", minority_quota=0.25),
+        ),
+        ties=("given-order", "lot"),
+    ),
     "ireland": Rule(
         method=Method(
             type="stv",
@@ -114,6 +158,17 @@ PRESETS = {
         )
     ),
     "israel": Rule(method=DHONDT, threshold=Threshold(percent=3.25), majority_needs_votes=True),
+    "italy": Rule(
+        constituencies=True,
+        compensation=Compensation(
+            method=Method(type="quota", quota=Quota(rounding="floor")),
+            threshold=Threshold(percent=3),
+            levelling_seats=245,
+            usual_seats=400,
+            parallel=Parallel(alliance_percent=10, ally_percent=1, joint_candidates=True),
+        ),
+        ties=("more-votes", "lot"),
+    ),
     "netherlands": Rule(method=DHONDT, threshold=Threshold(quotas=1), bonus=Bonus()),
     "new-zealand": Rule(
         constituencies=True,
@@ -174,6 +229,7 @@ PRESETS = {
     "us-president": Rule(method=METHODS["winner-takes-all"], office="president"),
     "us-senate": Rule(method=METHODS["plurality"], office="senate"),
     "us-house": Rule(method=METHODS["plurality"], office="house"),
+    "wales": Rule(method=DHONDT, individuals=True, ties=("fewer-seats", "lot")),
     "zug": Rule(
         method=SAINTE_LAGUE,
         threshold=Threshold(percent=3, any_of=(Hurdle(percent=5, scope="district", in_any=1),)),
@@ -215,6 +271,7 @@ def _preset(field: str, name: str) -> Rule:
 
 def _changed(base: Any, changes: Any, key: str = "") -> Any:
     """`base` with the parts that `changes` names replaced, and every method's name spelled out."""
+    key = "method" if key == "remainders" else key
     if key == "method" and isinstance(changes, dict) and changes.get("type") in ("hare", "droop"):
         base, changes = asdict(METHODS[changes["type"]]), {**changes, "type": "quota"}
     if key == "method" and isinstance(changes, str):
@@ -230,7 +287,7 @@ def _changed(base: Any, changes: Any, key: str = "") -> Any:
     )
     if key == "threshold" and any(changes.get(figure) is not None for figure in _FIGURES):
         base = {**base, **dict.fromkeys(_FIGURES)}
-    deeper = key in ("", "compensation", "method")
+    deeper = key in ("", "compensation", "method", "seats_by_votes")
     return base | {
         name: _changed(base.get(name), value, name) if deeper and name != key and name else value
         for name, value in changes.items()

@@ -12,8 +12,8 @@ Office = Literal["president", "senate", "house"]
 TieBreak = Literal["more-votes", "fewer-votes", "fewer-seats", "given-order", "alternating", "lot"]
 Figure = Annotated[float, Limits(ge=0, le=5000)]
 
-STRIDES = {"dhondt": 1, "sainte-lague": 2, "danish": 3}
-"""By divisor method: the step from one divisor to the next."""
+STRIDES = {"dhondt": 1, "sainte-lague": 2, "danish": 3, "adams": 1, "huntington-hill": 1}
+"""By divisor method: the step from one divisor to the next, or what that tends to."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +32,14 @@ class Hurdle(Options):
     """Passing in this many regions or districts counts everywhere. Without it, a list passes only there."""
     with_blank: bool = False
     """Whether blank ballots count as valid votes."""
+    of_electors: bool = False
+    """Whether `percent` is a share of the districts' `electors`, and not of the votes."""
 
     def __post_init__(self) -> None:
         if [self.percent, self.quotas, self.seats].count(None) != 2:
             raise InvalidInput("", "Give exactly one of `percent`, `quotas` and `seats`.")
+        if self.of_electors and (self.percent is None or self.with_blank):
+            raise InvalidInput("of_electors", "It goes with `percent`, and without `with_blank`.")
         if self.in_any is not None and self.scope == "nation":
             raise InvalidInput("in_any", "It counts regions or districts. Set `scope` to one of them.")
 
@@ -49,6 +53,8 @@ class Fallback(Options):
     percent: Percent = 0
     own_percent: Percent | None = None
     """The figure for lists with a higher threshold of their own, such as coalitions; else `percent`."""
+    in_steps_of: Annotated[float, Limits(ge=0.5, le=100)] | None = None
+    """Instead of those two: every list's threshold falls by so many points, again and again, until enough pass."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +68,12 @@ class Threshold(Hurdle):
     fallback: Fallback | None = None
     in_every_district: bool = False
     """Whether a party must also stand in every district."""
+    waived_up_to_seats: SeatCount = 0
+    """In a district with no more seats than this, every list takes part."""
+
+    @property
+    def hurdles(self) -> tuple[Hurdle, ...]:
+        return self, *self.all_of, *self.any_of
 
     @property
     def admits_all(self) -> bool:
@@ -82,8 +94,8 @@ class Phase(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Quota(Options):
-    extra_seats: Literal[0, 1] = 0
-    """The quota is votes / (seats + this): 0 for Hare, 1 for Droop and Hagenbach-Bischoff."""
+    extra_seats: Literal[0, 1, 2] = 0
+    """The quota is votes / (seats + this): 0 for Hare, 1 for Droop and Hagenbach-Bischoff, 2 for Imperiali."""
     base: Literal["eligible", "valid"] = "eligible"
     """The votes of the lists that take part, or all valid votes."""
     rounding: Literal["exact", "floor", "floor-plus-one", "half-up", "half-down"] = "exact"
@@ -97,8 +109,16 @@ class Quota(Options):
     no_gain_in_recount: bool = False
     """In the count that follows overhang, a party that holds exactly its share stays out too, and none gets
     more than the first count gave it."""
+    whole_only: bool = False
+    """Whether a district fills only whole quotas, and leaves its other seats to `remainders` or `compensation`."""
+    by_region: bool = False
+    """With `whole_only`: whether the districts of one `region` share the quota of its votes and seats."""
 
     def __post_init__(self) -> None:
+        if self.whole_only and self.phases:
+            raise InvalidInput("phases", "With `whole_only` no seat is left for them. Leave one out.")
+        if self.by_region and not self.whole_only:
+            raise InvalidInput("by_region", "It needs `whole_only`.")
         if not self.phases and (self.candidate_floor_percent or self.if_none_reach != "next-phase"):
             raise InvalidInput("phases", "Candidate floors and `if_none_reach` need at least one phase.")
 
@@ -116,6 +136,8 @@ class Method(Options):
         "dhondt",
         "sainte-lague",
         "danish",
+        "adams",
+        "huntington-hill",
         "quota",
         "plurality",
         "winner-takes-all",
@@ -132,8 +154,8 @@ class Method(Options):
     runoff: Runoff = field(default_factory=Runoff)
 
     def __post_init__(self) -> None:
-        if self.first_divisor != 1 and not self.divides:
-            raise InvalidInput("first_divisor", "Only `dhondt`, `sainte-lague` and `danish` have divisors.")
+        if self.first_divisor != 1 and (not self.divides or self.seats_every_list):
+            raise InvalidInput("first_divisor", "Only `dhondt`, `sainte-lague` and `danish` take one.")
         if self.type == "dhondt" and self.first_divisor >= 2:
             raise InvalidInput("first_divisor", "It must be below the second divisor, 2.")
         if self.quota != Quota() and self.type != "quota":
@@ -163,8 +185,46 @@ class Method(Options):
         return self.type in STRIDES
 
     @property
+    def seats_every_list(self) -> bool:
+        """Its first divisor is 0, so that no list has a second seat before each has one."""
+        return self.type in ("adams", "huntington-hill")
+
+    @property
     def is_proportional(self) -> bool:
         return self.divides or self.type == "quota"
+
+    @property
+    def shares_in_one_step(self) -> bool:
+        return self.is_proportional and not (self.quota.phases or self.quota.whole_only)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parallel(Options):
+    """National list seats that are shared whatever the constituencies gave."""
+
+    carried_votes: Literal["none", "losers", "losers-and-leads"] = "none"
+    """The first votes that a list adds to its own: its losers', and perhaps each winner's lead less one."""
+    minority_quota: Annotated[float, Limits(gt=0, le=1)] | None = None
+    """A list that is exempt from the threshold takes one seat with this part of a Hare quota, and no more unless it
+    passes the threshold."""
+    alliance_percent: Percent | None = None
+    """An alliance with this share competes as one list, if a member passes the threshold. Otherwise each is alone."""
+    ally_percent: Percent = 0
+    """A member that fails the threshold still adds its votes to the alliance's, if it has this share."""
+    joint_candidates: bool = False
+    """Whether allies pool their first votes. The seat goes to the one with most there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeatsByVotes(Options):
+    """The house is first shared among the districts by their valid votes. Their `seats` are not used."""
+
+    house_seats: Annotated[int, Limits(ge=1, le=5000)]
+    method: Method = field(default_factory=lambda: Method(type="quota"))
+
+    def __post_init__(self) -> None:
+        if not self.method.shares_in_one_step or self.method.most_seats:
+            raise InvalidInput("method", "Give a divisor method or largest remainders.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,10 +254,18 @@ class Compensation(Options):
     """Whether individuals compete with the lists for these seats, or only keep those they hold."""
     sets_aside_second_votes: bool = False
     """Whether those who elect an independent lose their list vote: the districts' `second_votes_of`."""
+    parallel: Parallel | None = None
+    """With this the `levelling_seats` level nothing: they are a national tier beside the constituencies."""
 
     def __post_init__(self) -> None:
-        if not self.method.is_proportional or self.method.quota.phases:
+        if not self.method.shares_in_one_step:
             raise InvalidInput("method", "Compensation takes a divisor method or largest remainders.")
+        if self.parallel and (self.scope, self.placing, self.overhang) != ("nation", "none", "absorb"):
+            raise InvalidInput(
+                "parallel", "Its seats are national. Leave out `scope`, `placing` and `overhang`."
+            )
+        if self.parallel and (self.levelling_seats, self.house_seats) == (None, None):
+            raise InvalidInput("levelling_seats", "Give the number of list seats.")
         if self.placing == "one-per-district" and (self.levelling_seats, self.house_seats) != (None, None):
             raise InvalidInput("placing", "`one-per-district` sets the number of seats. Give no other.")
 
@@ -224,6 +292,18 @@ class Bonus(Options):
     """The size of the bonus. Without it, the winner is raised to a majority of the seats."""
     grows_house: bool = False
     """Whether the seats are added to the house, or taken from it."""
+    from_percent: Percent = 0
+    """The share of the valid votes below which there is no bonus."""
+    step_percent: Annotated[float, Limits(ge=0.01, le=100)] | None = None
+    """Each further so many points add one to `seats`, up to `most_seats`."""
+    most_seats: SeatCount | None = None
+
+    def __post_init__(self) -> None:
+        given = [self.step_percent is not None, self.most_seats is not None]
+        if any(given) and not (all(given) and self.seats is not None):
+            raise InvalidInput(
+                "step_percent", "A sliding bonus needs `seats`, `step_percent` and `most_seats`."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -238,8 +318,13 @@ class Rule(Options):
     """How each district's own seats are shared; none in a mixed system."""
     threshold: Threshold | None = None
     """Who takes part in the districts."""
+    individuals: bool = False
+    """Whether a name such as `Independent` in a district's votes is one person, who takes one seat at most."""
     alliance_split: Literal["method", "candidates"] = "method"
     """How an alliance's seats are shared inside it. `candidates` needs their votes for every member."""
+    seats_by_votes: SeatsByVotes | None = None
+    remainders: Method | None = None
+    """Shares the seats that `whole_only` quotas leave, by each party's unused votes in all districts."""
     compensation: Compensation | None = None
     biproportional: Biproportional | None = None
     bonus: Bonus | None = None
@@ -266,10 +351,11 @@ class Rule(Options):
             for part in ("threshold_percent", "threshold", "compensation", "constituencies"):
                 if getattr(self, part):
                     raise InvalidInput(part, "This method elects candidates in rounds. Leave it out.")
+        self._check_tiers()
         if "lot" in self.ties[:-1]:
             raise InvalidInput("ties", "A lot settles every tie. Put it last.")
         if self.biproportional is not None:
-            if self.method is None or not self.method.divides:
+            if self.method is None or not self.method.divides or self.method.seats_every_list:
                 raise InvalidInput("method", "A biproportional rule needs `dhondt` or `sainte-lague`.")
             if self.compensation or self.bonus or self.constituencies:
                 raise InvalidInput(
@@ -287,6 +373,46 @@ class Rule(Options):
                 raise InvalidInput(
                     "bonus", "A quota with phases takes no bonus. Use `dhondt` with a threshold."
                 )
+
+    def _check_tiers(self) -> None:
+        quota = self.method.quota if self.method else Quota()
+        if quota.whole_only and bool(self.remainders) == bool(self.compensation):
+            raise InvalidInput(
+                "method.quota.whole_only", "Give either `remainders` or `compensation` for the rest."
+            )
+        if self.remainders and not (quota.whole_only and self.remainders.shares_in_one_step):
+            raise InvalidInput(
+                "remainders",
+                "It takes a divisor method or largest remainders, after a quota that is `whole_only`.",
+            )
+        if self.remainders and (self.bonus or self.majority_needs_votes or quota.by_region):
+            raise InvalidInput(
+                "remainders", "It takes no `bonus`, `majority_needs_votes` or quota `by_region`."
+            )
+        if self.parallel and (self.method or self.bonus):
+            raise InvalidInput(
+                "compensation.parallel", "It stands beside constituencies alone, with no bonus."
+            )
+        if self.seats_by_votes:
+            others = (self.compensation, self.constituencies, self.biproportional, self.bonus)
+            if any(others) or not (self.method and self.method.is_proportional):
+                raise InvalidInput(
+                    "seats_by_votes", "It needs a proportional `method`, and no tier but `remainders`."
+                )
+
+    @property
+    def parallel(self) -> Parallel | None:
+        return self.compensation.parallel if self.compensation else None
+
+    @property
+    def joins_districts(self) -> bool:
+        """Whether votes in one district can win or cost a seat in another, thresholds aside."""
+        return any((self.compensation, self.biproportional, self.remainders, self.seats_by_votes))
+
+    @property
+    def seats_every_list(self) -> bool:
+        methods = (self.method, self.compensation and self.compensation.method)
+        return any(method.seats_every_list for method in methods if method)
 
     @property
     def transfers_votes(self) -> bool:

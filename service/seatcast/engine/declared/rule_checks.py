@@ -34,6 +34,10 @@ def check_against_rule(election: Election) -> None:
         try:
             _check_district(rule, district)
             _check_tables(election, district)
+            if district.alliances and rule.parallel and len(election.districts) > 1:
+                raise InvalidInput(
+                    "alliances", "They are national under this rule. Give them to the election."
+                )
         except InvalidInput as error:
             raise error.inside(f"districts[{position}]") from None
     if not any(district.levelled for district in election.districts):
@@ -50,7 +54,10 @@ def check_against_rule(election: Election) -> None:
 
 
 def _check_alliances(path: str, rule: Rule) -> None:
-    if rule.method is None or not rule.method.is_proportional or rule.biproportional:
+    if rule.parallel and (rule.parallel.alliance_percent is not None or rule.parallel.joint_candidates):
+        return
+    method = rule.method
+    if method is None or not method.is_proportional or method.quota.whole_only or rule.biproportional:
         raise InvalidInput(
             path, "This rule pools no votes. To add up parties' seats, name them under `coalitions`."
         )
@@ -119,8 +126,12 @@ def _check_tables(election: Election, district: District) -> None:
 def individuals(election: Election, names: Iterable[str]) -> set[str]:
     """Those declared so and, where the rule has individuals on the list ballot, those labelled so."""
     declared = {party.id: party.individual for party in election.parties if party.individual is not None}
-    rule = election.rule.compensation
-    return {n for n in names if declared.get(n, rule and rule.individuals and INDIVIDUAL.search(n.strip()))}
+    labelled = _has_individuals(election.rule)
+    return {name for name in names if declared.get(name, labelled and INDIVIDUAL.search(name.strip()))}
+
+
+def _has_individuals(rule: Rule) -> bool:
+    return rule.individuals or (rule.compensation is not None and rule.compensation.individuals)
 
 
 def rule_warnings(election: Election) -> Iterator[Notice]:
@@ -142,7 +153,8 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
     yield from _partly_standing(election)
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
         yield notice("house_size_unusual", seats=house, usual=rule.compensation.usual_seats)
-    hurdles = [hurdle for t in rule.thresholds for hurdle in (t, *t.all_of, *t.any_of)]
+    yield from _parallel_warnings(election)
+    hurdles = [hurdle for threshold in rule.thresholds for hurdle in threshold.hurdles]
     if any(hurdle.scope == "region" for hurdle in hurdles) and any(
         d.region is None and d.levelled for d in districts
     ):
@@ -158,6 +170,19 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
     allied = election.alliances or any(district.alliances for district in districts)
     if allied and rule.alliance_split == "candidates" and not any(d.candidates for d in districts):
         yield notice("alliance_split_by_votes")
+
+
+def _parallel_warnings(election: Election) -> Iterator[Notice]:
+    if (rule := election.rule.parallel) is None:
+        return
+    if rule.carried_votes != "none" and any(district.constituency_seats for district in election.districts):
+        yield notice("no_votes_to_carry")
+    alliances = [*election.alliances, *(allies for d in election.districts for allies in d.alliances)]
+    seats = (seat for district in election.districts for seat in district.constituencies)
+    if rule.joint_candidates and any(
+        sum(name in seat.votes for name in allies) > 1 for seat in seats for allies in alliances
+    ):
+        yield notice("joint_seats_to_largest_ally")
 
 
 def _idle_options(election: Election) -> Iterator[Notice]:
@@ -187,7 +212,7 @@ def _partly_standing(election: Election) -> Iterator[Notice]:
     """Names whose seats turn on something that their absence from some districts leaves in doubt."""
     rule = election.rule
     asks_all = any(threshold.in_every_district for threshold in rule.thresholds)
-    if not asks_all and not (rule.compensation and rule.compensation.individuals):
+    if not asks_all and not _has_individuals(rule):
         return
     stood, districts = districts_contested(election)
     if asks_all:

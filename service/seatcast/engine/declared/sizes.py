@@ -52,6 +52,9 @@ def direct_seats(rule: Rule, district: District) -> int:
 
 def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
     own = [_list_seats(rule, position, district) for position, district in enumerate(districts)]
+    if rule.seats_by_votes and sum(own) != (size := rule.seats_by_votes.house_seats):
+        # These only stand in until the votes are counted.
+        own = [size // len(own) + (position < size % len(own)) for position in range(len(own))]
     weights: list[float] = list(own)
     areas = []
     if compensation := rule.compensation:
@@ -72,7 +75,7 @@ def plan_seats(rule: Rule, districts: Sequence[District]) -> SeatPlan:
                 for position, left in zip(positions, seats, strict=True):
                     own[position] = weights[position] = left
         areas[0] += sum(district.seats for district in districts if not district.levelled)
-    house = sum(areas or (district.seats for district in districts))
+    house = sum(areas or (own if rule.seats_by_votes else (district.seats for district in districts)))
     if house == 0:
         raise InvalidInput("districts", "No seat is to be filled. Give the districts their `seats`.")
     most = house + _growth(rule, districts, areas)
@@ -150,6 +153,14 @@ def _mixed_house(rule: Compensation, districts: Sequence[District]) -> int:
     lists, usual = rule.levelling_seats, rule.usual_seats
     if rule.house_seats is not None:
         house = rule.house_seats
+    elif rule.parallel and lists is not None:
+        house = direct + lists
+        if direct and given > len(districts) and given not in (lists, direct, house, usual):
+            raise InvalidInput(
+                "districts",
+                f"Their {given} seats are not the {direct} constituencies given and {lists} list seats. Set `seats` "
+                "to 0, or give the list seats as `rules.compensation.levelling_seats`.",
+            )
     elif lists is not None and given in (0, lists, direct):
         house = direct + lists
     elif lists is not None:

@@ -32,8 +32,10 @@ def needs_of(election: Election) -> Needs:
     for district in districts:
         names.update(district.constituency_seats, *(seat.votes for seat in district.constituencies))
         names.update(candidate.party for candidate in district.candidates)
+    if election.rule.seats_every_list:
+        names.update(election.voted_names)
     least = _least_national_share(election)
-    joined = election.rule.compensation or election.rule.biproportional
+    joined = election.rule.joins_districts
     single = np.array([district.seats == 1 and not (joined or district.candidates) for district in districts])
     return Needs(allies, frozenset(names), least, single & (len(districts) > 1))
 
@@ -41,9 +43,7 @@ def needs_of(election: Election) -> Needs:
 def _least_national_share(election: Election) -> float:
     rule = election.rule
     threshold = rule.compensation.threshold if rule.compensation else rule.threshold
-    joins_districts = (
-        rule.compensation or rule.biproportional or (threshold and threshold.scope != "district")
-    )
+    joins_districts = rule.joins_districts or (threshold and threshold.scope != "district")
     if not joins_districts and all(district.seats == 1 for district in election.districts):
         return math.inf
     percent = threshold.percent if threshold and threshold.scope == "nation" else None

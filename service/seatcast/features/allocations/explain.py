@@ -49,6 +49,9 @@ from seatcast.features.allocations.rounds import allocate_in_rounds
 Label = tuple[str, str | None]
 """A runner's name and its area."""
 
+NATIONAL_STEPS = ("compensation", "parties", "coalitions", "remainders")
+MOST_VOTES = 1e12
+
 EFFECTS = {
     "overhang": "Keeps the seats held, and stays out of the new count.",
     "no-gain": "Gets no more in the new count than in the first.",
@@ -56,6 +59,8 @@ EFFECTS = {
     "short-list": "Has too few names, so seats stay empty.",
     "half-the-seats": "Stops at half of the seats, having no more than half of the votes.",
     "individual": "Is one person, and takes no second seat.",
+    "minority-seat": "Takes a seat with the preferential quota.",
+    "lent-votes": "Fails the threshold, and still adds its votes to its alliance's.",
     "second-votes": "Loses the second votes of those who elected an independent.",
 }
 
@@ -87,7 +92,7 @@ def allocate(election: Election, seed: int = 0) -> Allocation:
             for d in election.districts
             for at in [position[d.id]]
         ],
-        entitlements=[Entitlement(*pair) for pair in explainer.last_seats("compensation", "parties").items()],
+        entitlements=[Entitlement(*pair) for pair in explainer.last_seats(*NATIONAL_STEPS).items()],
         missed_thresholds=sorted(
             explainer.missed_thresholds(count.votes.lists),
             key=lambda miss: (miss.step, miss.area or "", -miss.votes),
@@ -122,9 +127,9 @@ class Explainer:
                     continue
                 gap = max((last[holder, contest, 0] - next_[rival, contest, 0]) * cost[rival, contest, 0], 0)
                 needed = math.floor(gap) + 1 if self.arith.whole_votes else float(gap)
-                found[area] = LastSeat(
-                    name, self._label(count.step, count.field.who[rival, contest, 0])[0], needed
-                )
+                # Where the first divisor is 0, no number of votes takes a list's only seat.
+                rival_name = self._label(count.step, count.field.who[rival, contest, 0])[0]
+                found[area] = LastSeat(name, rival_name, needed if gap < MOST_VOTES else None)
         return found
 
     def ties(self) -> Iterator[Tie]:
@@ -243,6 +248,12 @@ class Explainer:
             return ballot.names[ballot.constituencies.party[who]], constituency.id
         if kind == "parties":
             return ballot.names[who], None
+        if kind == "district-seats":
+            return self.election.districts[who].id, None
+        if kind == "remainders":
+            return self._pool_labels(self.system.scopes["nation"], "nation")[who]
+        if kind == "coalitions":
+            return self._coalitions[who]
         if kind == "regions":
             return self._pool_labels(self.system.scopes["region"], "region")[who]
         if kind == "compensation":
@@ -271,6 +282,14 @@ class Explainer:
         assert self.system.rule.compensation is not None
         scope = self.system.rule.compensation.scope
         return self._pool_labels(self.system.scopes[scope], scope)
+
+    @cached_property
+    def _coalitions(self) -> list[Label]:
+        assert self.system.coalitions is not None
+        members: list[list[str]] = [[] for _ in self.system.coalitions.first]
+        for (name, _), alliance in zip(self._rivals, self.system.coalitions.members.group, strict=True):
+            members[alliance].append(name)
+        return [*self._rivals, *((" + ".join(names), None) for names in members)]
 
     def _pool_labels(self, pools: Pools, scope: Scope) -> list[Label]:
         district = self.ballot.districts.contest
