@@ -7,6 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
+from seatcast.engine.declared.presets import PRESETS
 from tests.engine.counting import reference
 from tests.engine.counting.counting import (
     NAMES,
@@ -223,11 +224,19 @@ def test_the_biproportional_table_is_the_best_one_and_a_tie_is_a_second(most):
         assert any(tie.step == "biproportional" for tie in allocation.ties) == (len(best) > 1)
 
 
+NO_DISTRICT_SEATS = ("germany", "new-zealand", "hungary", "italy")
+
+
 @pytest.mark.parametrize("preset", ONE_ROUND_PRESETS)
 def test_seats_add_up_and_the_order_of_the_input_sways_nothing_not_even_a_lot(preset):
     draw = random.Random(1)
-    size = {"plurality": 1, "germany": 0, "new-zealand": 0, "czechia": 0, "hungary": 0, "italy": 0}.get(
-        preset, 5
+    rule = PRESETS[preset]
+    size = (
+        0
+        if rule.seats_by_votes or preset in NO_DISTRICT_SEATS
+        else 1
+        if rule.method and rule.method.fills_one_seat
+        else 5
     )
     districts = [district(draw.choices([200, 400, 400], k=4), size, f"d{at}") for at in range(3)]
     shuffled = [

@@ -21,7 +21,7 @@ from tests.shared_data import needs_data
 
 DRAWS = 32
 QUICK = ("brazil-2010", "denmark", "germany", "plurality", "spain", "zug")
-SIZES = {"plurality": (1, 1, 1), "scotland": (9, 10, 11)}
+SIZES = {"scotland": (9, 10, 11)} | dict.fromkeys(("plurality", "us-senate", "us-house"), (1, 1, 1))
 SIZES |= dict.fromkeys(("germany", "new-zealand", "hungary", "italy"), (0, 0, 0))
 
 
