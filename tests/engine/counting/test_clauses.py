@@ -232,7 +232,15 @@ def test_figures_that_cannot_be_meant_are_refused(rules, more, words):
 
 LATER_FIELDS = {
     *("in_every_district", "no_gain_in_recount", "region_seats", "short_lists", "individuals"),
-    *("sets_aside_second_votes", "majority_needs_votes", "ranking", "runoff", "seats_by_votes", "remainders"),
+    *(
+        "sets_aside_second_votes",
+        "majority_needs_votes",
+        "ranking",
+        "runoff",
+        "seats_by_votes",
+        "remainders",
+        "office",
+    ),
 }
 
 
