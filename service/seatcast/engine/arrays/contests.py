@@ -73,7 +73,7 @@ def bucket_contests(
     """Lay out each contest's votes, given by party row. Within a contest the given order is kept."""
     widths = np.array([max(len(table), 1) for table in tables])
     widths = widths if least_widths is None else np.maximum(widths, least_widths)
-    limits = _bucket_widths(widths)
+    limits = bucket_widths(widths)
     bucket_of = np.searchsorted(limits, widths)
     members = [np.flatnonzero(bucket_of == bucket) for bucket in range(len(limits))]
     entries = [list(table.items()) for table in tables]
@@ -96,11 +96,11 @@ def bucket_contests(
     )
 
 
-def _bucket_widths(widths: np.ndarray) -> tuple[int, ...]:
+def bucket_widths(widths: Int[np.ndarray, "contest"], bucket_cost: float = BUCKET_COST) -> tuple[int, ...]:
     """The bucket widths, in rising order, that waste the fewest slots."""
     distinct, counts = np.unique(widths, return_counts=True)
     below = np.concatenate([[0], counts.cumsum()])
-    penalty = BUCKET_COST * widths.sum()
+    penalty = bucket_cost * widths.sum()
 
     @cache
     def best(end: int, buckets: int) -> tuple[float, tuple[int, ...]]:

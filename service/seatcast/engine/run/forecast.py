@@ -164,7 +164,7 @@ def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
 
 
 def _with_transfers(odds: Odds, transfers: FittedTransfers, votes: np.ndarray, seed: int) -> Odds:
-    parts = transfers.lineup, transfers.counter, votes
+    parts = transfers.lineup, transfers.trial, votes
     rounds = zip(odds.districts, expected_rounds(*parts), strict=True)
     ranked = transfers.counter.method.type == "instant-runoff"
     return replace(

@@ -13,7 +13,7 @@ from seatcast.engine.counting.transfers.table import DIRECTIONS
 from seatcast.engine.counting.transfers.trials import Trial, head_to_head, no_errors
 from seatcast.engine.declared.names import OTHERS, UNLISTED
 
-MOST_DRAWS = 2048
+MOST_DRAWS = 1024
 # Those below this share of the first preferences are shown among the others.
 LEAST_SHOWN = 0.002
 

@@ -19,6 +19,7 @@ from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 NOWHERE, OWN = -2, -1
 """The table's last columns: papers that exhaust or stay at home, and the turnout of a finalist's own voters."""
 SIGN = np.int32(-(2**31))
+MOST_TERMS = 10
 TINY = np.float32(1e-30)
 
 Slab = Float[Array, "width district draw"]
@@ -130,10 +131,18 @@ def count_second_round(table: Table, field: Field, finalists: Mask) -> Slab:
     def rows(cell: Array) -> Slab:
         return cells.at[cell].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
-    weights = sum(rows(sources + kind[to]) * pull[to] for to in range(len(kind)))
+    weights = _added([rows(sources + kind[to]) * pull[to] for to in range(len(kind))])
     parts = lax.optimization_barrier(piles / (weights + rows(sources + columns + NOWHERE) + TINY))
-    received = sum(rows(sources[of] + kind) * parts[of] for of in range(len(sources)))
+    received = _added([rows(sources[of] + kind) * parts[of] for of in range(len(sources))])
     return jnp.where(finalists, field.first * rows(sources[:-1] + columns + OWN) + received * pull, 0)
+
+
+def _added(terms: list[Array]) -> Array:
+    """A loop that reads more rows than this at once is not vectorised."""
+    whole = terms[0]
+    for start in range(1, len(terms), MOST_TERMS):
+        whole = lax.optimization_barrier(sum(terms[start : start + MOST_TERMS], whole))
+    return whole
 
 
 def _slots(slab: Array) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold
@@ -32,6 +32,7 @@ class Kinds:
     election: Election
     names: tuple[str, ...]
     """Padded with empty ones."""
+    _of_labels: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -46,9 +47,12 @@ class Kinds:
 
     def of_label(self, label: str) -> tuple[int, ...]:
         """For a label in a table of transfers, which may be a group, a bloc, or a party that is no more."""
-        meant = label_of(self.election, label)
-        members = (meant,) if meant in self.names else members_of(self.election, meant)
-        return tuple(self.names.index(name) for name in members if name in self.names) or (len(self) - 1,)
+        if label not in self._of_labels:
+            meant = label_of(self.election, label)
+            members = (meant,) if meant in self.names else members_of(self.election, meant)
+            own = tuple(self.names.index(name) for name in members if name in self.names)
+            self._of_labels[label] = own or (len(self) - 1,)
+        return self._of_labels[label]
 
 
 def members_of(election: Election, label: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Lays the runners out for the kernel, with what results beyond first preferences say of them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from seatcast.engine.arrays.contests import bucket_contests
+from seatcast.engine.arrays.contests import bucket_widths
 from seatcast.engine.arrays.shapes import Float, Int
-from seatcast.engine.counting.transfers.counter import Bucket, Known, Slates
+from seatcast.engine.counting.transfers.counter import Bucket, Known, Slates, TransferCounter
+from seatcast.engine.counting.transfers.habits import Habits
+from seatcast.engine.counting.transfers.table import Transfers
 from seatcast.engine.counting.transfers.kinds import Kinds, label_of
 from seatcast.engine.counting.transfers.qualifying import (
     Qualifying,
@@ -25,6 +28,8 @@ from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.results import Person, Results, Round, Rounds
 
 MOST_RUNNERS = 256
+# A further bucket lengthens compiling, so it must spare this share of the work, and so many steps besides.
+BUCKET_COST, LEAST_SPARED = 0.08, 500
 # Room on the night for running mates who were not expected, so that they leave the kernel's shape as it is.
 WIDTH_STEP = 4
 
@@ -47,6 +52,8 @@ class Lineup:
     results: Results
     kinds: Kinds
     runners: list[list[Runner]]
+    one_bucket: bool = False
+    """Slower to count and quicker to compile, for the few counts outside the simulation."""
 
     @cached_property
     def valid(self) -> Float[np.ndarray, "district"]:
@@ -66,12 +73,12 @@ class Lineup:
         if self.results:
             room = np.bincount(self.ballot.districts.contest) - 1
             widths = room + -(-(widths - room).max().clip(0) // WIDTH_STEP) * WIDTH_STEP
-        table = bucket_contests([{}] * len(widths), 0, widths.tolist())
-        ends = np.cumsum([count for _, count in table.shapes])
-        return [
-            (width, table.order[end - count : end].tolist())
-            for end, (width, count) in zip(ends, table.shapes, strict=True)
-        ]
+        if self.one_bucket:
+            return [(int(widths.max()), list(range(len(widths))))]
+        # A count takes as many steps as it has runners, so its cost is the square of its width.
+        limits = bucket_widths(widths**2, BUCKET_COST + LEAST_SPARED / (widths @ widths))
+        bucket = np.searchsorted(limits, widths**2)
+        return [(math.isqrt(limit), np.flatnonzero(bucket == at).tolist()) for at, limit in enumerate(limits)]
 
     @cached_property
     def slots(self) -> list[Int[np.ndarray, "runner"]]:
@@ -105,7 +112,28 @@ class Lineup:
             for at, one in enumerate(reports)
         ]
 
-    def buckets(self) -> tuple[Bucket, ...]:
+    def counter(self, transfers: Transfers, habits: Habits) -> TransferCounter:
+        election, noise = self.election, self.election.transfer_noise
+        assert election.rule.method is not None
+        return TransferCounter(
+            method=election.rule.method,
+            most_seats=election.seat_plan.most,
+            names=len(self.ballot.names),
+            whole_votes=self.ballot.counted,
+            transfers=transfers,
+            buckets=self._buckets(),
+            power=np.asarray(habits.power, np.float32),
+            national=np.asarray(noise, np.float32),
+            # A lone district is the nation, and has that error alone.
+            local=np.asarray(noise * habits.local * (len(election.districts) > 1), np.float32),
+            chance=np.ones((), np.float32),
+            place=np.argsort([at for _, districts in self.shapes for at in districts]).astype(np.int32),
+            party=self.ballot.districts.party,
+            slots=self.slots_by_candidacy,
+            candidates=None,
+        )
+
+    def _buckets(self) -> tuple[Bucket, ...]:
         table, loose = self.ballot.districts, defaultdict(list)
         for candidacy in np.flatnonzero(table.real & ~self.ballot.can_win[table.party]).tolist():
             loose[int(table.contest[candidacy])].append(candidacy)

@@ -25,11 +25,13 @@ NOTABLE_SHARE = 0.04
 
 @dataclass(frozen=True, eq=False)
 class FittedTransfers:
-    lineup: Lineup
     counter: TransferCounter
     ballot: Ballot
     """Its candidates are the runners who have names."""
     warnings: tuple[Notice, ...]
+    lineup: Lineup
+    trial: TransferCounter
+    """For counts outside the simulation, as `lineup` lays them out."""
 
 
 def fit_count(inputs: Inputs, ballot: Ballot) -> FittedTransfers:
@@ -47,28 +49,15 @@ def fit_count(inputs: Inputs, ballot: Ballot) -> FittedTransfers:
         for runner, slot in zip(runners, lineup.slots[at].tolist(), strict=True)
         if runner.person or [mate.name for mate in runners].count(runner.name) == 1
     ]
-    counter = TransferCounter(
-        method=method,
-        most_seats=election.seat_plan.most,
-        names=len(ballot.names),
-        whole_votes=ballot.counted,
-        transfers=fit_transfers(kinds, habits, rows, usual, votes),
-        buckets=lineup.buckets(),
-        power=np.asarray(habits.power, np.float32),
-        national=np.asarray(election.transfer_noise, np.float32),
-        # A lone district is the nation, and has that error alone.
-        local=np.asarray(election.transfer_noise * habits.local * (len(election.districts) > 1), np.float32),
-        chance=np.ones((), np.float32),
-        place=np.argsort([at for _, districts in lineup.shapes for at in districts]).astype(np.int32),
-        party=ballot.districts.party,
-        slots=lineup.slots_by_candidacy,
-        candidates=np.array([slot for *_, slot in named], np.int32) if named else None,
-    )
-    polled = list(read_polls(inputs, lineup, counter, habits))
-    counter = heed(counter, [*(one for one, _ in polled), *read_second_rounds(lineup, counter, habits)])
+    outside = replace(lineup, one_bucket=True)
+    trial = outside.counter(fit_transfers(kinds, habits, rows, usual, votes), habits)
+    polled = list(read_polls(inputs, outside, trial, habits))
+    trial = heed(trial, [*(one for one, _ in polled), *read_second_rounds(outside, trial, habits)])
+    slots = np.array([slot for *_, slot in named], np.int32) if named else None
+    counter = replace(lineup.counter(trial.transfers, habits), candidates=slots)
     warnings = _warnings(inputs, lineup, rows, votes, [poll for _, polls in polled for poll in polls])
     ballot = replace(ballot, candidates=tuple((at, person) for at, person, _ in named))
-    return FittedTransfers(lineup, counter, ballot, tuple(warnings))
+    return FittedTransfers(counter, ballot, tuple(warnings), outside, trial)
 
 
 def _sizes(lineup: Lineup) -> tuple[np.ndarray, np.ndarray]:

@@ -32,7 +32,7 @@ class Trial:
         buckets = tuple(
             replace(one, known=known) for one, known in zip(self.counter.buckets, knowns, strict=True)
         )
-        return replace(self.counter, buckets=buckets, local=zero, chance=zero, candidates=None)
+        return replace(self.counter, buckets=buckets, local=zero, chance=zero)
 
     def run(
         self, lists: Float[np.ndarray, "candidacy given"], errors: Float[np.ndarray, "direction drawn"]
