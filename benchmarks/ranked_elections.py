@@ -22,9 +22,9 @@ SERIES = {
     "france": (2012, 2017, 2022),
 }
 COALITION = ["LP", "LNP", "NP", "CLP"]
+BRANCHES = {"CLR": "ALP", "LNQ": "LNP"}
 # Model-labelled: who took over whose votes, or stood where another had its support.
 SUCCESSORS = {
-    "australia-2013": {"LP": {"previous_parties": ["LNQ"]}},
     "ireland-2016": {"SD": {"like": "Lab"}, "Renua": {"like": "FG"}},
     "france-2017": {
         "REM": {"like": "SOC"},
@@ -52,18 +52,18 @@ def read(name, table):
     return pd.read_csv(path, keep_default_na=False, na_values=[""]) if path.exists() else None
 
 
+def surname(candidate):
+    """With the first initial, as given names are written at more or less length."""
+    return f"{candidate[0]} {candidate.split()[-1]}".casefold()
+
+
 def named(votes, country):
     """Each row's name on the ballot, as the readers give it."""
-    votes = votes.assign(party=votes["party"].fillna("IND"))
+    votes = votes.assign(party=votes["party"].fillna("IND").replace(BRANCHES))
     first = votes[votes["round"] == 1] if "round" in votes else votes
     alone = first["party"] == "IND"
     if country != "ireland":
         alone |= (
-            first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
-        )
-    if country == "australia":
-        # The strongest independent is taken for last time's.
-        alone &= (
             first.sort_values("votes", ascending=False).duplicated(["district", "party"]).reindex(first.index)
         )
     names = first.assign(name=first["party"].mask(alone, first["candidate"] + " (" + first["party"] + ")"))
@@ -152,6 +152,10 @@ class Held:
         if nominations:
             now = self.first[self.first["district"] == row["district"]]
             district["standing"] = list(dict.fromkeys(now["name"]))
+            if self.country == "australia":
+                members = self.before.elected.query("region == @row['region']")["candidate"].map(surname)
+                sitting = now[now["candidate"].map(surname).isin(members)]["name"]
+                district["incumbent"] = sitting.iloc[0] if len(sitting) else "none"
             if self.country == "ireland":
                 last = self.before.first.groupby("candidate")["votes"].max()
                 declared = {party["id"] for party in self.parties}

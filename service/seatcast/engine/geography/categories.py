@@ -13,6 +13,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
 
 # A name is regional if the districts that it contests hold less of the vote than this.
@@ -38,6 +39,9 @@ def find_categories(election: Election, baseline: Baseline, opinion: Opinion) ->
     unpolled = (source == remainder) & np.array([election.can_win(name) for name in baseline.names])
     regional = baseline.totals(baseline.weight) < REGIONAL_COVERAGE * baseline.size.sum()
     held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
+    if election.rule.transfers_votes:
+        # Where all who stand are named, the remainder is the new nominees' votes, and those can elect them.
+        held &= baseline.contested | ~resolve(election).past.nominated[baseline.district]
     # Someone unlisted is nobody to warn of, and takes votes as a local candidate does.
     unlisted = np.array(baseline.names) == UNLISTED
     held, unpolled = (

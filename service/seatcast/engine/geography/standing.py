@@ -68,12 +68,13 @@ class Signs:
 
 
 def possible_standing(election: Election, opinion: Opinion, outsiders: bool) -> tuple[Baseline, Signs]:
-    """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one in each single seat."""
+    """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one wherever people win by their own votes."""
     baseline = read_baseline(election)
     growth = _growth(election, opinion, baseline)
     entries = _possible_entries(election, baseline, growth, list(opinion.uncovered))
-    if outsiders and (single := needs_of(election).single_seats).any():
-        entries[UNLISTED] = np.flatnonzero(single).tolist()
+    needs = needs_of(election)
+    if outsiders and (personal := needs.single_seats | (needs.quota > 0)).any():
+        entries[UNLISTED] = np.flatnonzero(personal).tolist()
     baseline = read_baseline(election, entries) if entries else baseline
     declared = baseline.party.clip(max=len(election.parties))
     return baseline, _read_signs(election, opinion, baseline, growth[baseline.district, declared])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Bool
+from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
 
 # A name with less than this part of a seat's votes, or of the threshold, will not grow to reach it.
@@ -22,6 +22,8 @@ class Needs:
     """With this share of all votes a name's weak districts matter too. Infinite if each district is alone."""
     single_seats: Bool[np.ndarray, "district"]
     """Whether one person is elected there, by that district's votes alone."""
+    quota: Float[np.ndarray, "district"]
+    """The share that elects one of several people by their own votes, as under STV. Zero elsewhere."""
 
 
 def needs_of(election: Election) -> Needs:
@@ -37,7 +39,10 @@ def needs_of(election: Election) -> Needs:
     least = _least_national_share(election)
     joined = election.rule.joins_districts
     single = np.array([district.seats == 1 and not (joined or district.candidates) for district in districts])
-    return Needs(allies, frozenset(names), least, single & (len(districts) > 1))
+    seats = np.array([district.seats for district in districts])
+    quota = election.rule.transfers_votes * (seats > 1) / (seats + 1)
+    names.update(name for at in np.flatnonzero(quota) for name in districts[at].standing or ())
+    return Needs(allies, frozenset(names), least, single & (len(districts) > 1), quota)
 
 
 def _least_national_share(election: Election) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seatcast.engine.counting.transfers.kinds import INDEPENDENTS, label_of
 from seatcast.engine.declared.election import District, Election
-from seatcast.engine.declared.names import fold
+from seatcast.engine.declared.names import UNLISTED, fold
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Person, Results
@@ -14,8 +14,10 @@ from seatcast.engine.resolved.results import Person, Results
 HOPED_QUOTAS = 0.25
 # Independents who are given as one party are so many to a quota, and differ this much more than running mates.
 INDEPENDENTS_A_QUOTA, INDEPENDENTS_SCATTER = 4, 2
-# A running mate with no votes given, against the mean of those who have some.
-NEWCOMER_PART = 0.6
+# Running mates' given votes foretell theirs to this power, and one with none has this part of their mean.
+KEPT_POWER, NEWCOMER_PART = 0.65, 0.55
+# They differ less than an open list's candidates, as parties share out the district between them.
+MATES_SCATTER = 0.7
 
 
 @dataclass(frozen=True)
@@ -81,14 +83,14 @@ def _as_declared(district: District, party: str, person: str) -> str:
 def _slate(election: Election, district: District, sole: Runner, quotas: float) -> list[Runner]:
     candidacy, name = sole.candidacy, sole.name
     pooled = election.declares(name) and label_of(election, name) == INDEPENDENTS
-    scatter = election.candidate_scatter * (INDEPENDENTS_SCATTER if pooled else 1)
+    scatter = election.candidate_scatter * (INDEPENDENTS_SCATTER if pooled else MATES_SCATTER)
     if people := [one for one in district.candidates if one.party == name]:
         given = [one.votes for one in people if one.votes]
-        newcomer = NEWCOMER_PART * sum(given) / len(given) if given else 1
-        return [Runner(candidacy, name, one.id, one.votes or newcomer, scatter) for one in people]
+        weights = [(one.votes * len(given) / sum(given)) ** KEPT_POWER if one.votes else NEWCOMER_PART for one in people]
+        return [Runner(candidacy, name, one.id, weight, scatter) for one, weight in zip(people, weights, strict=True)]
     if name in district.list_lengths:
         return [Runner(candidacy, name, scatter=scatter)] * district.list_lengths[name]
-    if district.seats == 1 or label_of(election, name) not in (name, INDEPENDENTS if pooled else name):
+    if district.seats == 1 or name == UNLISTED or label_of(election, name) not in (name, INDEPENDENTS if pooled else name):
         return [sole]
     if pooled:
         length = math.ceil(INDEPENDENTS_A_QUOTA * quotas)

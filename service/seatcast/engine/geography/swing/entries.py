@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 TOGETHER = 0.5
 # One who breaks through has this many times the favourite's expected share, and then wins about this often.
 BREAKTHROUGH, WINS = 1.4, 0.75
+# Under STV: the quotas of one who breaks through, before scaling, and the part of newcomers' votes that such have.
+BREAKTHROUGH_QUOTAS, OF_THE_FEW = 1.2, 0.5
 # A country's record of local winners counts as this many seats of a region's.
 PRIOR_SEATS = 20
 # A party with less of the vote than this may break through as a local candidate does.
@@ -68,7 +70,8 @@ class Entries:
 def prepare_entries(
     candidacies: Candidacies, settings: SwingSettings, noise: float, unevenness: float
 ) -> Entries | None:
-    if not noise or (not candidacies.single_seat.any() and (candidacies.chance == 1).all()):
+    personal = candidacies.single_seat | (candidacies.quota > 0)
+    if not noise or (not personal.any() and (candidacies.chance == 1).all()):
         return None
     stood, votes = candidacies.previous > 0, candidacies.share * candidacies.weight
     place = distinct_rows([candidacies.party, candidacies.region, stood])
@@ -89,9 +92,11 @@ def prepare_entries(
     chance = min(noise, 1) * REGIONAL * unevenness * fits / np.bincount(party, fits).clip(1)[party]
     end = chance.cumsum() - (chance.cumsum() - chance)[np.searchsorted(party, party)]
     strong = np.maximum(BREAKTHROUGH * leading_roots(candidacies) ** 2, candidacies.share)
+    strong = np.where(candidacies.quota > 0, BREAKTHROUGH_QUOTAS * candidacies.quota, strong)
+    breaks = _breakthrough_chances(candidacies, settings) + _chances_of_a_quota(candidacies)
     return Entries(
         absent=(1 - candidacies.chance).astype(np.float32),
-        usual=(1 - min(noise, 1) * _breakthrough_chances(candidacies, settings)).astype(np.float32),
+        usual=(1 - min(noise, 1) * breaks).astype(np.float32),
         breakthrough=strong.astype(np.float32),
         place=place.astype(np.int32),
         together=(TOGETHER * (1 - 2 * at_home)).clip(1e-9).astype(np.float32),
@@ -119,6 +124,15 @@ def are_outsiders(candidacies: Candidacies) -> Bool[np.ndarray, "candidacy"]:
         & (candidacies.share > 0)
         & candidacies.ballot.can_win[candidacies.party]
     )
+
+
+def _chances_of_a_quota(candidacies: Candidacies) -> Float[np.ndarray, "candidacy"]:
+    """Under STV most new independents get next to nothing, and a few get a seat. Someone unlisted is of the others."""
+    names, can_win = np.array(candidacies.ballot.names), candidacies.ballot.can_win[candidacies.party]
+    others = np.bincount(candidacies.district, candidacies.share * ~can_win)[candidacies.district]
+    share = np.where((names == UNLISTED)[candidacies.party], others, candidacies.share)
+    new = can_win & (candidacies.quota > 0) & (candidacies.previous == 0) & (candidacies.share > 0)
+    return (new * OF_THE_FEW * share / candidacies.quota.clip(1e-9)).clip(max=0.5)
 
 
 def _breakthrough_chances(

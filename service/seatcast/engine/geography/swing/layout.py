@@ -50,6 +50,8 @@ class Candidacies:
     settled: Bool[np.ndarray, "candidacy"]
     """Whether it is known to stand."""
     single_seat: Bool[np.ndarray, "candidacy"]
+    quota: Float[np.ndarray, "candidacy"]
+    """As in `Needs`, for a local name."""
     region: Int[np.ndarray, "candidacy"]
 
     @property
@@ -153,6 +155,7 @@ def arrange(
         personal=(baseline.personal & ~others)[entry] & stands,
         settled=resolve(election).past.nominated[districts.contest] | said[districts.party],
         single_seat=needs_of(election).single_seats[districts.contest],
+        quota=needs_of(election).quota[districts.contest] * (districts.party >= len(election.parties)),
         region=resolve(election).places.region[districts.contest],
     )
 
