@@ -230,7 +230,10 @@ class Past:
         return stands
 
     def party_stands(self, party: str) -> Bool[np.ndarray, "district"]:
-        return np.where(self.settled(party), self._may_stand.get(party, True), self._stood(party))
+        stands = np.where(self.settled(party), self._may_stand.get(party, True), self._stood(party))
+        if self._election.rule.transfers_votes:
+            stands |= [party in district.lengths for district in self._election.districts]
+        return stands
 
     def _stood(self, party: str) -> Bool[np.ndarray, "district"]:
         if (stood := self.pattern(party) > 0).any():

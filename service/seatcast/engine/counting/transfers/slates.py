@@ -86,11 +86,21 @@ def _slate(election: Election, district: District, sole: Runner, quotas: float) 
     scatter = election.candidate_scatter * (INDEPENDENTS_SCATTER if pooled else MATES_SCATTER)
     if people := [one for one in district.candidates if one.party == name]:
         given = [one.votes for one in people if one.votes]
-        weights = [(one.votes * len(given) / sum(given)) ** KEPT_POWER if one.votes else NEWCOMER_PART for one in people]
-        return [Runner(candidacy, name, one.id, weight, scatter) for one, weight in zip(people, weights, strict=True)]
+        weights = [
+            (one.votes * len(given) / sum(given)) ** KEPT_POWER if one.votes else NEWCOMER_PART
+            for one in people
+        ]
+        return [
+            Runner(candidacy, name, one.id, weight, scatter)
+            for one, weight in zip(people, weights, strict=True)
+        ]
     if name in district.list_lengths:
         return [Runner(candidacy, name, scatter=scatter)] * district.list_lengths[name]
-    if district.seats == 1 or name == UNLISTED or label_of(election, name) not in (name, INDEPENDENTS if pooled else name):
+    if (
+        district.seats == 1
+        or name == UNLISTED
+        or label_of(election, name) not in (name, INDEPENDENTS if pooled else name)
+    ):
         return [sole]
     if pooled:
         length = math.ceil(INDEPENDENTS_A_QUOTA * quotas)

@@ -17,6 +17,7 @@ from seatcast.engine.geography.swing.errors import scaled, swing_errors
 from seatcast.engine.geography.swing.layout import Candidacies, arrange, contenders
 from seatcast.engine.geography.swing.matched import Matched, matched_sampler
 from seatcast.engine.geography.swing.settings import SwingSettings
+from seatcast.engine.geography.swing.slate_signs import slate_signs
 from seatcast.engine.geography.swing.start import Start
 from seatcast.engine.geography.swing.totals import Totals, prepare_totals
 from seatcast.engine.geography.swing.uniform import uniform_sampler
@@ -70,6 +71,8 @@ class Prior:
             source = self.categories.source[baseline.party]
             start = _moved(start, moves[baseline.district, source] * (source < moves.shape[1] - 1))
         even = swing(start)
+        if self.election.rule.transfers_votes and any(one.lengths for one in self.election.districts):
+            even = swing(start := _moved(start, slate_signs(self.election, baseline, even)))
         fought = min(self.noise, 1) * needs_of(self.election).single_seats[baseline.district]
         if not fought.any():
             return even
