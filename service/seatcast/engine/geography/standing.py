@@ -68,7 +68,7 @@ class Signs:
 
 
 def possible_standing(election: Election, opinion: Opinion, outsiders: bool) -> tuple[Baseline, Signs]:
-    """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one wherever people win by their own votes."""
+    """Every candidacy that there may be. With `outsiders`, someone `UNLISTED` has one where people win seats."""
     baseline = read_baseline(election)
     growth = _growth(election, opinion, baseline)
     entries = _possible_entries(election, baseline, growth, list(opinion.uncovered))

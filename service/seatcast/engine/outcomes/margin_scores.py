@@ -9,6 +9,8 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.outcomes.area_scores import Document
 
 Votes = Mapping[str, Mapping[str, float]]
+# A table with more names than this is a first round.
+MOST_FINALISTS = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,19 @@ class MarginScores:
     """The share of margins inside their central 90% intervals."""
     districts: list[MarginMiss]
     """Those that were contested, and led by someone whom the forecast lists."""
+
+
+def shows_winner(election: Election, district: str, votes: Mapping[str, float]) -> bool:
+    """False for a single seat's first preferences or first round, unless they gave a majority."""
+    method = election.rule.method
+    if (
+        not (method and method.transfers_votes)
+        or election.districts[election.find_district(district, "")].seats > 1
+    ):
+        return True
+    cast = [count for count in votes.values() if count]
+    finalists = MOST_FINALISTS if method.runoff.qualifying_electors_percent else method.runoff.qualifiers
+    return len(cast) <= finalists or 2 * max(cast) > sum(cast)
 
 
 def leaders(election: Election, votes: Votes) -> dict[str, str]:

@@ -22,7 +22,7 @@ from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.area_scores import AreaResult, Document, PlaceScores, score_areas
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.margin_scores import MarginScores, leaders, score_margins
+from seatcast.engine.outcomes.margin_scores import MarginScores, leaders, score_margins, shows_winner
 
 # Stored shares are float32, so a share that is certain can miss itself by this much.
 ROUNDING = 1e-4
@@ -303,6 +303,10 @@ def _votes_by_district(
         district = election.districts[election.find_district(label, path := f"votes.{label}")].id
         if district in found:
             raise InvalidInput(path, f"This names {district!r} a second time. Give it once.")
+        if not shows_winner(election, district, table):
+            raise InvalidInput(
+                path, "These are not the votes of the deciding round. Give those, or `winners` alone."
+            )
         found[district] = names.rename(table, path)
     return found
 

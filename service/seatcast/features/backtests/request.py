@@ -15,6 +15,7 @@ from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.opinion.trend.refit import LEAST_GENERAL_FOLDS
 from seatcast.engine.opinion.trend.settings import TrendSettings
+from seatcast.engine.outcomes.margin_scores import shows_winner
 from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.outcomes.scores import Actual, Names
 from seatcast.engine.research.backtest import BacktestOptions, Replay, backtest, fold_labels
@@ -98,7 +99,7 @@ class Snapshot(BacktestMethod):
                 past,
                 tables={
                     name: table
-                    for name in (*self.model.tables, "fit")
+                    for name in (*self.model.tables, "transfers", "fit")
                     if (table := (tables or {}).get(table_key(past.id, name))) is not None
                 },
             )
@@ -222,7 +223,12 @@ def _result(
         for name, count in given.items():
             table[named[name]] += count
         runners = [name for name in given if election.can_win(election.identify(name) or name)]
-        winners[district] = named[max(runners or given, key=given.__getitem__)]
+        if shows_winner(election, district, given):
+            winners[district] = named[max(runners or given, key=given.__getitem__)]
+        elif not past.winners:
+            raise InvalidInput(
+                "winners", f"The first preferences do not say who won {district}. Give `winners`."
+            )
     for label, name in (past.winners or {}).items():
         district = election.districts[election.find_district(label, f"winners.{label}")].id
         winners[district] = names.find(name, f"winners.{label}")

@@ -21,9 +21,11 @@ def order_backtest(db: Session, request: BacktestRequest) -> Order:
     fit = parquet.decode_all(tables.load(db, versions))
 
     def look_up(id: str) -> tuple[Election, tuple[Poll, ...], Tables]:
-        row = elections.lock(db, id) if request.model.tables else elections.find(db, id)
+        row = elections.find(db, id)
+        names = (*request.model.tables, *["transfers"] * elections.definition(row).rule.transfers_votes)
+        row = elections.lock(db, id) if names else row
         # Only the model's tables, as a geography's are the results.
-        own = tables.snapshot(db, row, request.model.tables)
+        own = tables.snapshot(db, row, names)
         versions.update({table_key(id, name): version for name, version in own.items()})
         return elections.definition(row), polls.load(db, id), parquet.decode_all(tables.load(db, own))
 

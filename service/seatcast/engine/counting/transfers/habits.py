@@ -34,6 +34,8 @@ class Habits:
     """Of the head-to-head polls of the last days, all together, given the first preferences. In shares."""
     poll_drift: float
     """The same, for the root of each day still to go."""
+    poll_trust: float = 1
+    """Divides the polls' scatter where they are weighed against a table that is seldom right."""
     same_bloc: float = 1.2
     running_mate: float = 2.1
     against_pact: float = -1.2
@@ -68,6 +70,7 @@ HABITS = {
         own_turnout=0.08,
         poll_error=0.03,
         poll_drift=0.004,
+        poll_trust=3,
     ),
 }
 # Of the drift, what is left where the rates come from polls of this campaign.

@@ -14,7 +14,7 @@ import numpy as np
 from jax import lax
 
 from seatcast.engine.arrays.reductions import highest, total
-from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, Num
 
 NOWHERE, OWN = -2, -1
 """The table's last columns: papers that exhaust or stay at home, and the turnout of a finalist's own voters."""
@@ -39,7 +39,7 @@ class Field(NamedTuple):
     """Random bits."""
 
 
-def most(values: Slab, lots: Int[Array, "district draw"]) -> Mask:
+def most(values: Num[Array, "width district draw"], lots: Int[Array, "district draw"]) -> Mask:
     """The one with the highest value, if that is above zero. A lot settles a tie."""
     order = (_slots(values) ^ lots) & _slot_bits(values)
     level = (values == highest(values)) & (values > 0)

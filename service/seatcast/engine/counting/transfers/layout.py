@@ -13,7 +13,6 @@ from seatcast.engine.arrays.contests import bucket_widths
 from seatcast.engine.arrays.shapes import Float, Int
 from seatcast.engine.counting.transfers.counter import Bucket, Known, Slates, TransferCounter
 from seatcast.engine.counting.transfers.habits import Habits
-from seatcast.engine.counting.transfers.table import Transfers
 from seatcast.engine.counting.transfers.kinds import Kinds, label_of
 from seatcast.engine.counting.transfers.qualifying import (
     Qualifying,
@@ -22,6 +21,7 @@ from seatcast.engine.counting.transfers.qualifying import (
     withdrawals,
 )
 from seatcast.engine.counting.transfers.slates import Runner, find_person
+from seatcast.engine.counting.transfers.table import Transfers
 from seatcast.engine.declared.election import Election
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.ballot import Ballot

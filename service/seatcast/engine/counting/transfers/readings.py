@@ -110,7 +110,7 @@ def read_polls(
             over=slots[1:],
             under=slots[[0] * others],
             value=np.log(shares[1:] / shares[0]),
-            scatter=np.full(others, LOG_ODDS * np.sqrt(sampling + AVERAGE_SD**2)),
+            scatter=np.full(others, LOG_ODDS * np.sqrt(sampling + AVERAGE_SD**2) / habits.poll_trust),
             error=np.full(others, LOG_ODDS * error),
         )
         yield readings, polls
