@@ -40,5 +40,5 @@ def test_a_runoff_from_the_first_polls_to_its_result(sqlite_api):
     assert nation(as_of="2022-10-29")[1]["B"]["p_win"] > 0.9
     final, parties = nation()
     assert (parties["A"]["p_win"], round(parties["A"]["margin"]["mean"], 3)) == (1, 0.022)
-    question = {"event": [{"district": "Nation", "winner": "A"}]}
+    question = {"ask": [{"district": "Nation", "winner": "A"}]}
     assert api.post(f"/v1/forecasts/{final['id']}/queries", json=question).json()["probability"] == 1

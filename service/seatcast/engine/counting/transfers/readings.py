@@ -16,7 +16,7 @@ from seatcast.engine.counting.transfers.counter import TransferCounter
 from seatcast.engine.counting.transfers.habits import Habits
 from seatcast.engine.counting.transfers.layout import Lineup
 from seatcast.engine.counting.transfers.table import DIRECTIONS
-from seatcast.engine.counting.transfers.trials import Trial, between, head_to_head
+from seatcast.engine.counting.transfers.trials import BLOCK, Trial, between, head_to_head
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.declared.polls import USUAL_SAMPLE, Poll
 from seatcast.engine.resolved.evidence import polling_day
@@ -67,6 +67,11 @@ def heed(counter: TransferCounter, readings: Sequence[Readings]) -> TransferCoun
         at = gain @ (value - expected[:, 0] + slopes @ at)
     left = unit - gain @ slopes
     root = np.linalg.cholesky(left @ left.T + gain * error**2 @ gain.T + 1e-9 * unit)
+    # Rates are bounded, so errors that the readings leave open still draw the mean towards an even split.
+    errors = root @ np.random.default_rng(0).standard_normal((DIRECTIONS, BLOCK - 1))
+    tried = at[:, None] + np.column_stack([0 * at, errors, -errors])
+    expected = np.concatenate([one.expected(tried) for one in readings])
+    at -= gain @ (expected[:, 1:].mean(1) - expected[:, 0])
     return replace(counter, transfers=counter.transfers.moved(at, root))
 
 
