@@ -41,7 +41,25 @@ def set_apart(election: Election, opinion: Opinion) -> Opinion:
     """Votes that were squeezed into too small a remainder would go to whichever polled party stood there."""
     if opinion.weights is not None or opinion.races or len(election.districts) == 1:
         return opinion
+    opinion = _of_the_districts_up(election, opinion)
     return _with_room_for_the_unpolled(election, _without_places_apart(election, opinion))
+
+
+def _of_the_districts_up(election: Election, opinion: Opinion) -> Opinion:
+    """Where a house is elected in parts, the districts that vote change as the nation does from its last result."""
+    past = resolve(election).past
+    nation = past.stated(opinion.names[:-1])
+    if (
+        not election.holdover_seats
+        or election.poll_area
+        or election.rule.office
+        or opinion.certain
+        or np.isnan(nation).all()
+        or not past.has_votes.any()
+    ):
+        return opinion
+    apart = np.nan_to_num(nation - past.area_shares(opinion.names)[:-1])
+    return _less(opinion, np.append(apart, -apart.sum()))
 
 
 def _without_places_apart(election: Election, opinion: Opinion) -> Opinion:

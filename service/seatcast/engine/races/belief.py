@@ -16,7 +16,7 @@ from seatcast.engine.arrays.shapes import Float, Int
 
 MOST_FACTORS = 96
 # The correlation of an error, such as that of all polls, between elections that are held together.
-BETWEEN_ELECTIONS = 0.8
+BETWEEN_ELECTIONS = 0.95
 # A reading that is more SDs than this from what the others foretell is mostly its own race's affair.
 SURPRISE = 3
 

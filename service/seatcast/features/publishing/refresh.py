@@ -9,7 +9,7 @@ from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.options import Limits
+from seatcast.engine.declared.options import Limits, Name
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.evidence import embargo_ends
 from seatcast.features.elections import store as elections
@@ -19,6 +19,7 @@ from seatcast.features.forecasts.compute import chosen
 from seatcast.features.forecasts.formats import FORMAT, upgrade
 from seatcast.features.forecasts.request import ForecastRequest, Method
 from seatcast.features.forecasts.work import draft_forecast
+from seatcast.features.joint_forecasts.work import MOST_ELECTIONS, JointRequest, draft_joint, order_joint
 from seatcast.features.polls import store as polls
 from seatcast.platform.database import UNAVAILABLE, Storage, new_id, now
 from seatcast.platform.jobs import store as jobs
@@ -38,6 +39,8 @@ class Refresh(Method):
     """How long no evidence must arrive before the forecast is made, so that a burst gives one."""
     keep_draws: bool = False
     """Whether every forecast of an election night keeps all its draws, which takes ten times the space."""
+    together_with: Annotated[tuple[Name, ...], Limits(max_length=MOST_ELECTIONS - 1)] = ()
+    """Other elections. Evidence in this one then makes a joint forecast of all."""
 
     def __post_init__(self) -> None:
         if self.model and self.model.is_what_if:
@@ -84,6 +87,7 @@ def refresh_stale(storage: Storage, queue: Queue, most_waiting: int) -> None:
     for id in due:
         try:
             with storage.transaction() as db:
+                _lock_partners(db, id)
                 # Under the lock, only one worker still finds it due.
                 if _is_due(db, row := elections.lock(db, id)):
                     _refresh(db, row, queue, most_waiting)
@@ -98,6 +102,14 @@ def refresh_stale(storage: Storage, queue: Queue, most_waiting: int) -> None:
                 fault = "The refresh failed through a fault in the service. The worker's log has the cause."
                 values = {"stale_since": None, "embargo_ends": None, "refresh_error": fault}
                 db.execute(update(ElectionRow).filter_by(id=id).values(values))
+
+
+def _lock_partners(db: Session, id: str) -> None:
+    """In the order that a joint forecast takes them, so that two refreshes cannot wait for each other."""
+    refresh = db.scalar(select(ElectionRow.refresh).filter_by(id=id)) or {}
+    if partners := refresh.get("together_with"):
+        for one in sorted(db.scalars(select(ElectionRow.id).where(ElectionRow.id.in_([id, *partners])))):
+            elections.lock(db, one)
 
 
 def _is_due(db: Session, row: ElectionRow) -> bool:
@@ -118,16 +130,24 @@ def _refresh(db: Session, row: ElectionRow, queue: Queue, most_waiting: int) -> 
         refresh = settings_of(row)
         assert refresh is not None
         method = {option.name: getattr(refresh, option.name) for option in fields(Method)}
-        draft = draft_forecast(db, ForecastRequest(election=row.id, rehearsal=False, **method))
+        if partners := tuple(id for id in refresh.together_with if id != row.id):
+            if missing := [id for id in partners if db.get(ElectionRow, id) is None]:
+                raise InvalidInput("together_with", f"There is no election {missing[0]!r}.")
+            drafts = draft_joint(db, JointRequest(elections=(row.id, *partners), rehearsal=False, **method))
+        else:
+            drafts = [draft_forecast(db, ForecastRequest(election=row.id, rehearsal=False, **method))]
     except InvalidInput as error:
         row.refresh_job, row.refresh_error = None, str(error)
         event("A refresh cannot start", logging.ERROR, election=row.id, field=error.field)
         return
-    if (digest := draft.digest()) != row.refresh_inputs or _last_status(db, row) not in (
+    if (digest := "".join(draft.digest() for draft in drafts)) != row.refresh_inputs or _last_status(
+        db, row
+    ) not in (
         "running",
         "succeeded",
     ):
-        order = draft.order(db, passing=not refresh.keep_draws)
+        passing = not refresh.keep_draws
+        order = order_joint(db, drafts, passing) if partners else drafts[0].order(db, passing)
         row.refresh_job, row.refresh_inputs = (
             jobs.enqueue(db, queue, new_id(), order, most_waiting).id,
             digest,

@@ -38,7 +38,7 @@ from seatcast.reading.table import Report
 router = feature_router("Elections")
 PATH = "/v1/elections/{id}/districts"
 EXAMPLE = "district,seats,region,A,B\nNorth,7,Coast,120400,98100\nSouth,5,Coast,61000,88300\n"
-OWN_TABLES = ("standing", "incumbent", "lean", "attributes")
+OWN_TABLES = ("standing", "incumbent", "lean", "attributes", "counties")
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def put_districts(
     """Replace the districts, with a row for each district or for each party in each district.
 
     A `seats` column that varies within a district is seats won: the district then keeps the size that it has.
-    Nominations, incumbents, attributes and lean are kept.
+    Nominations, incumbents, attributes, lean and counties are kept.
     """
     if founding.rules is not None:
         return _found(id, upload, options, db, if_match, founding)
