@@ -124,7 +124,7 @@ def accuracy(cycles, settings):
         print(f"Covered at {horizon} days: {overall:.1%} of all, and at least {least:.0%}")
 
 
-def neighbours():
+def neighbours(model):
     def moved(poll):
         first, second = poll.percent["DEM"] + MOVE / 2, poll.percent["REP"] - MOVE / 2
         return (
@@ -136,7 +136,7 @@ def neighbours():
     cycle = read_cycle("president-2020")
     inputs, ids = cycle.inputs(1), [one.id for one in cycle.past.election.districts]
     before, after = (
-        foretold(replace(inputs, polls=polls), Races())[1]
+        foretold(replace(inputs, polls=polls), model)[1]
         for polls in (inputs.polls, tuple(map(moved, inputs.polls)))
     )
     moves = ", ".join(f"{id} {(after - before)[ids.index(id)]:+.2f}" for id in (*MOVED, *NEIGHBOURS))
@@ -172,7 +172,7 @@ def main():
         for group, values in asdict(settings[None]).items():
             print(group, {name: round(value, 2) for name, value in values.items()})
     accuracy(cycles, settings)
-    neighbours()
+    neighbours(Races(settings=settings[2020]))
 
 
 if __name__ == "__main__":

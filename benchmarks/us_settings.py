@@ -1,6 +1,6 @@
 """The races model's settings, fitted to past results with a year left out.
 
-The loss is the results' negative log density, taken jointly and for each close race alone, plus a pull towards `START`.
+The loss is the results' joint negative log density, plus a pull towards `START`.
 Means and log SDs are linearised about `START`, once, so that no result reaches the fit that leaves its year out.
 """
 
@@ -15,7 +15,7 @@ from seatcast.engine.races.prior import to_angle
 from seatcast.engine.races.settings import DEFAULTS
 
 HORIZONS = (1, 60)
-# Round numbers: what is commonly said of these elections, with a few moved after trials on 2004 to 2020.
+# Round numbers: what is commonly said of these elections, with a few moved after trials on them.
 START = {
     "president": {
         "lean": 1.0,
@@ -35,9 +35,9 @@ START = {
         "midterm": 6.0,
         "mood": 6.0,
         "level": 3.0,
-        "shared": 2.5,
-        "state": 3.0,
-        "own": 10.0,
+        "shared": 4.0,
+        "state": 5.5,
+        "own": 8.5,
     },
     "house": {
         "lean": 0.95,
@@ -75,25 +75,17 @@ START = {
 # How far each may be expected to move: these in their own unit, and the errors in the log.
 ROOM = {
     **{"lean": 0.1, "momentum": 0.15, "incumbent": 2, "personal": 0.2, "inherited": 0.2, "contested": 0.1},
-    **{
-        "first_term": 1.5,
-        "later_term": 1.5,
-        "midterm": 1.5,
-        "flattening": 0.05,
-        "undecided": 0.3,
-        "unsettled": 0.2,
-        "sponsor": 1,
-    },
+    **{"flattening": 0.05, "undecided": 0.3, "unsettled": 0.2, "sponsor": 1},
 }
 ERROR_ROOM = 0.25
-KEYS = [(group, name) for group in START for name in START[group]]
+# A year tells of these only once, so a few years cannot fit them.
+OF_THE_YEAR = {"first_term", "later_term", "midterm", "mood"}
+KEYS = [(group, name) for group in START for name in START[group] if name not in OF_THE_YEAR]
 TAILS, STEP = 6, 0.3
-# A race is close within this many points of expected lead. An election's close races count as this many.
-CLOSE, CLOSE_RACES = 12, 15
 
 
 def settings_at(moves):
-    groups = {group: {} for group in START}
+    groups = {group: dict(START[group]) for group in START}
     for (group, name), move in zip(KEYS, moves, strict=True):
         start = START[group][name]
         value = start + ROOM[name] * move if name in ROOM else start * np.exp(ERROR_ROOM * move)
@@ -104,34 +96,29 @@ def settings_at(moves):
 
 
 def misses(cycle, horizon, moves):
-    """Misses and log SDs: of each race given those before it, and then of each alone. Also the expected leads."""
+    """The miss and log SD of each race, given those before it."""
     belief = Races(settings=settings_at(moves)).fit(cycle.inputs(horizon)).races.belief
     used = cycle.scored & ~np.isnan(cycle.margin)
     miss, loadings = to_angle(cycle.margin[used] / 100) - belief.mean[used], belief.loadings[used]
     root = np.linalg.cholesky(loadings @ loadings.T + np.diag(belief.own[used] ** 2))
     in_turn = solve_triangular(root, miss, lower=True) * root.diagonal()
-    return np.array([[*in_turn, *miss], np.log([*root.diagonal(), *belief.sd[used]])]), belief.mean[used]
+    return np.array([in_turn, np.log(root.diagonal())])
 
 
 def linearise(cycle, horizon):
-    base, expected = misses(cycle, horizon, np.zeros(len(KEYS)))
+    base = misses(cycle, horizon, np.zeros(len(KEYS)))
     slopes = np.zeros((*base.shape, len(KEYS)))
     for at, (group, name) in enumerate(KEYS):
         if group == cycle.office or (
             group == "polls" and not (cycle.office == "president" and "candidate" in name)
         ):
-            slopes[..., at] = (misses(cycle, horizon, STEP * np.eye(len(KEYS))[at])[0] - base) / STEP
-    close = np.exp(-((expected / CLOSE) ** 2) / 2)
-    return (
-        base,
-        slopes,
-        np.concatenate([np.ones(len(close)), CLOSE_RACES * close / close.sum()]) / len(HORIZONS),
-    )
+            slopes[..., at] = (misses(cycle, horizon, STEP * np.eye(len(KEYS))[at]) - base) / STEP
+    return base, slopes
 
 
 def fit(cases):
     base, slopes = (np.concatenate([case[part] for case in cases], axis=1) for part in (0, 1))
-    weight = np.concatenate([case[2] for case in cases])
+    weight = np.full(base.shape[1], 1 / len(HORIZONS))
 
     def loss(moves):
         miss, log_sd = base + slopes @ moves

@@ -68,7 +68,7 @@ def read_districts(
     check_size(count_alike(first), MAX_DISTRICTS, "districts")
     refuse_unused_mappings(table, DISTRICT_FIELDS)
     attributes = read_attributes(table, found, election, first, tally.part)
-    before = {one.id: one for one in election.districts if election.party_ids != UNDECLARED}
+    before = {one.id: one for one in election.districts if one.region != UNDECLARED[0]}
     check_sizes(table, found, election, ids, first, attributes)
     changes = _gather(ids, seats_in, attributes, figures, sound_groups(table, first, "district"))
 

@@ -50,6 +50,10 @@ def read_nominations(source: Source, options: ReadOptions, election: Election) -
     if "party" in tally.found or not ignores_the_rest(table):
         ask_about_contests(table, election, CONTEST, tally.ids)
     rows, names, strange = _candidates(tally) if "party" in tally.found else _ticks(tally)
+    # A column of yes and no leaves nothing out by mistake.
+    confirmed |= {
+        one.read_as for one in table.columns if one.read_as and one.matching("^(yes|no|true|false)$").all()
+    }
     refuse_unused_mappings(table, ("district", *FIELDS))
     kept = sound_districts(tally)[rows]
     standing: Standing = defaultdict(dict)

@@ -8,6 +8,11 @@ WORDINGS = {
         "Polls left out: {polls:bracketed}. They do not give both of their race's contenders. If someone else is "
         "one, declare them as a party and give the nominations."
     ),
+    "office_size_unusual": Wording(
+        "The districts and `holdover_seats` add up to {seats}, not {usual}, and majorities are of those. Give the "
+        "seats that are not up for election as `holdover_seats`.",
+        readers=N_("This forecast covers {seats} of {usual} in all, and a majority is of those."),
+    ),
     "races_unpolled": Wording(
         "No poll is used, so the national mood is taken to be about even, and very uncertain.",
         readers=N_("No poll is used, so the national mood is taken to be about even, and very uncertain."),

@@ -12,6 +12,7 @@ from seatcast.engine.declared.names import fold, is_remainder
 from seatcast.engine.declared.options import without_effect
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.declared.sizes import direct_seats
+from seatcast.engine.declared.united_states import FULL_SIZE
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.notices import Notice, notice
 
@@ -153,6 +154,8 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
     yield from _partly_standing(election)
     if rule.compensation and rule.compensation.usual_seats not in (None, house):
         yield notice("house_size_unusual", seats=house, usual=rule.compensation.usual_seats)
+    if rule.office and (seats := house + sum(election.holdover_seats.values())) != FULL_SIZE[rule.office]:
+        yield notice("office_size_unusual", seats=seats, usual=FULL_SIZE[rule.office])
     yield from _parallel_warnings(election)
     hurdles = [hurdle for threshold in rule.thresholds for hurdle in threshold.hurdles]
     if any(hurdle.scope == "region" for hurdle in hurdles) and any(

@@ -90,6 +90,7 @@ CHANGES_OF_PARTY = {
     **dict.fromkeys((1952, 1968, 1980, 2000, 2016, 2024), "REP"),
 }
 LAST_KNOWN_YEAR = 2028
+FULL_SIZE = {"president": 538, "senate": 100, "house": 435}
 
 
 def party_called(election: Election, code: str) -> str | None:

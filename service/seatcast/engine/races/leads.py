@@ -14,7 +14,7 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.races.belief import Belief
 from seatcast.engine.races.field import Field
-from seatcast.engine.races.likeness import Columns, shared_columns, state_columns
+from seatcast.engine.races.likeness import Columns, neighbour_columns, shared_columns, state_columns
 from seatcast.engine.races.prior import UNKNOWN_ERROR, Prior, expect
 from seatcast.engine.races.settings import ChamberSettings, RaceSettings
 from seatcast.engine.resolved.race import resolve
@@ -88,7 +88,7 @@ def lay_leads(field: Field, settings: RaceSettings, mood: tuple[float, float] | 
         f"{PRIVATE} level": prior.level * moves,
         f"{PRIVATE} incumbents": INCUMBENTS_ERROR * prior.sitting,
         **{name: office.shared * column for name, column in shared.items()},
-        **{name: state * column for name, column in states.items()},
+        **{name: state * moves * column for name, column in neighbour_columns(election).items()},
     }
     stateless = 1 - sum(states.values(), np.zeros(len(moves)))
     mean, own_sd = centre * moves + prior.offset, np.sqrt(own**2 + prior.extra**2 + state**2 * stateless)

@@ -13,13 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Float
-from seatcast.engine.declared.united_states import presidency
+from seatcast.engine.declared.united_states import FULL_SIZE, presidency
 from seatcast.engine.races.field import Field, figure_of
 from seatcast.engine.races.settings import ChamberSettings, PresidentSettings
 from seatcast.engine.resolved.race import resolve
 
 Leads = Float[np.ndarray, "district"]
-FULL_HOUSE = {"president": 538, "house": 435}
 # With less than this share, or far behind the minor candidates, a side was not really in the race.
 TOKEN_SHARE = 0.025
 # Where `incumbent` is unknown: the chance that the holder stands again.
@@ -86,7 +85,7 @@ class _History:
         self.sitting = np.where(unknown, STANDS_AGAIN * self.holder, self._signs(past.sitting))
         seats = sum(district.seats for district in election.districts)
         self.whole = not (election.holdover_seats or election.rule.office == "senate") and (
-            seats >= 0.9 * FULL_HOUSE.get(election.rule.office or "", 0)
+            seats >= 0.9 * FULL_SIZE.get(election.rule.office or "", 0)
         )
         first, second = past.stated(field.sides)
         self.stated = float(to_angle((first - second) / (first + second or np.nan)))

@@ -10,6 +10,7 @@ from fastapi import Depends, Query, Response
 from sqlalchemy.orm import Session
 
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, District, Election, Party
+from seatcast.engine.declared.united_states import PARTY_NAMES, party_called
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.features.elections import store as elections
 from seatcast.features.elections.routes import ID
@@ -34,6 +35,7 @@ from seatcast.reading.limits import check_size
 from seatcast.reading.records import json_of, read_objects
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
+from seatcast.reading.tally import UNDECLARED
 
 router = feature_router("Elections")
 PATH = "/v1/elections/{id}/districts"
@@ -63,6 +65,18 @@ class Founding:
             max_length=MAX_PARTIES, description="`ID` or `ID:#COLOR`. These are declared first, new or not."
         ),
     ] = None
+
+    def stand_in(self) -> Election:
+        """A `us-*` preset knows its parties, so that its table of races need have no votes."""
+        election = stand_in(self.rules or "")
+        if election.rule.office is None:
+            return election
+        given = self.laid_over(election).parties[:-1]
+        named = replace(election, parties=(*given, *election.parties))
+        return replace(
+            election,
+            parties=(*given, *(Party(id=code) for code in PARTY_NAMES if not party_called(named, code))),
+        )
 
     def laid_over(self, election: Election) -> Election:
         given = []
@@ -158,7 +172,12 @@ def _found(
 ) -> Response:
     def read(source: Source, options: UploadOptions, election: Election) -> tuple[Election, Report]:
         districts, report = read_districts(source, options, election, patch=False)
-        election = checked(founding.laid_over(founded(election, districts)))
+        known = election.party_ids != UNDECLARED
+        election = checked(
+            founding.laid_over(
+                replace(election, districts=districts) if known else founded(election, districts)
+            )
+        )
         report.notes.append(f"The election's parties are {listed(election.party_ids, 40)}.")
         return election, report
 
@@ -169,7 +188,7 @@ def _found(
     with upload.request.app.state.storage.transaction() as earlier:
         if earlier.get(ElectionRow, id):
             raise exists
-    election, report = upload.read_for(stand_in(founding.rules or ""), options, read)
+    election, report = upload.read_for(founding.stand_in(), options, read)
     answer = {"items": present(election), "dry_run": options.dry_run, "report": report}
     if options.dry_run or report is None:
         return json_response(answer)
