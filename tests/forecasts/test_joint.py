@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.made_up_states import EVE, LEANS, declared, votes
+from tests.running import until
 
 DEM = {"parties": ["DEM"], "majority": True}
 OPTIONS = {"draws": 8000, "as_of": "2024-11-06"}
@@ -112,3 +113,30 @@ def test_results_and_calls_in_one_election_move_the_other(sqlite_api, ids, joint
     before, after = (part(sqlite_api, one, ids[1])["parties"][0]["seats"]["mean"] for one in (joint, night))
     assert (pennsylvania["margin"]["low"], michigan["id"], michigan["p_win"]) == (pytest.approx(12), "REP", 1)
     assert after < before - 0.3
+
+
+def test_evidence_in_one_election_refreshes_those_that_go_with_it(sqlite_api):
+    first, second = (sqlite_api.put_election(declared(office)) for office in ("president", "senate"))
+    refresh = {"together_with": [second], "quiet_seconds": 0, "draws": 1000}
+    sqlite_api.put(f"/v1/elections/{first}/publishing", json={"refresh": refresh}).raise_for_status()
+
+    sqlite_api.post(
+        f"/v1/elections/{first}/polls", json={"end_date": str(EVE), "percent": {"DEM": 48, "REP": 46}}
+    )
+
+    assert until(lambda: sqlite_api.get(f"/v1/elections/{second}/forecasts/latest").json().get("joint"))
+
+
+def test_a_table_of_races_with_no_votes_starts_an_election(sqlite_api):
+    path, races = (
+        "/v1/elections/races/districts?rules=us-president",
+        "district,seats,part_of\nME,2,\nME-1,1,ME\n",
+    )
+
+    sqlite_api.expect(201, sqlite_api.put(path, content=races))
+
+    stored = sqlite_api.get("/v1/elections/races").json()
+    assert ([party["id"] for party in stored["parties"]], stored["districts"][1]["part_of"]) == (
+        ["DEM", "REP"],
+        "ME",
+    )

@@ -1,10 +1,12 @@
 import pytest
 
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.margins.model import Margins
+from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.run.forecast import forecast
 from seatcast.features.allocations.explain import allocate
-from tests.made_up_states import election, inputs
+from tests.made_up_states import election, inputs, polls
 
 SENATE = election(
     "senate",
@@ -38,3 +40,13 @@ def test_an_exact_count_includes_them():
     counted = allocate(SENATE)
 
     assert (counted.house, counted.seats["Kay"], counted.seats["DEM"] + counted.seats["REP"]) == (30, 0, 30)
+
+
+def test_under_swing_the_districts_that_are_up_move_as_the_nation_does():
+    parties = [{"id": "DEM", "previous_percent": 44}, {"id": "REP", "previous_percent": 56}]
+    upper = inputs(
+        election("senate", rules="plurality", parties=parties), polls(None, 0, percent={"DEM": 47, "REP": 53})
+    )
+    opinion = Dirichlet().fit(upper)
+
+    assert set_apart(upper.election, opinion).mean[0, 0] == pytest.approx(0.4965 + 0.03, abs=0.003)

@@ -238,3 +238,25 @@ def test_mail_votes_are_compared_with_mail_votes_and_the_last_of_them_declares_t
 
     assert (half.counted, whole.counted) == (0.5, 1)
     assert abs(leads(state, NATIONAL, rows[::2])["PA"]) < 2
+
+
+def test_a_shift_towards_mail_is_learnt_from_the_counties_that_are_in():
+    def by_mode(dem, rep):
+        """From the part of each party's 100,000 votes that came by mail."""
+        return {
+            "mail": {"DEM": 1e5 * dem, "REP": 1e5 * rep},
+            "day": {"DEM": 1e5 * (1 - dem), "REP": 1e5 * (1 - rep)},
+        }
+
+    counties = [
+        {"id": f"C{n}", "mode": mode, "votes": table}
+        for n in range(12)
+        for mode, table in by_mode(0.25, 0.15).items()
+    ]
+    rows = [
+        ("PA", f"C{n} | {mode}", 100, table, None)
+        for n in range(6)
+        for mode, table in by_mode(0.7, 0.4).items()
+    ]
+
+    assert abs(leads(election("president", {"PA": {"counties": counties}}), NATIONAL, rows)["PA"]) < 0.7

@@ -23,7 +23,7 @@ MODE_MARK = " | "
 LEAST_OUT = 0.04
 # However many voted by the other modes, one that has not reported keeps this part of its votes.
 LEAST_OF_MODE = 0.25
-TURNOUT_CHANGE = (0.5, 2.0)
+MOST_TURNOUT_CHANGE, MOST_MODE_CHANGE = 2.0, 20.0
 
 
 @dataclass
@@ -110,8 +110,8 @@ def lay_cells(district: District, reports: Mapping[Place, Report], size: float) 
             cell.remaining = max(cell.remaining, usual - cell.total, LEAST_OUT * cell.total)
         elif not cell.total:
             cell.remaining = usual
-    for inside in _by_county(cells.values()) if by_mode else ():
-        _share_out_modes(inside, change)
+    if by_mode:
+        _share_out_modes(list(cells.values()), change)
     return list(cells.values())
 
 
@@ -122,22 +122,28 @@ def _by_county(cells: Iterable[Cell]) -> list[list[Cell]]:
     return list(counties.values())
 
 
-def _turnout_change(cells: Iterable[Cell]) -> float:
+def _turnout_change(cells: Iterable[Cell], most: float = MOST_TURNOUT_CHANGE) -> float:
     pairs = [(cell.total + cell.remaining, cell.previous.total()) for cell in cells if cell.previous.total()]
     if not pairs:
         return 1
     now, before = map(sum, zip(*pairs, strict=True))
-    return min(
-        max(1 + (now / before - 1) * len(pairs) / (len(pairs) + 0.5), TURNOUT_CHANGE[0]), TURNOUT_CHANGE[1]
-    )
+    return min(max(1 + (now / before - 1) * len(pairs) / (len(pairs) + 0.1), 1 / most), most)
 
 
-def _share_out_modes(county: list[Cell], change: float) -> None:
-    """More votes by one mode mean fewer by the others, sooner than more voters."""
-    out = [cell for cell in county if not cell.total]
-    if usual := sum(cell.remaining for cell in out):
-        left = sum(
-            change * cell.previous.total() - (cell.total and cell.total + cell.remaining) for cell in county
-        )
-        for cell in out:
-            cell.remaining *= max(left / usual, LEAST_OF_MODE)
+def _share_out_modes(cells: list[Cell], change: float) -> None:
+    """A mode grows as it has where it has reported, and at the cost of the others, sooner than by more voters."""
+    reported = defaultdict(list)
+    for cell in (cell for cell in cells if cell.total):
+        reported[cell.mode].append(cell)
+    growth = {mode: _turnout_change(inside, MOST_MODE_CHANGE) for mode, inside in reported.items()}
+    for county in _by_county(cells):
+        for cell in county:
+            if not cell.total and cell.mode in growth:
+                cell.remaining = growth[cell.mode] * cell.previous.total()
+        unseen = [cell for cell in county if cell.mode not in growth]
+        if usual := sum(cell.remaining for cell in unseen):
+            left = usual + sum(
+                change * cell.previous.total() - cell.total - cell.remaining for cell in county
+            )
+            for cell in unseen:
+                cell.remaining *= max(left / usual, LEAST_OF_MODE)
