@@ -15,6 +15,7 @@ from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.race import resolve
 
+LEAST_TWO_PARTY = 0.85
 POLL_MEMORY_DAYS = 20
 # A main party is taken to have at least this share, unless polls or a sitting member say otherwise.
 MAIN_SHARE = 0.2
@@ -79,7 +80,14 @@ def check_races(election: Election, path: str) -> None:
         raise InvalidInput(
             path, "This is for rules under which whoever comes first in a district takes its seats."
         )
-    find_sides(election)
+    sides, past = find_sides(election), resolve(election).past
+    main = past.area_shares([*sides, *(party.id for party in election.parties if party.sits_with)]).sum()
+    if not rule.office and past.has_votes.any() and main < LEAST_TWO_PARTY:
+        raise InvalidInput(
+            path,
+            f"This is for elections of two main parties, and {' and '.join(sides)} had only {main:.0%} of the votes. "
+            "Forecast it alone, with `trend` and `swing`.",
+        )
 
 
 def find_sides(election: Election, polls: Sequence[Poll] = ()) -> tuple[str, str]:
