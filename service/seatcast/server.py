@@ -39,6 +39,8 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
             "Make one first, with `seatcast keys create NAME --scope admin`.",
         )
     listener = _listen(settings)
+    # Loading makes next to no garbage, and looking for it takes a tenth of the start.
+    gc.disable()
     worker = Worker(settings, storage) if with_worker else None
     with _working(worker) if worker else nullcontext():
         # Imported here, so that the worker's child starts meanwhile.
@@ -58,6 +60,7 @@ def serve(settings: Settings, storage: Storage, with_worker: bool) -> None:
         gc.freeze()
         # A crowd's waiting requests would otherwise be scanned again and again, for half a second at a time.
         gc.set_threshold(20_000, 10, 100)
+        gc.enable()
         # A thread that draws for readers otherwise keeps a write waiting 5 ms at each of its hundreds of steps.
         sys.setswitchinterval(0.0005)
         server.run([listener])

@@ -126,7 +126,12 @@ def test_a_read_only_database_is_unavailable_for_writes(database, tmp_path):
     with first.transaction() as db:
         db.execute(sa.text(f"ALTER DATABASE {first.url.database} SET default_transaction_read_only = on"))
 
-    assert asyncio.run(Readiness(Storage(settings)).fault()) == "read_only"
+    async def fault_once_probed(readiness):
+        await readiness.fault()
+        await readiness.probe
+        return await readiness.fault()
+
+    assert asyncio.run(fault_once_probed(Readiness(Storage(settings)))) == "read_only"
     with pytest.raises(UNAVAILABLE):
         Heartbeat("worker", settings, Storage(settings)).announce()
 
