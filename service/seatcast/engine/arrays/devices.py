@@ -30,9 +30,12 @@ class Hardware:
     def name(self) -> str:
         return str(self.streams[0].device_kind)
 
-    def lanes(self, block_values: int) -> int:
-        """How many blocks one stream runs side by side."""
-        return max(self.values_at_once // block_values, 1)
+    def lanes(self, block_values: Callable[[], int], blocks: int) -> int:
+        """How many blocks one stream runs side by side. A power of two, so that few kernels are compiled."""
+        if not self.values_at_once:
+            return 1
+        room, needed = max(self.values_at_once // block_values(), 1), -(-blocks // len(self.streams))
+        return min(2 ** (room.bit_length() - 1), 2 ** (needed - 1).bit_length())
 
 
 @cache
@@ -67,7 +70,7 @@ def map_in_threads(
 
 def compiler_options(device: Any) -> dict[str, Any]:
     if device.platform != "cpu":
-        # Sums by party are scattered floats, whose order a GPU would otherwise vary from run to run.
+        # Or it times several ways to multiply matrices, and the last bits depend on which was quickest.
         return {"xla_gpu_deterministic_ops": True} if device.platform == "gpu" else {}
     passes = (
         # Each core has a stream of its own already, and splitting a sum among threads would change its last bits.

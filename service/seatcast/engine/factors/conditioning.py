@@ -97,13 +97,10 @@ class Update:
         read = self.root[:, None] * jnp.sqrt(self.contests.totals(root**2 * seen))
         miss = barrier(seen * (read - root - self.noise[:, None] * noise))
         along = self.direction[:, None] * self.contests.totals(self.direction[:, None] * miss)
-        like = [jax.ShapeDtypeStruct((family.count, draws), np.float32) for family in factors.families]
-        [pulls] = jax.linear_transpose(lambda z: factors.shared(factors.effects(z)), like)(
-            barrier(self.precision[:, None] * miss - along)
-        )
+        pulls = factors.pulls(barrier(self.precision[:, None] * miss - along))
         undrawn = self.undrawn[:, None] * sampling.normal(factor_key, (len(self.undrawn), draws))
         moves = jnp.matmul(self.covariance, barrier(jnp.concatenate(pulls) + undrawn), precision="highest")
-        effects = barrier(factors.effects(jnp.split(moves, np.cumsum([z.shape[0] for z in like])[:-1])))
+        effects = barrier(factors.effects(jnp.split(moves, np.cumsum([len(pull) for pull in pulls])[:-1])))
         own = self.gain[:, None] * miss + self.rest_noise[:, None] * noise
         return root + own + replace(factors, covariates=self.forecast).shared(effects)
 

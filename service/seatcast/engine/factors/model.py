@@ -19,6 +19,7 @@ import numpy as np
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 
 LEVEL = "level"
@@ -50,6 +51,13 @@ class Family:
     def effect(self, factors: Float[Array, "factor draw"]) -> Float[Array, "cell draw"]:
         rows = factors if self.mix is None else jnp.matmul(self.mix, factors, precision="highest")
         return self.sd[:, None] * rows[self.factor]
+
+    def pull(self, cells: Float[Array, "cell draw"]) -> Float[Array, "factor draw"]:
+        """The transpose of `effect`."""
+        rows = total_by(
+            self.sd[:, None] * cells, self.factor, self.count if self.mix is None else len(self.mix)
+        )
+        return rows if self.mix is None else jnp.matmul(self.mix.T, rows, precision="highest")
 
     def leading(self, count: int) -> Family:
         """Without the factors from `count` on."""
@@ -99,6 +107,15 @@ class Factors:
             x[:, None] * effects[name][self.cell] for name, x in self.covariates.items() if name in effects
         )
         return sum(rest, first)
+
+    def pulls(self, values: Float[Array, "unit draw"]) -> list[Float[Array, "_ draw"]]:
+        """The transpose of `shared` after `effects`: by family, how far the values lie along each factor."""
+        cells = len(self.families[0].factor)
+        by_covariate = {
+            name: total_by(x[:, None] * values, self.cell, cells) for name, x in self.covariates.items()
+        }
+        none = jnp.zeros((cells, values.shape[-1]), values.dtype)
+        return [family.pull(by_covariate.get(family.covariate, none)) for family in self.families]
 
     def variance(self) -> Float[np.ndarray, "unit"]:
         shared = 0

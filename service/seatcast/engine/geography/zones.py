@@ -6,11 +6,11 @@ is left with a zone of the rest, whose shares are what those areas leave of its 
 
 from dataclasses import dataclass
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.categories import Categories, area_districts
@@ -50,8 +50,8 @@ class ZoneShares:
         zones = shares[self.area]
         if self.nested:
             count = len(self.area)
-            inner = jax.ops.segment_sum(self.pull[:, None, None] * shares, self.parent, count)
-            zones += jax.ops.segment_sum(self.pull, self.parent, count)[:, None, None] * zones - inner
+            inner = total_by(self.pull[:, None, None] * shares, self.parent, count)
+            zones += total_by(self.pull, self.parent, count)[:, None, None] * zones - inner
         zones = jnp.maximum(zones + self.offset[..., None], self.floor[..., None]) * self.stands[..., None]
         zones /= zones.sum(1, keepdims=True) + TINY
         for done in range(RAKING_ROUNDS if self.raked else 0):

@@ -18,11 +18,11 @@ from functools import partial
 
 import jax.numpy as jnp
 import numpy as np
-from jax.ops import segment_sum
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows, group_means, sum_by
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.estimates import OutsideEstimate
@@ -72,13 +72,13 @@ class DistrictShares:
         totals, covered = self.districts.totals, self.covered[:, None]
         size = totals(votes.lists)
         share = votes.lists / (size + TINY) + self.usual[:, None]
-        before = segment_sum(share, self.figure, len(self.offset)) + TINY
+        before = total_by(share, self.figure, len(self.offset)) + TINY
         root = self.offset[:, None] + self.scale[:, None] * jnp.sqrt(before)
         root += jnp.matmul(self.national, votes.shares[self.leading], precision="highest")
         lists = share * (jnp.maximum(jnp.maximum(root, 0) ** 2 / before, LEAST_KEPT))[self.figure]
         lists = covered * lists * size / (totals(lists) + TINY)
         if self.category is not None:
-            by_category = partial(segment_sum, segment_ids=self.category, num_segments=len(votes.shares))
+            by_category = partial(total_by, group=self.category, groups=len(votes.shares))
             wanted = by_category(covered * votes.lists)
             for _ in range(ROUNDS):
                 lists *= (wanted / (by_category(lists) + TINY))[self.category]

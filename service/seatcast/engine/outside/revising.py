@@ -8,10 +8,10 @@ from typing import Protocol
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.ops import segment_sum
 
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, PRNGKeyArray
 from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Opinion, ShareSampler, Spread, Votes, VoteSampler
@@ -47,7 +47,7 @@ def revised(spread: Spread, revision: Revision) -> Spread:
 def with_lists(districts: Contests, votes: Votes, lists: Float[Array, "candidacy draw"]) -> Votes:
     """The national shares move by as much as the districts' votes do."""
     lists = jax.lax.optimization_barrier(lists)
-    change = segment_sum(lists - votes.lists, districts.party, len(votes.shares))
+    change = total_by(lists - votes.lists, districts.party, len(votes.shares))
     return votes._replace(shares=jnp.maximum(votes.shares + change / votes.lists.sum(0), 0), lists=lists)
 
 

@@ -20,6 +20,7 @@ from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
 from seatcast.engine.arrays.estimates import Estimate, estimate_rows
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.sampling import Gamma, prepare_gamma
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.counting.counter import prepare_counter
@@ -119,7 +120,7 @@ class _Kernel:
             strict=True,
         )
         lists = table.join([slab * (real.sum(axis=0)[:, None] / slab.sum(axis=0)) for slab, real in slabs])
-        shares = jax.ops.segment_sum(lists, table.party, self.names) / lists.sum(axis=0)
+        shares = total_by(lists, table.party, self.names) / lists.sum(axis=0)
         return self.counter.count(
             lot_key, lax.optimization_barrier(self.tiers.draw(tier_key, shares, lists))
         ).lists

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 from jax import lax
+from jax.extend.core import Jaxpr, jaxprs_in_params
 
 from seatcast.engine.arrays.crew import Progress, no_progress
 from seatcast.engine.arrays.devices import Hardware, compiler_options, find_hardware
@@ -88,9 +89,9 @@ def simulate(
 ) -> Simulated:
     """Run all of a forecast's blocks, or those in `blocks`."""
     hardware = hardware or find_hardware()
-    blocks = range(-(-draws // pipeline.block)) if blocks is None else blocks
-    lanes = hardware.lanes(pipeline.candidacies * pipeline.block)
-    run = _Run(pipeline, seed, draws, blocks, lanes)
+    every = range(-(-draws // pipeline.block))
+    blocks = every if blocks is None else blocks
+    run = _Run(pipeline, seed, draws, blocks, hardware.lanes(partial(largest_array, pipeline), len(every)))
     with ThreadPoolExecutor(len(hardware.streams)) as pool:
         streams = [pool.submit(run.stream, device) for device in hardware.streams]
         try:
@@ -100,6 +101,18 @@ def simulate(
             run.stopped.set()
     tallies = [tally for stream in streams for tally in stream.result()]
     return Simulated(_total(tallies), tuple(run.records[block] for block in sorted(run.records)))
+
+
+def largest_array(pipeline: Pipeline) -> int:
+    """The values in it, of all that one block computes. Candidates or a count's rounds may far outnumber the lists."""
+
+    def sizes(program: Jaxpr) -> Iterator[int]:
+        for step in program.eqns:
+            yield from (getattr(result.aval, "size", 0) for result in step.outvars)
+            for inner in jaxprs_in_params(step.params):
+                yield from sizes(inner)
+
+    return max(sizes(_elect.trace(pipeline, jax.eval_shape(jax.random.key, 0)).jaxpr.jaxpr))
 
 
 def merge(parts: Sequence[Simulated]) -> Simulated:

@@ -9,7 +9,7 @@ from jax import lax
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree, static
-from seatcast.engine.arrays.reductions import highest, total
+from seatcast.engine.arrays.reductions import highest, total, total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.counting.transfers.kernel import (
     TINY,
@@ -143,7 +143,7 @@ class TransferCounter:
         elected = flat([one.elected for one in counts])
         seats = lax.optimization_barrier(by_candidacy(elected, np.int32))
         return Seats(
-            parties=jax.ops.segment_sum(seats, self.party, self.names),
+            parties=total_by(seats, self.party, self.names),
             lists=seats,
             candidates=None if self.candidates is None else elected[self.candidates],
             winners=jnp.concatenate([one.winner for one in counts])[self.place],

@@ -12,11 +12,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.ops import segment_sum
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.races.belief import Belief
@@ -88,7 +88,7 @@ class RaceSampler:
             votes = jnp.where(counted.declared, counted.votes, jnp.maximum(votes, counted.votes))
             votes = districts.put_ahead(votes, counted.called)
         votes = lax.optimization_barrier(votes)
-        national = segment_sum(votes * self.counts_nationally, districts.party, self.names)
+        national = total_by(votes * self.counts_nationally, districts.party, self.names)
         return Votes(national / national.sum(axis=0), votes)
 
 

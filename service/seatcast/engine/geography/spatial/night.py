@@ -20,6 +20,7 @@ from seatcast.engine.arrays.codes import distinct_rows, group_means, sum_by
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.devices import compiled
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
@@ -70,14 +71,12 @@ class Stretched:
         votes, party = jax.lax.optimization_barrier(self.urns.draw(key, shares)), self.districts.party
         root = jnp.sqrt(votes.lists[self.slot] / (self.size + 1))
         gap = root - self.root
-        gap -= jax.ops.segment_sum(gap * self.line_part, self.line, len(party))[self.line]
-        spread = jnp.sqrt(jax.ops.segment_sum(gap**2 * self.party_part, party, len(self.seen)))
+        gap -= total_by(gap * self.line_part, self.line, len(party))[self.line]
+        spread = jnp.sqrt(total_by(gap**2 * self.party_part, party, len(self.seen)))
         stretch = jax.lax.optimization_barrier((self.seen / spread.clip(LEAST_SPREAD)) ** self.trust)
         stretched = (root + (stretch[party] - 1) * gap).clip(LEAST_SPREAD) ** 2 * self.size
         # A wider spread raises the mean of the squares, so each line gets its votes back.
-        before, after = (
-            jax.ops.segment_sum(each, self.line, len(party)) for each in (root**2 * self.size, stretched)
-        )
+        before, after = (total_by(each, self.line, len(party)) for each in (root**2 * self.size, stretched))
         return Votes(votes.shares, stretched * (before / (after + 1e-20))[self.line])
 
 

@@ -21,6 +21,7 @@ from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import distinct_rows, example_rows, sum_by
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
@@ -75,7 +76,9 @@ class Unplaced:
 
     def votes(self, shares: Float[Array, "zone name draw"]) -> Float[Array, "candidacy draw"]:
         held = jnp.minimum(self.held[:, None], self.most_held[:, None] * shares[:, -1])
-        free = shares.at[:, -1].add(-held).reshape(-1, shares.shape[-1])
+        free = jnp.concatenate([shares[:, :-1], (shares[:, -1] - held)[:, None]], axis=1).reshape(
+            -1, shares.shape[-1]
+        )
         return free[self.source] * self.free[:, None] + held[self.zone] * self.holding[:, None]
 
 
@@ -104,7 +107,7 @@ class Strata:
         zone, most = jnp.asarray(self.zone)[self.of_district], size * self.contested
 
         def in_zone(values: Array) -> Array:
-            return jax.ops.segment_sum(values, zone, len(size) + 1)[zone]
+            return total_by(values, zone, len(size) + 1)[zone]
 
         fitting = jnp.minimum(wanted, most)
         excess = in_zone(wanted - fitting - (size - most))
@@ -116,11 +119,11 @@ class Strata:
     def totals(
         self, shares: Float[Array, "zone name"], room: Int[Array, "district"], offset: Float[Array, ""]
     ) -> Int[Array, "stratum party"]:
-        sizes = jax.ops.segment_sum(room, self.of_district, len(self.zone))[:, None]
+        sizes = total_by(room, self.of_district, len(self.zone))[:, None]
         target, stands = shares[:, self.source][self.zone], self.previous > 0
 
         def in_zone(split: Array) -> Array:
-            return jax.ops.segment_sum(split * sizes, self.zone, len(shares))[self.zone]
+            return total_by(split * sizes, self.zone, len(shares))[self.zone]
 
         # A stratum where no party stands has no room either, so any split will do there.
         split = jnp.where(
@@ -158,7 +161,7 @@ class SpatialSampler:
     def draw(self, key: PRNGKeyArray, shares: Float[Array, "area name draw"]) -> Votes:
         tables, unplaced = jax.lax.optimization_barrier(self.tables(key, shares))
         lists = unplaced + self.part[:, None] * tables[:, self.districts.contest, self.column].T
-        totals = jax.ops.segment_sum(lists * self.weight[:, None], self.districts.party, len(self.polled))
+        totals = total_by(lists * self.weight[:, None], self.districts.party, len(self.polled))
         national = jnp.where(self.polled[:, None] < 0, totals / totals.sum(0), shares[0][self.polled])
         return Votes(national, lists)
 
@@ -173,7 +176,7 @@ class SpatialSampler:
         shares = jnp.concatenate([self.zones.draw(shares), outside[None]])
 
         unplaced = self.unplaced.votes(shares)
-        wanted = jax.ops.segment_sum(unplaced, self.districts.contest, len(self.size))
+        wanted = total_by(unplaced, self.districts.contest, len(self.size))
         taken = jax.vmap(self.strata.set_aside, (1, None, 0), 1)(
             wanted, jnp.asarray(self.size), district_offset
         )

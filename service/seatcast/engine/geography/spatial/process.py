@@ -18,6 +18,7 @@ from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.scaling import scale_shares
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.geography.spatial.community import fill_by_community
@@ -73,7 +74,7 @@ class UrnProcess:
         sizes, stands = table.sum(1, keepdims=True), jnp.asarray(self.stands)
 
         def in_stratum(shares: Array) -> Array:
-            return jax.ops.segment_sum(shares * sizes, self.stratum, len(totals))[self.stratum]
+            return total_by(shares * sizes, self.stratum, len(totals))[self.stratum]
 
         # The urns may have left a party nothing where it stands, and nothing cannot be scaled.
         shares, target = (table + 1.0) * stands + TINY, totals[self.stratum].astype(np.float32)

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.ops import segment_sum
 
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import LEVEL, Factors
 from seatcast.engine.geography.categories import most_held
@@ -60,7 +60,7 @@ class Matched:
         effects = self.errors.draw_effects(factor_key, draws)
         level, turnout = effects.by_covariate[LEVEL], self.turnout.draw(factor_key, draws)
         moved = self.cell_part[:, None] * level + self.turnout.pull[:, None] * turnout
-        shift -= segment_sum(moved, self.cell_category, len(shift))
+        shift -= total_by(moved, self.cell_category, len(shift))
         effects.by_covariate[LEVEL] = level + shift[self.cell_category]
         votes = squared(self.root[:, None] + self.errors.errors(own_key, effects), self.errors)
         if self.entries:
@@ -68,11 +68,11 @@ class Matched:
         turnout = jax.lax.optimization_barrier(jnp.exp(turnout))
         for done in range(1, ROUNDS + 1):
             votes = self.totals.fill_districts(votes)
-            cells = segment_sum(votes, cell, len(self.cell_category)) * turnout
-            got = segment_sum(cells, self.cell_category, len(shift))
+            cells = total_by(votes, cell, len(self.cell_category)) * turnout
+            got = total_by(cells, self.cell_category, len(shift))
             factor = self._factors(wanted, got)[self.cell_category]
             votes *= jax.lax.optimization_barrier(factor * turnout if done == ROUNDS else factor)[cell]
-        parties = segment_sum(cells * factor, self.cell_party, len(self.totals.source))
+        parties = total_by(cells * factor, self.cell_party, len(self.totals.source))
         return self.totals.publish(shares, parties, votes)
 
     def shifts(

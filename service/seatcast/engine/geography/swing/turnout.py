@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import jax
 import numpy as np
-from jax.ops import segment_sum
 
 from seatcast.engine.arrays.codes import distinct_rows, example_rows, group_means
 from seatcast.engine.arrays.pytrees import pytree, static
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import Family, family
 from seatcast.engine.geography.zones import TINY
@@ -40,7 +40,7 @@ class Turnout:
     def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "cell draw"]:
         """In logs."""
         turnout = jax.lax.optimization_barrier(self.regions.effect(self.regions.draw(key, draws)))
-        turnout -= segment_sum(self.weight[:, None] * turnout, self.zone, self.zones)[self.zone]
+        turnout -= total_by(self.weight[:, None] * turnout, self.zone, self.zones)[self.zone]
         return jax.lax.optimization_barrier(turnout)[self.area]
 
 

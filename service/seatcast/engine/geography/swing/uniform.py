@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.codes import distinct_rows
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.model import Factors
 from seatcast.engine.geography.swing.errors import squared
@@ -44,7 +44,7 @@ class Uniform:
         if self.errors is not None:
             votes = squared(jnp.sqrt(votes) + self.errors.draw(key, draws), self.errors)
         votes = self.totals.fill_districts(votes)
-        summed = jax.ops.segment_sum(votes, self.totals.districts.party, parties)
+        summed = total_by(votes, self.totals.districts.party, parties)
         return self.totals.publish(shares, summed, votes)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.factors.conditioning import Conditioned, Update
 from seatcast.engine.factors.model import LEVEL, Factors, family, small_share_scale
@@ -75,7 +76,7 @@ class Night:
         votes = districts.put_ahead(
             barrier(self.counted[:, None] + coming * turnout[districts.contest]), self.called
         )
-        parties = jax.ops.segment_sum(votes - self.counted[:, None], districts.party, len(self.by_party))
+        parties = total_by(votes - self.counted[:, None], districts.party, len(self.by_party))
         return self.totals.publish(shares, parties, votes, self.by_party[:, None])
 
 
