@@ -9,10 +9,10 @@ from votelib.evaluate.proportional import HighestAverages, LargestRemainder
 
 from seatcast.engine.declared.presets import PRESETS
 from tests.engine.counting import reference
+from tests.engine.counting.compiled import ballot_of, simulate
 from tests.engine.counting.counting import (
     NAMES,
     ONE_ROUND_PRESETS,
-    ballot_of,
     count,
     district,
     in_order,
@@ -20,7 +20,6 @@ from tests.engine.counting.counting import (
     people,
     request,
     seats,
-    simulate,
     table,
 )
 

@@ -9,16 +9,15 @@ from seatcast.engine.declared.presets import PRESETS
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.features.allocations.explain import allocate
 from seatcast.wording import for_operator
+from tests.engine.counting.compiled import ballot_of, simulate
 from tests.engine.counting.counting import (
     ONE_ROUND_PRESETS,
-    ballot_of,
     count,
     district,
     in_order,
     refusal,
     request,
     seats,
-    simulate,
     table,
 )
 

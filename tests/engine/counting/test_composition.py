@@ -13,7 +13,8 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.tiers import lay_tiers
 from seatcast.features.allocations.explain import allocate
 from seatcast.platform.validation import to_json
-from tests.engine.counting.counting import ballot_of, district, named, people, request, simulate
+from tests.engine.counting.compiled import ballot_of, simulate
+from tests.engine.counting.counting import district, named, people, request
 from tests.official import winners
 
 

@@ -6,18 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tests.engine.counting.counting import (
-    ballot_of,
-    count,
-    district,
-    in_order,
-    named,
-    refusal,
-    request,
-    seats,
-    simulate,
-    table,
-)
+from tests.engine.counting.compiled import ballot_of, simulate
+from tests.engine.counting.counting import count, district, in_order, named, refusal, request, seats, table
 from tests.engine.counting.test_simulated_count import compare, random_votes
 
 SQUARED_DIVISORS = {"adams": lambda held: held**2, "huntington-hill": lambda held: held * (held + 1)}

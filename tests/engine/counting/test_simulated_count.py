@@ -5,24 +5,28 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from seatcast.engine.declared.papers import CountedCandidate, CountedDistrict
 from seatcast.engine.declared.presets import PRESETS
 from seatcast.features.allocations.explain import allocate
-from tests.engine.counting.counting import (
-    ONE_ROUND_PRESETS,
-    ballot_of,
-    district,
-    named,
-    people,
-    request,
-    simulate,
-)
+from seatcast.features.allocations.request import AllocationRequest
+from tests.engine.counting.compiled import ballot_of, simulate
 from tests.official import RESULTS, official, winners
 from tests.shared_data import needs_data
 
 DRAWS = 32
+ONE_ROUND_PRESETS = [name for name, rule in PRESETS.items() if not rule.transfers_votes]
 QUICK = ("brazil-2010", "denmark", "germany", "plurality", "spain", "zug")
 SIZES = {"scotland": (9, 10, 11)} | dict.fromkeys(("plurality", "us-senate", "us-house"), (1, 1, 1))
 SIZES |= dict.fromkeys(("germany", "new-zealand", "hungary", "italy"), (0, 0, 0))
+
+
+def district(votes, seats, id="X", **more):
+    return CountedDistrict(id=id, seats=seats, votes=dict(zip("ABCDEF", votes, strict=False)), **more)
+
+
+def request(rules, *districts, **more):
+    """Built without pydantic, so that the rules are tested where only the engine's packages are."""
+    return AllocationRequest(rules=rules, districts=districts, **more)
 
 
 def random_votes(draw, shape):
@@ -70,14 +74,16 @@ def test_random_elections_agree_with_the_exact_count(preset):
     ["brazil", *(pytest.param(p, marks=pytest.mark.slow) for p in ("brazil-2018", "brazil-2022", "finland"))],
 )
 def test_open_lists_and_alliances_agree_with_the_exact_count(preset):
-    candidates = people(**named([[1] * 5] * 6))
-    election = request(preset, district([2000] * 6, 9, candidates=candidates), alliances=[["B", "C"]])
+    candidates = tuple(
+        CountedCandidate(id=f"{name}{k}", party=name, votes=1) for name in "ABCDEF" for k in range(5)
+    )
+    election = request(preset, district([2000] * 6, 9, candidates=candidates), alliances=(("B", "C"),))
     personal = np.floor(np.random.default_rng(1).random((30, DRAWS)) ** 6 * 1e6) + np.arange(30)[:, None] * 7
     compare(election, personal.reshape(6, 5, DRAWS).sum(axis=1) + 5000, personal)
 
 
 def test_exact_ties_and_thresholds_survive_single_precision():
-    election = request({"preset": "spain", "threshold_percent": 10}, district([0.3] * 4, 9))
+    election = request(replace(PRESETS["spain"], threshold_percent=10), district([0.3] * 4, 9))
     # Each draw is the same election on another scale, so that its figures round differently.
     scales = np.random.default_rng(0).uniform(0.01, 1e6, 1024)
 
@@ -97,7 +103,7 @@ def test_exact_ties_and_thresholds_survive_single_precision():
 @pytest.mark.parametrize("name", [*RESULTS, "india-2019"])
 def test_official_seats(name):
     case = official(name)
-    election = request(case.request.pop("rules"), *case.request.pop("districts"), **case.request)
+    election = pytest.importorskip("seatcast.platform.validation").validate(AllocationRequest, case.request)
     ballot = ballot_of(election)
     personal = np.array([[person.votes] for _, person in ballot.candidates]) if ballot.candidates else None
     fast = simulate(election, ballot, ballot.districts.votes[:, None], personal)

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from seatcast.engine.geography.tiers import lay_tiers
-from tests.engine.counting.counting import ballot_of, district, people, request, simulate
+from tests.engine.counting.compiled import ballot_of, simulate
+from tests.engine.counting.counting import district, people, request
 
 DRAWS = 2000
 SAFE, MARGINAL = {"A": 600, "B": 300, "C": 100}, {"A": 450, "B": 450, "C": 100}

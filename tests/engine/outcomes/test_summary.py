@@ -14,7 +14,7 @@ from seatcast.engine.outcomes.summary import summarise
 from seatcast.engine.outcomes.tally import Tally, prepare_observer
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Seats, Votes
-from tests.engine.counting.counting import simulate
+from tests.engine.counting.compiled import simulate
 
 
 @dataclass

@@ -12,7 +12,8 @@ from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.resolved.stages import Inputs
 from seatcast.engine.run.forecast import forecast
 from seatcast.platform.validation import validate
-from tests.engine.counting.counting import ballot_of, district, request, simulate
+from tests.engine.counting.compiled import ballot_of, simulate
+from tests.engine.counting.counting import district, request
 
 DAY = datetime.date(2026, 5, 7)
 FIRST = {"Harbour": 48_500, "Summit": 49_500, "Local": 2000}
