@@ -10,7 +10,7 @@ from tests.made_up_states import election, inputs, polls
 
 SENATE = election(
     "senate",
-    {"WY": {"standing": ["Kay"], "votes": {"Kay": 10}}},
+    {"WY": {"standing": ["Kay"], "votes": {"Kay": 10}}, "CA": {"standing": ["DEM", "Bo (DEM)"]}},
     parties=["DEM", "REP", {"id": "Kay", "sits_with": "DEM"}],
     holdover_seats={"DEM": 8, "REP": 11, "Kay": 1},
     tie_goes_to="REP",
@@ -21,9 +21,10 @@ SENATE = election(
 def test_holdovers_guests_and_the_casting_vote_count_in_every_majority():
     result = forecast(inputs(SENATE), Fixed(percent={"DEM": 50, "REP": 50}), Margins(), 2000)
 
-    (dem, rep, kay), seats = result.odds.parties, result.stored.seats
+    (dem, rep, kay, second), seats = result.odds.parties, result.stored.seats
     assert (seats[0] + seats[1] == 30).all()
     assert (seats[0].min() >= 10, kay.seats.mean, result.odds.districts[-1].parties[0].id) == (True, 0, "Kay")
+    assert (second.seats.mean, result.odds.districts[-2].parties[1].p_win > 0.4) == (0, True)
     assert dem.p_half > 0.1
     assert (dem.p_majority, rep.p_majority) == pytest.approx(
         [(seats[0] > 15).mean(), (seats[1] >= 15).mean()]

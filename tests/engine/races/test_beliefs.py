@@ -260,3 +260,13 @@ def test_a_shift_towards_mail_is_learnt_from_the_counties_that_are_in():
     ]
 
     assert abs(leads(election("president", {"PA": {"counties": counties}}), NATIONAL, rows)["PA"]) < 0.7
+
+
+@pytest.mark.parametrize("table", [{"REP": 12}, {"DEM": 40, "REP": 1900}])
+def test_the_first_precinct_moves_little(table):
+    before, after = (
+        leads(election("president"), NATIONAL + polls("CA", 26), results)["CA"]
+        for results in (None, [("CA", None, 0.1, table, None)])
+    )
+
+    assert abs(after - before) < 1.5

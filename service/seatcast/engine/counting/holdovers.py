@@ -26,8 +26,10 @@ class SeatedCounter:
 
 
 def with_holdovers(election: Election, ballot: Ballot, counter: SeatCounter) -> SeatCounter:
-    row = election.party_ids.index
-    guests = tuple((row(party.id), row(party.sits_with)) for party in election.parties if party.sits_with)
+    hosts = map(election.seated_as, ballot.names)
+    guests = tuple(
+        (row, ballot.names.index(host)) for row, host in enumerate(hosts) if host != ballot.names[row]
+    )
     if not (election.holdover_seats or guests):
         return counter
     holdovers = np.array([[election.holdover_seats.get(name, 0)] for name in ballot.names], np.int32)

@@ -344,7 +344,10 @@ class Election(Options):
     def seated_as(self, name: str) -> str:
         """The party among whose seats the name's are counted."""
         party = self.roster.parties.get(name)
-        return party.sits_with if party and party.sits_with else name
+        if party is None and self.rule.office and name.endswith(")"):
+            # Nominations name a party's second candidate so, and the party keeps the seat whichever wins.
+            party = self.roster.parties.get(name[:-1].rpartition(" (")[2])
+        return name if party is None else party.sits_with or party.id
 
     def districts_in(self, area: str | None, path: str = "area") -> tuple[int, ...]:
         """The positions of an area's districts. An area is a region or, failing that, a district."""

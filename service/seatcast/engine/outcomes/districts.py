@@ -220,8 +220,8 @@ def tipping_points(
     count, positions = min(shares.shape[1], TIPPING_DRAWS), ballot.districts.order
     largest = draws.seats[:, :count].argmax(axis=0)
     # The rule says who won, and the votes only by how much.
-    host = np.arange(len(ballot.names))
-    host[: len(election.parties)] = [ballot.names.index(election.seated_as(id)) for id in election.party_ids]
+    row_of = {name: row for row, name in enumerate(ballot.names)}
+    host = np.array([row_of[election.seated_as(name)] for name in ballot.names])
     margin = np.abs(_leads(ballot, shares[:, :count], rows[largest], host)) + np.float32(1e-9)
     won = np.append(host[rows], -1)[draws.winners[positions, :count]] == rows[largest]
     deficit = np.where(won, -margin, margin).T.copy()

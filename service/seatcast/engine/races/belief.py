@@ -60,18 +60,23 @@ class Belief:
         if not len(at := readings.race):
             return self
         factors, surprise = self.loadings.shape[1], readings.value - self.mean[at]
-        design, own = np.hstack([self.loadings[at], readings.shared]), self.own[at] ** 2
-        usual = own + readings.own**2
+        design, extra = np.hstack([self.loadings[at], readings.shared]), np.zeros(len(at))
+        usual = self.own[at] ** 2 + readings.own**2
         for _ in range(3):
-            variance = own + readings.own**2
+            variance = usual + extra
             root = cho_factor(np.eye(design.shape[1]) + design.T @ (design / variance[:, None]), lower=True)
             weights = cho_solve(root, design.T @ (surprise / variance))
-            used, spread = own, solve_triangular(root[0], design.T, lower=True)
+            used, spread = extra, solve_triangular(root[0], design.T, lower=True)
             # Each reading against what the others foretell of it.
             free = (1 - np.square(spread).sum(axis=0) / variance).clip(1e-9)
             miss = (surprise - design @ weights) / free
             foretold = usual + variance * (1 / free - 1)
-            own = self.own[at] ** 2 + (np.square(miss / SURPRISE) - foretold).clip(0)
+            extra = (np.square(miss / SURPRISE) - foretold).clip(0)
+        # An odd result is its race's doing, and an odd early count is the count's.
+        in_race = self.sd[at] ** 2 / (
+            self.sd[at] ** 2 + readings.own**2 + np.square(readings.shared).sum(axis=1)
+        )
+        used = self.own[at] ** 2 + in_race * used
         gain = used / variance
         effects = np.pad(self.loadings, ((0, 0), (0, design.shape[1] - factors)))
         effects[at] -= gain[:, None] * design

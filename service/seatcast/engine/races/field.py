@@ -239,6 +239,6 @@ class _Chooser:
         if name in polled or (name in national and name not in self.sides):
             return _faded(polled.get(name, national.get(name, 0)))
         before = previous.get(name, UNKNOWN_MINOR)
-        if name in self.sides:
+        if name in self.sides and not polled:
             return min(before, MAIN_SHARE / 2)
         return (min(before, MOST_UNPOLLED_MINOR) + UNKNOWN_MINOR) / 2

@@ -166,7 +166,7 @@ class _History:
         for at, race in enumerate(self.field.races):
             if len(race.pair) < 2 or race.pair == self.field.sides:
                 continue
-            first, second = (name not in self.field.sides for name in race.pair)
+            first, second = (self.election.seated_as(name) not in self.field.sides for name in race.pair)
             if not race.partisan:
                 offset[at] = OUTSIDER_HANDICAP * (prior.sitting[at] + second - first)
                 extra[at] = UNKNOWN_ERROR

@@ -21,6 +21,8 @@ from seatcast.engine.resolved.results import Report
 
 # The SD of the lead among the votes counted less that among the rest, in points.
 ORDER_ERROR = 25
+# The first few precincts may be any of them.
+PRECINCT_ERROR, PRECINCT_VOTES = 50, 1500
 # The parts of a reading's variance that all states share, and that one state's races do.
 NATIONAL_PART, STATE_PART = 0.08, 0.5
 # Parts and their whole are never quite consistent.
@@ -60,7 +62,10 @@ class Night:
         if report.counted < 1 and (projected := project(self.field, at, report)):
             return projected
         left = 1 - report.counted
-        variance = (ORDER_ERROR * left) ** 2 + 1e4 * left / (first + second)
+        cast = first + second
+        variance = (
+            ORDER_ERROR**2 + PRECINCT_ERROR**2 / (1 + cast / PRECINCT_VOTES)
+        ) * left**2 + 1e4 * left / cast
         return float(to_angle((first - second) / (first + second))), variance**0.5
 
 
