@@ -46,7 +46,7 @@ class MultilevelSettings(SurveySettings):
     predicted_swing: Ratio = 0.3
     make_up_swing: Ratio = 1.2
     """The same for the kinds of people who live in an area."""
-    pattern_error: Proportion = 0.1
+    pattern_error: Proportion = 0.12
     """The part by which a survey may misjudge how far areas are apart."""
     unanchored_swing: Ratio = 2
     """Areas differ this many times more than they swing."""
