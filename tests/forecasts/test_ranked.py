@@ -36,9 +36,12 @@ def test_a_runoff_from_the_first_polls_to_its_result(sqlite_api):
         True,
     )
 
+    assert (between["count"]["declared"], between["count"]["reported"][0]["transfers_to_come"]) == (0, True)
+
     send("results", first + "Nation,A,4501,2\nNation,B,4499,2\n")
     assert nation(as_of="2022-10-29")[1]["B"]["p_win"] > 0.9
     final, parties = nation()
     assert (parties["A"]["p_win"], round(parties["A"]["margin"]["mean"], 3)) == (1, 0.022)
+    assert (final["count"]["declared"], final["count"]["round"]) == (1, 2)
     question = {"ask": [{"district": "Nation", "winner": "A"}]}
     assert api.post(f"/v1/forecasts/{final['id']}/queries", json=question).json()["probability"] == 1

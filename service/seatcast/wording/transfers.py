@@ -27,6 +27,11 @@ WORDINGS = {
     ),
     "runoff_polls_of_areas": Wording("Head-to-head polls of part of the country are not used: {polls}."),
     "runoff_polls_unused": Wording("The rule has one round, so polls with `round` 2 are not used."),
+    "later_rounds_unmatched": Wording(
+        "Later rounds and calls are not used in {districts}, as they do not follow from the first round. Send all of "
+        "that, with the same names.",
+        readers=N_("The latest counts could not be used in: {districts}."),
+    ),
     "slates_guessed": Wording(
         "How many candidates each party runs is guessed from its votes in: {districts}. Give the nominations.",
         readers=N_("The candidates are not all known, so how many each party runs is estimated."),

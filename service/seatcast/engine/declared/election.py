@@ -316,6 +316,12 @@ class Election(Options):
         """The party or group that a poll or table means by `name`, whatever its case or spacing."""
         return self.roster.find(name)
 
+    def members_of(self, label: str) -> tuple[str, ...]:
+        """The parties that a party, a group, a former party, a coalition or a bloc stands for."""
+        coalition = (members for name, members in self.coalitions.items() if fold(name) == fold(label))
+        of_bloc = tuple(party for party in self.party_ids if self.roster.bloc(party) == fold(label))
+        return self.roster.heirs(label) or next(coalition, of_bloc)
+
     def can_win(self, name: str) -> bool:
         return self.roster.can_win(name)
 

@@ -151,6 +151,15 @@ def check_references(election: Election) -> None:
     _check_labels(election)
     election.areas  # noqa: B018  (listing them refuses a region of unknown members)
     allied = _check_alliances("alliances", election.alliances, declared | election.voted_names, [])
+    for position, pact in enumerate(election.pacts):
+        for name in (*pact.parties, *pact.against):
+            if not election.members_of(name):
+                known = (
+                    *declared,
+                    *election.groups,
+                    *(party.bloc for party in election.parties if party.bloc),
+                )
+                raise unknown(f"pacts[{position}]", "party, group or bloc", name, sorted({*known}))
     for position, party in enumerate(election.parties):
         _check_party(f"parties[{position}]", election, party)
     for position, district in enumerate(election.districts):
@@ -235,8 +244,9 @@ def _check_district(
 ) -> None:
     if district.standing and not any(map(election.can_win, district.standing)):
         raise InvalidInput(f"{path}.standing", "Nobody who can win stands. Give the nominations.")
-    if district.candidates or district.list_lengths or district.alliances:
-        known = declared | set(district.votes)
+    if district.candidates or district.list_lengths or district.alliances or district.withdrawn:
+        known = declared | {*district.votes, *(district.standing or ())}
+        _check_known(f"{path}.withdrawn", district.withdrawn, known)
         if not election.rule.transfers_votes:
             _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
         _check_known(f"{path}.list_lengths", district.list_lengths, known)

@@ -193,8 +193,18 @@ def _idle_options(election: Election) -> Iterator[Notice]:
     people = [person for district in districts for person in district.candidates]
     if not any(district.constituencies for district in districts):
         yield from without_effect(election, "`constituencies`", "first_vote_scatter")
-    if not people:
+    if not (people or rule.transfers_votes):
         yield from without_effect(election, "`candidates`", "candidate_scatter")
+    if not rule.transfers_votes:
+        yield from without_effect(election, "a rule that transfers votes", "transfer_noise")
+    if not (rule.method and rule.method.type == "two-round"):
+        yield from without_effect(election, "two rounds", "pacts", "second_date")
+        if any(district.withdrawn for district in districts):
+            yield notice("options_without_effect", options=["withdrawn"], needs="two rounds")
+    if not (rule.method and rule.method.runoff.needs_electors):
+        yield from without_effect(
+            election, "a second round with thresholds on the register", "turnout_percent"
+        )
     if not {"given-order", "alternating"} & {*rule.ties}:
         orders = [party.tie_order for party in election.parties] + [person.tie_order for person in people]
         given = ["tie_order"] * any(order is not None for order in orders)

@@ -41,6 +41,33 @@ class Rounds:
     withdrawn: tuple[Person, ...]
     called: tuple[Person, ...]
 
+    @property
+    def latest(self) -> int:
+        return max(self.counts, default=1)
+
+    def decide(self, election: Election, district: District) -> bool:
+        """Whether a complete count has filled the district's seats."""
+        method, reached = election.rule.method, set[Person]()
+        assert method is not None
+        for number, count in self.counts.items():
+            if count.counted < 1:
+                continue
+            votes, rule = count.votes, method.runoff
+            if method.type == "two-round":
+                least = (district.electors or 0) * rule.outright_electors_percent / 100
+                lead = max(votes.values())
+                if number > 1 or (100 * lead > rule.outright_percent * sum(votes.values()) and lead >= least):
+                    return True
+                continue
+            valid = sum((votes if district.seats == 1 else self.counts.get(1, count).votes).values())
+            reached |= {person for person in votes if votes[person] > valid / (district.seats + 1)}
+            named = district.seats == 1 or all(
+                person or not election.declares(name) for name, person in votes
+            )
+            if named and (len(reached) >= district.seats or len(reached | votes.keys()) <= district.seats):
+                return True
+        return district.seats > 1 and len(self.called) == district.seats
+
 
 @dataclass
 class Report:

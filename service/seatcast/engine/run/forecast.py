@@ -1,6 +1,7 @@
 """A forecast from end to end: fit the stages, simulate, and sum up."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,11 +23,15 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.margins.model import spread_together
 from seatcast.engine.notices import Notice, notice
+from seatcast.engine.opinion.dirichlet import Dirichlet
+from seatcast.engine.opinion.fixed import Fixed
+from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
 from seatcast.engine.outside.heeding import heed_seat_totals
 from seatcast.engine.resolved.ballot import Ballot
+from seatcast.engine.resolved.results import read_results
 from seatcast.engine.resolved.stages import Geography, Inputs, Opinion, OpinionModel, Spread
 from seatcast.engine.run.simulate import STORED_DRAWS, Pipeline, Simulated, block_size, merge, simulate
 
@@ -70,7 +75,7 @@ class Forecast:
 
 def check_forecast(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None) -> None:
     """Refuse at once what is sure to fail."""
-    model.check(inputs)
+    _unless_counted(inputs, model).check(inputs)
     geography.check(inputs)
     _check_work(draws or 0, MOST_WORK // _least_candidacies(inputs.election))
 
@@ -91,7 +96,7 @@ def forecast(
 def fit(inputs: Inputs, model: OpinionModel, geography: Geography, draws: int | None = None) -> Fitted:
     # Threaded linear algebra changes its last bits with the number of cores, and the draws would follow.
     with one_blas_thread():
-        opinion = set_apart(inputs.election, model.fit(inputs))
+        opinion = set_apart(inputs.election, _unless_counted(inputs, model).fit(inputs))
         spread = geography.fit(replace(inputs, progress=part_of(inputs.progress, 1, 1)), opinion)
     return assemble(inputs, opinion, spread, draws)
 
@@ -126,8 +131,9 @@ def assemble(inputs: Inputs, opinion: Opinion, spread: Spread, draws: int | None
     observer = prepare_observer(inputs.election, spread.ballot, counter.most_seats)
     candidacies = _rows_drawn(spread.ballot)
     block = spread.block or block_size(candidacies)
-    draws = draws or spread.usual_draws or _usual_draws(candidacies)
-    draw_work = spread.cost * candidacies
+    counting = transfers.lineup.work if transfers else 0
+    draws = draws or spread.usual_draws or _usual_draws(candidacies + counting)
+    draw_work = spread.cost * candidacies + counting
     _check_work(draws, MOST_WORK // draw_work)
     return Fitted(
         election=inputs.election,
@@ -161,6 +167,19 @@ def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     if fitted.describe:
         report |= fitted.describe(kept_votes(simulated.records)[:, :stored])
     return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, report)
+
+
+def _unless_counted(inputs: Inputs, model: OpinionModel) -> OpinionModel:
+    """Once every first preference is declared, the transfers can be forecast with no poll of those."""
+    election = inputs.election
+    if inputs.polls or not (election.rule.transfers_votes and isinstance(model, Trend | Dirichlet)):
+        return model
+    reports = read_results(election, inputs.tables.get("results")).districts.values()
+    if sum(report.counted == 1 for report in reports) < len(election.districts):
+        return model
+    votes = sum((Counter(report.votes) for report in reports), Counter[str]())
+    percent = {party: 100 * votes[party] / votes.total() for party in election.party_ids if votes[party]}
+    return Fixed(percent=percent) if percent else model
 
 
 def _with_transfers(odds: Odds, transfers: FittedTransfers, votes: np.ndarray, seed: int) -> Odds:

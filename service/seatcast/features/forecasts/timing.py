@@ -16,6 +16,7 @@ from seatcast.engine.resolved.evidence import Embargoable, embargo_ends, end_of,
 if TYPE_CHECKING:
     import pandas as pd
 
+LONGEST_BETWEEN_ROUNDS = datetime.timedelta(days=60)
 SECOND = datetime.timedelta(seconds=1)
 
 
@@ -39,7 +40,7 @@ def default_as_of(
     # The campaign goes on between two rounds.
     if (last_day := polling_day(election, 2)) != election.date:
         published += [poll.published or poll.end_date for poll in polls if poll.round == 2]
-        published.append(last_day and min(last_day, today))
+        published.append(min(last_day or (election.date or today) + LONGEST_BETWEEN_ROUNDS, today))
     exits = map(election.day, filter(None, published))
     times = () if results is None else results["reported_at"].dropna().nlargest(1)
     return max(

@@ -97,6 +97,10 @@ def test_a_second_round_is_open_while_it_is_counted_and_exact_once_declared():
     assert france({"district": "duel", "party": "Far", "called": True, "round": 2})["duel", "Far"] == (1, 1)
 
 
+def test_a_second_round_with_a_stranger_in_it_is_left_out():
+    assert france(*second_round("duel", 100, Far=20_001, Lefft=20_000)) == france()
+
+
 def test_declared_second_rounds_teach_the_rest():
     after = [france(*second_round("three-way", 100, Far=far, Left=45_000 - far)) for far in (18_000, 26_000)]
     assert after[1]["duel", "Far"][1] > after[0]["duel", "Far"][1] + 0.4

@@ -12,6 +12,7 @@ from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.spatial.models import Concentration
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.fixed import Fixed
+from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.outcomes.scores import Actual, score
 from seatcast.engine.resolved.evidence import screen_polls
 from seatcast.engine.resolved.stages import Inputs
@@ -165,6 +166,14 @@ def test_published_counts_teach_the_rates():
     preferred = {one.id: one.percent for one in result.odds.two_party_preferred}["B"]
     assert preferred.mean == pytest.approx(48.8, abs=0.4)
     assert 1 < preferred.high - preferred.low < 3.5
+
+
+@pytest.mark.slow
+def test_a_declared_first_round_needs_no_poll_of_it():
+    results = pd.DataFrame({"district": "Nation", "party": list(FIRST), "votes": [4000, 3500, 2000, 500]})
+    inputs = Inputs(election=validate(Election, PRESIDENT), as_of=DAY, tables={"results": results})
+    [pairing] = forecast(inputs, Trend(), Swing(), 2048).odds.districts[0].runoff.pairings
+    assert (pairing.parties, pairing.probability) == (("A", "B"), 1)
 
 
 @pytest.mark.slow

@@ -112,6 +112,8 @@ class TransferCounter:
     most_seats: int = static()
     names: int = static()
     whole_votes: bool = static()
+    single_seats: bool = static()
+    """Whether any district has one, and so a deciding round."""
     transfers: Transfers
     buckets: tuple[Bucket, ...]
     power: Float[np.ndarray, ""]
@@ -150,7 +152,9 @@ class TransferCounter:
             deciding=Deciding(
                 by_candidacy(flat([one.deciding for one in counts]), np.float32),
                 by_candidacy(flat([one.finalists for one in counts]), np.int8) > 0,
-            ),
+            )
+            if self.single_seats
+            else None,
         )
 
     def count_with(

@@ -49,18 +49,10 @@ class Kinds:
         """For a label in a table of transfers, which may be a group, a bloc, or a party that is no more."""
         if label not in self._of_labels:
             meant = label_of(self.election, label)
-            members = (meant,) if meant in self.names else members_of(self.election, meant)
+            members = (meant,) if meant in self.names else self.election.members_of(meant)
             own = tuple(self.names.index(name) for name in members if name in self.names)
             self._of_labels[label] = own or (len(self) - 1,)
         return self._of_labels[label]
-
-
-def members_of(election: Election, label: str) -> tuple[str, ...]:
-    """The parties that a party, a group, a former party, a coalition or a bloc stands for."""
-    roster = election.roster
-    coalition = (members for name, members in election.coalitions.items() if fold(name) == fold(label))
-    of_bloc = tuple(party for party in election.party_ids if roster.bloc(party) == fold(label))
-    return roster.heirs(label) or next(coalition, of_bloc)
 
 
 def find_kinds(election: Election, ballot: Ballot, spoken_of: Collection[str]) -> Kinds:

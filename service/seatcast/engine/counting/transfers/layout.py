@@ -43,6 +43,11 @@ class Settled:
     """With their shares so far."""
     counted: float = 0
     resumed: dict[int, float] = field(default_factory=dict)
+    unmatched: bool = False
+
+
+class _Unmatched(Exception):
+    """A later round or a call does not follow from the first round."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,11 @@ class Lineup:
     def valid(self) -> Float[np.ndarray, "district"]:
         """The votes expected."""
         return np.bincount(self.ballot.districts.contest, self.ballot.districts.votes)
+
+    @property
+    def work(self) -> int:
+        """What a draw's count costs, in candidacies of the swing."""
+        return sum(len(field) ** 2 for field in self.runners) // 8
 
     @cached_property
     def shapes(self) -> list[tuple[int, list[int]]]:
@@ -106,11 +116,17 @@ class Lineup:
 
     @cached_property
     def settled(self) -> list[Settled]:
-        reports = (self.results.districts.get(at) for at in range(len(self.runners)))
-        return [
-            _settle(self.election, at, self.runners[at], one.rounds) if one and one.rounds else Settled()
-            for at, one in enumerate(reports)
-        ]
+        return [self._settled(at) for at in range(len(self.runners))]
+
+    def _settled(self, at: int) -> Settled:
+        """One district's slip must not stop the forecast of the rest."""
+        report = self.results.districts.get(at)
+        if not (report and report.rounds):
+            return Settled()
+        try:
+            return _settle(self.election, at, self.runners[at], report.rounds)
+        except _Unmatched:
+            return Settled(unmatched=True)
 
     def counter(self, transfers: Transfers, habits: Habits) -> TransferCounter:
         election, noise = self.election, self.election.transfer_noise
@@ -120,6 +136,7 @@ class Lineup:
             most_seats=election.seat_plan.most,
             names=len(self.ballot.names),
             whole_votes=self.ballot.counted,
+            single_seats=any(district.seats == 1 for district in election.districts),
             transfers=transfers,
             buckets=self._buckets(),
             power=np.asarray(habits.power, np.float32),
@@ -243,11 +260,7 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
 
     def find(person: Person) -> int:
         if (found := find_person(election, runners, person)) is None:
-            raise InvalidInput(
-                "results.party",
-                f"{person[1] or person[0]!r} is in a later round of {district.id}, but not in its first. "
-                "Send the first round too, with the same names.",
-            )
+            raise _Unmatched
         return found
 
     def by_runner(count: Round, strict: bool = True) -> dict[int, float]:
@@ -277,10 +290,7 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
     resumed, first = by_runner(complete[-1]), rounds.counts.get(1)
     if district.seats > 1:
         if first is None or first.counted < 1:
-            raise InvalidInput(
-                "results.round",
-                f"{district.id} has later counts. Send all its first preferences too, for the quota.",
-            )
+            raise _Unmatched
         # A sheet may leave out those who are elected already.
         quota = sum(first.votes.values()) // (district.seats + 1) + 1
         reached = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from seatcast.engine.counting.transfers.counter import TransferCounter
 from seatcast.engine.counting.transfers.habits import HABITS
-from seatcast.engine.counting.transfers.kinds import Kinds, find_kinds, label_of, members_of
+from seatcast.engine.counting.transfers.kinds import Kinds, find_kinds, label_of
 from seatcast.engine.counting.transfers.layout import Lineup
 from seatcast.engine.counting.transfers.published import Transfer, is_polled, read_transfers
 from seatcast.engine.counting.transfers.readings import heed, read_polls, read_second_rounds
@@ -77,6 +77,10 @@ def _warnings(
 ) -> Iterator[Notice]:
     election, method = inputs.election, inputs.election.rule.method
     assert method is not None
+    if unmatched := [
+        one.id for one, known in zip(election.districts, lineup.settled, strict=True) if known.unmatched
+    ]:
+        yield notice("later_rounds_unmatched", districts=unmatched)
     if all(one.counted == 1 for one in lineup.settled):
         return
     if not (rows or polls):
@@ -89,7 +93,7 @@ def _warnings(
     rated = {label for row in rows if row.percent is not None for label in row[:2] if label}
     known = {*lineup.kinds.names, *lineup.ballot.names}
     if strange := sorted(
-        x for x in rated if label_of(election, x) not in known and not members_of(election, x)
+        x for x in rated if label_of(election, x) not in known and not election.members_of(x)
     ):
         yield notice("transfers_of_strangers", names=strange)
     if local := [poll.label for poll in inputs.runoff_polls if poll.area not in (None, election.poll_area)]:

@@ -12,11 +12,11 @@ from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import highest, total
 from seatcast.engine.arrays.shapes import Array, Bool, Float, PRNGKeyArray
 from seatcast.engine.counting.transfers.kernel import Field, Mask, most
-from seatcast.engine.counting.transfers.kinds import label_of, members_of
+from seatcast.engine.counting.transfers.kinds import label_of
 from seatcast.engine.counting.transfers.slates import Runner, find_person
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.rounds import Runoff
-from seatcast.engine.errors import InvalidInput, unknown
+from seatcast.engine.errors import InvalidInput
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Results
 
@@ -104,16 +104,7 @@ def withdrawals(election: Election, results: Results, runners: Sequence[list[Run
 def pact_sides(election: Election) -> list[tuple[set[str], set[str]]]:
     """For each pact, the labels of those who yield and of those whom they would stop."""
 
-    def labels(names: Sequence[str], path: str) -> set[str]:
-        for name in names:
-            if not members_of(election, name):
-                blocs = (party.bloc for party in election.parties if party.bloc)
-                raise unknown(
-                    path, "party, group or bloc", name, [*election.party_ids, *election.groups, *blocs]
-                )
-        return {label_of(election, party) for name in names for party in members_of(election, name)}
+    def labels(names: Sequence[str]) -> set[str]:
+        return {label_of(election, party) for name in names for party in election.members_of(name)}
 
-    return [
-        (labels(pact.parties, f"pacts[{at}].parties"), labels(pact.against, f"pacts[{at}].against"))
-        for at, pact in enumerate(election.pacts)
-    ]
+    return [(labels(pact.parties), labels(pact.against)) for pact in election.pacts]

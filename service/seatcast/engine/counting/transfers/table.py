@@ -18,7 +18,7 @@ from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float
 from seatcast.engine.counting.transfers.habits import POLLED_DRIFT, Habits, Sizes
 from seatcast.engine.counting.transfers.kernel import NOWHERE, OWN, Table
-from seatcast.engine.counting.transfers.kinds import INDEPENDENTS, Kinds, members_of
+from seatcast.engine.counting.transfers.kinds import INDEPENDENTS, Kinds
 from seatcast.engine.counting.transfers.published import (
     Choice,
     Transfer,
@@ -125,7 +125,7 @@ def _usual_table(kinds: Kinds, habits: Habits, blocs: np.ndarray) -> np.ndarray:
     for pact in kinds.election.pacts:
         ours, theirs = (
             np.flatnonzero(
-                np.isin(kinds.names, [one for name in side for one in members_of(kinds.election, name)])
+                np.isin(kinds.names, [one for name in side for one in kinds.election.members_of(name)])
             )
             for side in (pact.parties, pact.against)
         )

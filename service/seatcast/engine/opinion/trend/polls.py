@@ -110,9 +110,10 @@ def check_polls(inputs: Inputs, weights: Mapping[str, float]) -> None:
                 f"The `trend` model needs a poll's `end_date`, and none has one ({undated[0].label}). "
                 "Give the date, or use the `dirichlet` model.",
             )
+        which = " of the first round" * bool(inputs.runoff_polls)
         raise InvalidInput(
             "polls",
-            f"No poll is known on {inputs.as_of}. Add one, use a later `as_of`, or use the `fixed` model.",
+            f"No poll{which} is known on {inputs.as_of}. Add one, use a later `as_of`, or use the `fixed` model.",
         )
     asked = {name for poll in inputs.polls for name in poll.figures} - {OTHERS}
     areas = len({poll.area for poll in inputs.polls})

@@ -175,9 +175,13 @@ class Reported:
     district: str
     constituency: str | None
     counted_percent: float
-    """100 means declared."""
+    """100 means declared, unless votes are still to be transferred."""
     called: str | None
     """The party that an editor has called the seat for, until it is declared."""
+    round: int = 1
+    """The latest that has votes. `counted_percent` is of it."""
+    transfers_to_come: bool = False
+    """Whether the seats wait for a further round or count."""
 
 
 @dataclass(frozen=True)
@@ -186,8 +190,10 @@ class CountSoFar:
     declared: int
     """How many of the districts are."""
     counted_percent: float
-    """Of the valid votes expected in all districts."""
+    """Of the valid votes expected in all districts. Once a second round has begun, of its districts."""
     reported: list[Reported]
+    round: int = 1
+    """2 once a second round has begun."""
 
 
 def _places(election: Election, results: Results) -> list[tuple[str, str | None, Report]]:
@@ -202,15 +208,27 @@ def _places(election: Election, results: Results) -> list[tuple[str, str | None,
 
 
 def count_so_far(election: Election, results: Results, share_counted: float) -> CountSoFar:
-    return CountSoFar(
-        districts=len(election.districts),
-        declared=sum(report.counted == 1 for report in results.districts.values()),
-        counted_percent=float(100 * share_counted),
-        reported=[
-            Reported(district, seat, 100 * report.counted, report.called if report.counted < 1 else None)
-            for district, seat, report in _places(election, results)
-        ],
-    )
+    districts = {district.id: district for district in election.districts}
+    reported = [
+        _reported(election, districts[id], seat, report) for id, seat, report in _places(election, results)
+    ]
+    whole = [one for one in reported if one.constituency is None]
+    declared = sum(one.counted_percent == 100 and not one.transfers_to_come for one in whole)
+    count = CountSoFar(len(election.districts), declared, float(100 * share_counted), reported)
+    second = [one.counted_percent for one in whole if one.round > 1]
+    if not (second and election.rule.method and election.rule.method.type == "two-round"):
+        return count
+    waiting = count.districts - declared + second.count(100)
+    return replace(count, round=2, counted_percent=sum(second) / waiting)
+
+
+def _reported(election: Election, own: District, seat: str | None, report: Report) -> Reported:
+    if not (rounds := report.rounds):
+        return Reported(own.id, seat, 100 * report.counted, report.called if report.counted < 1 else None)
+    decided, latest = rounds.decide(election, own), rounds.counts.get(rounds.latest)
+    called = None if decided or own.seats > 1 else report.called
+    percent = 100.0 if decided else 100 * latest.counted if latest else 0.0
+    return Reported(own.id, seat, percent, called, rounds.latest, not decided)
 
 
 def overturned_calls(election: Election, results: Results) -> tuple[Notice, ...]:
