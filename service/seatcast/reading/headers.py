@@ -19,7 +19,7 @@ IGNORE = "ignore"
 NO_HEADER = "It has no header."
 JOINED = {"district": "-", "candidate": " "}
 """The fields that may be spread over several columns, such as a state and a number."""
-_FOOTNOTES = re.compile(r"(?<=\S)( ?(\[[^\[\]]{1,20}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]))+$")
+_FOOTNOTES = re.compile(r"^\*\*(?=.+\*\*$)|(?<=\S)( ?(\[[^\[\]]{1,20}\]|[*†‡§¹²³⁴⁵⁶⁷⁸⁹⁰]))+$")
 
 
 def without_footnotes(text: str) -> str:

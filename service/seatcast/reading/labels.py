@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 
@@ -45,13 +46,16 @@ def finder(names: Iterable[str]) -> Callable[[str], str | None]:
             word.lstrip("0") or "0" if word.isdecimal() else spelling(word) or word for word in words
         )
 
+    @cache
+    def loose() -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in exact:
+            for form in forms(name):
+                found[form] = None if form in found else name
+        return found | {"\0": None}
+
     exact = {name: name for name in names}
-    loose: dict[str, str | None] = {}
-    for name in exact:
-        for form in forms(name):
-            loose[form] = None if form in loose else name
-    loose.pop("\0", None)
-    return lambda text: exact.get(text) or next(filter(None, map(loose.get, forms(text))), None)
+    return lambda text: exact.get(text) or next(filter(None, map(loose().get, forms(text))), None)
 
 
 def fault_unknown(

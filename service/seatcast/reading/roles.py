@@ -43,21 +43,28 @@ MOST_SEARCHED = 40
 
 
 def district_finder(election: Election) -> Callable[[str], str | None]:
-    by_id = finder(district.id for district in election.districts)
-    ids: dict[str, str | None] = {}
-    for district in election.districts:
-        for name in {district.name, *district.aliases}:
-            if name:
+    @cache
+    def by_name() -> tuple[Callable[[str], str | None], dict[str, str | None]]:
+        ids: dict[str, str | None] = {}
+        for district in election.districts:
+            for name in filter(None, {district.name, *district.aliases}):
                 ids[name] = None if name in ids else district.id
-    # A state's only district is numbered 0 or 1, or is at large.
-    states = Counter(
-        map(state_of, by_state := [one.id for one in election.districts if state_of(one.id) != one.id])
-    )
-    for id in by_state:
-        if states[state_of(id)] == 1 and re.search(r"\D0*[01]$|AL$", id):
-            ids = {f"{state_of(id)}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
-    by_name = finder(ids)
-    return lambda text: by_id(text) or ids.get(by_name(text) or "") or election.district_id(text)
+        # A state's only district is numbered 0 or 1, or is at large.
+        states = {one.id: state for one in election.districts if (state := state_of(one.id)) != one.id}
+        sizes = Counter(states.values())
+        for id, state in states.items():
+            if sizes[state] == 1 and re.search(r"\D0*[01]$|AL$", id):
+                ids = {f"{state}-{number}": id for number in ("0", "1", "AL", "at large")} | ids
+        return finder(ids), ids
+
+    def find(text: str) -> str | None:
+        if id := by_id(text):
+            return id
+        named, ids = by_name()
+        return ids.get(named(text) or "")
+
+    by_id = finder(district.id for district in election.districts)
+    return find
 
 
 def find_roles(

@@ -68,7 +68,7 @@ def open_source(body: bytes, options: ReadOptions, memory: Sequence[Remembered] 
             raise InvalidInput("body", f"This is {kind}. Send CSV, TSV, XLSX, ODS or JSON.")
     encoding = options.encoding or json.detect_encoding(body)
     try:
-        decoded = body.decode(encoding)
+        decoded = "" if encoding == "utf-8" and body.isascii() else body.decode(encoding)
         text = (body if encoding == "utf-8" else decoded.encode()).removeprefix("\ufeff".encode())
     except UnicodeError as error:
         raise _not_in(encoding, body, error, options, memory) from None

@@ -83,6 +83,8 @@ def patch_results(
     election: Election, stored: pd.DataFrame, stored_at: datetime.datetime, new: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[str]]:
     stored = _dated(election, with_current_ids(election, stored), stored_at)
+    named = stored["district"].isin(new["district"])
+    others, stored = stored[~named], stored[named]
     if not is_before_results(election, now()):
         # A rehearsal's leftovers must not lend a real report their time or their call.
         times = stored["reported_at"]
@@ -93,15 +95,13 @@ def patch_results(
     for part in parts:
         notes += _dropped_candidates(stored, part)
         stored = laid_over(stored, part)
-    return stored, notes
+    return _joined(others, stored), notes
 
 
 def put_results(
     election: Election, stored: pd.DataFrame, new: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[str]]:
     """A table that arrives late leaves the newer reports standing, also of places that it does not have yet."""
-    import pandas as pd
-
     stored = with_current_ids(election, stored)
     stored = stored[stored["district"].isin([district.id for district in election.districts])]
     counted = _newest(stored[stored["counted_percent"] > 0], stored)
@@ -110,9 +110,15 @@ def put_results(
         return new, []
     lacking = ~_among(stored, new[new["counted_percent"] > 0])
     newer = stored[(sent < counted) | (lacking & (counted > new["reported_at"].max()))]
-    table = pd.concat([new[~_among(new, newer)], newer], ignore_index=True)
     note = f"A newer report stands for {listed(newer['district'].unique())}. To go back, give `hold=false`."
-    return table.assign(called=table["called"].eq(True)) if "called" in table else table, [note]
+    return _joined(new[~_among(new, newer)], newer), [note]
+
+
+def _joined(*parts: pd.DataFrame) -> pd.DataFrame:
+    import pandas as pd
+
+    table = pd.concat(parts, ignore_index=True)
+    return table.assign(called=table["called"].eq(True)) if "called" in table else table
 
 
 def _newest(rows: pd.DataFrame, of: pd.DataFrame) -> pd.Series:
