@@ -50,12 +50,24 @@ FILES = {
         ["district", "party", "Votes", "Votes (provisional)", "Previous"],
         *([id, party, "", n, n + 300] for id, party, n in CELLS),
     ],
+    "the last election first": [
+        ["district", "party", "Forrige", "Nå"],
+        *([id, party, n + 300, n] for id, party, n in CELLS),
+    ],
     "a total of one station": by_station(two_stations_or_one),
     "rounds of one count": by_station(
         lambda id: {"1st": lambda n: n // 3, "2nd": lambda n: n - 990, "3rd": int}
     ),
     "a total with parts left out": by_station(
         lambda id: {"a": lambda n: n // 2, "b": lambda n: n // 3, "Σ": int}
+    ),
+    "a part of the parts": by_station(
+        lambda id: {
+            "Σ": int,
+            "a": lambda n: n // 3,
+            "b": lambda n: n - n // 3,
+            "of which post": lambda n: n // 5,
+        }
     ),
     "a count and its check": [
         ["district", "type", "party", "votes"],
@@ -82,8 +94,9 @@ def test_the_proposal_gives_the_right_votes(name):
     assert votes_in(in_two_calls("results", written(FILES[name]), SEATS)[0]) == RIGHT
 
 
-def test_an_empty_column_of_votes_is_not_filled_from_the_last_election():
-    text = written([["district", "party", "Votes", "Previous votes"], *([*at, "", n] for *at, n in CELLS)])
+@pytest.mark.parametrize(("header", "more"), [("Previous votes", 0), ("Votes 2019", 0), ("Last votes", 300)])
+def test_an_empty_column_of_votes_is_not_filled_from_the_last_election(header, more):
+    text = written([["district", "party", "Votes", header], *([*at, "", n + more] for *at, n in CELLS)])
     assert not read("results", text, SEATS)[0]["votes"].any()
 
 
@@ -93,6 +106,11 @@ def test_shares_beside_votes_need_no_question():
         [["district", *(f"{party} {kind}" for party in PARTIES for kind in ("votes", "%"))], *rows]
     )
     assert votes_in(read("results", text, SEATS)[0]) == RIGHT
+
+
+def test_a_percent_in_brackets_is_the_progress():
+    results, _ = read("results", "district,Harbour,Summit,reporting\nElm,5000,6000,12 (30%)\n", SEATS)
+    assert set(results["counted_percent"]) == {30}
 
 
 def test_a_sheet_for_each_district():

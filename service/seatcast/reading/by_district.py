@@ -10,8 +10,7 @@ from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.districts import MAX_DISTRICT_ROWS, PREVIOUS_VOTES
 from seatcast.reading.groups import sound_groups
-from seatcast.reading.headers import Fields, leave_out, missing_column, refuse_unused_mappings
-from seatcast.reading.labels import fault_unknown
+from seatcast.reading.headers import Fields, missing_column, refuse_unused_mappings
 from seatcast.reading.numbers import Number, is_numeric, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier, long_figures
@@ -56,9 +55,7 @@ def _refuse_constituencies(table: Table, election: Election) -> None:
 
 def sound_districts(tally: Tally) -> np.ndarray:
     """The rows to keep. This comes last, as a row that is set aside need name no district."""
-    known = {district.id for district in tally.election.districts}
-    if column := tally.found.get("district"):
-        fault_unknown(tally.table, np.array([id not in known for id in tally.ids]), column, "district", known)
+    tally.fault_unknown_districts()
     return sound_groups(tally.table, tally.place, "district")
 
 
@@ -70,8 +67,6 @@ def read_figures(tally: Tally, kind: Number, by: np.ndarray | None = None) -> di
         labels, values = read_long_labels(tally, identify), read_numbers(table, found["votes"], kind)
         figures = long_figures(read_long_names(tally, labels, values), values)
     else:
-        for field in ("votes", "candidate"):
-            leave_out(found, field, "It is read only beside a `party` column.")
         if (wide := read_wide_votes(tally, identify, kind, {"district", "party", "votes"})) is None:
             raise missing_column(table, "party")
         figures = wide

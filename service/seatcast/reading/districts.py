@@ -61,8 +61,6 @@ def read_districts(
     if "party" in found:
         figures = _long_figures(tally, identify)
     else:
-        for field in (*_BY_PARTY, "candidate", "seats_won"):
-            leave_out(found, field, "It is read only beside a `party` column.")
         votes = read_wide_votes(tally, identify, PREVIOUS_VOTES, set(DISTRICT_FIELDS))
         figures = {"votes": votes} if votes else {}
     check_size(count_alike(first), MAX_DISTRICTS, "districts")

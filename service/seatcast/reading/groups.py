@@ -18,6 +18,11 @@ def first_alike(*keys: np.ndarray) -> np.ndarray:
     return first
 
 
+def best_alike(group: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """For each row, the row of its group that comes first in `order`."""
+    return order[first_alike(group[order])][np.argsort(order)]
+
+
 def numbered(values: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """The distinct values in the order in which they come, and each value's place among them."""
     seen: dict[Any, int] = {}

@@ -91,8 +91,9 @@ def apply_filters(table: Table) -> None:
                 if table.private
                 else f" It holds: {listed(text[:60] for text in column.texts.to_pylist())}."
             )
+            why = "".join(f" {note}" for note in table.notes)
             raise InvalidInput(
-                "where", f"No row is left by {listed(table.options.where)}. See {column.label}.{seen}"
+                "where", f"No row is left by {listed(table.options.where)}. See {column.label}.{seen}{why}"
             )
         column.filters = True
     table.skip(~kept, "It is left out by `where`.")
@@ -107,6 +108,11 @@ def apply_skips(table: Table, first: np.ndarray | None = None) -> None:
 
 def ignores_the_rest(table: Table) -> bool:
     return any(mapping.rpartition(":")[0].strip() == "*" for mapping in table.options.mappings)
+
+
+def unknown_columns(table: Table) -> list[Column]:
+    """Those whose cells may yet show what they are."""
+    return [] if ignores_the_rest(table) else table.unexplained
 
 
 def assign(table: Table, fields: Fields, is_party: Knows = lambda header: False) -> dict[str, Column]:

@@ -1,20 +1,18 @@
 """Rows among polls that are none: averages, events, elections' results, and further questions of one poll."""
 
-import re
-
 import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import first_alike, numbered
+from seatcast.reading.groups import best_alike, first_alike, numbered
 from seatcast.reading.headers import IGNORE, without_footnotes
 from seatcast.reading.numbers import peek
 from seatcast.reading.parties import Figures
 from seatcast.reading.table import Table
 from seatcast.reading.tidying import skip_totals
-from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, ELECTION_WORD, POPULATIONS
+from seatcast.reading.vocabulary import AVERAGE, ELECTION_RESULT, ELECTION_WORD, POPULATIONS, population_of
 
 LEAST_VOTERS = 1_000_000
 
@@ -113,7 +111,7 @@ def keep_one_question(
 ) -> None:
     """Respondents count once: in the question that names the most parties, and is of the likeliest voters."""
     ranks = [
-        column.each(_population_rank, int)
+        column.each(lambda text: [*POPULATIONS, None].index(population_of(text)), int)
         for column in table.columns[:200]
         if column.mapped_to != IGNORE and len(column.texts) <= 8
     ]
@@ -135,14 +133,6 @@ def keep_one_question(
         first, first[table.bad]
     )
     order = np.lexsort((first, rank, -parties[first]))
-    best = np.empty(len(table), int)
-    best[order] = order[first_alike(survey[order])]
+    best = best_alike(survey, order)
     further = first != first[best] if column else rank != rank[best]
     table.set_aside(further, "It is a further question of a poll whose respondents count once.")
-
-
-def _population_rank(text: str) -> int:
-    return next(
-        (rank for rank, pattern in enumerate(POPULATIONS) if re.fullmatch(pattern, text, re.I)),
-        len(POPULATIONS),
-    )

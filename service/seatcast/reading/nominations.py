@@ -17,11 +17,12 @@ from seatcast.reading.headers import (
     missing_column,
     refuse_unused_mappings,
     spelling,
+    unknown_columns,
 )
 from seatcast.reading.labels import read_labels
 from seatcast.reading.numbers import peek
 from seatcast.reading.options import ReadOptions
-from seatcast.reading.parties import header_identifier, likeness, party_columns
+from seatcast.reading.parties import header_identifier, labels_of, likeness, party_columns
 from seatcast.reading.repeats import ask_about_contests
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report
@@ -96,12 +97,12 @@ def _ticks(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     table, election = tally.table, tally.election
     if not (columns := party_columns(table, header_identifier(election))):
         raise missing_column(table, "party")
-    present = {column.read_as for column in columns}
+    present, unknown = {column.read_as for column in columns}, unknown_columns(table)
     for column in table.unread:
         if column.mapped_to == LIST:
             column.read_as = column.header[:300]
             columns.append(column)
-        elif not (column.mapped_to or column.filters or ignores_the_rest(table)) and column.filled().any():
+        elif column in unknown and column.filled().any():
             like = (
                 one.id for one in election.parties if one.id not in present and resembles(column.header, one)
             )
@@ -116,7 +117,7 @@ def _ticks(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def resembles(text: str, party: Party, strict: bool = False) -> bool:
     return any(
         likeness(text, label, strict) or (not strict and _is_slip(spelling(text), spelling(label)))
-        for label in filter(None, (party.id, party.name, *party.aliases[:5]))
+        for label in labels_of(party)
     )
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.election import Election, Party
 from seatcast.engine.declared.names import OTHERS, is_remainder
 from seatcast.reading.columns import Column
-from seatcast.reading.headers import IGNORE, ignores_the_rest, spelling, without_footnotes, words_of
+from seatcast.reading.headers import IGNORE, spelling, unknown_columns, without_footnotes, words_of
 from seatcast.reading.layout import LEVEL
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, is_numeric, peek, read_numbers, share_of_numbers
@@ -36,6 +36,10 @@ class Figures(NamedTuple):
 
     def entries(self, kept_rows: np.ndarray) -> Iterator[tuple[int, str, float]]:
         return zip(*(array[kept_rows[self.rows]].tolist() for array in self), strict=True)
+
+
+def joined(*parts: Figures) -> Figures:
+    return Figures(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def header_identifier(election: Election) -> Identify:
@@ -103,6 +107,10 @@ def likeness(text: str, label: str, strict: bool = False) -> float:
     )
 
 
+def labels_of(party: Party) -> list[str]:
+    return [label for label in (party.id, party.name, *party.aliases[:5]) if label]
+
+
 def likely_parties(
     election: Election, texts: list[str], present: set[str], strict: bool = False, least: float = 0
 ) -> dict[str, str]:
@@ -112,11 +120,7 @@ def likely_parties(
         (-score, place, text, party.id)
         for party in absent
         for place, text in enumerate(texts[:MOST_COMPARED])
-        if (
-            score := max(
-                likeness(text[:200], one, strict) for one in (party.id, party.name or "", *party.aliases[:5])
-            )
-        )
+        if (score := max(likeness(text[:200], label, strict) for label in labels_of(party)))
     ]
     likely: dict[str, str] = {}
     for score, _, text, party in sorted(pairs):
@@ -138,13 +142,9 @@ def party_column_by_cells(table: Table, found: dict[str, Column], identify: Iden
         return len(set(map(identify, column.texts[:2000].to_pylist())) - {None, OTHERS})
 
     current = found.get("party")
-    if ignores_the_rest(table) or (
-        current and (current.mapped_to or (current.header == "party" and named(current)))
-    ):
+    if current and (current.mapped_to or (current.header == "party" and named(current))):
         return None
-    free = [
-        column for column in table.unread[:MOST_COMPARED] if not column.mapped_to and not is_numeric(column)
-    ]
+    free = [column for column in unknown_columns(table)[:MOST_COMPARED] if not is_numeric(column)]
     best = max(free, key=named, default=None)
     return best if best and named(best) > max(named(current) if current else 0, 1) else None
 

@@ -10,10 +10,10 @@ from seatcast.reading.groups import count_alike, first_alike
 from seatcast.reading.headers import (
     IGNORE,
     headers_seen,
-    ignores_the_rest,
     leave_out,
     require,
     spelling,
+    unknown_columns,
     words_of,
 )
 from seatcast.reading.numbers import is_numeric, peek
@@ -32,27 +32,17 @@ def wide_columns(
 ) -> list[Column]:
     choose_shares(table, identify)
     columns, known = party_columns(table, identify), (*election.party_ids, *election.groups)
-    strangers = (
-        []
-        if ignores_the_rest(table)
-        else [one for one in _numeric(table) if not NOT_A_PARTY.search(words_of(one.header))]
-    )
-    if not columns and not strangers and not any(column.mapped_to for column in table.unread):
+    strangers = [one for one in _numeric(table) if not NOT_A_PARTY.search(words_of(one.header))]
+    present = {one.read_as or "" for one in columns}
+    likely = likely_parties(election, [one.header for one in strangers], present)
+    if not (columns or likely or (not strangers and any(column.mapped_to for column in table.unread))):
         raise InvalidInput(
             "body",
             f"No column is a party's ({listed(known)}), and there is no `party` column. "
-            f"Name the columns after the parties.{headers_seen(table)}",
+            f"Declare the parties, or name the columns after them.{headers_seen(table)}",
         )
     if not strangers:
         return columns
-    likely = likely_parties(
-        election, [one.header for one in strangers], {one.read_as or "" for one in columns}
-    )
-    if not columns and not likely:
-        raise InvalidInput(
-            "body",
-            f"No column is a party's ({listed(known)}). Declare the parties.{headers_seen(table)}",
-        )
     values = {column: np.nan_to_num(peek(column)) for column in (*columns, *strangers)}
     small = [one for one in values if values[one].max() < SMALLEST_SAMPLE or one in columns]
     everything = np.sum([values[one] for one in small], axis=0)
@@ -91,7 +81,7 @@ def wide_columns(
 
 
 def _numeric(table: Table) -> list[Column]:
-    return [one for one in table.unread if not (one.mapped_to or one.filters) and is_numeric(one)]
+    return [one for one in unknown_columns(table) if is_numeric(one)]
 
 
 def long_column(table: Table, found: dict[str, Column]) -> Column:
@@ -100,12 +90,7 @@ def long_column(table: Table, found: dict[str, Column]) -> Column:
         unused = "percent" if table.options.unit == "counts" or found["count"].mapped_to else "count"
         leave_out(found, unused, "A poll has percent or counts, and the other column was read.")
     chosen = found.get("percent") or found.get("count")
-    if chosen and (
-        chosen.mapped_to
-        or "count" in found
-        or spelling(chosen.header) in ("percent", "pct")
-        or ignores_the_rest(table)
-    ):
+    if chosen and (chosen.mapped_to or "count" in found or spelling(chosen.header) in ("percent", "pct")):
         return chosen
     poll = first_alike(
         np.zeros(len(table)),

@@ -14,11 +14,11 @@ from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
 from seatcast.reading.date_spellings import parse_month, parse_span
 from seatcast.reading.dates import read_spans, with_times
-from seatcast.reading.headers import NO_HEADER, ignores_the_rest, leave_out
+from seatcast.reading.headers import NO_HEADER, ignores_the_rest, leave_out, unknown_columns
 from seatcast.reading.labels import fault_unknown, finder, read_labels
 from seatcast.reading.numbers import Number, is_numeric, read_numbers
 from seatcast.reading.table import Table
-from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, POPULATIONS, mentions
+from seatcast.reading.vocabulary import NATIONWIDE, NO_POLLSTER, mentions, population_of
 
 SAMPLE_SIZE = Number(high=MAX_SAMPLE, whole=True, three_digits="thousands", remarks=True)
 _DATES: tuple[str, ...] = ("start_date", "end_date", "published")
@@ -53,7 +53,7 @@ def read_details(table: Table, found: dict[str, Column], election: Election) -> 
     elif column := _recognised(table, "kind", lambda one: bool(one.matching(_EXIT_POLL).any())):
         details["kind"] = np.where(column.matching(_EXIT_POLL), "exit", "poll").astype(object)
     if column := found.get("population"):
-        details["population"] = column.each(_population)
+        details["population"] = column.each(population_of)
         column.note = "Likely voters, registered voters or adults. Anything else is read as not known."
     if column := found.get("partisan"):
         details["partisan"] = column.each(election.identify)
@@ -75,11 +75,6 @@ def take_years_from_headings(table: Table, found: dict[str, Column]) -> None:
         found["year"].read_as = "year"
         found["year"].carry_down()
         table.skip(headings, "It gives the year of the polls below.")
-
-
-def _population(text: str) -> str | None:
-    kinds = zip(("lv", "rv", "a"), POPULATIONS, strict=True)
-    return next((kind for kind, pattern in kinds if re.fullmatch(pattern, text, re.I)), None)
 
 
 def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:
@@ -107,17 +102,13 @@ def _read_areas(table: Table, column: Column, election: Election) -> np.ndarray:
 
 def _ask_for_pollster(table: Table) -> None:
     """Without it, one firm's lean would pass for the voters'. Its few short names come again and again."""
-    for column in [] if ignores_the_rest(table) else table.unread[:20]:
+    for column in unknown_columns(table)[:20]:
         recurs = 1 < len(column.texts) < len(table) and column.filled().all() and column.lengths().max() < 60
         names = column.matching(r"\pL").all() and not column.matching(r"^http|\d{4}").any()
-        if (
-            recurs
-            and names
-            and not (column.mapped_to or column.filters or mentions(column.header, NO_POLLSTER))
-        ):
+        if recurs and names and not mentions(column.header, NO_POLLSTER):
             message = "No header names the pollsters. Does this column? If not, ignore it."
-            return table.ask(column, message, column=[table.entry(column, "pollster")])
-    return None
+            table.ask(column, message, column=[table.entry(column, "pollster")])
+            break
 
 
 def _recognised(table: Table, field: str, holds: Callable[[Column], bool]) -> Column | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, count_alike, first_alike, numbered
-from seatcast.reading.headers import IGNORE, ignores_the_rest, words_of
+from seatcast.reading.headers import IGNORE, unknown_columns, words_of
 from seatcast.reading.numbers import is_numeric
 from seatcast.reading.parties import Figures
 from seatcast.reading.table import Table
@@ -31,11 +31,8 @@ def ask_about_kinds(
 ) -> None:
     """A kind is proposed to be left out if it shares its fieldwork with a likelier one, or its figures are far off."""
     polls = np.flatnonzero((first == np.arange(len(table))) & ~table.aside & ~table.bad)
-    columns = [
-        column
-        for column in ([] if ignores_the_rest(table) else table.unread[:MOST_SEARCHED])
-        if _may_sort(column, polls) and constant_within(first, column)
-    ]
+    columns = unknown_columns(table)[:MOST_SEARCHED]
+    columns = [column for column in columns if _may_sort(column, polls) and constant_within(first, column)]
     if not columns:
         return
     keys = [
@@ -76,10 +73,7 @@ def ask_about_kinds(
 
 def _may_sort(column: Column, polls: np.ndarray) -> bool:
     return not (
-        column.mapped_to
-        or column.filters
-        or len(np.unique(column.codes[polls][column.has_value()[polls]])) + (~column.has_value()[polls]).any()
-        < 2
+        len(np.unique(np.where(column.has_value(), column.codes, -1)[polls])) < 2
         or is_numeric(column)
         or mentions(column.header, PROVENANCE)
         or NOT_A_PARTY.search(words_of(column.header))

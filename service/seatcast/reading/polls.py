@@ -21,6 +21,7 @@ from seatcast.reading.parties import (
     Figures,
     has_party_columns,
     header_identifier,
+    joined,
     long_figures,
     party_column_by_cells,
     wide_figures,
@@ -94,7 +95,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
             values = read_numbers(table, found[field], kind)
             values[first != np.arange(len(table))] = np.nan
             parts.append(long_figures(np.full(len(table), stand_in, object), values))
-    figures = Figures(*map(np.concatenate, zip(*parts, strict=True)))
+    figures = joined(*parts)
     check_size(len(np.unique(first)), MAX_POLLS, "polls")
 
     ask_about_results(table, found, election, details, figures, first)

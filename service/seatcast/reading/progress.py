@@ -22,7 +22,8 @@ MOST_EMPTY = 0.05
 _ESTIMATED = "Of an unfinished count, the percent is estimated from the previous votes."
 _RATIO = re.compile(r"(\d[\d,.]*) ?(?:/|[^\W\d]{2,5}) ?(\d[\d,.]*)\b[^\d/]{0,40}")
 _BOUND = re.compile(r"[<>≤≥~≈] ?(\d+(?:[.,]\d+)?) ?%?")
-_HAS_RATIO = r"\d ?(/|\pL{2,5}) ?\d|^[<>≤≥~≈] ?\d"
+_IN_BRACKETS = re.compile(r"^[^%]*\((\d+(?:[.,]\d+)?) ?%\)")
+_HAS_RATIO = r"%\)|\d ?(/|\pL{2,5}) ?\d|^[<>≤≥~≈] ?\d"
 
 
 def by_part(tally: Tally, values: np.ndarray) -> np.ndarray:
@@ -33,22 +34,22 @@ def by_part(tally: Tally, values: np.ndarray) -> np.ndarray:
 
 
 def percents(column: Column) -> np.ndarray:
-    """A column's numbers, with `12/40` and `12 of 40` as 30, and `>95%` as 95."""
+    """A column's numbers, with `12/40`, `12 of 40` and `12 (30%)` as 30, and `>95%` as 95."""
 
     def ratio(text: str) -> float:
         if bound := _BOUND.fullmatch(text):
             figure = float(bound[1].replace(",", "."))
             return 99 if figure == 100 else figure
+        if inner := _IN_BRACKETS.search(text):
+            return float(inner[1].replace(",", "."))
         found = _RATIO.fullmatch(text[:100])
         done, of = (float(re.sub(r"\D", "", part)) for part in found.groups()) if found else (1, 0)
         return 100 * done / of if done <= of and of else np.nan
 
-    values = peek(column)
-    return (
-        np.where(np.isnan(values), column.each(ratio, float), values)
-        if column.matching(_HAS_RATIO).any()
-        else values
-    )
+    if not column.matching(_HAS_RATIO).any():
+        return peek(column)
+    ratios = column.each(ratio, float)
+    return np.where(np.isnan(ratios), peek(column), ratios)
 
 
 def read_counted(tally: Tally, figures: Figures, in_rows: dict[str, np.ndarray]) -> np.ndarray:

@@ -9,7 +9,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import listed
 from seatcast.reading.columns import Column
-from seatcast.reading.groups import count_alike, first_alike, numbered
+from seatcast.reading.groups import best_alike, count_alike, first_alike, numbered
 from seatcast.reading.labels import state_of
 from seatcast.reading.numbers import is_numeric, peek
 from seatcast.reading.parties import Figures
@@ -207,12 +207,15 @@ def _ask_unless_parts(tally: Tally, column: Column, votes: np.ndarray) -> None:
         raise _which_contest(tally, column, votes)
     # An exact total is found among the parts.
     if grows and (whole != 2 * most).any():
-        raise tally.table.unclear(
-            column,
-            f"A district has rows under several of its values: {_values(column)}. Does the largest hold the others, "
-            f"as a later count does? If they are to be added up, it is a `{PART}`.",
-            column=[tally.table.entry(column, RUNNING_TOTAL)],
-        )
+        raise _running_total(tally.table, column)
+
+
+def _running_total(table: Table, column: Column) -> Exception:
+    message = (
+        f"A district has rows under several of its values: {_values(column)}. Does the largest hold the others, "
+        f"as a later count does? If they are to be added up, it is a `{PART}`."
+    )
+    return table.unclear(column, message, column=[table.entry(column, RUNNING_TOTAL)])
 
 
 def _keep_running_totals(tally: Tally, votes: np.ndarray) -> None:
@@ -220,8 +223,7 @@ def _keep_running_totals(tally: Tally, votes: np.ndarray) -> None:
     if stages:
         place = first_alike(tally.report, *(one.codes for one in tally.part_columns if one not in stages))
         order = np.lexsort((-tally.part, -np.bincount(tally.part, votes * ~tally.table.aside)[tally.part]))
-        largest = np.empty(len(order), int)
-        largest[order] = tally.part[order[first_alike(place[order])]]
+        largest = tally.part[best_alike(place, order)]
         tally.table.set_aside(tally.part != largest, "Its votes are in a later or larger row too.")
 
 
@@ -271,6 +273,8 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
             & (sizes > 3 * np.median(sizes))
             & (np.median(sizes) > 0)
         )
+    if any(column.mapped_to == RUNNING_TOTAL for column in tally.part_columns):
+        sums &= ~shares_report
     if not (rows := sums[units]).any():
         return
     # A total of one part is the same as that part, and is known only by its label.
@@ -284,6 +288,12 @@ def find_subtotals(tally: Tally, unit: np.ndarray, figures: Figures) -> None:
         table.set_aside(rows, "It is a total of other rows.")
         return
     best = min(marks, key=lambda one: (len(np.unique(one.codes[rows])), one not in texts))
+    tops = sums & shares_report & (best_alike(report, np.argsort(-sizes)) == np.arange(len(firsts)))
+    rest, expected = np.bincount(report, sizes * ~sums)[report][tops], tally.expected_so_far[firsts[tops]]
+    # Beside the parts of a total there may be parts of those, as in "of which postal".
+    nested = (rest > sizes[tops]).all() and misfit(sizes[tops], expected) < misfit(rest, expected)
+    if nested and not best.mapped_to and not best.read_as:
+        raise _running_total(table, best)
     written = best.texts.take(np.unique(best.codes[rows])).to_pylist()
     raise table.unclear(
         table.place(int(rows.argmax()), best),

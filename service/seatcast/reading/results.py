@@ -15,8 +15,8 @@ from seatcast.reading.counties import COUNTY_FIELDS, read_reporting_places
 from seatcast.reading.dates import read_moments
 from seatcast.reading.gauges import ask_about_progress
 from seatcast.reading.groups import sound_groups
-from seatcast.reading.headers import leave_out, missing_column, refuse_unused_mappings
-from seatcast.reading.labels import fault_unknown, finder, read_labels
+from seatcast.reading.headers import missing_column, refuse_unused_mappings
+from seatcast.reading.labels import finder, read_labels
 from seatcast.reading.numbers import VOTES, peek, read_flags, read_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import Figures, Identify, header_identifier
@@ -63,10 +63,7 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     else:
         figures = _wide_votes(tally, identify)
     refuse_unused_mappings(table, RESULT_FIELDS)
-    if "district" in found:
-        fault_unknown(
-            table, ~tally.known, found["district"], "district", [one.id for one in election.districts]
-        )
+    tally.fault_unknown_districts()
     ask_about_progress(tally, figures)
     table.settle()
     counted = progress.read_counted(tally, figures, in_rows)
@@ -164,8 +161,6 @@ def _long_votes(tally: Tally, identify: Identify, called: np.ndarray) -> Figures
 
 
 def _wide_votes(tally: Tally, identify: Identify) -> Figures:
-    for field in ("votes", "called", "candidate"):
-        leave_out(tally.found, field, "It is read only beside a `party` column.")
     figures = read_wide_votes(tally, identify, VOTES, set(RESULT_FIELDS))
     if figures is None:
         raise missing_column(tally.table, "party")

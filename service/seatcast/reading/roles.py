@@ -98,10 +98,13 @@ def _ask_for_all_sheets(table: Table, election: Election) -> None:
     """A workbook may have a sheet for each district or region."""
     if others := table.source.other_sheets:
         known, own = district_finder(election), table.source.sheet
-        named = any(
-            column.texts[:2].to_pylist() == [own] for column in table.columns if not is_numeric(column)
-        )
-        if named or any(known(name) or election.area_id(name) for name in others):
+        texts = [
+            set(one.texts[:5000].to_pylist()) for one in table.columns[:MOST_SEARCHED] if not is_numeric(one)
+        ]
+        places = {known(name) or election.area_id(name) for name in others} - {None}
+        if {own} in texts or places - {
+            known(text) or election.area_id(text) for some in texts for text in some
+        }:
             raise table.unclear(
                 "sheet", "The sheets are named after places. Are all to be read?", sheet=ALL_SHEETS
             )

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from itertools import permutations
 
 import numpy as np
 
@@ -39,11 +40,11 @@ def _likeliest(
         for name in names
     ]
     earlier = earlier if any(earlier) else [name in stored for name in names]
-    small = (figures.max(axis=1) <= 100) & figures.any(axis=1)
+    small = np.array(list(map(_are_no_votes, figures)))
 
     def merit(kind: int) -> tuple[object, ...]:
         name, values = names[kind], figures[kind]
-        whole = bool((values == values.round()).all() and values.max() > 100)
+        whole = bool((values == values.round()).all() and values.any() and not small[kind])
         # Votes are often given a second time, as shares.
         echoed = whole and (np.median(abs(shares[small] - shares[kind])[:, values > 0], axis=1) < 0.001).any()
         # A precinct's total is the same on each party's row.
@@ -54,10 +55,17 @@ def _likeliest(
 
     merits = list(map(merit, range(len(names))))
     best = [kind for kind, own in enumerate(merits) if own == max(merits)]
-    if are_parts(sums[best][:, np.unique(report)], tally.expected_so_far[np.unique(report)]):
+    # A name that another extends, as `E-votes` does `Votes`, is the whole.
+    nested = any(spelling(names[one]) in spelling(names[other]) for one, other in permutations(best, 2))
+    if not nested and are_parts(sums[best][:, np.unique(report)], tally.expected_so_far[np.unique(report)]):
         return best
     # A part of the votes is much smaller, and the last election's come later.
     return [kind for kind in best if 2 * sums[kind].sum() >= sums[best].sum(axis=1).max()][:1]
+
+
+def _are_no_votes(figures: np.ndarray) -> bool:
+    """They look like shares, seats or changes. Votes may be all 0 so far."""
+    return bool(figures.min() < 0 or 0 < figures.max() <= 100)
 
 
 def ask_for_votes(tally: Tally) -> None:
@@ -68,11 +76,17 @@ def ask_for_votes(tally: Tally) -> None:
     columns = [
         one for one in table.unexplained[:MOST_SEARCHED] if is_numeric(one) and not (peek(one) < 0).any()
     ]
+    rows = np.argsort(tally.report, kind="stable")
+    before = _stored_votes(tally, rows, tally.found["party"].each(tally.election.identify)[rows])
+    figures = {one: np.nan_to_num(peek(one))[rows] for one in (*filter(None, [given]), *columns)}
+    stored = [one for one, values in figures.items() if _hold(values, before)]
     if given:
-        columns = [given, *(one for one in columns if mentions(one.header, VOTE_WORDS))]
-    rows, figures = np.argsort(tally.report, kind="stable"), np.nan_to_num([peek(one) for one in columns])
-    names = [column.header for column in columns]
-    best = [columns[kind] for kind in _likeliest(tally, rows, names, figures[:, rows])] if columns else []
+        columns = [one for one in columns if mentions(one.header, VOTE_WORDS) and not YEAR.search(one.header)]
+        columns = [given, *(one for one in columns if one not in stored)]
+    # Of columns that are otherwise alike, the first is taken.
+    columns.sort(key=stored.__contains__)
+    names, cells = [one.header for one in columns], np.array([figures[one] for one in columns])
+    best = [columns[kind] for kind in _likeliest(tally, rows, names, cells)] if columns else []
     if given not in best:
         raise table.unclear(
             "votes",
@@ -102,10 +116,11 @@ def choose_votes(tally: Tally, identify: Identify) -> None:
         votes = [name.partition(LEVEL)[0] for name in names]
         names.sort(key=lambda name: -votes.index(name.partition(LEVEL)[0]))
     figures = np.array([grids[name].ravel() for name in names])
-    stored = _holding_stored_votes(tally, rows, owners, grids)
+    before = _stored_votes(tally, rows.repeat(len(owners)), np.tile(np.array(owners, object), len(rows)))
+    like_votes = [name for name in names if not _are_no_votes(grids[name])]
+    stored = [name for name in like_votes if len(like_votes) > 1 and _hold(grids[name].ravel(), before)]
     best = [names[kind] for kind in _likeliest(tally, rows.repeat(len(owners)), names, figures, stored)]
-    only_votes = [name for name in names if not 0 < grids[name].max() <= 100] == best
-    _keep(table, identify, kinds, best, only_votes or _named(kinds, VOTE_WORDS) == best)
+    _keep(table, identify, kinds, best, best in (like_votes, _named(kinds, VOTE_WORDS)))
 
 
 def choose_shares(table: Table, identify: Identify) -> None:
@@ -131,6 +146,8 @@ def _kinds(table: Table, identify: Identify) -> Kinds:
     worded: Kinds = defaultdict(dict)
     turns, headers = Counter[str](), Counter(column.header for column in table.columns)
     for column in table.unexplained:
+        if LEVEL not in column.header and column.has_value().any() and not is_numeric(column):
+            continue
         name, _, kind = column.header.partition(LEVEL)
         if kind:
             worded[kind][column] = identify(name) or name
@@ -151,16 +168,16 @@ def _kinds(table: Table, identify: Identify) -> Kinds:
     }
 
 
-def _holding_stored_votes(
-    tally: Tally, rows: np.ndarray, owners: list[str], grids: Mapping[str, np.ndarray]
-) -> list[str]:
-    """In results, the kinds that are the last election's votes, if another holds votes too or nothing yet."""
+def _stored_votes(tally: Tally, rows: np.ndarray, parties: np.ndarray) -> np.ndarray:
+    """By cell of a table of results, the last election's."""
     votes = {district.id: district.votes for district in tally.election.districts if tally.is_results}
-    before = np.array([[votes.get(id, {}).get(owner, 0) for owner in owners] for id in tally.ids[rows]])
-    if not before.any():
-        return []
-    stored = [kind for kind, grid in grids.items() if (grid == before)[before > 0].mean() >= LEAST_MATCHING]
-    return stored if any(not 0 < grids[kind].max() <= 100 for kind in grids.keys() - stored) else []
+    return np.array(
+        [votes.get(id, {}).get(party, 0) for id, party in zip(tally.ids[rows], parties, strict=True)]
+    )
+
+
+def _hold(figures: np.ndarray, before: np.ndarray) -> bool:
+    return bool(before.any() and (figures == before)[before > 0].mean() >= LEAST_MATCHING)
 
 
 def _keep(table: Table, identify: Identify, kinds: Kinds, best: list[str], sure: bool) -> None:

@@ -50,7 +50,11 @@ def ask_about_statuses(tally: Tally, columns: list[Column], rows: np.ndarray, se
     if status := next((one for one in unclear if _is_telling(tally, one, rows, seen)), None):
         propose_status(tally, status, rows, seen)
     for column in () if status else unclear:
-        ask(tally, column, {column: IGNORE})
+        if mentions(column.header, OFFICE):
+            message = f"It names the contest {column.text(rows[0])[:60]!r}. Are these rows of this election?"
+            tally.table.ask(column, message, column=[tally.table.entry(column, IGNORE)])
+        else:
+            ask(tally, column, {column: IGNORE})
 
 
 def propose_status(tally: Tally, column: Column, rows: np.ndarray, seen: np.ndarray) -> None:
@@ -89,7 +93,7 @@ def _is_harmless(tally: Tally, column: Column, rows: np.ndarray) -> bool:
     return (
         mentions(column.header, PROVENANCE)
         or says_finished(tally, column, rows)
-        or len(column.texts) >= max(0.9 * len(rows), FEW_REPORTS)
+        or len(column.texts) >= max(0.9 * len(rows), 2 * MOST_STATUSES)
         or bool((column.matching(r"^(http|\d+[-/.:]\d)") | ~column.has_value()).all())
         or all(election.identify(text) or election.area_id(text) for text in texts)
     )

@@ -10,6 +10,7 @@ from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import first_alike
+from seatcast.reading.labels import fault_unknown
 from seatcast.reading.numbers import peek
 from seatcast.reading.table import Table
 
@@ -50,6 +51,11 @@ class Tally:
         """Whether the election has the district."""
         ids = {district.id for district in self.election.districts}
         return np.array([id in ids for id in self.ids], bool)
+
+    def fault_unknown_districts(self) -> None:
+        if column := self.found.get("district"):
+            ids = [district.id for district in self.election.districts]
+            fault_unknown(self.table, ~self.known, column, "district", ids)
 
     @cached_property
     def place(self) -> np.ndarray:

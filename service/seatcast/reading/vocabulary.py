@@ -18,6 +18,10 @@ def mentions(header: str, names: tuple[str, ...]) -> bool:
     return any(name in words if len(name) > 5 else name in re.findall(r"\w+", words) for name in names)
 
 
+def population_of(text: str) -> str | None:
+    return next((kind for kind, pattern in POPULATIONS.items() if re.fullmatch(pattern, text, re.I)), None)
+
+
 def speaks_of_progress(name: str) -> bool:
     return bool(PROGRESS.search(spelling(name)) or LEFT_TO_COUNT.search(spelling(name)))
 
@@ -178,7 +182,7 @@ SUMMARY_ROW = (
 """What tables of results write in place of a party, below the candidates."""
 NATIONWIDE = r"^(national|nationwide|nation|all|whole country)$"
 AVERAGE = r"^((\S+ ){0,2}average|mean|poll of polls|durchschnitt|promedio|moyenne)$"
-POPULATIONS = (r"lv|likely( voters)?", r"v|rv|registered( voters)?", r"a|(all )?adults")
+POPULATIONS = {"lv": r"lv|likely( voters)?", "rv": r"v|rv|registered( voters)?", "a": r"a|(all )?adults"}
 """Whom a poll is of, the nearest to the voters first."""
 ELECTION_WORD = re.compile(r"[eé]le[ckzi]+[ctiç]|result|wahl\b|valg|verkiezing|wybor|volby|vaalit", re.I)
 ELECTION_RESULT = (

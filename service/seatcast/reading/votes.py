@@ -11,10 +11,10 @@ from seatcast.engine.errors import listed
 from seatcast.reading.candidates import LIST, NO_PARTY, name_candidates, read_parties
 from seatcast.reading.columns import Column
 from seatcast.reading.groups import constant_within, fault_repeats, first_alike
-from seatcast.reading.headers import IGNORE, apply_skips, assign, ignores_the_rest
+from seatcast.reading.headers import IGNORE, apply_skips, assign, leave_out, unknown_columns
 from seatcast.reading.layout import LEVEL
 from seatcast.reading.numbers import Number, is_numeric, peek
-from seatcast.reading.parties import Figures, Identify, likely_parties, party_columns, wide_figures
+from seatcast.reading.parties import Figures, Identify, joined, likely_parties, party_columns, wide_figures
 from seatcast.reading.repeats import ask_about_repeats, find_subtotals
 from seatcast.reading.side_by_side import ask_about_lines, choose_votes
 from seatcast.reading.strangers import AMONG_OTHERS, Strangers
@@ -31,6 +31,7 @@ _PARTS: dict[str | None, str] = {
     PART: "Its rows are added up.",
     RUNNING_TOTAL: "Of a district's rows, those of the value with most votes are read.",
 }
+_LONG_ONLY = ("votes", "earlier_votes", "constituency_seats", "seats_won", "candidate", "called")
 _MERGED = "is in a cell that the row above shares, and would count twice. Give each row its own votes."
 _NO_LIST = "It is a total or other bookkeeping, and no list's votes."
 
@@ -164,6 +165,8 @@ def _people(tally: Tally, labels: Labels, names: np.ndarray) -> set[str]:
 def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[str]) -> Figures | None:
     """None if no column holds votes."""
     table, found, election = tally.table, tally.found, tally.election
+    for field in _LONG_ONLY:
+        leave_out(found, field, "It is read only beside a `party` column.")
     choose_votes(tally, identify)
     columns = party_columns(table, identify)
     for column in table.unread:
@@ -173,11 +176,9 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
             )[:300]
             columns.append(column)
     understood = [column for column in columns if column.read_as != OTHERS]
-    if blank := assign(table, {BLANK_BALLOTS: BLANK}, election.identify).get(BLANK_BALLOTS) or found.get(
-        "blank"
-    ):
+    if blank := (found | assign(table, {BLANK_BALLOTS: BLANK}, election.identify)).get(BLANK_BALLOTS):
         columns.append(blank)
-    numeric = {} if ignores_the_rest(table) else _columns_like_votes(table, understood)
+    numeric = _columns_like_votes(table, understood)
     # A table of the districts' sizes may have other numbers, and no votes at all.
     sizes_only = (
         "seats" in found
@@ -187,12 +188,7 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
     if not understood and (len(numeric) < 2 or sizes_only):
         for column in columns:
             column.read_as = column.read_as if column is found.get("blank") else None
-        fault_repeats(
-            table,
-            first_alike(tally.part),
-            found.get("district", table.columns[0]),
-            "Give each district one row.",
-        )
+        _fault_second_rows(tally)
         return None
     found.pop("blank", None)
     ask_about_lines(tally, identify, columns, [column for column, _ in numeric.values()])
@@ -201,7 +197,7 @@ def read_wide_votes(tally: Tally, identify: Identify, kind: Number, fields: set[
     figures = wide_figures(table, columns, kind)
     unsure = [(np.flatnonzero(values > 0), name, values) for name, (_, values) in numeric.items()]
     guessed = [Figures(rows, np.full(len(rows), name, object), values[rows]) for rows, name, values in unsure]
-    together = Figures(*map(np.concatenate, zip(figures, *guessed, strict=True)))
+    together = joined(figures, *guessed)
     find_subtotals(tally, np.arange(len(table)), sure := figures if len(understood) > 1 else together)
     votes = np.bincount(sure.rows, sure.values, len(table))
     _check_wide_repeats(tally, columns or [column for column, _ in numeric.values()], votes)
@@ -238,14 +234,11 @@ def _columns_like_votes(table: Table, parties: list[Column]) -> dict[str, tuple[
 
     whole = all(is_whole(column, peek(column)) for column in parties[:5])
     found: dict[str, tuple[Column, np.ndarray]] = {}
-    for column in table.unread:
-        if not (column.mapped_to or column.filters) and is_numeric(column):
-            values, name = peek(column), _own_name(column)
-            if not (values < 0).any() and (
-                (is_whole(column, values) and "%" not in column.header) or not whole
-            ):
-                taken = name in found or any(name == party.read_as for party in parties)
-                found[f"{name[:280]} ({column.letter})" if taken else name] = column, values
+    for column in filter(is_numeric, unknown_columns(table)):
+        values, name = peek(column), _own_name(column)
+        if not (values < 0).any() and ((is_whole(column, values) and "%" not in column.header) or not whole):
+            taken = name in found or any(name == party.read_as for party in parties)
+            found[f"{name[:280]} ({column.letter})" if taken else name] = column, values
     return found
 
 
@@ -258,9 +251,13 @@ def _check_wide_repeats(tally: Tally, figures: list[Column], votes: np.ndarray) 
     ]
     ask_about_repeats(tally, np.full(len(table), None), votes, np.ones(len(table), bool), labels)
     _skip_copies(table, tally.part)
-    fix = "Give each district one row" + (", or add `reported_at`." if tally.is_results else ".")
+    _fault_second_rows(tally)
+
+
+def _fault_second_rows(tally: Tally) -> None:
+    table, fix = tally.table, "Give each district one row" + ", or add `reported_at`" * tally.is_results
     fault_repeats(
-        table, first_alike(tally.part, table.aside), tally.found.get("district", table.columns[0]), fix
+        table, first_alike(tally.part, table.aside), tally.found.get("district", table.columns[0]), f"{fix}."
     )
 
 
@@ -271,5 +268,4 @@ def _taken_from_others(table: Table, figures: Figures, column: Column) -> Figure
     table.fault_cells(
         rows[votes > pooled[rows]], column, "is more than `others`, of which it is a part. Correct one."
     )
-    less = Figures(rows, np.full(len(rows), OTHERS, object), -votes)
-    return Figures(*map(np.concatenate, zip(figures, less, strict=True)))
+    return joined(figures, Figures(rows, np.full(len(rows), OTHERS, object), -votes))
