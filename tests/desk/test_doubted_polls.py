@@ -15,7 +15,7 @@ def post(desk, poll, query=""):
     return desk.api.post(f"{desk.path}/polls{query}", json=poll).json()
 
 
-def test_a_typo_in_the_newest_poll_erases_no_lead(api):
+def test_a_typo_in_the_newest_poll_erases_no_lead(sqlite_api):
     polls = [
         {
             "pollster": f"Firm {n % 5}",
@@ -32,7 +32,7 @@ def test_a_typo_in_the_newest_poll_erases_no_lead(api):
         "parties": list(typo["percent"]),
         "districts": [{"id": "All", "seats": 150}],
     }
-    desk = Desk(api, election | {"date": "2026-05-07"}, None)
+    desk = Desk(sqlite_api, election | {"date": "2026-05-07"}, None)
 
     [doubt] = post(desk, [*polls, typo])["doubts"]
 
@@ -41,7 +41,7 @@ def test_a_typo_in_the_newest_poll_erases_no_lead(api):
     harbour, summit, _ = (party["percent"]["mean"] for party in forecast["parties"])
     assert harbour - summit > 7
     assert "polls_in_doubt" in [notice["code"] for notice in forecast["notices"]]
-    assert len(api.get(f"/v1/forecasts/{forecast['id']}/inputs").json()["polls"]) == 30
+    assert len(sqlite_api.get(f"/v1/forecasts/{forecast['id']}/inputs").json()["polls"]) == 30
 
 
 def test_a_second_poll_bears_out_the_first_until_it_is_undone(desk):

@@ -26,8 +26,8 @@ def counted(forecast):
     return {one["district"]: one["counted_percent"] for one in forecast["count"]["reported"]}
 
 
-def test_a_dropped_digit_moves_no_forecast_until_it_is_corrected(api):
-    desk = Desk(api)
+def test_a_dropped_digit_moves_no_forecast_until_it_is_corrected(sqlite_api):
+    desk = Desk(sqlite_api)
     before = desk.forecast()
 
     [doubt] = desk.send({"S8": DROPPED})["doubts"]

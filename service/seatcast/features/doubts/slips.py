@@ -99,9 +99,11 @@ def weigh(
         "total": f"The figures add up to {belief.total:,.0f}{unit}, where about {total:,.0f}{unit} was expected.",
         "shares": f"{seen}.",
     }[cause]
-    could_be_true = bool(cause == "swap" or squares[0, -1] < 4 or odds < SURE_ODDS)
+    # That the whole election is unlike the belief is for other results to show, and not for the clock.
+    sure = as_slip >= SURE_ODDS * belief.density(squares)[0]
+    could_be_true = bool(cause == "swap" or squares[0, -1] < 4 or not sure)
     # Dropped digits are alike without being true. A total that is off by itself may be so everywhere.
-    if cause == "digit" or not (could_be_true or cause == "total"):
+    if cause == "digit" or not (could_be_true or odds < SURE_ODDS or cause == "total"):
         return Doubt(cause, reason, odds, could_be_true)
     missed = np.sqrt(figures / belief.total) - belief.mean[:-1]
     surprise = dict(zip((*names, None), (*missed, math.log(belief.total / total) / 2), strict=True))
