@@ -27,9 +27,11 @@ def plain(path):
 
 
 def folders(pattern):
-    return pytest.mark.parametrize(
-        "folder", sorted({path.parent for path in DATA.glob(pattern)}), ids=lambda path: path.name
-    )
+    """Of a country's elections, which are laid out alike, all but the last are slow."""
+    paths = sorted({path.parent for path in DATA.glob(pattern)})
+    last = {(path.parent, path.name.split("-")[0]): path for path in paths}.values()
+    cases = [pytest.param(path, marks=[] if path in last else [pytest.mark.slow]) for path in paths]
+    return pytest.mark.parametrize("folder", cases, ids=lambda path: path.name)
 
 
 def test_norway_with_seats_in_brackets():
