@@ -2,6 +2,10 @@ FROM python:3.12-slim
 
 # Build with --build-arg EXTRAS='[gpu]' for an NVIDIA GPU.
 ARG EXTRAS=""
+# For the text in PNG charts.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fontconfig fonts-liberation fonts-noto-core \
+    && rm -r /var/lib/apt/lists
 WORKDIR /src
 COPY requirements/service.txt requirements.txt
 RUN pip install --no-cache-dir --requirement requirements.txt

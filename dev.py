@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 CONDA = VENV / "conda"
+NODE, AXE = VENV / "node", "axe-core@4.14.1"
 
 
 def run(*command: str | Path, **options) -> None:
@@ -78,6 +79,11 @@ def test() -> None:
     for program in ("chromium", "curl", "jq"):
         install_program(bool(shutil.which(program)), debian=program)
     install_program(bool(shutil.which("nginx") or Path("/usr/sbin/nginx").exists()), debian="nginx-light")
+    install_program(bool(shutil.which("fc-match")), debian="fontconfig")
+    install_program(bool(subprocess.check_output(["fc-list", ":lang=hi"])), debian="fonts-noto-core")
+    if not (NODE / "node_modules" / "axe-core").exists():
+        install_program(bool(shutil.which("npm")), debian="npm")
+        run("npm", "install", "--silent", "--ignore-scripts", "--prefix", NODE, AXE)
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("lint-imports")

@@ -65,7 +65,9 @@ def test_during_the_count_only_declared_and_called_seats_are_worded_as_settled(f
     changes = sqlite_api.get(f"/v1/forecasts/{night['id']}/changes").json()
 
     assert "2 of 9 districts declared" in page
-    assert [page.count(text) for text in (">declared<", ">called<", "50% counted", "Result")] == [2, 1, 1, 0]
+    table = page.partition('id="district-table"')[2].partition("</table>")[0]
+    assert "Result:" not in page
+    assert [table.count(text) for text in (">Declared<", ">Called<", "50% counted", "Result")] == [2, 1, 1, 0]
     assert {one["district"]: one["change"] for one in changes["results"]} == {
         "Alder": "declared",
         "Hazel": "declared",
@@ -78,5 +80,11 @@ def test_after_the_count_the_page_gives_the_result(followed, sqlite_api):
     page = sqlite_api.get("/elections/isles-2025").text
 
     assert "<h1>Result: a majority for Harbour</h1>" in page
-    assert page.count(">declared<") == 9
+    assert page.count(">Declared<") == 9
+    words = page.partition("<main>")[2].partition("</main>")[0].lower()
+    assert not [
+        text
+        for text in ("standard error", "simulated", "chance of a majority:", "likely")
+        if text in re.sub("<[^>]*>", "", words)
+    ]
     assert "&gt;99%" not in page

@@ -12,6 +12,8 @@ from fastapi_offline import FastAPIOffline
 
 from seatcast import __version__
 from seatcast.engine.notices import Notice
+from seatcast.pages.failures import failure_page
+from seatcast.pages.routes import SWAGGER_FILES
 from seatcast.platform import features
 from seatcast.platform.database import Storage
 from seatcast.platform.jobs.heartbeat import Watch
@@ -33,7 +35,7 @@ from seatcast.platform.web.responses import INCOMPRESSIBLE, LEAST_COMPRESSED_BYT
 from seatcast.wording import Warned
 
 WRITES_AT_ONCE = 8
-DESCRIPTION = """Polls in, seat odds out. To try it, open `POST /v1/forecasts` and send its example.
+DESCRIPTION = """Polls in, seat odds out.
 
 Vote shares are percent, and probabilities run from 0 to 1. Long work answers 202 with a job to follow, or 201
 with its result if that is ready within `Prefer: wait=SECONDS`."""
@@ -48,7 +50,9 @@ def describe_app() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,
-        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        docs_url=None,
+        static_url=SWAGGER_FILES,
+        openapi_tags=[{"name": "Forecasts"}],
     )
     for module in features.modules("routes"):
         app.include_router(module.router)
@@ -68,7 +72,7 @@ def create_app(settings: Settings, storage: Storage, worker: Worker | None) -> F
     app.state.completions = Completions(app.state.readers)
     if worker:
         worker.on_finish = app.state.completions.announce
-    handle_errors(app)
+    handle_errors(app, failure_page)
     app.add_middleware(
         GZipMiddleware,
         minimum_size=LEAST_COMPRESSED_BYTES,

@@ -88,7 +88,7 @@ def test_a_shift_moves_its_districts_and_widens_them_and_the_page_says_so(electi
     ] == pytest.approx(2.5, abs=0.15)
     assert [(one["kind"], one["points"]) for one in forecast["estimates"]] == [("shift", {"A": 5, "B": -5})]
     page = election.api.get(f"/forecasts/{forecast['id']}").text
-    assert "A +5, B -5 (Our &lt;b&gt;desk&lt;/b&gt;)" in page
+    assert "A +5 and B −5 (Our &lt;b&gt;desk&lt;/b&gt;)" in page
     assert "<b>desk" not in page
     assert election.forecast(estimates=[])["parties"] == plain["parties"]
 

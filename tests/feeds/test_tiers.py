@@ -41,4 +41,4 @@ def test_each_constituency_of_a_mixed_system_has_its_odds(sqlite_api):
     assert sum(chances.values()) == pytest.approx(4)
     assert min(chances["C20", "B"], chances["C80", "A"]) > 0.95
     assert 0.3 < chances["C50", "A"] < 0.7
-    assert "<bdi>C50</bdi>" in sqlite_api.get(f"/forecasts/{forecast['id']}").text
+    assert ">C50</a>" in sqlite_api.get(f"/forecasts/{forecast['id']}").text

@@ -75,10 +75,12 @@ def test_no_public_route_shows_a_private_forecast(service):
     id = service.api.put_election(ELECTION | {"name": "Secret name"}, [POLL])
     forecast = [service.api.forecast(id, **OPTIONS)["id"] for _ in range(2)][-1]
     question = {"ask": [{"parties": ["A"], "largest": True}]}
+    service.api.put(f"/v1/elections/{id}/assets/logo", content="<svg/>")
     for method, path, _ in (operation for operation in OPERATIONS if operation[2] == "public"):
         url = path.format(
             id="dhondt" if "rules" in path else id if "elections" in path else forecast,
-            name="seats" if "charts" in path else "parties",
+            name="seats" if "charts" in path else "logo" if "assets" in path else "parties",
+            district=ELECTION["districts"][0]["id"],
             suffix="csv",
             kind="charts",
             file="seats.svg",

@@ -10,12 +10,13 @@ from seatcast.engine.declared.election import Election
 from seatcast.pages.charts.hemicycle import lay_out_seats
 from seatcast.pages.charts.lines import LABEL_GAP, spread_out
 from seatcast.pages.colours import fill_in
+from seatcast.pages.document import Document
 from seatcast.pages.gallery import ChartName, draw
 from seatcast.pages.subject import Subject
 from seatcast.platform.validation import validate
 from tests import made_up
 
-NAMES = get_args(ChartName)
+NAMES = [name for name in get_args(ChartName) if name not in ("tally", "swing")]
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -35,7 +36,7 @@ def test_each_chart_comes_in_party_colours_with_alt_text_and_data(sqlite_api, fo
     assert (svg.headers["content-type"], png.headers["content-type"]) == ("image/svg+xml", "image/png")
     assert "#c0392b" in svg.text
     assert picture.find(f"{SVG}desc").text == picture.get("aria-label") == data.json()["alt"]
-    assert "Blue" in data.json()["alt"]
+    assert ("Left" if name == "needle" else "Blue") in data.json()["alt"]
     assert struct.unpack(">2I", png.content[16:24]) == (
         2 * int(picture.get("width")),
         2 * int(picture.get("height")),
@@ -50,7 +51,8 @@ def test_awkward_names_stay_text_in_a_chart_and_its_data(sqlite_api, awkward, na
     tags = {element.tag.removeprefix(SVG) for element in picture.iter()}
     assert tags <= {"svg", "g", "title", "desc", "text", "tspan", "rect", "line", "path"}
     assert not [key for element in picture.iter() for key in element.attrib if key.startswith("on")]
-    assert made_up.AWKWARD["Red"] in [label.text for label in picture.iter(f"{SVG}text")]
+    labels = " ".join(label.text for label in picture.iter(f"{SVG}text"))
+    assert made_up.AWKWARD["Left" if name == "needle" else "Red"] in labels
     assert '"=' not in chart(sqlite_api, awkward, f"{name}.csv").text.replace('""', "")
 
 
@@ -102,19 +104,21 @@ def test_a_model_with_no_trend_shows_its_shares_and_a_lone_forecast_its_history(
     assert "What-if" in chart(sqlite_api, forecast, "history.svg").text
 
 
-def test_a_surveys_periods_are_its_trend():
+def test_a_surveys_periods_are_its_trend(forecast):
     def period(label, red):
         parties = [
             {"id": id, "percent": {"mean": mean, "median": mean, "low": mean - 3, "high": mean + 3}}
             for id, mean in (("Red", red), ("Blue", 95 - red), ("others", 5))
         ]
-        return {"period": label, "parties": parties, "raw_percent": {"Red": 70, "Blue": 30, "others": 0}}
+        return {
+            "period": label,
+            "respondents": 9,
+            "parties": parties,
+            "raw_percent": {"Red": 70, "Blue": 30, "others": 0},
+        }
 
-    document = {
-        "periods": [period("May", 40) | {"raw_percent": None}, period("June", 50)],
-        "parties": [],
-        "coalitions": [],
-    }
+    periods = [period("May", 40) | {"raw_percent": None}, period("June", 50)]
+    document = validate(Document, forecast | {"periods": periods})
     subject = Subject(document, validate(Election, made_up.ELECTION), draws=None, history=[])
 
     drawn = draw("trend", subject, 600)

@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
 from seatcast.app import create_app
+from seatcast.pages.figures import share
 from seatcast.platform.database import Storage
 from seatcast.platform.jobs.rows import ResultRow
 from seatcast.platform.settings import Settings
@@ -10,6 +13,10 @@ from tests import made_up
 
 VIEWS = ("charts/seats.svg", "charts/history.json", "draws.csv", "tables/parties", "changes")
 QUESTION = {"ask": [{"parties": ["Red"], "largest": True}]}
+
+
+def words_of(page):
+    return re.sub(r"<[^>]*>", " ", page.partition("<main>")[2].partition("</main>")[0])
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +65,7 @@ def test_a_page_explains_its_model_and_shows_only_the_warnings_for_readers(sqlit
 
     assert "ended after `as_of`" in forecast["warnings"][0]
     assert "No date is set for the election" in page
-    assert "as_of`" not in page
+    assert not [word for word in ("as_of", "`", "seed", "dhondt", "standard error") if word in words_of(page)]
     assert "Polls are pooled over time" in page
 
 
@@ -92,19 +99,67 @@ def test_a_page_outlives_its_draws(sqlite_api, storage):
 
 
 @pytest.mark.parametrize(
-    ("shares", "headline"),
+    ("shares", "blocs", "headline"),
     [
-        ((70, 20, 6, 4), "A majority for Red is almost certain"),
-        ((42, 25, 20, 13), "Red almost certain to win the most seats"),
-        ((35, 35, 20, 10), "A close race between"),
+        ((70, 20, 6, 4), True, "A majority for Red is almost certain"),
+        ((42, 25, 20, 13), True, "A majority for Left is almost certain"),
+        ((42, 25, 20, 13), False, "Red almost certain to win the most seats"),
+        ((35, 35, 20, 10), False, "A close race between"),
     ],
 )
-def test_the_headline_says_what_the_odds_say_and_nothing_is_certain(sqlite_api, shares, headline):
+def test_the_headline_says_what_the_odds_say_and_nothing_is_certain(sqlite_api, shares, blocs, headline):
     percent = dict(zip(("Red", "Blue", "Green", "Gold"), shares, strict=True))
-    forecast = sqlite_api.forecast(made_up.ELECTION, model={"type": "fixed", "percent": percent}, draws=1000)
+    overlapping = {"Left": ["Red", "Green"], "Grand": ["Red", "Blue"]}
+    election = made_up.ELECTION | ({} if blocs else {"coalitions": overlapping})
+    forecast = sqlite_api.forecast(election, model={"type": "fixed", "percent": percent}, draws=1000)
 
     page = sqlite_api.get(f"/forecasts/{forecast['id']}").text
 
     assert f"<h1>{headline}" in page
     assert "&gt;99%" in page
     assert not [text for text in ("100%<", ">0%</td>", " is certain") if text in page]
+
+
+def test_readers_see_names_and_no_ids(sqlite_api):
+    parties = [*made_up.ELECTION["parties"][:3], {"id": "Gold", "name": "Rural Union"}]
+    parties[1] = {"id": "Blue", "name": "Conservatives"}
+    polls = [poll | {"percent": {"Red": 38, "Blue": 42, "Green": 12}} for poll in made_up.POLLS]
+    id = sqlite_api.put_election(made_up.ELECTION | {"parties": parties, "date": "2026-09-28"}, polls)
+    sqlite_api.forecast(id, draws=1000)
+
+    page, index = words_of(sqlite_api.get(f"/elections/{id}").text), sqlite_api.get("/").text
+
+    assert "No poll asks about Rural Union" in page
+    assert not re.search("Gold|Blue", page)
+    assert "<bdi>Conservatives</bdi>" in index.partition(id)[2].partition("</ol>")[0]
+
+
+def test_a_withdrawn_or_mistyped_page_is_a_short_page_and_the_api_keeps_its_problems(sqlite_api, reader):
+    id = sqlite_api.put_election(made_up.ELECTION, made_up.POLLS)
+    gone = [sqlite_api.forecast(id, draws=1000)["id"] for _ in range(2)][-1]
+    sqlite_api.put(f"/v1/elections/{id}/publishing", json={"public": True, "language": "fr"})
+    sqlite_api.delete(f"/v1/forecasts/{gone}/published")
+    browser = {"Accept": "text/html,*/*"}
+
+    for path, status in (
+        (f"/forecasts/{gone}", 401),
+        (f"/elections/{id}/districts/Nowhere", 404),
+        (f"/elections/{id}?only=pie", 422),
+    ):
+        answer = reader.get(path)
+        assert (answer.status_code, answer.headers["cache-control"]) == (status, "private, no-store")
+        assert '<html lang="fr"' in answer.text
+        assert f'href="/elections/{id}"' in answer.text
+    assert "This page is not available" in reader.get("/electoins/x", headers=browser).text
+    assert reader.get(f"/v1/forecasts/{gone}", headers=browser).json()["status"] == 401
+    assert reader.get(f"/forecasts/{gone}", headers={"Accept": "application/json"}).json()["status"] == 401
+
+
+def test_a_share_that_fails_is_never_rounded_up_to_the_threshold():
+    assert [share(value, 5) for value in (4.98, 4.9996, 4.9, 5, 5.02)] == [
+        "4.98%",
+        "4.9996%",
+        "4.9%",
+        "5.0%",
+        "5.0%",
+    ]

@@ -7,10 +7,14 @@ from seatcast.engine.declared.election import District, Election, Party
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.resolved.evidence import screen_polls
-from seatcast.platform.validation import to_json
-from seatcast.wording import for_readers, warned
+from seatcast.platform.validation import to_json, validate
+from seatcast.wording import Warned, readers, warned
 
 BARE = notice("no_previous_votes", districts=np.array([f"d{n}" for n in range(14)]))
+
+
+def for_readers(document):
+    return readers.for_readers(validate(Warned, document))
 
 
 def stored(*notices):
@@ -29,7 +33,12 @@ def test_readers_get_their_own_words_and_none_of_the_operators():
 
 
 def test_warnings_that_other_versions_stored_still_show():
-    assert for_readers({"warnings": ["Give `votes`."]}) == ["Give votes."]
+    old = [
+        "Nothing is known of eta.Left. Give it.",
+        "Left out as after `as_of`.",
+        "No poll covers Wales. Give `votes`.",
+    ]
+    assert for_readers({"warnings": old}) == ["No poll covers Wales."]
     for change in ({"code": "retired"}, {"values": {}}):
         document = stored(BARE)
         document["notices"][0] |= change

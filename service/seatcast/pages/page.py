@@ -1,157 +1,158 @@
-"""The pages, each one file that needs no other."""
+"""A forecast's page, and the pages of its places, as their templates see them."""
 
 import base64
 import hashlib
-import zlib
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, get_args
+from functools import cached_property
+from urllib.parse import quote
 
-import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from seatcast.features.forecasts.rows import ForecastRow
+from seatcast.engine.run.catalog import STAGES
 from seatcast.features.questions.changes import Changes
-from seatcast.pages import gallery, story
-from seatcast.pages.charts.chart import USUAL_WIDTH, inline_svg
-from seatcast.pages.subject import Entry, Subject, counted, long_date, seat_range
-from seatcast.platform.problems import Refusal
+from seatcast.pages import builder, card, gallery, night, story
+from seatcast.pages.charts.chart import Chart
+from seatcast.pages.html import render
+from seatcast.pages.look import Look
+from seatcast.pages.places import Place
+from seatcast.pages.sections import sections_of
+from seatcast.pages.subject import Subject
+from seatcast.platform.database import now
 from seatcast.platform.web.links import link
 from seatcast.platform.web.readers import Content
-from seatcast.wording.chances import as_percent
+from seatcast.wording.language import _
+from seatcast.wording.readers import for_readers
 
-Section = Literal[
-    "headline",
-    "hemicycle",
-    "seats",
-    "parties",
-    "coalitions",
-    "builder",
-    "trend",
-    "history",
-    "districts",
-    "contests",
-    "survey",
-    "method",
-]
-SECTIONS = get_args(Section)
-NARROW_WIDTH = 340
-MOST_IN_BUILDER = 24
+WIDE, NARROW = 544, 328
+# Larger draws are fetched when the builder is first used.
+MOST_INLINE_BYTES = 24_000
+CHECK_SECONDS, NIGHT_CHECK_SECONDS = 30, 5
 
 
 @dataclass(frozen=True)
 class Figure:
-    name: str
-    title: str
-    subtitle: str
-    wide: Markup
-    narrow: Markup
+    name: gallery.ChartName
+    wide: Chart
+    narrow: Chart | None
+    """None for a drawing with no words, which can be shown at any size."""
 
 
-def forecast_page(subject: Subject, changes: Changes | None, only: Collection[str], follows: bool) -> Content:
-    """A page that `follows` an election offers its reader each newer forecast."""
-    wanted = set(only or SECTIONS)
-    wanted -= {"history"} if len(subject.history) < 2 else set()
-    wanted -= {"districts"} if len(subject.document["districts"]) < 2 and not only else set()
-    wanted -= {"seats"} if subject.final and not only else set()
-    if subject.document["house"]["seats"]["high"] <= 1 and not only:
-        wanted -= {"hemicycle", "seats", "coalitions", "builder"}
-    try:
-        builder = _builder(subject)
-    except Refusal:
-        # Format 1 kept nothing of pruned draws. All else is in the document.
-        builder, wanted = None, wanted - {"hemicycle", "builder"}
-    classes = {id: f"p{position}" for position, id in enumerate(subject.entries)}
-    return _page(
-        "forecast.html",
-        colours="".join(f".{name}{{--party:{subject.colour(id)}}}" for id, name in classes.items()),
-        headers={"X-Forecast": subject.document["id"]},
-        classes=classes,
-        subject=subject,
-        forecast=subject.document,
-        story=story,
-        wanted=wanted,
-        embedded=bool(only),
-        follows=follows,
-        figures={name: _figure(name, subject) for name in get_args(gallery.ChartName) if name in wanted},
-        builder=builder,
-        changes=changes,
-    )
+@dataclass(frozen=True, eq=False)
+class Page:
+    subject: Subject
+    look: Look
+    origin: str
+    """Where the request came to."""
+    follows: bool
+    """Whether it is an election's page, which takes each newer forecast."""
+    only: Collection[str] = ()
+    changes: Changes | None = None
+
+    @cached_property
+    def sections(self) -> set[str]:
+        return sections_of(self.subject, self.only)
+
+    @property
+    def lead(self) -> gallery.ChartName | None:
+        lead = gallery.lead_chart(self.subject)
+        return lead if {lead, "headline"} <= self.sections else None
+
+    @property
+    def permanent(self) -> str:
+        return f"/forecasts/{self.subject.document.id}"
+
+    @property
+    def latest(self) -> str | None:
+        return (id := self.subject.row.election_id) and f"/elections/{quote(id)}"
+
+    @property
+    def path(self) -> str:
+        return (self.follows and self.latest) or self.permanent
+
+    @property
+    def check_seconds(self) -> int:
+        election = self.subject.election
+        polling_day = election.date == election.day(now()) and not self.subject.final
+        return NIGHT_CHECK_SECONDS if self.subject.counting or polling_day else CHECK_SECONDS
+
+    @property
+    def version(self) -> str:
+        """It changes with what the editors set, so that an open page takes a correction."""
+        return hashlib.sha256(repr(self.look.house).encode()).hexdigest()[:12]
+
+    @property
+    def source(self) -> str:
+        return story.source(self.subject, self.look.house.settings.publisher)
+
+    @property
+    def headline(self) -> str:
+        return (self.look.in_own_language and self.look.house.settings.headline) or story.headline(
+            self.subject
+        )
+
+    @property
+    def preview(self) -> str:
+        return self.absolute(
+            self.look.house.asset("preview") or self.look.address(f"/v1{self.permanent}/preview.png")
+        )
+
+    def absolute(self, address: str) -> str:
+        service = self.look.house.settings.service_url
+        return service.rstrip("/") + address.removeprefix(link("")) if service else self.origin + address
+
+    def address(self, place: Place, only: str | None = None) -> str:
+        return self.look.address(self.path + card.path(place), only=only)
+
+    def figure(self, name: gallery.ChartName) -> Figure:
+        wide = gallery.draw(name, self.subject, WIDE)
+        worded = wide.drawing.root.find(".//text") is not None
+        return Figure(name, wide, gallery.draw(name, self.subject, NARROW) if worded else None)
+
+    @property
+    def inline_draws(self) -> str:
+        """An embed holds its own, as a sandbox would keep it from fetching them."""
+        packed = builder.packed_draws(self.subject)
+        return base64.b64encode(packed).decode() if self.only or len(packed) <= MOST_INLINE_BYTES else ""
+
+    @property
+    def caveats(self) -> list[str]:
+        return [] if self.subject.final else for_readers(self.subject.document, self.subject.any_name)
+
+    @property
+    def explanation(self) -> str:
+        document = self.subject.document
+        stages = [document.model, document.geography][: 1 + (len(document.districts) > 1)]
+        return " ".join(_(STAGES[stage["type"]].explanation) for stage in stages)
+
+    @property
+    def listed_districts(self) -> list[Place]:
+        """The closest first, or else the largest."""
+        subject = self.subject
+        if all(map(subject.by_odds, subject.districts)) and not subject.final:
+            return sorted(subject.districts, key=lambda place: (place.favourite.p_win, place.settled))
+        return sorted(subject.districts, key=lambda place: -round(place.seats))
+
+    @property
+    def survey_choices(self) -> list[str]:
+        """The parties and groups that a survey measured, the largest first."""
+        votes: Counter[str] = Counter()
+        for area in self.subject.document.areas:
+            votes.update({one.id: area.population * one.percent.mean for one in area.parties})
+        return [id for id, _votes in votes.most_common()]
 
 
-def index_page(entries: Sequence[tuple[Any, ForecastRow | None]], following: str | None) -> Content:
-    """`entries` are elections, each with its latest forecast."""
-    return _page(
-        "index.html",
-        colours="",
-        headers={},
-        entries=entries,
-        following=following,
-        follows=False,
-        embedded=False,
-    )
+def forecast_page(page: Page) -> Content:
+    return _render("forecast.html", page)
 
 
-def _figure(name: gallery.ChartName, subject: Subject) -> Figure:
-    wide, narrow = (gallery.draw(name, subject, width) for width in (USUAL_WIDTH, NARROW_WIDTH))
-    return Figure(name, wide.title, wide.subtitle, Markup(inline_svg(wide)), Markup(inline_svg(narrow)))
+def place_page(page: Page, place: Place) -> Content:
+    return _render("place.html", page, place=place)
 
 
-def _builder(subject: Subject) -> Entry:
-    """The parties on offer, and for the script their seats in each draw, then the majority line."""
-    draws = subject.draws()
-    rows = {party: row for row, party in enumerate(draws.parties) if draws.takes_seats[row]}
-    parties = [one for one in subject.ranked if one["id"] in rows and one["p_any_seat"] >= 0.05][
-        :MOST_IN_BUILDER
-    ]
-    table = np.vstack([draws.seats[[rows[party["id"]] for party in parties]], draws.majority_line()])
-    packed = base64.b64encode(zlib.compress(table.astype("<i2").tobytes(), 3)).decode()
-    return {"parties": parties, "draws": table.shape[1], "packed": packed}
-
-
-def _page(template: str, colours: str, headers: dict[str, str], **context: Any) -> Content:
-    style, script = _asset("page.css") + colours, _asset("page.js")
-    html = (
-        _templates()
-        .get_template(template)
-        .render(style=Markup(style), script=Markup(script), root=link(""), **context)
-        .encode()
-    )
-    policy = (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'"
-    )
-    headers = {"Content-Security-Policy": policy, **headers}
-    return Content(html, "text/html", headers)
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-@cache
-def _asset(name: str) -> str:
-    return PackageLoader(__package__).get_source(_templates(), name)[0]
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "date": long_date,
-        "counted": counted,
-        "range": seat_range,
-        "odds": as_percent,
-        "signed": lambda number, digits=0: (
-            f"{number:+.{digits}f}".replace("-", "−") if round(number, digits) else "0"
-        ),
-    }
-    return templates
+def _render(template: str, page: Page, **context: object) -> Content:
+    subject = page.subject
+    helpers = {"story": story, "night": night, "card": card, "builder": builder}
+    context |= {"page": page, "subject": subject, "forecast": subject.document, "embedded": bool(page.only)}
+    content = render(template, page.look, subject.colours.values(), **helpers, **context)
+    content.headers = {**content.headers, "X-Forecast": subject.document.id}
+    return content

@@ -1,91 +1,281 @@
-"""A forecast in plain words. The phrases have no verb that must agree with a party's name."""
+"""A forecast in plain words. The sentences have no verb that must agree with a party's name."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from seatcast.pages.subject import Entry, Subject, counted, seat_range
-from seatcast.wording.chances import as_percent, in_words
+from seatcast.engine.notices import N_
+from seatcast.engine.outcomes.summary import PartyOdds
+from seatcast.pages.figures import chance, share, span
+from seatcast.pages.places import Place
+from seatcast.pages.sides import Side
+from seatcast.pages.subject import Subject
+from seatcast.wording.chances import grade
+from seatcast.wording.language import _, digits_of, long_date, ngettext, percent
 
-EVEN = (0.45, 0.55)
-CONTENDER = 0.25
-WORTH_SAYING = 0.05
+LIKELIER, CONTENDER, WORTH_SAYING, CLEAR = 0.55, 0.25, 0.05, 0.9
+# A party is on the edge of the threshold while neither outcome is less likely than this.
+ON_THE_EDGE = 0.2
+MOST_FIGURES = 3
+
+# Each from the surest down, as `grade` counts.
+MAJORITY = (
+    N_("A majority for {name} is almost certain"),
+    N_("A majority for {name} is very likely"),
+    N_("A majority for {name} is likely"),
+    N_("A majority for {name} is more likely than not"),
+)
+MOST_SEATS = (
+    N_("{name} almost certain to win the most seats"),
+    N_("{name} very likely to win the most seats"),
+    N_("{name} likely to win the most seats"),
+    N_("{name} more likely than not to win the most seats"),
+)
+WIN = (
+    N_("{name} almost certain to win"),
+    N_("{name} very likely to win"),
+    N_("{name} likely to win"),
+    N_("{name} more likely than not to win"),
+)
+COLLEGE = (
+    N_("{name} almost certain to win the electoral college"),
+    N_("{name} very likely to win the electoral college"),
+    N_("{name} likely to win the electoral college"),
+    N_("{name} more likely than not to win the electoral college"),
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    label: str
+    probability: float
+    side: str | None = None
+    """Whose colour it has."""
 
 
 def headline(subject: Subject) -> str:
-    first, *rivals = sorted(subject.ranked, key=lambda party: -party["p_largest"])
-    name, one_seat = first["name"], subject.document["house"]["seats"]["high"] == 1
-    draws = subject.document["effective_draws"]
     if subject.final:
-        return _result(subject, first, one_seat)
-    if first["p_majority"] > EVEN[1] and not one_seat:
-        return f"A majority for {name} is {in_words(first['p_majority'], draws)}"
-    if first["p_largest"] > EVEN[1]:
-        return f"{name} {in_words(first['p_largest'], draws)} to win" + (
-            "" if one_seat else " the most seats"
+        return _result(subject)
+    first, *rivals = sorted(subject.sides, key=lambda side: -side.p_largest)
+    if subject.one_seat:
+        return _duel(subject, WIN, [(side.id, side.p_largest) for side in (first, *rivals)])
+    if subject.office == "president":
+        return _duel(subject, COLLEGE, [(side.id, side.p_majority) for side in (first, *rivals)])
+    if first.p_majority > LIKELIER:
+        return _likely(subject, MAJORITY, first.id, first.p_majority)
+    if blocs := _deciding_blocs(subject):
+        if blocs[0].p_majority > LIKELIER:
+            return _likely(subject, MAJORITY, blocs[0].id, blocs[0].p_majority)
+        if blocs[1].p_majority > CONTENDER:
+            return _("A close race between {first} and {second}", first=blocs[0].id, second=blocs[1].id)
+        if blocs[0].p_majority > 1 - LIKELIER:
+            return _("A majority for {name} is in the balance", name=blocs[0].id)
+        return _("No majority in sight for either {first} or {second}", first=blocs[0].id, second=blocs[1].id)
+    if first.p_largest > CLEAR and first.p_majority > 1 - LIKELIER:
+        return _("A majority for {name} is in the balance", name=subject.name(first.id))
+    if first.p_largest > LIKELIER and first.p_majority < CONTENDER and (edge := on_the_edge(subject)):
+        return _(
+            "{name} ahead, with {party} on the edge of the threshold",
+            name=subject.name(first.id),
+            party=edge[0].name,
         )
-    if rivals and rivals[0]["p_largest"] + rivals[0]["p_joint_largest"] > CONTENDER:
-        return f"A close race between {name} and {rivals[0]['name']}"
-    return "No clear favourite" + ("" if one_seat else " to win the most seats")
+    return _duel(
+        subject,
+        MOST_SEATS,
+        [(first.id, first.p_largest), *((s.id, s.p_largest + s.p_joint_largest) for s in rivals)],
+    )
 
 
 def standfirst(subject: Subject) -> str:
-    return " ".join(_sentences(subject))
+    return " ".join(_one_seat(subject) if subject.one_seat else _sentences(subject))
 
 
-def key_figures(subject: Subject) -> list[tuple[str, str, str | None]]:
-    """Each figure, what it is the chance of, and the party or coalition that it belongs to."""
-    house = subject.document["house"]
+def key_figures(subject: Subject) -> list[Outcome]:
     if subject.final:
         return []
-    if house["seats"]["high"] == 1:
-        odds = [(party["p_largest"], f"Win for {party['name']}", party["id"]) for party in subject.ranked[:3]]
-    else:
-        odds = [
-            (party["p_majority"], f"Majority for {party['name']}", party["id"])
-            for party in subject.ranked[:2]
+    if subject.one_seat:
+        return [
+            one for side in subject.sides[:MOST_FIGURES] if (one := _first(subject, side)).probability >= 0.01
         ]
-        odds = [figure for figure in odds if figure[0] >= WORTH_SAYING]
-        odds += [(house["p_hung"], "No majority for any one party", None)] if odds else []
-        blocs = sorted(subject.document["coalitions"], key=lambda bloc: -bloc["p_majority"])[:2]
-        odds += [(bloc["p_majority"], f"Majority for {bloc['id']}", bloc["id"]) for bloc in blocs]
-        odds += [
-            (party["p_largest"], f"Most seats for {party['name']}", party["id"])
-            for party in subject.ranked[:2]
+    blocs = _deciding_blocs(subject)
+    found = [
+        _majority(subject, side) for side in blocs or subject.sides[:2] if side.p_majority >= WORTH_SAYING
+    ]
+    found += [_hung(subject)] if found else []
+    if subject.office is None:
+        found += [
+            Outcome(_("{name} over the threshold", name=party.name), party.p_threshold or 0, party.id)
+            for party in on_the_edge(subject)[:1]
         ]
-    return [(as_percent(probability), label, id) for probability, label, id in odds if probability >= 0.01][
-        :4
+        firsts = [_first(subject, side) for side in subject.sides[:2]]
+        likeliest = sorted(subject.coalitions, key=lambda side: -side.p_majority)
+        others = [_majority(subject, side) for side in likeliest if side not in blocs]
+        found = (
+            [*found, *firsts, *others]
+            if blocs or len(found) > 1
+            else [firsts[0], *found, *others, *firsts[1:]]
+        )
+    return [outcome for outcome in found if outcome.probability >= 0.01][:MOST_FIGURES]
+
+
+def question(subject: Subject) -> tuple[Outcome, Outcome]:
+    """The two outcomes between which the needle swings."""
+    first, second, *_rest = _deciding_blocs(subject) or subject.sides * 2
+    if subject.one_seat or (first.p_majority < WORTH_SAYING and not _deciding_blocs(subject)):
+        return _first(subject, first), _first(subject, second)
+    hung = _hung(subject)
+    against = subject.office is not None or second.p_majority >= hung.probability > 0
+    return _majority(subject, first), _majority(subject, second) if against else hung
+
+
+def on_the_edge(subject: Subject) -> list[PartyOdds]:
+    return [
+        party
+        for party in subject.parties.values()
+        if subject.threshold
+        and party.seats.high
+        and ON_THE_EDGE <= (party.p_threshold or 0) <= 1 - ON_THE_EDGE
     ]
 
 
-def _result(subject: Subject, first: Entry, one_seat: bool) -> str:
-    if one_seat:
-        return f"Result: a win for {first['name']}"
-    if first["p_majority"]:
-        return f"Result: a majority for {first['name']}"
-    if first["p_largest"]:
-        return f"Result: most seats for {first['name']}, but no majority"
-    return "Result: a tie for first place"
+def verdict(subject: Subject, place: Place) -> str:
+    """A place's own headline."""
+    name = subject.name(place.leader)
+    if not subject.by_odds(place) and place.status == "declared":
+        return _("Most votes for {name}", name=name)
+    if not subject.by_odds(place):
+        return _("{name} likeliest to come first", name=subject.name(place.favourite.id))
+    if not place.settled:
+        return _duel(subject, WIN, [(one.id, one.p_win) for one in place.contenders])
+    if place.holder is None:
+        return _("Win for {name}", name=name)
+    if place.is_gain:
+        return _("Gain for {name} from {holder}", name=name, holder=subject.name(place.holder))
+    return _("Hold for {name}", name=name)
+
+
+def source(subject: Subject, publisher: str | None) -> str:
+    document, day = subject.document, long_date(subject.document.as_of)
+    if document.rehearsal:
+        dated = _("Rehearsal as of {date}.", date=day)
+    elif subject.row.what_if:
+        dated = _("What-if as of {date}.", date=day)
+    else:
+        dated = (
+            _("Result as of {date}.", date=day) if subject.final else _("Forecast as of {date}.", date=day)
+        )
+    credit = _("Source: {publisher}.", publisher=publisher) if publisher else _("Made with Seatcast.")
+    return " ".join(filter(None, (dated, document.name and f"{document.name}.", credit)))
+
+
+def _deciding_blocs(subject: Subject) -> list[Side]:
+    """Blocs matter unless one party is likely to need no partner."""
+    return subject.blocs if subject.sides[0].p_majority <= LIKELIER else []
+
+
+def _likely(subject: Subject, sentences: tuple[str, ...], id: str, probability: float) -> str:
+    surest = min(grade(probability, subject.document.effective_draws), len(sentences) - 1)
+    return _(sentences[surest], name=subject.name(id))
+
+
+def _duel(subject: Subject, sentences: tuple[str, ...], odds: list[tuple[str, float]]) -> str:
+    (first, probability), *rivals = odds
+    if probability > LIKELIER:
+        return _likely(subject, sentences, first, probability)
+    if rivals and rivals[0][1] > CONTENDER:
+        return _(
+            "A close race between {first} and {second}",
+            first=subject.name(first),
+            second=subject.name(rivals[0][0]),
+        )
+    return _("No clear favourite")
+
+
+def _majority(subject: Subject, side: Side) -> Outcome:
+    return Outcome(_(subject.terms.majority_for, name=subject.name(side.id)), side.p_majority, side.id)
+
+
+def _first(subject: Subject, side: Side) -> Outcome:
+    name = subject.name(side.id)
+    label = _("Win for {name}", name=name) if subject.one_seat else _("Most seats for {name}", name=name)
+    return Outcome(label, side.p_largest, side.id)
+
+
+def _hung(subject: Subject) -> Outcome:
+    if blocs := _deciding_blocs(subject):
+        return Outcome(_("No majority for either side"), max(1 - sum(side.p_majority for side in blocs), 0))
+    return Outcome(_(subject.terms.no_majority), _p_hung(subject))
+
+
+def _p_hung(subject: Subject) -> float:
+    if all(len(side.members) == 1 for side in subject.sides):
+        return subject.document.house.p_hung
+    return max(1 - sum(side.p_majority for side in subject.sides), 0)
+
+
+def _result(subject: Subject) -> str:
+    first = max(subject.sides, key=lambda side: (side.p_majority, side.p_largest))
+    name = subject.name(first.id)
+    if subject.one_seat or (subject.office == "president" and first.p_majority):
+        return _("Result: a win for {name}", name=name)
+    if winner := next((side for side in (first, *subject.blocs) if side.p_majority), None):
+        return _("Result: a majority for {name}", name=subject.name(winner.id))
+    if first.p_largest:
+        return _("Result: most seats for {name}, but no majority", name=name)
+    return _("Result: a tie for first place")
+
+
+def _one_seat(subject: Subject) -> Iterator[str]:
+    first = next(iter(subject.parties.values()))
+    if subject.final:
+        yield _(
+            "The count gives {name} {share} of the vote.", name=first.name, share=share(first.percent.mean)
+        )
+        return
+    yield _(
+        "The forecast gives {name} {share} of the vote, with a likely range of {low} to {high}.",
+        name=first.name,
+        share=percent(first.percent.mean),
+        low=percent(first.percent.low),
+        high=percent(first.percent.high),
+    )
 
 
 def _sentences(subject: Subject) -> Iterator[str]:
-    house, first = subject.document["house"], subject.ranked[0]
-    source = "count" if subject.final else "forecast"
-    if house["seats"]["high"] == 1:
-        share = first["percent"]
-        spread = (
-            "" if subject.final else f", with a likely range of {share['low']:.0f} to {share['high']:.0f}%"
+    blocs = _deciding_blocs(subject)
+    first, *rivals = blocs or subject.sides
+    values = {"first": subject.name(first.id), "first_seats": _seats(subject, first)}
+    if rivals:
+        values |= {"second": subject.name(rivals[0].id), "second_seats": _seats(subject, rivals[0])}
+        if subject.final:
+            yield _("The count gives {first} {first_seats} and {second} {second_seats}.", **values)
+        else:
+            yield _("The forecast gives {first} {first_seats} and {second} {second_seats}.", **values)
+    yield subject.line_sentence
+    if held := sum(subject.election.holdover_seats.values()):
+        yield ngettext(
+            "The figures include {count} seat that is not up for election.",
+            "The figures include {count} seats that are not up for election.",
+            held,
         )
-        yield f"The {source} gives {first['name']} {share['mean']:.0f}% of the vote{spread}."
-        return
-    leaders = " and ".join(f"{party['name']} {_seats(party['seats'])}" for party in subject.ranked[:2])
-    yield f"The {source} gives {leaders}. A majority takes {subject.majority}."
+    if subject.election.tie_goes_to:
+        yield _("A tie goes to {name}.", name=subject.name(subject.election.tie_goes_to))
     if subject.final:
         return
-    hung = as_percent(house["p_hung"]).replace("<", "under ").replace(">", "over ")
-    yield f"The chance that no one party has a majority is {hung}."
-    if house["p_tied"] >= WORTH_SAYING:
-        yield f"The chance of a tie for first place is {as_percent(house['p_tied'])}."
+    for party in on_the_edge(subject)[:2]:
+        threshold = subject.threshold_of(party.id) or 0
+        yield _(
+            "The chance of passing the {threshold} threshold is {chance} for {name}.",
+            threshold=percent(threshold, digits_of(threshold)),
+            chance=chance(party.p_threshold or 0),
+            name=party.name,
+        )
+    tied = 1 - sum(side.p_largest for side in subject.sides)
+    if tied >= WORTH_SAYING and not blocs:
+        yield _("The chance of a tie for first place is {chance}.", chance=chance(tied))
 
 
-def _seats(seats: Entry) -> str:
-    middle = counted(seats["median"], "seat")
-    return middle if seats["low"] == seats["high"] else f"{middle} (likely range {seat_range(seats)})"
+def _seats(subject: Subject, side: Side) -> str:
+    middle = subject.terms.seats(side.seats.median)
+    if side.seats.low == side.seats.high:
+        return middle
+    return _("{seats} (likely range {range})", seats=middle, range=span(side.seats))

@@ -1,26 +1,33 @@
 """A forecast as the charts and pages speak of it."""
 
-import datetime
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.declared.names import OTHERS, UNLISTED
 from seatcast.engine.errors import unknown
+from seatcast.engine.outcomes.districts import CandidateOdds
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.run.catalog import STAGES
+from seatcast.engine.outcomes.previous import first_takes_all
+from seatcast.engine.outcomes.summary import PartyOdds
 from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.forecasts.views import Document
+from seatcast.features.maps.matching import PlaceKey
+from seatcast.features.maps.outlines import Map
+from seatcast.pages import sides
 from seatcast.pages.colours import LOCAL, fill_in
-from seatcast.wording import for_readers
-from seatcast.wording.chances import as_percent
+from seatcast.pages.document import Document
+from seatcast.pages.figures import chance
+from seatcast.pages.places import LEAST_CHANCE, Place, list_places
+from seatcast.pages.returns import Return
+from seatcast.pages.sides import Side
+from seatcast.pages.terms import BY_OFFICE, Terms
+from seatcast.platform.problems import Refusal
+from seatcast.wording.language import _, number
 
 MOST_LOCAL_COLOURS = 12
-Entry = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,138 +37,180 @@ class Subject:
     draws: Callable[[], Draws]
     history: Sequence[ForecastRow]
     """Earlier forecasts to show beside it, and last its own row."""
+    returns: Mapping[PlaceKey, Return] = field(default_factory=dict)
+    map: Callable[[], Map | None] = lambda: None
     chosen: Sequence[str] = ()
     """The parties and coalitions that the caller wants in a chart, in place of the largest."""
 
     def __post_init__(self) -> None:
+        known = [*self.parties, *self.election.coalitions, *self.election.groups]
         for id in self.chosen:
-            if id not in self.entries and id not in self.election.groups:
-                raise unknown("party", "party or coalition", id, self.entries)
+            if id not in known:
+                raise unknown("party", "party or coalition", id, known)
+
+    @property
+    def row(self) -> ForecastRow:
+        return self.history[-1]
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
-        return {entry["id"]: entry for entry in (*self.document["coalitions"], *self.document["parties"])}
+    def kept_draws(self) -> Draws | None:
+        try:
+            return self.draws()
+        except Refusal:
+            # Format 1 kept nothing of pruned draws. All else is in the document.
+            return None
 
     @cached_property
-    def ranked(self) -> list[Entry]:
-        """The parties, the largest first."""
-        return sorted(self.document["parties"], key=lambda p: (-p["seats"]["mean"], -p["percent"]["mean"]))
+    def parties(self) -> dict[str, PartyOdds]:
+        """The largest first."""
+        ranked = sorted(self.document.parties, key=lambda party: (-party.seats.mean, -party.percent.mean))
+        return {party.id: party for party in ranked}
 
     @cached_property
-    def districts(self) -> dict[str, Entry]:
-        return {district["id"]: district for district in self.document["districts"]}
+    def sides(self) -> list[Side]:
+        return sides.parties_and_groups(self.document, self.election, self.kept_draws)
 
     @cached_property
-    def constituencies(self) -> list[tuple[Entry, Entry]]:
-        """Each with its district, as for `candidates`."""
+    def side_of(self) -> dict[str, str]:
+        """By party: the id of the side among whose seats it is counted."""
+        own = {party: side.id for side in self.sides for party in side.members}
+        return {id: own.get(self.election.seated_as(id), id) for id in self.parties}
+
+    @cached_property
+    def coalitions(self) -> list[Side]:
+        return sides.coalitions(self.document)
+
+    @cached_property
+    def blocs(self) -> list[Side]:
+        return [] if self.one_seat else sides.rival_blocs(self.document, self.election, self.kept_draws)
+
+    @cached_property
+    def typical(self) -> int:
+        """The one draw that stands for the forecast wherever seats must add up."""
+        return sides.typical_draw(self.document, self.draws())
+
+    @cached_property
+    def typical_seats(self) -> dict[str, int]:
+        return dict(zip(self.draws().parties, self.draws().seats[:, self.typical].tolist(), strict=True))
+
+    @cached_property
+    def places(self) -> dict[PlaceKey, Place]:
+        return {place.key: place for place in list_places(self.document, self.election, self.returns)}
+
+    @cached_property
+    def districts(self) -> list[Place]:
+        return [place for place in self.places.values() if place.key[1] is None]
+
+    @cached_property
+    def constituencies(self) -> list[Place]:
+        return [place for place in self.places.values() if place.key[1] is not None]
+
+    @cached_property
+    def candidates(self) -> list[tuple[Place, CandidateOdds]]:
+        """Those with a chance of a seat."""
         return [
-            (home, one)
-            for home in self.districts.values()
-            for one in home["constituencies"]
-            if one["parties"]
+            (place, one)
+            for place in self.districts
+            for one in (place.odds.candidates if place.odds else ())
+            if one.p_elected >= LEAST_CHANCE
         ]
 
+    def by_odds(self, place: Place) -> bool:
+        """Whether one winner takes the place, so that its story is a chance and not a number of seats."""
+        return place.single or self._first_takes_all
+
     @cached_property
-    def candidates(self) -> list[tuple[Entry, Entry]]:
-        return [
-            (home, one)
-            for home in self.districts.values()
-            for one in home["candidates"]
-            if one["p_elected"] >= 0.01
-        ]
+    def _first_takes_all(self) -> bool:
+        return first_takes_all(self.election)
+
+    @property
+    def one_seat(self) -> bool:
+        return self.document.house.seats.high <= 1
+
+    @property
+    def office(self) -> str | None:
+        return getattr(self.election.rule, "office", None)
+
+    @property
+    def terms(self) -> Terms:
+        return BY_OFFICE[self.office]
+
+    @cached_property
+    def threshold(self) -> float | None:
+        """The national one, in percent."""
+        return next(
+            (one.percent for one in self.election.rule.thresholds if one.percent and one.scope == "nation"),
+            None,
+        )
+
+    def threshold_of(self, id: str) -> float | None:
+        own = party.threshold_percent if (party := self.election.roster.parties.get(id)) else None
+        return self.threshold if own is None else own
 
     @cached_property
     def polled(self) -> list[str]:
         """The parties and groups of the trend, the largest first."""
-        parties = (self.document.get("trend") or {}).get("parties", ())
-        return [one["id"] for one in sorted(parties, key=lambda one: -one["mean"][-1]) if one["id"] != OTHERS]
-
-    @cached_property
-    def rule(self) -> str:
-        rules = self.election.rules
-        if isinstance(rules, str):
-            return rules
-        return f"{rules.preset}, with changes" if rules.preset else "as declared for this election"
+        parties = self.document.trend.parties if self.document.trend else ()
+        return [one.id for one in sorted(parties, key=lambda one: -one.mean[-1]) if one.id != OTHERS]
 
     @cached_property
     def final(self) -> bool:
         """Whether every vote is counted and no lot is left to draw, so that nothing is uncertain."""
-        count, districts = self.document.get("count"), self.election.districts
-        if not count or count["declared"] < count["districts"]:
+        count, districts = self.document.count, self.election.districts
+        if not count or count.declared < count.districts:
             return False
-        declared = sum(one["counted_percent"] == 100 for one in count["reported"] if one["constituency"])
+        declared = sum(one.counted_percent == 100 for one in count.reported if one.constituency)
         return declared == sum(len(district.constituencies) for district in districts) and all(
-            max(party["seats"]["distribution"]) == 1 for party in self.ranked
+            max(party.seats.distribution) == 1 for party in self.document.parties
         )
 
-    @cached_property
+    @property
+    def counting(self) -> bool:
+        """Whether it is election night."""
+        return bool(self.document.count and self.document.count.reported) and not self.final
+
+    @property
     def majority(self) -> str:
-        house = self.document["house"]
-        about = "" if house["seats"]["low"] == house["seats"]["high"] else "about "
-        return f"{about}{house['majority']:,}"
+        house = self.document.house
+        return (
+            number(house.majority)
+            if house.seats.low == house.seats.high
+            else _("about {seats}", seats=house.majority)
+        )
 
-    @cached_property
-    def source(self) -> str:
-        kind = "What-if" if self.history[-1].what_if else "Result" if self.final else "Forecast"
-        kind = "Rehearsal" if self.document.get("rehearsal") else kind
-        name = f"{self.document['name']}. " if self.document["name"] else ""
-        return f"{kind} as of {long_date(self.document['as_of'])}. {name}Made with Seatcast."
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        return for_readers(self.document)
-
-    def explanation(self, stage: str) -> str:
-        """How the forecast's `model` or `geography` works."""
-        return STAGES[self.document[stage]["type"]].explanation
+    @property
+    def line_sentence(self) -> str:
+        return _(self.terms.line_sentence, seats=self.majority)
 
     def name(self, id: str) -> str:
-        return self.entries.get(id, {}).get("name", id)
+        if id in self.parties and id != UNLISTED:
+            return self.parties[id].name
+        return _("Others") if id == OTHERS else _("Candidates not listed") if id == UNLISTED else id
 
-    def names(self, ids: Iterable[str]) -> str:
-        return " + ".join(map(self.name, ids))
-
-    @cached_property
-    def survey_choices(self) -> list[str]:
-        """The parties and groups that a survey measured, the largest first."""
-        votes: Counter[str] = Counter()
-        for area in self.document["areas"]:
-            votes.update({one["id"]: area["population"] * one["percent"]["mean"] for one in area["parties"]})
-        return [id for id, _ in votes.most_common()]
+    def any_name(self, id: str) -> str:
+        """Of a party or a district."""
+        place = self.places.get((id, None))
+        return place.name if place and id not in self.parties else self.name(id)
 
     def colour(self, id: str) -> str:
-        """A coalition or group has the colour of its largest member."""
-        if id not in self._colours and (
-            members := self.election.groups.get(id) or self.entries.get(id, {}).get("parties")
-        ):
-            id = self.by_size(members)[0]
-        return self._colours.get(id, LOCAL)
+        """A coalition, bloc or group has the colour of its largest member."""
+        if id not in self.colours:
+            election = self.election
+            bloc = [party.id for party in election.parties if party.bloc == id]
+            if members := election.groups.get(id) or election.coalitions.get(id) or bloc:
+                id = self.by_size(members)[0]
+        return self.colours.get(id, LOCAL)
 
     def by_size(self, ids: Iterable[str]) -> list[str]:
-        return sorted(ids, key=lambda id: -self.entries[id]["seats"]["mean"])
+        return sorted(ids, key=lambda id: -self.parties[id].seats.mean)
 
     def odds(self, probability: float) -> str:
         if self.final and probability in (0, 1):
-            return "yes" if probability else "no"
-        return as_percent(probability)
-
-    def settled(self, district: str, probability: float, constituency: str | None = None) -> str | None:
-        """What has made sure of a favourite's win, if anything has."""
-        report = self.reported.get((district, constituency))
-        if report is None or probability < 1:
-            return None
-        return "called" if report["called"] else "declared" if report["counted_percent"] == 100 else None
-
-    def verdict(self, district: str, probability: float, constituency: str | None = None) -> str:
-        return self.settled(district, probability, constituency) or as_percent(probability)
+            return _("yes") if probability else _("no")
+        return chance(probability)
 
     @cached_property
-    def reported(self) -> dict[tuple[str, str | None], Entry]:
-        reports = (self.document.get("count") or {}).get("reported", ())
-        return {(report["district"], report["constituency"]): report for report in reports}
-
-    @cached_property
-    def _colours(self) -> dict[str, str]:
+    def colours(self) -> dict[str, str]:
         # Local names come and go between forecasts, so their order is that of their previous strongholds.
         strength: Counter[str] = Counter()
         for district in self.election.districts:
@@ -170,16 +219,3 @@ class Subject:
         given = {party.id: party.color for party in self.election.parties}
         given |= dict.fromkeys(islice(filter(self.election.can_win, local), MOST_LOCAL_COLOURS))
         return dict(zip(given, fill_in(list(given.values())), strict=True))
-
-
-def long_date(date: str | datetime.date) -> str:
-    day = datetime.date.fromisoformat(str(date)[:10])
-    return f"{day.day} {day:%B %Y}"
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def seat_range(seats: Entry) -> str:
-    return f"{seats['low']:,}" if seats["low"] == seats["high"] else f"{seats['low']:,} to {seats['high']:,}"

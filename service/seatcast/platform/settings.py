@@ -30,6 +30,7 @@ class Settings(BaseSettings):
         str, Field(pattern=r"^(/[\w.~-]+)*$"), BeforeValidator(lambda path: path.rstrip("/"))
     ] = ""
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_comma_separated)] = []
+    languages_dir: Path | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
     max_json_bytes: int = Field(default=8 * MEGABYTE, gt=0)
@@ -43,6 +44,11 @@ class Settings(BaseSettings):
     long_jobs: int = Field(default=1, gt=0)
     drain_seconds: float = Field(default=25, ge=0)
     worker_timeout_seconds: float = Field(default=10, ge=3)
+
+    @property
+    def languages(self) -> Path:
+        """Where the operator's own catalogues are."""
+        return self.languages_dir or self.data_dir / "languages"
 
     @property
     def kernel_cache(self) -> Path:

@@ -43,20 +43,6 @@ def for_operator(notices: Iterable[Notice]) -> list[str]:
     return [fill(CATALOGUE[notice.code].operator, notice.values) for notice in notices]
 
 
-def for_readers(document: Mapping[str, Any]) -> list[str]:
-    """The warnings of a stored document that a page shows. One that has no wording today shows as stored."""
-    if "notices" not in document:
-        return [text.replace("`", "") for text in document["warnings"]]
-    shown = []
-    for text, notice in zip(document["warnings"], document["notices"], strict=True):
-        if notice["audience"] == "readers":
-            try:
-                shown.append(fill(CATALOGUE[notice["code"]].readers or "", notice["values"]))
-            except KeyError:
-                shown.append(text.replace("`", ""))
-    return list(filter(None, shown))
-
-
 def warned(notices: Iterable[Notice]) -> dict[str, Any]:
     """The fields of `Warned`."""
     notices = list(notices)

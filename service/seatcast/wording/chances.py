@@ -16,11 +16,16 @@ def as_percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def in_words(probability: float, draws: int) -> str:
+def grade(probability: float, draws: int) -> int:
+    """From 0 for what is almost certain, one more for each weaker phrase."""
     # Thirty draws that all agree do not show odds of 99 to 1.
     doubt = 3 / (draws + 6)
     tempered = min(max(probability, doubt), 1 - doubt)
-    return next((phrase for least, phrase in _PHRASES if tempered > least), "extremely unlikely")
+    return sum(tempered <= least for least, _ in _PHRASES)
+
+
+def in_words(probability: float, draws: int) -> str:
+    return [*(phrase for _, phrase in _PHRASES), "extremely unlikely"][grade(probability, draws)]
 
 
 def with_figure(probability: float, draws: int) -> str:

@@ -34,7 +34,7 @@ WORDINGS = {
     ),
     "polls_outlying": Wording(
         "Polls far from the rest count for less; check their figures: {polls:bracketed}.",
-        readers=N_("Polls that are far from the rest count for less: {polls:bracketed}."),
+        readers=N_("Polls that are far from the rest count for less."),
     ),
     "only_local_polls": Wording(
         "No poll covers the whole area, so its shares rest on local polls and any previous result.",

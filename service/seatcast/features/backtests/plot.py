@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from seatcast.features.backtests.summary import Backtest, HorizonScores
-from seatcast.pages.charts.canvas import SMALL, Canvas, Scale, polyline
+from seatcast.pages.charts.canvas import SMALL, Canvas, Key, Scale, polyline
 from seatcast.pages.charts.chart import Chart, render
 from seatcast.pages.colours import MUTED
 
@@ -16,7 +16,7 @@ SIDE, PANEL, COLUMNS = 200, 270, 3
 def save_calibration(backtest: Backtest, path: Path) -> None:
     horizons = [scores for scores in backtest.horizons if scores.parties]
     canvas = Canvas(PANEL * min(len(horizons), COLUMNS))
-    top = canvas.legend(0, [(colour, name, "") for name, colour in COLOURS.items()]) + 6
+    top = canvas.legend(0, [Key(colour, name) for name, colour in COLOURS.items()]) + 6
     for at, scores in enumerate(horizons):
         _draw_panel(canvas, scores, PANEL * (at % COLUMNS) + 40, top + PANEL * (at // COLUMNS) + 40)
     canvas.height = top + PANEL * -(-len(horizons) // COLUMNS)

@@ -2,23 +2,24 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 from fastapi import Body, Header, Request, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
-from seatcast.engine.declared.options import Options
 from seatcast.features.doubts import store as doubts
 from seatcast.features.elections import store as elections
+from seatcast.features.elections.patching import merged
 from seatcast.features.elections.rows import ElectionRow
 from seatcast.features.forecasts import store as forecasts
 from seatcast.features.log import store as log
+from seatcast.features.publishing.presentation import Presentation
 from seatcast.features.publishing.refresh import Refresh, await_embargoes, settings_of, stored_form
 from seatcast.platform.database import UNAVAILABLE
 from seatcast.platform.problems import Refusal
-from seatcast.platform.validation import dump, to_json
+from seatcast.platform.validation import dump, to_json, validate
 from seatcast.platform.web.access import PUBLIC, READ, WRITE
 from seatcast.platform.web.lanes import too_busy
 from seatcast.platform.web.links import link
@@ -26,6 +27,7 @@ from seatcast.platform.web.readers import Audience, Reader
 from seatcast.platform.web.recent import FRESH_SECONDS
 from seatcast.platform.web.responses import IfMatch, check_unchanged, etag_of, json_response
 from seatcast.platform.web.routing import Database, feature_router
+from seatcast.wording.catalogues import find_language
 
 router = feature_router("Publishing")
 KEEP_ALIVE_SECONDS = 15
@@ -33,11 +35,11 @@ KEEP_ALIVE_SECONDS = 15
 STREAM_SECONDS = 300
 MOST_STREAMS = 2000
 MOST_DOUBTS = 1000
-EXAMPLE = {"public": True, "refresh": {"draws": 100_000}}
+EXAMPLE = {"public": True, "refresh": {"draws": 100_000}, "language": "en"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Publishing(Options):
+class Publishing(Presentation):
     public: bool = False
     """Whether callers with no key may read the election's published forecasts."""
     refresh: Refresh | None = None
@@ -57,31 +59,34 @@ def get_publishing(id: str, db: Database) -> Response:
 
 @router.put("/v1/elections/{id}/publishing", openapi_extra=WRITE, response_model=Publishing)
 def put_publishing(
-    id: str, body: Annotated[Publishing, Body(examples=[EXAMPLE])], db: Database, if_match: IfMatch = None
+    id: str,
+    body: Annotated[Publishing, Body(examples=[EXAMPLE])],
+    request: Request,
+    db: Database,
+    if_match: IfMatch = None,
 ) -> Response:
     row = elections.lock(db, id)
-    check_unchanged(if_match, before := _etag(row))
-    if body.public and row.rehearsal_of:
-        raise Refusal(409, f"A rehearsal cannot be public. Publish {row.rehearsal_of!r} itself.")
-    row.public, row.refresh = (
-        body.public,
-        stored_form(body.refresh, elections.definition(row)) if body.refresh else None,
-    )
-    if row.refresh is None:
-        row.stale_since = row.refresh_error = None
-    elif row.refresh_error:
-        # The new options may be the cure.
-        elections.note_change(row)
-    await_embargoes(db, row)
-    if _etag(row) != before:
-        refresh = f"refreshed with {to_json(row.refresh).decode()}" if row.refresh else "not refreshed"
-        log.record(
-            db,
-            id,
-            "publishing.put",
-            f"The election is {'public' if row.public else 'private'}, and {refresh}.",
-        )
-    return _respond(row)
+    check_unchanged(if_match, _etag(row))
+    return _save(request, db, row, body, "publishing.put")
+
+
+@router.patch("/v1/elections/{id}/publishing", openapi_extra=WRITE, response_model=Publishing)
+def patch_publishing(
+    id: str,
+    body: Annotated[dict[str, Any], Body(examples=[{"headline": "Too close to call"}])],
+    request: Request,
+    db: Database,
+    if_match: IfMatch = None,
+) -> Response:
+    """Change what is named, and keep the rest. Null removes a setting."""
+    row = elections.lock(db, id)
+    check_unchanged(if_match, _etag(row))
+    refresh = (chosen := settings_of(row)) and stored_form(chosen, elections.definition(row))
+    stored = (row.presentation or {}) | {
+        "public": row.public,
+        "refresh": merged(refresh, {"format": None}) or None,
+    }
+    return _save(request, db, row, validate(Publishing, merged(stored, body)), "publishing.patch")
 
 
 @router.get("/v1/elections/{id}/events", openapi_extra=PUBLIC, response_class=EventStream)
@@ -139,8 +144,35 @@ def _held(db: Session, id: str) -> dict[str, bytes]:
     return {row.id: to_json(doubts.present(row)) for row in rows}
 
 
+def _save(request: Request, db: Session, row: ElectionRow, body: Publishing, action: str) -> Response:
+    if body.public and row.rehearsal_of:
+        raise Refusal(409, f"A rehearsal cannot be public. Publish {row.rehearsal_of!r} itself.")
+    find_language(body.language, request.app.state.settings.languages)
+    before, presented = (row.public, row.refresh), row.presentation or {}
+    row.public = body.public
+    row.refresh = body.refresh and stored_form(body.refresh, elections.definition(row))
+    shown = dump(body, include={option.name for option in fields(Presentation)}, exclude_defaults=True)
+    row.presentation = shown or None
+    if row.refresh is None:
+        row.stale_since = row.refresh_error = None
+    elif row.refresh_error:
+        # The new options may be the cure.
+        elections.note_change(row)
+    await_embargoes(db, row)
+    refresh = f"refreshed with {to_json(row.refresh).decode()}" if row.refresh else "not refreshed"
+    summary = [f"The election is {'public' if row.public else 'private'}, and {refresh}."]
+    changes = summary * ((row.public, row.refresh) != before) + [
+        f"Set {name} to {to_json(shown[name]).decode()}." if name in shown else f"Removed {name}."
+        for name in presented | shown
+        if presented.get(name) != shown.get(name)
+    ]
+    if changes:
+        log.record(db, row.id, action, " ".join(changes))
+    return _respond(row)
+
+
 def _etag(row: ElectionRow) -> str:
-    return etag_of(to_json([row.public, row.refresh]))
+    return etag_of(to_json([row.public, row.refresh, row.presentation]))
 
 
 def _respond(row: ElectionRow) -> Response:
@@ -149,5 +181,6 @@ def _respond(row: ElectionRow) -> Response:
         "public": row.public,
         "refresh": dump(settings_of(row), Refresh | None),
         "last_refresh": last if any(last.values()) else None,
+        **dump(validate(Presentation, row.presentation or {})),
     }
     return json_response(settings, headers={"ETag": _etag(row)})

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
 
+from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.polls import Poll, identity
 from seatcast.engine.errors import InvalidInput
@@ -16,6 +18,9 @@ from seatcast.features.forecasts.views import read_snapshot
 from seatcast.features.tables import store as tables
 from seatcast.platform import parquet
 from seatcast.platform.jobs import store as jobs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Place = tuple[str, str | None]
 
@@ -116,14 +121,20 @@ def _findings(poll: Poll) -> Hashable:
     return poll.sample_size, *sorted(poll.figures.items())
 
 
-def _reports(db: Session, forecast: ForecastRow) -> dict[Place, Report]:
-    version = jobs.find(db, forecast.id).tables.get("results")
-    if version is None:
-        return {}
-    snapshot = read_snapshot(db, forecast)
+def known_results(db: Session, forecast: ForecastRow) -> "pd.DataFrame | None":
+    """The rows that the forecast was made from."""
+    if (version := jobs.find(db, forecast.id).tables.get("results")) is None:
+        return None
     table = parquet.decode(tables.load(db, {"results": version})["results"])
-    known = snapshot.inputs({"results": table})[0].tables["results"]
-    results, districts = read_results(snapshot.election, known), snapshot.election.districts
+    return read_snapshot(db, forecast).inputs({"results": table})[0].tables["results"]
+
+
+def _reports(db: Session, forecast: ForecastRow) -> dict[Place, Report]:
+    return reports_in(read_snapshot(db, forecast).election, known_results(db, forecast))
+
+
+def reports_in(election: Election, table: "pd.DataFrame | None") -> dict[Place, Report]:
+    results, districts = read_results(election, table), election.districts
     reports: dict[Place, Report] = {(districts[at].id, None): one for at, one in results.districts.items()}
     return reports | {(districts[at].id, seat): one for (at, seat), one in results.constituencies.items()}
 

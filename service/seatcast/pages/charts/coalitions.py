@@ -1,75 +1,87 @@
 """The odds of a majority, for the election's coalitions and the likeliest minimal ones."""
 
-from seatcast.pages.charts.canvas import SMALL, Canvas, paint, text_width, wrap
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from seatcast.pages.charts.canvas import Canvas, paint, text_width
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.colours import FAINT, MUTED
-from seatcast.pages.subject import Entry, Subject
+from seatcast.pages.sides import Side
+from seatcast.pages.subject import Subject
+from seatcast.wording.language import _
 
 MOST_DECLARED, MOST_FOUND, MOST_SWATCHES = 12, 6, 8
-ROW, LINE = 44, 16
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    parties: Sequence[str]
+    mean_seats: float
+    p_majority: float
 
 
 def coalitions_chart(subject: Subject, width: float) -> Chart:
-    document = subject.document
-    declared = [bloc for bloc in document["coalitions"] if not subject.chosen or bloc["id"] in subject.chosen]
-    alone = [party for party in subject.ranked if party["p_majority"] >= 0.01][:MOST_FOUND]
-    listed = {frozenset(bloc["parties"]) for bloc in declared}
-    found = [
-        one
-        for one in document["majorities"]
-        if len(one["parties"]) > 1 and frozenset(one["parties"]) not in listed
-    ]
+    declared = [one for one in subject.coalitions if not subject.chosen or one.id in subject.chosen]
+    alone = [side for side in subject.sides if side.p_majority >= 0.01][:MOST_FOUND]
+    found = _combinations(subject, {frozenset(one.members) for one in declared})
     sections = {
-        "Alone": [_row(party["name"], [party["id"]], party["seats"]["mean"], party) for party in alone],
-        "Coalitions": [
-            _row(bloc["id"], subject.by_size(bloc["parties"]), bloc["seats"]["mean"], bloc)
-            for bloc in declared
-        ],
-        "Other combinations, by arithmetic alone": [
-            _row(subject.names(one["parties"]), one["parties"], one["mean_seats"], one)
-            for one in found[:MOST_FOUND]
-        ],
+        _("Alone"): [_row(subject, side) for side in alone],
+        _("Coalitions"): [_row(subject, side) for side in declared],
+        _("Other combinations, by arithmetic alone")
+        if alone or declared
+        else _("Combinations, by arithmetic alone"): found,
     }
-    if not (alone or declared):
-        sections = {"Combinations, by arithmetic alone": sections.popitem()[1]}
     canvas = Canvas(width)
-    rows: list[Entry] = []
+    rows: list[Row] = []
     for heading, entries in sections.items():
         if entries:
-            canvas.text(0, canvas.height + 14, heading.upper(), size=11, colour=MUTED, bold=True)
-            canvas.height += 22
-        for row in sorted(entries, key=lambda row: -row["p_majority"])[:MOST_DECLARED]:
-            _draw_row(canvas, subject, row)
-            rows.append(row | {"parties": " + ".join(row["parties"])})
-        canvas.height += 8 * bool(entries)
-    told = "; ".join(f"{row['name']} {subject.odds(row['p_majority'])}" for row in rows)
+            canvas.height = canvas.paragraph(canvas.height + 4, heading, 12, MUTED, bold=True) + 4
+        for row in sorted(entries, key=lambda row: -row.p_majority)[:MOST_DECLARED]:
+            mean = row.mean_seats
+            seats = subject.terms.seats(round(mean)) if subject.final else subject.terms.about_seats(mean)
+            draw_odds(canvas, subject, row.parties, row.name, seats, row.p_majority)
+            rows.append(row)
+    told = "; ".join(f"{row.name} {subject.odds(row.p_majority)}" for row in rows)
+    reading = "" if subject.final else _("The chance of holding more than half of the seats.")
     return Chart(
-        title="Who has a majority" if subject.final else "Who could reach a majority",
-        subtitle=("" if subject.final else "The chance of holding more than half of the seats. ")
-        + f"A majority takes {subject.majority}.",
-        alt=f"Bar chart of the chance of a majority: {told or 'none was found'}.",
-        rows=rows,
+        title=_("Who has a majority") if subject.final else _("Who could reach a majority"),
+        subtitle=f"{reading} {subject.line_sentence}".strip(),
+        alt=_("Bar chart of the chance of a majority: {figures}.", figures=told or "–"),
+        rows=[asdict(row) | {"parties": " + ".join(row.parties)} for row in rows],
         drawing=canvas,
     )
 
 
-def _row(name: str, parties: list[str], seats: float, odds: Entry) -> Entry:
-    return {"name": name, "parties": parties, "mean_seats": seats, "p_majority": odds["p_majority"]}
-
-
-def _draw_row(canvas: Canvas, subject: Subject, row: Entry) -> None:
-    y, track, members = canvas.height, canvas.width - 50, row["parties"][:MOST_SWATCHES]
+def draw_odds(
+    canvas: Canvas, subject: Subject, parties: Sequence[str], name: str, detail: str, probability: float
+) -> None:
+    """A named bar for one chance, under all that the canvas holds."""
+    y, members = canvas.height, parties[:MOST_SWATCHES]
+    track = canvas.width - 8 - max(text_width(subject.odds(extreme), 15, True) for extreme in (0, 0.999, 1))
     for position, party in enumerate(members):
-        canvas.dots([(5.5 + 9 * position, y + 9.5)], 5, subject.name(party), **paint(subject.colour(party)))
-    left = 9 * len(members) + 8
-    seats = f"{'' if subject.final else 'about '}{row['mean_seats']:,.0f} seats"
-    canvas.text(canvas.width, y + 14, seats, size=SMALL, colour=MUTED, anchor="end")
-    lines = wrap(row["name"], canvas.width - left - text_width(seats, SMALL) - 8, bold=True)
-    for number, line in enumerate(lines):
-        canvas.text(left, y + 14 + LINE * number, line, bold=True)
-    y += LINE * max(len(lines) - 1, 0)
-    canvas.add("rect", row["name"], x=0, y=y + 21, width=track, height=12, fill=FAINT)
+        canvas.dots([(5.5 + 9 * position, y + 8.5)], 5, subject.name(party), **paint(subject.colour(party)))
+    y = canvas.caption(y, name, detail, x=9 * len(members) + 9) + 4
+    canvas.add("rect", name, x=0, y=y, width=track, height=12, fill=FAINT)
     if members:
-        canvas.box(0, y + 21, track * row["p_majority"], 12, subject.colour(members[0]), row["name"])
-    canvas.text(canvas.width, y + 32, subject.odds(row["p_majority"]), size=14, anchor="end", bold=True)
-    canvas.height = y + ROW
+        canvas.box(0, y, track * probability, 12, subject.colour(members[0]), name)
+    canvas.text(canvas.width, y + 11.5, subject.odds(probability), size=15, anchor="end", bold=True)
+    canvas.height = y + 24
+
+
+def _row(subject: Subject, side: Side) -> Row:
+    return Row(subject.name(side.id), subject.by_size(side.members), side.seats.mean, side.p_majority)
+
+
+def _combinations(subject: Subject, listed: set[frozenset[str]]) -> list[Row]:
+    """Less those that would split a group."""
+    side_of = {party: side for side in subject.sides for party in side.members}
+    rows = []
+    for one in subject.document.majorities:
+        sides = {side_of[party].id: side_of[party] for party in one.parties}
+        whole = sum(len(side.members) for side in sides.values()) == len(one.parties)
+        if whole and len(sides) > 1 and frozenset(one.parties) not in listed:
+            rows.append(
+                Row(" + ".join(map(subject.name, sides)), one.parties, one.mean_seats, one.p_majority)
+            )
+    return rows[:MOST_FOUND]

@@ -2,139 +2,170 @@
 
 from collections import defaultdict
 
-from seatcast.pages.charts.canvas import SMALL, Canvas, text_width
+from seatcast.pages.charts.canvas import SMALL, Canvas, Key, text_width
 from seatcast.pages.charts.chart import Chart
-from seatcast.pages.colours import INK, LOCAL, MUTED, PAPER, edge, mix
-from seatcast.pages.subject import Entry, Subject, counted
+from seatcast.pages.charts.shading import fill, shades
+from seatcast.pages.colours import INK, LOCAL, MUTED, PAPER
+from seatcast.pages.places import Place
+from seatcast.pages.subject import Subject
+from seatcast.wording.language import _, ngettext, number
 
 MOST_GROUPS, MOST_BARS, MOST_IN_LEGEND = 9, 60, 14
-# The least chance of each shade, its name, and how far it fades to white.
-SHADES = ((0.95, "95% or more", 0), (0.75, "75 to 95%", 0.36), (0, "under 75%", 0.68))
 BAR = 20
 
 
 def districts_chart(subject: Subject, width: float) -> Chart:
-    districts = subject.document["districts"]
-    if all(_expected(district) < 1.001 for district in districts):
-        return _squares_chart(subject, [district for district in districts if district["parties"]], width)
-    return _bars_chart(subject, districts, width)
+    if all(place.seats < 1.001 for place in subject.districts):
+        return _squares_chart(subject, subject.districts, width)
+    return _bars_chart(subject, subject.districts, width)
 
 
-def _squares_chart(subject: Subject, districts: list[Entry], width: float) -> Chart:
+def _squares_chart(subject: Subject, districts: list[Place], width: float) -> Chart:
     by_party = defaultdict(list)
-    for district in sorted(districts, key=lambda district: -district["parties"][0]["p_win"]):
-        by_party[district["parties"][0]["id"]].append(district)
+    for place in sorted(districts, key=lambda place: -place.favourite.p_win):
+        by_party[place.favourite.id].append(place)
     ranked = sorted(by_party, key=lambda party: -len(by_party[party]))
     groups = [(subject.name(party), by_party[party]) for party in ranked[:MOST_GROUPS]]
-    if rest := [district for party in ranked[MOST_GROUPS:] for district in by_party[party]]:
-        groups.append(("Others", rest))
+    if rest := [place for party in ranked[MOST_GROUPS:] for place in by_party[party]]:
+        groups.append((_("Others"), rest))
 
-    canvas = Canvas(width)
+    canvas, by_shade = Canvas(width), shades(subject)
     columns = int(width // min(max((width * 330 / max(len(districts), 1)) ** 0.5, 7), 26))
     pitch, y, told = width / columns, 0.0, []
-    standing = "won" if subject.final else "won or favourite in" if subject.reported else "favourite in"
     for name, group in groups:
-        gains = sum(map(_is_gain, group))
-        figures = f"{standing} {len(group):,}"
-        figures += f", with {counted(gains, 'gain')}" if gains else ""
-        canvas.text(0, y + 14, name, bold=True, room=width, then=figures)
-        marks = []
-        for position, district in enumerate(group):
-            first, left, top = (
-                district["parties"][0],
+        y = canvas.caption(y, name, figures := _standing(subject, group)) + 4
+        gains, calls = [], []
+        for position, place in enumerate(
+            sorted(group, key=lambda place: list(by_shade).index(place.status) if subject.counting else 0)
+        ):
+            left, top, key = (
                 pitch * (position % columns),
-                y + 21 + pitch * (position // columns),
+                y + pitch * (position // columns),
+                fill(subject, place, by_shade),
             )
-            fade = next(fade for least, _, fade in SHADES if first["p_win"] >= least)
-            tip = f"{district['name']}: {subject.name(first['id'])}, {subject.verdict(district['id'], first['p_win'])}"
-            colour = mix(edge(subject.colour(first["id"])), PAPER, fade)
-            canvas.add("rect", tip, x=left, y=top, width=0.88 * pitch, height=0.88 * pitch, fill=colour)
-            marks += [(left + 0.44 * pitch, top + 0.44 * pitch)] if _is_gain(district) else []
-        if marks:
-            canvas.dots(marks, pitch / 6, fill=INK, stroke=PAPER, stroke_width=0.8, pointer_events="none")
-        y += 29 + pitch * -(-len(group) // columns)
+            side = 0.88 * pitch
+            canvas.add(
+                "rect",
+                key.name,
+                x=left,
+                y=top,
+                width=side,
+                height=side,
+                fill=key.colour,
+                fill_opacity=key.opacity,
+            )
+            gains += [(left + side / 2, top + side / 2)] * _is_gain(place)
+            calls += [(left + side / 2, top + side / 2)] * (key.mark == "dotted")
+        if calls:
+            canvas.dots(calls, pitch / 3.5, fill=PAPER, pointer_events="none")
+        if gains:
+            canvas.dots(gains, pitch / 6, fill=INK, stroke=PAPER, stroke_width=0.8, pointer_events="none")
+        y += 8 + pitch * -(-len(group) // columns)
         told.append(f"{name} {figures}")
-    key = [(mix(MUTED, PAPER, fade), label, "") for _, label, fade in SHADES]
-    canvas.height = y if subject.final else canvas.legend(y, key)
-    shading = (
-        "its winner's colour" if subject.final else "its favourite's colour, paler where the chance is lower"
-    )
+    canvas.height, canvas.keys = y, [] if subject.final else list(by_shade.values())
+    if subject.final:
+        reading = _("Each square is a district, in its winner's colour.")
+    else:
+        reading = _("Each square is a district, in its favourite's colour, paler where the chance is lower.")
     return Chart(
-        title="District by district",
-        subtitle=f"Each square is a district, in {shading}."
-        + (" A dot marks a gain." if any(map(_is_gain, districts)) else ""),
-        alt=f"Grid of {counted(len(districts), 'district')}: {'; '.join(told)}.",
+        title=_(subject.terms.by_place),
+        subtitle=" ".join([reading, *[_("A dot marks a gain.")] * any(map(_is_gain, districts))]),
+        alt=ngettext(
+            "Grid of {count} district: {figures}.",
+            "Grid of {count} districts: {figures}.",
+            len(districts),
+            figures="; ".join(told),
+        ),
         rows=[
-            {"id": one["id"], "party": first["id"], "p_win": first["p_win"], "holder": one["holder"]}
-            for one in districts
-            for first in one["parties"][:1]
+            {
+                "id": place.key[0],
+                "party": place.favourite.id,
+                "p_win": place.favourite.p_win,
+                "holder": place.holder,
+            }
+            for place in districts
         ],
         drawing=canvas,
     )
 
 
-def _bars_chart(subject: Subject, districts: list[Entry], width: float) -> Chart:
-    shown = sorted(districts, key=lambda district: -round(_expected(district)))[:MOST_BARS]
-    rank = {party["id"]: position for position, party in enumerate(subject.ranked)}
-    named = [party["id"] for party in subject.ranked[:MOST_IN_LEGEND] if party["seats"]["mean"] >= 0.05]
-    legend = [(subject.colour(party), subject.name(party), "") for party in named]
-    others = any(party["seats"]["mean"] >= 0.05 for party in subject.ranked[MOST_IN_LEGEND:])
-    canvas = Canvas(width)
-    y = canvas.legend(0, legend + [(LOCAL, "Others", "")] * others) + 8
-    left = min(max(text_width(district["name"], SMALL) for district in shown) + 8, 0.3 * width)
-    unit = (width - left - 30) / _expected(shown[0])
-    for district in shown:
-        canvas.text(left - 8, y + 12, district["name"], size=SMALL, anchor="end", room=left - 8)
+def _standing(subject: Subject, group: list[Place]) -> str:
+    if subject.final:
+        standing = _("won {count}", count=len(group))
+    elif subject.counting:
+        standing = _("won or favourite in {count}", count=len(group))
+    else:
+        standing = _("favourite in {count}", count=len(group))
+    gains = sum(map(_is_gain, group))
+    return (
+        ngettext("{standing}, with {count} gain", "{standing}, with {count} gains", gains, standing=standing)
+        if gains
+        else standing
+    )
+
+
+def _bars_chart(subject: Subject, districts: list[Place], width: float) -> Chart:
+    shown = sorted(districts, key=lambda place: -round(place.seats))[:MOST_BARS]
+    rank = {party: position for position, party in enumerate(subject.parties)}
+    seated = [party.id for party in subject.parties.values() if party.seats.mean >= 0.05]
+    named = seated[:MOST_IN_LEGEND]
+    canvas, y = Canvas(width), 0.0
+    canvas.keys = [Key(subject.colour(party), subject.name(party)) for party in named]
+    canvas.keys += [Key(LOCAL, _("Others"))] * (seated != named)
+    left = min(max(text_width(place.name, SMALL) for place in shown) + 9, 0.36 * width)
+    unit = (width - left - 30) / shown[0].seats
+    for place in shown:
+        bottom = canvas.paragraph(y, place.name, SMALL, INK, x=left - 8, room=left - 8, anchor="end")
         x = left
-        for party in sorted(district["parties"], key=lambda party: rank[party["id"]]):
-            if (span := unit * (seats := party["seats"]["mean"])) > 0.8:
-                colour = subject.colour(party["id"]) if party["id"] in named else LOCAL
+        for one in sorted(place.contenders, key=lambda one: rank[one.id]):
+            if (length := unit * one.seats) > 0.8:
+                colour = subject.colour(one.id) if one.id in named else LOCAL
                 canvas.box(
                     x,
                     y,
-                    span - 0.6,
+                    length - 0.6,
                     BAR - 4,
                     colour,
-                    f"{district['name']}: {subject.name(party['id'])} {seats:.1f}",
+                    f"{place.name}: {subject.name(one.id)} {number(one.seats, 1)}",
                 )
-            x += span
-        canvas.text(x + 5, y + 12, f"{_expected(district):.0f}", size=SMALL, colour=MUTED)
-        y += BAR
+            x += length
+        canvas.text(x + 5, y + 12, number(place.seats), size=SMALL, colour=MUTED)
+        y = max(y + BAR, bottom + 2)
     canvas.height = y
-    leaders = [(one["name"], max(one["parties"], key=_seats)) for one in shown[:5] if one["parties"]]
+    leaders = [(place.name, max(place.contenders, key=lambda one: one.seats)) for place in shown[:5]]
     told = "; ".join(
-        f"{name}, {subject.name(party['id'])} with {_seats(party):.1f}" for name, party in leaders
-    )
-    return Chart(
-        title="District by district",
-        subtitle=(
-            "Each party's seats."
-            if subject.final
-            else "Each party's seats, on average over the simulated elections."
+        _(
+            "{district}, {name} with {seats}",
+            district=name,
+            name=subject.name(one.id),
+            seats=number(one.seats, 1),
         )
-        + (
-            f" These are the {len(shown)} largest of {len(districts):,} districts."
-            if len(shown) < len(districts)
-            else ""
+        for name, one in leaders
+    )
+    reading = (
+        _("Each party's seats.")
+        if subject.final
+        else _("Each party's seats, on average over the simulated elections.")
+    )
+    cut = _("These are the {shown} largest of {count} districts.", shown=len(shown), count=len(districts))
+    return Chart(
+        title=_(subject.terms.by_place),
+        subtitle=f"{reading} {cut}" if len(shown) < len(districts) else reading,
+        alt=ngettext(
+            "Bar chart of seats by party in {count} district. Most seats in the largest: {figures}.",
+            "Bar chart of seats by party in {count} districts. Most seats in the largest: {figures}.",
+            len(shown),
+            figures=told,
         ),
-        alt=f"Bar chart of seats by party in {counted(len(shown), 'district')}. Most seats in the largest: {told}.",
         rows=[
-            {"id": district["id"], "party": party["id"], "mean_seats": _seats(party), "p_win": party["p_win"]}
-            for district in districts
-            for party in district["parties"]
-            if _seats(party)
+            {"id": place.key[0], "party": one.id, "mean_seats": one.seats, "p_win": one.p_win}
+            for place in districts
+            for one in place.contenders
+            if one.seats
         ],
         drawing=canvas,
     )
 
 
-def _seats(party: Entry) -> float:
-    return party["seats"]["mean"]
-
-
-def _expected(district: Entry) -> float:
-    return sum(map(_seats, district["parties"]))
-
-
-def _is_gain(district: Entry) -> bool:
-    return district["holder"] not in (None, district["parties"][0]["id"])
+def _is_gain(place: Place) -> bool:
+    return place.holder not in (None, place.favourite.id)

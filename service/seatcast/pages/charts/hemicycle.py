@@ -1,13 +1,15 @@
 """The house in one simulated election. Averages would not do: they need not add up to any possible house."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
-from seatcast.pages.charts.canvas import Canvas, paint
+from seatcast.pages.charts.canvas import Canvas, Key, paint, text_width
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.colours import INK, LOCAL, MUTED
-from seatcast.pages.subject import Subject, counted
+from seatcast.pages.subject import Subject
+from seatcast.wording.language import _, ngettext, number
 
 INNER = 0.42
 MOST_IN_LEGEND = 20
@@ -15,42 +17,56 @@ LARGEST_DOT = 0.075
 
 
 def hemicycle_chart(subject: Subject, width: float) -> Chart:
-    draws = subject.draws()
-    draw = draws.typical()
-    seated = {
-        party: seats
-        for party, seats in zip(draws.parties, draws.seats[:, draw].tolist(), strict=True)
-        if seats
+    seated = {party: seats for party, seats in subject.typical_seats.items() if seats}
+    line, house = int(subject.draws().majority_line()[subject.typical]), sum(seated.values())
+    by_side: Counter[str] = Counter()
+    for party, seats in seated.items():
+        by_side[subject.side_of[party]] += seats
+    named = dict(by_side.most_common(MOST_IN_LEGEND))
+    rest, canvas = house - sum(named.values()), Canvas(width)
+    canvas.keys = [Key(subject.colour(id), subject.name(id), number(seats)) for id, seats in named.items()]
+    canvas.keys += [Key(LOCAL, _("Others"), number(rest))] * bool(rest)
+    colours = [subject.colour(id) if (id := subject.side_of[party]) in named else LOCAL for party in seated]
+    tips = [f"{subject.name(party)}: {subject.terms.seats(seats)}" for party, seats in seated.items()]
+    canvas.height = _draw_seats(
+        canvas, list(seated.values()), colours, tips, _(subject.terms.line, seats=line)
+    )
+    values = {
+        "seats": subject.terms.seats(house),
+        "figures": ", ".join(f"{key.name} {key.figure}" for key in canvas.keys),
     }
-    line = int(draws.majority_line()[draw])
-    by_size = sorted(seated, key=lambda party: -seated[party])
-    named, rest = by_size[:MOST_IN_LEGEND], sum(seated[party] for party in by_size[MOST_IN_LEGEND:])
-    legend = [(subject.colour(party), subject.name(party), f"{seated[party]:,}") for party in named]
-    legend += [(LOCAL, "Others", f"{rest:,}")] if rest else []
-
-    canvas = Canvas(width)
-    colours = [subject.colour(party) if party in named else LOCAL for party in seated]
-    tips = [f"{subject.name(party)}: {counted(seats, 'seat')}" for party, seats in seated.items()]
-    bottom = _draw_seats(canvas, list(seated.values()), colours, tips, line)
-    canvas.height = canvas.legend(bottom + 12, legend)
-    told = ", ".join(f"{name} {seats}" for _, name, seats in legend)
-    kind = "the result" if subject.final else "one typical simulated election"
+    if subject.final:
+        alt = _("Seating chart of the result, with {seats}: {figures}.", **values)
+    else:
+        alt = _("Seating chart of one typical simulated election, with {seats}: {figures}.", **values)
     return Chart(
-        title="The new house" if subject.final else "A typical result",
-        subtitle="Each dot is a seat."
-        + (
-            ""
-            if subject.final
-            else f" Of {len(draws):,} simulated elections, this one is nearest to the average."
-        ),
-        alt=f"Seating chart of {kind}, with {counted(sum(seated.values()), 'seat')}: {told}. "
-        f"A majority takes {line:,}.",
-        rows=[{"id": party, "seats": seats, "draw": draw} for party, seats in seated.items()],
+        title=_("The new house") if subject.final else _("A typical result"),
+        subtitle=" ".join(filter(None, (_("Each dot is a seat."), which_draw(subject)))),
+        alt=f"{alt} {_(subject.terms.line_sentence, seats=line)}",
+        rows=typical_rows(subject),
         drawing=canvas,
     )
 
 
-def _draw_seats(canvas: Canvas, seats: list[int], colours: list[str], tips: list[str], line: int) -> float:
+def which_draw(subject: Subject) -> str:
+    if subject.final:
+        return ""
+    return ngettext(
+        "Of {count} simulated election, this one is nearest to the average.",
+        "Of {count} simulated elections, this one is nearest to the average.",
+        len(subject.draws()),
+    )
+
+
+def typical_rows(subject: Subject) -> list[dict[str, object]]:
+    return [
+        {"id": id, "seats": seats, "draw": subject.typical}
+        for id, seats in subject.typical_seats.items()
+        if seats
+    ]
+
+
+def _draw_seats(canvas: Canvas, seats: list[int], colours: list[str], tips: list[str], line: str) -> float:
     house = sum(seats)
     angles, radii, dot = lay_out_seats(house)
     middle = canvas.width / 2
@@ -61,12 +77,17 @@ def _draw_seats(canvas: Canvas, seats: list[int], colours: list[str], tips: list
     )
     for own, colour, tip in zip(np.split(points, np.cumsum(seats)), colours, tips, strict=False):
         canvas.dots(own.tolist(), max(radius * dot, 0.5), tip, **paint(colour))
+    hollow = radius * (radii.min() - dot)
     if house > 1:
-        canvas.line(middle, 0, middle, base - radius * (radii.min() - dot) + 6, INK, dashed=True)
-    size = max(radius / 7.5, 22)
-    canvas.text(middle, base - 14, f"{house:,}", size=size, anchor="middle", bold=True)
-    canvas.text(middle, base + 3, f"{line:,} for a majority", size=12, colour=MUTED, anchor="middle")
-    return base + max(radius * dot, 6)
+        canvas.line(middle, 0, middle, base - hollow + 6, INK, dashed=True)
+    size, bottom = max(radius / 7.5, 22), base + max(radius * dot, 6)
+    # A long label goes under the seats.
+    y = base + 3 if text_width(line, 12) < 2 * hollow - 6 else bottom + 14
+    canvas.text(
+        middle, min(y - 12 - 0.32 * size, base - 2), number(house), size=size, anchor="middle", bold=True
+    )
+    canvas.text(middle, y, line, size=12, colour=MUTED, anchor="middle")
+    return max(bottom, y + 5)
 
 
 def lay_out_seats(house: int) -> tuple[np.ndarray, np.ndarray, float]:

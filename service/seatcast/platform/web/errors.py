@@ -1,7 +1,7 @@
-"""Every failure leaves the service as a problem document."""
+"""Every failure leaves the service as a problem document, or for a reader as a page."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -21,6 +21,8 @@ PROBLEM_JSON = "application/problem+json"
 # What SQLAlchemy raises for a row that was there a moment ago.
 OVERTAKEN = (NoResultFound, ObjectDeletedError, StaleDataError)
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+Headers = Mapping[str, str] | None
+AsPage = Callable[[Request, Mapping[str, Any], Headers], Awaitable[Response | None]]
 _HINTS = {
     404: "There is nothing at this path. See /docs.",
     405: "This path takes other methods. See `Allow`.",
@@ -32,7 +34,11 @@ def problem_response(document: Mapping[str, Any], headers: Mapping[str, str] | N
     return Response(json.dumps(document), document["status"], headers, PROBLEM_JSON)
 
 
-def handle_errors(app: FastAPI) -> None:
+def handle_errors(app: FastAPI, as_page: AsPage) -> None:
+    async def respond(request: Request, error: Exception) -> Response:
+        document, headers = _problem(request, error)
+        return await as_page(request, document, headers) or problem_response(document, headers)
+
     for kind in (
         Refusal,
         InvalidInput,
@@ -42,29 +48,27 @@ def handle_errors(app: FastAPI) -> None:
         *OVERTAKEN,
         *UNAVAILABLE,
     ):
-        app.add_exception_handler(kind, _respond)
+        app.add_exception_handler(kind, respond)
 
 
-async def _respond(request: Request, error: Exception) -> Response:
+def _problem(request: Request, error: Exception) -> tuple[dict[str, Any], Headers]:
     match error:
         case Refusal():
-            return problem_response(problem(error.status, error.detail), error.headers)
+            return problem(error.status, error.detail), error.headers
         case InvalidInput():
             document = problem(422, str(error), getattr(error, "errors", None) or [error])
-            return problem_response(document | (getattr(error, "extensions", None) or {}))
+            return document | (getattr(error, "extensions", None) or {}), None
         case RequestValidationError():
-            return problem_response(invalid(*_request_faults(request, error)))
+            return invalid(*_request_faults(request, error)), None
         case HTTPException(status_code=405):
-            return problem_response(problem(405, _HINTS[405]), {"Allow": _allowed(request)})
+            return problem(405, _HINTS[405]), {"Allow": _allowed(request)}
         case HTTPException(status_code=status):
-            return problem_response(problem(status, _HINTS.get(status, error.detail)), error.headers)
+            return problem(status, _HINTS.get(status, error.detail)), error.headers
         case ClientDisconnect():
-            return problem_response(problem(400, "The body was cut short. Send it again."))
+            return problem(400, "The body was cut short. Send it again."), None
         case _ if isinstance(error, OVERTAKEN):
-            return problem_response(problem(404, "This was deleted while the request was being answered."))
-    return problem_response(
-        problem(503, "The database is unavailable. Try again shortly."), {"Retry-After": "2"}
-    )
+            return problem(404, "This was deleted while the request was being answered."), None
+    return problem(503, "The database is unavailable. Try again shortly."), {"Retry-After": "2"}
 
 
 def _allowed(request: Request) -> str:

@@ -1,0 +1,1 @@
+"""Adding a language to the pages."""

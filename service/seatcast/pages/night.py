@@ -1,0 +1,119 @@
+"""The count as a desk keeps it: seats won, called and leading, the swing, and the latest declarations."""
+
+import datetime
+from collections import defaultdict
+from dataclasses import dataclass
+
+from seatcast.engine.declared.names import OTHERS
+from seatcast.pages.places import Place, as_shares
+from seatcast.pages.subject import Subject
+
+# Means are rounded in storage, so this near to a whole number is that number.
+WHOLE = 1e-6
+LONG_AGO = datetime.datetime.min.replace(tzinfo=datetime.UTC)
+
+
+@dataclass
+class Tally:
+    id: str
+    holdovers: int = 0
+    won: int = 0
+    called: int = 0
+    leading: int = 0
+    gains: int = 0
+    losses: int = 0
+
+    @property
+    def sure(self) -> int:
+        return self.holdovers + self.won + self.called
+
+
+@dataclass(frozen=True)
+class Swing:
+    id: str
+    percent: float
+    previous_percent: float
+
+    @property
+    def points(self) -> float:
+        return self.percent - self.previous_percent
+
+
+def tallies(subject: Subject) -> list[Tally]:
+    """By side, the one with most seats first."""
+    found: dict[str, Tally] = {side.id: Tally(side.id) for side in subject.sides}
+
+    def of(party: str) -> Tally:
+        id = subject.side_of.get(party, party)
+        return found.setdefault(id, Tally(id))
+
+    for party, seats in subject.election.holdover_seats.items():
+        of(party).holdovers += seats
+    for place in [*subject.constituencies, *subject.districts]:
+        if place.status == "waiting":
+            continue
+        if subject.by_odds(place):
+            tally, seats = of(place.leader), place.odds.seats if place.odds else 1
+            column = {"declared": "won", "called": "called", "counting": "leading"}[place.status]
+            setattr(tally, column, getattr(tally, column) + seats)
+            if place.settled and place.is_gain and place.holder:
+                tally.gains += seats
+                of(place.holder).losses += seats
+        else:
+            for party, (won, leading) in _shared_seats(place).items():
+                of(party).won += won
+                of(party).leading += leading
+    if subject.final:
+        # Seats that the whole country decides belong to no district.
+        for side in subject.sides:
+            found[side.id].won, found[side.id].leading = side.seats.median - found[side.id].holdovers, 0
+    return sorted(found.values(), key=lambda tally: (-tally.sure, -tally.leading))
+
+
+def _shared_seats(place: Place) -> dict[str, tuple[int, int]]:
+    """By party: the seats that no simulation takes from it, and the further ones that it is on course for."""
+    expected = {one.id: one.seats for one in place.contenders}
+    seats = {id: int(mean + WHOLE) for id, mean in expected.items()}
+    for id in sorted(expected, key=lambda id: seats[id] - expected[id])[
+        : round(place.seats) - sum(seats.values())
+    ]:
+        seats[id] += 1
+    sure = {
+        id for id, mean in expected.items() if place.status == "declared" and abs(mean - seats[id]) < WHOLE
+    }
+    return {id: (count, 0) if id in sure else (0, count) for id, count in seats.items() if count}
+
+
+def swings(subject: Subject) -> tuple[list[Swing], int]:
+    """Now against last time in the same places, the largest party first, and how many places those are."""
+    for places in (subject.districts, subject.constituencies):
+        compared = [
+            place
+            for place in places
+            if place.counted_percent == 100 and len(place.votes) > 1 and any(place.previous.values())
+        ]
+        if compared:
+            break
+    now, before = defaultdict[str, float](float), defaultdict[str, float](float)
+    for place in compared:
+        # Last time's shares are weighed by today's votes, as they may have been given in percent.
+        size = sum(place.votes.values())
+        for table, totals in ((place.votes, now), (place.previous, before)):
+            for id, share in as_shares(table).items():
+                totals[subject.side_of.get(id, OTHERS)] += size * share
+    now_shares, old_shares = as_shares(now), as_shares(before)
+    found = [Swing(id, now_shares.get(id, 0), old_shares.get(id, 0)) for id in now | before if id != OTHERS]
+    return sorted(found, key=lambda swing: -swing.percent), len(compared)
+
+
+def latest_declarations(subject: Subject, most: int) -> list[Place]:
+    """With the calls. One that gave no time came after all that the table has before it."""
+    settled = sorted(
+        (place for place in subject.places.values() if place.settled and place.result),
+        key=lambda place: place.result.position if place.result else 0,
+    )
+    newest, times = LONG_AGO, {}
+    for place in settled:
+        times[place.key] = place.time or newest
+        newest = max(newest, times[place.key])
+    return sorted(settled, key=lambda place: times[place.key])[::-1][:most]

@@ -1,0 +1,156 @@
+"""Districts and constituencies as readers look them up: who contends there, and how far the count has come."""
+
+import datetime
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from seatcast.engine.arrays.estimates import Estimate
+from seatcast.engine.declared.election import Election
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.geography.swing.night.count import Reported
+from seatcast.engine.outcomes.districts import DistrictOdds
+from seatcast.engine.resolved.race import resolve
+from seatcast.features.maps.matching import PlaceKey
+from seatcast.pages.document import Document
+from seatcast.pages.returns import Return
+
+Status = Literal["declared", "called", "counting", "waiting"]
+# Less than this chance, or this many expected seats, makes no contender.
+LEAST_CHANCE, LEAST_SEATS = 0.01, 0.25
+
+
+@dataclass(frozen=True)
+class Contender:
+    id: str
+    p_win: float
+    seats: float
+    percent: Estimate | None = None
+    """As forecast."""
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    key: PlaceKey
+    name: str
+    aliases: tuple[str, ...]
+    region: str | None
+    contenders: list[Contender]
+    """The likeliest first."""
+    holder: str | None
+    previous: Mapping[str, float]
+    """Votes under today's names, in any unit."""
+    reported: Reported | None
+    result: Return | None
+    odds: DistrictOdds | None = None
+
+    @cached_property
+    def seats(self) -> float:
+        """As expected. Levelling seats can make it a fraction."""
+        return sum(one.seats for one in self.contenders)
+
+    @property
+    def single(self) -> bool:
+        return self.key[1] is not None or (
+            self.odds is not None and self.odds.seats == 1 and self.seats < 1.001
+        )
+
+    @property
+    def favourite(self) -> Contender:
+        return self.contenders[0]
+
+    @cached_property
+    def status(self) -> Status:
+        """A full count that leaves a lot or a second round to come is still `counting`."""
+        if self.reported is None:
+            return "waiting"
+        if self.reported.counted_percent == 100 and (self.favourite.p_win == 1 or not self.single):
+            return "declared"
+        return "called" if self.reported.called else "counting"
+
+    @property
+    def settled(self) -> bool:
+        return self.status in ("declared", "called")
+
+    @property
+    def counted_percent(self) -> float:
+        return self.reported.counted_percent if self.reported else 0
+
+    @property
+    def votes(self) -> Mapping[str, float]:
+        return self.result.report.votes if self.result else {}
+
+    @property
+    def time(self) -> datetime.datetime | None:
+        return self.result.time if self.result else None
+
+    @cached_property
+    def leader(self) -> str:
+        """In the count while it goes on. Otherwise the winner or the favourite."""
+        counted = {id: votes for id, votes in self.votes.items() if id != OTHERS}
+        return max(counted, key=counted.__getitem__) if counted and not self.settled else self.favourite.id
+
+    @property
+    def is_gain(self) -> bool:
+        return self.holder not in (None, self.leader)
+
+    @cached_property
+    def by_seats(self) -> list[Contender]:
+        return sorted(
+            (one for one in self.contenders if one.seats >= LEAST_SEATS), key=lambda one: -one.seats
+        )
+
+    @property
+    def by_chance(self) -> list[Contender]:
+        return self.contenders[:2] + [one for one in self.contenders[2:] if one.p_win >= LEAST_CHANCE]
+
+
+def as_shares(votes: Mapping[str, float]) -> dict[str, float]:
+    """In percent."""
+    total = sum(votes.values())
+    return {id: 100 * count / total for id, count in votes.items()} if total else {}
+
+
+def list_places(
+    document: Document, election: Election, returns: Mapping[PlaceKey, Return]
+) -> Iterator[Place]:
+    """Each district that anyone contests, and after it its constituencies."""
+    past = resolve(election).past
+    reported = (
+        {(one.district, one.constituency): one for one in document.count.reported} if document.count else {}
+    )
+    for at, (district, odds) in enumerate(zip(election.districts, document.districts, strict=True)):
+        if odds.parties:
+            key: PlaceKey = (odds.id, None)
+            yield Place(
+                key=key,
+                name=odds.name,
+                aliases=(odds.id,) * (odds.id != odds.name) + district.aliases,
+                region=odds.region,
+                contenders=[
+                    Contender(one.id, one.p_win, one.seats.mean, one.percent) for one in odds.parties
+                ],
+                holder=odds.holder,
+                previous=past.votes[at],
+                reported=reported.get(key),
+                result=returns.get(key),
+                odds=odds,
+            )
+        before = {
+            seat.id: votes for seat, votes in zip(district.constituencies, past.first_votes[at], strict=True)
+        }
+        for seat in odds.constituencies:
+            if seat.parties:
+                key, previous = (odds.id, seat.id), before.get(seat.id, {})
+                yield Place(
+                    key=key,
+                    name=seat.id,
+                    aliases=(),
+                    region=odds.name,
+                    contenders=[Contender(one.id, one.p_win, one.p_win) for one in seat.parties],
+                    holder=max(previous, key=previous.__getitem__, default=None),
+                    previous=previous,
+                    reported=reported.get(key),
+                    result=returns.get(key),
+                )

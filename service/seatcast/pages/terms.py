@@ -1,0 +1,81 @@
+"""The sentences that differ with what is elected. Each is whole, so that it can be translated."""
+
+from dataclasses import dataclass
+
+from seatcast.engine.notices import N_
+from seatcast.wording.language import _, ngettext, number
+
+
+@dataclass(frozen=True)
+class Terms:
+    """For a parliament. Pass a field to `_` to have it in the reader's language."""
+
+    seats_column: str = N_("Seats")
+    place_column: str = N_("District")
+    by_place: str = N_("District by district")
+    find: str = N_("Find a district")
+    line: str = N_("{seats} for a majority")
+    line_label: str = N_("Majority: {seats}")
+    line_sentence: str = N_("A majority takes {seats}.")
+    majority_for: str = N_("Majority for {name}")
+    no_majority: str = N_("No majority for any one party")
+    distributions: str = N_("How many seats each could win")
+    tally: str = N_("The seats so far")
+    by_day: str = N_("Average seats, with a 90% band, in each day's last forecast.")
+    change: str = N_("{name}: {change} seats on average.")
+
+    def seats(self, count: int, shown: str = "") -> str:
+        return ngettext("{count} seat", "{count} seats", count, count=shown or count)
+
+    def about_seats(self, mean: float) -> str:
+        return _("about {seats}", seats=self.seats(round(mean)))
+
+    def declared(self, count: int, places: int) -> str:
+        return ngettext(
+            "{declared} of {count} district declared",
+            "{declared} of {count} districts declared",
+            places,
+            declared=number(count),
+        )
+
+
+@dataclass(frozen=True)
+class Races(Terms):
+    """For a chamber of the United States Congress."""
+
+    place_column: str = N_("Race")
+    by_place: str = N_("Race by race")
+    find: str = N_("Find a race")
+
+    def declared(self, count: int, places: int) -> str:
+        return ngettext(
+            "{declared} of {count} race counted in full",
+            "{declared} of {count} races counted in full",
+            places,
+            declared=number(count),
+        )
+
+
+@dataclass(frozen=True)
+class Electors(Races):
+    """For an electoral college."""
+
+    seats_column: str = N_("Electors")
+    place_column: str = N_("State")
+    by_place: str = N_("State by state")
+    find: str = N_("Find a state")
+    line: str = N_("{seats} to win")
+    line_label: str = N_("{seats} to win")
+    line_sentence: str = N_("It takes {seats} to win.")
+    majority_for: str = N_("Win for {name}")
+    no_majority: str = N_("No winner in the electoral college")
+    distributions: str = N_("How many electors each could win")
+    tally: str = N_("The electors so far")
+    by_day: str = N_("Average electors, with a 90% band, in each day's last forecast.")
+    change: str = N_("{name}: {change} electors on average.")
+
+    def seats(self, count: int, shown: str = "") -> str:
+        return ngettext("{count} elector", "{count} electors", count, count=shown or count)
+
+
+BY_OFFICE = {None: Terms(), "president": Electors(), "senate": Races(), "house": Races()}
