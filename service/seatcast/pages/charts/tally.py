@@ -10,7 +10,7 @@ from seatcast.pages.night import Tally, tallies
 from seatcast.pages.subject import Subject
 from seatcast.wording.language import _, number
 
-FEWEST_ROWS, MOST_ROWS = 2, 5
+FEWEST_ROWS, MOST_TOLD = 2, 10
 PARTS = ("holdovers", "won", "called", "leading")
 
 
@@ -27,7 +27,7 @@ def tally_chart(subject: Subject, width: float) -> Chart:
     canvas.keys += [
         key for key, part in zip(keys, PARTS, strict=True) if any(getattr(one, part) for one in counts)
     ]
-    told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[: 2 * MOST_ROWS])
+    told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[: MOST_TOLD])
     shared = not subject.final and not all(map(subject.by_odds, subject.districts))
     return Chart(
         title=_(subject.terms.tally),
@@ -42,9 +42,10 @@ def tally_chart(subject: Subject, width: float) -> Chart:
 
 def _draw_rows(subject: Subject, counts: list[Tally], width: float) -> Canvas:
     rows = [(subject.name(one.id), subject.colour(one.id), one) for one in counts]
-    if len(rows) > MOST_ROWS:
-        rest = counts[MOST_ROWS - 1 :]
-        rows[MOST_ROWS - 1 :] = [
+    most, height = (7, 24) if width > 450 else (5, 14)
+    if len(rows) > most:
+        rest = counts[most - 1 :]
+        rows[most - 1 :] = [
             (_("Others"), LOCAL, Tally("", *(sum(getattr(one, part) for one in rest) for part in PARTS)))
         ]
     canvas, line, y = Canvas(width), subject.document.house.majority, 20.0
@@ -52,11 +53,11 @@ def _draw_rows(subject: Subject, counts: list[Tally], width: float) -> Canvas:
     x = Scale(0, 1.1 * max(line, *(one.sure + one.leading for *_rest, one in rows)), left, width)
     for name, colour, one in rows:
         top = canvas.caption(y, name, _detail(one), x=left) + 2
-        canvas.text(left - 10, top + 11, number(one.sure), size=24, bold=True, anchor="end")
-        canvas.add("rect", x=left, y=top, width=width - left, height=14, fill=FAINT)
-        draw_segments(canvas, one, colour, left, top, 14, x.unit)
-        canvas.add("path", d=f"M{x(line):.1f} {top - 2:.1f}v18", stroke=INK, stroke_width=2)
-        y = top + 22
+        canvas.text(left - 10, top + height - 3, number(one.sure), size=24, bold=True, anchor="end")
+        canvas.add("rect", x=left, y=top, width=width - left, height=height, fill=FAINT)
+        draw_segments(canvas, one, colour, left, top, height, x.unit)
+        canvas.add("path", d=f"M{x(line):.1f} {top - 2:.1f}v{height + 4}", stroke=INK, stroke_width=2)
+        y = top + height + 8
     canvas.behind(canvas.line(x(line), 17, x(line), y - 8, MUTED, dashed=True))
     canvas.centred(x(line), 12, _(subject.terms.line, seats=subject.majority), SMALL, INK, bold=True)
     canvas.height = y - 2
