@@ -1,7 +1,12 @@
 """Real elections from the data beside the checkout, as a newsroom would set them up. Each gives its id."""
 
+import json
+
 import pandas as pd
 
+from benchmarks.ranked_elections import Held, runoff_polls
+from benchmarks.us_cycles import read_cycle
+from seatcast.platform.validation import dump
 from tests.official import official
 from tests.shared_data import DATA
 
@@ -113,6 +118,80 @@ def spain(api, id="spain"):
     api.expect(201, api.put(f"/v1/elections/{id}", json=election))
     send(api, "POST", id, "polls", read("polls/spain-2019-11/polls.csv"), hold=False)
     api.forecast(id, draws=DRAWS)
+    return id
+
+
+def president(api, id="president", cycle="president-2020"):
+    past = read_cycle(cycle).past
+    parties = [
+        {"id": "DEM", "name": "Democrats", "color": "#1a6aff"},
+        {"id": "REP", "name": "Republicans", "color": "#e8332a"},
+    ]
+    election = dump(past.election, exclude_defaults=True) | {
+        "parties": parties,
+        "timezone": "America/New_York",
+    }
+    api.expect(201, api.put(f"/v1/elections/{id}", json=election))
+    polls = [
+        dump(poll, exclude_defaults=True)
+        for poll in sorted(past.polls, key=lambda poll: poll.end_date)[-900:]
+    ]
+    send(api, "POST", id, "polls", json.dumps(polls), hold=False)
+    send(api, "PUT", id, "map", read("maps/us-states.hexjson"))
+    api.forecast(id, draws=DRAWS)
+    return id
+
+
+def senate_night(api, id="senate"):
+    """Twelve races are called, and eight more are being counted."""
+    president(api, id, "senate-2018")
+    votes = list(read_cycle("senate-2018").past.votes.items())
+    rows = [
+        {
+            "district": race,
+            "party": party,
+            "votes": count // 2,
+            "counted_percent": 50,
+            "called": at < 12 and count == max(table.values()),
+        }
+        for at, (race, table) in enumerate(votes[:20])
+        for party, count in table.items()
+    ]
+    send(api, "PUT", id, "results", json.dumps(rows), hold=False)
+    api.forecast(id, draws=DRAWS)
+    return id
+
+
+def runoff(api, id="runoff"):
+    folder = "further/ranked/france-president-2022"
+    candidates = pd.read_csv(DATA / folder / "result.csv")["party"].tolist()
+    election = {
+        "name": "Présidentielle 2022",
+        "rules": "two-round",
+        "date": "2022-04-10",
+        "second_date": "2022-04-24",
+    }
+    api.expect(
+        201,
+        api.put(
+            f"/v1/elections/{id}",
+            json=election | {"parties": candidates, "districts": [{"id": "France", "seats": 1}]},
+        ),
+    )
+    send(api, "POST", id, "polls", read(f"{folder}/polls.csv"), hold=False)
+    polls = [
+        poll for poll in runoff_polls("france-president-2022") if poll["percent"].keys() <= {*candidates}
+    ]
+    send(api, "POST", id, "polls", json.dumps(polls), hold=False)
+    api.forecast(id, draws=DRAWS, as_of="2022-03-20")
+    return id
+
+
+def australia(api, id="australia"):
+    held = Held("australia", 2022)
+    api.expect(201, api.put(f"/v1/elections/{id}", json=held.request()))
+    send(api, "POST", id, "polls", json.dumps(held.polls), hold=False)
+    api.forecast(id, draws=2000)
     return id
 
 

@@ -87,5 +87,5 @@ def check_figures(page, api, forecast):
     ]
     for district in forecast["districts"][:1]:
         runoff = district.get("runoff") or {"pairings": [], "p_held": 0}
-        chances += [pairing["probability"] for pairing in runoff["pairings"]] + [runoff["p_held"]]
+        chances += [pairing["probability"] for pairing in runoff["pairings"]] + [1 - runoff["p_held"]]
     assert {plain(text) for text in page.locator(".figures b").all_text_contents()} <= set(map(odds, chances))

@@ -16,7 +16,9 @@ from seatcast.pages.subject import Subject
 from seatcast.platform.validation import validate
 from tests import made_up
 
-NAMES = [name for name in get_args(ChartName) if name not in ("tally", "swing")]
+NAMES = [
+    name for name in get_args(ChartName) if name not in ("tally", "swing", "runoff", "rounds", "preferred")
+]
 SVG = "{http://www.w3.org/2000/svg}"
 
 

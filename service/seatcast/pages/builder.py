@@ -41,8 +41,9 @@ def packed_draws(subject: Subject) -> bytes:
     draws = subject.draws()
     members = [[draws.parties.index(id) for id in choice.side.members] for choice in choices(subject)]
     casting = np.full(len(draws), -1)
-    for position, rows in enumerate(members if draws.tie_goes_to is not None else ()):
-        casting = np.where(np.isin(draws.tie_goes_to, rows), position, casting)
+    if draws.tie_goes_to is not None:
+        for position, rows in enumerate(members):
+            casting = np.where(np.isin(draws.tie_goes_to, rows), position, casting)
     table = np.vstack([*map(draws.seats_of, members), draws.taken_by(range(len(draws.parties))), casting])
     return zlib.compress(table.astype("<i2").tobytes(), 3)
 

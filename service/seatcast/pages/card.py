@@ -6,7 +6,6 @@ from urllib.parse import quote, urlencode
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.names import OTHERS
 from seatcast.pages.places import LEAST_CHANCE, LEAST_SEATS, Place, as_shares
-from seatcast.pages.subject import Subject
 from seatcast.wording.language import _, percent
 
 # A name below this share, now and last time, is left off a card unless it might win.
@@ -26,10 +25,10 @@ class Line:
 
     @property
     def percent(self) -> float | None:
-        return self.counted if self.counted is not None else self.forecast and self.forecast.mean
+        return self.forecast.mean if self.counted is None and self.forecast else self.counted
 
 
-def lines(subject: Subject, place: Place) -> list[Line]:
+def lines(place: Place) -> list[Line]:
     counted, previous = as_shares(place.votes), as_shares(place.previous)
     contenders = {one.id: one for one in place.contenders}
     found = [
@@ -37,16 +36,14 @@ def lines(subject: Subject, place: Place) -> list[Line]:
             id=id,
             p_win=one.p_win if (one := contenders.get(id)) else 0,
             seats=one.seats if one else 0,
-            forecast=one and one.percent,
+            forecast=one.percent if one else None,
             votes=place.votes.get(id, 0) if counted else None,
             counted=counted.get(id, 0) if counted else None,
             previous=previous.get(id),
         )
         for id in contenders | counted | {id: share for id, share in previous.items() if id == place.holder}
     ]
-    found.sort(
-        key=lambda line: (line.id == OTHERS, -line.p_win * subject.by_odds(place), -(line.percent or 0))
-    )
+    found.sort(key=lambda line: (line.id == OTHERS, 0 if place.shared else -line.p_win, -(line.percent or 0)))
     return [
         line
         for line in found
@@ -58,6 +55,8 @@ def lines(subject: Subject, place: Place) -> list[Line]:
 
 def status(place: Place) -> str:
     """Empty before any result."""
+    if place.status == "counting" and place.rounds and place.counted_percent == 100:
+        return _("First round counted")
     if place.status == "counting":
         return _(
             "{share} counted",

@@ -12,6 +12,8 @@ from seatcast.pages.charts.history import history_chart
 from seatcast.pages.charts.map import map_chart
 from seatcast.pages.charts.needle import needle_chart
 from seatcast.pages.charts.race import race_chart
+from seatcast.pages.charts.rounds import rounds_chart
+from seatcast.pages.charts.runoff import preferred_chart, runoff_chart
 from seatcast.pages.charts.seats import seats_chart
 from seatcast.pages.charts.swing import swing_chart
 from seatcast.pages.charts.tally import tally_chart
@@ -31,6 +33,9 @@ ChartName = Literal[
     "tally",
     "needle",
     "swing",
+    "runoff",
+    "rounds",
+    "preferred",
 ]
 _CHARTS: dict[ChartName, Callable[[Subject, float], Chart]] = {
     "seats": seats_chart,
@@ -45,6 +50,9 @@ _CHARTS: dict[ChartName, Callable[[Subject, float], Chart]] = {
     "tally": tally_chart,
     "needle": needle_chart,
     "swing": swing_chart,
+    "runoff": runoff_chart,
+    "rounds": rounds_chart,
+    "preferred": preferred_chart,
 }
 
 
@@ -59,7 +67,7 @@ def house_chart(subject: Subject) -> ChartName:
 def lead_chart(subject: Subject) -> ChartName:
     """The picture beside the headline."""
     if subject.one_seat:
-        return "race"
+        return "runoff" if subject.runoff and subject.runoff.p_held > 0.5 else "race"
     if subject.counting:
         return "tally"
     return "race" if subject.kept_draws is None else "bar" if subject.office else "hemicycle"

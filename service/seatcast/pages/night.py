@@ -52,7 +52,7 @@ def tallies(subject: Subject) -> list[Tally]:
     for place in [*subject.constituencies, *subject.districts]:
         if place.status == "waiting":
             continue
-        if subject.by_odds(place):
+        if not place.shared:
             tally, seats = of(place.leader), place.odds.seats if place.odds else 1
             column = {"declared": "won", "called": "called", "counting": "leading"}[place.status]
             setattr(tally, column, getattr(tally, column) + seats)
@@ -84,9 +84,18 @@ def _shared_seats(place: Place) -> dict[str, tuple[int, int]]:
     return {id: (count, 0) if id in sure else (0, count) for id, count in seats.items() if count}
 
 
+def decided(subject: Subject) -> int:
+    """In the United States a call decides a race, and the count goes on for weeks."""
+    return sum(place.settled if subject.office else place.status == "declared" for place in subject.districts)
+
+
 def swings(subject: Subject) -> tuple[list[Swing], int]:
     """Now against last time in the same places, the largest party first, and how many places those are."""
-    for places in (subject.districts, subject.constituencies):
+    parts = {district.id for district in subject.election.districts if district.part_of}
+    for places in (
+        [place for place in subject.districts if place.key[0] not in parts],
+        subject.constituencies,
+    ):
         compared = [
             place
             for place in places

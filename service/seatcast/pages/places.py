@@ -11,7 +11,9 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.geography.swing.night.count import Reported
 from seatcast.engine.outcomes.districts import DistrictOdds
+from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.resolved.race import resolve
+from seatcast.engine.resolved.results import Rounds
 from seatcast.features.maps.matching import PlaceKey
 from seatcast.pages.document import Document
 from seatcast.pages.returns import Return
@@ -27,7 +29,8 @@ class Contender:
     p_win: float
     seats: float
     percent: Estimate | None = None
-    """As forecast."""
+    """As forecast, as is `margin`."""
+    margin: Estimate | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +47,14 @@ class Place:
     reported: Reported | None
     result: Return | None
     odds: DistrictOdds | None = None
+    shared: bool = False
+    """Whether several parties can win seats in it, so that its story is seats and not a chance."""
+    two_rounds: bool = False
 
     @cached_property
     def seats(self) -> float:
         """As expected. Levelling seats can make it a fraction."""
         return sum(one.seats for one in self.contenders)
-
-    @property
-    def single(self) -> bool:
-        return self.key[1] is not None or (
-            self.odds is not None and self.odds.seats == 1 and self.seats < 1.001
-        )
 
     @property
     def favourite(self) -> Contender:
@@ -65,9 +65,27 @@ class Place:
         """A full count that leaves a lot or a second round to come is still `counting`."""
         if self.reported is None:
             return "waiting"
-        if self.reported.counted_percent == 100 and (self.favourite.p_win == 1 or not self.single):
+        if self.rounds:
+            if self._decided(self.rounds):
+                return "declared"
+            return "called" if len(self.rounds.called) >= round(self.seats) else "counting"
+        if self.reported.counted_percent == 100 and (self.favourite.p_win == 1 or self.shared):
             return "declared"
         return "called" if self.reported.called else "counting"
+
+    @property
+    def rounds(self) -> Rounds | None:
+        return self.result.report.rounds if self.result else None
+
+    def _decided(self, rounds: Rounds) -> bool:
+        """By the rounds that are in, however sure the forecast of the rest may be."""
+        if not rounds.counts or (last := rounds.counts[number := max(rounds.counts)]).counted < 1:
+            return False
+        if self.two_rounds:
+            return number > 1 or not (self.odds and self.odds.runoff and self.odds.runoff.p_held)
+        seats = round(self.seats)
+        quota = sum((last if seats == 1 else rounds.counts[min(rounds.counts)]).votes.values()) / (seats + 1)
+        return len(last.votes) <= seats + 1 or sum(votes > quota for votes in last.votes.values()) >= seats
 
     @property
     def settled(self) -> bool:
@@ -89,6 +107,9 @@ class Place:
     def leader(self) -> str:
         """In the count while it goes on. Otherwise the winner or the favourite."""
         counted = {id: votes for id, votes in self.votes.items() if id != OTHERS}
+        if self.rounds and len(self.rounds.counts) > 1:
+            latest = self.rounds.counts[max(self.rounds.counts)].votes
+            counted = {id: votes for (id, _person), votes in sorted(latest.items(), key=lambda one: one[1])}
         return max(counted, key=counted.__getitem__) if counted and not self.settled else self.favourite.id
 
     @property
@@ -106,6 +127,10 @@ class Place:
         return self.contenders[:2] + [one for one in self.contenders[2:] if one.p_win >= LEAST_CHANCE]
 
 
+def has_two_rounds(election: Election) -> bool:
+    return election.rule.method is not None and election.rule.method.type == "two-round"
+
+
 def as_shares(votes: Mapping[str, float]) -> dict[str, float]:
     """In percent."""
     total = sum(votes.values())
@@ -116,7 +141,7 @@ def list_places(
     document: Document, election: Election, returns: Mapping[PlaceKey, Return]
 ) -> Iterator[Place]:
     """Each district that anyone contests, and after it its constituencies."""
-    past = resolve(election).past
+    past, takes_all = resolve(election).past, first_takes_all(election)
     reported = (
         {(one.district, one.constituency): one for one in document.count.reported} if document.count else {}
     )
@@ -129,13 +154,17 @@ def list_places(
                 aliases=(odds.id,) * (odds.id != odds.name) + district.aliases,
                 region=odds.region,
                 contenders=[
-                    Contender(one.id, one.p_win, one.seats.mean, one.percent) for one in odds.parties
+                    Contender(one.id, one.p_win, one.seats.mean, one.percent, one.margin)
+                    for one in odds.parties
                 ],
                 holder=odds.holder,
                 previous=past.votes[at],
                 reported=reported.get(key),
                 result=returns.get(key),
                 odds=odds,
+                shared=not takes_all
+                and (odds.seats != 1 or sum(one.seats.mean for one in odds.parties) > 1.001),
+                two_rounds=has_two_rounds(election),
             )
         before = {
             seat.id: votes for seat, votes in zip(district.constituencies, past.first_votes[at], strict=True)

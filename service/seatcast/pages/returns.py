@@ -33,11 +33,13 @@ def read_returns(db: Session, forecast: ForecastRow) -> dict[PlaceKey, Return]:
     if table is None:
         return {}
     rows = table.reindex(columns=["district", "constituency", "reported_at"]).astype(object)
+    reports = reports_in(read_snapshot(db, forecast).election, table)
     times: dict[PlaceKey, datetime.datetime] = {}
     positions: dict[PlaceKey, int] = {}
     for position, (district, seat, time) in enumerate(rows.where(rows.notna(), None).to_numpy().tolist()):
-        positions[key := (district, seat or None)] = position
+        # A county's rows are its district's.
+        key = (district, seat) if (district, seat) in reports else (district, None)
+        positions[key] = position
         if time is not None:
             times[key] = max(time.to_pydatetime(), times.get(key, time.to_pydatetime()))
-    reports = reports_in(read_snapshot(db, forecast).election, table)
-    return {key: Return(report, times.get(key), positions[key]) for key, report in reports.items()}
+    return {key: Return(report, times.get(key), positions.get(key, 0)) for key, report in reports.items()}

@@ -14,7 +14,6 @@ from seatcast.features.feeds import formats
 from seatcast.features.forecasts import store as forecasts
 from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.features.forecasts.views import Shown
-from seatcast.features.maps.matching import Gazetteer
 from seatcast.features.publishing.presentation import Theme
 from seatcast.features.questions.changes import compare
 from seatcast.pages import builder, gallery, html, store, story
@@ -40,6 +39,9 @@ SWAGGER_FILES = "/static-offline-docs"
 _MEDIA_TYPES = {**charts.MEDIA_TYPES, "json": formats.MEDIA_TYPES["json"], "csv": formats.MEDIA_TYPES["csv"]}
 _PAGE: dict[str, Any] = {"openapi_extra": PUBLIC, "response_class": HTMLResponse}
 Only = Annotated[str, Query(description=f"For an embed: some of {', '.join(SECTIONS)}, with commas between.")]
+ChartDistrict = Annotated[
+    str | None, Query(description="For `runoff` and `rounds`. By default, the closest.")
+]
 OnlyCard = Annotated[Literal["card"] | None, Query(description="For an embed.")]
 
 
@@ -112,6 +114,7 @@ async def get_chart(
         list[str] | None,
         Query(max_length=MOST_CHOSEN, description="Repeat it to choose whom the chart shows."),
     ] = None,
+    district: ChartDistrict = None,
 ) -> Response:
     """A chart as a picture, its alt text and data as `json`, or its data as `csv`."""
     chosen, reader = tuple(party or ()), visit.reader
@@ -121,11 +124,13 @@ async def get_chart(
 
     def make(db: Session, look: Look) -> Content:
         body = _chart(
-            store.load_subject(db, forecast, look.house, earlier, chosen), look, name, suffix, width
+            store.load_subject(db, forecast, look.house, earlier, chosen, district), look, name, suffix, width
         )
         return Content(body, _MEDIA_TYPES[suffix], {"Content-Security-Policy": "default-src 'none'"})
 
-    return await visit.answer(reader.extras, forecast, (name, suffix, width, chosen, earlier), make, MAX_AGE)
+    return await visit.answer(
+        reader.extras, forecast, (name, suffix, width, chosen, district, earlier), make, MAX_AGE
+    )
 
 
 @router.get(
@@ -156,6 +161,7 @@ async def follow_latest(
     file: Annotated[str, Path(pattern=r"^[a-z]+(\.[a-z]+)?$", examples=["seats.svg"])],
     width: int | None = None,
     party: Annotated[list[str] | None, Query()] = None,
+    district: ChartDistrict = None,
     format: str | None = None,
 ) -> RedirectResponse:
     """A lasting address that leads to the latest forecast's chart or table, with the same options."""
@@ -249,13 +255,8 @@ async def _place(
     follows: bool,
 ) -> Response:
     def make(db: Session, look: Look) -> Content:
-        subject = store.load_subject(db, forecast, look.house)
-        found = (
-            (district, None)
-            if (district, None) in subject.places
-            else Gazetteer(subject.election, False).find(district)
-        )
-        if (place := subject.places.get((found[0] if found else district, constituency))) is None:
+        subject = store.load_subject(db, forecast, look.house, district=district)
+        if (place := subject.place(district, constituency)) is None:
             raise not_found("district", constituency or district)
         return place_page(Page(subject, look, visit.origin, follows, [only] if only else ()), place)
 

@@ -7,8 +7,9 @@ from seatcast.pages import gallery, night
 from seatcast.pages.subject import Subject
 
 Section = Literal[
-    "headline", "race", "hemicycle", "bar", "tally", "needle", "declarations", "swing", "districts", "map",
-    "seats", "parties", "coalitions", "builder", "trend", "history", "contests", "survey", "method",
+    "headline", "race", "hemicycle", "bar", "tally", "needle", "declarations", "swing", "runoff", "rounds", "preferred",
+    "districts", "map", "seats",
+    "parties", "coalitions", "builder", "trend", "history", "contests", "survey", "method",
 ]  # fmt: skip
 SECTIONS: tuple[Section, ...] = get_args(Section)
 # With this chance of a majority by itself, a party needs no partners.
@@ -28,6 +29,9 @@ def sections_of(subject: Subject, only: Collection[str]) -> set[str]:
         "survey": bool(document.areas),
         "contests": bool(subject.constituencies or subject.candidates),
         "needle": not subject.final,
+        "runoff": subject.runoff is not None,
+        "rounds": len(subject.districts) == 1 and len(document.districts[0].rounds) > 1,
+        "preferred": bool(document.two_party_preferred),
     }
     lead, house, several = gallery.lead_chart(subject), not subject.one_seat, len(subject.places) > 1
     bargaining = house and subject.office is None
@@ -42,6 +46,7 @@ def sections_of(subject: Subject, only: Collection[str]) -> set[str]:
         "builder": bargaining,
         "trend": document.count is None,
         "history": house,
+        "preferred": house,
     }
     named = {gallery.house_chart(subject) if name == "hemicycle" else name for name in only}
     return {

@@ -49,7 +49,7 @@ def parties_and_groups(document: Document, election: Election, draws: Draws | No
             )
             for side, lead in zip(sides, leads, strict=True)
         ]
-    return sorted(sides, key=lambda side: (-side.seats.mean, -side.percent))
+    return sorted(sides, key=lambda side: (-round(side.seats.mean, 2), -side.percent))
 
 
 def coalitions(document: Document) -> list[Side]:

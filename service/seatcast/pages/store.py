@@ -36,7 +36,12 @@ class Listed:
 
 
 def load_subject(
-    db: Session, forecast: ForecastRow, house: House, earlier: Sequence[str] = (), chosen: Sequence[str] = ()
+    db: Session,
+    forecast: ForecastRow,
+    house: House,
+    earlier: Sequence[str] = (),
+    chosen: Sequence[str] = (),
+    district: str | None = None,
 ) -> Subject:
     """`earlier` are the ids from `past`."""
     rows = {row.id: row for row in db.scalars(select(ForecastRow).where(ForecastRow.id.in_(earlier)))}
@@ -49,6 +54,7 @@ def load_subject(
         returns=read_returns(db, forecast) if document.count else {},
         map=cache(lambda: maps.load(db, mapped) if mapped else None),
         chosen=chosen,
+        district=district,
     )
 
 
@@ -59,13 +65,13 @@ def house_of(db: Session, election_id: str | None, private: bool) -> House:
         return House()
     latest = forecasts.latest_or_none(db, row.id, private)
     settings = validate(Presentation, row.presentation or {})
-    return House(row.id, settings, tuple(assets.digests(db, row.id).items()), latest and latest.id)
+    return House(row.id, settings, tuple(assets.digests(db, row.id).items()), latest.id if latest else None)
 
 
 def house_of_forecast(db: Session, id: str, private: bool) -> House:
     """For the page that says that it is gone."""
     row = db.get(ForecastRow, id) if "\0" not in id else None
-    return house_of(db, row and row.election_id, private)
+    return house_of(db, row.election_id if row else None, private)
 
 
 def past(db: Session, id: str, private: bool) -> tuple[ForecastRow | None, tuple[str, ...]]:

@@ -10,7 +10,7 @@ from seatcast.pages.places import Place
 from seatcast.pages.sides import Side
 from seatcast.pages.subject import Subject
 from seatcast.wording.chances import grade
-from seatcast.wording.language import _, digits_of, long_date, ngettext, percent
+from seatcast.wording.language import _, all_of, digits_of, long_date, ngettext, percent
 
 LIKELIER, CONTENDER, WORTH_SAYING, CLEAR = 0.55, 0.25, 0.05, 0.9
 # A party is on the edge of the threshold while neither outcome is less likely than this.
@@ -42,6 +42,12 @@ COLLEGE = (
     N_("{name} likely to win the electoral college"),
     N_("{name} more likely than not to win the electoral college"),
 )
+RUNOFF = (
+    N_("{name} almost certain to beat {rival} in the runoff"),
+    N_("{name} very likely to beat {rival} in the runoff"),
+    N_("{name} likely to beat {rival} in the runoff"),
+    N_("{name} more likely than not to beat {rival} in the runoff"),
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,9 @@ def headline(subject: Subject) -> str:
         return _result(subject)
     first, *rivals = sorted(subject.sides, key=lambda side: -side.p_largest)
     if subject.one_seat:
-        return _duel(subject, WIN, [(side.id, side.p_largest) for side in (first, *rivals)])
+        return _runoff(subject) or _duel(
+            subject, WIN, [(side.id, side.p_largest) for side in (first, *rivals)]
+        )
     if subject.office == "president":
         return _duel(subject, COLLEGE, [(side.id, side.p_majority) for side in (first, *rivals)])
     if first.p_majority > LIKELIER:
@@ -93,9 +101,11 @@ def key_figures(subject: Subject) -> list[Outcome]:
     if subject.final:
         return []
     if subject.one_seat:
-        return [
-            one for side in subject.sides[:MOST_FIGURES] if (one := _first(subject, side)).probability >= 0.01
-        ]
+        found = [_first(subject, side) for side in subject.sides[: MOST_FIGURES - bool(subject.runoff)]]
+        for pairing in subject.runoff.pairings[:1] if subject.runoff else ():
+            names = all_of(map(subject.name, pairing.parties))
+            found.append(Outcome(_("Last round: {names}", names=names), pairing.probability))
+        return [outcome for outcome in found if outcome.probability >= 0.01]
     blocs = _deciding_blocs(subject)
     found = [
         _majority(subject, side) for side in blocs or subject.sides[:2] if side.p_majority >= WORTH_SAYING
@@ -140,9 +150,9 @@ def on_the_edge(subject: Subject) -> list[PartyOdds]:
 def verdict(subject: Subject, place: Place) -> str:
     """A place's own headline."""
     name = subject.name(place.leader)
-    if not subject.by_odds(place) and place.status == "declared":
+    if place.shared and place.status == "declared":
         return _("Most votes for {name}", name=name)
-    if not subject.by_odds(place):
+    if place.shared:
         return _("{name} likeliest to come first", name=subject.name(place.favourite.id))
     if not place.settled:
         return _duel(subject, WIN, [(one.id, one.p_win) for one in place.contenders])
@@ -151,6 +161,10 @@ def verdict(subject: Subject, place: Place) -> str:
     if place.is_gain:
         return _("Gain for {name} from {holder}", name=name, holder=subject.name(place.holder))
     return _("Hold for {name}", name=name)
+
+
+def of_place(subject: Subject, place: Place, title: str) -> str:
+    return title if len(subject.districts) == 1 else f"{title}: {place.name}"
 
 
 def source(subject: Subject, publisher: str | None) -> str:
@@ -172,9 +186,26 @@ def _deciding_blocs(subject: Subject) -> list[Side]:
     return subject.blocs if subject.sides[0].p_majority <= LIKELIER else []
 
 
-def _likely(subject: Subject, sentences: tuple[str, ...], id: str, probability: float) -> str:
+def _runoff(subject: Subject) -> str | None:
+    """None where no pairing stands out, and the story is simply who wins."""
+    if not (subject.two_rounds and (runoff := subject.runoff)):
+        return None
+    pairing, favourite = runoff.pairings[0], subject.document.districts[0].parties[0]
+    if (favourite.p_outright or 0) > LIKELIER:
+        return _("{name} on course to win in the first round", name=subject.name(favourite.id))
+    if pairing.probability <= LIKELIER or len(pairing.parties) != 2:
+        return None
+    first, second = map(subject.name, pairing.parties)
+    if pairing.p_win[0] <= LIKELIER:
+        return _("A close runoff ahead between {first} and {second}", first=first, second=second)
+    if (both := pairing.probability * pairing.p_win[0]) > LIKELIER:
+        return _likely(subject, RUNOFF, pairing.parties[0], both, rival=second)
+    return _("{first} and {second} on course for the runoff", first=first, second=second)
+
+
+def _likely(subject: Subject, sentences: tuple[str, ...], id: str, probability: float, **values: str) -> str:
     surest = min(grade(probability, subject.document.effective_draws), len(sentences) - 1)
-    return _(sentences[surest], name=subject.name(id))
+    return _(sentences[surest], name=subject.name(id), **values)
 
 
 def _duel(subject: Subject, sentences: tuple[str, ...], odds: list[tuple[str, float]]) -> str:
@@ -226,6 +257,23 @@ def _result(subject: Subject) -> str:
 
 def _one_seat(subject: Subject) -> Iterator[str]:
     first = next(iter(subject.parties.values()))
+    if subject.runoff and (subject.final or subject.runoff.p_held > 0.5):
+        pairing = subject.runoff.pairings[0]
+        figures = all_of(
+            f"{subject.name(id)} {share(one.mean)}"
+            for id, one in zip(pairing.parties, pairing.percent, strict=True)
+        )
+        leaders = sorted(subject.parties.values(), key=lambda party: -party.percent.mean)[:MOST_FIGURES]
+        opening = all_of(f"{subject.name(party.id)} {share(party.percent.mean)}" for party in leaders)
+        if subject.document.count and subject.document.count.declared:
+            yield _("The first round gave {figures}.", figures=opening)
+        else:
+            yield _("The forecast for the first round gives {figures}.", figures=opening)
+        if subject.final:
+            yield _("The last round gave {figures}.", figures=figures)
+        else:
+            yield _("In the likeliest last round, the forecast gives {figures}.", figures=figures)
+        return
     if subject.final:
         yield _(
             "The count gives {name} {share} of the vote.", name=first.name, share=share(first.percent.mean)
@@ -251,6 +299,9 @@ def _sentences(subject: Subject) -> Iterator[str]:
         else:
             yield _("The forecast gives {first} {first_seats} and {second} {second_seats}.", **values)
     yield subject.line_sentence
+    if pair := subject.document.two_party_preferred:
+        figures = all_of(f"{subject.name(one.id)} {share(one.percent.mean)}" for one in pair)
+        yield _("The two-party-preferred vote is {figures}.", figures=figures)
     if held := sum(subject.election.holdover_seats.values()):
         yield ngettext(
             "The figures include {count} seat that is not up for election.",

@@ -9,18 +9,17 @@ from itertools import islice
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, UNLISTED
 from seatcast.engine.errors import unknown
-from seatcast.engine.outcomes.districts import CandidateOdds
+from seatcast.engine.outcomes.districts import CandidateOdds, RunoffOdds
 from seatcast.engine.outcomes.draws import Draws
-from seatcast.engine.outcomes.previous import first_takes_all
 from seatcast.engine.outcomes.summary import PartyOdds
 from seatcast.features.forecasts.rows import ForecastRow
-from seatcast.features.maps.matching import PlaceKey
+from seatcast.features.maps.matching import Gazetteer, PlaceKey
 from seatcast.features.maps.outlines import Map
 from seatcast.pages import sides
 from seatcast.pages.colours import LOCAL, fill_in
 from seatcast.pages.document import Document
 from seatcast.pages.figures import chance
-from seatcast.pages.places import LEAST_CHANCE, Place, list_places
+from seatcast.pages.places import LEAST_CHANCE, Place, has_two_rounds, list_places
 from seatcast.pages.returns import Return
 from seatcast.pages.sides import Side
 from seatcast.pages.terms import BY_OFFICE, Terms
@@ -41,6 +40,8 @@ class Subject:
     map: Callable[[], Map | None] = lambda: None
     chosen: Sequence[str] = ()
     """The parties and coalitions that the caller wants in a chart, in place of the largest."""
+    district: str | None = None
+    """The one that a chart of a single district shows."""
 
     def __post_init__(self) -> None:
         known = [*self.parties, *self.election.coalitions, *self.election.groups]
@@ -105,6 +106,20 @@ class Subject:
     def constituencies(self) -> list[Place]:
         return [place for place in self.places.values() if place.key[1] is not None]
 
+    def place(self, district: str, constituency: str | None = None) -> Place | None:
+        """By its id, name or alias."""
+        found = None if (district, None) in self.places else Gazetteer(self.election, False).find(district)
+        return self.places.get((found[0] if found else district, constituency))
+
+    @cached_property
+    def featured(self) -> Place:
+        """The chosen district or else the closest."""
+        if self.district is None:
+            return min(self.districts, key=lambda place: place.favourite.p_win)
+        if (place := self.place(self.district)) is None:
+            raise unknown("district", "district", self.district, (place.name for place in self.districts))
+        return place
+
     @cached_property
     def candidates(self) -> list[tuple[Place, CandidateOdds]]:
         """Those with a chance of a seat."""
@@ -115,21 +130,23 @@ class Subject:
             if one.p_elected >= LEAST_CHANCE
         ]
 
-    def by_odds(self, place: Place) -> bool:
-        """Whether one winner takes the place, so that its story is a chance and not a number of seats."""
-        return place.single or self._first_takes_all
-
-    @cached_property
-    def _first_takes_all(self) -> bool:
-        return first_takes_all(self.election)
-
     @property
     def one_seat(self) -> bool:
         return self.document.house.seats.high <= 1
 
     @property
+    def runoff(self) -> RunoffOdds | None:
+        """Of an election to one seat."""
+        runoff = self.document.districts[0].runoff if self.one_seat else None
+        return runoff if runoff and runoff.pairings else None
+
+    @property
+    def two_rounds(self) -> bool:
+        return has_two_rounds(self.election)
+
+    @property
     def office(self) -> str | None:
-        return getattr(self.election.rule, "office", None)
+        return self.election.rule.office
 
     @property
     def terms(self) -> Terms:
@@ -158,6 +175,8 @@ class Subject:
         """Whether every vote is counted and no lot is left to draw, so that nothing is uncertain."""
         count, districts = self.document.count, self.election.districts
         if not count or count.declared < count.districts:
+            return False
+        if self.election.rule.transfers_votes and any(place.status != "declared" for place in self.districts):
             return False
         declared = sum(one.counted_percent == 100 for one in count.reported if one.constituency)
         return declared == sum(len(district.constituencies) for district in districts) and all(

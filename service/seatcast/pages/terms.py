@@ -49,8 +49,8 @@ class Races(Terms):
 
     def declared(self, count: int, places: int) -> str:
         return ngettext(
-            "{declared} of {count} race counted in full",
-            "{declared} of {count} races counted in full",
+            "{declared} of {count} race decided",
+            "{declared} of {count} races decided",
             places,
             declared=number(count),
         )

@@ -27,7 +27,11 @@ class Gazetteer:
         self.places = [key for key, _ in named]
         # A finder takes an id for itself, so these are spelled as no label is.
         labels = [(label, f"\n{at}") for at, (_, names) in enumerate(named) for label in names if label]
-        self._exact, self._loose = Finder(labels), Finder([(_loosely(label), at) for label, at in labels])
+        # A Senate race such as AZ-S1 takes its state's shape. A second race in the state cannot.
+        states = {d.id.partition("-")[0]: f"\n{at}" for at, d in reversed([*enumerate(election.districts)])}
+        senate = election.rule.office == "senate" and not constituencies
+        self._exact = Finder(labels, states.items() if senate else ())
+        self._loose = Finder([(_loosely(label), at) for label, at in labels])
 
     def find(self, label: str) -> PlaceKey | None:
         found = self._exact(label.strip()) or self._loose(_loosely(label))

@@ -150,7 +150,7 @@ def _save(request: Request, db: Session, row: ElectionRow, body: Publishing, act
     find_language(body.language, request.app.state.settings.languages)
     before, presented = (row.public, row.refresh), row.presentation or {}
     row.public = body.public
-    row.refresh = body.refresh and stored_form(body.refresh, elections.definition(row))
+    row.refresh = stored_form(body.refresh, elections.definition(row)) if body.refresh else None
     shown = dump(body, include={option.name for option in fields(Presentation)}, exclude_defaults=True)
     row.presentation = shown or None
     if row.refresh is None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from seatcast.pages.charts.canvas import SMALL, Canvas, Key, Scale
 from seatcast.pages.charts.chart import Chart
-from seatcast.pages.charts.hemicycle import typical_rows, which_draw
+from seatcast.pages.charts.hemicycle import which_draw
 from seatcast.pages.colours import FAINT, INK, LOCAL, MUTED, PAPER
 from seatcast.pages.night import Tally, tallies
 from seatcast.pages.subject import Subject
@@ -14,16 +14,25 @@ HEIGHT = 34
 
 
 def bar_chart(subject: Subject, width: float) -> Chart:
-    """The typical result."""
+    """The middle estimates where they add up to the house, as two sides' do. Otherwise the typical result."""
     held = Counter({tally.id: tally.holdovers for tally in tallies(subject)})
-    seats = {side.id: sum(subject.typical_seats[id] for id in side.members) for side in subject.sides}
+    seats = {side.id: side.seats.median for side in subject.sides}
+    if not (middle := sum(seats.values()) == subject.document.house.seats.median):
+        seats = {side.id: sum(subject.typical_seats[id] for id in side.members) for side in subject.sides}
     counts = [Tally(id, holdovers=held[id], won=count - held[id]) for id, count in seats.items()]
     canvas = draw_bar(subject, counts, width)
     canvas.keys += [Key(MUTED, _("Not up for election"), opacity=0.55)] * bool(held.total())
     told = ", ".join(f"{subject.name(id)} {number(count)}" for id, count in seats.items() if count)
-    title = _("The result") if subject.final else _("A typical result")
+    title = (
+        _("The result") if subject.final else _("The middle estimate") if middle else _("A typical result")
+    )
+    rows = [{"id": count.id, "seats": count.sure, "holdovers": count.holdovers} for count in counts]
     return Chart(
-        title, which_draw(subject), f"{title}: {told}. {subject.line_sentence}", typical_rows(subject), canvas
+        title,
+        "" if middle else which_draw(subject),
+        f"{title}: {told}. {subject.line_sentence}",
+        rows,
+        canvas,
     )
 
 

@@ -26,7 +26,9 @@ def hemicycle_chart(subject: Subject, width: float) -> Chart:
     rest, canvas = house - sum(named.values()), Canvas(width)
     canvas.keys = [Key(subject.colour(id), subject.name(id), number(seats)) for id, seats in named.items()]
     canvas.keys += [Key(LOCAL, _("Others"), number(rest))] * bool(rest)
-    colours = [subject.colour(id) if (id := subject.side_of[party]) in named else LOCAL for party in seated]
+    colours = [
+        subject.colour(side) if side in named else LOCAL for side in map(subject.side_of.__getitem__, seated)
+    ]
     tips = [f"{subject.name(party)}: {subject.terms.seats(seats)}" for party, seats in seated.items()]
     canvas.height = _draw_seats(
         canvas, list(seated.values()), colours, tips, _(subject.terms.line, seats=line)
@@ -43,7 +45,7 @@ def hemicycle_chart(subject: Subject, width: float) -> Chart:
         title=_("The new house") if subject.final else _("A typical result"),
         subtitle=" ".join(filter(None, (_("Each dot is a seat."), which_draw(subject)))),
         alt=f"{alt} {_(subject.terms.line_sentence, seats=line)}",
-        rows=typical_rows(subject),
+        rows=[{"id": id, "seats": seats, "draw": subject.typical} for id, seats in seated.items()],
         drawing=canvas,
     )
 
@@ -56,14 +58,6 @@ def which_draw(subject: Subject) -> str:
         "Of {count} simulated elections, this one is nearest to the average.",
         len(subject.draws()),
     )
-
-
-def typical_rows(subject: Subject) -> list[dict[str, object]]:
-    return [
-        {"id": id, "seats": seats, "draw": subject.typical}
-        for id, seats in subject.typical_seats.items()
-        if seats
-    ]
 
 
 def _draw_seats(canvas: Canvas, seats: list[int], colours: list[str], tips: list[str], line: str) -> float:

@@ -55,7 +55,7 @@ def history_chart(subject: Subject, width: float) -> Chart:
         zone=zone_name(subject.row.requested_at, zone),
     )
     line = (subject.document.house.majority, _(subject.terms.line_label, seats=subject.majority))
-    ticks = date_ticks if daily else lambda x: [(tick, label_of(tick)) for tick in _minutes(x)]
+    ticks = date_ticks if daily else lambda x: [(float(tick), label_of(tick)) for tick in _minutes(x)]
     return Chart(
         title=_("How the forecast has moved"),
         subtitle=_(subject.terms.by_day) if daily else by_time,

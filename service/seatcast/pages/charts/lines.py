@@ -70,7 +70,10 @@ def draw_lines(
     highs = [np.max(one.y if one.band is None else one.band[1]) for one in series]
     highs += [np.max(one.dots[:, 1], initial=0) for one in series if one.dots is not None]
     x = Scale(across.min(), across.max(), LEFT + 4, width - labels)
-    y = Scale(0, 1.04 * max(*highs, 1), bottom, TOP)
+    lows = [np.min(one.y if one.band is None else one.band[0]) for one in series]
+    lows += [np.min(one.dots[:, 1], initial=np.inf) for one in series if one.dots is not None]
+    # Two rivals' lines would otherwise share the top of an empty chart.
+    y = Scale(0.9 * min(lows) if min(lows) > max(highs) / 2 else 0, 1.04 * max(*highs, 1), bottom, TOP)
     for value in y.ticks(36):
         canvas.line(LEFT, y(value), x.end, y(value), FAINT if value else RULE)
         canvas.text(LEFT - 5, y(value) + 4, _tick(value, unit), size=SMALL, colour=MUTED, anchor="end")
@@ -78,7 +81,7 @@ def draw_lines(
         canvas.line(x(value), bottom, x(value), bottom + 4, RULE)
         canvas.centred(x(value), bottom + 20, label)
     _draw_marks(canvas, series[::-1], x, y)
-    if level and level[0] < y.most:
+    if level and y.least < level[0] < y.most:
         canvas.line(LEFT, y(level[0]), x.end, y(level[0]), INK, dashed=True)
         canvas.text(LEFT + 6, min(y(level[0]) + 16, bottom - 5), level[1], size=11, bold=True, backed=True)
     ends = np.array([y(one.y[-1]) for one in series])

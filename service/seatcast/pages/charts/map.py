@@ -31,7 +31,7 @@ class Painter:
         return fill(self.subject, place, self.shades)
 
     def shows_gain(self, place: Place) -> bool:
-        return place.is_gain and self.subject.by_odds(place) and (place.settled or not self.subject.counting)
+        return place.is_gain and not place.shared and (place.settled or not self.subject.counting)
 
     def shape(self, place: Place, path: str, parent: Element | None = None) -> None:
         key = self.key(place)
@@ -66,7 +66,7 @@ def map_chart(subject: Subject, width: float) -> Chart:
     canvas.keys = [
         Key(subject.colour(id), subject.name(id), number(count)) for id, count in leads[:MOST_IN_LEGEND]
     ]
-    if as_bars := named and not drawn and not all(subject.by_odds(place) for place in places):
+    if as_bars := named and not drawn and any(place.shared for place in places):
         seated = [party for party in subject.parties.values() if party.seats.mean >= 0.5]
         canvas.keys = [Key(subject.colour(party.id), party.name) for party in seated[: 2 * MOST_IN_LEGEND]]
     if not subject.final and (subject.counting or not as_bars):
@@ -173,7 +173,7 @@ def _draw_named_tiles(painter: Painter, places: list[Place]) -> None:
             x, key = column * pitch, painter.key(place)
             canvas.add("rect", x=x, y=y, width=pitch - 4, height=height, fill=FAINT, fill_opacity=0.6)
             canvas.paragraph(y + 13, place.name, NAME_SIZE, INK, x=x + 4, room=pitch - 11)
-            if subject.by_odds(place):
+            if not place.shared:
                 canvas.box(x, y, pitch - 4, 10, key.colour, opacity=key.opacity)
             else:
                 _draw_seats(painter, place, x, y, pitch - 4, key.opacity if subject.counting else 1)

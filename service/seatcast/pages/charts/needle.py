@@ -17,7 +17,13 @@ INNER = 0.66
 
 
 def needle_chart(subject: Subject, width: float) -> Chart:
+    # Parties keep their sides of the dial, whoever is ahead.
+    order = [party.id for party in subject.document.parties]
     outcomes = story.question(subject)
+    if all(one.side in order for one in outcomes) and order.index(outcomes[0].side or "") > order.index(
+        outcomes[1].side or ""
+    ):
+        outcomes = outcomes[::-1]
     left, right = outcomes
     canvas, radius = Canvas(width), min(width / 2 - 40, 150)
     middle, base = width / 2, radius + 4

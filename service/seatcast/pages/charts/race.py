@@ -15,7 +15,12 @@ def race_chart(subject: Subject, width: float) -> Chart:
     shown = ranked[:FEWEST_ROWS] + [side for side in ranked[FEWEST_ROWS:MOST_ROWS] if side.p_largest >= 0.01]
     canvas = Canvas(width)
     for side in shown:
-        votes = _("{share} of the vote", share=share(side.percent))
+        first_round = subject.election.rule.transfers_votes
+        votes = (
+            _("{share} in the first round", share=share(side.percent))
+            if first_round
+            else _("{share} of the vote", share=share(side.percent))
+        )
         detail = votes if subject.one_seat else subject.terms.seats(side.seats.median)
         draw_odds(
             canvas, subject, subject.by_size(side.members), subject.name(side.id), detail, side.p_largest

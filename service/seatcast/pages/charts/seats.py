@@ -26,7 +26,9 @@ def seats_chart(subject: Subject, width: float) -> Chart:
     largest = contenders[:FEWEST_ROWS] + [
         one for one in contenders[FEWEST_ROWS:] if one.seats.high >= visible
     ]
-    known = {one.id: one.seats for one in (*subject.sides, *subject.coalitions, *subject.parties.values())}
+    known = _seats_of(subject.sides + subject.coalitions) | {
+        id: one.seats for id, one in subject.parties.items()
+    }
     shown = {id: known[id] for id in subject.chosen if id in known} or _seats_of(largest[:MOST_ROWS])
     rest = 0 if subject.chosen else len(contenders) - len(shown)
     told = "; ".join(

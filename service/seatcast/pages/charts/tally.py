@@ -27,8 +27,8 @@ def tally_chart(subject: Subject, width: float) -> Chart:
     canvas.keys += [
         key for key, part in zip(keys, PARTS, strict=True) if any(getattr(one, part) for one in counts)
     ]
-    told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[: MOST_TOLD])
-    shared = not subject.final and not all(map(subject.by_odds, subject.districts))
+    told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[:MOST_TOLD])
+    shared = not subject.final and any(place.shared for place in subject.districts)
     return Chart(
         title=_(subject.terms.tally),
         subtitle=_("In a district of several seats, those that are not yet sure count as leading.")

@@ -70,9 +70,9 @@ def trend_chart(subject: Subject, width: float) -> Chart:
         for one in series
     )
     rows = [
-        Row("trend", party.id, str(date), *figures)
+        Row("trend", party.id, str(date), mean, low, high)
         for party in parties
-        for date, *figures in zip(trend.dates, party.mean, party.low, party.high, strict=True)
+        for date, mean, low, high in zip(trend.dates, party.mean, party.low, party.high, strict=True)
     ]
     rows += [
         Row("poll", party.id, str(end), poll.percent[party.id], pollster=poll.pollster)

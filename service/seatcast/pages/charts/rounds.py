@@ -1,0 +1,72 @@
+"""One district's count, round by round, as votes pass from those who are out to those who are left."""
+
+from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.notices import N_
+from seatcast.pages import story
+from seatcast.pages.charts.canvas import SMALL, Canvas, Key, text_width
+from seatcast.pages.charts.chart import Chart
+from seatcast.pages.colours import BLACK, FAINT, INK, WHITE, contrast, edge
+from seatcast.pages.subject import Subject
+from seatcast.platform.problems import Refusal
+from seatcast.wording.language import _, all_of, percent
+
+BAR, TOP = 20, 18
+
+
+def rounds_chart(subject: Subject, width: float) -> Chart:
+    place = subject.featured
+    if not (place.odds and (rounds := place.odds.rounds)):
+        raise Refusal(404, "This chart is for rules that transfer votes, such as `stv` or `two-round`.")
+    party_of = {one.id: one.party for one in place.odds.candidates}
+    # Those who last longest are on the left, so that their bars grow from one edge.
+    standing = {
+        name: (number, share) for number, one in enumerate(rounds) for name, share in one.percent.items()
+    }
+    names = sorted(standing, key=lambda name: (name == OTHERS, -standing[name][0], -standing[name][1]))
+    colours = {name: edge(subject.colour(party_of.get(name, name))) for name in names}
+    canvas, y, told = Canvas(width), float(TOP), []
+    for number, one in enumerate(rounds, 1):
+        elected = N_("Elected: {names}.") if place.status == "declared" else N_("Would be elected: {names}.")
+        events = [_(elected, names=all_of(map(subject.name, one.elected)))] * bool(one.elected)
+        if one.excluded and len(rounds) > 2:
+            events.append(_("Out: {names}.", names=all_of(map(subject.name, one.excluded))))
+        label = _("Round {number}", number=number)
+        y, x = canvas.caption(y, label, " ".join(events)) + 2, 0.0
+        canvas.add("rect", x=0, y=y, width=width, height=BAR, fill=FAINT)
+        shares = {name: one.percent[name] for name in names if name in one.percent}
+        for name, share in shares.items():
+            length, figure = width * share / 100, percent(share)
+            canvas.box(
+                x, y, max(length - 1, 0.3), BAR, colours[name], f"{subject.name(name)}: {percent(share, 1)}"
+            )
+            if text_width(figure, SMALL, True) + 8 < length:
+                ink = max((WHITE, BLACK), key=lambda ink: contrast(ink, colours[name]))
+                canvas.text(x + 4, y + 14.5, figure, size=SMALL, colour=ink, bold=True)
+            x += length
+        if not place.shared:
+            canvas.add("path", d=f"M{width / 2} {y - 3:.0f}v6m0 {BAR - 6}v6", stroke=INK, stroke_width=1.5)
+        y += BAR + 8
+        told.append(
+            f"{label}: "
+            + ", ".join(f"{subject.name(name)} {percent(share)}" for name, share in shares.items())
+        )
+    if not place.shared:
+        canvas.centred(width / 2, 12, percent(50))
+    canvas.height, canvas.keys = y - 4, [Key(colours[name], subject.name(name)) for name in names]
+    return Chart(
+        title=story.of_place(subject, place, _("Round by round")),
+        subtitle=_("One count of the votes, with any that are not yet known as the forecast expects them."),
+        alt="; ".join(told) + ".",
+        rows=[
+            {
+                "round": number,
+                "id": name,
+                "percent": share,
+                "elected": name in one.elected,
+                "excluded": name in one.excluded,
+            }
+            for number, one in enumerate(rounds, 1)
+            for name, share in one.percent.items()
+        ],
+        drawing=canvas,
+    )
