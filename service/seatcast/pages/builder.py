@@ -61,6 +61,9 @@ def words(subject: Subject) -> dict[str, object]:
         "sure": _("{verdict}, with {seats} together.", verdict="{verdict}", seats="{seats}"),
         "range": _(
             "{verdict}, with {seats} together (likely range {low} to {high}).",
-            **{name: f"{{{name}}}" for name in ("verdict", "seats", "low", "high")},
+            verdict="{verdict}",
+            seats="{seats}",
+            low="{low}",
+            high="{high}",
         ),
     }

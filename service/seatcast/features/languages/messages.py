@@ -23,7 +23,8 @@ def template() -> Catalog:
             method = "python" if file.suffix == ".py" else "jinja2.ext:babel_extract"
             found = extract_from_file(method, file, KEYWORDS, ["Translators:"], strip_comment_tags=True)
             for _, text, comments, _ in found:
-                catalogue.add(text, auto_comments=comments)
+                # A percent sign is plain text here, which Babel would take for a blank.
+                catalogue.add(text, auto_comments=comments).flags.discard("python-format")
     return catalogue
 
 

@@ -52,11 +52,12 @@ def needle_chart(subject: Subject, width: float) -> Chart:
         canvas.text(x, base + 32, subject.odds(outcome.probability), size=24, bold=True, anchor="middle")
         bottom = canvas.paragraph(base + 41, outcome.label, 13, INK, x=x, room=room, anchor="middle")
         canvas.height = max(canvas.height, bottom + 2)
+    title = _("Where it is heading")
     told = "; ".join(f"{one.label} {subject.odds(one.probability)}" for one in outcomes)
     return Chart(
-        title=_("Where it is heading"),
+        title=title,
         subtitle=_("The forecast's chances, given all that is known so far."),
-        alt=f"{_('Where it is heading')}: {told}.",
+        alt=f"{title}: {told}.",
         rows=[{"outcome": one.label, "id": one.side, "probability": one.probability} for one in outcomes],
         drawing=canvas,
     )

@@ -38,7 +38,7 @@ def seats_chart(subject: Subject, width: float) -> Chart:
     alt = _("Chart of seats, as a middle estimate and a 90% range: {figures}.", figures=told)
     return Chart(
         title=_(subject.terms.distributions),
-        subtitle=f"{reading} {_('Smaller parties are not shown.')}" if rest else reading,
+        subtitle=" ".join([reading, _("Smaller parties are not shown.")]) if rest else reading,
         alt=f"{alt} {subject.line_sentence}",
         rows=[
             {"id": id, "seats": count, "probability": probability}
