@@ -224,14 +224,14 @@ def test_an_update_keeps_the_readers_choices_and_a_withdrawal_is_not_called_newe
     first = sqlite_api.forecast(id, draws=1000)
     page.goto(f"/elections/{id}")
     page.get_by_role("searchbox").fill("ward 17")
-    page.locator("#builder").get_by_label("Green").check()
+    page.locator("#builder").get_by_label("Blue").check()
     page.evaluate("window.neverReloaded = true")
     notice = page.locator("#newer button")
 
     def shows(forecast):
         expect(page.locator("#page")).to_have_attribute("data-forecast", forecast["id"])
         expect(page.locator("#district-table tbody a:visible")).to_have_text(["Ward 17"])
-        expect(page.locator("#builder").get_by_label("Green")).to_be_checked()
+        expect(page.locator("#builder").get_by_label("Blue")).to_be_checked()
         expect(page.locator("#builder output")).to_contain_text("chance of a majority")
         assert page.evaluate("window.neverReloaded")
 

@@ -45,7 +45,7 @@ def test_a_shipped_catalogue_has_every_sentence_with_its_blanks(tag):
         ("pt-BR", "0 cadeira | 1.234.567,5 | 4,5% | 3 de maio de 2026 | A, B e C"),
         ("de", "0 Sitze | 1.234.567,5 | 4,5\xa0% | 3. Mai 2026 | A, B und C"),
         ("fr", "0 siège | 1\u202f234\u202f567,5 | 4,5\xa0% | 3 mai 2026 | A, B et C"),
-        ("hi", "0 सीट | 12,34,567.5 | 4.5% | 3 मई 2026 | A, B, और C"),
+        ("hi", "0 सीट | 12,34,567.5 | 4.5% | 3 मई 2026 | A, B और C"),
     ],
 )
 def test_plurals_numbers_dates_and_lists_are_the_languages_own(tmp_path, tag, expected):

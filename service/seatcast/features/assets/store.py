@@ -24,7 +24,7 @@ def find(db: Session, election_id: str, name: str, private: bool = True) -> Asse
 
 def digests(db: Session, election_id: str) -> dict[str, str]:
     found = select(AssetRow.name, AssetRow.digest).filter_by(election_id=election_id).order_by(AssetRow.name)
-    return dict(db.execute(found).tuples().all())
+    return {row.name: row.digest for row in db.execute(found)}
 
 
 def put(db: Session, election: ElectionRow, name: str, media_type: str, content: bytes) -> AssetRow:

@@ -23,8 +23,7 @@ def template() -> Catalog:
             method = "python" if file.suffix == ".py" else "jinja2.ext:babel_extract"
             found = extract_from_file(method, file, KEYWORDS, ["Translators:"], strip_comment_tags=True)
             for _, text, comments, _ in found:
-                # A percent sign is plain text here, which Babel would take for a blank.
-                catalogue.add(text, auto_comments=comments).flags.discard("python-format")
+                catalogue.add(text, auto_comments=comments)
     return catalogue
 
 
@@ -36,6 +35,9 @@ def write(file: Path, catalogue: Catalog | None) -> Catalog:
             locale, header_comment="# Seatcast's pages and charts.", project="Seatcast", fuzzy=False
         )
     catalogue.update(template(), no_fuzzy_matching=True, update_creation_date=False)
+    for message in catalogue:
+        # Babel takes "90% of" for a blank, and translators' tools would then refuse the translation.
+        message.flags.discard("python-format")
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("wb") as stream:
         write_po(stream, catalogue, width=0, ignore_obsolete=True)
