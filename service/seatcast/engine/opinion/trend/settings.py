@@ -62,15 +62,15 @@ class TrendSettings(Options):
     """The error that all pollsters share."""
     disagreement_error: Points = 1.07
     """Further error for a party on which pollsters' leans differ by 1 point."""
-    drift: Points = 1.28
+    drift: Points = 1.3
     """How far opinion moves in the last 30 days."""
-    sparse_drift: Points = 1.99
+    sparse_drift: Points = 1.91
     """Further drift where there is one pollster. Its variance is divided by their number."""
     middle_drift: Points = 3.18
     """Further drift for a party near 18%, which may become a main contender or be squeezed."""
-    mover_drift: Points = 2.64
+    mover_drift: Points = 2.65
     """Further drift for a party that has strayed by 2 points from its long-run average."""
-    new_party_drift: Points = 2.11
+    new_party_drift: Points = 2.12
     """Further drift for a party that has no previous result."""
     others_error: Points = 2.76
     """Further error in what the polled parties leave to others."""
@@ -82,7 +82,7 @@ class TrendSettings(Options):
     """The same long before, as campaigns spring larger surprises than the polls' own error does."""
     shared_tails: Proportion = 0.6
     """The part of that doubt which all parties share: some elections are missed all round."""
-    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.5
+    bloc_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.7
     """How much of the drift that allies would add up to goes to each other instead, where every party has a bloc."""
     inferred_trade: Annotated[float, Limits(ge=0, le=0.9)] = 0.2
     """How far parties' errors are correlated as their polls have been."""
