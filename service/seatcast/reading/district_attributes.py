@@ -108,7 +108,7 @@ def check_sizes(
     first: np.ndarray,
     attributes: dict[str, np.ndarray],
 ) -> None:
-    """A district with no size in the table keeps the one it has. Under plurality, a new one has one seat."""
+    """A district with no size in the table keeps the one it has. Under a rule of single seats, a new one has one."""
     sized = np.array([seats is not None for seats in attributes.get("seats", [None] * len(table))])
     unsized = ~np.isin(first, first[sized]) & ~table.aside
     known = {district.id for district in election.districts if election.party_ids != UNDECLARED}
@@ -116,8 +116,8 @@ def check_sizes(
     method = election.rule.method
     if (unsized & ~new).any():
         table.notes.append("Districts with no size in the table keep their `seats`.")
-    if new.any() and method and method.type == "plurality" and "seats" not in attributes:
-        table.notes.append("New districts have one seat each, as the rule is plurality.")
+    if new.any() and method and method.fills_one_seat and "seats" not in attributes:
+        table.notes.append("New districts have one seat each, as the rule fills no more.")
         return
     if new.any() and (won := next((column for column in table.columns if column.note == _SEATS_WON), None)):
         message = "These are seats won, and the districts have no sizes. PUT those first, or add these up."

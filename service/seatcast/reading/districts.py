@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from seatcast.engine.declared.election import MAX_DISTRICTS, Candidate, Constituency, District, Election
+from seatcast.engine.declared.names import fold
 from seatcast.engine.errors import InvalidInput
 from seatcast.reading.district_attributes import SEATS, ask_for_seats, check_sizes, read_attributes
 from seatcast.reading.groups import count_alike, fault_repeats, first_alike, sound_groups
@@ -48,9 +49,7 @@ def read_districts(
     found = find_roles(table, DISTRICT_FIELDS, election, identify, new_districts=True)
     skip_what_is_no_vote(table, found, election)
     method = election.rule.method
-    sized = bool(found.keys() & {"seats", "fixed_seats", "seats_won"}) or (
-        method and method.type == "plurality"
-    )
+    sized = bool(found.keys() & {"seats", "fixed_seats", "seats_won"}) or (method and method.fills_one_seat)
     ids = read_district_ids(table, found, election, new_districts=bool(sized))
     seats_in = (
         read_labels(table, found["constituency"]) if "constituency" in found else np.full(len(table), None)
@@ -70,10 +69,15 @@ def read_districts(
     check_sizes(table, found, election, ids, first, attributes)
     changes = _gather(ids, seats_in, attributes, figures, sound_groups(table, first, "district"))
 
+    personal = {who: votes for given in changes.values() for who, votes in given.pop("personal", {}).items()}
     districts = dict(before) if patch else {}
     for id, given in changes.items():
         base = districts.get(id) or District(id=id, seats=before[id].seats if id in before else 1)
         districts[id] = _laid_over(base, given)
+    if tally.election.rule.has_slates:
+        districts |= {
+            id: _with_slates(districts[id], before[id], personal) for id in districts.keys() & before.keys()
+        }
     if not patch and (gone := len(before.keys() - districts.keys())):
         table.notes.append(f"The table lacks {gone} of the election's districts, which are removed.")
     return tuple(districts.values()), table.report()
@@ -96,6 +100,20 @@ def _long_figures(tally: Tally, identify: Identify) -> dict[str, Figures]:
     names = read_long_names(tally, labels, votes)
     empty = np.logical_and.reduce(np.isnan(list(values.values())))
     table.fault(empty, found[fields[0]], "A number is missing. Fill it in, or remove the row.")
+    if tally.election.rule.has_slates and {"candidate", "votes"} <= found.keys():
+        table.notes.append(
+            "Running mates are added up. Those who are nominated again keep their personal votes."
+        )
+        people = np.fromiter(
+            (
+                name and (name, fold(one))
+                for name, one in zip(names, found["candidate"].each(str), strict=True)
+            ),
+            object,
+        )
+        return {field: long_figures(names, values[field]) for field in fields} | {
+            "personal": long_figures(people, votes)
+        }
     if not _has_open_lists(tally, labels):
         return {field: long_figures(names, values[field]) for field in fields}
     for field in ("earlier_votes", "constituency_seats"):
@@ -106,6 +124,14 @@ def _long_figures(tally: Tally, identify: Identify) -> dict[str, Figures]:
     people = read_labels(table, found["candidate"], required=True)
     pairs = np.fromiter((name and (name, person) for name, person in zip(names, people, strict=True)), object)
     return {"candidates": long_figures(pairs, votes)}
+
+
+def _with_slates(district: District, before: District, personal: Mapping[tuple[str, str], float]) -> District:
+    """Slates are this election's, so they outlast a table of the last one's votes."""
+    slates = (
+        replace(one, votes=personal.get((one.party, fold(one.id)), one.votes)) for one in before.candidates
+    )
+    return replace(district, candidates=tuple(slates), list_lengths=before.list_lengths)
 
 
 def _has_open_lists(tally: Tally, labels: Labels) -> bool:

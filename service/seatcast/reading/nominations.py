@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seatcast.engine.declared.election import Election, Party
+from seatcast.engine.declared.election import Candidate, Election, Party
 from seatcast.engine.declared.names import OTHERS, fold
 from seatcast.engine.errors import listed
 from seatcast.engine.resolved.race import resolve
@@ -63,7 +63,38 @@ def read_nominations(source: Source, options: ReadOptions, election: Election) -
     _Absences(tally, standing, strange, confirmed).explain()
     if rest := len(election.districts) - len(standing):
         table.notes.append(f"The table does not say who stands in {rest:,} of the districts.")
-    return {id: {"standing": tuple(names)} for id, names in standing.items()}, table.report()
+    given: ByDistrict = {id: {"standing": tuple(names)} for id, names in standing.items()}
+    if tally.election.rule.has_slates and "party" in tally.found:
+        for id, slates in _slates(tally, rows[kept], names[kept]).items():
+            given[id] |= slates
+    return given, table.report()
+
+
+def _slates(tally: Tally, rows: np.ndarray, names: np.ndarray) -> ByDistrict:
+    """Each party's candidates by name or, where a table repeats parties and names nobody, by their number."""
+    column, election = tally.found.get("candidate"), tally.election
+    people = column.each(str)[rows] if column else [""] * len(rows)
+    votes = {(one.party, fold(one.id)): one.votes for d in election.districts for one in d.candidates}
+    running: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for id, name, person in zip(tally.ids[rows], names, people, strict=True):
+        if election.can_win(name):
+            running[id][name].append(person)
+    counts = column is not None or any(len(own) > 1 for slates in running.values() for own in slates.values())
+    return {
+        id: {
+            "candidates": tuple(
+                Candidate(id=person, party=name, votes=votes.get((name, fold(person)), 0))
+                for name, own in slates.items()
+                for person in (dict.fromkeys(own) if all(own) else ())
+            ),
+            "list_lengths": {
+                name: len(own)
+                for name, own in slates.items()
+                if counts and not all(own) and election.declares(name)
+            },
+        }
+        for id, slates in running.items()
+    }
 
 
 def _candidates(tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

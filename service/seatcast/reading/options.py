@@ -45,6 +45,8 @@ class ReadOptions(BaseModel):
     """What the figures of polls are; for results, what `counted_percent` is."""
     counted_percent: float | None = Field(None, gt=0, le=100)
     """For results that have no column of progress: how far all their counts have come."""
+    round: int | None = Field(None, ge=1, le=500)
+    """For polls and results that have no `round` column: the round that all of them are of."""
     sheet: str | None = Field(None, max_length=100)
     """A workbook's sheet; by default the first visible one with several columns. `*` adds all that are like it."""
     header_row: int | None = Field(None, ge=1, le=100)

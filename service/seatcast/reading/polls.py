@@ -32,6 +32,7 @@ from seatcast.reading.poll_kinds import ask_about_kinds
 from seatcast.reading.poll_units import settle_unit
 from seatcast.reading.reader import read_table
 from seatcast.reading.repeats import ask_about_contests
+from seatcast.reading.rounds import ask_about_duels, map_pairs, read_rounds, round_fields
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
 from seatcast.reading.tidying import skip_totals
@@ -45,11 +46,13 @@ _LONG_ONLY = ("party", "percent", "count")
 def read_polls(source: Source, options: ReadOptions, election: Election) -> tuple[list[Poll], Report]:
     identify = header_identifier(election)
     source = with_polls_in_rows(source, identify)
-    table = read_table(source, options, POLL_FIELDS, is_party=identify, max_rows=MAX_POLL_ROWS)
+    fields = {**POLL_FIELDS, **round_fields(election, results=False)}
+    table = read_table(source, options, fields, is_party=identify, max_rows=MAX_POLL_ROWS)
     if fivethirtyeight.is_theirs(table, election):
         return fivethirtyeight.read_polls(table, election), table.report()
+    map_pairs(table, election, identify)
     stack_blocks(table, identify, "percent")
-    found = assign(table, POLL_FIELDS, identify)
+    found = assign(table, fields, identify)
     if (firm := found.get("pollster")) and firm.name != "pollster" and share_of_numbers(firm) == 1:
         leave_out(found, "pollster", None)
     if has_party_columns(table, identify) and "party" in found and not found["party"].mapped_to:
@@ -57,7 +60,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     elif not any(identify(one.name) for one in table.unread) and (
         party := party_column_by_cells(table, found, identify)
     ):
-        found = reassign(table, found, {party: "party"}, POLL_FIELDS, identify)
+        found = reassign(table, found, {party: "party"}, fields, identify)
     if "year" not in found:
         take_years_from_headings(table, found)
     for field in ("year", "month"):
@@ -74,10 +77,11 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
         for field in _LONG_ONLY:
             leave_out(found, field, None)
         columns = wide_columns(table, found, election, identify)
-    refuse_unused_mappings(table, (*POLL_FIELDS, *election.party_ids, *election.groups, OTHERS))
+    refuse_unused_mappings(table, (*fields, *election.party_ids, *election.groups, OTHERS))
     skip_what_is_no_poll(table, found, columns)
     check_size(0 if long else len(table), MAX_POLLS, "polls")
     details = read_details(table, found, election)
+    details["round"] = read_rounds(table, found, election, 2).astype(object)
 
     counted = options.unit == "counts" or "count" in found
     kind = Number(
@@ -98,6 +102,7 @@ def read_polls(source: Source, options: ReadOptions, election: Election) -> tupl
     figures = joined(*parts)
     check_size(len(np.unique(first)), MAX_POLLS, "polls")
 
+    ask_about_duels(table, found, election, figures, first)
     ask_about_results(table, found, election, details, figures, first)
     table.settle()
     keep_one_question(table, found, details, figures, first)

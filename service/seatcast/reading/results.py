@@ -23,6 +23,7 @@ from seatcast.reading.parties import Figures, Identify, header_identifier
 from seatcast.reading.reader import read_table
 from seatcast.reading.repeats import ask_about_offices
 from seatcast.reading.roles import find_roles, read_district_ids
+from seatcast.reading.rounds import MOST_ROUNDS, read_rounds, read_withdrawn, round_fields
 from seatcast.reading.side_by_side import ask_for_votes
 from seatcast.reading.source import Source
 from seatcast.reading.table import Report, Table
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 MAX_RESULT_ROWS = 500_000
 # `electors` may be years old, so only a wide excess is impossible.
 MOST_VOTES_AN_ELECTOR = 2
+_FLAGS = ("called", "withdrawn")
 _FIELDS = {**RESULT_FIELDS, "blank": BLANK}
 
 
@@ -44,8 +46,13 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
 
     identify = header_identifier(election)
     by_county = COUNTY_FIELDS if reports_by_county(election) else {}
-    table = read_table(source, options, {**_FIELDS, **by_county}, is_party=identify, max_rows=MAX_RESULT_ROWS)
-    found = find_roles(table, {**by_county, **RESULT_FIELDS}, election, identify, new_districts=False)
+    by_round = round_fields(election, results=True)
+    table = read_table(
+        source, options, {**_FIELDS, **by_county, **by_round}, is_party=identify, max_rows=MAX_RESULT_ROWS
+    )
+    found = find_roles(
+        table, {**by_county, **RESULT_FIELDS, **by_round}, election, identify, new_districts=False
+    )
     skip_what_is_no_vote(table, found, election)
     ids = read_district_ids(table, found, election, new_districts=False)
     ask_about_offices(table, election, ids)
@@ -54,15 +61,19 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     times = np.full(len(table), np.datetime64("NaT", "s"))
     if "reported_at" in found:
         times = read_moments(table, found["reported_at"], election)
-    tally = Tally(table, found, election, ids, _read_constituencies(table, found, election, ids), times)
-    called, in_rows = np.zeros(len(table), bool), {}
+    two_rounds = election.rule.method is not None and election.rule.method.type == "two-round"
+    rounds = read_rounds(table, found, election, 2 if two_rounds else MOST_ROUNDS)
+    tally = Tally(
+        table, found, election, ids, _read_constituencies(table, found, election, ids), times, rounds
+    )
+    called, withdrawn, in_rows = np.zeros(len(table), bool), read_withdrawn(table, found), {}
     if "party" in found:
         in_rows = _progress_rows(tally)
         called = _read_calls(table, found, identify) if "called" in found else called
-        figures = _long_votes(tally, identify, called)
+        figures = _long_votes(tally, identify, called | withdrawn)
     else:
         figures = _wide_votes(tally, identify)
-    refuse_unused_mappings(table, RESULT_FIELDS)
+    refuse_unused_mappings(table, (*RESULT_FIELDS, *by_round))
     tally.fault_unknown_districts()
     ask_about_progress(tally, figures)
     table.settle()
@@ -84,10 +95,19 @@ def read_results(source: Source, options: ReadOptions, election: Election) -> tu
     )
     # Several columns, lines or precincts may be one party's.
     keys = ["district", "constituency", "party", "counted_percent", "reported_at"]
-    grouped = results.groupby(keys, sort=False, dropna=False, as_index=False)
-    results = grouped.agg({"votes": "sum", "called": "any"})[results.columns]
-    # Without the column, the table says nothing of calls, and so withdraws none.
-    return results if "called" in found else results.drop(columns="called"), table.report()
+    merged = {"votes": "sum", "called": "any"}
+    if by_round:
+        people = found["candidate"].each(str)[rows] if "candidate" in found else [""] * len(rows)
+        results = results.assign(
+            round=rounds[rows], candidate=pd.array(people, "str"), withdrawn=withdrawn[rows]
+        )
+        keys += ["round", "candidate"] if tally.election.rule.has_slates else ["round"]
+        merged |= {"withdrawn": "any"} | ({} if tally.election.rule.has_slates else {"candidate": "first"})
+    results = results.groupby(keys, sort=False, dropna=False, as_index=False).agg(merged)[results.columns]
+    # Without its column, the table says nothing of calls or withdrawals, and so undoes none.
+    return results.drop(
+        columns=[flag for flag in _FLAGS if flag in results and flag not in found]
+    ), table.report()
 
 
 def _count_all_alike(table: Table, found: dict[str, Column], percent: float) -> None:
@@ -145,9 +165,9 @@ def _read_calls(table: Table, found: dict[str, Column], identify: Identify) -> n
     return read_flags(table, column) == 1
 
 
-def _long_votes(tally: Tally, identify: Identify, called: np.ndarray) -> Figures:
+def _long_votes(tally: Tally, identify: Identify, flagged: np.ndarray) -> Figures:
     table, found = tally.table, tally.found
-    if "called" not in found or any(np.nanmax(peek(one), initial=0) > 100 for one in table.unread):
+    if not found.keys() & _FLAGS or any(np.nanmax(peek(one), initial=0) > 100 for one in table.unread):
         ask_for_votes(tally)
     labels, votes = read_long_labels(tally, identify), np.full(len(table), np.nan)
     if "votes" in found:
@@ -155,7 +175,7 @@ def _long_votes(tally: Tally, identify: Identify, called: np.ndarray) -> Figures
     names = read_long_names(tally, labels, votes)
     # A district that has not reported may be listed with no votes at all.
     voted = np.isin(tally.part, tally.part[~np.isnan(votes)])
-    table.fault(np.isnan(votes) & voted & ~called, found.get("votes"), "A number is missing. Fill it in.")
+    table.fault(np.isnan(votes) & voted & ~flagged, found.get("votes"), "A number is missing. Fill it in.")
     rows = np.flatnonzero(names.astype(bool) & ~table.aside)
     return Figures(rows, names[rows], votes[rows])
 

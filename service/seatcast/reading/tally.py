@@ -36,6 +36,7 @@ class Tally:
     constituencies: np.ndarray
     times: np.ndarray | None
     """None unless these are this election's results."""
+    rounds: np.ndarray | None = None
 
     @property
     def is_results(self) -> bool:
@@ -64,8 +65,9 @@ class Tally:
 
     @cached_property
     def report(self) -> np.ndarray:
-        """The first row of that place at that time."""
-        return self.place if self.times is None else first_alike(self.place, self.times)
+        """The first row of that place at that time, and in that round."""
+        apart = [key for key in (self.times, self.rounds) if key is not None]
+        return first_alike(self.place, *apart) if apart else self.place
 
     @cached_property
     def part_columns(self) -> list[Column]:
@@ -79,7 +81,9 @@ class Tally:
     @cached_property
     def single_seats(self) -> bool:
         method = self.election.rule.method
-        return "constituency" in self.found or (method is not None and not method.is_proportional)
+        return "constituency" in self.found or not (
+            method is None or method.is_proportional or self.election.rule.has_slates
+        )
 
     @cached_property
     def seats(self) -> np.ndarray:

@@ -405,6 +405,11 @@ class Rule(Options):
         return self.compensation.parallel if self.compensation else None
 
     @property
+    def has_slates(self) -> bool:
+        """Whether a party's running mates share its votes, and each is elected in person."""
+        return self.method is not None and self.method.type == "stv"
+
+    @property
     def joins_districts(self) -> bool:
         """Whether votes in one district can win or cost a seat in another, thresholds aside."""
         return any((self.compensation, self.biproportional, self.remainders, self.seats_by_votes))

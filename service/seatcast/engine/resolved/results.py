@@ -182,7 +182,8 @@ def _rows(election: Election, table: pd.DataFrame) -> Iterator[tuple[tuple[int, 
         column("called", False),
         column("reported_at", UNDATED),
         column("round", 1),
-        column("candidate", ""),
+        # In a single seat each candidate has a name of their own already.
+        column("candidate", "") if election.rule.has_slates else [""] * len(table),
         column("withdrawn", False),
         strict=True,
     ):

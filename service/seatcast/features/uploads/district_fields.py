@@ -133,7 +133,9 @@ def _add_routes(kind: FieldTable) -> None:
         check_unchanged(if_match, etag_of(row.definition))
         election = elections.definition(row)
         elections.save(
-            row, kind.merge(election, _without(kind.view(election), {kind.field})), f"{kind.path}.delete"
+            row,
+            kind.merge(election, _without(kind.view(election), _fields(kind, election))),
+            f"{kind.path}.delete",
         )
 
     writing = {"openapi_extra": takes_file(kind.example), "response_model": FilledDistricts}
@@ -184,6 +186,12 @@ def _write(
     return json_response(answer, headers={"ETag": etag_of(row.definition)})
 
 
+def _fields(kind: FieldTable, election: Election) -> set[str]:
+    """Under STV the nominations are the slates too."""
+    slates = kind.field == "standing" and election.rule.has_slates
+    return {kind.field, *("candidates", "list_lengths") * slates}
+
+
 def _without(election: Election, fields: set[str]) -> Election:
     unsaid = {field: getattr(_UNSAID, field) for field in fields}
     return replace(election, districts=tuple(replace(one, **unsaid) for one in election.districts))
@@ -196,8 +204,16 @@ def _laid_over(district: District, given: dict[str, Any]) -> District:
 
 
 def _rows(kind: FieldTable, election: Election) -> list[Row]:
+    if "candidates" in _fields(kind, election):
+        return [{"district": one.id, **row} for one in election.districts for row in _nominees(one)]
     values = ((one.id, getattr(one, kind.field)) for one in kind.view(election).districts)
     return [{"district": id, **row} for id, value in values if value for row in kind.rows(value)]
+
+
+def _nominees(district: District) -> Iterable[Row]:
+    for name in district.standing or ():
+        people = [{"party": name, "candidate": one.id} for one in district.candidates if one.party == name]
+        yield from people or [{"party": name}] * district.list_lengths.get(name, 1)
 
 
 def _stored_rows(kind: FieldTable, row: ElectionRow) -> list[Row]:

@@ -13,6 +13,7 @@ from seatcast.features.doubts import places
 from seatcast.features.doubts.results import Review, review
 from seatcast.features.elections import store as elections
 from seatcast.features.forecasts.timing import is_before_results, with_current_ids
+from seatcast.features.uploads.rounds import laid_over_by_round
 from seatcast.platform import parquet
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def receive_results(
     election, before = elections.definition(row), {}
     table, notes = admit_results(row, election, table)
     sent = _places(table).str.removesuffix("\n").unique().tolist()
+    if election.rule.transfers_votes and not (stored and patch):
+        table = laid_over_by_round(election, None, table)[0]
     if stored:
         before = places.split(election, old := parquet.decode(stored.parquet))
         if not row.rehearsal_of:
@@ -90,6 +93,8 @@ def patch_results(
         times = stored["reported_at"]
         early = times.isin([time for time in times.dropna().unique() if is_before_results(election, time)])
         stored = stored[~(early & _among(stored, new))]
+    if election.rule.transfers_votes:
+        return laid_over_by_round(election, stored, new)
     parts, late = _without_late_reports(stored, new)
     notes = [f"A newer report stands for {listed(late)}, so this one is left out."] * bool(late)
     for part in parts:
