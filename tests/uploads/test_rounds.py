@@ -83,8 +83,8 @@ def test_each_round_has_its_own_latest_report():
         ((FIRST, SECOND.replace(",2\n", ",3\n")), "no round from 1 to 2"),
         (
             (
-                "district,party,votes\nNorth,A,9\nNorth,IND,8\nNorth,IND,7\n",
-                "district,party,votes,round\nNorth,IND,9,2\nNorth,IND,3,2\n",
+                "district,party,votes\nNorth,A,9\nNorth,Independent,8\nNorth,Independent,7\n",
+                "district,party,votes,round\nNorth,Independent,9,2\nNorth,Independent,3,2\n",
             ),
             "any of several",
         ),
