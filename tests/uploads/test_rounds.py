@@ -84,7 +84,7 @@ def test_each_round_has_its_own_latest_report():
         (
             (
                 "district,party,votes\nNorth,A,9\nNorth,Independent,8\nNorth,Independent,7\n",
-                "district,party,votes,round\nNorth,Independent,9,2\nNorth,Independent,3,2\n",
+                "district,party,votes,round\nNorth,Independent,9,2\nNorth,A,3,2\n",
             ),
             "any of several",
         ),

@@ -68,7 +68,7 @@ def map_pairs(table: Table, election: Election, identify: Identify) -> None:
     strangers = sorted(
         name for name in {*names.flat} if name and not identify(table.labels.get(fold(name), name))
     )
-    if strangers and not (absent := np.isin(names, strangers).any(axis=0)).all():
+    if strangers and not (absent := np.logical_or(*np.isin(names, strangers))).all():
         table.skip(absent, "One of its two names is not among the election's parties.")
         table.notes.append(
             f"Head-to-heads with these are left out, as they are not declared: {listed(strangers)}."

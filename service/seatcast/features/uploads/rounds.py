@@ -106,7 +106,7 @@ class _District:
             if (
                 row["candidate"]
                 and not _first_round([row])
-                and len(found := names.get(fold(row["candidate"]), ())) == 1
+                and len(found := names.get(fold(row["candidate"]), set())) == 1
             ):
                 [(row["party"], row["candidate"])] = found
 
