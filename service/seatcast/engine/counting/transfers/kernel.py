@@ -73,13 +73,14 @@ def count_ranked(
         weights = lax.optimization_barrier(jnp.where(continuing(votes), weights * field.pull, 0))
         return votes + weights * lax.optimization_barrier(pile / (total(weights) + nowhere + TINY))
 
-    def step(state: tuple[Slab, Array], _: None) -> tuple[tuple[Slab, Array], Array]:
-        votes, left = state
+    def step(state: tuple[Slab, Array, Array], _: None) -> tuple[tuple[Slab, Array, Array], Array]:
+        votes, left, settled = state
         # Positive floats sort as their bits do. With the slot in the lowest bits, one pass finds whose turn it is.
         size = lax.bitcast_convert_type(votes, np.int32) | bits
         turn = jnp.where(continuing(votes) if safe is None else continuing(votes) & ~safe, ~size, SIGN)
         if quota is not None:
-            turn = jnp.where(votes > quota, size - bits, turn)
+            # The last winner's surplus stays. Moved, it could bring a loser within rounding of the quota.
+            turn = jnp.where(votes > jnp.where(settled < seats - 1, quota, np.inf), size - bits, turn)
         chosen = highest(turn | order)
         slot, surplus = (chosen ^ field.lots) & bits, chosen >= 0
         moves = jnp.where(surplus, left > seats, (left > seats + 1) & (chosen > (SIGN | bits)))
@@ -99,11 +100,13 @@ def count_ranked(
         )
         weights = flat.at[row + column].get(mode="promise_in_bounds", wrap_negative_indices=False)
         votes = move(jnp.where(slots == slot, keeps, votes), pile, weights, nowhere)
-        return (votes, left - (moves & ~surplus)), votes[..., 0]
+        return (votes, left - (moves & ~surplus), settled + (moves & surplus)), votes[..., 0]
 
     start = move(votes, field.loose, table[kinds - 1][field.kind], table[kinds - 1, NOWHERE])
     steps = max(width - 1 - (quota is None), 0)
-    (votes, _), history = lax.scan(step, (start, total(start > 0)), length=steps)
+    left = total(start > 0)
+    settled = 0 * left if quota is None else total(start == quota)
+    (votes, *_), history = lax.scan(step, (start, left, settled), length=steps)
     return votes, jnp.concatenate([start[None, ..., 0], history])
 
 
