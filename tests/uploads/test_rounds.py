@@ -46,6 +46,12 @@ def test_a_round_replaces_only_itself_and_keeps_the_first_rounds_names(uploads):
     assert (votes(found.counts[2]), found.withdrawn) == ({"A": 4500, "Ida (IND)": 5000}, (("C", ""),))
 
 
+def test_a_patch_leaves_other_districts_alone():
+    held = replace(RUNOFF, districts=(*RUNOFF.districts, replace(RUNOFF.districts[0], id="South")))
+    found = rounds(held, FIRST, WITHDRAWS, FIRST.replace("North", "South"))
+    assert (len(found.counts[1].votes), found.withdrawn) == (4, (("C", ""),))
+
+
 def test_both_rounds_in_one_table():
     found = rounds(
         RUNOFF,

@@ -31,7 +31,7 @@ _PARTS: dict[str | None, str] = {
     PART: "Its rows are added up.",
     RUNNING_TOTAL: "Of a district's rows, those of the value with most votes are read.",
 }
-_LONG_ONLY = ("votes", "earlier_votes", "constituency_seats", "seats_won", "candidate", "called")
+_LONG_ONLY = ("votes", "earlier_votes", "constituency_seats", "seats_won", "candidate", "called", "withdrawn")
 _MERGED = "is in a cell that the row above shares, and would count twice. Give each row its own votes."
 _NO_LIST = "It is a total or other bookkeeping, and no list's votes."
 

@@ -94,7 +94,8 @@ def patch_results(
         early = times.isin([time for time in times.dropna().unique() if is_before_results(election, time)])
         stored = stored[~(early & _among(stored, new))]
     if election.rule.transfers_votes:
-        return laid_over_by_round(election, stored, new)
+        stored, notes = laid_over_by_round(election, stored, new)
+        return _joined(others, stored), notes
     parts, late = _without_late_reports(stored, new)
     notes = [f"A newer report stands for {listed(late)}, so this one is left out."] * bool(late)
     for part in parts:

@@ -106,8 +106,8 @@ def count_ranked(
     steps = max(width - 1 - (quota is None), 0)
     left = total(start > 0)
     settled = 0 * left if quota is None else total(start == quota)
-    (votes, *_), history = lax.scan(step, (start, left, settled), length=steps)
-    return votes, jnp.concatenate([start[None, ..., 0], history])
+    end, history = lax.scan(step, (start, left, settled), length=steps)
+    return end[0], jnp.concatenate([start[None, ..., 0], history])
 
 
 def elected_from(
