@@ -26,7 +26,7 @@ def highest(slab: Shaped[Array, "row ..."]) -> Shaped[Array, "..."]:
 
 
 def total_by(
-    values: Shaped[Array, "row ..."], group: Int[Array, "row"], groups: int
+    values: Shaped[Array | np.ndarray, "row ..."], group: Int[Array | np.ndarray, "row"], groups: int
 ) -> Shaped[Array, "group ..."]:
     """The sum of each group's rows. Rows whose group is `groups` or more are left out."""
     values, group = jnp.asarray(values), jnp.asarray(group)
@@ -40,7 +40,7 @@ def total_by(
 
 
 def total_in_order(
-    values: Shaped[Array, "row ..."], group: Int[Array, "row"], groups: int
+    values: Shaped[Array | np.ndarray, "row ..."], group: Int[Array | np.ndarray, "row"], groups: int
 ) -> Shaped[Array, "group ..."]:
     """`total_by` with no scatter: running sums of the sorted rows, which start again with each group."""
 

@@ -38,10 +38,10 @@ UNLIKELY = 0.05
 class StandingSettings(Options):
     """Log odds: a constant, and the weight of each sign."""
 
-    stays: Odds = (0.1, 2.67, 2.79, 0.72, -0.26, 0.52, 1.12)
+    stays: Odds = (0.09, 2.68, 2.8, 0.72, -0.26, 0.52, 1.12)
     """The root of its share, its coverage of the region, the log of its growth, the log of the vote that parties left
     uncontested in the region, the log of its national share, and whether it came first."""
-    enters: Odds = (-3.18, 3.93, 0.18, 1.65, 0.63, 0.15, 1.67)
+    enters: Odds = (-3.17, 3.94, 0.18, 1.65, 0.63, 0.15, 1.67)
     """The roots of its coverage of the region and of the country, the logs of its growth, of its fall and of its
     national share, and the root of its usual share in the region."""
 

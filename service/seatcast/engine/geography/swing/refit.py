@@ -49,7 +49,7 @@ CONTENTION = 0.15
 # Shares alone lead to a form that calls fewer seats, so they only add to what the winners say.
 SHARES_WEIGHT, LOGIT_SCALE = 0.02, 0.65
 # The SD of what a party's log odds miss in all its districts together.
-SHARED_LOGIT = 0.7
+SHARED_LOGIT = 1.3
 # Added to the rate of outsiders in its variance, so that one upset in a calm country does not outweigh all.
 RARE = 0.005
 OWN_READINGS, MOST_SCORE = 100, 1.5
