@@ -6,6 +6,7 @@ import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_rows
 from seatcast.engine.arrays.shapes import Bool
+from seatcast.engine.counting.transfers.layout import MOST_RUNNERS
 from seatcast.engine.declared.election import Election
 from seatcast.engine.outcomes.districts import DistrictOdds, Pairing, RunoffOdds, Shares
 from seatcast.engine.outcomes.tally import Events
@@ -14,6 +15,8 @@ from seatcast.engine.resolved.ballot import Ballot
 MOST_PAIRINGS = 12
 # Of several districts, as their documents would be mostly rare pairings.
 LEAST_PROBABILITY = 0.005
+# The finalists' marks add up to a number for each pairing.
+MARKS = np.random.default_rng(0).integers(1, 2**48, MOST_RUNNERS)
 
 
 def with_runoffs(
@@ -52,7 +55,7 @@ def _pairings(
     names: list[str], shares: np.ndarray, finalists: np.ndarray, held: float, least: float
 ) -> list[Pairing]:
     """From the kept draws that have a runoff, scaled to its chance in all of them."""
-    codes = np.random.default_rng(0).integers(1, 2**48, len(names)) @ finalists
+    codes = MARKS[: len(names)] @ finalists
     kinds, examples, counts = np.unique(codes, return_index=True, return_counts=True)
     chances, pairings = held * counts * (kinds > 0) / max(np.count_nonzero(codes), 1), []
     for kind in np.argsort(-chances, kind="stable")[: min(MOST_PAIRINGS, np.count_nonzero(chances > least))]:

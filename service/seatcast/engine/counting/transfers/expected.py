@@ -70,7 +70,7 @@ def expected_rounds(
     lineup: Lineup, counter: TransferCounter, votes: Float[np.ndarray, "candidacy draw"]
 ) -> list[list[ExpectedRound]]:
     """By district: one count, of the median first preferences by the mean table."""
-    median = np.median(votes[:, :MOST_DRAWS], axis=1)
+    median = np.sort(kept := votes[:, :MOST_DRAWS])[:, kept.shape[1] // 2]
     final, buckets = Trial(lineup, counter, lineup.settled).run(median[:, None], no_errors())
     valid, found = np.bincount(lineup.ballot.districts.contest, median), [[] for _ in lineup.runners]  # type: ignore[var-annotated]
     for (_, districts), (first, steps, finalists, elected) in zip(lineup.shapes, buckets, strict=True):

@@ -1,9 +1,10 @@
 """The rows and columns of the table of transfers: the larger parties, independents, and last everyone else."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, fold
@@ -11,6 +12,8 @@ from seatcast.engine.declared.rule_checks import INDIVIDUAL
 from seatcast.engine.resolved.ballot import Ballot
 
 MOST_PARTIES = 22
+# Of all votes, or of one district's.
+NOTABLE_SHARE, STRONG_SHARE = 0.005, 0.1
 # The table's size moves in such steps, so that a new name seldom changes the shape of the compiled kernel.
 SIZE_STEP = 4
 INDEPENDENTS = "(independents)"
@@ -20,9 +23,11 @@ _TURN, _PERSON = re.compile(r" \(\d+\)$"), re.compile(r"^.+ \((.+)\)$")
 
 def label_of(election: Election, name: str) -> str:
     """The party, group or label under which a name stands, or `INDEPENDENTS`."""
-    label = election.identify(name) or _TURN.sub("", name)
-    if not election.identify(label) and (person := _PERSON.match(label)):
-        label = person[1]
+    label = name
+    if name.endswith(")") and not election.identify(name):
+        label = _TURN.sub("", name)
+        if (person := _PERSON.match(label)) and not election.identify(label):
+            label = person[1]
     label = election.roster.spell(label)
     return INDEPENDENTS if INDIVIDUAL.search(label) or fold(label) == "independents" else label
 
@@ -32,6 +37,8 @@ class Kinds:
     election: Election
     names: tuple[str, ...]
     """Padded with empty ones."""
+    spoken_of: frozenset[str]
+    """The labels in the table of transfers."""
     _of_labels: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -42,7 +49,7 @@ class Kinds:
         label = label_of(self.election, name)
         if label in self.names:
             return self.names.index(label)
-        lesser = self.election.declares(label) or not self.election.can_win(label)
+        lesser = label in self.spoken_of or self.election.declares(label) or not self.election.can_win(label)
         return self.names.index(OTHERS if lesser else INDEPENDENTS)
 
     def of_label(self, label: str) -> tuple[int, ...]:
@@ -56,12 +63,17 @@ class Kinds:
 
 
 def find_kinds(election: Election, ballot: Ballot, spoken_of: Collection[str]) -> Kinds:
-    """An undeclared name has a kind of its own only if it is `spoken_of` in the table."""
-    votes: Counter[str] = Counter()
-    labels = [label_of(election, name) for name in ballot.names]
-    for row, count in zip(ballot.districts.party.tolist(), ballot.districts.votes.tolist(), strict=True):
-        votes[labels[row]] += count
-    known = {*election.party_ids, *(label_of(election, label) for label in spoken_of)} - {INDEPENDENTS}
-    largest = [label for label, _ in votes.most_common() if label in known and election.can_win(label)]
-    parties = sorted(largest[:MOST_PARTIES])
-    return Kinds(election, (*parties, *[""] * (-(len(parties) + 2) % SIZE_STEP), INDEPENDENTS, OTHERS))
+    """An undeclared name has a kind of its own only if it is `spoken_of` in the table, and matters."""
+    table, labels = ballot.districts, [label_of(election, name) for name in ballot.names]
+    distinct, label = np.unique(labels, return_inverse=True)
+    votes = np.bincount(label[table.party], table.votes, len(distinct))
+    strong = table.votes > STRONG_SHARE * np.bincount(table.contest, table.votes)[table.contest]
+    matters = (votes > NOTABLE_SHARE * votes.sum()) | (
+        np.bincount(label[table.party], strong, len(votes)) > 0
+    )
+    named = {label_of(election, label) for label in spoken_of} - {INDEPENDENTS}
+    known = {*election.party_ids, *(named & {*distinct[matters]})}
+    largest = [one for one in distinct[np.argsort(-votes, kind="stable")].tolist() if one in known]
+    parties = sorted([one for one in largest if election.can_win(one)][:MOST_PARTIES])
+    names = (*parties, *[""] * (-(len(parties) + 2) % SIZE_STEP), INDEPENDENTS, OTHERS)
+    return Kinds(election, names, frozenset(named))

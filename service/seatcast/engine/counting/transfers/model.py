@@ -91,7 +91,7 @@ def _warnings(
     if rows and not polls and (unseen := _unseen(lineup.kinds, rows, votes)):
         yield notice("transfers_of_new_parties", parties=unseen)
     rated = {label for row in rows if row.percent is not None for label in row[:2] if label}
-    known = {*lineup.kinds.names, *lineup.ballot.names}
+    known = {*lineup.kinds.names, *(label_of(election, name) for name in lineup.ballot.names if rated)}
     if strange := sorted(
         x for x in rated if label_of(election, x) not in known and not election.members_of(x)
     ):

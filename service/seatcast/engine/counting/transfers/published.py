@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -150,8 +151,8 @@ def choices_of_counts(
         """The largest of a label's candidates are those who last."""
         sizes = sorted(one for kind in to for one in previous.get((district, kind), ()))
         if not sizes:
-            return usual[list(to)].mean()
-        return np.mean(sizes[-left:]) * min(len(sizes) / slates[district, to], 1)
+            return sum(usual[kind] for kind in to) / len(to)
+        return fmean(sizes[-left:]) * min(len(sizes) / slates[district, to], 1)
 
     for (district, _, source), count in counts.items():
         if not (pile := sum(row.votes or 0 for row in count)):
