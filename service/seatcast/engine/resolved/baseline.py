@@ -160,7 +160,8 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
     for party in parties:
         columns.append(_party_column(race, party, entries.get(party.id, ()), newcomer_share))
         _check_size(count := count + len(columns[-1][0]))
-    columns += [*(_local_column(race, name, entries.get(name, ())) for name in local), _others_column(race)]
+    others, inherited = _others_column(race)
+    columns += [*(_local_column(race, name, entries.get(name, ()), inherited) for name in local), others]
     district, share, known, contested = (np.concatenate(part) for part in zip(*columns, strict=True))
     _check_size(len(district))
     share = np.maximum(share, LEAST_SHARE * ~contested)
@@ -201,16 +202,20 @@ def _party_column(race: Race, party: Party, entries: Sequence[int], newcomer_sha
     return np.flatnonzero(stands), share[stands], pattern[stands] > 0, own[stands] > 0
 
 
-def _local_column(race: Race, name: str, entries: Sequence[int]) -> _Column:
+def _local_column(
+    race: Race, name: str, entries: Sequence[int], inherited: Float[np.ndarray, "district"]
+) -> _Column:
     past = race.past
     before = past.by_name.get(name, {})
     stands = {at for at, share in before.items() if share and not past.nominated[at]}
     districts = np.array(sorted(stands.union(past.nominees.get(name, ()), entries)), int)
     own = np.array([before.get(at, 0) for at in districts.tolist()], float)
-    return districts, np.where(own > 0, own, NEWCOMER_SHARE * (name != UNLISTED)), own > 0, own > 0
+    guess = np.maximum(NEWCOMER_SHARE, inherited[districts]) * (name != UNLISTED)
+    return districts, np.where(own > 0, own, guess), own > 0, own > 0
 
 
-def _others_column(race: Race) -> _Column:
+def _others_column(race: Race) -> tuple[_Column, Float[np.ndarray, "district"]]:
+    """And what each new local name takes over from them, where nominations name all who stand."""
     own, has_votes = race.past.share(OTHERS), race.past.has_votes
     if has_votes.any():
         guess = race.places.average(own, has_votes)
@@ -218,7 +223,12 @@ def _others_column(race: Race) -> _Column:
         guess = np.full(len(own), 1 - sum(filter(None, percent)) / 100)
     else:
         guess = np.full(len(own), UNKNOWN_OTHERS_SHARE)
-    return np.arange(len(own)), np.where(has_votes, own, guess), has_votes, own > 0
+    share, heirs = np.where(has_votes, own, guess), np.zeros(len(own))
+    for name in race.past.nominees.keys() - {*race.roster.parties, OTHERS}:
+        heirs[[at for at in race.past.nominees[name] if not race.past.votes[at].get(name)]] += 1
+    stay = ~race.past.nominated | np.isin(np.arange(len(own)), race.past.nominees.get(OTHERS, ()))
+    column = np.arange(len(own)), share * stay, has_votes, (own > 0) & stay
+    return column, share * ~stay / heirs.clip(1)
 
 
 def _check_size(candidacies: int) -> None:

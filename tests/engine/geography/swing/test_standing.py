@@ -54,6 +54,16 @@ def test_nominations_are_exactly_who_stands_whatever_their_spelling():
     ]
 
 
+def test_after_nominations_last_times_others_are_this_times_minor_candidates():
+    districts = country(Others=900)
+    for district in districts:
+        district["standing"] = [name for name in district["votes"] if name != "Others"] + ["Tiny"]
+    districts[20]["standing"] = ["A", "B", "C"]
+    drawn = draw(election("ABCS", districts), opinion({"A": 33, "B": 32, "C": 10, "S": 18}))
+    assert sum(drawn.percent(name, "d20").mean() for name in "ABC") > 99.5
+    assert 5 < drawn.percent("Tiny", "d21").mean() < 11
+
+
 def test_more_support_than_a_partys_nominations_can_hold_is_refused():
     districts = [d | {"standing": ["A", "B", *["S"] * (d["id"] == "d0")]} for d in country()]
     with pytest.raises(InvalidInput, match="Widen `standing`"):

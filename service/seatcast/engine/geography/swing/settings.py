@@ -42,7 +42,7 @@ class SwingSettings(Options):
     """A gain is spread evenly over this power of the share: 1 is additive, and towards 0 proportional."""
     loss_power: Power = 0.51
     """As `gain_power`, for a party that loses a few votes."""
-    collapse: Weight = 0.14
+    collapse: Weight = 0.3
     """The power of a loss shrinks by this much for each unit of the log of the party's fall."""
     fading: Proportion = 0.012
     """How much of a party's lead in a district over its region fades, where the same parties stand everywhere."""
@@ -137,7 +137,8 @@ DEFAULTS = SwingSettings()
 CENTRE = {
     "gain_power": (0.05, 1),
     "loss_power": (0.05, 1),
-    "collapse": (0, 3),
+    # Few parties collapse, and their close races alone would make it look as if a stronghold lost no more.
+    "collapse": (0.3, 3),
     "fading": (0, 1),
     "fluid_fading": (0, 1),
     "measured_fading": (0, 3),

@@ -43,11 +43,10 @@ class Start:
 
     @cached_property
     def holder(self) -> Bool[np.ndarray, "candidacy"]:
-        """Unlike `Baseline.first`, it is not one who leads only with the votes of an ally that stands down."""
-        return (
-            self.baseline.lookup([{name: 1} if name else {} for name in resolve(self.election).past.holder])
-            > 0
-        )
+        """The first, unless it may owe that to the votes of an ally that stands down."""
+        race, baseline = resolve(self.election), self.baseline
+        allied = np.array([bool(race.roster.allies(name)) for name in baseline.names])
+        return baseline.first & ~(allied[baseline.party] & (race.past.vacated > 0)[baseline.district])
 
     @cached_property
     def fall(self) -> Float[np.ndarray, "candidacy"]:
