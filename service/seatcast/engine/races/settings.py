@@ -1,4 +1,4 @@
-"""The weights and errors of the races model. `benchmarks/united_states.py --fit` gives the defaults.
+"""The weights and errors of the races model. `python -m benchmarks.united_states --fit` gives the defaults.
 
 Sizes are in points of the lead of one side over the other, as they are in a close race.
 """
@@ -11,6 +11,7 @@ from seatcast.engine.declared.options import Limits, Options
 
 Points = Annotated[float, Limits(ge=0, le=50)]
 Error = Annotated[float, Limits(ge=0.01, le=50)]
+Part = Annotated[float, Limits(ge=0, le=0.9)]
 Weight = Annotated[float, Limits(ge=0, le=2)]
 
 
@@ -18,9 +19,9 @@ Weight = Annotated[float, Limits(ge=0, le=2)]
 class PresidentSettings(Options):
     """Where a race stands before its polls, if every district votes on the same candidates."""
 
-    lean: Weight = 1.0
+    lean: Weight = 1.02
     """The weight of a district's previous lead over the nation's."""
-    momentum: Annotated[float, Limits(ge=-1, le=1)] = 0.1
+    momentum: Annotated[float, Limits(ge=-1, le=1)] = -0.03
     """How much of its last change goes on."""
     first_term: Points = 3.0
     """The national lead, before any poll, of a party that has held the office for one term."""
@@ -28,77 +29,80 @@ class PresidentSettings(Options):
     """How far one that has held it for longer trails."""
     mood: Error = 6.0
     """The error of that."""
-    shared: Error = 4.0
+    shared: Error = 6.69
     """The error that near and like districts share."""
-    own: Error = 5.0
+    own: Error = 5.11
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChamberSettings(Options):
     """Where a race stands before its polls, if each has its own candidates."""
 
-    lean: Weight = 0.95
-    incumbent: Points = 4.0
-    personal: Weight = 0.4
+    lean: Weight = 0.93
+    incumbent: Points = 3.58
+    personal: Weight = 0.56
     """How much a sitting member keeps of what they won last time beyond the `lean`."""
-    inherited: Weight = 0.2
+    inherited: Weight = 0.38
     """The same for their party, where the seat is open."""
-    contested: Annotated[float, Limits(ge=0, le=0.9)] = 0.1
+    contested: Part = 0.15
     """A race is polled because it is thought close, so this part of the lead that was expected there goes."""
     midterm: Points = 6.0
     """How far the president's party trails nationally in a midterm, before any poll."""
     mood: Error = 6.0
     """The error of that."""
-    level: Error = 2.0
+    level: Error = 2.1
     """How far the races together stray from the national mood."""
-    shared: Error = 2.5
-    state: Error = 2.5
-    own: Error = 5.0
+    shared: Error = 2.49
+    state: Error = 3.1
+    own: Error = 4.75
 
 
 @dataclass(frozen=True, kw_only=True)
 class SenateSettings(ChamberSettings):
     lean: Weight = 0.9
-    incumbent: Points = 6.0
-    contested: Annotated[float, Limits(ge=0, le=0.9)] = 0.1
-    level: Error = 3.0
-    state: Error = 3.0
-    own: Error = 10.0
+    incumbent: Points = 5.02
+    personal: Weight = 0.32
+    inherited: Weight = 0.21
+    contested: Part = 0.12
+    level: Error = 2.96
+    shared: Error = 3.83
+    state: Error = 4.98
+    own: Error = 6.96
 
 
 @dataclass(frozen=True, kw_only=True)
 class PollSettings(Options):
-    flattening: Annotated[float, Limits(ge=0, le=0.5)] = 0.08
+    flattening: Part = 0.11
     """The part of a district's lean that its polls miss, since they understate safe races."""
-    undecided: Weight = 0.5
+    undecided: Weight = 0.17
     """The part of the undecided who split evenly. The rest divide as the decided do."""
-    unsettled: Weight = 0.5
+    unsettled: Weight = 0.48
     """The polls' biases grow as this power of the share who name neither main party."""
-    sponsor: Points = 4.0
+    sponsor: Points = 3.68
     """How far a party's own polls favour it."""
-    noise: Error = 2.0
+    noise: Error = 2.19
     """One poll's error beyond sampling."""
-    house: Error = 2.0
+    house: Error = 2.17
     """A pollster's lean everywhere."""
-    house_tilt: Error = 2.5
+    house_tilt: Error = 2.19
     """Its further lean in a district that leans by 25 points."""
-    house_in_race: Error = 1.5
+    house_in_race: Error = 1.75
     """Its further lean in one race."""
-    national_bias: Error = 2.5
+    national_bias: Error = 2.44
     """The error that all polls share."""
-    local_bias: Error = 1.0
+    local_bias: Error = 1.03
     """The further error that all polls of races share."""
-    shared_bias: Error = 2.0
+    shared_bias: Error = 2.35
     """The error that polls of near and like districts share."""
-    own_bias: Error = 1.5
+    own_bias: Error = 1.87
     """The error that all polls of one race share."""
-    candidate_bias: Error = 2.0
+    candidate_bias: Error = 1.94
     """More of it, where each race has its own candidates."""
-    national_drift: Error = 3.0
+    national_drift: Error = 2.86
     """How far the mood moves in 60 days."""
-    shared_drift: Error = 1.2
-    own_drift: Error = 1.5
-    candidate_drift: Error = 3.5
+    shared_drift: Error = 1.3
+    own_drift: Error = 1.59
+    candidate_drift: Error = 5.17
 
 
 @dataclass(frozen=True, kw_only=True)

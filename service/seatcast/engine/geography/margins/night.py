@@ -64,7 +64,7 @@ class Night:
         left = 1 - report.counted
         cast = first + second
         variance = (
-            ORDER_ERROR**2 + PRECINCT_ERROR**2 / (1 + cast / PRECINCT_VOTES)
+            ORDER_ERROR**2 + PRECINCT_ERROR**2 / max(cast / PRECINCT_VOTES, 1)
         ) * left**2 + 1e4 * left / cast
         return float(to_angle((first - second) / (first + second))), variance**0.5
 
