@@ -1,5 +1,7 @@
 import pytest
 
+from seatcast.features.feeds.tables import flatten
+
 SHARES = {"type": "fixed", "percent": {"A": 55, "B": 45}}
 
 
@@ -42,3 +44,16 @@ def test_each_constituency_of_a_mixed_system_has_its_odds(sqlite_api):
     assert min(chances["C20", "B"], chances["C80", "A"]) > 0.95
     assert 0.3 < chances["C50", "A"] < 0.7
     assert ">C50</a>" in sqlite_api.get(f"/forecasts/{forecast['id']}").text
+
+
+def test_pairings_and_rounds_become_rows():
+    shares = [{"mean": mean, "median": mean, "low": mean - 4, "high": mean + 4} for mean in (52, 48)]
+    pairing = {"parties": ["A", "B"], "probability": 0.9, "p_win": [0.7, 0.3], "percent": shares}
+    step = {"percent": {"A": 45, "C": 15}, "exhausted": 0, "elected": [], "excluded": ["C"]}
+    document = {"districts": [{"id": "N", "runoff": {"pairings": [pairing]}, "rounds": [step]}, {"id": "S"}]}
+    _, loser = flatten(document, "pairings").to_pylist()
+    assert (loser["pairing"], loser["party"], loser["p_win"], loser["percent_low"]) == ("A v B", "B", 0.3, 44)
+    assert [(row["round"], row["excluded"]) for row in flatten(document, "rounds").to_pylist()] == [
+        (1, False),
+        (1, True),
+    ]

@@ -59,6 +59,13 @@ def test_a_count_keeps_running_mates_apart_and_those_who_got_nothing(content):
     assert rows(content, "district count from to votes") == [("Old", 2, "C", *move) for move in moved]
 
 
+def test_a_pollsters_two_polls_of_one_day_are_averaged():
+    text = "pollster,end_date,from,to,percent\n" + "".join(
+        f"P,2022-04-18,C,{to},{rate}\n" for to, rate in (("A", 60), ("A", 70), ("B", 30), ("B", 26))
+    )
+    assert rows(text, "to percent") == [("A", 65), ("B", 28)]
+
+
 def test_two_elections_counts_stay_apart():
     text = "year,district,count,from,to,votes\n2016,Old,2,C,A,5\n2019,Old,2,C,A,7\n"
     assert rows(text, "district") == [("Old 2016",), ("Old 2019",)]

@@ -136,14 +136,7 @@ def _pairs(table: Table, found: dict[str, Column], election: Election) -> Rows:
         table.fault(
             ~counted & np.isnan(rows["percent"]), found["percent"], "A number is missing. Fill it in."
         )
-        fix = "Give each rate once, or tell polls apart by `pollster` and `end_date`."
-        fault_repeats(
-            table,
-            first_alike(group, rows["to"], counted),
-            found["to"],
-            fix,
-            counted | ~rows["to"].astype(bool),
-        )
+        rows["percent"] = _each_rate_once(table, found["to"], rows, group, counted)
         rows["percent"] = _in_percent(table, found["from"], [found["percent"]], rows["percent"], group)
     if "votes" in found:
         rows |= {
@@ -160,6 +153,24 @@ def _pairs(table: Table, found: dict[str, Column], election: Election) -> Rows:
         leave_out(found, "district", "Rates hold in every district.")
     kept = sound_groups(table, group, "count or party")
     return {name: values[kept] for name, values in rows.items()}
+
+
+def _each_rate_once(
+    table: Table, column: Column, rows: Rows, group: np.ndarray, counted: np.ndarray
+) -> np.ndarray:
+    """A pollster may publish two polls of one day, whose rates are averaged. Any other repeat is a slip."""
+    first, named = first_alike(group, rows["to"], counted), ~counted & rows["to"].astype(bool)
+    times = np.where(named, np.bincount(first)[first], 1)
+    if not {"pollster", "end_date"} <= rows.keys() or times.max() == 1:
+        fix = "Give each rate once, or tell polls apart by `pollster` and `end_date`."
+        fault_repeats(table, first, column, fix, ~named)
+        return rows["percent"]
+    polls = np.ones(len(table))
+    np.maximum.at(polls, group, times)
+    table.set_aside(
+        named & (first != np.arange(len(table))), "It is averaged with the same pollster's rate of that day."
+    )
+    return np.where(named, np.bincount(first, rows["percent"])[first] / times, rows["percent"] / polls[group])
 
 
 def _matrix(table: Table, found: dict[str, Column], election: Election) -> Rows:

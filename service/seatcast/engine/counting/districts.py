@@ -36,7 +36,7 @@ def seats_by_votes(arith: Arithmetic, system: System, rule: SeatsByVotes, votes:
     """Each district's seats."""
     assert system.nation is not None
     valid = system.districts.total(arith, votes)
-    field = field_of(arith, valid, np.zeros((len(valid), 1), np.int32))
+    field = field_of(arith, valid, arith.xp.zeros((len(valid), 1), np.int32))
     kernel, house = (
         partial(share, arith, "district-seats", rule.method),
         arith.xp.full((1, 1), rule.house_seats),

@@ -15,6 +15,8 @@ TableName = Literal[
     "districts",
     "constituencies",
     "candidates",
+    "pairings",
+    "rounds",
     "areas",
     "breakdowns",
     "trend",
@@ -23,12 +25,16 @@ TableName = Literal[
 Row = dict[str, Any]
 Columns = list[tuple[str, pa.DataType]]
 TEXT, NUMBER, WHOLE = pa.string(), pa.float64(), pa.int64()
+_LATER = {"districts": ("margin", "p_runoff", "p_outright")}
 
 
 def flatten(document: Document, name: TableName) -> pa.Table:
     """A part that the forecast's model does not give is a table with no rows."""
     rows, columns = _TABLES[name]
-    return pa.Table.from_pylist([_flat(row) for row in rows(document)], pa.schema(columns))
+    flat = [_flat(row) for row in rows(document)]
+    # A forecast that was made before a field existed keeps the table that it was published with.
+    lacking = tuple(field for field in _LATER.get(name, ()) if flat and field not in flat[0])
+    return pa.Table.from_pylist(flat, pa.schema([one for one in columns if not one[0].startswith(lacking)]))
 
 
 def _flat(row: Row) -> Row:
@@ -79,6 +85,24 @@ def _candidates(document: Document) -> Iterator[Row]:
         for district in document["districts"]
         for one in district["candidates"]
     )
+
+
+def _pairings(document: Document) -> Iterator[Row]:
+    for district in document["districts"]:
+        for pairing in (district.get("runoff") or {}).get("pairings", ()):
+            shared = {"district": district["id"], "pairing": " v ".join(pairing["parties"]), **pairing}
+            for party, p_win, percent in zip(
+                pairing["parties"], pairing["p_win"], pairing["percent"], strict=True
+            ):
+                yield shared | {"party": party, "p_win": p_win, "percent": percent}
+
+
+def _rounds(document: Document) -> Iterator[Row]:
+    for district in document["districts"]:
+        for number, step in enumerate(district.get("rounds", ()), 1):
+            for name, percent in step["percent"].items():
+                marks = {outcome: name in step[outcome] for outcome in ("elected", "excluded")}
+                yield {"district": district["id"], "round": number, "id": name, "percent": percent, **marks}
 
 
 def _breakdowns(document: Document) -> Iterator[Row]:
@@ -148,10 +172,29 @@ _TABLES: dict[TableName, tuple[Callable[[Document], Iterable[Row]], Columns]] = 
             *_estimate("percent"),
             *_typed(NUMBER, "seats_mean", "p_win"),
             *_estimate("margin"),
+            *_typed(NUMBER, "p_runoff", "p_outright"),
         ],
     ),
     "constituencies": (_constituencies, [*_typed(TEXT, "district", "id", "party"), ("p_win", NUMBER)]),
     "candidates": (_candidates, [*_typed(TEXT, "district", "id", "party"), ("p_elected", NUMBER)]),
+    "pairings": (
+        _pairings,
+        [
+            *_typed(TEXT, "district", "pairing", "party"),
+            *_typed(NUMBER, "probability", "p_win"),
+            *_estimate("percent"),
+        ],
+    ),
+    "rounds": (
+        _rounds,
+        [
+            ("district", TEXT),
+            ("round", WHOLE),
+            ("id", TEXT),
+            ("percent", NUMBER),
+            *_typed(pa.bool_(), "elected", "excluded"),
+        ],
+    ),
     "areas": (lambda document: _by_party(document.get("areas", [])), _SURVEYED),
     "breakdowns": (_breakdowns, [("trait", TEXT), *_SURVEYED]),
     "district-trends": (
