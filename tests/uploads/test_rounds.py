@@ -129,6 +129,11 @@ def test_nominations_give_the_slates_and_previous_votes_their_strength():
     }
 
 
+def test_a_two_party_figure_is_not_taken_for_a_partys_votes():
+    held = election(rules="australia", parties=["ALP", "LP"], districts=[{"id": "North", "seats": 1}])
+    assert read("districts", "district,seats,two_party_ALP\nNorth,1,52.1\n", held)[0][0].votes == {}
+
+
 def test_head_to_heads():
     pairs = "pollster,a,b,a_percent,b_percent\nP,A,B,53,47\nP,A,C,48,44\nP,Z,B,50,50\n"
     polls, report = read("polls", pairs, RUNOFF)

@@ -17,6 +17,7 @@ from seatcast.reading.layout import LEVEL
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import Number, is_numeric, peek, read_numbers, share_of_numbers
 from seatcast.reading.table import Table
+from seatcast.reading.vocabulary import AFTER_PREFERENCES
 
 MAX_FIGURES = 1_000_000
 MOST_COMPARED = 200
@@ -116,6 +117,9 @@ def likely_parties(
 ) -> dict[str, str]:
     """By text, the party that is not `present` and that it may well mean. Earlier texts are preferred."""
     absent = [party for party in election.parties if party.id not in present][:MOST_COMPARED]
+    if election.rule.transfers_votes:
+        # A party's share after preferences is not its vote, however like its name the header is.
+        texts = [text for text in texts if not AFTER_PREFERENCES.search(words_of(text))]
     pairs = [
         (-score, place, text, party.id)
         for party in absent

@@ -149,6 +149,7 @@ REGION = _names("province, provincia, state")
 WON = _names("seats, elected, winner, won")
 AREA = _names("area id, area code, state, district, constituency, region, province")
 
+AFTER_PREFERENCES = re.compile(r"\b(two.(party|candidate)|[2t][pc]p)\b")
 NOT_A_PARTY = re.compile(
     r"\b(lead|leads|margin|moe|error|turnout|participation|precision|majority|swing|change|diff|net|total|sum"
     r"|valid|invalid|null|spoilt|spoiled|rejected|abstention|abstentions|seats|id|ids|index|row|code|number"
