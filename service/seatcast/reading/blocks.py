@@ -49,16 +49,10 @@ def _add_up(table: Table, columns: list[Column]) -> None:
 def stack_districts(table: Table, identify: Identify, is_district: Identify) -> None:
     """For a row for each party, and a column for each district."""
     labels, *rest = table.columns
-    votes = [
-        one
-        for one in rest
-        if not (one.mapped_to or one.note or identify(one.name)) and is_district(one.header)
-    ]
-    if (
-        len(votes) < 2
-        or labels.mapped_to
-        or len(set(map(identify, labels.texts[:500].to_pylist())) - {None}) < 2
-    ):
+    if labels.mapped_to or len(set(map(identify, labels.texts[:500].to_pylist())) - {None}) < 2:
+        return
+    free = [one for one in rest if not (one.mapped_to or one.note or identify(one.name))]
+    if len(votes := [one for one in free if is_district(one.header)]) < 2:
         return
     for column in rest:
         if column not in votes and not column.mapped_to and is_numeric(column):
