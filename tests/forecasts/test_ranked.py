@@ -16,7 +16,8 @@ def test_a_runoff_from_the_first_polls_to_its_result(sqlite_api):
     election = api.put_election(ELECTION, [FIRST_ROUND, DUEL])
 
     def send(table, text):
-        assert api.put(f"/v1/elections/{election}/{table}", content=text).is_success
+        answer = api.put(f"/v1/elections/{election}/{table}", content=text)
+        assert answer.is_success, answer.text
 
     def nation(**options):
         forecast = api.forecast(election, draws=2000, **options)
