@@ -7,18 +7,25 @@ import argparse
 import datetime
 import json
 from collections import Counter, defaultdict
+from dataclasses import replace
 
+import jax
 import numpy as np
 
 from benchmarks.ranked_elections import FOLDER, SERIES, Held, inputs_of, read, runoff_polls
+from seatcast.engine.arrays.devices import compiled
+from seatcast.engine.counting.transfers.expected import two_party_preferred
+from seatcast.engine.counting.transfers.model import fit_count
 from seatcast.engine.declared.election import Election
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.opinion.trend.model import Trend
+from seatcast.engine.resolved.stages import Votes
 from seatcast.engine.run.forecast import forecast
 from seatcast.platform.validation import validate
 
-DRAWS = 2048
+DRAWS, BLOCK = 2048, 256
 LEAST_SEATS_SCORED = 4
 GIVEN = {
     "first": "First preferences",
@@ -28,44 +35,57 @@ GIVEN = {
 }
 
 
-def run(held, given):
+_shares = compiled(lambda sampler, key: sampler.draw(key, BLOCK))
+_votes = compiled(lambda sampler, key, shares: sampler.draw(key, shares).lists)
+_seats = compiled(lambda counter, key, lists: counter.count(key, Votes(lists, lists)).lists)
+
+
+def evidence(held, given):
     if given == "national":
         percent = Counter()
         for party, share in held.percent.items():
             percent[held.side.get(party)] += share
-        model = Fixed(percent={name: share for name, share in percent.items() if name})
-        return forecast(held.inputs(runoffs=False), model, Swing(), DRAWS)
+        return held.inputs(runoffs=False), Fixed(percent={name: percent[name] for name in percent if name})
     known = given != "hurried"
-    inputs = held.inputs(
-        counted=given == "first", nominations=known, transfers=known, runoffs=given != "first"
-    )
-    return forecast(inputs, Trend(), Swing(), DRAWS)
+    return held.inputs(
+        given == "first", nominations=known, transfers=known, runoffs=given != "first"
+    ), Trend()
 
 
-def seats_right(held, result):
-    """The likeliest winners, or under STV the likeliest candidates, who were elected."""
-    won, right = held.elected.groupby("district"), 0
-    for district in result.odds.districts:
-        rows = won.get_group(district.id)
-        if district.seats == 1:
-            right += held.side.get(name := district.parties[0].id, name) in {
-                held.side.get(n, n) for n in rows["name"]
-            }
-        elif district.candidates:
-            called = district.candidates[: district.seats]
-            right += sum(one.id in {*rows["candidate"], *rows["name"]} for one in called)
+def run(held, given):
+    """A forecast's stages, compiled apart, which takes a quarter of the time. Gives votes and seats by candidacy."""
+    inputs, model = evidence(held, given)
+    opinion = set_apart(inputs.election, model.fit(replace(inputs, reporting=False)))
+    spread = Swing().fit(inputs, opinion)
+    transfers, votes, seats = fit_count(inputs, spread.ballot), [], []
+    for keys in jax.random.split(jax.random.key(0), (DRAWS // BLOCK, 3)):
+        if given == "first":
+            votes.append(np.repeat(spread.ballot.districts.votes[:, None], BLOCK, 1).astype(np.float32))
         else:
-            seats = [(one.seats.mean - n, one.id) for one in district.parties for n in range(district.seats)]
-            right += (
-                Counter(name for _, name in sorted(seats)[-district.seats :]) & Counter(rows["name"])
-            ).total()
-    return right
+            votes.append(np.asarray(_votes(spread.sampler, keys[0], _shares(opinion.sampler, keys[1]))))
+        seats.append(_seats(transfers.trial, keys[2], votes[-1]))
+    return transfers, np.hstack(votes), np.hstack(seats)
 
 
-def totals(held, result):
+def seats_right(held, transfers, seats):
+    """Of each district's likeliest seats, those that the party, group or independent really won."""
+    won, districts = Counter(), transfers.lineup.election.districts
+    for (at, name), candidacy in transfers.ballot.candidacies.items():
+        won[at, held.side.get(name, name)] += seats[candidacy]
+    chances = defaultdict(list)
+    for (at, side), own in won.items():
+        chances[at] += [((own > seat).mean(), side) for seat in range(districts[at].seats)]
+    called = Counter(
+        (one.id, side) for at, one in enumerate(districts) for _, side in sorted(chances[at])[-one.seats :]
+    )
+    elected = zip(held.elected["district"], held.elected["name"], strict=True)
+    return (called & Counter((id, held.side.get(name, name)) for id, name in elected)).total()
+
+
+def totals(held, ballot, seats):
     draws = defaultdict(int)
-    for name, seats in zip(result.stored.parties, result.stored.seats, strict=True):
-        draws[held.side.get(name, "others")] += seats.astype(int)
+    for (_, name), candidacy in ballot.candidacies.items():
+        draws[held.side.get(name, "others")] += seats[candidacy]
     return draws
 
 
@@ -97,17 +117,18 @@ def score(given, elections):
     )
     by_country = defaultdict(list)
     for held in elections:
-        result = run(held, given)
-        draws, house = totals(held, result), held.seats.total()
+        transfers, votes, seats = run(held, given)
+        draws, house = totals(held, transfers.ballot, seats), held.seats.total()
         error = sum(abs(np.median(draws[side]) - held.seats[side]) for side in {*draws, *held.seats})
         large = [s for s in draws if max(np.mean(draws[s]), held.seats[s]) >= LEAST_SEATS_SCORED]
         covered = sum(low <= held.seats[s] <= high for s in large for low, high in [interval(draws[s])])
-        right = seats_right(held, result)
+        right = seats_right(held, transfers, seats)
         said = [
             f"{s} {np.median(draws[s]):.0f} ({'-'.join(map(str, interval(draws[s])))}; {held.seats[s]})"
             for s in large
         ]
-        for one in (result.odds.two_party_preferred or ())[:2]:
+        preferred = held.country == "australia" and given == "polls"
+        for one in two_party_preferred(transfers.lineup, transfers.trial, votes, 0) if preferred else ():
             if one.id == "ALP":
                 actual, own = held.facts["two_party_ALP_percent"], one.percent
                 said.append(f"2PP {own.mean:.1f} ({own.low:.1f}-{own.high:.1f}; {actual})")

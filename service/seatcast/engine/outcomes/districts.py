@@ -177,7 +177,7 @@ def _candidate_odds(ballot: Ballot, chances: Events) -> dict[int, list[Candidate
     """By the district's position, the likeliest first."""
     found: dict[int, list[CandidateOdds]] = defaultdict(list)
     if chances.candidates is not None:
-        for row in np.argsort(-chances.candidates, kind="stable").tolist():
+        for row in np.argsort(-chances.candidates[: len(ballot.candidates)], kind="stable").tolist():
             position, person = ballot.candidates[row]
             found[position].append(CandidateOdds(person.id, person.party, float(chances.candidates[row])))
     return found

@@ -97,6 +97,12 @@ def test_a_second_round_is_open_while_it_is_counted_and_exact_once_declared():
     assert france({"district": "duel", "party": "Far", "called": True, "round": 2})["duel", "Far"] == (1, 1)
 
 
+def test_a_call_gives_way_to_an_outright_win():
+    assert france({"district": "outright", "party": "Left", "called": True, "round": 2})[
+        "outright", "Far"
+    ] == (0, 1)
+
+
 def test_a_second_round_with_a_stranger_in_it_is_left_out():
     assert france(*second_round("duel", 100, Far=20_001, Lefft=20_000)) == france()
 
@@ -124,7 +130,7 @@ def ward(*later):
     assert (seats.parties.sum(0) == 3).all()
     return {
         person.id: chance
-        for (_, person), chance in zip(ballot.candidates, seats.candidates.mean(1), strict=True)
+        for (_, person), chance in zip(ballot.candidates, seats.candidates.mean(1), strict=False)
     }
 
 

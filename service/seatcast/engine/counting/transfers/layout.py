@@ -90,6 +90,11 @@ class Lineup:
         bucket = np.searchsorted(limits, widths**2)
         return [(math.isqrt(limit), np.flatnonzero(bucket == at).tolist()) for at, limit in enumerate(limits)]
 
+    @property
+    def size(self) -> int:
+        """How many slots there are."""
+        return sum(width * len(districts) for width, districts in self.shapes)
+
     @cached_property
     def slots(self) -> list[Int[np.ndarray, "runner"]]:
         """By district and runner: its place in the buckets' slabs, flat and end to end."""
@@ -106,10 +111,10 @@ class Lineup:
         for runners, slots in zip(self.runners, self.slots, strict=True):
             for runner, slot in zip(runners, slots.tolist(), strict=True):
                 slates[runner.candidacy].append(slot)
-        end = sum(width * len(districts) for width, districts in self.shapes)
-        table = np.full(
-            (max(map(len, slates.values()), default=1), len(self.ballot.districts.party)), end, np.int32
-        )
+        longest = max(map(len, slates.values()), default=1)
+        # On the night a slate may turn out to be as long as its district has seats.
+        longest = max(longest, *(district.seats * bool(self.results) for district in self.election.districts))
+        table = np.full((longest, len(self.ballot.districts.party)), self.size, np.int32)
         for candidacy, own in slates.items():
             table[: len(own), candidacy] = own
         return table
@@ -273,9 +278,10 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
         return votes
 
     called = set(map(find, rounds.called))
+    standing = set() if district.seats == 1 and rounds.decide(election, district) else called
     later = [count for number, count in rounds.counts.items() if number > 1]
     if not later:
-        return Settled(called)
+        return Settled(standing)
     last = by_runner(later[-1])
     if district.seats == 1 and last and (method.type == "two-round" or len(last) <= 2):
         shares = {one: votes / sum(last.values()) for one, votes in last.items()}
@@ -286,7 +292,7 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
         return Settled(called & last.keys(), shares, later[-1].counted)
     complete = [count for count in later if count.counted == 1]
     if not complete:
-        return Settled(called)
+        return Settled(standing)
     resumed, first = by_runner(complete[-1]), rounds.counts.get(1)
     if district.seats > 1:
         if first is None or first.counted < 1:
@@ -297,4 +303,4 @@ def _settle(election: Election, at: int, runners: list[Runner], rounds: Rounds) 
             one for count in (first, *complete) for one, v in by_runner(count, False).items() if v >= quota
         }
         resumed |= dict.fromkeys((reached | called) - resumed.keys(), quota)
-    return Settled(called, resumed=resumed)
+    return Settled(standing, resumed=resumed)

@@ -53,8 +53,10 @@ def fit_count(inputs: Inputs, ballot: Ballot) -> FittedTransfers:
     trial = outside.counter(fit_transfers(kinds, habits, rows, usual, votes), habits)
     polled = list(read_polls(inputs, outside, trial, habits))
     trial = heed(trial, [*(one for one, _ in polled), *read_second_rounds(outside, trial, habits)])
-    slots = np.array([slot for *_, slot in named], np.int32) if named else None
-    counter = replace(lineup.counter(trial.transfers, habits), candidates=slots)
+    # On the night there is room for every runner to gain a name, which leaves the kernel's shape as it is.
+    room = (lineup.size - len(named)) * bool(results and (named or election.rule.has_slates))
+    slots = np.array([slot for *_, slot in named] + [lineup.size] * room, np.int32)
+    counter = replace(lineup.counter(trial.transfers, habits), candidates=slots if len(slots) else None)
     warnings = _warnings(inputs, lineup, rows, votes, [poll for _, polls in polled for poll in polls])
     ballot = replace(ballot, candidates=tuple((at, person) for at, person, _ in named))
     return FittedTransfers(counter, ballot, tuple(warnings), outside, trial)
@@ -65,7 +67,7 @@ def _sizes(lineup: Lineup) -> tuple[np.ndarray, np.ndarray]:
     table, kinds = lineup.ballot.districts, lineup.kinds
     kind = np.array([kinds.of_name(name) for name in lineup.ballot.names])[table.party]
     seats = np.array([district.seats for district in lineup.election.districts])
-    slate = (lineup.slots_by_candidacy < sum(w * len(d) for w, d in lineup.shapes)).sum(0).clip(1)
+    slate = (lineup.slots_by_candidacy < lineup.size).sum(0).clip(1)
     quotas = table.votes * ((seats + 1) / lineup.valid.clip(1e-30))[table.contest] / slate
     votes = np.bincount(kind, table.votes, len(kinds))
     usual = np.exp(np.bincount(kind, table.votes * np.log(quotas + 1e-6), len(kinds)) / votes.clip(1e-30))
