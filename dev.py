@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -17,6 +18,10 @@ VENV = ROOT / ".venv"
 BIN = VENV / "bin"
 CONDA = VENV / "conda"
 NODE, AXE = VENV / "node", "axe-core@4.14.1"
+# The tests spend most of their time compiling small kernels. These flags halve that; the second is known to
+# the XLA that Python 3.11 gets, and an unknown one is fatal.
+QUICK_COMPILING = "--xla_backend_optimization_level=0"
+QUICK_COMPILING += " --xla_cpu_use_fusion_emitters=false" * (sys.version_info < (3, 12))
 
 
 def run(*command: str | Path, **options) -> None:
@@ -37,58 +42,54 @@ def install(lock: str) -> None:
     run(BIN / "uv", "pip", "install", *target, "--requirements", lock, "--editable", ".")
 
 
-def install_program(present: bool, debian: str, conda_forge: str | None = None) -> None:
-    if present:
-        return
-    as_root = [] if os.geteuid() == 0 else ["sudo"]
-    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    # Root runs Postgres as another user, who may not be let into the checkout.
-    if conda and conda_forge and (as_root or not shutil.which("apt-get")):
-        run(
-            conda,
-            "create",
-            "--yes",
-            "--prefix",
-            CONDA,
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            conda_forge,
-        )
-    elif shutil.which("apt-get"):
-        run(*as_root, "apt-get", "update", "-qq")
-        run(*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-qq", "--yes", debian)
-    else:
-        sys.exit(f"Install {debian} with your system's package manager, and run this again.")
-
-
 def demo() -> None:
     install("requirements/service.txt")
     os.execv(BIN / "python", [BIN / "python", ROOT / "examples" / "demo.py", *sys.argv[2:]])
 
 
+def install_programs() -> None:
+    has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    # Root runs Postgres as another user, who may not be let into the checkout.
+    if not has_postgres and conda and (os.geteuid() or not shutil.which("apt-get")):
+        channel = ("--override-channels", "--channel", "conda-forge")
+        run(conda, "create", "--yes", "--prefix", CONDA, *channel, "postgresql")
+        has_postgres = True
+    has_axe = (NODE / "node_modules" / "axe-core").exists()
+    present = {
+        "postgresql": has_postgres,
+        **{program: shutil.which(program) for program in ("chromium", "curl", "jq")},
+        "nginx-light": shutil.which("nginx") or Path("/usr/sbin/nginx").exists(),
+        "fontconfig": shutil.which("fc-list"),
+        "fonts-noto-core": shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=hi"]),
+        "npm": has_axe or shutil.which("npm"),
+    }
+    if missing := [package for package, found in present.items() if not found]:
+        if not shutil.which("apt-get"):
+            sys.exit(f"Install {', '.join(missing)} with your system's package manager, and run this again.")
+        apt = (*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
+        run(*apt, "update")
+        run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+    if not has_axe:
+        run("npm", "install", "--silent", "--ignore-scripts", "--prefix", NODE, AXE)
+
+
 def test() -> None:
-    install("requirements/dev.txt")
+    make_venv()
     os.environ["PATH"] = os.pathsep.join([str(BIN), os.environ["PATH"], str(CONDA / "bin")])
     # Each service that a test starts would otherwise compile the source again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    # The tests spend most of their time compiling small kernels, which this makes a quarter quicker.
-    os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
-    has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    install_program(bool(has_postgres), debian="postgresql", conda_forge="postgresql")
-    for program in ("chromium", "curl", "jq"):
-        install_program(bool(shutil.which(program)), debian=program)
-    install_program(bool(shutil.which("nginx") or Path("/usr/sbin/nginx").exists()), debian="nginx-light")
-    install_program(bool(shutil.which("fc-match")), debian="fontconfig")
-    install_program(bool(subprocess.check_output(["fc-list", ":lang=hi"])), debian="fonts-noto-core")
-    if not (NODE / "node_modules" / "axe-core").exists():
-        install_program(bool(shutil.which("npm")), debian="npm")
-        run("npm", "install", "--silent", "--ignore-scripts", "--prefix", NODE, AXE)
-    run("ruff", "check")
-    run("ruff", "format", "--check")
-    run("lint-imports")
-    run("mypy")
-    run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
+    os.environ.setdefault("XLA_FLAGS", QUICK_COMPILING)
+    with ThreadPoolExecutor() as pool:
+        programs = pool.submit(install_programs)
+        install("requirements/dev.txt")
+        run("ruff", "check")
+        run("ruff", "format", "--check")
+        run("lint-imports")
+        types = pool.submit(run, "mypy")
+        programs.result()
+        run("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[2:])
+        types.result()
 
 
 def engine() -> None:
