@@ -1,7 +1,7 @@
 """The count as a desk keeps it: seats won, called and leading, the swing, and the latest declarations."""
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from seatcast.engine.declared.names import OTHERS
@@ -49,25 +49,40 @@ def tallies(subject: Subject) -> list[Tally]:
 
     for party, seats in subject.election.holdover_seats.items():
         of(party).holdovers += seats
-    for place in [*subject.constituencies, *subject.districts]:
+    compensation, house = subject.election.rule.compensation, subject.document.house.seats.mean
+    # Where the lists' totals cap them, as in Germany, coming first in a constituency is no seat yet.
+    capped = compensation is not None and compensation.overhang == "trim"
+    # Under some rules a district's seats include its constituencies', which must count once.
+    included = sum(place.seats for place in subject.districts) + len(subject.constituencies) / 2 > house
+    inside = Counter((place.key[0], place.leader) for place in subject.constituencies if included and place.status != "waiting")
+    for place in subject.places.values():
         if place.status == "waiting":
             continue
-        if not place.shared:
-            tally, seats = of(place.leader), place.odds.seats if place.odds else 1
-            column = {"declared": "won", "called": "called", "counting": "leading"}[place.status]
-            setattr(tally, column, getattr(tally, column) + seats)
-            if place.settled and place.is_gain and place.holder:
-                tally.gains += seats
-                of(place.holder).losses += seats
-        else:
+        if place.shared:
             for party, (won, leading) in _shared_seats(place).items():
-                of(party).won += won
-                of(party).leading += leading
+                of(party).won += max(won - inside[place.key[0], party], 0)
+                of(party).leading += max(leading - inside[place.key[0], party], 0)
+            continue
+        tally, seats = of(place.leader), place.odds.seats if place.odds else 1
+        if not place.settled or (capped and place.key[1]):
+            tally.leading += seats
+        elif place.status == "called":
+            tally.called += seats
+        else:
+            tally.won += seats
+        if place.settled and place.is_gain and place.holder:
+            tally.gains += seats
+            of(place.holder).losses += seats
     if subject.final:
         # Seats that the whole country decides belong to no district.
         for side in subject.sides:
             found[side.id].won, found[side.id].leading = side.seats.median - found[side.id].holdovers, 0
-    return sorted(found.values(), key=lambda tally: (-tally.sure, -tally.leading))
+    return sorted(found.values(), key=lambda tally: (-headline_seats(subject, tally), -tally.leading))
+
+
+def headline_seats(subject: Subject, tally: Tally) -> int:
+    """Lists' seats are seldom sure before the last vote, so there those that they are on course for count too."""
+    return tally.sure + tally.leading * subject.has_lists
 
 
 def _shared_seats(place: Place) -> dict[str, tuple[int, int]]:

@@ -128,7 +128,7 @@ class Page:
     def listed_districts(self) -> list[Place]:
         """The closest first, or else the largest."""
         subject = self.subject
-        if not any(place.shared for place in subject.districts) and not subject.final:
+        if not subject.has_lists and not subject.final:
             return sorted(subject.districts, key=lambda place: (place.favourite.p_win, place.settled))
         return sorted(subject.districts, key=lambda place: -round(place.seats))
 

@@ -130,6 +130,11 @@ class Subject:
             if one.p_elected >= LEAST_CHANCE
         ]
 
+    @cached_property
+    def has_lists(self) -> bool:
+        """Whether parties share the seats of any district."""
+        return any(place.shared for place in self.districts)
+
     @property
     def one_seat(self) -> bool:
         return self.document.house.seats.high <= 1

@@ -6,7 +6,7 @@ from seatcast.pages.charts.bar import draw_bar, draw_segments
 from seatcast.pages.charts.canvas import SMALL, Canvas, Key, Scale, text_width
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.colours import FAINT, INK, LOCAL, MUTED
-from seatcast.pages.night import Tally, tallies
+from seatcast.pages.night import Tally, headline_seats, tallies
 from seatcast.pages.subject import Subject
 from seatcast.wording.language import _, number
 
@@ -28,7 +28,7 @@ def tally_chart(subject: Subject, width: float) -> Chart:
         key for key, part in zip(keys, PARTS, strict=True) if any(getattr(one, part) for one in counts)
     ]
     told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[:MOST_TOLD])
-    shared = not subject.final and any(place.shared for place in subject.districts)
+    shared = not subject.final and subject.has_lists
     return Chart(
         title=_(subject.terms.tally),
         subtitle=_("In a district of several seats, those that are not yet sure count as leading.")
@@ -49,11 +49,11 @@ def _draw_rows(subject: Subject, counts: list[Tally], width: float) -> Canvas:
             (_("Others"), LOCAL, Tally("", *(sum(getattr(one, part) for one in rest) for part in PARTS)))
         ]
     canvas, line, y = Canvas(width), subject.document.house.majority, 20.0
-    left = text_width(number(max(line, counts[0].sure)), 24, True) + 8
+    left = text_width(number(max(line, headline_seats(subject, counts[0]))), 24, True) + 8
     x = Scale(0, 1.1 * max(line, *(one.sure + one.leading for *_rest, one in rows)), left, width)
     for name, colour, one in rows:
         top = canvas.caption(y, name, _detail(one), x=left) + 2
-        canvas.text(left - 10, top + height - 3, number(one.sure), size=24, bold=True, anchor="end")
+        canvas.text(left - 10, top + height - 3, number(headline_seats(subject, one)), size=24, bold=True, anchor="end")
         canvas.add("rect", x=left, y=top, width=width - left, height=height, fill=FAINT)
         draw_segments(canvas, one, colour, left, top, height, x.unit)
         canvas.add("path", d=f"M{x(line):.1f} {top - 2:.1f}v{height + 4}", stroke=INK, stroke_width=2)
