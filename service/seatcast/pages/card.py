@@ -29,7 +29,7 @@ class Line:
 
 
 def lines(place: Place) -> list[Line]:
-    counted, previous = as_shares(place.votes), as_shares(place.previous)
+    counted, previous = as_shares(place.votes), place.previous
     contenders = {one.id: one for one in place.contenders}
     found = [
         Line(

@@ -54,7 +54,11 @@ def tallies(subject: Subject) -> list[Tally]:
     capped = compensation is not None and compensation.overhang == "trim"
     # Under some rules a district's seats include its constituencies', which must count once.
     included = sum(place.seats for place in subject.districts) + len(subject.constituencies) / 2 > house
-    inside = Counter((place.key[0], place.leader) for place in subject.constituencies if included and place.status != "waiting")
+    inside = Counter(
+        (place.key[0], place.leader)
+        for place in subject.constituencies
+        if included and place.status != "waiting"
+    )
     for place in subject.places.values():
         if place.status == "waiting":
             continue
@@ -114,19 +118,19 @@ def swings(subject: Subject) -> tuple[list[Swing], int]:
         compared = [
             place
             for place in places
-            if place.counted_percent == 100 and len(place.votes) > 1 and any(place.previous.values())
+            if place.first_round_in and len(place.votes) > 1 and any(place.previous.values())
         ]
         if compared:
             break
     now, before = defaultdict[str, float](float), defaultdict[str, float](float)
+    total = sum(sum(place.votes.values()) for place in compared)
     for place in compared:
         # Last time's shares are weighed by today's votes, as they may have been given in percent.
-        size = sum(place.votes.values())
-        for table, totals in ((place.votes, now), (place.previous, before)):
-            for id, share in as_shares(table).items():
-                totals[subject.side_of.get(id, OTHERS)] += size * share
-    now_shares, old_shares = as_shares(now), as_shares(before)
-    found = [Swing(id, now_shares.get(id, 0), old_shares.get(id, 0)) for id in now | before if id != OTHERS]
+        weight = sum(place.votes.values()) / total
+        for shares, totals in ((as_shares(place.votes), now), (place.previous, before)):
+            for id, share in shares.items():
+                totals[subject.side_of.get(id, OTHERS)] += weight * share
+    found = [Swing(id, now[id], before[id]) for id in now | before if id != OTHERS]
     return sorted(found, key=lambda swing: -swing.percent), len(compared)
 
 

@@ -43,13 +43,12 @@ class Place:
     """The likeliest first."""
     holder: str | None
     previous: Mapping[str, float]
-    """Votes under today's names, in any unit."""
+    """Percent. The vote of a list that is no more stands under its own name and under its heir's."""
     reported: Reported | None
     result: Return | None
     odds: DistrictOdds | None = None
     shared: bool = False
     """Whether several parties can win seats in it, so that its story is seats and not a chance."""
-    two_rounds: bool = False
 
     @cached_property
     def seats(self) -> float:
@@ -65,10 +64,8 @@ class Place:
         """A full count that leaves a lot or a second round to come is still `counting`."""
         if self.reported is None:
             return "waiting"
-        if self.rounds:
-            if self._decided(self.rounds):
-                return "declared"
-            return "called" if len(self.rounds.called) >= round(self.seats) else "counting"
+        if self.reported.transfers_to_come:
+            return "called" if self.reported.called else "counting"
         if self.reported.counted_percent == 100 and (self.favourite.p_win == 1 or self.shared):
             return "declared"
         return "called" if self.reported.called else "counting"
@@ -77,15 +74,10 @@ class Place:
     def rounds(self) -> Rounds | None:
         return self.result.report.rounds if self.result else None
 
-    def _decided(self, rounds: Rounds) -> bool:
-        """By the rounds that are in, however sure the forecast of the rest may be."""
-        if not rounds.counts or (last := rounds.counts[number := max(rounds.counts)]).counted < 1:
-            return False
-        if self.two_rounds:
-            return number > 1 or not (self.odds and self.odds.runoff and self.odds.runoff.p_held)
-        seats = round(self.seats)
-        quota = sum((last if seats == 1 else rounds.counts[min(rounds.counts)]).votes.values()) / (seats + 1)
-        return len(last.votes) <= seats + 1 or sum(votes > quota for votes in last.votes.values()) >= seats
+    @property
+    def first_round_in(self) -> bool:
+        reported = self.reported
+        return reported is not None and (reported.round > 1 or reported.counted_percent == 100)
 
     @property
     def settled(self) -> bool:
@@ -127,13 +119,21 @@ class Place:
         return self.contenders[:2] + [one for one in self.contenders[2:] if one.p_win >= LEAST_CHANCE]
 
 
-def has_two_rounds(election: Election) -> bool:
-    return election.rule.method is not None and election.rule.method.type == "two-round"
-
-
 def as_shares(votes: Mapping[str, float]) -> dict[str, float]:
     """In percent."""
     total = sum(votes.values())
+    return {id: 100 * count / total for id, count in votes.items()} if total else {}
+
+
+def _last_time(
+    election: Election, given: Mapping[str, float], inherited: Mapping[str, float]
+) -> dict[str, float]:
+    """Of all the votes that were cast. The model's own table drops or hands on those of whoever no longer stands."""
+    heirs = {party.id for party in election.parties if party.previous_parties}
+    votes = {id: count for id, count in inherited.items() if id in heirs or id not in given} | {
+        id: count for id, count in given.items() if id not in heirs or id not in inherited
+    }
+    total = sum(given.values())
     return {id: 100 * count / total for id, count in votes.items()} if total else {}
 
 
@@ -158,16 +158,16 @@ def list_places(
                     for one in odds.parties
                 ],
                 holder=odds.holder,
-                previous=past.votes[at],
+                previous=_last_time(election, past.given[at], past.votes[at]),
                 reported=reported.get(key),
                 result=returns.get(key),
                 odds=odds,
                 shared=not takes_all
                 and (odds.seats != 1 or sum(one.seats.mean for one in odds.parties) > 1.001),
-                two_rounds=has_two_rounds(election),
             )
         before = {
-            seat.id: votes for seat, votes in zip(district.constituencies, past.first_votes[at], strict=True)
+            seat.id: _last_time(election, seat.previous, votes)
+            for seat, votes in zip(district.constituencies, past.first_votes[at], strict=True)
         }
         for seat in odds.constituencies:
             if seat.parties:

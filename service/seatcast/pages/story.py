@@ -107,23 +107,23 @@ def key_figures(subject: Subject) -> list[Outcome]:
             found.append(Outcome(_("Last round: {names}", names=names), pairing.probability))
         return [outcome for outcome in found if outcome.probability >= 0.01]
     blocs = _deciding_blocs(subject)
-    found = [
+    majorities = [
         _majority(subject, side) for side in blocs or subject.sides[:2] if side.p_majority >= WORTH_SAYING
     ]
-    found += [_hung(subject)] if found else []
-    if subject.office is None:
-        found += [
-            Outcome(_("{name} over the threshold", name=party.name), party.p_threshold or 0, party.id)
-            for party in on_the_edge(subject)[:1]
-        ]
-        firsts = [_first(subject, side) for side in subject.sides[:2]]
-        likeliest = sorted(subject.coalitions, key=lambda side: -side.p_majority)
-        others = [_majority(subject, side) for side in likeliest if side not in blocs]
-        found = (
-            [*found, *firsts, *others]
-            if blocs or len(found) > 1
-            else [firsts[0], *found, *others, *firsts[1:]]
-        )
+    hung = [_hung(subject)] * bool(majorities)
+    edge = [
+        Outcome(_("{name} over the threshold", name=party.name), party.p_threshold or 0, party.id)
+        for party in on_the_edge(subject)[:1]
+    ]
+    first, *second = (_first(subject, side) for side in subject.sides[:2])
+    likeliest = sorted(subject.coalitions, key=lambda side: -side.p_majority)
+    others = [_majority(subject, side) for side in likeliest if side not in blocs]
+    if subject.office:
+        found = majorities + hung
+    elif blocs or subject.sides[0].p_majority > 1 - LIKELIER:
+        found = [*majorities, *hung, *edge, first, *others]
+    else:
+        found = [first, *edge, *majorities[:1], *hung, *others, *second]
     return [outcome for outcome in found if outcome.probability >= 0.01][:MOST_FIGURES]
 
 
@@ -265,7 +265,7 @@ def _one_seat(subject: Subject) -> Iterator[str]:
         )
         leaders = sorted(subject.parties.values(), key=lambda party: -party.percent.mean)[:MOST_FIGURES]
         opening = all_of(f"{subject.name(party.id)} {share(party.percent.mean)}" for party in leaders)
-        if subject.document.count and subject.document.count.declared:
+        if subject.districts[0].first_round_in:
             yield _("The first round gave {figures}.", figures=opening)
         else:
             yield _("The forecast for the first round gives {figures}.", figures=opening)

@@ -19,7 +19,7 @@ from seatcast.pages import sides
 from seatcast.pages.colours import LOCAL, fill_in
 from seatcast.pages.document import Document
 from seatcast.pages.figures import chance
-from seatcast.pages.places import LEAST_CHANCE, Place, has_two_rounds, list_places
+from seatcast.pages.places import LEAST_CHANCE, Place, list_places
 from seatcast.pages.returns import Return
 from seatcast.pages.sides import Side
 from seatcast.pages.terms import BY_OFFICE, Terms
@@ -147,7 +147,7 @@ class Subject:
 
     @property
     def two_rounds(self) -> bool:
-        return has_two_rounds(self.election)
+        return self.election.rule.method is not None and self.election.rule.method.type == "two-round"
 
     @property
     def office(self) -> str | None:
@@ -180,8 +180,6 @@ class Subject:
         """Whether every vote is counted and no lot is left to draw, so that nothing is uncertain."""
         count, districts = self.document.count, self.election.districts
         if not count or count.declared < count.districts:
-            return False
-        if self.election.rule.transfers_votes and any(place.status != "declared" for place in self.districts):
             return False
         declared = sum(one.counted_percent == 100 for one in count.reported if one.constituency)
         return declared == sum(len(district.constituencies) for district in districts) and all(
@@ -228,8 +226,8 @@ class Subject:
     def by_size(self, ids: Iterable[str]) -> list[str]:
         return sorted(ids, key=lambda id: -self.parties[id].seats.mean)
 
-    def odds(self, probability: float) -> str:
-        if self.final and probability in (0, 1):
+    def odds(self, probability: float, known: bool = False) -> str:
+        if (known or self.final) and probability in (0, 1):
             return _("yes") if probability else _("no")
         return chance(probability)
 

@@ -10,7 +10,7 @@ from seatcast.engine.errors import InvalidInput
 
 SIZE = 3000
 # A page carries its map, at about three bytes a point.
-MOST_POINTS = 14_000
+MOST_POINTS = 11_000
 # Projected maps that are no larger than this are drawn for a screen, with y running down.
 LARGEST_SCREEN = 5000
 

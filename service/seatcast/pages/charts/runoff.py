@@ -24,7 +24,7 @@ def runoff_chart(subject: Subject, width: float) -> Chart:
     for pairing in pairings[:1] + [one for one in pairings[1:MOST_PAIRINGS] if one.probability >= 0.01]:
         names = all_of(map(subject.name, pairing.parties))
         odds = _("{chance} chance of this pairing", chance=subject.odds(pairing.probability))
-        known = place.counted_percent == 100 and pairing.probability == 1
+        known = place.first_round_in and pairing.probability == 1
         top = canvas.caption(canvas.height, names, "" if known else odds) + 4
         figures = _draw_split(
             canvas, subject, top, pairing.parties, pairing.percent, None if place.settled else pairing.p_win

@@ -53,7 +53,14 @@ def _draw_rows(subject: Subject, counts: list[Tally], width: float) -> Canvas:
     x = Scale(0, 1.1 * max(line, *(one.sure + one.leading for *_rest, one in rows)), left, width)
     for name, colour, one in rows:
         top = canvas.caption(y, name, _detail(one), x=left) + 2
-        canvas.text(left - 10, top + height - 3, number(headline_seats(subject, one)), size=24, bold=True, anchor="end")
+        canvas.text(
+            left - 10,
+            top + height - 3,
+            number(headline_seats(subject, one)),
+            size=24,
+            bold=True,
+            anchor="end",
+        )
         canvas.add("rect", x=left, y=top, width=width - left, height=height, fill=FAINT)
         draw_segments(canvas, one, colour, left, top, height, x.unit)
         canvas.add("path", d=f"M{x(line):.1f} {top - 2:.1f}v{height + 4}", stroke=INK, stroke_width=2)

@@ -1,0 +1,100 @@
+"""Headlines and charts for other rules, on a forecast that is edited to look like theirs."""
+
+from dataclasses import replace
+
+import pytest
+
+from seatcast.engine.arrays.estimates import Estimate
+from seatcast.engine.counting.transfers.expected import ExpectedRound
+from seatcast.engine.declared.election import Election
+from seatcast.engine.geography.swing.night.count import CountSoFar, Reported
+from seatcast.engine.outcomes.districts import Pairing, RunoffOdds
+from seatcast.pages import card, gallery, night, story
+from seatcast.pages.document import Document
+from seatcast.pages.subject import Subject
+from seatcast.platform.problems import Refusal
+from seatcast.platform.validation import validate
+from tests import made_up
+
+
+def no_draws():
+    raise Refusal(410, "Pruned.")
+
+
+def subject_of(document, **election):
+    return Subject(
+        document, validate(Election, made_up.SINGLE_SEATS | {"coalitions": {}} | election), no_draws, []
+    )
+
+
+def labels(name, subject):
+    return [label.text for label in gallery.draw(name, subject, 400).drawing.root.iter("text")]
+
+
+@pytest.fixture
+def document(single_seats):
+    return validate(Document, single_seats | {"coalitions": []})
+
+
+def test_a_presidents_page_speaks_of_electors_and_states_and_has_a_bar(document):
+    subject = subject_of(document, rules="us-president")
+
+    assert "electors (likely range" in story.standfirst(subject)
+    assert "It takes 21 to win." in story.standfirst(subject)
+    assert gallery.draw("districts", subject, 400).title == "State by state"
+    assert "21 to win" in labels(gallery.house_chart(subject), subject)
+
+
+def test_a_senate_counts_its_holdovers_and_names_the_tie_break(document):
+    called = CountSoFar(41, 0, 0, [Reported("Ward 0", None, 0, "Blue")])
+    subject = subject_of(
+        replace(document, count=called),
+        rules="us-senate",
+        holdover_seats={"Red": 9, "Blue": 4},
+        tie_goes_to="Red",
+    )
+
+    assert [(one.id, one.holdovers, one.called) for one in night.tallies(subject)[:2]] == [
+        ("Red", 9, 0),
+        ("Blue", 4, 1),
+    ]
+    assert {"9", "5"} <= {*labels("tally", subject)}
+    assert "include 13 seats that are not up for election. A tie goes to Red." in story.standfirst(subject)
+
+
+@pytest.mark.parametrize(
+    ("pairing", "win", "headline"),
+    [
+        (0.9, 0.85, "Red likely to beat Blue in the runoff"),
+        (0.9, 0.52, "A close runoff ahead between Red and Blue"),
+        (0.6, 0.7, "Red and Blue on course for the runoff"),
+    ],
+)
+def test_a_runoffs_headline_and_charts_give_its_pairing(document, pairing, win, headline):
+    shares = (Estimate(54, 54, 48, 60), Estimate(46, 46, 40, 52))
+    rounds = [
+        ExpectedRound({"Red": 45, "Blue": 40, "Green": 15}, 0, [], ["Green"]),
+        ExpectedRound({"Red": 54, "Blue": 46}, 0, ["Red"], []),
+    ]
+    district = replace(
+        document.districts[20],
+        runoff=RunoffOdds(1, [Pairing(("Red", "Blue"), pairing, (win, 1 - win), shares)]),
+        rounds=rounds,
+    )
+    house = replace(document.house, seats=replace(document.house.seats, high=1))
+    counted = CountSoFar(1, 0, 100, [Reported("Ward 20", None, 100, None, transfers_to_come=True)])
+    election = {"rules": "two-round", "districts": made_up.SINGLE_SEATS["districts"][20:21]}
+    subject = subject_of(replace(document, districts=[district], house=house, count=counted), **election)
+
+    assert story.headline(subject) == headline
+    assert subject.districts[0].status == "counting"
+    assert {"54.0% (48.0 to 60.0)", f"{win:.0%} to win"} <= {*labels(gallery.lead_chart(subject), subject)}
+    assert labels("rounds", subject) == ["Round 1", "45%", "40%", "15%", "Round 2", "54%", "46%", "50%"]
+
+
+def test_last_time_is_a_share_of_all_the_votes_though_some_no_longer_stand(document):
+    districts = [one | {"standing": ["Red", "Blue"]} for one in made_up.SINGLE_SEATS["districts"]]
+
+    lines = card.lines(subject_of(document, districts=districts).place("ward 0"))
+
+    assert lines[0].previous == pytest.approx(100 * 6000 / 9800)
