@@ -253,7 +253,7 @@ def test_an_update_keeps_the_readers_choices_and_a_withdrawal_is_not_called_newe
     check_now(page)
     shows(counting)
     sqlite_api.patch(f"/v1/elections/{id}/publishing", json={"correction": "We miscounted."})
-    expect(page.locator(".correction")).to_contain_text("We miscounted.", timeout=40_000)
+    expect(page.locator(".correction")).to_contain_text("We miscounted.", timeout=20_000)
 
     for forecast in (counting, first):
         sqlite_api.delete(f"/v1/forecasts/{forecast['id']}/published")

@@ -210,6 +210,7 @@ function setUp() {
   page.querySelectorAll(".readout").forEach(setUpReadout);
   page.querySelectorAll("#map").forEach(setUpMap);
   if (state.card) openCard(state.card);
+  keepChecking();
 }
 
 function take(html, design) {
@@ -254,12 +255,15 @@ async function check() {
   update();
 }
 
+let timer;
 function keepChecking() {
-  const seconds = current().dataset.checkSeconds ?? 30;
-  setTimeout(async () => {
+  clearTimeout(timer);
+  const { checkSeconds } = current().dataset;
+  if (!connected || !checkSeconds) return;
+  timer = setTimeout(async () => {
     if (!document.hidden) await check().catch(() => null);
     keepChecking();
-  }, 1000 * seconds);
+  }, 1000 * checkSeconds);
 }
 
 document.documentElement.classList.add("live");
@@ -274,7 +278,6 @@ document.addEventListener("click", (event) => {
 });
 dialog.addEventListener("close", () => (state.card = null));
 setUp();
-if (connected && current().dataset.checkSeconds) keepChecking();
 // The page that embeds this one cannot measure it.
 if (parent !== window) {
   const report = () => parent.postMessage({ type: "seatcast:height", height: document.body.offsetHeight }, "*");
