@@ -69,7 +69,9 @@ def test_shared_empty_and_repeated_ranks(options, ranking, ends_with):
 
 
 def test_papers_pass_over_one_who_withdrew():
-    result = counted("instant-runoff", ward(A=4, B=3, CB=2, C=7) | {"withdrawn": ["c"]})
+    answer = count("instant-runoff", ward(A=4, B=3, CB=2, C=7) | {"withdrawn": ["c"]})
+    [result], [warning] = answer.districts, answer.warnings
+    assert warning.code == "papers_without_first_preference"
     assert (result.elected, result.invalid, result.rounds[0].withdrawn) == (["B"], 7, ["C"])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Annotated
+from typing import Annotated, ClassVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from seatcast.engine.declared.names import Finder, fold
@@ -153,6 +153,9 @@ class District(Options):
     """False for a district whose votes and seats stay out of the compensation, such as Greenland."""
     withdrawn: Annotated[tuple[Name, ...], Limits(max_length=MAX_PARTIES)] = ()
     """Two rounds: those who stand down if they qualify for the second."""
+
+    is_counted: ClassVar[bool] = False
+    """Whether it is a result to count exactly. Its `withdrawn` are then candidates, and the count checks them."""
 
     def __post_init__(self) -> None:
         if self.constituencies and self.constituency_seats:

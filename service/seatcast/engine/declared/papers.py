@@ -1,7 +1,7 @@
 """What a count in rounds needs of a district: its ranked papers, or the votes of a second round."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from seatcast.engine.declared.election import Candidate, District
 from seatcast.engine.declared.options import Limits, Name, Options, VoteCount, before
@@ -48,3 +48,5 @@ class CountedDistrict(District):
     """The second round, by candidate. Without it, a seat that the first round leaves open is `undecided`."""
     withdrawn: tuple[Name, ...] = ()
     """Candidates who stood down: ranked papers pass over them, and they leave a second round."""
+
+    is_counted: ClassVar[bool] = True

@@ -246,7 +246,8 @@ def _check_district(
         raise InvalidInput(f"{path}.standing", "Nobody who can win stands. Give the nominations.")
     if district.candidates or district.list_lengths or district.alliances or district.withdrawn:
         known = declared | {*district.votes, *(district.standing or ())}
-        _check_known(f"{path}.withdrawn", district.withdrawn, known)
+        if not district.is_counted:
+            _check_known(f"{path}.withdrawn", district.withdrawn, known)
         if not election.rule.transfers_votes:
             _check_known(f"{path}.candidates", (candidate.party for candidate in district.candidates), known)
         _check_known(f"{path}.list_lengths", district.list_lengths, known)

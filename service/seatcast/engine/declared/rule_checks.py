@@ -199,7 +199,7 @@ def _idle_options(election: Election) -> Iterator[Notice]:
         yield from without_effect(election, "a rule that transfers votes", "transfer_noise")
     if not (rule.method and rule.method.type == "two-round"):
         yield from without_effect(election, "two rounds", "pacts", "second_date")
-        if any(district.withdrawn for district in districts):
+        if any(district.withdrawn and not district.is_counted for district in districts):
             yield notice("options_without_effect", options=["withdrawn"], needs="two rounds")
     if not (rule.method and rule.method.runoff.needs_electors):
         yield from without_effect(
