@@ -158,11 +158,9 @@ class Held:
                 district["incumbent"] = sitting.iloc[0] if len(sitting) else "none"
             if self.country == "ireland":
                 last = self.before.first.groupby("candidate")["votes"].max()
-                declared = {party["id"] for party in self.parties}
                 district["candidates"] = [
                     {"id": person, "party": name, "votes": int(last.get(person, 0))}
                     for person, name in zip(now["candidate"], now["name"], strict=True)
-                    if name in declared
                 ]
         return district
 

@@ -41,7 +41,7 @@ def find_categories(election: Election, baseline: Baseline, opinion: Opinion) ->
     held = unpolled[baseline.party] & (regional[baseline.party] | baseline.personal)
     if election.rule.transfers_votes:
         # Where all who stand are named, the remainder is the new nominees' votes, and those can elect them.
-        held &= baseline.contested | ~resolve(election).past.nominated[baseline.district]
+        held &= baseline.known | ~resolve(election).past.nominated[baseline.district]
     # Someone unlisted is nobody to warn of, and takes votes as a local candidate does.
     unlisted = np.array(baseline.names) == UNLISTED
     held, unpolled = (

@@ -166,6 +166,11 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
     _check_size(len(district))
     share = np.maximum(share, LEAST_SHARE * ~contested)
     names, counts = (*election.party_ids, *local, OTHERS), [len(column[0]) for column in columns]
+    if election.rule.transfers_votes:
+        # One who now stands under a name that is new to the district brings their own vote.
+        places = zip(np.repeat(names, counts).tolist(), district.tolist(), strict=True)
+        brought = np.array([past.personal[at].get(name, 0) for name, at in places]) * ~contested
+        share, known = np.maximum(share, brought), known | (brought > 0)
     position = {name: row for row, name in enumerate(names)}
     return Baseline(
         names=names,

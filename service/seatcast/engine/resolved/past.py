@@ -76,6 +76,17 @@ class Past:
         return list(map(_as_shares, self.inherit([d.lean for d in self._election.districts])))
 
     @cached_property
+    def personal(self) -> list[Table]:
+        """What each name's present candidates had last time. Empty where their votes are on another scale."""
+        tables: list[Table] = []
+        for district, before in zip(self._election.districts, self.votes, strict=True):
+            own: Table = defaultdict(float)
+            for candidate in district.candidates if (valid := sum(before.values())) else ():
+                own[candidate.party] += candidate.votes / valid
+            tables.append(dict(own) if 0.1 < sum(own.values()) < 2 else {})
+        return tables
+
+    @cached_property
     def vacated(self) -> Float[np.ndarray, "district"]:
         """The share of the previous vote that went to those who are known not to stand now, and have no heir."""
         nominees = [district.standing for district in self._election.districts]

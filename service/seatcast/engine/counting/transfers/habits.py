@@ -64,10 +64,10 @@ HABITS = {
     "two-round": Habits(
         power=0.2,
         nowhere=0.0,
-        unknown=Sizes(0.45, 0.6, 0.4, 0.5),
-        drift=Sizes(0.45, 0.6, 0.4, 0.5),
+        unknown=Sizes(0.35, 0.48, 0.32, 0.4),
+        drift=Sizes(0.35, 0.48, 0.32, 0.4),
         local=0.1,
-        own_turnout=0.08,
+        own_turnout=0.07,
         poll_error=0.03,
         poll_drift=0.004,
         poll_trust=3,

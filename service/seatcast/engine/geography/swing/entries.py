@@ -131,7 +131,7 @@ def _chances_of_a_quota(candidacies: Candidacies) -> Float[np.ndarray, "candidac
     names, can_win = np.array(candidacies.ballot.names), candidacies.ballot.can_win[candidacies.party]
     others = np.bincount(candidacies.district, candidacies.share * ~can_win)[candidacies.district]
     share = np.where((names == UNLISTED)[candidacies.party], others, candidacies.share)
-    new = can_win & (candidacies.quota > 0) & (candidacies.previous == 0) & (candidacies.share > 0)
+    new = can_win & (candidacies.quota > 0) & ~candidacies.known & (candidacies.share > 0)
     return (new * OF_THE_FEW * share / candidacies.quota.clip(1e-9)).clip(max=0.5)
 
 

@@ -1,7 +1,5 @@
 """Under STV, what a party's slate says of its vote in the district. The weights are fitted to Ireland 2011 and 2016."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from seatcast.engine.arrays.codes import group_means
@@ -20,18 +18,20 @@ def slate_signs(
     election: Election, baseline: Baseline, expected: Float[np.ndarray, "candidacy"]
 ) -> Float[np.ndarray, "candidacy"]:
     """In roots of shares, against the party's slates elsewhere."""
-    quotas, personal, past = [], [], resolve(election).past
-    for district, before in zip(election.districts, past.votes, strict=True):
-        lengths = district.lengths if district.seats > 1 else {}
-        quotas.append({name: length / (district.seats + 1) for name, length in lengths.items()})
-        personal.append(own := defaultdict[str, float](float))
-        for candidate in district.candidates if any(before.values()) else ():
-            own[candidate.party] += candidate.votes / sum(before.values())
-    slate, brought = baseline.lookup(quotas), baseline.lookup(personal)
-    known = slate > 0
-    # Polled shares, or votes on another scale, are no part of the previous result.
-    on_scale = (np.bincount(baseline.district, brought) < 2) & (np.bincount(baseline.district, brought) > 0.1)
+    quotas = [
+        {
+            name: length / (district.seats + 1)
+            for name, length in district.lengths.items()
+            if district.seats > 1
+        }
+        for district in election.districts
+    ]
+    slate, brought = baseline.lookup(quotas), baseline.lookup(resolve(election).past.personal)
+    known, on_scale = slate > 0, np.bincount(baseline.district, brought) > 0
     signs = LENGTH * (np.sqrt(slate) - np.sqrt(expected))
-    kept, weight = np.sqrt(brought) - np.sqrt(baseline.previous), known * on_scale[baseline.district]
+    kept, weight = (
+        np.sqrt(brought) - np.sqrt(baseline.previous),
+        known * baseline.contested * on_scale[baseline.district],
+    )
     signs += PERSONAL * weight * (kept - group_means(kept, baseline.party, weight))
     return known * (signs - group_means(signs, baseline.party, known))
