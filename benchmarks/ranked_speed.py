@@ -15,7 +15,7 @@ from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.run.forecast import forecast
 
-DRAWS, RESPONDENTS, REPEATS = 100_000, 2000, 2
+DRAWS, RESPONDENTS = 100_000, 2000
 
 
 def timed(work):
@@ -38,8 +38,7 @@ def compare(country):
     )
     own = partial(forecast, inputs, Dirichlet(), Swing())
     own(100), peer(100)
-    runs = [[timed(partial(work, DRAWS)) for work in (own, peer)] for _ in range(REPEATS)]
-    ours, theirs = (min(side, key=lambda run: run[0]) for side in zip(*runs, strict=True))
+    ours, theirs = (timed(partial(work, DRAWS)) for work in (own, peer))
     gap = max(
         abs(one.seats.mean - theirs[2][spread.ballot.names.index(one.id)]) for one in ours[2].odds.parties
     )

@@ -14,6 +14,11 @@ WORDINGS = {
         "party helps too.",
         readers=N_("Nothing is known of where votes go next, so the ranges are wide."),
     ),
+    "transfers_from_head_to_heads": Wording(
+        "Head-to-head polls set the transfers in all, but each party's are guessed. Give past counts or rates as "
+        "`transfers`.",
+        readers=N_("Polls show where votes go next in all, but how each party's voters divide is guessed."),
+    ),
     "transfers_old": Wording(
         "The second round rests on old rates, which foretell little, so its error stays wide. Give transfer polls "
         "with their `end_date`, or head-to-head polls with `round` 2.",

@@ -28,13 +28,16 @@ def refuse_repeats(path: str, names: Iterable[str]) -> None:
 
 def respelled(election: Election) -> dict[str, Any]:
     """The election's fields that change when every name is put as its id."""
-    speller = _Speller(election)
+    speller, coalitions = _Speller(election), election.coalitions
+    if election.rule.transfers_votes:
+        # Parties that poll as one also govern as one.
+        coalitions = election.roster.groups | coalitions
     return _changes(
         election,
         parties=tuple(map(speller.party, election.parties)),
         districts=tuple(map(speller.district, range(len(election.districts)), election.districts)),
         alliances=tuple(map(speller.allies, election.alliances)),
-        coalitions={name: speller.parties(members) for name, members in election.coalitions.items()},
+        coalitions={name: speller.parties(members) for name, members in coalitions.items()},
         groups=election.roster.groups,
         regions={name: speller.areas(members) for name, members in election.regions.items()},
         national_lean=speller.table(election.national_lean),

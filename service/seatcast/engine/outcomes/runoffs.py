@@ -12,9 +12,7 @@ from seatcast.engine.outcomes.districts import DistrictOdds, Pairing, RunoffOdds
 from seatcast.engine.outcomes.tally import Events
 from seatcast.engine.resolved.ballot import Ballot
 
-MOST_PAIRINGS = 12
-# Of several districts, as their documents would be mostly rare pairings.
-LEAST_PROBABILITY = 0.005
+MOST_PAIRINGS, LEAST_DRAWS = 12, 30
 # The finalists' marks add up to a number for each pairing.
 MARKS = np.random.default_rng(0).integers(1, 2**48, MOST_RUNNERS)
 
@@ -34,7 +32,7 @@ def with_runoffs(
     held = np.bincount(table.contest, chances.won_runoff).round(12).tolist()
     order = np.lexsort((np.arange(len(table.party)), table.contest))
     own = np.split(order, np.cumsum(np.bincount(table.contest))[:-1])
-    least, ever, found = LEAST_PROBABILITY * (len(districts) > 1), finalists.any(1), []
+    ever, found = finalists.any(1), []
     for at, district in enumerate(districts):
         if district.seats != 1:
             found.append(district)
@@ -46,19 +44,19 @@ def with_runoffs(
         ]
         rows = own[at][np.take(ever, own[at])]
         names = [ballot.names[party] for party in table.party[rows]]
-        pairings = _pairings(names, deciding[rows], finalists[rows], held[at], least)
+        pairings = _pairings(names, deciding[rows], finalists[rows], held[at])
         found.append(replace(district, parties=parties, runoff=RunoffOdds(held[at], pairings)))
     return found
 
 
-def _pairings(
-    names: list[str], shares: np.ndarray, finalists: np.ndarray, held: float, least: float
-) -> list[Pairing]:
+def _pairings(names: list[str], shares: np.ndarray, finalists: np.ndarray, held: float) -> list[Pairing]:
     """From the kept draws that have a runoff, scaled to its chance in all of them."""
     codes = MARKS[: len(names)] @ finalists
     kinds, examples, counts = np.unique(codes, return_index=True, return_counts=True)
     chances, pairings = held * counts * (kinds > 0) / max(np.count_nonzero(codes), 1), []
-    for kind in np.argsort(-chances, kind="stable")[: min(MOST_PAIRINGS, np.count_nonzero(chances > least))]:
+    # The odds within a pairing are worth nothing from a handful of draws.
+    chances[counts < min(LEAST_DRAWS, counts[kinds > 0].max(initial=0))] = 0
+    for kind in np.argsort(-chances, kind="stable")[: min(MOST_PAIRINGS, np.count_nonzero(chances))]:
         members = np.flatnonzero(finalists[:, examples[kind]])
         percent = 100 * shares[members].compress(codes == kinds[kind], axis=1)
         wins = np.bincount(percent.argmax(0), minlength=len(members)) / counts[kind]

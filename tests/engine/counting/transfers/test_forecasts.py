@@ -91,7 +91,8 @@ def test_old_rates_leave_a_second_round_open_and_polls_of_transfers_narrow_it():
     old = run(PRESIDENT, transfers=rates(*rows))
     polled = run(PRESIDENT, transfers=rates(*rows, pollster="P", end_date=pd.Timestamp(DAY)))
     widths = [share.high - share.low for share in (runoff_share(old, "A"), runoff_share(polled, "A"))]
-    assert widths[0] > 14
+    # French duels miss by 6 points where two fifths of the votes move. Here a quarter do.
+    assert widths[0] > 2 * 1.645 * 6 * 25 / 40
     assert widths[1] < 0.85 * widths[0]
     assert codes(old) - codes(polled) == {"transfers_old"}
 
@@ -130,6 +131,12 @@ def test_the_next_steps_in_for_one_who_withdraws():
     districts = [{"id": "Nation", "seats": 1, "withdrawn": ["B"]}]
     [district] = run(PRESIDENT | {"districts": districts}).odds.districts
     assert [set(one.parties) for one in district.runoff.pairings] == [{"A", "C"}]
+
+
+def test_a_group_is_reported_as_a_coalition():
+    assert validate(Election, HOUSE | {"groups": {"Allies": ["b", "C"]}}).canonical.coalitions == {
+        "Allies": ("B", "C")
+    }
 
 
 def test_a_pact_of_an_unknown_party_is_refused():

@@ -88,6 +88,8 @@ def _warnings(
     if not (rows or polls):
         has_blocs = any(party.bloc for party in election.parties)
         yield notice("transfers_from_blocs") if has_blocs else notice("transfers_unknown")
+    elif not rows and len(election.districts) > 1:
+        yield notice("transfers_from_head_to_heads")
     elif method.type == "two-round" and not (polls or any(is_polled(election, row) for row in rows)):
         yield notice("transfers_old")
     if rows and not polls and (unseen := _unseen(lineup.kinds, rows, votes)):
