@@ -10,7 +10,7 @@ import numpy as np
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
-from seatcast.engine.geography.categories import area_districts, find_categories
+from seatcast.engine.geography.categories import area_districts, find_categories, most_held
 from seatcast.engine.resolved.apart import find_apart
 from seatcast.engine.resolved.baseline import read_baseline
 from seatcast.engine.resolved.race import resolve
@@ -22,6 +22,8 @@ LEAST_LEFT = 0.1
 
 # A remainder with less than this part of the unpolled regional parties' votes shows that they were left out.
 LEFT_OUT = 0.25
+# A remainder is what several rounded figures leave. If it is this much too small for them, it is no sign of their fall.
+ROUNDING = 0.01
 
 
 @pytree
@@ -30,10 +32,11 @@ class Corrected:
 
     polled: ShareSampler
     less: Float[np.ndarray, "area name 1"]
+    least: Float[np.ndarray, "area name 1"]
 
     def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "area name draw"]:
         shares = self.polled.draw(key, draws)
-        shares = jnp.maximum(shares - self.less, LEAST_LEFT * shares)
+        shares = jnp.maximum(shares - self.less, jnp.maximum(LEAST_LEFT * shares, self.least))
         return shares / shares.sum(1, keepdims=True)
 
 
@@ -76,19 +79,19 @@ def _without_places_apart(election: Election, opinion: Opinion) -> Opinion:
 
 
 def _with_room_for_the_unpolled(election: Election, opinion: Opinion) -> Opinion:
-    size, past = _covered(election, opinion), resolve(election).past
-    if (
-        opinion.certain
-        or not size.any()
-        or opinion.mean[0, -1] > LEFT_OUT * np.average(past.shares(opinion.names)[:, -1], weights=size)
-    ):
+    size, remainder = _covered(election, opinion), opinion.mean[0, -1]
+    if opinion.certain or not size.any():
         return opinion
     baseline = read_baseline(election)
-    held = find_categories(election, baseline, opinion).held
-    needed = (baseline.previous * held) @ size[baseline.district] / size.sum()
-    if opinion.mean[0, -1] >= LEFT_OUT * needed or needed > 0.5:
+    categories = find_categories(election, baseline, opinion)
+    votes = baseline.previous * size[baseline.district] / size.sum()
+    needed, none = votes @ categories.held, np.zeros(len(opinion.names))
+    if not 0 < needed <= 0.5:
         return opinion
-    return _less(opinion, -needed / (1 - needed) * np.eye(len(opinion.names))[-1])
+    if remainder < LEFT_OUT * needed:
+        return _less(opinion, -needed / (1 - needed) * np.eye(len(opinion.names))[-1], needed)
+    absorbing = votes @ (~categories.held & (categories.source[baseline.party] == len(opinion.names) - 1))
+    return _less(opinion, none, min(needed / float(most_held(needed, absorbing)), remainder + ROUNDING))
 
 
 def _covered(election: Election, opinion: Opinion) -> Float[np.ndarray, "district"]:
@@ -101,9 +104,9 @@ def _covered(election: Election, opinion: Opinion) -> Float[np.ndarray, "distric
     )
 
 
-def _less(opinion: Opinion, votes: Float[np.ndarray, "name"]) -> Opinion:
-    less = np.zeros_like(opinion.mean)
-    less[0] = votes
-    mean = np.maximum(opinion.mean - less, LEAST_LEFT * opinion.mean)
-    sampler = Corrected(opinion.sampler, less[..., None].astype(np.float32))
+def _less(opinion: Opinion, votes: Float[np.ndarray, "name"], least_remainder: float = 0) -> Opinion:
+    less, least = np.zeros((2, *opinion.mean.shape, 1), np.float32)
+    less[0, :, 0], least[0, -1] = votes, least_remainder
+    mean = np.maximum(opinion.mean - less[..., 0], np.maximum(LEAST_LEFT * opinion.mean, least[..., 0]))
+    sampler = Corrected(opinion.sampler, less, least)
     return replace(opinion, sampler=sampler, mean=mean / mean.sum(1, keepdims=True))

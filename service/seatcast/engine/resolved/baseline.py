@@ -22,6 +22,10 @@ NEWCOMERS_SHARE = 0.02
 UNKNOWN_OTHERS_SHARE = 0.02
 # A party that enters a district does about half as well there as where it already stood.
 ENTRANT_RATIO = 0.5
+# The votes of those who left multiply the others' at most so much, where someone new stands.
+MOST_MULTIPLIED = 2
+# How much of them goes with a sitting member to a new label.
+FOLLOWING = 0.8
 # A candidate with this share, and this many times the name's usual one, has a following of their own.
 STRONGHOLD_SHARE = 0.15
 STRONGHOLD_RATIO = 5
@@ -56,6 +60,7 @@ class Baseline:
     size: Float[np.ndarray, "district"]
     """As `Places.size`, unless a survey's frame knows better."""
     region: Int[np.ndarray, "district"]
+    """As `Past.territory`."""
     has_votes: Bool[np.ndarray, "district"]
     warnings: tuple[Notice, ...] = ()
 
@@ -172,7 +177,7 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         brought = np.array([past.personal[at].get(name, 0) for name, at in places]) * ~contested
         share, known = np.maximum(share, brought), known | (brought > 0)
     position = {name: row for row, name in enumerate(names)}
-    return Baseline(
+    baseline = Baseline(
         names=names,
         party=(rows := np.repeat(np.arange(len(columns)), counts)),
         sitting=rows == np.array([position.get(name or "", -1) for name in past.sitting])[district],
@@ -183,10 +188,27 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         known=known,
         contested=contested,
         size=race.places.size,
-        region=race.places.region,
+        region=past.territory,
         has_votes=past.has_votes,
         warnings=tuple(_lost_inheritances(race)),
     )
+    return _with_vacated(baseline, past.vacated) if past.vacated.any() else baseline
+
+
+def _with_vacated(baseline: Baseline, vacated: Float[np.ndarray, "district"]) -> Baseline:
+    """Those who stay take the votes of those who left, but a 1% party does not take a seat for want of rivals."""
+    district = baseline.district
+    named = np.array(baseline.names)[baseline.party] != UNLISTED
+    new = ~baseline.contested & baseline.can_win & baseline.has_votes[district] & named
+    # A sitting member who is new on the ballot has changed labels, as a Speaker does.
+    relabelled = np.bincount(district, new & baseline.sitting) > 0
+    claim = np.where(relabelled[district], baseline.sitting, baseline.share) * new
+    claims = np.bincount(district, claim)
+    unclaimed = np.maximum(1 - MOST_MULTIPLIED * (1 - vacated), FOLLOWING * vacated * relabelled) * (
+        claims > 0
+    )
+    taken = claim * (unclaimed / claims.clip(1e-30))[district]
+    return replace(baseline, share=baseline.share * (1 - unclaimed[district]) + taken)
 
 
 def _party_column(race: Race, party: Party, entries: Sequence[int], newcomer_share: float) -> _Column:
@@ -195,7 +217,8 @@ def _party_column(race: Race, party: Party, entries: Sequence[int], newcomer_sha
     own, pattern, stands = past.share(party.id), past.pattern(party.id), past.party_stands(party.id).copy()
     stands[list(entries)] = True
     if pattern.any():
-        guess = race.places.average(pattern, pattern > 0) * np.where(past.has_votes, ENTRANT_RATIO, 1)
+        guess = replace(race.places, region=past.territory).average(pattern, pattern > 0)
+        guess *= np.where(past.has_votes, ENTRANT_RATIO, 1)
         share = np.where(pattern > 0, pattern, guess) * stands
     else:
         share = stands.astype(float)

@@ -7,10 +7,11 @@ from itertools import compress
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Bool, Float
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.declared.election import District, Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.resolved.places import Places, are_shares
+from seatcast.engine.resolved.territories import find_territories
 
 Table = dict[str, float]
 # When a party stands down, this much of its vote follows it to an ally. The rest divides as the district does.
@@ -65,6 +66,14 @@ class Past:
                 shares = by_name[name if has_lists or name in self._roster.parties else OTHERS]
                 shares[at] = shares.get(at, 0) + share
         return dict(by_name)
+
+    @cached_property
+    def territory(self) -> Int[np.ndarray, "district"]:
+        """The regions or, if none is given, where regional parties stood. They say who may stand where."""
+        if self._places.region.any():
+            return self._places.region
+        names = sorted(name for name, shares in self.by_name.items() if len(shares) > 1 and name != OTHERS)
+        return find_territories(map(self.share, names), len(self._places.size))
 
     @cached_property
     def earlier(self) -> list[Table]:

@@ -7,12 +7,14 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.geography.categories import Categories, most_held
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.geography.zones import TINY, Zones
-from seatcast.engine.resolved.baseline import Baseline
+from seatcast.engine.resolved.baseline import MOST_MULTIPLIED, Baseline
 
 ROUNDS, SETTLED = 40, 1e-7
 # A candidacy keeps at least this much of what proportional swing would leave it.
 LEAST_KEPT = 0.05
 LEAST_POWER = 0.05
+# A party that grows from next to nothing says no more than this of the places that no poll covers.
+MOST_GROWTH = 3
 
 
 def swing_to_totals(
@@ -56,8 +58,21 @@ def in_proportion(baseline: Baseline, categories: Categories, zones: Zones) -> F
     room = most_held(before[:-1, -1], before[:-1, -2]) * wanted[:-1, -2]
     wanted[:-1, -1] = np.minimum(before[:-1, -1], room)
     wanted[:-1, -2] -= wanted[:-1, -1]
+    growth = wanted / before.clip(TINY**2)
     # Outside the polls' reach, the polled parties move as they do within it, and the rest make room.
-    outside, inside = before[-1].copy(), before[:-1].sum(0)
-    outside[: names - 1] *= np.divide(wanted.sum(0), inside, out=np.ones(names + 1), where=inside > 0)[:-2]
-    wanted[-1] = outside * before[-1].sum() / (outside.sum() + TINY)
-    return baseline.share * wanted[zone, category] / before[zone, category]
+    growth[-1] = 1
+    growth[-1, : names - 1] = (wanted.sum(0) / before[:-1].sum(0).clip(TINY**2))[: names - 1].clip(
+        max=MOST_GROWTH
+    )
+    growth[-1, before[:-1].sum(0) == 0] = 1
+    share = baseline.share * growth[zone, category]
+    # However little room the polls leave for a local favourite, a 1% party does not take the seat instead.
+    holding = baseline.of_districts(baseline.share * categories.held)
+    least = baseline.share * (1 - MOST_MULTIPLIED * (1 - holding)) / holding.clip(TINY)
+    spared = categories.held * (least - share).clip(0)
+    rest = np.bincount(zone, share * ~categories.held * baseline.weight).clip(TINY**2)
+    share += (
+        spared
+        - share * ~categories.held * (np.bincount(zone, spared * baseline.weight) / rest).clip(max=0.5)[zone]
+    )
+    return np.where(zone < count, share, share / baseline.of_districts(share))

@@ -37,6 +37,8 @@ CLOSE = 0.1
 DRAWN_COMPONENTS = 4
 MAIN_PARTIES, MOST_PARTIES, MOST_PLACES = 10, 24, 600
 MOST_GAIN = 0.2
+# In SDs of a party's roots.
+MOST_LEVERAGE = 2
 LEAST_ROOT = 1e-3
 
 
@@ -80,7 +82,10 @@ def swing_errors(
     holders_loss = np.bincount(district, candidacies.first * (was - root).clip(0))[district]
     party = by_cell(by_strength(candidacies.party, candidacies.share * weight))
     close = closeness(root - leading_roots(candidacies)) * candidacies.single_seat
-    covariates = {LEVEL: 1, "tilt": contrast(root), "marginal": contrast(close)}
+    # A stronghold lies far off its party's map, and how the rest of that tilts says little of it.
+    reach = MOST_LEVERAGE * np.sqrt(group_means(contrast(root) ** 2, line, weight))
+    on_map = contrast(root).clip(-reach, reach)
+    covariates = {LEVEL: 1, "tilt": contrast(on_map), "marginal": contrast(close)}
     families = [
         family("unpolled", party, by_cell(unpolled)),
         family("region", by_cell(by_strength(place, candidacies.share**2)), by_cell(regional)),
@@ -101,6 +106,8 @@ def swing_errors(
     ]
     own = np.hypot(volatility.own[district], settings.unknown_district * unknown)
     own = np.hypot(own, settings.district_change * gain)
+    own = np.hypot(own, settings.vacated_error * candidacies.vacated * magnitude)
+    own = np.hypot(own, volatility.tilt * (contrast(root) - on_map) * (candidacies.share > 0))
     # What the attributes share is taken out of the districts' own errors.
     alike = in_cell(own) * settings.alike / (settings.district or np.inf)
     for number, component in enumerate(components[:DRAWN_COMPONENTS]):

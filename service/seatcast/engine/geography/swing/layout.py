@@ -49,6 +49,8 @@ class Candidacies:
     personal: Bool[np.ndarray, "candidacy"]
     settled: Bool[np.ndarray, "candidacy"]
     """Whether it is known to stand."""
+    vacated: Float[np.ndarray, "candidacy"]
+    """As `Past.vacated`, of its district."""
     single_seat: Bool[np.ndarray, "candidacy"]
     quota: Float[np.ndarray, "candidacy"]
     """As in `Needs`, for a local name."""
@@ -154,6 +156,7 @@ def arrange(
         second=baseline.second[entry] & stands,
         personal=(baseline.personal & ~others)[entry] & stands,
         settled=resolve(election).past.nominated[districts.contest] | said[districts.party],
+        vacated=resolve(election).past.vacated[districts.contest],
         single_seat=needs_of(election).single_seats[districts.contest],
         quota=needs_of(election).quota[districts.contest] * (districts.party >= len(election.parties)),
         region=resolve(election).places.region[districts.contest],

@@ -78,6 +78,8 @@ class SwingSettings(Options):
     """That part goes with this power of its coverage of the region."""
     vacated: Proportion = 0.24
     """How much of the vote of those who no longer stand goes to those who enter."""
+    scattering: Proportion = 0.7
+    """How much of the rest goes by the roots of the shares, and so more evenly than in proportion."""
     district: Size = 0.036
     """The error of a candidacy's own, in a district of one seat."""
     fluid_error: Weight = 1.46
@@ -104,8 +106,10 @@ class SwingSettings(Options):
     """The further error of its own, for each unit of its expected gain."""
     region_change: Proportion = 0.36
     """The same in a region."""
+    vacated_error: Proportion = 0.15
+    """The further error of its own, for each unit of the district's vote whose candidates have left."""
     region_loss: Proportion = 0.24
-    """The same for each unit of its expected loss."""
+    """The further error in a region, for each unit of its expected loss."""
     unpolled: Size = 0.11
     """How far a party may have moved where no poll says. For a regional one, this replaces its region's error."""
     apart: Size = 0.06
@@ -156,6 +160,7 @@ CENTRE = {
     "entrant": (0.05, 3),
     "entrant_power": (0, 1),
     "vacated": (0, 1),
+    "scattering": (0, 1),
 }
 SIZES = {
     **dict.fromkeys(("district", "region", "tilt", "holder", "marginal", "alike"), (0.002, 0.5)),
@@ -163,6 +168,7 @@ SIZES = {
         ("form", "tactical", "landslide", "district_change", "region_change", "region_loss"), (0.002, 1)
     ),
     "fluid_error": (0.002, 3),
+    "vacated_error": (0.002, 1),
     "new_party": (0.1, 3),
     "several_seats": (0.05, 1.5),
     "magnitude_power": (-1, -0.01),

@@ -119,7 +119,13 @@ def _with_entrants(
     claim = enters * share**2
     # A minor party that enters is no heir to a major one that left.
     share += vacated[district] * claim / (np.bincount(district, claim) + (vacated / 4) ** 2 + TINY)[district]
-    return share / baseline.of_districts(share)
+    share /= baseline.of_districts(share)
+    # Those who lost their candidate had not chosen the leader either.
+    level = (
+        np.sqrt(share) * (baseline.chance == 1) * baseline.can_win * ~(baseline.sitting & ~baseline.contested)
+    )
+    level *= (np.bincount(district, share * (level > 0)) / np.bincount(district, level).clip(TINY))[district]
+    return share + settings.scattering * left[district] * (level > 0) * (level - share)
 
 
 def _by_attributes(
