@@ -70,7 +70,7 @@ class Past:
     @cached_property
     def territory(self) -> Int[np.ndarray, "district"]:
         """The regions or, if none is given, where regional parties stood. They say who may stand where."""
-        if self._places.region.any():
+        if any(district.region for district in self._election.districts):
             return self._places.region
         names = sorted(name for name, shares in self.by_name.items() if len(shares) > 1 and name != OTHERS)
         return find_territories(map(self.share, names), len(self._places.size))

@@ -11,7 +11,9 @@ from tests.engine.geography.swing.drawing import election, nominated, opinion
 
 def expected(votes, percent, name, **settings):
     """The name's expected percent in each district."""
-    districts = [{"id": f"d{at}", "seats": 1, "votes": table} for at, table in enumerate(votes)]
+    districts = [
+        {"id": f"d{at}", "seats": 1, "region": "Main", "votes": table} for at, table in enumerate(votes)
+    ]
     declared, polls = election(percent, nominated(districts)), opinion(percent)
     prior = Prior(declared, polls, *prepare(declared, polls, noise=1), DEFAULTS)
     shares = prior.expected(replace(DEFAULTS, **settings))

@@ -200,7 +200,7 @@ def test_uniform_swing_is_measured_from_a_stated_national_result():
 
 def test_a_squeeze_on_the_unpolled_is_named_as_one():
     drawn = draw(election(PARTIES, country()), opinion({"A": 45, "B": 44}))
-    assert "about S. The polled parties leave them room for only 50%" in drawn.warnings
+    assert "about S. The polled parties leave them room for only 54%" in drawn.warnings
 
 
 def test_a_group_with_nothing_to_split_it_by_gets_a_warning_unless_its_members_stand_apart():

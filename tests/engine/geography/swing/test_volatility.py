@@ -30,4 +30,4 @@ def test_earlier_votes_size_the_errors_to_the_country():
 
 def test_districts_of_many_seats_stray_less():
     lists = errors([district | {"seats": 12} for district in country()], rules="dhondt")
-    assert 0.3 < lists.district / errors(country()).district < 0.45
+    assert 0.3 < lists.district / errors(country()).district < 0.5

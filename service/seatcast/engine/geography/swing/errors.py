@@ -84,7 +84,7 @@ def swing_errors(
     close = closeness(root - leading_roots(candidacies)) * candidacies.single_seat
     # A stronghold lies far off its party's map, and how the rest of that tilts says little of it.
     reach = MOST_LEVERAGE * np.sqrt(group_means(contrast(root) ** 2, line, weight))
-    on_map = contrast(root).clip(-reach, reach)
+    on_map = np.where(candidacies.personal & (contrast(root) > reach), 0, contrast(root).clip(-reach, reach))
     covariates = {LEVEL: 1, "tilt": contrast(on_map), "marginal": contrast(close)}
     families = [
         family("unpolled", party, by_cell(unpolled)),

@@ -28,7 +28,13 @@ from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Array, Float
 from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition, order_error
 from seatcast.engine.factors.model import LEVEL, SMALL_SHARE, Factors, Family, family, small_share_scale
-from seatcast.engine.geography.swing.errors import DRAWN_COMPONENTS, MOST_PARTIES, by_strength, learnable
+from seatcast.engine.geography.swing.errors import (
+    DRAWN_COMPONENTS,
+    MOST_LEVERAGE,
+    MOST_PARTIES,
+    by_strength,
+    learnable,
+)
 
 if TYPE_CHECKING:
     from seatcast.engine.geography.swing.layout import Candidacies
@@ -62,8 +68,9 @@ def learn(prior: Prior, count: Count) -> Conditioned:
     party = candidacies.by_cell(by_strength(candidacies.party, candidacies.share * candidacies.weight))
     polls, missed = _opinion_family(candidacies, prior.opinion, prior.believed)
     known = learnable(errors)
+    sloped = np.sqrt(magnitude[district]) * (errors.own > 0) * ~candidacies.personal * exposure
     slopes = {
-        f"slope {number}": np.sqrt(magnitude[district]) * (errors.own > 0) * exposure * feature[district]
+        f"slope {number}": sloped * feature[district]
         for number, feature in enumerate(_previous_roots(candidacies))
     }
     lesser = enumerate(prior.components[DRAWN_COMPONENTS:], DRAWN_COMPONENTS)
@@ -149,7 +156,7 @@ def _fixed_totals(
 
 
 def _previous_roots(candidacies: Candidacies) -> list[Float[np.ndarray, "district"]]:
-    """Of the largest parties' shares, less their means."""
+    """Of the largest parties' shares, less their means. No slope is carried far beyond most districts."""
     votes = np.bincount(
         candidacies.party, candidacies.previous * candidacies.weight, len(candidacies.ballot.names)
     )
@@ -163,7 +170,8 @@ def _previous_roots(candidacies: Candidacies) -> list[Float[np.ndarray, "distric
         )
         for party in np.argsort(-votes[:-1], kind="stable")[:SLOPES]
     )
-    return [root - group_means(root, candidacies.zones.of_district, candidacies.size) for root in roots]
+    leads = (root - group_means(root, candidacies.zones.of_district, candidacies.size) for root in roots)
+    return [lead.clip(-MOST_LEVERAGE * lead.std(), MOST_LEVERAGE * lead.std()) for lead in leads]
 
 
 def _opinion_family(
