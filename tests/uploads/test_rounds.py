@@ -12,7 +12,7 @@ from seatcast.features.uploads.rounds import laid_over_by_round
 from seatcast.reading.nominations import read_nominations
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.source import open_source
-from tests.reading.files import election, proposal, read, refusal
+from tests.reading.files import election, in_two_calls, proposal, read, refusal
 
 RUNOFF = election(rules="two-round", parties=["A", "B", "C"], districts=[{"id": "North", "seats": 1}])
 STV = election(rules="stv", parties=["A", "B", "C"], districts=[{"id": "North", "seats": 3}])
@@ -127,6 +127,12 @@ def test_nominations_give_the_slates_and_previous_votes_their_strength():
         "A": 2,
         "B": 1,
     }
+
+
+def test_a_lone_independent_is_named_and_the_elected_give_a_districts_size():
+    text = "district,party,candidate,votes,elected\nEast,A,Ann,900,1\nEast,IND,Ida,700,1\nEast,B,Bo,200,0\n"
+    [east] = in_two_calls("districts", text, STV)[0]
+    assert (east.seats, east.votes) == (2, {"A": 900, "Ida (IND)": 700, "B": 200})
 
 
 def test_a_two_party_figure_is_not_taken_for_a_partys_votes():

@@ -71,7 +71,9 @@ def name_candidates(tally: Tally, labels: np.ndarray, alone: np.ndarray, votes: 
         leads = tally.election.declares(label) and max(rivals, key=rivals.__getitem__) == (person, turn)
         if person and label == NO_PARTY:
             label = BLANK_BALLOTS if spelling(person) in _BLANK else person[:290]
-        elif person and len(rivals) > 1 and not leads:
+        elif (
+            person and (len(rivals) > 1 or (alone[row] and tally.election.rule.transfers_votes)) and not leads
+        ):
             label = f"{person[:190]} ({label[:90]})"
         elif len(rivals) > 1 and tally.election.declares(label) and not leads:
             label = OTHERS

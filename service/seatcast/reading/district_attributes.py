@@ -12,6 +12,7 @@ from seatcast.reading.labels import read_labels
 from seatcast.reading.numbers import VOTES, Number, is_numeric, peek, read_flags, read_numbers
 from seatcast.reading.table import Table
 from seatcast.reading.tally import PART, UNDECLARED
+from seatcast.reading.vocabulary import WON, mentions
 
 SEATS = Number(high=MAX_SEATS, whole=True, three_digits="thousands")
 LARGEST_HOUSE = 1000
@@ -121,6 +122,10 @@ def check_sizes(
         return
     if new.any() and (won := next((column for column in table.columns if column.note == _SEATS_WON), None)):
         message = "These are seats won, and the districts have no sizes. PUT those first, or add these up."
+        raise table.unclear(won, message, column=[table.entry(won, "seats_won")])
+    flags = (one for one in table.unread if mentions(one.header, WON) and one.matching(r"^[01]?$").all())
+    if new.any() and "party" in found and "seats" not in attributes and (won := next(flags, None)):
+        message = "The districts have no sizes. Are they the numbers of those who are marked as elected here?"
         raise table.unclear(won, message, column=[table.entry(won, "seats_won")])
     table.fault(
         new,

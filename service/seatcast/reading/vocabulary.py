@@ -154,7 +154,7 @@ NOT_A_PARTY = re.compile(
     r"\b(lead|leads|margin|moe|error|turnout|participation|precision|majority|swing|change|diff|net|total|sum"
     r"|valid|invalid|null|spoilt|spoiled|rejected|abstention|abstentions|seats|id|ids|index|row|code|number"
     r"|year|cycle|week|rank|rating|grade|weight|population|electors|latitude|longitude|km2"
-    r"|electorate|registered|eligible|ballots?|unused|cast|precincts?|reporting|counted)\b"
+    r"|electorate|registered|eligible|ballots?|unused|cast|precincts?|reporting|counted|quota)\b"
 )
 """Words in the headers of numbers that stand beside the parties' own."""
 TOTAL = re.compile(r"\b(totals?|sum|valid|cast)\b")

@@ -6,6 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from seatcast.engine.declared.election import Election
+from seatcast.engine.errors import InvalidInput
+from seatcast.platform.validation import validate
 from tests.engine.counting.compiled import ballot_of, simulate
 from tests.engine.counting.counting import count, district, in_order, named, refusal, request, seats, table
 from tests.engine.counting.test_simulated_count import compare, random_votes
@@ -176,6 +179,19 @@ def test_italian_allies_pool_their_first_votes():
     assert [each.party for each in answer.districts[0].constituencies] == ["B", "C"]
     assert (answer.house, answer.entitlements[0].last_seat.party in ("A + B", "C")) == (247, True)
     assert "joint_seats_to_largest_ally" in codes(answer)
+
+
+def test_constituencies_under_a_coalitions_name_count_towards_it():
+    nation = district([400_000, 200_000, 400_000], 0, constituency_seats={"Right": 120, "C": 35})
+    more = {
+        "parties": list("ABC"),
+        "alliances": [["A", "B"]],
+        "coalitions": {"Right": ["A", "B"], "BC": ["B", "C"]},
+    }
+    answer = count("italy", nation, **more)
+    assert (answer.coalitions, answer.warnings) == ({"Right": 147 + 120, "BC": 49 + 98 + 35}, [])
+    with pytest.raises(InvalidInput, match="A forecast gives seats to parties"):
+        validate(Election, {"rules": "italy", "districts": [nation], **more})
 
 
 def test_seats_that_fit_neither_tier_are_refused():

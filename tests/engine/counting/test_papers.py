@@ -125,6 +125,11 @@ def test_ireland_stops_when_the_last_seats_are_certain():
     assert moved(counted("stv", district)) == ["E", "D", "C"]
 
 
+def test_a_chair_who_is_returned_unopposed_is_a_holdover():
+    answer = count("ireland", ward(2, A=5, B=4, C=1), parties=["C"], holdover_seats={"C": 1})
+    assert (answer.seats, answer.house, answer.vacant) == ({"A": 1, "B": 1, "C": 1}, 3, 0)
+
+
 def test_too_few_candidates_are_all_elected():
     answer = count("stv", ward(3, "AB"))
     assert (sorted(answer.districts[0].elected), answer.vacant) == (["A", "B"], 1)
@@ -243,7 +248,8 @@ def test_a_real_second_round_shows_how_a_tie_for_it_was_settled():
     ("rules", "district", "words"),
     [
         ("stv", ward(1, "AB", AZ=1), "ballots[0].ranking: Unknown candidate 'Z'"),
-        ("stv", first_round(A=5, B=3), "Give the ranked papers"),
+        ("stv", first_round(A=5, B=3) | {"seats": 2}, "Give the ranked papers"),
+        ("stv", ward(1, "AB"), "Give the ranked papers"),
         ("stv", ward(A=1) | {"candidates": []}, "Give those who stand"),
         ("stv", ward(A=6 * 10**8, B=6 * 10**8), "the most is 999,999,999"),
         ("stv", ward(1, [str(n) for n in range(501)]), "the most is 500"),

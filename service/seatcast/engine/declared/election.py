@@ -312,6 +312,10 @@ class Election(Options):
     def has_counties(self) -> bool:
         return any(district.counties for district in self.districts)
 
+    def joint_holders(self, name: str) -> tuple[str, ...]:
+        """The parties whose joint candidates hold seats under the name of their coalition or group."""
+        return () if self.declares(name) else self.coalitions.get(name) or self.groups.get(name, ())
+
     def declares(self, party: str) -> bool:
         return party in self.roster.parties
 

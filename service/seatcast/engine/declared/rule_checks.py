@@ -109,6 +109,13 @@ def _check_tables(election: Election, district: District) -> None:
     for name in district.precincts_led:
         if name not in district.votes and election.identify(name) is None:
             raise unknown("precincts_led", "party", name, district.votes)
+    if election.rule.parallel and not district.is_counted:
+        for name in filter(election.joint_holders, district.constituency_seats):
+            raise InvalidInput(
+                f"constituency_seats.{name}",
+                "A forecast gives seats to parties. Share these among the coalition's, or declare a party for its "
+                "joint candidates and add that to the coalition.",
+            )
     left = dict(district.votes)
     for name, table in district.second_votes_of.items():
         if district.votes.get(name):
@@ -143,7 +150,7 @@ def rule_warnings(election: Election) -> Iterator[Notice]:
             yield notice("candidate_floors_ignored", districts=bare)
     if rule.constituencies and not any(district.constituency_count for district in districts):
         yield notice("no_constituencies")
-    lists = {*election.party_ids, *election.voted_names}
+    lists = {*election.party_ids, *election.voted_names, *election.coalitions, *election.groups}
     if not rule.constituencies and any(district.constituency_seats for district in districts):
         yield notice("constituency_seats_unused")
     elif alone := sorted({name for district in districts for name in district.constituency_seats} - lists):

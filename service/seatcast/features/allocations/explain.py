@@ -81,9 +81,7 @@ def allocate(election: Election, seed: int = 0) -> Allocation:
     house, seated = sum(won.values()), as_seated(election, won)
     return Allocation(
         seats={name: seated[name] for name in shown},
-        coalitions={
-            name: sum(map(seated.__getitem__, members)) for name, members in election.coalitions.items()
-        },
+        coalitions=_coalition_seats(election, seated),
         house=sum(seated.values()),
         vacant=max(election.seat_plan.house - house, explainer.unfilled_seats()),
         unplaced={name: won[name] - n for name, n in zip(ballot.names, placed, strict=True) if won[name] > n},
@@ -102,6 +100,18 @@ def allocate(election: Election, seed: int = 0) -> Allocation:
         seed=seed,
         warnings=[*rule_warnings(ordered), *_warnings(ordered, ballot, arith, by_district)],
     )
+
+
+def _coalition_seats(election: Election, won: dict[str, int]) -> dict[str, int]:
+    """With the constituencies that are given under the coalition's own name, or under that of a part of it."""
+    given = {name for district in election.districts for name in district.constituency_seats}
+    joint = {name: {*holders} for name in given & won.keys() if (holders := election.joint_holders(name))}
+    return {
+        coalition: sum(
+            won[name] for name in (*members, *(name for name in joint if joint[name] <= {*members}))
+        )
+        for coalition, members in election.coalitions.items()
+    }
 
 
 class Explainer:

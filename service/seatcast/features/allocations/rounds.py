@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.counting.papers.contest import Ground, RoundsCount, Stage
 from seatcast.engine.counting.papers.count import count_in_rounds
 from seatcast.engine.declared.papers import CountedDistrict
@@ -30,12 +31,13 @@ def allocate_in_rounds(election: AllocationRequest, seed: int) -> Allocation:
     for result in results:
         seats.update(result.seats)
     undecided = sum(count.undecided for count in counts)
+    seated = as_seated(election, seats)
     return Allocation(
-        seats=dict(seats),
+        seats={name: seated[name] for name in seats},
         coalitions={
-            name: sum(seats[party] for party in members) for name, members in election.coalitions.items()
+            name: sum(seated[party] for party in members) for name, members in election.coalitions.items()
         },
-        house=seats.total(),
+        house=sum(seated.values()),
         vacant=election.seat_plan.house - seats.total() - undecided,
         undecided=undecided,
         unplaced={},

@@ -27,6 +27,8 @@ def count_in_rounds(election: Election, districts: Sequence[CountedDistrict], se
                 )
             if method.is_ranked and not (district.candidates or district.votes):
                 raise InvalidInput("candidates", "Give those who stand, each with an `id` and a `party`.")
+            if method.is_ranked and any(district.votes.values()) and not district.ballots:
+                raise InvalidInput("ballots", "Give the ranked papers: totals settle no transfer.")
             contest = Contest(election, district, seed)
             if method.is_ranked:
                 counts.append(count_papers(contest, district, method))
