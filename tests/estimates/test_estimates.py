@@ -120,6 +120,22 @@ def test_an_estimate_for_all_districts_gives_the_pattern_and_leaves_the_totals_t
     assert moved(election.forecast(), plain, IDS) == pytest.approx(0, abs=1)
 
 
+@pytest.mark.parametrize("name", ["Ann Wright", "Other"])
+def test_a_pattern_moves_the_unpolled_to_their_figures_however_little_the_polls_leave(election, plain, name):
+    percent = {id: {"A": 45 + LEADS[id], "B": 45 - LEADS[id], "C": 10} for id in IDS}
+    election.put({"percent": percent | {"D5": {"A": 28, "B": 22, "C": 2, name: 48}}, "sd": 2})
+    forecast = election.forecast()
+
+    assert forecast["estimates"][0]["pattern_only"]
+    assert shares(forecast, "Ann Wright")["D5"]["mean"] == pytest.approx(48, abs=3)
+    assert shares(forecast)["D5"]["mean"] == pytest.approx(28, abs=3)
+    leads = [
+        one["parties"][0]["percent"]["mean"] / one["parties"][1]["percent"]["mean"]
+        for one in (forecast, plain)
+    ]
+    assert leads[0] == pytest.approx(leads[1], abs=0.002)
+
+
 def test_an_estimate_of_one_seat_can_make_a_newcomer_the_favourite(election, plain):
     election.put({"percent": {"d5": {"ann wright": 50}}, "sd": 4})
     forecast = election.forecast()

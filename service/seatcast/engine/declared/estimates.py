@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Annotated, Literal
 
 from seatcast.engine.declared.election import MAX_DISTRICTS, MAX_PARTIES, Election
@@ -142,8 +143,12 @@ def local_names(election: Election, districts: Iterable[int]) -> dict[str, str]:
 def _speller(election: Election, districts: Iterable[int]) -> Callable[[str, str], str]:
     local = local_names(election, districts)
 
+    @cache
+    def find(label: str) -> str | None:
+        return election.identify(label) or local.get(fold(label)) or (OTHERS if is_remainder(label) else None)
+
     def spell(label: str, path: str) -> str:
-        if name := election.identify(label) or local.get(fold(label)) or (is_remainder(label) and OTHERS):
+        if name := find(label):
             return name
         hint = unknown(
             path, "party", label, dict.fromkeys((*election.party_ids, *election.groups, *local.values()))

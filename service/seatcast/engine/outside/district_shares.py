@@ -7,14 +7,16 @@ errors have the correlation ρ, as both rest on the last result. The best mixtur
     r′ = μ + w (y − μ) + n + (r − μ − n) √v / σ
 
 ρ is read from how far the two differ, so an estimate that repeats the model narrows it little. As a pattern, y is
-first scaled to the model's totals, n is the part of a draw that follows the national shares, σ is that of the rest,
-and each draw keeps its totals. Otherwise n is zero.
+first scaled so that the polled names' totals stand to each other as the model's do, n is the part of a draw that
+follows those proportions, σ is that of the rest, and each draw keeps its proportions. Otherwise n is zero. No poll
+speaks of the other names, so their figures count as they are, and the polled ones share what they leave.
 
 On election night the draws hold the results already. A district that has reported is left alone, and shows what τ is.
 """
 
 from collections.abc import Mapping
 from functools import partial
+from typing import TypeVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -23,7 +25,7 @@ from seatcast.engine.arrays.codes import distinct_rows, example_rows, group_mean
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.reductions import total_by
-from seatcast.engine.arrays.shapes import Bool, Float, Int, PRNGKeyArray
+from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.estimates import OutsideEstimate
 from seatcast.engine.declared.names import OTHERS
@@ -35,10 +37,12 @@ from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Opinion, Spread, Votes
 
+Shares = TypeVar("Shares", np.ndarray, Array)
+
 USUAL_SD, USUAL_SHARE = 3.0, 1 / 3
 # A share that is published as 0 may be this much.
 ROUNDING = 0.005
-TRIAL_DRAWS, TRIAL_VALUES = (256, 1024), 2**23
+TRIAL_DRAWS, TRIAL_VALUES = 1024, 2**23
 NATIONAL_PARTIES = 8
 # The stated error, and that it is unrelated to the model's, each count as this many figures.
 PRIOR_FIGURES = 30
@@ -63,10 +67,12 @@ class DistrictShares:
     offset: Float[np.ndarray, "figure"]
     scale: Float[np.ndarray, "figure"]
     national: Float[np.ndarray, "figure leading"]
-    """What the leading parties' shares add back."""
+    """What the proportions of the leading polled parties add back."""
     leading: Int[np.ndarray, "leading"]
     category: Int[np.ndarray, "candidacy"] | None
-    """Those whose totals stay as they are."""
+    """For a pattern: the name or group that polls count it with."""
+    held: Bool[np.ndarray, "candidacy"]
+    """Whether it is covered and polled."""
 
     def apply(self, key: PRNGKeyArray, votes: Votes) -> Votes:
         totals, covered = self.districts.totals, self.covered[:, None]
@@ -74,15 +80,18 @@ class DistrictShares:
         share = votes.lists / (size + TINY) + self.usual[:, None]
         before = total_by(share, self.figure, len(self.offset)) + TINY
         root = self.offset[:, None] + self.scale[:, None] * jnp.sqrt(before)
-        root += jnp.matmul(self.national, votes.shares[self.leading], precision="highest")
+        root += jnp.matmul(self.national, _proportions(votes.shares[self.leading]), precision="highest")
         lists = share * (jnp.maximum(jnp.maximum(root, 0) ** 2 / before, LEAST_KEPT))[self.figure]
         lists = covered * lists * size / (totals(lists) + TINY)
         if self.category is not None:
             by_category = partial(total_by, group=self.category, groups=len(votes.shares))
-            wanted = by_category(covered * votes.lists)
+            held = self.held[:, None]
+            wanted, polled = by_category(held * votes.lists), held * lists
+            room = totals(polled)
             for _ in range(ROUNDS):
-                lists *= (wanted / (by_category(lists) + TINY))[self.category]
-                lists *= size / (totals(lists) + TINY)
+                polled *= (wanted / (by_category(polled) + TINY))[self.category]
+                polled *= room / (totals(polled) + TINY)
+            lists = jnp.where(held, polled, lists)
         # One who does not stand has no trace of a vote.
         lists = jnp.where((votes.lists > 0) | (lists > ROUNDING * size), lists, 0)
         return with_lists(self.districts, votes, jnp.where(covered, lists, votes.lists))
@@ -104,8 +113,9 @@ def weigh_district_shares(
     """The draws hold the `shifts` already, and these are meant on top of the estimate too."""
     ballot, pattern = spread.ballot, is_pattern(election, estimate)
     table, contest = ballot.districts, ballot.districts.contest
-    count = int(np.clip(TRIAL_VALUES // len(contest), *TRIAL_DRAWS))
-    blocks = [(block.shares, block.lists) for block in trial_draws(opinion, spread, count)]
+    blocks = [
+        (block.shares, block.lists) for block in trial_draws(opinion, spread, TRIAL_DRAWS, TRIAL_VALUES)
+    ]
     national, votes = (np.concatenate(parts, axis=1) for parts in zip(*blocks, strict=True))
     size = sum_by(votes, (contest, len(election.districts)))
     shares = votes / (size[contest] + TINY)
@@ -116,7 +126,9 @@ def weigh_district_shares(
     covered = named & unreported(results, len(size))[contest]
     declared = named & np.isin(contest, [at for at, one in results.districts.items() if one.counted == 1])
     columns = election.roster.columns(opinion.names)
-    category = np.array([columns.get(name, len(opinion.names) - 1) for name in ballot.names])[table.party]
+    source = np.array([columns.get(name, len(opinion.names) - 1) for name in ballot.names])
+    category, is_polled = source[table.party], source < len(opinion.names) - 1
+    polled = is_polled[table.party]
     doubt = np.zeros(len(given))
     if shifts:
         given, doubt = shifts.moved(given, shifts.mean), np.linalg.norm(shifts.loading, axis=1)
@@ -126,12 +138,14 @@ def weigh_district_shares(
         line = distinct_rows(
             [category, covered, np.where(covered & np.isin(region, region[declared]), region, -1)]
         )
-        given = _scaled_to(given, expected * named, contest, line, size[contest] * (covered | declared))
+        weights = size[contest] * (covered | declared)
+        given = np.where(polled, _scaled_to(given * polled, expected * named, contest, line, weights), given)
 
     first, roots = example_rows(figure), np.sqrt(sum_by(shares, (figure, figure.max() + 1)))
     mean, read = roots.mean(1, dtype=float), np.sqrt(np.bincount(figure, given))
-    leading = np.argsort(-national.var(1), kind="stable")[:NATIONAL_PARTIES]
-    swings = (national[leading] - national[leading].mean(1, keepdims=True)).astype(float) * pattern
+    leading = np.flatnonzero(is_polled)[np.argsort(-national[is_polled].var(1), kind="stable")]
+    proportions = _proportions(national[leading := leading[:NATIONAL_PARTIES]].astype(float))
+    swings = (proportions - proportions.mean(1, keepdims=True)) * pattern
     slopes = (roots - mean[:, None]) @ np.linalg.pinv(swings, 1e-3)
     sd = np.sqrt((roots - slopes @ swings).var(1)) + 1e-6
     assert not isinstance(estimate.sd, dict)
@@ -141,7 +155,7 @@ def weigh_district_shares(
     weight, scale = _mixture(read - mean, sd, error, exposure * covered[first], exposure * declared[first])
 
     added_back = (1 - scale)[:, None] * slopes
-    offset = mean * (1 - scale) + weight * (read - mean) - added_back @ national[leading].mean(1)
+    offset = mean * (1 - scale) + weight * (read - mean) - added_back @ proportions.mean(1)
     # The number of figures varies with the estimate's gaps, and the kernel's shapes should not.
     offset, scale, added_back = (_padded(each, len(contest)) for each in (offset, scale, added_back))
     return DistrictShares(
@@ -154,7 +168,12 @@ def weigh_district_shares(
         national=added_back,
         leading=leading.astype(np.int32),
         category=np.unique(category, return_inverse=True)[1].astype(np.int32) if pattern else None,
+        held=covered & polled,
     )
+
+
+def _proportions(shares: Shares) -> Shares:
+    return shares / (shares.sum(0) + TINY)
 
 
 def _figures(
@@ -185,11 +204,11 @@ def _figures(
 def _scaled_to(
     given: np.ndarray, expected: np.ndarray, contest: np.ndarray, line: np.ndarray, size: np.ndarray
 ) -> np.ndarray:
-    """With the expected votes in each line."""
-    wanted = group_means(expected, line, size) + 1e-9
+    """With the lines' votes in the expected proportions, and each district's sum as it is."""
+    wanted, room = group_means(expected, line, size) + 1e-9, np.bincount(contest, given)
     for _ in range(HOST_ROUNDS):
         given = given * wanted / (group_means(given, line, size) + 1e-9)
-        given /= np.bincount(contest, given)[contest] + TINY
+        given *= (room / (np.bincount(contest, given) + TINY))[contest]
     return given
 
 

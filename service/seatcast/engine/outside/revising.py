@@ -1,8 +1,6 @@
 """A sampler whose draws are revised, and the trial draws against which an estimate is weighed."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Protocol
 
 import jax
@@ -10,13 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays.contests import Contests
-from seatcast.engine.arrays.pytrees import pytree
+from seatcast.engine.arrays.devices import compiled
+from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import total_by
 from seatcast.engine.arrays.shapes import Array, Bool, Float, PRNGKeyArray
 from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Opinion, ShareSampler, Spread, Votes, VoteSampler
 
-TRIAL_BLOCK = 256
+TRIAL_BLOCK, LEAST_TRIAL_DRAWS = 256, 256
 TINY = 1e-20
 
 
@@ -56,15 +55,25 @@ def unreported(results: Results, districts: int) -> Bool[np.ndarray, "district"]
     return ~np.isin(np.arange(districts), list(results.districts))
 
 
-def trial_draws(opinion: Opinion, spread: Spread, draws: int) -> Iterator[Votes]:
-    """In blocks. They only weigh an estimate against the model, so the forecast's seed has no part in them."""
-    block = spread.block or TRIAL_BLOCK
-    samplers = jax.device_put((opinion.sampler, spread.sampler))
-    for number in range(-(-draws // block)):
-        yield _draw(*samplers, np.uint32(number), block)
+def trial_draws(opinion: Opinion, spread: Spread, most: int, values: int) -> list[Votes]:
+    """In blocks, and fewer than `most` where those would hold more than `values`.
+
+    They only weigh an estimate against the model, so the forecast's seed has no part in them.
+    """
+    trial = jax.device_put(_Trial(opinion.sampler, spread.sampler, spread.block or TRIAL_BLOCK))
+    first = compiled(_Trial.draw)(trial, np.uint32(0))
+    rows = sum(map(len, jax.tree.leaves(first)))
+    blocks = -(-max(min(values // rows, most), LEAST_TRIAL_DRAWS) // trial.block)
+    return [first, *(compiled(_Trial.draw)(trial, np.uint32(number)) for number in range(1, blocks))]
 
 
-@partial(jax.jit, static_argnames="block")
-def _draw(opinion: ShareSampler, geography: VoteSampler, number: np.uint32, block: int) -> Votes:
-    opinion_key, geography_key = jax.random.split(jax.random.key(number))
-    return geography.draw(geography_key, jax.lax.optimization_barrier(opinion.draw(opinion_key, block)))
+@pytree
+class _Trial:
+    opinion: ShareSampler
+    geography: VoteSampler
+    block: int = static()
+
+    def draw(self, number: np.uint32) -> Votes:
+        opinion_key, geography_key = jax.random.split(jax.random.key(number))
+        shares = jax.lax.optimization_barrier(self.opinion.draw(opinion_key, self.block))
+        return self.geography.draw(geography_key, shares)

@@ -9,6 +9,7 @@ multiple data assimilation). The reading's errors R are correlated as the model'
 lack. Votes that are counted do not vary, so they do not move, and the reading fades as the count goes on.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from seatcast.engine.arrays import sampling
+from seatcast.engine.arrays.devices import compiled
 from seatcast.engine.arrays.pytrees import pytree
 from seatcast.engine.arrays.shapes import Array, Float, PRNGKeyArray
 from seatcast.engine.declared.election import Election
@@ -28,7 +30,7 @@ from seatcast.engine.resolved.results import Results
 from seatcast.engine.resolved.stages import Opinion, SeatCounter, Spread, Votes
 
 STEPS = 3
-TRIAL_DRAWS = 4096
+TRIAL_DRAWS, TRIAL_VALUES = 4096, 2**25
 # Totals are whole numbers, and a little of each one's error is its own.
 LEAST_SD, OWN_PART = 0.3, 0.1
 # A name keeps at least this much of the votes that it was still to get.
@@ -50,17 +52,19 @@ class SeatTotals:
     def apply(self, key: PRNGKeyArray, votes: Votes) -> Votes:
         def step(votes: Votes, given: tuple[PRNGKeyArray, Any]) -> tuple[Votes, None]:
             (lot_key, noise_key), gains = jax.random.split(given[0]), given[1]
-            totals = self.totals(lot_key, votes)
-            noise = jnp.matmul(self.noise, sampling.normal(noise_key, totals.shape), precision="highest")
-            miss = jax.lax.optimization_barrier(self.reading[:, None] - totals - noise)
-
-            def moved(drawn: Array, gain: Array, counted: Array) -> Array:
-                least = drawn - (1 - LEAST_KEPT) * jnp.maximum(drawn - counted[:, None], 0)
-                return (drawn > 0) * jnp.maximum(drawn + jnp.matmul(gain, miss, precision="highest"), least)
-
-            return jax.tree.map(moved, votes, gains, self.counted), None
+            return self.moved(noise_key, votes, self.totals(lot_key, votes), gains), None
 
         return jax.lax.scan(step, votes, (jax.random.split(key, STEPS), self.gains))[0]
+
+    def moved(self, key: PRNGKeyArray, votes: Votes, totals: Float[Array, "total draw"], gains: Any) -> Votes:
+        noise = jnp.matmul(self.noise, sampling.normal(key, totals.shape), precision="highest")
+        miss = jax.lax.optimization_barrier(self.reading[:, None] - totals - noise)
+
+        def move(drawn: Array, gain: Array, counted: Array) -> Array:
+            least = drawn - (1 - LEAST_KEPT) * jnp.maximum(drawn - counted[:, None], 0)
+            return (drawn > 0) * jnp.maximum(drawn + jnp.matmul(gain, miss, precision="highest"), least)
+
+        return jax.tree.map(move, votes, gains, self.counted)
 
     def totals(self, key: PRNGKeyArray, votes: Votes) -> Float[Array, "total draw"]:
         seats = self.counter.count(key, votes).parties.astype(np.float32)
@@ -88,7 +92,8 @@ def weigh_seat_totals(
         np.isin(ballot.names, election.coalitions.get(name) or election.roster.members(name))
         for name in seats
     ]
-    first = next(trial_draws(opinion, spread, 1))
+    blocks = trial_draws(opinion, spread, TRIAL_DRAWS, TRIAL_VALUES)
+    first = blocks[0]
     counted, free = _counted_votes(ballot, results)
     revision = SeatTotals(
         counter=counter,
@@ -98,8 +103,16 @@ def weigh_seat_totals(
         gains=jax.tree.map(lambda rows: np.zeros((STEPS, len(rows), len(sd)), single), first),
         counted=jax.tree.map(lambda rows: np.zeros(len(rows), single), first)._replace(lists=counted),
     )
+    # With no gains yet, the first step only counts.
+    totals = [np.zeros((len(sd), first.lists.shape[1]), single)] * len(blocks)
     for step in range(STEPS):
-        mean, covariance, cross = _moments(opinion, spread, revision)
+        on_device, last = jax.device_put(revision), np.uint32(max(step - 1, 0))
+        for at in range(len(blocks)):
+            number = np.uint32(step * len(blocks) + at)
+            blocks[at], totals[at] = compiled(_move_and_count)(
+                on_device, blocks[at], totals[at], last, number
+            )
+        mean, covariance, cross = _moments(blocks, totals)
         if not step:
             before = dict(zip(seats, mean.round(1).tolist(), strict=True))
             errors = STEPS * _errors(np.maximum(sd, LEAST_SD), covariance, (reading - mean) * bool(results))
@@ -131,13 +144,12 @@ def _counted_votes(ballot: Ballot, results: Results) -> tuple[np.ndarray, np.nda
     return counted, ~np.isin(ballot.districts.contest, settled)
 
 
-def _moments(opinion: Opinion, spread: Spread, revision: SeatTotals) -> tuple[np.ndarray, np.ndarray, Any]:
-    """The totals' mean and covariance, and their covariance with the votes, after the steps that have gains."""
-    on_device, draws = jax.device_put(revision), 0
+def _moments(blocks: Sequence[Votes], counts: Sequence[Any]) -> tuple[np.ndarray, np.ndarray, Any]:
+    """The totals' mean and covariance, and their covariance with the votes."""
+    draws = 0
     origin: Any = None
     sums: Any = None
-    for number, votes in enumerate(trial_draws(opinion, spread, TRIAL_DRAWS)):
-        block = jax.device_get(_revise_and_count(on_device, votes, np.uint32(number)))
+    for block in map(jax.device_get, zip(blocks, counts, strict=True)):
         # Taken from the first draw, what never varies is exactly zero.
         origin = origin or jax.tree.map(lambda rows: rows[:, :1], block)
         _, totals = block = jax.tree.map(np.subtract, block, origin)
@@ -149,8 +161,10 @@ def _moments(opinion: Opinion, spread: Spread, revision: SeatTotals) -> tuple[np
     return origin[1][:, 0] + mean, covariance, cross
 
 
-@jax.jit
-def _revise_and_count(revision: SeatTotals, votes: Votes, number: np.uint32) -> tuple[Votes, Array]:
+def _move_and_count(
+    revision: SeatTotals, votes: Votes, totals: Float[Array, "total draw"], step: np.uint32, number: np.uint32
+) -> tuple[Votes, Array]:
     key, lot_key = jax.random.split(jax.random.fold_in(jax.random.key(number), 2**21))
-    votes = revision.apply(key, votes)
+    gains = jax.tree.map(lambda by_step: by_step[step], revision.gains)
+    votes = jax.lax.optimization_barrier(revision.moved(key, votes, totals, gains))
     return votes, revision.totals(lot_key, votes)
