@@ -82,3 +82,34 @@ def test_an_election_starts_from_its_results_file(api):
     assert {district["id"]: district["votes"] for district in made["districts"]} == offices.RIGHT
     api.expect(409, api.put(retry, content=content))
     api.expect(200, api.put(f"{url}/districts", content=content))
+
+
+def votes_by_row(**votes):
+    rows = (
+        f"D{at},East,{name},{count}\n" for name, counts in votes.items() for at, count in enumerate(counts)
+    )
+    return "district,region,party,votes\n" + "".join(rows)
+
+
+CLOSE = {"Reds": [5210, 3104, 6033, 2987], "Blues": [4102, 5891, 2750, 6120], "Greens": [811, 640, 977, 505]}
+
+
+def test_single_seats_start_from_votes_alone(sqlite_api):
+    api, url = sqlite_api, f"/v1/elections/{uuid.uuid4().hex}"
+    api.expect(201, api.put(f"{url}/districts?rules=plurality", content=votes_by_row(**CLOSE)))
+    assert {party["id"] for party in api.get(url).json()["parties"]} == set(CLOSE)
+
+
+def test_a_name_that_always_leads_is_asked_about_unless_it_is_given_and_the_retry_keeps_every_party(
+    sqlite_api,
+):
+    api, url = sqlite_api, f"/v1/elections/{uuid.uuid4().hex}"
+    content = votes_by_row(**CLOSE, Kiesers=[15_000, 14_200, 16_100, 15_550])
+    path = f"{url}/districts?rules=plurality&party=New:%23aa0000&party=Greens"
+    api.expect(200, api.put(f"{path}&party=Kiesers&dry_run=true", content=content))
+
+    asked = api.expect(422, api.put(path, content=content))
+    assert "Kiesers" in asked["detail"]
+    api.expect(201, api.put(asked["retry"], content=content))
+    new, greens, *_ = api.get(url).json()["parties"]
+    assert (new["id"], new["color"], greens["id"]) == ("New", "#aa0000", "Greens")

@@ -1,6 +1,7 @@
 """An election that takes its districts and parties from a table of votes."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from seatcast.engine.declared.election import District, Election, Party
@@ -12,9 +13,12 @@ from seatcast.reading.vocabulary import INDEPENDENT
 LEAST_SHARE = 0.01
 
 
-def stand_in(rules: str) -> Election:
-    """What the table is read against: the rule, and no party or district that a cell could name."""
-    district = District(id="all", seats=1, region=UNDECLARED[0])
+def stand_in(rules: str, lists: Iterable[str] = ()) -> Election:
+    """What the table is read against: the rule, and no party or district that a cell could name.
+
+    `lists` are known to have votes, so that nobody is asked what they are.
+    """
+    district = District(id="all", seats=1, region=UNDECLARED[0], votes=dict.fromkeys(lists, 1))
     return Election(rules=rules, parties=(Party(id=UNDECLARED[0]),), districts=(district,))
 
 

@@ -324,6 +324,9 @@ class Strangers:
         unmatched = declared and not self.has_parties and 2 * self.reports > len(self.election.districts)
         majorities = np.count_nonzero(strange[standings.name] & (share >= 0.5))
         distrusted = unmatched or majorities > max(EVERYWHERE * self.reports, 1)
+        # A new election's parties are what its `party` column names. A sum or the electorate would always lead.
+        leads_always = self.everywhere & (np.bincount(standings.name, reach < 1) == 0)
+        founds = ~(leads_always | is_total) & (not declared and not self.wide and self.tally.single_seats)
         for code in self._open():
             name, everywhere = self.names[code], self.everywhere[code]
             matters = wins[code] or (near[code] and (self.wide or self.reports > 2))
@@ -346,7 +349,7 @@ class Strangers:
                     "would give the district far more votes than it had before",
                     LIST if local else IGNORE,
                 )
-            elif odd or ((everywhere or distrusted) and not newcomer):
+            elif odd or ((everywhere or distrusted) and not (newcomer or founds[code])):
                 why = "would come first" if self.tally.single_seats else "would win seats"
                 guess = self._guess(code, bool((weight[own] >= 1).all() or inflates[own].all()))
                 self._ask(code, why if wins[code] else "is large enough to change who wins", guess)

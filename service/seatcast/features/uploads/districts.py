@@ -69,9 +69,9 @@ class Founding:
     def stand_in(self) -> Election:
         """A `us-*` preset knows its parties, so that its table of races need have no votes."""
         election = stand_in(self.rules or "")
-        if election.rule.office is None:
-            return election
         given = self.laid_over(election).parties[:-1]
+        if election.rule.office is None:
+            return stand_in(self.rules or "", (party.id for party in given))
         named = replace(election, parties=(*given, *election.parties))
         return replace(
             election,

@@ -97,7 +97,8 @@ class Upload:
     def _retry(self, error: Unclear) -> str | None:
         if error.mapping is None:
             return None
-        query = {**self.request.query_params, **error.mapping}
+        sent = self.request.query_params
+        query = {**{name: sent.getlist(name) for name in sent}, **error.mapping}
         query |= {name: "true" for name, value in query.items() if value is True}
         return f"{quote(self.request.url.path)}?{urlencode(query, doseq=True, safe=':', quote_via=quote)}"
 
