@@ -60,7 +60,7 @@ def test_the_index_leads_to_a_page_whose_first_screen_has_the_blocs_and_a_pictur
     page.locator("#trend input").focus()
     page.keyboard.press("Home")
     expect(page.locator("#trend .readout")).to_contain_text(f"Red {trend['parties'][0]['mean'][0]:.1f}%")
-    expect(page.locator("#trend .narrow")).to_contain_text("Threshold: 5%")
+    expect(page.locator("#trend .legend")).to_contain_text("Threshold: 5%")
 
 
 def test_a_coalition_is_built_by_keyboard_and_has_the_forecasts_odds(page, forecast):

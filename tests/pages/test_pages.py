@@ -163,3 +163,13 @@ def test_a_share_that_fails_is_never_rounded_up_to_the_threshold():
         "5.0%",
         "5.0%",
     ]
+
+
+def test_a_poll_is_listed_with_the_figures_that_were_published(sqlite_api):
+    poll = made_up.POLLS[2] | {"percent": {"Red": 31.5, "Blue": 33, "Green": 10, "Gold": 5}, "undecided": 20}
+    forecast = sqlite_api.forecast(made_up.ELECTION, polls=[*made_up.POLLS[:2], poll], draws=1000)
+
+    table = sqlite_api.get(f"/forecasts/{forecast['id']}?only=method").text.partition('id="poll-table"')[2]
+
+    assert forecast["poll_weights"][0]["percent"]["Blue"] > 41
+    assert re.findall(r">([\d.]+%)</td>", table)[:3] == ["33%", "31.5%", "10%"]

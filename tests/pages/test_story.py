@@ -65,9 +65,9 @@ def test_a_senate_counts_its_holdovers_and_names_the_tie_break(document):
 @pytest.mark.parametrize(
     ("pairing", "win", "headline"),
     [
-        (0.9, 0.85, "Red likely to beat Blue in the runoff"),
+        (0.95, 0.85, "Red likely to beat Blue in the runoff"),
         (0.9, 0.52, "A close runoff ahead between Red and Blue"),
-        (0.6, 0.7, "Red and Blue on course for the runoff"),
+        (0.6, 0.7, "Red the favourite in a likely runoff against Blue"),
     ],
 )
 def test_a_runoffs_headline_and_charts_give_its_pairing(document, pairing, win, headline):

@@ -22,6 +22,11 @@ def span(estimate: Estimate | SeatEstimate, digits: int = 0) -> str:
     return low if low == high else _("{low} to {high}", low=low, high=high)
 
 
+def short_span(estimate: Estimate | SeatEstimate, digits: int = 0) -> str:
+    """For a table."""
+    return "–".join(dict.fromkeys((number(estimate.low, digits), number(estimate.high, digits))))
+
+
 def share(value: float, threshold: float | None = None, least_digits: int = 1) -> str:
     """With as many decimals as it takes not to round a share that fails up to the threshold."""
     digits = least_digits

@@ -62,7 +62,7 @@ def _templates() -> Environment:
         "zone_name": language.zone_name,
         "all_of": language.all_of,
         "chance": figures.chance,
-        "span": figures.span,
+        "span": figures.short_span,
         "share": figures.share,
         "colour_class": colour_class,
         "svg": lambda chart: Markup(inline_svg(chart)),

@@ -15,6 +15,7 @@ from seatcast.pages.charts.chart import Chart
 from seatcast.pages.html import render
 from seatcast.pages.look import Look
 from seatcast.pages.places import Place
+from seatcast.pages.polls import ListedPoll, latest_polls
 from seatcast.pages.sections import sections_of
 from seatcast.pages.subject import Subject
 from seatcast.platform.database import now
@@ -131,6 +132,10 @@ class Page:
         if not subject.has_lists and not subject.final:
             return sorted(subject.districts, key=lambda place: (place.favourite.p_win, place.settled))
         return sorted(subject.districts, key=lambda place: -round(place.seats))
+
+    @property
+    def polls(self) -> list[ListedPoll]:
+        return [] if self.subject.document.count else latest_polls(self.subject)
 
     @property
     def survey_choices(self) -> list[str]:

@@ -53,6 +53,7 @@ def load_subject(
         history=[*(rows[id] for id in earlier if id in rows), forecast],
         returns=read_returns(db, forecast) if document.count else {},
         map=cache(lambda: maps.load(db, mapped) if mapped else None),
+        polls=lambda: read_snapshot(db, forecast).screened.polls,
         chosen=chosen,
         district=district,
     )

@@ -103,7 +103,7 @@ def key_figures(subject: Subject) -> list[Outcome]:
     if subject.one_seat:
         found = [_first(subject, side) for side in subject.sides[: MOST_FIGURES - bool(subject.runoff)]]
         for pairing in subject.runoff.pairings[:1] if subject.runoff else ():
-            names = all_of(map(subject.name, pairing.parties))
+            names = subject.names(pairing.parties)
             found.append(Outcome(_("Last round: {names}", names=names), pairing.probability))
         return [outcome for outcome in found if outcome.probability >= 0.01]
     blocs = _deciding_blocs(subject)
@@ -198,9 +198,11 @@ def _runoff(subject: Subject) -> str | None:
     first, second = map(subject.name, pairing.parties)
     if pairing.p_win[0] <= LIKELIER:
         return _("A close runoff ahead between {first} and {second}", first=first, second=second)
-    if (both := pairing.probability * pairing.p_win[0]) > LIKELIER:
-        return _likely(subject, RUNOFF, pairing.parties[0], both, rival=second)
-    return _("{first} and {second} on course for the runoff", first=first, second=second)
+    if pairing.probability > CLEAR:
+        return _likely(
+            subject, RUNOFF, pairing.parties[0], pairing.probability * pairing.p_win[0], rival=second
+        )
+    return _("{name} the favourite in a likely runoff against {rival}", name=first, rival=second)
 
 
 def _likely(subject: Subject, sentences: tuple[str, ...], id: str, probability: float, **values: str) -> str:
@@ -321,7 +323,8 @@ def _sentences(subject: Subject) -> Iterator[str]:
             name=party.name,
         )
     tied = 1 - sum(side.p_largest for side in subject.sides)
-    if tied >= WORTH_SAYING and not blocs:
+    # A tied electoral college is rare, and explains why the two chances do not add up.
+    if tied >= (0.003 if subject.office == "president" else WORTH_SAYING) and not blocs:
         yield _("The chance of a tie for first place is {chance}.", chance=chance(tied))
 
 

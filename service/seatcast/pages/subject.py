@@ -8,6 +8,7 @@ from itertools import islice
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, UNLISTED
+from seatcast.engine.declared.polls import Poll
 from seatcast.engine.errors import unknown
 from seatcast.engine.outcomes.districts import CandidateOdds, RunoffOdds
 from seatcast.engine.outcomes.draws import Draws
@@ -24,7 +25,7 @@ from seatcast.pages.returns import Return
 from seatcast.pages.sides import Side
 from seatcast.pages.terms import BY_OFFICE, Terms
 from seatcast.platform.problems import Refusal
-from seatcast.wording.language import _, number
+from seatcast.wording.language import _, all_of, number
 
 MOST_LOCAL_COLOURS = 12
 
@@ -38,6 +39,7 @@ class Subject:
     """Earlier forecasts to show beside it, and last its own row."""
     returns: Mapping[PlaceKey, Return] = field(default_factory=dict)
     map: Callable[[], Map | None] = lambda: None
+    polls: Callable[[], Sequence[Poll]] = tuple
     chosen: Sequence[str] = ()
     """The parties and coalitions that the caller wants in a chart, in place of the largest."""
     district: str | None = None
@@ -208,6 +210,9 @@ class Subject:
         if id in self.parties and id != UNLISTED:
             return self.parties[id].name
         return _("Others") if id == OTHERS else _("Candidates not listed") if id == UNLISTED else id
+
+    def names(self, ids: Iterable[str]) -> str:
+        return all_of(map(self.name, ids))
 
     def any_name(self, id: str) -> str:
         """Of a party or a district."""

@@ -21,14 +21,15 @@ class Terms:
     no_majority: str = N_("No majority for any one party")
     distributions: str = N_("How many seats each could win")
     tally: str = N_("The seats so far")
+    map_key: str = N_("The key says in how many places each is ahead.")
     by_day: str = N_("Average seats, with a 90% band, in each day's last forecast.")
     change: str = N_("{name}: {change} seats on average.")
 
     def seats(self, count: int, shown: str = "") -> str:
         return ngettext("{count} seat", "{count} seats", count, count=shown or count)
 
-    def about_seats(self, mean: float) -> str:
-        return _("about {seats}", seats=self.seats(round(mean)))
+    def about_seats(self, count: int) -> str:
+        return _("about {seats}", seats=self.seats(count))
 
     def declared(self, count: int, places: int) -> str:
         return ngettext(
@@ -71,6 +72,7 @@ class Electors(Races):
     no_majority: str = N_("No winner in the electoral college")
     distributions: str = N_("How many electors each could win")
     tally: str = N_("The electors so far")
+    map_key: str = N_("The key adds up the electors where each is ahead.")
     by_day: str = N_("Average electors, with a 90% band, in each day's last forecast.")
     change: str = N_("{name}: {change} electors on average.")
 

@@ -19,7 +19,7 @@ GAP = 5
 LEADING = 1.35
 # How much of a label lies to the left of its x.
 ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
-Mark = Literal["solid", "dotted", "striped", "outlined"]
+Mark = Literal["solid", "dotted", "striped", "outlined", "dashed"]
 
 
 @dataclass(frozen=True)
@@ -195,6 +195,8 @@ class Canvas:
         """Twelve pixels square."""
         if key.mark == "striped":
             self.stripes(x, y, 12, 12, key.colour)
+        elif key.mark == "dashed":
+            self.line(x, y + 6, x + 12, y + 6, INK, dashed=True)
         elif key.mark == "outlined":
             self.add(
                 "rect", x=x + 1, y=y + 1, width=10, height=10, rx=2, fill="none", stroke=INK, stroke_width=1.5

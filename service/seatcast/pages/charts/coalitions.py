@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
+from seatcast.engine.arrays.estimates import estimate_seats
 from seatcast.pages.charts.canvas import Canvas, paint, text_width
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.colours import FAINT, MUTED
@@ -38,8 +41,8 @@ def coalitions_chart(subject: Subject, width: float) -> Chart:
         if entries:
             canvas.height = canvas.paragraph(canvas.height + 4, heading, 12, MUTED, bold=True) + 4
         for row in sorted(entries, key=lambda row: -row.p_majority)[:MOST_DECLARED]:
-            mean = row.mean_seats
-            seats = subject.terms.seats(round(mean)) if subject.final else subject.terms.about_seats(mean)
+            middle = _middle(subject, row)
+            seats = subject.terms.seats(middle) if subject.final else subject.terms.about_seats(middle)
             draw_odds(canvas, subject, row.parties, row.name, seats, row.p_majority)
             rows.append(row)
     told = "; ".join(f"{row.name} {subject.odds(row.p_majority)}" for row in rows)
@@ -67,6 +70,16 @@ def draw_odds(
         canvas.box(0, y, track * probability, 12, subject.colour(members[0]), name)
     canvas.text(canvas.width, y + 11.5, subject.odds(probability), size=15, anchor="end", bold=True)
     canvas.height = y + 24
+
+
+def _middle(subject: Subject, row: Row) -> int:
+    """The median, as everywhere else on a page."""
+    for side in (*subject.sides, *subject.coalitions):
+        if {*side.members} == {*row.parties}:
+            return side.seats.median
+    if (draws := subject.kept_draws) is None:
+        return round(row.mean_seats)
+    return estimate_seats(np.bincount(draws.seats_of(map(draws.parties.index, row.parties)))).median
 
 
 def _row(subject: Subject, side: Side) -> Row:

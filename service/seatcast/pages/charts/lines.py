@@ -81,9 +81,12 @@ def draw_lines(
         canvas.line(x(value), bottom, x(value), bottom + 4, RULE)
         canvas.centred(x(value), bottom + 20, label)
     _draw_marks(canvas, series[::-1], x, y)
+    levels = []
     if level and y.least < level[0] < y.most:
         canvas.line(LEFT, y(level[0]), x.end, y(level[0]), INK, dashed=True)
-        canvas.text(LEFT + 6, min(y(level[0]) + 16, bottom - 5), level[1], size=11, bold=True, backed=True)
+        # Its label is in the legend, as on the chart it would cover a party's line.
+        levels = [Key(INK, level[1], mark="dashed")]
+    canvas.keys += levels
     ends = np.array([y(one.y[-1]) for one in series])
     for one, end, at in zip(series, ends, spread_out(ends, TOP, bottom - 4), strict=True):
         canvas.dots([(x(one.x[-1]), end)], 3, fill=edge(one.colour))
@@ -93,6 +96,7 @@ def draw_lines(
         canvas.readout = _readout(
             series, x, label_of, (lambda y: share(y, level and level[0])) if unit == "%" else number
         )
+        canvas.readout.keys.extend(levels)
         plot = {"x": x.start, "y": TOP, "width": x.end - x.start, "height": bottom - TOP}
         canvas.add("rect", None, None, class_="plot", fill="none", **plot)
     canvas.height = bottom + 26

@@ -60,15 +60,21 @@ def map_chart(subject: Subject, width: float) -> Chart:
             )
     else:
         _draw_regions(painter, by_region)
-    leads = Counter(
-        place.leader for place in places if place.status != "waiting" or not subject.counting
-    ).most_common()
+    leaders = [
+        place.leader
+        for place in places
+        if place.settled or not subject.counting
+        for _elector in range(round(place.seats) if subject.office == "president" else 1)
+    ]
+    leads = Counter(leaders).most_common()
     canvas.keys = [
         Key(subject.colour(id), subject.name(id), number(count)) for id, count in leads[:MOST_IN_LEGEND]
     ]
     if as_bars := named and not drawn and any(place.shared for place in places):
-        seated = [party for party in subject.parties.values() if party.seats.mean >= 0.5]
-        canvas.keys = [Key(subject.colour(party.id), party.name) for party in seated[: 2 * MOST_IN_LEGEND]]
+        seated = [side for side in subject.sides if side.seats.mean >= 0.5]
+        canvas.keys = [
+            Key(subject.colour(side.id), subject.name(side.id)) for side in seated[: 2 * MOST_IN_LEGEND]
+        ]
     if not subject.final and (subject.counting or not as_bars):
         canvas.keys += painter.shades.values()
     if (drawn or not named) and any(painter.shows_gain(place) for place in places):
@@ -79,16 +85,20 @@ def map_chart(subject: Subject, width: float) -> Chart:
             if subject.final
             else _("Each party's seats, on average over the simulated elections.")
         )
-    elif subject.final or subject.counting:
+    elif subject.counting:
+        reading = _(
+            "Strong colours are results and calls, which the key counts. Pale ones are leads and the forecast."
+        )
+    elif subject.final:
         reading = _("The colour shows who is first.")
     else:
         reading = _("The colour shows the favourite, and is paler where the chance is lower.")
-    reading += "" if as_bars else " " + _("The numbers count first places.")
+    reading += "" if as_bars or subject.counting else " " + _(subject.terms.map_key)
     told = "; ".join(f"{subject.name(id)} {number(count)}" for id, count in leads[:MOST_IN_LEGEND])
     return Chart(
         title=_("The map"),
         subtitle=reading,
-        alt=_("Map of who is ahead, and in how many places: {figures}.", figures=told or "–"),
+        alt=_("Map of who is ahead: {figures}.", figures=told or "–"),
         rows=[
             {
                 "id": place.key[0],
@@ -194,9 +204,11 @@ def _draw_named_tiles(painter: Painter, places: list[Place]) -> None:
 
 def _draw_seats(painter: Painter, place: Place, x: float, y: float, width: float, opacity: float) -> None:
     seats = {one.id: one.seats for one in place.contenders}
-    for id in painter.subject.parties:
+    for id in (id for side in painter.subject.sides for id in side.members):
         if (length := width * seats.get(id, 0) / (place.seats or 1)) > 0.3:
-            painter.canvas.box(x, y, length, 10, painter.subject.colour(id), opacity=opacity)
+            painter.canvas.box(
+                x, y, length, 10, painter.subject.colour(painter.subject.side_of[id]), opacity=opacity
+            )
             x += length
 
 

@@ -8,7 +8,7 @@ from seatcast.pages.charts.chart import Chart
 from seatcast.pages.colours import BLACK, FAINT, INK, WHITE, contrast, edge
 from seatcast.pages.subject import Subject
 from seatcast.platform.problems import Refusal
-from seatcast.wording.language import _, all_of, percent
+from seatcast.wording.language import _, percent
 
 BAR, TOP = 20, 18
 
@@ -27,9 +27,9 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
     canvas, y, told = Canvas(width), float(TOP), []
     for number, one in enumerate(rounds, 1):
         elected = N_("Elected: {names}.") if place.status == "declared" else N_("Would be elected: {names}.")
-        events = [_(elected, names=all_of(map(subject.name, one.elected)))] * bool(one.elected)
+        events = [_(elected, names=subject.names(one.elected))] * bool(one.elected)
         if one.excluded and len(rounds) > 2:
-            events.append(_("Out: {names}.", names=all_of(map(subject.name, one.excluded))))
+            events.append(_("Out: {names}.", names=subject.names(one.excluded)))
         label = _("Round {number}", number=number)
         y, x = canvas.caption(y, label, " ".join(events)) + 2, 0.0
         canvas.add("rect", x=0, y=y, width=width, height=BAR, fill=FAINT)

@@ -11,7 +11,7 @@ from seatcast.pages.colours import INK
 from seatcast.pages.figures import share, span
 from seatcast.pages.subject import Subject
 from seatcast.platform.problems import Refusal
-from seatcast.wording.language import _, all_of
+from seatcast.wording.language import _
 
 MOST_PAIRINGS, BAR = 4, 18
 
@@ -22,7 +22,7 @@ def runoff_chart(subject: Subject, width: float) -> Chart:
         raise Refusal(404, "This chart is for a single seat under `two-round` or `instant-runoff`.")
     pairings = place.odds.runoff.pairings
     for pairing in pairings[:1] + [one for one in pairings[1:MOST_PAIRINGS] if one.probability >= 0.01]:
-        names = all_of(map(subject.name, pairing.parties))
+        names = subject.names(pairing.parties)
         odds = _("{chance} chance of this pairing", chance=subject.odds(pairing.probability))
         known = place.first_round_in and pairing.probability == 1
         top = canvas.caption(canvas.height, names, "" if known else odds) + 4

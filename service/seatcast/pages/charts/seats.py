@@ -88,6 +88,9 @@ def _draw_bars(canvas: Canvas, x: Scale, base: float, seats: SeatEstimate, colou
     bar = max(bar, 2) if len(counts) < 4 else bar
     central = (counts >= seats.low) & (counts <= seats.high)
     canvas.line(0, base, canvas.width, base, RULE)
+    if _on_a_threshold(seats):
+        # It is too tall to draw, so it is made wide.
+        canvas.box(0, base - BARS, max(x(0.5), 12), BARS, edge(colour))
     for part, opacity in ((~central, 0.38), (central, 1)):
         bars = zip((x(counts[part]) - bar / 2).tolist(), heights[part].tolist(), strict=True)
         if path := "".join(f"M{left:.2f} {base}v{-height:.1f}h{bar:.2f}V{base}z" for left, height in bars):

@@ -28,12 +28,16 @@ def tally_chart(subject: Subject, width: float) -> Chart:
         key for key, part in zip(keys, PARTS, strict=True) if any(getattr(one, part) for one in counts)
     ]
     told = "; ".join(f"{subject.name(one.id)} {_detail(one)}" for one in shown[:MOST_TOLD])
-    shared = not subject.final and subject.has_lists
+    if subject.has_lists:
+        reading = _(
+            "The large figure includes leads. "
+            "In a district of several seats, those that are not yet sure count as leading."
+        )
+    else:
+        reading = _("The large figure leaves out leads.")
     return Chart(
         title=_(subject.terms.tally),
-        subtitle=_("In a district of several seats, those that are not yet sure count as leading.")
-        if shared
-        else "",
+        subtitle="" if subject.final else reading,
         alt=f"{_(subject.terms.tally)}: {told}. {subject.line_sentence}",
         rows=[asdict(one) for one in shown],
         drawing=canvas,

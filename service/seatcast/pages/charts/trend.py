@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seatcast.engine.declared.names import OTHERS
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.charts.lines import MOST_LINES, Series, date_ticks, draw_lines
 from seatcast.pages.charts.periods import periods_chart
@@ -46,6 +47,14 @@ def trend_chart(subject: Subject, width: float) -> Chart:
     ]
     drawn = polls[:: -(-len(polls) * len(parties) // MOST_DOTS) or 1]
     days = np.array([date.toordinal() for date in trend.dates])
+    # Two-sided races are polled as shares of the two sides, and their lines leave room for others.
+    both = np.sum([party.mean for party in trend.parties if party.id != OTHERS], axis=0) / 100
+
+    def scale(end: datetime.date) -> float:
+        return (
+            float(np.interp(end.toordinal(), days, both)) if subject.document.model["type"] == "races" else 1
+        )
+
     series = [
         Series(
             name=subject.name(party.id),
@@ -56,7 +65,7 @@ def trend_chart(subject: Subject, width: float) -> Chart:
             band=(np.array(party.low), np.array(party.high)),
             dots=np.reshape(
                 [
-                    (end.toordinal(), poll.percent[party.id])
+                    (end.toordinal(), poll.percent[party.id] * scale(end))
                     for end, poll in drawn
                     if party.id in poll.percent
                 ],
@@ -90,7 +99,9 @@ def trend_chart(subject: Subject, width: float) -> Chart:
         )
     return Chart(
         title=_("Support over time in {area}", area=trend.area) if trend.area else _("Support over time"),
-        subtitle=reading,
+        subtitle=" ".join(
+            [reading, *[_("They are rescaled to leave out the undecided.")] * bool(subject.office)]
+        ),
         alt=ngettext(
             "Line chart of support from {first} to {last}, from {count} poll: {figures}.",
             "Line chart of support from {first} to {last}, from {count} polls: {figures}.",

@@ -145,7 +145,7 @@ function setUpReadout(readout) {
     slider.value = point;
     slider.setAttribute("aria-valuetext", labels[point]);
     readout.querySelector("output").textContent = labels[point];
-    readout.querySelectorAll("b").forEach((cell, line) => (cell.textContent = figures[line][point]));
+    figures.forEach((line, number) => (readout.querySelectorAll("b")[number].textContent = line[point]));
     for (const [plot, cursor] of plots) cursor.setAttribute("x", plot.x.baseVal.value + at[point] * plot.width.baseVal.value);
   }
 
