@@ -148,7 +148,7 @@ def test_the_night_has_a_tally_the_time_and_tells_declared_from_called_from_safe
     declared, counting, called, safe = (
         page.locator(f"#map .narrow [data-place='{n}']") for n in (20, 21, 30, 39)
     )
-    assert [one.get_attribute("fill-opacity") for one in (declared, counting, safe)] == [None, "0.5", "0.15"]
+    assert [one.get_attribute("fill-opacity") for one in (declared, counting, safe)] == [None, "0.5", "0.2"]
     called.click()
     card = page.get_by_role("dialog")
     expect(card).to_contain_text("The newsroom has called this one")
@@ -156,7 +156,7 @@ def test_the_night_has_a_tally_the_time_and_tells_declared_from_called_from_safe
     assert label_faults(page) == []
     page.keyboard.press("Escape")
     declared.click()
-    expect(card.get_by_role("row", name="Red").locator("td")).to_have_text(["45.3%4,440", "40.2%+5.1"])
+    expect(card.get_by_role("row", name="Red").locator("td")).to_have_text(["45.3%4,440", "40.2%", "+5.1"])
 
 
 def test_a_group_and_a_party_on_the_threshold_have_one_story(page, sqlite_api, united):
@@ -175,6 +175,14 @@ def test_a_group_and_a_party_on_the_threshold_have_one_story(page, sqlite_api, u
         for selector in ("#hemicycle .legend li", "#builder label")
     )
     assert {"Gold": "0"} | seated == offered
+    for side in ("Union", "Blue"):
+        page.locator(f"#builder [value={side}]").check()
+    expect(page.locator(".typical")).to_contain_text(
+        f"they have {int(seated['Union']) + int(seated['Blue'])}."
+    )
+    assert (
+        "<bdi>Union</bdi>" in sqlite_api.get("/").text.partition(united["election"])[2].partition("</li>")[0]
+    )
     assert (offered["Gold"] == "0") == (gold["seats"]["median"] == 0)
 
 

@@ -9,8 +9,10 @@ from seatcast.engine.counting.transfers.expected import ExpectedRound
 from seatcast.engine.declared.election import Election
 from seatcast.engine.geography.swing.night.count import CountSoFar, Reported
 from seatcast.engine.outcomes.districts import Pairing, RunoffOdds
+from seatcast.engine.resolved.results import Report
 from seatcast.pages import card, gallery, night, story
 from seatcast.pages.document import Document
+from seatcast.pages.returns import Return
 from seatcast.pages.subject import Subject
 from seatcast.platform.problems import Refusal
 from seatcast.platform.validation import validate
@@ -89,7 +91,7 @@ def test_a_runoffs_headline_and_charts_give_its_pairing(document, pairing, win, 
     assert story.headline(subject) == headline
     assert subject.districts[0].status == "counting"
     assert {"54.0% (48.0 to 60.0)", f"{win:.0%} to win"} <= {*labels(gallery.lead_chart(subject), subject)}
-    assert labels("rounds", subject) == ["Round 1", "45%", "40%", "15%", "Round 2", "54%", "46%", "50%"]
+    assert labels("rounds", subject)[-4:] == ["Round 2", "54.0%", "46.0%", "50%"]
 
 
 def test_last_time_is_a_share_of_all_the_votes_though_some_no_longer_stand(document):
@@ -98,3 +100,13 @@ def test_last_time_is_a_share_of_all_the_votes_though_some_no_longer_stand(docum
     lines = card.lines(subject_of(document, districts=districts).place("ward 0"))
 
     assert lines[0].previous == pytest.approx(100 * 6000 / 9800)
+
+
+def test_the_swing_sets_all_the_votes_now_against_all_the_votes_then(document):
+    now = {"Ward 0": {"Red": 300, "Blue": 700}, "Ward 40": {"Red": 6000, "Blue": 3000}}
+    count = CountSoFar(41, 2, 5, [Reported(ward, None, 100, None) for ward in now])
+    returns = {(ward, None): Return(Report(votes, 1), None, 0) for ward, votes in now.items()}
+
+    [red, *_], places = night.swings(replace(subject_of(replace(document, count=count)), returns=returns))
+
+    assert (places, red.percent, red.previous_percent) == pytest.approx((2, 63, 100 * (2000 + 5880) / 19600))

@@ -127,6 +127,7 @@ class Look:
         variables = "".join(f"{name[4:-1]}:{colour};" for name, colour in palette.items())
         on_dark = is_dark(palette[PAPER])
         logos = f"--on-dark:{'block' if on_dark else 'none'};--on-light:{'none' if on_dark else 'block'}"
+        logos += f";--behind-logo:{WHITE if on_dark else 'none'}"
         return f":root{{{variables}color-scheme:{'dark' if on_dark else 'light'};{logos}}}" + "".join(
             f'.{colour_class(old)}{{--party:{new}}}[fill="{old}"]{{fill:{new}}}[stroke="{old}"]{{stroke:{new}}}'
             for old, new in self.lightened(colours, dark).items()

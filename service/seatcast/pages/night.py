@@ -4,7 +4,10 @@ import datetime
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+import numpy as np
+
 from seatcast.engine.declared.names import OTHERS
+from seatcast.engine.resolved.places import are_shares
 from seatcast.pages.places import Place, as_shares
 from seatcast.pages.subject import Subject
 
@@ -122,12 +125,16 @@ def swings(subject: Subject) -> tuple[list[Swing], int]:
         ]
         if compared:
             break
+    if not compared:
+        return [], 0
     now, before = defaultdict[str, float](float), defaultdict[str, float](float)
-    total = sum(sum(place.votes.values()) for place in compared)
-    for place in compared:
-        # Last time's shares are weighed by today's votes, as they may have been given in percent.
-        weight = sum(place.votes.values()) / total
-        for shares, totals in ((as_shares(place.votes), now), (place.previous, before)):
+    sizes = np.array([[sum(place.votes.values()), place.previous_total] for place in compared])
+    # Votes that were given in percent say nothing of a place's size, so the other election's stand in.
+    sizes = np.where([are_shares(column).any() for column in sizes.T], sizes[:, ::-1], sizes)
+    for place, weights in zip(compared, (sizes / sizes.sum(axis=0)).tolist(), strict=True):
+        for shares, totals, weight in zip(
+            (as_shares(place.votes), place.previous), (now, before), weights, strict=True
+        ):
             for id, share in shares.items():
                 totals[subject.side_of.get(id, OTHERS)] += weight * share
     found = [Swing(id, now[id], before[id]) for id in now | before if id != OTHERS]

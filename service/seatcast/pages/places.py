@@ -44,6 +44,8 @@ class Place:
     holder: str | None
     previous: Mapping[str, float]
     """Percent. The vote of a list that is no more stands under its own name and under its heir's."""
+    previous_total: float
+    """Of last time's votes, as they were given: about 100 if in percent."""
     reported: Reported | None
     result: Return | None
     odds: DistrictOdds | None = None
@@ -159,6 +161,7 @@ def list_places(
                 ],
                 holder=odds.holder,
                 previous=_last_time(election, past.given[at], past.votes[at]),
+                previous_total=sum(past.given[at].values()),
                 reported=reported.get(key),
                 result=returns.get(key),
                 odds=odds,
@@ -169,6 +172,7 @@ def list_places(
             seat.id: _last_time(election, seat.previous, votes)
             for seat, votes in zip(district.constituencies, past.first_votes[at], strict=True)
         }
+        totals = {seat.id: sum(seat.previous.values()) for seat in district.constituencies}
         for seat in odds.constituencies:
             if seat.parties:
                 key, previous = (odds.id, seat.id), before.get(seat.id, {})
@@ -180,6 +184,7 @@ def list_places(
                     contenders=[Contender(one.id, one.p_win, one.p_win) for one in seat.parties],
                     holder=max(previous, key=previous.__getitem__, default=None),
                     previous=previous,
+                    previous_total=totals.get(seat.id, 0),
                     reported=reported.get(key),
                     result=returns.get(key),
                 )

@@ -18,6 +18,7 @@ from seatcast.features.publishing.presentation import Theme
 from seatcast.features.questions.changes import compare
 from seatcast.pages import builder, gallery, html, store, story
 from seatcast.pages.charts import chart as charts
+from seatcast.pages.index import index_page
 from seatcast.pages.look import House, Look
 from seatcast.pages.page import Page, forecast_page, place_page
 from seatcast.pages.sections import SECTIONS
@@ -212,7 +213,7 @@ async def get_builder_draws(request: Request, reader: Reader, forecast: Shown) -
 @router.get("/elections", **_PAGE, include_in_schema=False)
 async def get_index_page(visit: Visiting, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
     """The elections that the caller may see, the latest date first."""
-    content = await visit.reader.recent.get(_index, visit.reader.private, page, visit.look_in(House()))
+    content = await visit.reader.recent.get(index_page, visit.reader.private, page, visit.look_in(House()))
     return content.response(visit.request, LATEST_MAX_AGE)
 
 
@@ -264,10 +265,3 @@ async def _place(
     return await visit.answer(
         visit.reader.extras, forecast, key, make, LATEST_MAX_AGE if follows else MAX_AGE
     )
-
-
-def _index(db: Session, private: bool, page: int, look: Look) -> Content:
-    entries, more = store.list_elections(db, private, page)
-    following = look.address("/", page=str(page + 1)) if more else None
-    with speaking(look.language):
-        return html.render("index.html", look, entries=entries, following=following, embedded=False)

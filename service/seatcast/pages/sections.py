@@ -29,6 +29,7 @@ def sections_of(subject: Subject, only: Collection[str]) -> set[str]:
         "survey": bool(document.areas),
         "contests": bool(subject.constituencies or subject.candidates),
         "needle": not subject.final,
+        "tally": not subject.one_seat,
         "runoff": subject.runoff is not None,
         "rounds": len(subject.districts) == 1 and len(document.districts[0].rounds) > 1,
         "preferred": bool(document.two_party_preferred),

@@ -1,11 +1,9 @@
 """All that pages and charts read from the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from threading import Lock
 
-import orjson
 from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -25,14 +23,6 @@ from seatcast.platform.validation import adapter, validate
 
 MOST_SEARCHED, MOST_POINTS = 10_000, 120
 INDEX_LENGTH = 50
-
-
-@dataclass(frozen=True)
-class Listed:
-    election: ElectionRow
-    latest: ForecastRow | None
-    names: dict[str, str]
-    """Of its parties."""
 
 
 def load_subject(
@@ -91,25 +81,17 @@ def past(db: Session, id: str, private: bool) -> tuple[ForecastRow | None, tuple
     return db.scalar(before.limit(1)), tuple(ids[:: -(-len(ids) // MOST_POINTS) or 1])
 
 
-def list_elections(db: Session, private: bool, page: int) -> tuple[list[Listed], bool]:
+def list_elections(
+    db: Session, private: bool, page: int
+) -> tuple[list[tuple[ElectionRow, ForecastRow | None]], bool]:
     """The latest date first, and whether there are more."""
     query = select(ElectionRow).order_by(ElectionRow.date.desc().nulls_last(), ElectionRow.id)
     query = query if private else query.where(ElectionRow.public)
     rows = db.scalars(query.offset((page - 1) * INDEX_LENGTH).limit(INDEX_LENGTH + 1)).all()
-    listed = [
-        Listed(row, forecasts.latest_or_none(db, row.id, private), _party_names(row))
-        for row in rows[:INDEX_LENGTH]
-    ]
+    listed = [(row, forecasts.latest_or_none(db, row.id, private)) for row in rows[:INDEX_LENGTH]]
     return listed, len(rows) > INDEX_LENGTH
 
 
 @cached(LRUCache(4), key=lambda db, forecast: forecast.id, lock=Lock())
 def _document(db: Session, forecast: ForecastRow) -> Document:
     return adapter(Document).validate_json(forecasts.document(db, forecast))
-
-
-@cached(LRUCache(4 * INDEX_LENGTH), key=lambda row: (row.id, row.updated_at), lock=Lock())
-def _party_names(row: ElectionRow) -> dict[str, str]:
-    return {
-        party["id"]: party["name"] for party in orjson.loads(row.definition)["parties"] if "name" in party
-    }

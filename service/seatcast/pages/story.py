@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from seatcast.engine.notices import N_
 from seatcast.engine.outcomes.summary import PartyOdds
 from seatcast.pages.figures import chance, share, span
+from seatcast.pages.night import decided
 from seatcast.pages.places import Place
 from seatcast.pages.sides import Side
 from seatcast.pages.subject import Subject
 from seatcast.wording.chances import grade
-from seatcast.wording.language import _, all_of, digits_of, long_date, ngettext, percent
+from seatcast.wording.language import _, all_of, clock, digits_of, long_date, ngettext, percent, zone_name
 
 LIKELIER, CONTENDER, WORTH_SAYING, CLEAR = 0.55, 0.25, 0.05, 0.9
 # A party is on the edge of the threshold while neither outcome is less likely than this.
@@ -177,6 +178,17 @@ def source(subject: Subject, publisher: str | None) -> str:
         dated = (
             _("Result as of {date}.", date=day) if subject.final else _("Forecast as of {date}.", date=day)
         )
+    if subject.counting and not subject.row.what_if:
+        made, zone, places = document.created_at, subject.election.zone, len(document.districts)
+        moment = {
+            "date": long_date(subject.election.day(made)),
+            "time": clock(made, zone),
+            "zone": zone_name(made, zone),
+        }
+        progress = [f"{subject.terms.declared(decided(subject), places)}."] * (places > 1)
+        dated = " ".join(
+            [*[dated] * document.rehearsal, *progress, _("Updated {date} at {time} {zone}.", **moment)]
+        )
     credit = _("Source: {publisher}.", publisher=publisher) if publisher else _("Made with Seatcast.")
     return " ".join(filter(None, (dated, document.name and f"{document.name}.", credit)))
 
@@ -273,6 +285,8 @@ def _one_seat(subject: Subject) -> Iterator[str]:
             yield _("The forecast for the first round gives {figures}.", figures=opening)
         if subject.final:
             yield _("The last round gave {figures}.", figures=figures)
+        elif pairing.probability == 1:
+            yield _("The forecast for the last round gives {figures}.", figures=figures)
         else:
             yield _("In the likeliest last round, the forecast gives {figures}.", figures=figures)
         return

@@ -71,7 +71,8 @@ class Subject:
 
     @cached_property
     def sides(self) -> list[Side]:
-        return sides.parties_and_groups(self.document, self.election, self.kept_draws)
+        draws = self.kept_draws if self.election.groups else None
+        return sides.parties_and_groups(self.document, self.election, draws)
 
     @cached_property
     def side_of(self) -> dict[str, str]:

@@ -74,8 +74,9 @@ def render_preview(chart: Chart, kicker: str, headline: str, source: str, look: 
     )
     sheet.paragraph(top, headline, next(fitting, 8), INK, True, x=left, room=room)
     sheet.paragraph(foot, source, 10, x=left, room=PREVIEW_WIDTH - 2 * left)
-    scale = min((foot - 36) / picture.height, 1)
-    x, y = PREVIEW_WIDTH - left - PREVIEW_PICTURE * (1 + scale) / 2, (foot + 20 - scale * picture.height) / 2
+    scale = min((foot - 54) / picture.height, 1)
+    x, y = PREVIEW_WIDTH - left - PREVIEW_PICTURE * (1 + scale) / 2, (foot + 38 - scale * picture.height) / 2
+    sheet.text(x, y - 8, chart.title, size=12, bold=True)
     sheet.add("g", transform=f"translate({x:.0f} {y:.0f}) scale({scale:.3f})").append(picture.root)
     return _file(chart, sheet.root, PREVIEW_WIDTH, PREVIEW_HEIGHT, "png", look)
 

@@ -61,7 +61,7 @@ def map_chart(subject: Subject, width: float) -> Chart:
     else:
         _draw_regions(painter, by_region)
     leaders = [
-        place.leader
+        subject.side_of.get(place.leader, place.leader)
         for place in places
         if place.settled or not subject.counting
         for _elector in range(round(place.seats) if subject.office == "president" else 1)
@@ -134,7 +134,7 @@ def _draw_map(painter: Painter, map: Map) -> set[Place]:
         if place:
             painter.shape(place, outline.path, group)
         else:
-            canvas.add("path", None, group, d=outline.path, fill=FAINT)
+            canvas.add("path", None, group, d=outline.path, fill="none", stroke=RULE)
     drawn = [(outline, place) for outline, place in found if place]
     if gains := "".join(outline.path for outline, place in drawn if painter.shows_gain(place)):
         weight = canvas.width / (380 if map.hexes else 800) / scale

@@ -20,8 +20,10 @@ def needle_chart(subject: Subject, width: float) -> Chart:
     # Parties keep their sides of the dial, whoever is ahead.
     order = [party.id for party in subject.document.parties]
     outcomes = story.question(subject)
-    if all(one.side in order for one in outcomes) and order.index(outcomes[0].side or "") > order.index(
-        outcomes[1].side or ""
+    if (
+        not subject.one_seat
+        and all(one.side in order for one in outcomes)
+        and order.index(outcomes[0].side or "") > order.index(outcomes[1].side or "")
     ):
         outcomes = outcomes[::-1]
     left, right = outcomes

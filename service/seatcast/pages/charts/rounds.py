@@ -1,7 +1,11 @@
 """One district's count, round by round, as votes pass from those who are out to those who are left."""
 
+from dataclasses import replace
+
+from seatcast.engine.counting.transfers.expected import ExpectedRound
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.notices import N_
+from seatcast.engine.outcomes.districts import DistrictOdds
 from seatcast.pages import story
 from seatcast.pages.charts.canvas import SMALL, Canvas, Key, text_width
 from seatcast.pages.charts.chart import Chart
@@ -17,6 +21,7 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
     place = subject.featured
     if not (place.odds and (rounds := place.odds.rounds)):
         raise Refusal(404, "This chart is for rules that transfer votes, such as `stv` or `two-round`.")
+    rounds = _as_forecast(place.odds) if subject.two_rounds else rounds
     party_of = {one.id: one.party for one in place.odds.candidates}
     # Those who last longest are on the left, so that their bars grow from one edge.
     standing = {
@@ -34,8 +39,10 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
         y, x = canvas.caption(y, label, " ".join(events)) + 2, 0.0
         canvas.add("rect", x=0, y=y, width=width, height=BAR, fill=FAINT)
         shares = {name: one.percent[name] for name in names if name in one.percent}
+        if subject.two_rounds:
+            shares = dict(sorted(shares.items(), key=lambda one: (one[0] == OTHERS, -one[1])))
         for name, share in shares.items():
-            length, figure = width * share / 100, percent(share)
+            length, figure = width * share / 100, percent(share, 1)
             canvas.box(
                 x, y, max(length - 1, 0.3), BAR, colours[name], f"{subject.name(name)}: {percent(share, 1)}"
             )
@@ -70,3 +77,21 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
         ],
         drawing=canvas,
     )
+
+
+def _as_forecast(odds: DistrictOdds) -> list[ExpectedRound]:
+    """Two rounds with the means that the rest of a page gives, in place of one count's shares."""
+    first, *later = odds.rounds
+    means = {one.id: one.percent.mean for one in odds.parties}
+    rounds = [replace(first, percent={name: means.get(name, share) for name, share in first.percent.items()})]
+    for second in later:
+        pairings = (
+            one
+            for one in (odds.runoff.pairings if odds.runoff else ())
+            if {*one.parties} == second.percent.keys()
+        )
+        if pairing := next(pairings, None):
+            shares = {name: one.mean for name, one in zip(pairing.parties, pairing.percent, strict=True)}
+            second = replace(second, percent=shares, elected=[max(shares, key=shares.__getitem__)])
+        rounds.append(second)
+    return rounds

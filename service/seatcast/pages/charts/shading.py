@@ -10,7 +10,7 @@ from seatcast.pages.subject import Subject
 from seatcast.wording.language import _, percent
 
 SAFE, LIKELY = 0.95, 0.75
-STRONG, MIDDLING, PALE, PALEST = 1, 0.62, 0.32, 0.15
+STRONG, MIDDLING, PALE, PALEST = 1, 0.62, 0.32, 0.2
 
 
 def shades(subject: Subject) -> dict[str, Key]:
@@ -39,6 +39,6 @@ def fill(subject: Subject, place: Place, by_shade: dict[str, Key]) -> Key:
     standing = chance(probability) if place.status == "waiting" else key.name
     return replace(
         key,
-        colour=edge(subject.colour(place.leader)),
+        colour=edge(subject.colour(subject.side_of.get(place.leader, place.leader))),
         name=f"{place.name}: {subject.name(place.leader)}, {standing}",
     )

@@ -114,6 +114,9 @@ function setUpBuilder(builder) {
   async function answer() {
     state.coalition = boxes.filter((box) => box.checked).map((box) => box.value);
     boxes.forEach((box, side) => (bars[side].style.width = box.checked ? `${100 * bars[side].dataset.share}%` : "0"));
+    const typical = builder.querySelector(".typical");
+    const count = numbers.format(boxes.reduce((sum, box, side) => sum + box.checked * bars[side].dataset.seats, 0));
+    typical?.replaceChildren(state.coalition.length ? filled(typical.dataset.words, { count }) : "");
     const table = await (unpacked ??= unpack(builder.dataset).catch(() => (unpacked = null)));
     if (!table || !state.coalition.length) return output.replaceChildren(output.dataset[table ? "unchosen" : "failed"]);
     const draws = table.length / (boxes.length + 2);
