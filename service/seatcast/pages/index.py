@@ -34,10 +34,8 @@ class Entry:
     outline: Outline | None
 
 
-def index_page(db: Session, private: bool, page: int, look: Look) -> Content:
-    rows, more = store.list_elections(db, private, page)
+def index_page(db: Session, rows: list[store.Listed], following: str | None, look: Look) -> Content:
     entries = [Entry(row, latest, _outline(db, latest) if latest else None) for row, latest in rows]
-    following = look.address("/", page=str(page + 1)) if more else None
     with speaking(look.language):
         return html.render("index.html", look, entries=entries, following=following, embedded=False)
 

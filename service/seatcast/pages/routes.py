@@ -213,7 +213,11 @@ async def get_builder_draws(request: Request, reader: Reader, forecast: Shown) -
 @router.get("/elections", **_PAGE, include_in_schema=False)
 async def get_index_page(visit: Visiting, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
     """The elections that the caller may see, the latest date first."""
-    content = await visit.reader.recent.get(index_page, visit.reader.private, page, visit.look_in(House()))
+    reader, look = visit.reader, visit.look_in(House())
+    rows, more = await reader.recent.get(store.list_elections, reader.private, page)
+    following = look.address("/", page=str(page + 1)) if more else None
+    key = (look, following, *((row.id, row.name, row.date, latest and latest.id) for row, latest in rows))
+    content = await reader.content(reader.extras, key, lambda db: index_page(db, rows, following, look))
     return content.response(visit.request, LATEST_MAX_AGE)
 
 

@@ -23,6 +23,8 @@ from seatcast.platform.validation import adapter, validate
 
 MOST_SEARCHED, MOST_POINTS = 10_000, 120
 INDEX_LENGTH = 50
+Listed = tuple[ElectionRow, ForecastRow | None]
+"""An election, and its latest forecast."""
 
 
 def load_subject(
@@ -81,9 +83,7 @@ def past(db: Session, id: str, private: bool) -> tuple[ForecastRow | None, tuple
     return db.scalar(before.limit(1)), tuple(ids[:: -(-len(ids) // MOST_POINTS) or 1])
 
 
-def list_elections(
-    db: Session, private: bool, page: int
-) -> tuple[list[tuple[ElectionRow, ForecastRow | None]], bool]:
+def list_elections(db: Session, private: bool, page: int) -> tuple[list[Listed], bool]:
     """The latest date first, and whether there are more."""
     query = select(ElectionRow).order_by(ElectionRow.date.desc().nulls_last(), ElectionRow.id)
     query = query if private else query.where(ElectionRow.public)
