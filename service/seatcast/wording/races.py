@@ -14,8 +14,10 @@ WORDINGS = {
         readers=N_("This forecast covers {seats} of {usual} in all, and a majority is of those."),
     ),
     "races_unpolled": Wording(
-        "No poll is used, so the national mood is taken to be about even, and very uncertain.",
-        readers=N_("No poll is used, so the national mood is taken to be about even, and very uncertain."),
+        "No poll is used, so the national mood is only how the president's party usually fares, and very uncertain.",
+        readers=N_(
+            "No poll is used, so the national mood is only how the president's party usually fares, and very uncertain."
+        ),
     ),
     "races_unknown": Wording(
         "Neither a `lean` nor a previous result is given for {districts}. Until polled, they are taken to be typical "

@@ -270,3 +270,15 @@ def test_the_first_precinct_moves_little(table):
     )
 
     assert abs(after - before) < 1.5
+
+
+@pytest.mark.parametrize("figures", [{"DEM": 31, "REP": 62}, {"DEM": 5, "REP": 31}])
+def test_a_races_only_poll_is_doubted_if_it_is_far_from_the_prior(figures):
+    given = inputs(
+        election("president"), polls(None, 4, 1) + polls("CA", 0, 1, percent=figures, pollster="Slip")
+    )
+
+    (after, _), before = believed(given), leads(election("president"), polls(None, 4, 1))
+
+    assert (after["CA"], after["PA"]) == pytest.approx((before["CA"], before["PA"]), abs=1.5)
+    assert [one.values["polls"] for one in Races().fit(given).warnings] == [[f"Slip, CA, {EVE}"]]

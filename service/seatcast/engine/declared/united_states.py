@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
+from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from seatcast.engine.declared.names import fold
@@ -137,3 +138,10 @@ def number_of(district: District) -> int | None:
         re.search(r"(?<!\d)(\d\d?)(?:st|nd|rd|th)?$", label) for label in (district.id, district.name or "")
     )
     return next((int(one[1]) for one in found if one and state_named(one.string)), None)
+
+
+def usual_names(election: Election) -> dict[str, str]:
+    """By id: the state's name for a race that covers all of it, with the id too where the state has several."""
+    labels = [(label, id) for label, id in statewide_labels(election) if label not in STATES]
+    races = Counter(label for label, _ in labels)
+    return {id: label if races[label] == 1 else f"{label} ({id})" for label, id in labels}

@@ -13,6 +13,7 @@ from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.counting.transfers.expected import ExpectedRound
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
+from seatcast.engine.declared.united_states import usual_names
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.tally import Events
 from seatcast.engine.resolved.ballot import Ballot
@@ -138,10 +139,11 @@ def district_odds(
     for percent, margin, district, row, mean, p_win in zip(*estimates, *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win, margin))
     constituencies, candidates = _constituency_odds(ballot, chances), _candidate_odds(ballot, chances)
+    names = usual_names(election)
     return [
         DistrictOdds(
             id=district.id,
-            name=district.name or district.id,
+            name=district.name or names.get(district.id, district.id),
             region=district.region,
             seats=district.seats,
             holder=holder,

@@ -21,6 +21,9 @@ POLL_MEMORY_DAYS = 20
 MAIN_SHARE = 0.2
 # Minor candidates get about half of what they poll. One who polls this much keeps it all.
 FADING, CONTENDING = 0.5, 0.35
+MOST_KEPT_BY_OTHERS = 0.7
+# What minor candidates get where only one main party stands.
+ONLY_RIVALS = 0.18
 UNKNOWN_MINOR, MOST_UNPOLLED_MINOR, WRITE_INS = 0.02, 0.04, 0.002
 
 
@@ -169,7 +172,11 @@ class _Chooser:
         minor = {name: self._minor(name, previous, polled, national) for name in names if name not in pair}
         standing = self.election.districts[at].standing
         if standing is None or OTHERS in polled or not all(map(self.election.can_win, standing)):
-            minor[OTHERS] = self._minor(OTHERS, previous, polled, national)
+            minor[OTHERS] = (
+                self._minor(OTHERS, previous, polled, national)
+                if len(names) > 1
+                else ONLY_RIVALS * (standing is not None)
+            )
         else:
             minor[OTHERS] = WRITE_INS * (len(names) > 1)
         room = min(0.6 / (sum(minor.values()) or 1), 1)
@@ -237,7 +244,8 @@ class _Chooser:
         self, name: str, previous: dict[str, float], polled: dict[str, float], national: dict[str, float]
     ) -> float:
         if name in polled or (name in national and name not in self.sides):
-            return _faded(polled.get(name, national.get(name, 0)))
+            share = polled.get(name, national.get(name, 0))
+            return min(_faded(share), MOST_KEPT_BY_OTHERS * share) if name == OTHERS else _faded(share)
         before = previous.get(name, UNKNOWN_MINOR)
         if name in self.sides and not polled:
             return min(before, MAIN_SHARE / 2)

@@ -115,6 +115,8 @@ class Stage(Options, ABC):
 class OpinionModel(Stage):
     is_what_if: ClassVar[bool] = False
     """Whether the shares come from the request, so that the forecast can never be an election's latest."""
+    expects_undecided: ClassVar[bool] = False
+    """Whether it takes whatever a poll leaves of 100 as undecided, so that this is worth no warning."""
 
     @property
     def uses_polls(self) -> bool:

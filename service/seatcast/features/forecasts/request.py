@@ -120,6 +120,8 @@ class Snapshot(Method):
         """What the stages may see, and warnings about what they may not."""
         estimates, unused = self.screened_estimates
         tables, warnings = dict(tables), self.screened.warnings + unused
+        if self.model.expects_undecided:
+            warnings = tuple(one for one in warnings if one.code != "polls_with_undecided")
         if "results" in tables:
             tables["results"], left_out = screen_results(
                 self.election, tables["results"], self.as_of, self.rehearsal

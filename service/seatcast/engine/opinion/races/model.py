@@ -64,6 +64,7 @@ class Races(OpinionModel):
         "poll_weights": list[PollWeight],
     }
     uses_polls = True
+    expects_undecided = True
 
     type: Literal["races"] = "races"
     election_today: bool = False

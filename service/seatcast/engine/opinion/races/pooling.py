@@ -33,7 +33,7 @@ WIDESPREAD = 12
 WIDER_ERROR, SPONSOR_ERROR, SPONSORED_NOISE = 2.0, 1.0, 2.0
 # Of the variance of the bias of a race's polls, this much is its state's.
 STATE_PART = 0.5
-OUTLYING = 3.5
+OUTLYING, OUTLIER_ROUNDS = 3.5, 4
 USUAL_UNSETTLED = 0.08
 
 
@@ -92,12 +92,11 @@ class Pool:
             1e4 / (polls.respondents * decided) + settings.noise**2 + (SPONSORED_NOISE * polls.sponsor) ** 2
         )
         self.variance = noise / polls.weight
+        self.outliers: Bool[np.ndarray, "poll"] = np.zeros(len(noise), bool)
         self._solve()
-        misses = np.abs(self._residuals()) / np.sqrt(self.variance)
-        self.outliers: Bool[np.ndarray, "poll"] = misses > OUTLYING
-        if self.outliers.any():
-            # A mistyped poll has dragged the rest, so its miss is larger than it seems.
-            self.variance = self.variance * np.where(self.outliers, (misses / 2) ** 4, 1)
+        for _ in range(OUTLIER_ROUNDS):
+            if not self._doubt_the_worst():
+                break
             self._solve()
 
     def belief(self) -> Belief:
@@ -228,11 +227,23 @@ class Pool:
             self.root.T @ (design.T @ surprise - common.T @ np.concatenate(explained))
         )
 
-    def _residuals(self) -> np.ndarray:
-        residuals = self.surprise - self.design @ self.weights
+    def _doubt_the_worst(self) -> bool:
+        """Each poll is set against what the prior and all the others foretell of it, as a lone one fits itself."""
+        residual, design, fitted = self.surprise.copy(), self.design.copy(), np.zeros(len(self.surprise))
         for own in self.own.values():
-            residuals[own.rows] -= own.design @ (own.centre - own.pull @ self.weights)
-        return residuals
+            residual[own.rows] -= own.design @ own.centre
+            design[own.rows] -= own.design @ own.pull
+            fitted[own.rows] = np.square(own.design @ own.root).sum(axis=1)
+        fitted += np.square(design @ self.root).sum(axis=1)
+        free = (1 - fitted / self.variance).clip(1e-9)
+        miss = np.abs(residual - design @ self.weights) / np.sqrt(self.variance * free)
+        # A mistyped poll makes sound ones seem far out too, so the rest wait until it is gone.
+        of_unit = np.zeros(len(self.mean))
+        np.maximum.at(of_unit, self.polls.unit, miss)
+        worst = (miss > max(OUTLYING, miss.max(initial=0) / 2)) & (miss > 0.9 * of_unit[self.polls.unit])
+        self.variance = np.where(worst, self.variance / free * (miss / 2) ** 4, self.variance)
+        self.outliers |= worst
+        return bool(worst.any())
 
     def _leads_at(self, unit: np.ndarray, age: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Their means, how they depend on the common weights, and the SDs of what does not."""
@@ -258,7 +269,12 @@ def _unsettled(polls: RacePolls) -> float:
     weight = np.exp((polls.age.min() - polls.age) / 20)
     weight /= np.bincount(polls.pollster, weight)[polls.pollster].clip(1)
     return float(
-        np.clip(np.average(1 - polls.first - polls.second, weights=weight) / USUAL_UNSETTLED, 0.7, 2)
+        np.clip(
+            np.average((1 - polls.first - polls.second).clip(0, 3 * USUAL_UNSETTLED), weights=weight)
+            / USUAL_UNSETTLED,
+            0.7,
+            2,
+        )
     )
 
 
