@@ -95,9 +95,14 @@ def settings_at(moves):
     )
 
 
-def misses(cycle, horizon, moves):
+def misses(cycle, inputs, moves):
     """The miss and log SD of each race, given those before it."""
-    belief = Races(settings=settings_at(moves)).fit(cycle.inputs(horizon)).races.belief
+    settings = settings_at(moves)
+    belief = (
+        Races(settings=replace(settings, polls=replace(settings.polls, outlier_rounds=0)))
+        .fit(inputs)
+        .races.belief
+    )
     used = cycle.scored & ~np.isnan(cycle.margin)
     miss, loadings = to_angle(cycle.margin[used] / 100) - belief.mean[used], belief.loadings[used]
     root = np.linalg.cholesky(loadings @ loadings.T + np.diag(belief.own[used] ** 2))
@@ -106,13 +111,18 @@ def misses(cycle, horizon, moves):
 
 
 def linearise(cycle, horizon):
-    base = misses(cycle, horizon, np.zeros(len(KEYS)))
+    # The outliers are found once, since a poll that is doubted after one step and not before would make a jump.
+    inputs, start = cycle.inputs(horizon), Races(settings=settings_at(np.zeros(len(KEYS))))
+    warnings = start.fit(replace(inputs, reporting=True)).warnings
+    outliers = {label for one in warnings if one.code == "polls_outlying" for label in one.values["polls"]}
+    inputs = replace(inputs, polls=tuple(poll for poll in inputs.polls if poll.label not in outliers))
+    base = misses(cycle, inputs, np.zeros(len(KEYS)))
     slopes = np.zeros((*base.shape, len(KEYS)))
     for at, (group, name) in enumerate(KEYS):
         if group == cycle.office or (
             group == "polls" and not (cycle.office == "president" and "candidate" in name)
         ):
-            slopes[..., at] = (misses(cycle, horizon, STEP * np.eye(len(KEYS))[at]) - base) / STEP
+            slopes[..., at] = (misses(cycle, inputs, STEP * np.eye(len(KEYS))[at]) - base) / STEP
     return base, slopes
 
 

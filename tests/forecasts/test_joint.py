@@ -66,6 +66,8 @@ def test_the_parts_are_ordinary_forecasts_whose_rows_are_the_same_worlds(sqlite_
 def test_a_tied_senate_goes_to_the_party_that_wins_the_presidency(sqlite_api, ids, joint):
     tied = {"election": ids[1], "parties": ["DEM"], "seats": {"min": 15, "max": 15}}
 
+    overall = ask(sqlite_api, joint, ask=[{"election": ids[1], **DEM}])["probability"]
+    assert part(sqlite_api, joint, ids[1])["parties"][0]["p_majority"] == pytest.approx(overall)
     for wins in (True, False):
         given = [tied, {"election": ids[0], **DEM, "majority": wins}]
         assert ask(sqlite_api, joint, ask=[{"election": ids[1], **DEM}], given=given)["probability"] == wins

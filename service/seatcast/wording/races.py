@@ -13,6 +13,16 @@ WORDINGS = {
         "seats that are not up for election as `holdover_seats`.",
         readers=N_("This forecast covers {seats} of {usual} in all, and a majority is of those."),
     ),
+    "casting_vote_follows_presidency": Wording(
+        "With no `tie_goes_to`, a tied Senate is taken to go to the party that wins the presidency.",
+        readers=N_(
+            "A tied Senate goes to the party that wins the presidency, whose vice president breaks ties."
+        ),
+    ),
+    "races_without_lean": Wording(
+        "No `lean` is given for {districts}, so these rest on their past results, and are guesses where those were "
+        "uncontested. Give the last presidential vote."
+    ),
     "races_unpolled": Wording(
         "No poll is used, so the national mood is only how the president's party usually fares, and very uncertain.",
         readers=N_(

@@ -34,7 +34,7 @@ def likeliest_majorities(draws: Draws) -> list[Majority]:
     few = draws.seats[:, :SCREENING_DRAWS]
     if draws.tie_goes_to is not None:
         # A casting vote is half a seat.
-        few = 2 * few + (np.arange(len(few))[:, None] == draws.tie_goes_to)
+        few = 2 * few + (np.arange(len(few))[:, None] == draws.tie_goes_to[:SCREENING_DRAWS])
         line = draws.taken_by(ranked) + 1
     found = [
         _measure(draws, [*core, *free[chosen]], means)

@@ -264,7 +264,9 @@ def score(election: Election, forecast: Document, draws: Callable[[], Draws], ac
     election = election.canonical
     names = Names(election, election.voted_names | {party["id"] for party in forecast["parties"]})
     seats = percent = winners = None
-    won = names.rename(actual.seats or {}, "seats")
+    won: dict[str, int] = {}
+    for name, count in names.rename(actual.seats or {}, "seats").items():
+        won[election.seated_as(name)] = won.get(election.seated_as(name), 0) + count
     total = _seats_in_all(election, won)
     if won := _without_others(won, actual.seats, "seats"):
         seats = _score_seats(election, forecast, draws, won, total)
@@ -336,7 +338,12 @@ def _score_seats(
     published = {party["id"]: party["seats"] for party in forecast["parties"]}
     if total >= forecast["house"]["seats"]["high"]:
         named = {member for name in won for member in (name, *election.groups.get(name, ()))}
-        won |= {party: 0 for party in election.party_ids if party not in named and election.can_win(party)}
+        seated = (
+            party
+            for party in election.party_ids
+            if election.can_win(party) and election.seated_as(party) == party
+        )
+        won |= {party: 0 for party in seated if party not in named}
     rows = []
     for name, seats in won.items():
         odds = published.get(name, NO_SEAT)

@@ -50,11 +50,17 @@ class Leads:
         return Belief(self.mean, loadings, self.own, shareable(self.field, self.factors))
 
     def warnings(self) -> tuple[Notice, ...]:
-        unknown = self.field.partisan & (self.prior.extra >= UNKNOWN_ERROR)
-        ids = [
-            district.id for district, one in zip(self.field.election.districts, unknown, strict=True) if one
-        ]
-        return (notice("races_unknown", districts=ids),) * bool(ids)
+        field, ids = self.field, np.array([district.id for district in self.field.election.districts])
+        unknown = field.partisan & (self.prior.extra >= UNKNOWN_ERROR)
+        wants_lean = field.election.rule.office in ("senate", "house")
+        lacking = (
+            field.partisan & ~unknown & [wants_lean and not one.lean for one in field.election.districts]
+        )
+        notices = (
+            notice("races_unknown", districts=ids[unknown]),
+            notice("races_without_lean", districts=ids[lacking]),
+        )
+        return tuple(one for one in notices if one.values["districts"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,15 +24,16 @@ TOKEN_SHARE = 0.025
 # Where `incumbent` is unknown: the chance that the holder stands again.
 STANDS_AGAIN = 0.85
 # How far results usually stray from the lean, in a race's own errors, and the most points of that which count.
-USUAL_PERSONAL, MOST_PERSONAL = 1.6, 30
+USUAL_PERSONAL, MOST_PERSONAL = 1.6, 60
 # The lead and its error that are assumed where a side was unopposed, and the error where nothing is known.
-WALKOVER_LEAD, WALKOVER_ERROR, UNKNOWN_ERROR = 35.0, 15.0, 28.0
+WALKOVER_LEAD, WALKOVER_ERROR, UNKNOWN_ERROR = 45.0, 18.0, 28.0
 # How far an outsider runs behind the absent party whose place they take, and the error of that.
 OUTSIDER_HANDICAP, OUTSIDER_ERROR = 18, 14
 # Without a lean: the weights of past results in its place, and how many times larger a race's own error is.
 HISTORY_WEIGHT, EARLIER_WEIGHT, HISTORY_ERROR = 0.9, 0.25, 1.6
 # This part of what a member won beyond the lean is a further error of their race.
 PERSONAL_ERROR = 0.35
+MOST_CHANGE = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ class _History:
         nation = self._nation(self.previous, self.stated)
         now = self.previous - nation
         change = self.previous - self.earlier
-        change = np.nan_to_num(change - self._mean(change)).clip(-MOST_PERSONAL / 2, MOST_PERSONAL / 2)
+        change = np.nan_to_num(change - self._mean(change)).clip(-MOST_CHANGE, MOST_CHANGE)
         lean = self._centred_lean(self.stated)
         redrawn = np.array([bool(district.redrawn) for district in self.election.districts]) & ~np.isnan(lean)
         base = np.where(np.isnan(now) | redrawn, lean, now)

@@ -82,6 +82,8 @@ class PollSettings(Options):
     """How far a party's own polls favour it."""
     noise: Error = 2.19
     """One poll's error beyond sampling."""
+    outlier_rounds: Annotated[int, Limits(ge=0, le=10)] = 4
+    """How often the polls furthest from the rest are sought and doubted. With 0, each is taken at its word."""
     house: Error = 2.17
     """A pollster's lean everywhere."""
     house_tilt: Error = 2.19

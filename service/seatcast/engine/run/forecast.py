@@ -26,6 +26,7 @@ from seatcast.engine.notices import Notice, notice
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.opinion.fixed import Fixed
 from seatcast.engine.opinion.trend.model import Trend
+from seatcast.engine.outcomes.casting import with_casting_vote
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
 from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
@@ -111,10 +112,21 @@ def forecast_together(
     draws = draws or _usual_draws(sum(_rows_drawn(spread.ballot) for spread in spreads))
     parts = [assemble(*part, draws) for part in zip(members, opinions, spreads, strict=True)]
     ends = 0.05 + 0.94 * np.cumsum([0, *(part.work for part in parts)]) / sum(part.work for part in parts)
-    return [
+    results = [
         conclude(part, _simulate_in_shards(part, crew, part_of(progress, *span)))
         for part, span in zip(parts, pairwise(ends.tolist()), strict=True)
     ]
+    presidents = [
+        one
+        for one, inputs in zip(results, members, strict=True)
+        if inputs.election.rule.office == "president"
+    ]
+    for at, election in enumerate(inputs.election for inputs in members):
+        if len(presidents) == 1 and election.rule.office == "senate" and election.tie_goes_to is None:
+            odds, stored = with_casting_vote(results[at].odds, results[at].stored, presidents[0].stored)
+            warnings = (*results[at].warnings, notice("casting_vote_follows_presidency"))
+            results[at] = replace(results[at], odds=odds, stored=stored, warnings=warnings)
+    return results
 
 
 def assemble(inputs: Inputs, opinion: Opinion, spread: Spread, draws: int | None) -> Fitted:

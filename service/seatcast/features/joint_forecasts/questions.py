@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Annotated
 
-import numpy as np
-
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.options import Limits, Name, Options
 from seatcast.engine.errors import InvalidInput, unknown
 from seatcast.engine.outcomes.draws import Draws
@@ -77,7 +74,7 @@ def answer(
             raise unknown(f"{path}.election", "election of this forecast:", condition.election, draws)
         if condition.needs_shares:
             count = min(count, len(draws[condition.election].with_shares(path)))
-    worlds = _with_casting_vote(elections, {id: part.first(count) for id, part in draws.items()})
+    worlds = {id: part.first(count) for id, part in draws.items()}
     filters = {id: DrawFilter(elections[id], part) for id, part in worlds.items()}
 
     def holds(condition: ElectionCondition, path: str) -> Mask:
@@ -88,21 +85,3 @@ def answer(
     return JointOdds(
         **vars(odds), elections={id: parties_in(part.where(given)) for id, part in worlds.items()}
     )
-
-
-def _with_casting_vote(elections: Mapping[str, Election], draws: dict[str, Draws]) -> dict[str, Draws]:
-    """Unless a Senate says who controls a tie, that is the party that wins the presidency in the same world."""
-    presidents = [draws[id] for id, election in elections.items() if election.rule.office == "president"]
-    if len(presidents) != 1:
-        return draws
-    [president], decided = presidents, dict(draws)
-    for id, senate in draws.items():
-        if elections[id].rule.office == "senate" and senate.tie_goes_to is None:
-            rows, casting = (
-                {fold(party): row for row, party in enumerate(senate.parties)},
-                np.full(len(senate), -1),
-            )
-            for row, party in enumerate(president.parties):
-                casting[president.has_majority([row])] = rows.get(fold(party), -1)
-            decided[id] = replace(senate, tie_goes_to=casting)
-    return decided

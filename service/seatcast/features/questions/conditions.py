@@ -167,6 +167,12 @@ class DrawFilter:
             percent = draws.percent[rows].sum(axis=0, dtype=float)
             # A share that was fixed must meet its own figure, which float32 may not hold exactly.
             return condition.percent.holds(percent, ROUNDING if np.ptp(percent) < ROUNDING else 0)
+        for name in (named := [draws.parties[row] for row in rows]):
+            if (host := self.election.seated_as(name)) not in named:
+                raise InvalidInput(
+                    f"{path}.parties",
+                    f"The seats of {name!r} count as {host!r}'s. Ask about those, or for a district's `winner`.",
+                )
         if condition.majority is not None:
             return draws.has_majority(rows) == condition.majority
         seats = draws.seats_of(rows)

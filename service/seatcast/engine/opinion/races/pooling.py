@@ -33,7 +33,7 @@ WIDESPREAD = 12
 WIDER_ERROR, SPONSOR_ERROR, SPONSORED_NOISE = 2.0, 1.0, 2.0
 # Of the variance of the bias of a race's polls, this much is its state's.
 STATE_PART = 0.5
-OUTLYING, OUTLIER_ROUNDS = 3.5, 4
+OUTLYING = 3.5
 USUAL_UNSETTLED = 0.08
 
 
@@ -94,7 +94,7 @@ class Pool:
         self.variance = noise / polls.weight
         self.outliers: Bool[np.ndarray, "poll"] = np.zeros(len(noise), bool)
         self._solve()
-        for _ in range(OUTLIER_ROUNDS):
+        for _ in range(settings.outlier_rounds):
             if not self._doubt_the_worst():
                 break
             self._solve()
