@@ -129,7 +129,7 @@ def read_polls(table: Table, election: Election) -> list[Poll]:
     unsound = set(first[table.bad | table.aside].tolist())
     asked = [one for row, one in questions.items() if row not in unsound and one.answers]
     current = _with_independents(table, election, _of_current_candidates(table, election, asked))
-    _set_aside(table, first, current, "It asks about a candidate who no longer runs.")
+    _set_aside(table, first, current, "It asks about a match-up that is not taken to be this election's.")
     pollsters, ids, sponsors = read_labels(table, found["pollster"]), cells("poll_id"), cells("partisan")
     populations, rounds = (
         np.array(list(map(fold, cells(name))), object) for name in ("population", "ranked_choice_round")
@@ -335,6 +335,7 @@ def _of_current_candidates(table: Table, election: Election, questions: list[Que
     if chosen:
         table.notes.append(
             f"The latest polls ask most about {listed(chosen, 12)}, so other match-ups are left out. "
+            "Where that is several of a party, their figures are averaged. "
             "To name a party's candidate, give `label=NAME:PARTY`."
         )
     return kept

@@ -3,6 +3,7 @@ import datetime
 import numpy as np
 import pytest
 
+from seatcast.engine.geography.margins.model import Margins
 from seatcast.engine.geography.margins.night import Night, heed_results
 from seatcast.engine.opinion.races.model import Races
 from seatcast.engine.races.belief import Belief, Readings, together
@@ -282,3 +283,14 @@ def test_a_races_only_poll_is_doubted_if_it_is_far_from_the_prior(figures):
 
     assert (after["CA"], after["PA"]) == pytest.approx((before["CA"], before["PA"]), abs=1.5)
     assert [one.values["polls"] for one in Races().fit(given).warnings] == [[f"Slip, CA, {EVE}"]]
+
+
+def test_a_state_is_declared_with_the_last_of_its_parts():
+    parts = {f"OH-{n}": {"part_of": "OH", "votes": votes(-6, 500_000)} for n in (1, 2)}
+    rows = [(id, None, 100, votes(4, 500_000), None) for id in parts]
+    counts = [
+        Margins().fit(given, Races().fit(given)).report["count"]
+        for given in (inputs(election("president", parts), NATIONAL, part) for part in (rows[:1], rows))
+    ]
+
+    assert [(one.declared, round(one.counted_percent)) for one in counts] == [(1, 5), (3, 10)]

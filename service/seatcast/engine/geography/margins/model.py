@@ -55,7 +55,13 @@ def spread_together(members: Sequence[tuple[Inputs, Opinion]]) -> list[Spread]:
     for member, ((inputs, opinion), races, so_far, night) in enumerate(
         zip(members, opinions, results, nights, strict=True)
     ):
-        election, sizes = inputs.election, night.sizes()
+        # Only now, as the same votes must not be two readings.
+        night = night.with_wholes()
+        election, sizes, so_far = (
+            inputs.election,
+            night.sizes(),
+            replace(so_far, districts=dict(night.reports)),
+        )
         own = belief.part(slice(start, start := start + len(sizes)))
         ballot, sampler = lay_sampler(races.field, own, night.reports, sizes, member)
         warnings = (*races.warnings, *overturned_calls(election, so_far))

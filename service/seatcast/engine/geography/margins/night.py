@@ -6,6 +6,7 @@ That difference is large, as mail and day votes or towns and farms are counted i
 all of a state's races. Where results come by county, `counties.py` gives a far closer reading.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.geography.margins.counties import project
 from seatcast.engine.races.belief import Belief, Readings
 from seatcast.engine.races.field import Field
+from seatcast.engine.races.leads import parts_of
 from seatcast.engine.races.likeness import states_of
 from seatcast.engine.races.prior import to_angle
 from seatcast.engine.resolved.results import Report
@@ -47,6 +49,19 @@ class Night:
         doubt = 2 if 0.5 < change < 2 else 0
         change += (1 - change) * doubt / (doubt + telling.sum())
         return np.divide(totals, counted, out=self.field.size * change, where=counted > 0)
+
+    def with_wholes(self) -> "Night":
+        """A district that its parts make up has their votes, where these are further on than its own."""
+        reports, sizes = dict(self.reports), self.sizes()
+        for whole, inside in parts_of(self.field).items():
+            own, parts = reports.get(whole, Report()), [reports.get(at, Report()) for at in inside]
+            votes = sum((Counter(part.votes) for part in parts), Counter[str]())
+            if own.counted < 1 and votes.total() > own.total:
+                counted = (
+                    1 if all(part.counted == 1 for part in parts) else votes.total() / sizes[inside].sum()
+                )
+                reports[whole] = Report(dict(votes), counted, called=own.called)
+        return Night(self.field, reports)
 
     def reading(self, at: int) -> tuple[float, float] | None:
         """The final lead, by this race's count alone, and the SD of that."""
