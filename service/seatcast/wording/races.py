@@ -11,9 +11,7 @@ WORDINGS = {
     "office_size_unusual": Wording(
         "The districts and `holdover_seats` add up to {seats}, not {usual}, and majorities are of those. Give the "
         "seats that are not up for election as `holdover_seats`.",
-        readers=N_(
-            "This forecast has {seats} seats or electors, not the full {usual}, so a majority here is not control."
-        ),
+        readers=N_("This forecast covers {seats} of {usual} in all, and a majority is of those."),
     ),
     "casting_vote_follows_presidency": Wording(
         "With no `tie_goes_to`, a tied Senate is taken to go to the party that wins the presidency.",
