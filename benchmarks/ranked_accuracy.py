@@ -172,6 +172,7 @@ def presidents(years):
             cases.append((election.second_date - day, "transfer polls", [], counted | {"transfers": rates}))
         for as_of, evidence, polls, tables in cases:
             inputs = inputs_of(election, first + polls, as_of, tables)
+            evidence = evidence if inputs.runoff_polls or not polls else "first-round polls alone"
             [district] = forecast(inputs, Trend(), Swing(), 10 * DRAWS).odds.districts
             [pairing] = (one for one in district.runoff.pairings if {*one.parties} == {*people[:2]})
             share = pairing.percent[pairing.parties.index(people[0])]

@@ -37,6 +37,9 @@ WORDINGS = {
         "that, with the same names.",
         readers=N_("The latest counts could not be used in: {districts}."),
     ),
+    "pacts_lapsed": Wording(
+        "The results' `withdrawn` are taken to be all who stood down, so `pacts` remove nobody else."
+    ),
     "slates_guessed": Wording(
         "How many candidates each party runs is guessed from its votes in: {districts}. Give the nominations.",
         readers=N_("The candidates are not all known, so how many each party runs is estimated."),

@@ -38,18 +38,19 @@ def _count(counter, votes):
     return counter.count(jax.random.key(0), votes)
 
 
-def count(election, votes, **tables):
+def count(election, votes, as_of=datetime.date.max, **tables):
     election = validate(Election, election)
     ballot = lay_out(election, votes)
-    fitted = fit_count(Inputs(election=election, as_of=datetime.date.max, tables=tables), ballot)
+    fitted = fit_count(Inputs(election=election, as_of=as_of, tables=tables), ballot)
     lists = np.repeat(ballot.districts.votes[:, None], DRAWS, 1).astype(np.float32)
     return fitted.ballot, jax.device_get(compiled(_count)(fitted.counter, Votes(lists[:1], lists)))
 
 
-def france(*later, withdrawn=(), kept=100):
+def france(*later, withdrawn=(), kept=100, day=5):
     """By district and name: the chances of the second round and of the seat. The first round is declared."""
     election = {
         "rules": "france",
+        "date": "2027-06-01",
         "parties": ["Far", {"id": "Left", "bloc": "front"}, {"id": "Centre", "bloc": "front"}],
         "pacts": [{"parties": ["front"], "against": ["Far"], "kept_percent": kept}],
         "districts": [{"id": id, "seats": 1, "electors": 100_000} for id in FRENCH],
@@ -59,7 +60,9 @@ def france(*later, withdrawn=(), kept=100):
         for id, table in FRENCH.items()
         for party, votes in table.items()
     ]
-    ballot, seats = count(election, list(FRENCH.values()), results=pd.DataFrame([*rows, *later]))
+    ballot, seats = count(
+        election, list(FRENCH.values()), datetime.date(2027, 6, day), results=pd.DataFrame([*rows, *later])
+    )
     return {
         (list(FRENCH)[at], name): (seats.deciding.finalists[row].mean(), seats.lists[row].mean())
         for (at, name), row in ballot.candidacies.items()
@@ -85,6 +88,7 @@ def test_a_pact_takes_out_the_third_where_the_threat_is_and_a_known_list_replace
     assert france()["three-way", "Far"][1] < france(kept=0)["three-way", "Far"][1] - 0.2
     listed = france(withdrawn={("no threat", "Centre")})
     assert (listed["no threat", "Centre"], listed["three-way", "Centre"][0]) == ((0, 0), 1)
+    assert france(withdrawn={("no threat", "Centre")}, day=2)["three-way", "Centre"] == (0, 0)
 
 
 def test_a_second_round_is_open_while_it_is_counted_and_exact_once_declared():

@@ -57,6 +57,7 @@ class Lineup:
     results: Results
     kinds: Kinds
     runners: list[list[Runner]]
+    pacts_lapsed: bool = False
     one_bucket: bool = False
     """Slower to count and quicker to compile, for the few counts outside the simulation."""
 
@@ -232,13 +233,13 @@ class Lineup:
             return [None] * len(self.shapes)
         electors, doubt = expected_electors(election, self.results, self.valid)
         withdrawn, sides = withdrawals(election, self.results, self.runners), pact_sides(election)
-        # Once results name any who stood down, they name all.
-        listed = any(one.rounds and one.rounds.withdrawn for one in self.results.districts.values())
         labels = {name: label_of(election, name) for name in self.ballot.names}
 
         def among(shape: tuple[int, list[int]], side: int) -> np.ndarray:
             def holds(names: set[str]) -> Callable[[int, int], bool]:
-                return lambda at, one: not names or labels[self.runners[at][one].name] in names
+                return lambda at, one: (
+                    not withdrawn[at] and (not names or labels[self.runners[at][one].name] in names)
+                )
 
             slabs = [self._slab(shape, holds(pact[side]), bool) for pact in sides]
             return np.array(slabs, bool).reshape(len(sides), shape[0], len(shape[1]), 1)
@@ -252,7 +253,7 @@ class Lineup:
                 yields=among(shape, 0),
                 feared=among(shape, 1),
                 kept=np.array(
-                    [pact.kept_percent / 100 * (not listed) for pact in election.pacts], np.float32
+                    [pact.kept_percent / 100 * (not self.pacts_lapsed) for pact in election.pacts], np.float32
                 ),
             )
             for shape in self.shapes

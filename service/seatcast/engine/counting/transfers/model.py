@@ -10,6 +10,7 @@ from seatcast.engine.counting.transfers.habits import HABITS
 from seatcast.engine.counting.transfers.kinds import Kinds, find_kinds, label_of
 from seatcast.engine.counting.transfers.layout import Lineup
 from seatcast.engine.counting.transfers.published import Transfer, is_polled, read_transfers
+from seatcast.engine.counting.transfers.qualifying import pacts_have_lapsed
 from seatcast.engine.counting.transfers.readings import heed, read_polls, read_second_rounds
 from seatcast.engine.counting.transfers.slates import find_runners
 from seatcast.engine.counting.transfers.table import fit_transfers
@@ -40,7 +41,8 @@ def fit_count(inputs: Inputs, ballot: Ballot) -> FittedTransfers:
     habits, rows = HABITS[method.type], read_transfers(inputs.tables.get("transfers"), inputs.as_of)
     results = read_results(election, inputs.tables.get("results"))
     kinds = find_kinds(election, ballot, {label for row in rows for label in row[:2] if label})
-    lineup = Lineup(election, ballot, results, kinds, find_runners(election, ballot, results))
+    lapsed = pacts_have_lapsed(election, results, inputs.as_of)
+    lineup = Lineup(election, ballot, results, kinds, find_runners(election, ballot, results), lapsed)
     usual, votes = _sizes(lineup)
     named = [
         (at, Candidate(id=runner.person or runner.name, party=runner.name), slot)
@@ -85,6 +87,8 @@ def _warnings(
         yield notice("later_rounds_unmatched", districts=unmatched)
     if all(one.counted == 1 for one in lineup.settled):
         return
+    if election.pacts and lineup.pacts_lapsed:
+        yield notice("pacts_lapsed")
     if not (rows or polls):
         has_blocs = any(party.bloc for party in election.parties)
         yield notice("transfers_from_blocs") if has_blocs else notice("transfers_unknown")

@@ -1,5 +1,6 @@
 """Two rounds: who wins outright, who qualifies, and who then stands down."""
 
+import datetime
 from collections.abc import Sequence
 
 import jax
@@ -24,6 +25,8 @@ from seatcast.engine.resolved.results import Results
 TURNOUT_SD, KNOWN_TURNOUT_SD = 0.2, 0.05
 # Fewer votes than this part of the electors are shares, and no turnout.
 LEAST_TURNOUT = 0.05
+# In France, from the Sunday to the Tuesday.
+DAYS_TO_WITHDRAW = 2
 
 
 @pytree
@@ -99,6 +102,12 @@ def withdrawals(election: Election, results: Results, runners: Sequence[list[Run
         people = [*said, *((name, "") for name in district.withdrawn)]
         found.append({one for person in people if (one := find_person(election, field, person)) is not None})
     return found
+
+
+def pacts_have_lapsed(election: Election, results: Results, as_of: datetime.date) -> bool:
+    """Whether the results' list of those who stood down is whole. It grows until nominations close."""
+    listed = any(one.rounds and one.rounds.withdrawn for one in results.districts.values())
+    return listed and (election.date is None or (as_of - election.date).days > DAYS_TO_WITHDRAW)
 
 
 def pact_sides(election: Election) -> list[tuple[set[str], set[str]]]:
