@@ -89,7 +89,7 @@ class House:
     majority: int
     """The seats that a majority takes in the median draw."""
     p_hung: float
-    """Of no party's having a majority by itself."""
+    """Of no party's having a majority by itself. Where votes transfer, a group counts as one party."""
     p_tied: float
     """Of two or more parties' sharing first place in seats."""
 
@@ -143,7 +143,7 @@ def summarise(
             )
             for row, (name, members) in enumerate(election.coalitions.items(), len(ballot.names))
         ],
-        house=_house(tally, rows, draws.majority_line()),
+        house=_house(tally, rows, _rivals(election, ballot), draws.majority_line()),
         majorities=likeliest_majorities(draws),
         districts=districts,
         closest=closest_races(districts),
@@ -245,11 +245,21 @@ def _first_places(districts: Sequence[DistrictOdds]) -> dict[str, FirstPlaces]:
     return dict(places)
 
 
-def _house(tally: Tally, rows: np.ndarray, line: np.ndarray) -> House:
+def _rivals(election: Election, ballot: Ballot) -> list[int]:
+    """The tally's rows of those of whom only one can have a majority."""
+    groups = election.groups if election.rule.transfers_votes else {}
+    together = [name for name, members in groups.items() if election.coalitions.get(name) == members]
+    grouped = {party for name in together for party in groups[name]}
+    return [row for row, name in enumerate(ballot.names) if name not in grouped] + [
+        row for row, name in enumerate(election.coalitions, len(ballot.names)) if name in together
+    ]
+
+
+def _house(tally: Tally, rows: np.ndarray, rivals: list[int], line: np.ndarray) -> House:
     sizes, total = tally.histogram[-1], tally.draws
     return House(
         seats=estimate_seats(sizes),
         majority=int(np.sort(line)[len(line) // 2]),
-        p_hung=(total - int(tally.events.majority[rows].sum())) / total,
+        p_hung=(total - int(tally.events.majority[rivals].sum())) / total,
         p_tied=(total - int(sizes[0] + tally.events.largest[rows].sum())) / total,
     )

@@ -139,6 +139,17 @@ def test_a_group_is_reported_as_a_coalition():
     }
 
 
+@pytest.mark.slow
+def test_a_groups_majority_leaves_no_house_hung():
+    leaders = zip(HOUSE["districts"], "AABBC", strict=True)
+    districts = [one | {"votes": dict.fromkeys("ABC", 1000) | {leader: 8000}} for one, leader in leaders]
+    election = HOUSE | {"groups": {"Allies": ["B", "C"]}, "districts": districts}
+    odds = run(election, {"A": 38, "B": 38, "C": 24}, geography=Swing(noise=0)).odds
+    [allies] = odds.coalitions
+    assert (allies.parties, allies.p_majority, odds.house.p_hung) == (("B", "C"), 1, 0)
+    assert not any(party.p_majority for party in odds.parties)
+
+
 def test_a_pact_of_an_unknown_party_is_refused():
     with pytest.raises(InvalidInput, match="Lefft"):
         run(PRESIDENT | {"pacts": [{"parties": ["Lefft"]}]})
