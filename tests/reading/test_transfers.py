@@ -120,6 +120,17 @@ def test_they_are_stored_and_an_upload_can_be_undone(sqlite_api):
     assert sqlite_api.get(f"{path}/transfers").json()["items"][2] == {"from": "C", "to": None, "percent": 15}
 
 
+def test_candidates_numbers_are_read_by_their_districts_key(sqlite_api):
+    path = f"/v1/elections/{sqlite_api.put_election(RANKED)}"
+    key = "district,party,candidate,number\nOld,A,Al,1\nOld,,Ida,2\nOld,C,Cy,3\nFar,B,Bo,1\nFar,A,Ann,3\n"
+    counts = "district,count,from,to,votes\nOld,2,2+3,1,90\nOld,2,2+3,,10\nFar,2,3,1,50\n"
+    assert sqlite_api.put(f"{path}/candidate-numbers", content=key).is_success
+    stored = sqlite_api.put(f"{path}/transfers", content=counts).json()["preview"]
+    moves = [("Independent+C", "A"), ("Independent+C", None), ("A", "B")]
+    assert [(row["from"], row["to"]) for row in stored] == moves
+    assert "row 5" in sqlite_api.put(f"{path}/transfers", content=counts + "Far,2,3,2,5\n").json()["detail"]
+
+
 @needs_data
 @pytest.mark.parametrize("name", ["australia-2022", "ireland-2016"])
 def test_published_counts_with_their_parties(name):

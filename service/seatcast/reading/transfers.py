@@ -65,7 +65,10 @@ Rows = dict[str, Any]
 """By column of the stored table."""
 
 
-def read_transfers(source: Source, options: ReadOptions, election: Election) -> tuple[pd.DataFrame, Report]:
+def read_transfers(
+    source: Source, options: ReadOptions, election: Election, numbers: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, Report]:
+    """`numbers` gives the `party` of each `district` and candidate's `number`."""
     import pandas as pd
 
     if not election.rule.transfers_votes:
@@ -78,6 +81,8 @@ def read_transfers(source: Source, options: ReadOptions, election: Election) -> 
         if column := found.pop(f"{end}_party", None):
             leave_out(found, end, f"{column.label.capitalize()} gives the party.")
             found[end] = column
+    if numbers is not None and {"district", "from", "to"} <= found.keys():
+        _name_numbers(found, numbers, election)
     if {"district", "election"} <= found.keys():
         # So that two elections' counts of one district stay apart.
         join([found["district"], found["election"]], " ")
@@ -93,6 +98,21 @@ def read_transfers(source: Source, options: ReadOptions, election: Election) -> 
     transfers = pd.DataFrame(rows).astype({name: _DTYPES.get(name, "str") for name in rows})
     _note_strangers(table, election, {*transfers["from"], *transfers["to"].dropna()})
     return transfers, table.report()
+
+
+def _name_numbers(found: dict[str, Column], numbers: pd.DataFrame, election: Election) -> None:
+    """Puts parties for candidates' numbers. Those that the key lacks stay, and are refused."""
+    parties = {
+        (fold(district), number): party if isinstance(party, str) else NO_PARTY
+        for district, number, party in numbers[["district", "number", "party"]].itertuples(index=False)
+    }
+
+    def named(district: str, text: str) -> str:
+        own = [parties.get((district, one.strip().removesuffix(".0"))) for one in text.split("+")]
+        return "+".join(filter(None, own)) if all(own) and not election.identify(text) else text
+
+    for column in (found["from"], found["to"]):
+        column.replace(list(map(named, found["district"].each(fold), column.each(str))))
 
 
 def _pairs(table: Table, found: dict[str, Column], election: Election) -> Rows:
@@ -283,8 +303,8 @@ def _parties(table: Table, column: Column, election: Election, *, required: bool
     if numbers:
         raise InvalidInput(
             table.place(int(np.isin(names, numbers).argmax()), column),
-            "These are candidates' numbers, which mean nothing outside their own count. Put each one's party in "
-            "their place, or beside them as `from_party` and `to_party`.",
+            "These are candidates' numbers, and their parties are not known. First PUT a table of `district`, "
+            "`number` and `party` to `candidate-numbers`, or add `from_party` and `to_party`.",
         )
     return names
 

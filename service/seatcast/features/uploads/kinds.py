@@ -13,8 +13,6 @@ from seatcast.engine.opinion.survey.model import MAX_RESPONDENTS
 from seatcast.features.uploads.receiving import UploadOptions
 from seatcast.features.uploads.results import check_results
 from seatcast.reading import results
-from seatcast.reading.options import ReadOptions
-from seatcast.reading.source import Source
 from seatcast.reading.survey_tables import (
     Field,
     SurveyTable,
@@ -28,8 +26,9 @@ from seatcast.reading.survey_tables import (
     weight,
 )
 from seatcast.reading.table import Report
-from seatcast.reading.transfers import read_transfers
-from seatcast.reading.vocabulary import AREA
+from seatcast.reading.transfers import FIELDS as TRANSFER_FIELDS
+from seatcast.reading.transfers import MAX_TRANSFER_ROWS, read_transfers
+from seatcast.reading.vocabulary import AREA, CANDIDATE, PARTY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,10 +54,13 @@ class Kind:
     """Below the election. With `{name}`, an election can hold several."""
     description: str
     example: str
-    read: Callable[[Source, ReadOptions, Election], tuple[pd.DataFrame, Report]]
+    read: Callable[..., tuple[pd.DataFrame, Report]]
+    """Of a source, options, the election and, if it is stored, the `key`."""
     check: Callable[[Election, pd.DataFrame], None] | None = None
     """Run on the table that was sent, before any patch is laid over the stored one."""
     options: type[UploadOptions] = UploadOptions
+    key: str | None = None
+    """Another table, which says what this one's codes mean."""
 
     @property
     def private(self) -> bool:
@@ -126,6 +128,20 @@ KINDS = (
         "`votes`. No `to` means exhausted, or stayed at home.",
         "from,to,percent\nC,A,25\nC,B,60\nC,,15\n",
         read_transfers,
+        key="candidate-numbers",
+    ),
+    Kind(
+        "candidate-numbers",
+        "The key to published counts that number their candidates: `district`, `number`, `party`. Send it before them.",
+        "district,number,party\nNorth,1,A\nNorth,2,B\n",
+        SurveyTable(
+            {
+                "district": Field(key, required=True, aliases=TRANSFER_FIELDS["district"]),
+                "number": Field(key, required=True, aliases=("ballot position", *CANDIDATE)),
+                "party": Field(trait, required=True, aliases=(*TRANSFER_FIELDS["party"], *PARTY)),
+            },
+            max_rows=MAX_TRANSFER_ROWS,
+        ),
     ),
     Kind(
         "samples/{name}",

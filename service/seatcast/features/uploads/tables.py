@@ -150,8 +150,13 @@ def _write(
     *,
     patch: bool,
 ) -> Response:
+    keys = []
+    if kind.key:
+        with upload.request.app.state.storage.transaction() as earlier:
+            keys = [parquet.decode(row.parquet)] if (row := store.current(earlier, id, kind.key)) else []
+
     def read(source: Source, options: UploadOptions, election: Election) -> tuple[tuple[Any, bytes], Report]:
-        table, report = kind.read(source, options, election)
+        table, report = kind.read(source, options, election, *keys)
         if kind.check:
             kind.check(election, table)
         return (table, b"" if name == "results" else parquet.encode(table)), report
