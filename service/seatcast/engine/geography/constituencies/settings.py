@@ -1,4 +1,7 @@
-"""The form of the first votes and the sizes of their errors. The defaults come from a general refit."""
+"""The form of the first votes and the sizes of their errors. The defaults come from a general refit.
+
+That is of Germany and New Zealand. `change`, `size_sd` and the treatment of who stands are set by judgement.
+"""
 
 from dataclasses import dataclass
 from typing import Annotated

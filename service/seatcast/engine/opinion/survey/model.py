@@ -1,4 +1,9 @@
-"""What the models that post-stratify a survey have in common: options, settings and published figures."""
+"""What the models that post-stratify a survey have in common: options, settings and published figures.
+
+`benchmarks.survey_errors` measures the national error, `house_effect`, `remainder_error` and `campaign_drift` on
+polls of 44 elections, none in India, the US, Canada or the UK; and `squeeze` and `minor_share` on 137 US races,
+none of 2016. The error for skew is a judgement, with India as its only real check.
+"""
 
 import datetime
 from dataclasses import dataclass

@@ -1,7 +1,15 @@
 """The model's sizes, and the scale that they are on: the angle arcsin √share.
 
-There a poll's sampling error does not depend on the party's size. The defaults are what
-`seatcast backtest FOLDER --general` prints; see docs/trend.md.
+There a poll's sampling error does not depend on the party's size. The defaults come from:
+
+    `seatcast backtest FOLDER --general`     the pulls, the drifts, `poll_error`, `disagreement_error`, `others_error`
+    `benchmarks.poll_accuracy`               `bloc_trade`: the largest up to 0.7 that keeps 91% of bloc totals covered
+    `benchmarks.local_polls --fit`           `sponsor_lean` and the areas' sizes. The likeliest were too narrow on the
+                                             eve, so `area_poll_error`, `level_error` and `area_error` follow coverage
+    trials on the 51 elections in view       `daily_move`, `campaign_speed`, `house_effect`, `leap_sds`, `outlier_sds`,
+                                             `inferred_trade`, `eve_tails`, `campaign_tails`, `caution`
+
+The rest are assumed. Weighting pollsters by their past misses, size or frequency gains nothing on other countries.
 """
 
 from dataclasses import dataclass

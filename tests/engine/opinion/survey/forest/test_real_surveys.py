@@ -49,7 +49,7 @@ def test_the_defaults_beat_the_baseline_forest_with_honest_intervals(sqlite_api,
 
 
 def test_the_papers_settings_give_its_turnout_and_area_error_and_improve_on_its_raw_sample(sqlite_api):
-    """Its national shares are not reproduced (docs/forest.md says why), so those are held to the result."""
+    """Its national shares are not reproduced (forest/model.py says why), so those are held to the result."""
     data = survey_set("india_2019", survey="survey_completed.csv")
     data.upload(sqlite_api)
     model = {"type": "forest", "settings": "paper"}

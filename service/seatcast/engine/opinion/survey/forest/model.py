@@ -5,6 +5,10 @@
 
 N counts a cell's people. Draws of t and p are Betas with the forests' prediction error. Beyond the paper,
 `composite` corrects the shares, and the error that all respondents share is added.
+
+Two steps of the authors' code are not copied, so their published figures are not met: it splits voters by chained
+binomials without conditioning the second, and its swing pairs the alliances in different orders. By default Betas
+are drawn for whole groups, as draws by cell cancel in a large frame and depend on how finely it is cut.
 """
 
 from dataclasses import dataclass, field, fields, replace

@@ -1,4 +1,8 @@
-"""Filling gaps by chained forests (missForest), with values drawn rather than predicted."""
+"""Filling gaps by chained forests (missForest), with values drawn rather than predicted.
+
+Drawing keeps the share of rare levels. The paper's mean matching is not the default, because all equal rows then
+share the same donors, whose chance make-up becomes the cell's.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
