@@ -105,6 +105,32 @@ def test_a_party_that_skipped_a_seat_last_time_gets_its_lean_and_without_a_lean_
     assert guess_sd["PA"] > 1.5 * sd["PA"]
 
 
+def test_a_member_who_took_the_seat_last_time_has_a_members_edge_still_to_gain():
+    changes = {
+        id: {"incumbent": "DEM", "votes": votes(6), "earlier_votes": votes(earlier)}
+        for id, earlier in (("PA", -6), ("WI", 6))
+    }
+
+    lead = leads(election("house", changes), NATIONAL)
+
+    assert lead["PA"] > lead["WI"] + 1
+
+
+def test_a_senators_own_vote_counts_however_far_others_ran_from_their_lean():
+    member = {"PA": {"incumbent": "DEM", "votes": votes(30)}}
+    wild = {"NY": {"votes": votes(70)}, "WY": {"votes": votes(-80)}}
+
+    usual, among_wild = (leads(election("senate", member | more), NATIONAL)["PA"] for more in ({}, wild))
+
+    assert among_wild == pytest.approx(usual, abs=0.5)
+
+
+def test_without_a_lean_a_renumbered_seat_goes_by_its_member():
+    moved = {"lean": {}, "votes": votes(50), "incumbent": "REP", "redrawn": True}
+
+    assert leads(election("house", {"PA": moved}), NATIONAL)["PA"] < -10
+
+
 def test_a_partys_own_poll_counts_as_less_in_its_favour():
     plain, paid = (
         leads(election("house"), NATIONAL + polls("PA", 8, 2, **by))["PA"] for by in ({}, {"partisan": "DEM"})
@@ -283,6 +309,16 @@ def test_a_races_only_poll_is_doubted_if_it_is_far_from_the_prior(figures):
 
     assert (after["CA"], after["PA"]) == pytest.approx((before["CA"], before["PA"]), abs=1.5)
     assert [one.values["polls"] for one in Races().fit(given).warnings] == [[f"Slip, CA, {EVE}"]]
+
+
+def test_a_lone_poll_three_sds_out_is_named_and_leaves_other_races_be():
+    national = polls(None, 4, 1)
+    given = inputs(election("president"), national + polls("CA", -6, 1, pollster="Slip"))
+
+    after, _ = believed(given)
+
+    assert after["PA"] == pytest.approx(leads(election("president"), national)["PA"], abs=1.5)
+    assert [one.code for one in Races().fit(given).warnings] == ["polls_outlying"]
 
 
 def test_a_state_is_declared_with_the_last_of_its_parts():

@@ -92,6 +92,7 @@ CHANGES_OF_PARTY = {
 }
 LAST_KNOWN_YEAR = 2028
 FULL_SIZE = {"president": 538, "senate": 100, "house": 435}
+NEARLY_WHOLE = 0.9
 
 
 def party_called(election: Election, code: str) -> str | None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seatcast.engine.arrays.shapes import Float
-from seatcast.engine.declared.united_states import FULL_SIZE, presidency
+from seatcast.engine.declared.united_states import FULL_SIZE, NEARLY_WHOLE, presidency
 from seatcast.engine.races.field import Field, figure_of
 from seatcast.engine.races.settings import ChamberSettings, PresidentSettings
 from seatcast.engine.resolved.race import resolve
@@ -86,7 +86,7 @@ class _History:
         self.sitting = np.where(unknown, STANDS_AGAIN * self.holder, self._signs(past.sitting))
         seats = sum(district.seats for district in election.districts)
         self.whole = not (election.holdover_seats or election.rule.office == "senate") and (
-            seats >= 0.9 * FULL_SIZE.get(election.rule.office or "", 0)
+            seats >= NEARLY_WHOLE * FULL_SIZE.get(election.rule.office or "", 0)
         )
         first, second = past.stated(field.sides)
         self.stated = float(to_angle((first - second) / (first + second or np.nan)))
@@ -115,8 +115,13 @@ class _History:
         guessed = np.isnan(past)
         side = np.where(self.holder != 0, self.holder, self.sitting)
         past = np.where(guessed, WALKOVER_LEAD * side, past)
+        # New lines that put the other side's member in a seat have given its number to another place.
+        renumbered = self._redrawn() & (self.sitting * self.holder < 0)
+        past = np.where(renumbered, WALKOVER_LEAD / 2 * self.sitting, past)
         past = HISTORY_WEIGHT * (
-            past - self._nation(past, self.stated) - STANDS_AGAIN * settings.incumbent * self.holder
+            past
+            - self._nation(past, self.stated)
+            - STANDS_AGAIN * settings.incumbent * self.holder * ~renumbered
         )
         base = np.where(known, settings.lean * np.nan_to_num(lean), past)
         extra = np.hypot(
@@ -152,12 +157,12 @@ class _History:
         known = known & ~self._redrawn()
         if not known.any():
             return np.zeros(len(base))
-        beyond = np.where(
-            known, self.previous - base - STANDS_AGAIN * settings.incumbent * self.holder, np.nan
-        )
+        # Whoever took the seat from the other side won without a member's edge.
+        sat = np.where(self.earlier * self.holder < 0, 0, STANDS_AGAIN * self.holder)
+        beyond = np.where(known, self.previous - base - settings.incumbent * sat, np.nan)
         beyond = np.nan_to_num(beyond - np.nanmedian(beyond) * known.sum() / (known.sum() + 3))
-        # New lines that nobody declared show as results that fit the lean worse than is usual.
-        usual = USUAL_PERSONAL * settings.own
+        # New lines that nobody declared show as results that fit the lean worse than is usual. A state's never move.
+        usual = np.inf if self.election.rule.office == "senate" else USUAL_PERSONAL * settings.own
         trust = min((usual**2 / max(np.mean(beyond[known] ** 2), 1e-9)), 1)
         return trust * beyond.clip(-MOST_PERSONAL, MOST_PERSONAL)
 

@@ -33,7 +33,8 @@ WIDESPREAD = 12
 WIDER_ERROR, SPONSOR_ERROR, SPONSORED_NOISE = 2.0, 1.0, 2.0
 # Of the variance of the bias of a race's polls, this much is its state's.
 STATE_PART = 0.5
-OUTLYING = 3.5
+# SDs from what is foretold of a poll. A race's only poll has no other to check it, so it is doubted sooner.
+OUTLYING, OUTLYING_ALONE = 3.5, 2.5
 USUAL_UNSETTLED = 0.08
 
 
@@ -240,7 +241,10 @@ class Pool:
         # A mistyped poll makes sound ones seem far out too, so the rest wait until it is gone.
         of_unit = np.zeros(len(self.mean))
         np.maximum.at(of_unit, self.polls.unit, miss)
-        worst = (miss > max(OUTLYING, miss.max(initial=0) / 2)) & (miss > 0.9 * of_unit[self.polls.unit])
+        unit = self.polls.unit
+        alone = (np.bincount(unit + 1)[unit + 1] == 1) & (unit != NATION)
+        limit = np.where(alone, OUTLYING_ALONE, OUTLYING).clip(miss.max(initial=0) / 2)
+        worst = (miss > limit) & (miss > 0.9 * of_unit[unit])
         self.variance = np.where(worst, self.variance / free * (miss / 2) ** 4, self.variance)
         self.outliers |= worst
         return bool(worst.any())
