@@ -87,6 +87,21 @@ def test_margins_are_scored_and_an_even_college_is_nobodys(sqlite_api, ids, join
     assert len(forecast["district_trends"]["districts"]) == len(LEANS)
 
 
+def test_an_independents_win_is_a_win_for_the_party_that_they_sit_with(sqlite_api):
+    parties = ["DEM", "REP", {"id": "Kay", "sits_with": "DEM"}]
+    senate = declared("senate", {"NY": {"standing": ["Kay", "REP"]}}, parties=parties)
+    forecast = sqlite_api.run("/v1/forecasts", {"election": sqlite_api.put_election(senate), **OPTIONS})
+    path, kay = f"/v1/forecasts/{forecast['id']}", forecast["districts"][4]["parties"][0]
+
+    for name in ("Kay", "DEM"):
+        for test in ({"winner": name}, {"parties": [name], "margin": {"min": 0}}):
+            answer = sqlite_api.post(f"{path}/queries", json={"ask": [{"district": "NY", **test}]}).json()
+            assert answer["probability"] == pytest.approx(kay["p_win"])
+        scores = sqlite_api.post(f"{path}/scores", json={"winners": {"NY": name}}).json()
+        assert scores["log_loss"] == pytest.approx(-math.log(kay["p_win"]))
+    assert kay["id"] == "Kay"
+
+
 def test_a_condition_must_name_one_of_the_elections_and_they_must_share_a_day(sqlite_api, ids, joint):
     later = sqlite_api.put_election(declared("senate", date="2026-11-03"))
 

@@ -184,7 +184,8 @@ def score_contests(
     for contest, odds, winner in contests:
         chances = dict(odds)
         if winner not in chances:
-            chances[winner] = sum(chances.pop(member, 0) for member in election.groups.get(winner, ()))
+            guests = [name for name in chances if election.seated_as(name) == winner]
+            chances[winner] = sum(chances.pop(name, 0) for name in election.groups.get(winner, guests))
             chances[winner] = chances[winner] or chances.pop(UNLISTED, 0)
         pairs += [(chance, party == winner) for party, chance in chances.items()]
         brier = sum((chance - (party == winner)) ** 2 for party, chance in chances.items())

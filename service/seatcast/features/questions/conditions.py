@@ -68,7 +68,7 @@ class SimpleCondition(Options):
 
     district: Name | None = None
     winner: Name | None = None
-    """The party that wins the district, as for `p_win`, or a coalition or group that it belongs to."""
+    """The party that wins the district, as for `p_win`, or one that it sits with, or a coalition or group of either."""
     parties: NameList = ()
     """Parties, coalitions or groups, taken together."""
     seats: SeatRange | None = None
@@ -159,7 +159,8 @@ class DrawFilter:
         draws = self.draws
         if condition.district is not None and condition.winner is not None:
             winners = draws.winners[self.election.find_district(condition.district, f"{path}.district")]
-            return np.isin(winners, self._resolve([condition.winner], f"{path}.winner"), kind="sort")
+            rows = self._with_guests(self._resolve([condition.winner], f"{path}.winner"))
+            return np.isin(winners, rows, kind="sort")
         if condition.district is not None:
             return self._holds_in_district(condition, condition.district, path)
         rows = self._resolve(condition.parties, f"{path}.parties", need_shares=condition.percent is not None)
@@ -193,7 +194,9 @@ class DrawFilter:
         place, party = self.draws.candidacies.T
         standing = np.flatnonzero(place == self.election.find_district(district, f"{path}.district"))
         percent = self.draws.district_percent(standing.tolist())
-        own = np.isin(party[standing], self._resolve(condition.parties, f"{path}.parties", need_shares=True))
+        rows = self._resolve(condition.parties, f"{path}.parties", need_shares=True)
+        if not (own := np.isin(party[standing], rows)).any():
+            own = np.isin(party[standing], self._with_guests(rows))
         if condition.percent is not None:
             return condition.percent.holds(percent[own].sum(axis=0))
         assert condition.margin is not None
@@ -201,6 +204,11 @@ class DrawFilter:
             [self.election.can_win(self.draws.parties[row]) for row in party[standing]], bool
         )
         return condition.margin.holds(percent[own].sum(axis=0) - percent[rivals].max(axis=0, initial=0))
+
+    def _with_guests(self, rows: list[int]) -> list[int]:
+        """And those whose seats count as theirs."""
+        hosts = {self.draws.parties[row] for row in rows}
+        return [row for name, row in self.rows.items() if {name, self.election.seated_as(name)} & hosts]
 
     def _resolve(self, names: Sequence[str], path: str, need_shares: bool = False) -> list[int]:
         """Each party counts once, however many of the names hold it."""
