@@ -47,6 +47,23 @@ def test_a_presidents_page_speaks_of_electors_and_states_and_has_a_bar(document)
     assert "21 to win" in labels(gallery.house_chart(subject), subject)
 
 
+def test_a_senate_without_its_holdovers_announces_no_majority(document):
+    subject = subject_of(document, rules="us-senate")
+
+    assert story.headline(subject) == "Too few races to name an overall winner"
+    assert "covers 41 of 100" in story.standfirst(subject)
+    assert story.key_figures(subject) == []
+
+
+def test_a_college_that_is_sure_to_be_tied_says_so(document):
+    parties = [replace(one, p_majority=0, p_largest=0) for one in document.parties]
+    house = replace(document.house, seats=replace(document.house.seats, high=538), p_hung=1, p_tied=1)
+    subject = subject_of(replace(document, parties=parties, house=house), rules="us-president")
+
+    assert story.headline(subject) == "On course for a tie"
+    assert [one.probability for one in story.question(subject)] == [0, 1]
+
+
 def test_a_senate_counts_its_holdovers_and_names_the_tie_break(document):
     called = CountSoFar(41, 0, 0, [Reported("Ward 0", None, 0, "Blue")])
     subject = subject_of(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seatcast.engine.declared.united_states import FULL_SIZE
 from seatcast.engine.notices import N_
 from seatcast.engine.outcomes.summary import PartyOdds
 from seatcast.pages.figures import chance, share, span
@@ -60,6 +61,8 @@ class Outcome:
 
 
 def headline(subject: Subject) -> str:
+    if subject.partial and not subject.one_seat:
+        return _("Too few races to name an overall winner")
     if subject.final:
         return _result(subject)
     first, *rivals = sorted(subject.sides, key=lambda side: -side.p_largest)
@@ -67,6 +70,8 @@ def headline(subject: Subject) -> str:
         return _runoff(subject) or _duel(
             subject, WIN, [(side.id, side.p_largest) for side in (first, *rivals)]
         )
+    if _deadlocked(subject):
+        return _("On course for a tie")
     if subject.office == "president":
         return _duel(subject, COLLEGE, [(side.id, side.p_majority) for side in (first, *rivals)])
     if first.p_majority > LIKELIER:
@@ -107,6 +112,8 @@ def key_figures(subject: Subject) -> list[Outcome]:
             names = subject.names(pairing.parties)
             found.append(Outcome(_("Last round: {names}", names=names), pairing.probability))
         return [outcome for outcome in found if outcome.probability >= 0.01]
+    if subject.partial:
+        return []
     blocs = _deciding_blocs(subject)
     majorities = [
         _majority(subject, side) for side in blocs or subject.sides[:2] if side.p_majority >= WORTH_SAYING
@@ -131,7 +138,13 @@ def key_figures(subject: Subject) -> list[Outcome]:
 def question(subject: Subject) -> tuple[Outcome, Outcome]:
     """The two outcomes between which the needle swings."""
     first, second, *_rest = _deciding_blocs(subject) or subject.sides * 2
-    if subject.one_seat or (first.p_majority < WORTH_SAYING and not _deciding_blocs(subject)):
+    if _deadlocked(subject):
+        return _majority(subject, first), _hung(subject)
+    if (
+        subject.one_seat
+        or subject.partial
+        or (first.p_majority < WORTH_SAYING and not _deciding_blocs(subject))
+    ):
         return _first(subject, first), _first(subject, second)
     hung = _hung(subject)
     against = subject.office is not None or second.p_majority >= hung.probability > 0
@@ -196,6 +209,11 @@ def source(subject: Subject, publisher: str | None) -> str:
 def _deciding_blocs(subject: Subject) -> list[Side]:
     """Blocs matter unless one party is likely to need no partner."""
     return subject.blocs if subject.sides[0].p_majority <= LIKELIER else []
+
+
+def _deadlocked(subject: Subject) -> bool:
+    """Whether a college or chamber is likely to be tied, with no casting vote."""
+    return subject.office is not None and min(_p_hung(subject), subject.document.house.p_tied) > LIKELIER
 
 
 def _runoff(subject: Subject) -> str | None:
@@ -314,6 +332,12 @@ def _sentences(subject: Subject) -> Iterator[str]:
             yield _("The count gives {first} {first_seats} and {second} {second_seats}.", **values)
         else:
             yield _("The forecast gives {first} {first_seats} and {second} {second_seats}.", **values)
+    if subject.partial:
+        yield _(
+            "This forecast covers {seats} of {usual} in all, and a majority is of those.",
+            seats=subject.document.house.seats.high,
+            usual=FULL_SIZE[subject.office or ""],
+        )
     yield subject.line_sentence
     if pair := subject.document.two_party_preferred:
         figures = all_of(f"{subject.name(one.id)} {share(one.percent.mean)}" for one in pair)

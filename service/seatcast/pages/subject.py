@@ -9,6 +9,7 @@ from itertools import islice
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, UNLISTED
 from seatcast.engine.declared.polls import Poll
+from seatcast.engine.declared.united_states import FULL_SIZE, NEARLY_WHOLE
 from seatcast.engine.errors import unknown
 from seatcast.engine.outcomes.districts import CandidateOdds, RunoffOdds
 from seatcast.engine.outcomes.draws import Draws
@@ -155,6 +156,11 @@ class Subject:
     @property
     def office(self) -> str | None:
         return self.election.rule.office
+
+    @property
+    def partial(self) -> bool:
+        """Whether so much of a college or chamber was left out that a majority of the rest decides nothing."""
+        return self.document.house.seats.high < NEARLY_WHOLE * FULL_SIZE.get(self.office or "", 0)
 
     @property
     def terms(self) -> Terms:
