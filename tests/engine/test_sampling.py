@@ -7,7 +7,7 @@ from scipy import special, stats
 from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.sampling import Gamma, prepare_gamma
 
-KEY = jax.random.key(11)
+KEY = sampling.seeded(11)
 SHAPES = np.array([0.05, 0.3, 0.5, 0.999, 1, 1.5, 2, 7, 56, 1e3, 1e5, 1e6])
 DRAWS = 400_000
 
@@ -22,6 +22,18 @@ def test_normal_values_are_normal_and_their_rows_independent():
     values = np.asarray(jax.jit(sampling.normal, static_argnums=1)(KEY, (16, 2**16)))
     assert stats.kstest(values.ravel(), "norm").pvalue > 0.001
     assert np.abs(np.corrcoef(values) - np.eye(16)).max() < 4.5 / 2**8
+
+
+def test_keys_of_neighbouring_seeds_blocks_and_stages_give_independent_values():
+    def values(seed, block):
+        keys = jax.random.split(jax.random.fold_in(sampling.seeded(seed), block), 4)
+        return jax.vmap(lambda key: sampling.uniform(key, (4096,)))(keys)
+
+    seeds, blocks = np.indices((8, 8), np.uint32).reshape(2, -1)
+    rows = np.asarray(jax.jit(jax.vmap(values))(seeds, blocks)).reshape(256, -1)
+    correlations = np.corrcoef(rows)[np.triu_indices(256, 1)] * 4096**0.5
+    assert stats.kstest(correlations, "norm").pvalue > 0.001
+    assert np.abs(correlations).max() < 5
 
 
 def test_rough_uniform_values_are_uniform_and_their_rare_events_independent():

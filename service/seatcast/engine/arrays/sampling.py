@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.extend.random import define_prng_impl
 from numpy.polynomial import chebyshev, polynomial
 from scipy import special
 
@@ -24,6 +25,8 @@ ROUNDS = 13
 _ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 _QUANTILE_CENTRE = 2.5
 _KEY_PARITY = np.uint32(0x1BD11BDA)
+# Any large odd numbers would do.
+_KEY_FACTORS, _KEY_STEPS = np.array([[0x2C9277B5, 0xAC564B05], [0x9E3779B1, 0x85EBCA77]], np.uint32)
 GAMMA_DEGREE = 15
 # Just past the largest value that `normal` returns.
 NORMAL_REACH = 5.45
@@ -45,9 +48,34 @@ def threefry(
     return left, right
 
 
+def seeded(seed: Any) -> PRNGKeyArray:
+    """A key for `jax.random.split` and `fold_in`, which then cost a kernel nothing."""
+    return jax.random.key(seed, impl=_KEYS)
+
+
+def _derive(key: Array, number: Any) -> Array:
+    """Threefry needs only that keys differ. JAX hashes them, and each hash is a loop with six kernels to compile."""
+    return key * _KEY_FACTORS + (number[..., None].astype(np.uint32) + np.uint32(1)) * _KEY_STEPS
+
+
+_KEYS = define_prng_impl(
+    key_shape=(2,),
+    seed=lambda seed: seed.astype(np.uint32) * np.array([1, 0], np.uint32),
+    split=lambda key, shape: _derive(key, lax.iota(np.uint32, math.prod(shape)).reshape(shape)),
+    fold_in=_derive,
+    random_bits=lambda key, width, shape: _words(key, shape),
+    name="seatcast",
+    tag="seatcast",
+)
+
+
 def bits(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
+    return _words(jax.random.key_data(key), shape)
+
+
+def _words(key: Array, shape: tuple[int, ...]) -> Array:
     counter = lax.iota(np.uint32, math.prod(shape)).reshape(shape)
-    left, right = threefry(jax.random.key_data(key), jnp.zeros_like(counter), counter)
+    left, right = threefry(key, jnp.zeros_like(counter), counter)
     return left ^ right
 
 

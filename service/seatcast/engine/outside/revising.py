@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.devices import compiled
 from seatcast.engine.arrays.pytrees import pytree, static
@@ -74,6 +75,6 @@ class _Trial:
     block: int = static()
 
     def draw(self, number: np.uint32) -> Votes:
-        opinion_key, geography_key = jax.random.split(jax.random.key(number))
+        opinion_key, geography_key = jax.random.split(sampling.seeded(number))
         shares = jax.lax.optimization_barrier(self.opinion.draw(opinion_key, self.block))
         return self.geography.draw(geography_key, shares)

@@ -164,7 +164,7 @@ def _moments(blocks: Sequence[Votes], counts: Sequence[Any]) -> tuple[np.ndarray
 def _move_and_count(
     revision: SeatTotals, votes: Votes, totals: Float[Array, "total draw"], step: np.uint32, number: np.uint32
 ) -> tuple[Votes, Array]:
-    key, lot_key = jax.random.split(jax.random.fold_in(jax.random.key(number), 2**21))
+    key, lot_key = jax.random.split(jax.random.fold_in(sampling.seeded(number), 2**21))
     gains = jax.tree.map(lambda by_step: by_step[step], revision.gains)
     votes = jax.lax.optimization_barrier(revision.moved(key, votes, totals, gains))
     return votes, revision.totals(lot_key, votes)

@@ -13,6 +13,7 @@ import jax
 import numpy as np
 from scipy.special import betainc, betaincinv
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress, part_of
 from seatcast.engine.arrays.devices import one_blas_thread
 from seatcast.engine.arrays.shapes import Float
@@ -208,7 +209,7 @@ def _draw_whole(opinion: Opinion, inputs: Inputs, draws: int) -> np.ndarray:
     if in_numpy := getattr(opinion.sampler, "draw_whole", None):
         return in_numpy(np.random.default_rng([inputs.seed, inputs.as_of.toordinal()]), draws)
     draw = jax.jit(lambda sampler, key: sampler.draw(key, draws)[0])
-    return np.asarray(draw(opinion.sampler, jax.random.key(inputs.seed)))
+    return np.asarray(draw(opinion.sampler, sampling.seeded(inputs.seed)))
 
 
 def _latest_polls(inputs: Inputs) -> list[Poll]:

@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.crew import Progress
 from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
@@ -102,7 +103,7 @@ class _Kernel:
     def histogram(
         self, posterior: Gamma, seed: Any, number: Any, blocks: Any
     ) -> Int[Array, "candidacy seats"]:
-        key = jax.random.fold_in(jax.random.key(seed), number)
+        key = jax.random.fold_in(sampling.seeded(seed), number)
         rows = np.arange(len(self.districts.party))[:, None]
 
         def add_block(block: Any, counts: Array) -> Array:

@@ -17,6 +17,7 @@ import numpy as np
 from jax import lax
 from jax.extend.core import Jaxpr, jaxprs_in_params
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.crew import Progress, no_progress
 from seatcast.engine.arrays.devices import Hardware, compiler_options, find_hardware
 from seatcast.engine.arrays.pytrees import pytree, static
@@ -112,7 +113,7 @@ def largest_array(pipeline: Pipeline) -> int:
             for inner in jaxprs_in_params(step.params):
                 yield from sizes(inner)
 
-    return max(sizes(_elect.trace(pipeline, jax.eval_shape(jax.random.key, 0)).jaxpr.jaxpr))
+    return max(sizes(_elect.trace(pipeline, jax.eval_shape(sampling.seeded, 0)).jaxpr.jaxpr))
 
 
 def merge(parts: Sequence[Simulated]) -> Simulated:
@@ -195,7 +196,7 @@ def _step(pipeline: Pipeline, key: PRNGKeyArray, end: Any, tally: Tally, block: 
 def _advance(pipeline: Pipeline, state: State, seed: Any, first: Any, steps: Any, end: Any) -> State:
     """Each step runs one block in each lane. The state's leading axis is the lane."""
     lanes = len(state.tally.histogram)
-    step = partial(_step, pipeline, jax.random.key(seed), end)
+    step = partial(_step, pipeline, sampling.seeded(seed), end)
     if lanes > 1:
         starts = first + np.arange(lanes, dtype=np.int32)
         return lax.fori_loop(
@@ -216,7 +217,7 @@ _elect = jax.jit(Pipeline.elect)
 def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
     structure, shapes = signature
     pipeline = jax.tree.unflatten(structure, shapes)
-    rows, events, record = _elect.eval_shape(pipeline, jax.eval_shape(jax.random.key, 0))
+    rows, events, record = _elect.eval_shape(pipeline, jax.eval_shape(sampling.seeded, 0))
     empty = jax.tree.map(
         lambda part: np.zeros((lanes, *part.shape), part.dtype),
         State(pipeline.observer.empty(rows, events), record),

@@ -131,7 +131,7 @@ class TransferCounter:
     """The slots of the runners who have names."""
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
-        table_key, key = _split(key, 2)
+        table_key, key = jax.random.split(key, 2)
         errors = self.national * sampling.normal(table_key, (DIRECTIONS, votes.lists.shape[-1]))
         counts = self.count_with(key, lax.optimization_barrier(errors), votes.lists)
 
@@ -163,7 +163,7 @@ class TransferCounter:
         """By bucket, with these errors in the table."""
         table, (shared_key, *keys) = (
             self.transfers.table(errors),
-            _split(key, len(self.buckets) + 1),
+            jax.random.split(key, len(self.buckets) + 1),
         )
         shared = lax.optimization_barrier(self.chance * sampling.normal(shared_key, table.shape[1:]))
         buckets = jax.tree.map(jnp.asarray, self.buckets)
@@ -171,7 +171,7 @@ class TransferCounter:
 
     def _count(self, key: PRNGKeyArray, bucket: Any, table: Table, shared: Array, lists: Array) -> Counted:
         """`shared` has standard errors that all districts share: one for each kind, and last the turnout's."""
-        slate_key, pull_key, lot_key, pact_key, order_key = _split(key, 5)
+        slate_key, pull_key, lot_key, pact_key, order_key = jax.random.split(key, 5)
         barrier, known, second_round = lax.optimization_barrier, bucket.known, bucket.qualifying is not None
         first = lists[bucket.candidacy] * bucket.real
         first = barrier(bucket.slates.split(slate_key, first, self.chance) if bucket.slates else first)
@@ -230,8 +230,3 @@ class TransferCounter:
         safe = known and known.called | known.finalists
         exhausts = self.method.ranking.surplus == "all-papers"
         return count_ranked(table, field, votes, bucket.seats, quota, safe, exhausts)
-
-
-def _split(key: PRNGKeyArray, count: int) -> PRNGKeyArray:
-    """JAX's own runs a loop, which takes as long as a step of the count."""
-    return jax.random.wrap_key_data(lax.optimization_barrier(sampling.bits(key, (count, 2))))

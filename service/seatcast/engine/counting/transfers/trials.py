@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.devices import compiled
 from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.counting.transfers.counter import TransferCounter
@@ -80,7 +81,7 @@ def between(lineup: Lineup, counter: TransferCounter, finalists: dict[int, list[
 
 
 def _count(counter: TransferCounter, seed: Any, errors: Any, lists: Any) -> tuple[Any, list[Any]]:
-    counts = counter.count_with(jax.random.key(seed), errors, lists)
+    counts = counter.count_with(sampling.seeded(seed), errors, lists)
     votes = jax.numpy.concatenate([one.deciding.reshape(-1, BLOCK) for one in counts])
     return votes, [
         (one.first[..., 0], one.steps, one.finalists[..., 0], one.elected[..., 0]) for one in counts

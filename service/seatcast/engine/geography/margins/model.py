@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 import jax
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.errors import InvalidInput
 from seatcast.engine.geography.margins.night import Night, heed_results
 from seatcast.engine.geography.margins.sampler import BLOCK, lay_sampler
@@ -83,9 +84,9 @@ def _from_shares(inputs: Inputs, opinion: Opinion) -> RaceOpinion:
         raise InvalidInput(
             "geography", f"`margins` needs the model to give a share to each of {' and '.join(field.sides)}."
         )
-    shares = np.asarray(jax.jit(lambda key: opinion.sampler.draw(key, MOOD_DRAWS))(jax.random.key(0)), float)[
-        0
-    ]
+    shares = np.asarray(
+        jax.jit(lambda key: opinion.sampler.draw(key, MOOD_DRAWS))(sampling.seeded(0)), float
+    )[0]
     first, second = (shares[columns[side]] for side in field.sides)
     lead = to_angle((first - second) / (first + second).clip(1e-9))
     leads = lay_leads(field, DEFAULTS, (float(lead.mean()), float(lead.std())))

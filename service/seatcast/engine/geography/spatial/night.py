@@ -16,6 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import distinct_rows, group_means, sum_by
 from seatcast.engine.arrays.contests import Contests
 from seatcast.engine.arrays.devices import compiled
@@ -226,7 +227,7 @@ def read_the_count(election: Election, opinion: Opinion, spread: Spread, results
 
 
 def _pilot(urns: SpatialSampler, mean: Array, block: Array) -> Array:
-    return urns.draw(jax.random.key(block), jnp.broadcast_to(mean[..., None], (*mean.shape, BLOCK))).lists
+    return urns.draw(sampling.seeded(block), jnp.broadcast_to(mean[..., None], (*mean.shape, BLOCK))).lists
 
 
 def _column(values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from functools import partial
 import jax
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import sum_by
 from seatcast.engine.arrays.crew import no_progress
 from seatcast.engine.arrays.shapes import Array, Bool, Float, Int, PRNGKeyArray
@@ -94,7 +95,7 @@ def set_level(
     opinion = trend.fit(
         replace(inputs, polls=(*polls, *(one.as_poll() for one in readings)), progress=no_progress)
     )
-    key, draws = jax.random.key(rng.integers(2**31)), areas.votes.shape[-1]
+    key, draws = sampling.seeded(rng.integers(2**31)), areas.votes.shape[-1]
     drawn = np.asarray(_draw(opinion.sampler, key, draws))
     election = inputs.election
     row = {election.districts_in(area): at for at, area in enumerate(opinion.areas)}

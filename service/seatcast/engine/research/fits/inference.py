@@ -362,7 +362,7 @@ def _train_and_predict(layers: Layers, features: Any, points: Any, target: Any, 
     def learn(state: Any, keys: Any) -> tuple[Any, None]:
         return adam.update(jax.grad(loss)(adam.get_params(state), keys), state), None
 
-    keys = jax.random.split(jax.random.key(seed), (STEPS, len(layers)))
+    keys = jax.random.split(sampling.seeded(seed), (STEPS, len(layers)))
     return _forward(adam.get_params(jax.lax.scan(learn, adam.init(layers), keys)[0]), target)
 
 

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import distinct_rows, sum_by
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress, no_progress
 from seatcast.engine.arrays.devices import compiled, find_hardware, map_in_threads
@@ -145,4 +146,4 @@ def run_blocks(
 
 def _tables(process: UrnProcess, sizes: Any, totals: Any, parameters: Any, seed: Any, block: Any) -> Any:
     sizes, totals = (jnp.broadcast_to(each, (BLOCK, *each.shape)) for each in (sizes, totals))
-    return process.draw(jax.random.fold_in(jax.random.key(seed), block), parameters, sizes, totals)
+    return process.draw(jax.random.fold_in(sampling.seeded(seed), block), parameters, sizes, totals)

@@ -24,6 +24,7 @@ import jax
 import numpy as np
 from scipy import sparse
 
+from seatcast.engine.arrays import sampling
 from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Array, Float
 from seatcast.engine.factors.conditioning import Balance, Conditioned, Readings, condition, order_error
@@ -195,5 +196,5 @@ def _opinion_family(
 @jax.jit
 def _draw_shifts(opinion: ShareSampler, prior: Matched) -> Float[Array, "category draw"]:
     # They only weigh the results against the polls, so the forecast's seed has no part in them.
-    shares = jax.lax.optimization_barrier(opinion.draw(jax.random.key(0), OPINION_DRAWS))
+    shares = jax.lax.optimization_barrier(opinion.draw(sampling.seeded(0), OPINION_DRAWS))
     return prior.shifts(prior.zones.draw(shares), shares)
