@@ -253,7 +253,7 @@ def text_width(text: str, size: float = TEXT_SIZE, bold: bool = False) -> float:
 def wrap(text: str, room: float, size: float = TEXT_SIZE, bold: bool = False) -> list[str]:
     """Nothing is cut. A word is broken only where it is wider than a whole line."""
     lines = [""]
-    for word in re.findall(r"[^ /-]*[ /-]*", text):
+    for word in re.findall(r"(?:[^ /-]|-(?=\d))*[ /-]*", text):
         for piece in [word] if text_width(word.rstrip(), size, bold) <= room else word:
             if (
                 lines[-1]

@@ -15,6 +15,7 @@ from seatcast.pages.look import Look
 MARGIN = 16
 PNG_SCALE = 2
 PREVIEW_WIDTH, PREVIEW_HEIGHT, PREVIEW_PICTURE = 600, 315, 300
+PREVIEW_KEYS = 6
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 PLAIN = Look()
 # A name may hold these, but XML may not.
@@ -57,7 +58,7 @@ def render(chart: Chart, format: str, source: str, look: Look = PLAIN) -> bytes:
 
 def render_preview(chart: Chart, kicker: str, headline: str, source: str, look: Look) -> bytes:
     """A PNG of 1,200 by 630 pixels, for sites that show a link. `chart` is `PREVIEW_PICTURE` wide."""
-    sheet, picture, left = Canvas(PREVIEW_WIDTH), _with_legend(chart.drawing), 24
+    sheet, picture, left = Canvas(PREVIEW_WIDTH), _with_legend(chart.drawing, PREVIEW_KEYS), 24
     room = PREVIEW_WIDTH - PREVIEW_PICTURE - 3 * left
     sheet.add("rect", width=PREVIEW_WIDTH, height=6, fill=ACCENT)
     top = (
@@ -81,10 +82,10 @@ def render_preview(chart: Chart, kicker: str, headline: str, source: str, look: 
     return _file(chart, sheet.root, PREVIEW_WIDTH, PREVIEW_HEIGHT, "png", look)
 
 
-def _with_legend(drawing: Canvas) -> Canvas:
+def _with_legend(drawing: Canvas, most: int | None = None) -> Canvas:
     whole = Canvas(drawing.width)
     whole.root.append(deepcopy(drawing.root))
-    whole.height = whole.legend(drawing.height + 6, drawing.keys) if drawing.keys else drawing.height
+    whole.height = whole.legend(drawing.height + 6, drawing.keys[:most]) if drawing.keys else drawing.height
     return whole
 
 

@@ -13,15 +13,16 @@ from seatcast.pages.subject import Subject
 from seatcast.platform.problems import Refusal
 from seatcast.wording.language import _
 
-MOST_PAIRINGS, BAR = 4, 18
+# A narrow picture has a first screen or a link's preview to fit, so it shows fewer pairings.
+WIDTH_PER_PAIRING, MOST_PAIRINGS, BAR = 160, 4, 18
 
 
 def runoff_chart(subject: Subject, width: float) -> Chart:
     place, canvas, told = subject.featured, Canvas(width), []
     if not (place.odds and place.odds.runoff):
         raise Refusal(404, "This chart is for a single seat under `two-round` or `instant-runoff`.")
-    pairings = place.odds.runoff.pairings
-    for pairing in pairings[:1] + [one for one in pairings[1:MOST_PAIRINGS] if one.probability >= 0.01]:
+    pairings, most = place.odds.runoff.pairings, min(int(width // WIDTH_PER_PAIRING), MOST_PAIRINGS)
+    for pairing in pairings[:1] + [one for one in pairings[1:most] if one.probability >= 0.01]:
         names = subject.names(pairing.parties)
         odds = _("{chance} chance of this pairing", chance=subject.odds(pairing.probability))
         known = place.first_round_in and pairing.probability == 1

@@ -1,5 +1,7 @@
 """Each party's distribution of seats, against the majority line."""
 
+import math
+
 import numpy as np
 
 from seatcast.engine.arrays.estimates import SeatEstimate
@@ -15,6 +17,8 @@ FEWEST_ROWS, MOST_ROWS = 4, 10
 # Of the majority line: below this a distribution is a sliver.
 SMALLEST_SHOWN = 0.05
 BARS, TOP = 32, 24
+# Counts are pooled into bars of this many pixels at least: an electoral college's are otherwise all spikes.
+NARROWEST = 4
 # Seat counts less likely than this would be too low to see.
 LEAST_DRAWN = 1e-4
 DWARFING = 5
@@ -57,15 +61,18 @@ def _seats_of(sides: list[Side]) -> dict[str, SeatEstimate]:
 def _draw(subject: Subject, shown: dict[str, SeatEstimate], width: float) -> Canvas:
     canvas, line, y = Canvas(width), subject.document.house.majority, float(TOP)
     most = max(line, *(_drawn(seats)[-1] for seats in shown.values()))
-    x = Scale(-0.5, 1.03 * most + 0.5, 4, width - 4)
+    least = min(line, *(_drawn(seats)[0] for seats in shown.values()))
+    # Two rivals near the line would otherwise share the end of an empty axis.
+    x = Scale((0.95 * least if least > most / 2 else 0) - 0.5, 1.03 * most + 0.5, 4, width - 4)
+    height = BARS * (2 if len(shown) <= 2 else 1)
     for id, seats in shown.items():
         figures = subject.terms.seats(seats.median) + (f" ({span(seats)})" if seats.low < seats.high else "")
         if _on_a_threshold(seats):
             figures = _(
                 "{seats}, {chance} chance of none", seats=figures, chance=subject.odds(seats.distribution[0])
             )
-        y = canvas.caption(y + 6, subject.name(id), figures) + BARS + 2
-        _draw_bars(canvas, x, round(y), seats, subject.colour(id))
+        y = canvas.caption(y + 6, subject.name(id), figures) + height + 2
+        _draw_bars(canvas, x, round(y), height, seats, line, subject.colour(id))
     # The line runs between the last count that falls short and the first that does not.
     canvas.behind(canvas.line(x(line - 0.5), TOP - 6, x(line - 0.5), y, INK, dashed=True))
     canvas.centred(
@@ -79,21 +86,25 @@ def _draw(subject: Subject, shown: dict[str, SeatEstimate], width: float) -> Can
     return canvas
 
 
-def _draw_bars(canvas: Canvas, x: Scale, base: float, seats: SeatEstimate, colour: str) -> None:
-    counts = _drawn(seats)
-    tallest = max(seats.distribution[_on_a_threshold(seats) :])
-    heights = np.minimum(np.take(seats.distribution, counts) / tallest, 1) * BARS
-    bar = x.unit - 1 if x.unit > 5 else x.unit
-    # A count that is all but sure would otherwise be a hairline.
-    bar = max(bar, 2) if len(counts) < 4 else bar
-    central = (counts >= seats.low) & (counts <= seats.high)
+def _draw_bars(
+    canvas: Canvas, x: Scale, base: float, tallest: float, seats: SeatEstimate, line: int, colour: str
+) -> None:
     canvas.line(0, base, canvas.width, base, RULE)
+    counts = _drawn(seats)
     if _on_a_threshold(seats):
         # It is too tall to draw, so it is made wide.
-        canvas.box(0, base - BARS, max(x(0.5), 12), BARS, edge(colour))
+        canvas.box(0, base - tallest, max(x(0.5), 12), tallest, edge(colour))
+        counts = counts[1:]
+    # No bar lies across the majority line.
+    pooled = math.ceil(NARROWEST / x.unit)
+    firsts, bar_of = np.unique(counts - (counts - line) % pooled, return_inverse=True)
+    chances = np.bincount(bar_of, np.take(seats.distribution, counts))
+    heights = tallest * chances / chances.max(initial=LEAST_DRAWN)
+    lefts, rights = x(firsts.clip(0) - 0.5) + 0.4, x(firsts + pooled - 0.5) - 0.4
+    central = (firsts + pooled > seats.low) & (firsts <= seats.high)
     for part, opacity in ((~central, 0.38), (central, 1)):
-        bars = zip((x(counts[part]) - bar / 2).tolist(), heights[part].tolist(), strict=True)
-        if path := "".join(f"M{left:.2f} {base}v{-height:.1f}h{bar:.2f}V{base}z" for left, height in bars):
+        bars = zip(lefts[part].tolist(), heights[part].tolist(), rights[part].tolist(), strict=True)
+        if path := "".join(f"M{left:.1f} {base}v{-up:.1f}H{right:.1f}V{base}z" for left, up, right in bars):
             canvas.add("path", d=path, fill=edge(colour), fill_opacity=opacity)
 
 
