@@ -86,6 +86,20 @@ def uk_night(api, id="uk-night"):
     return id
 
 
+def uk_result(api, id="uk-result"):
+    uk(api, id)
+    send(
+        api,
+        "PUT",
+        id,
+        "results",
+        _british_result().drop(columns=["region", "seats"]).to_csv(index=False),
+        hold=False,
+    )
+    api.forecast(id, draws=DRAWS)
+    return id
+
+
 def germany(api, id="germany"):
     """The polls are made up, and put the FDP on the threshold."""
     request = official("germany-2025").request
@@ -142,9 +156,13 @@ def president(api, id="president", cycle="president-2020"):
     return id
 
 
-def senate_night(api, id="senate"):
+def senate(api, id="senate"):
+    return president(api, id, "senate-2018")
+
+
+def senate_night(api, id="senate-night"):
     """Twelve races are called, and eight more are being counted."""
-    president(api, id, "senate-2018")
+    senate(api, id)
     votes = list(read_cycle("senate-2018").past.votes.items())
     rows = [
         {

@@ -62,6 +62,8 @@ def check_figures(page, api, forecast):
         [...row.querySelectorAll("td p")].map(line => [...line.children].map(part => part.textContent))])"""
     listed = page.locator("#district-table tbody tr").evaluate_all(lines)
     assert len(listed) == (len(districts) if len(districts) > 1 else 0)
+    # A results page does not mark each seat as declared.
+    all_declared = bool(count := forecast.get("count")) and count["declared"] == count["districts"]
     for name, settled, contenders in listed:
         standing = {party["id"]: party for party in districts[name]["parties"]}
         for party, *figure in contenders:
@@ -71,8 +73,17 @@ def check_figures(page, api, forecast):
             elif re.fullmatch(r"[\d.]+", text):
                 assert float(text) == pytest.approx(known["seats"]["mean"], abs=0.0501), name
             else:
-                assert (settled, known["p_win"]) == (True, 1), name
+                assert (settled or all_declared, known["p_win"]) == (True, 1), name
 
+    [leader], standfirst = rows[0][0], page.locator(".standfirst").text_content()
+    if leader in ids and leader in standfirst and not one_seat:
+        seats = {str(parties[ids[leader]]["seats"][name]) for name in ("median", "low", "high")}
+        assert seats <= {*re.findall(r"\d+", standfirst)}
+
+    figures = {plain(text) for text in page.locator(".figures b").all_text_contents()}
+    if all(figure.isdigit() for figure in figures):
+        assert figures <= {str(party["seats"]["median"]) for party in parties.values()}
+        return
     race = api.get(f"/v1/forecasts/{forecast['id']}/charts/race.json").json()["rows"]
     chances = [
         row[name]
@@ -88,4 +99,4 @@ def check_figures(page, api, forecast):
     for district in forecast["districts"][:1]:
         runoff = district.get("runoff") or {"pairings": [], "p_held": 0}
         chances += [pairing["probability"] for pairing in runoff["pairings"]] + [1 - runoff["p_held"]]
-    assert {plain(text) for text in page.locator(".figures b").all_text_contents()} <= set(map(odds, chances))
+    assert figures <= set(map(odds, chances))

@@ -159,6 +159,28 @@ def test_the_night_has_a_tally_the_time_and_tells_declared_from_called_from_safe
     expect(card.get_by_role("row", name="Red").locator("td")).to_have_text(["45.3%4,440", "40.2%", "+5.1"])
 
 
+def test_the_night_ends_as_a_results_page_with_the_closest_seats_first_and_no_odds(page, sqlite_api):
+    id = sqlite_api.put_election(made_up.SINGLE_SEATS, made_up.POLLS)
+    sqlite_api.forecast(id, draws=1000)
+    results = "district,party,votes\n" + "".join(
+        f"Ward {n},Red,{3000 + 100 * n}\nWard {n},Blue,4530\nWard {n},Green,900\nWard {n},Gold,400\n"
+        for n in range(41)
+    )
+    assert sqlite_api.put(f"/v1/elections/{id}/results?hold=false", content=results).is_success
+    result = sqlite_api.forecast(id, draws=1000)
+    page.goto(f"/elections/{id}")
+
+    expect(page.locator("h1")).to_have_text("Result: a majority for Red")
+    change = result["parties"][0]["seat_change"]["median"]
+    expect(page.locator(".figures li")).to_have_text([f"25 +{change}Red", f"16 −{change}Blue"])
+    expect(page.locator("#district-table tbody tr")).to_contain_text(
+        [re.compile(r"Ward 15.*Won by 30 votes", re.S), re.compile(r"Ward 16.*Won by 70 votes", re.S)]
+    )
+    assert not re.search("chance|standard error|likely", page.locator("main").text_content(), re.I)
+    check_figures(page, sqlite_api, result)
+    assert label_faults(page) == []
+
+
 def test_a_group_and_a_party_on_the_threshold_have_one_story(page, sqlite_api, united):
     question = {"ask": [{"parties": ["Union"], "largest": True}]}
     largest = sqlite_api.post(f"/v1/forecasts/{united['id']}/queries", json=question).json()["probability"]

@@ -1,3 +1,4 @@
+import re
 import struct
 from typing import get_args
 from xml.etree import ElementTree
@@ -84,9 +85,42 @@ def test_the_majority_line_parts_the_counts_that_reach_it_from_those_that_do_not
     [line] = [line for line in picture.iter(f"{SVG}line") if line.get("stroke-dasharray") != "none"]
     assert {"Left", "Majority: 16"} <= labels.keys()
     assert "Blue" not in labels
-    assert 10 * (float(line.get("x1")) - labels["0"]) / (labels["10"] - labels["0"]) == pytest.approx(
-        15.5, abs=0.01
+    ticks = {int(text): x for text, x in labels.items() if text.isdigit()}
+    assert np.interp(float(line.get("x1")), [*ticks.values()], [*ticks]) == pytest.approx(15.5, abs=0.01)
+
+
+def test_a_wide_distribution_is_pooled_into_bars_of_which_none_lies_across_the_line(sqlite_api, united):
+    picture = ElementTree.fromstring(chart(sqlite_api, united, "seats.svg?party=Union&width=320").content)
+
+    [line] = [line for line in picture.iter(f"{SVG}line") if line.get("stroke-dasharray") != "none"]
+    paths = "".join(path.get("d") for path in picture.iter(f"{SVG}path"))
+    lefts, rights = np.array(re.findall(r"M([\d.]+) [^H]*H([\d.]+)", paths), float).T
+    assert (rights - lefts).min() > 3
+    assert lefts.min() < float(line.get("x1")) < rights.max()
+    assert ((lefts < float(line.get("x1"))) == (rights < float(line.get("x1")))).all()
+
+
+def test_the_hemicycle_and_the_history_keep_to_the_leaders_median_seats(sqlite_api, united):
+    question = {"ask": [{"parties": ["Union"], "majority": True}]}
+    majority = sqlite_api.post(f"/v1/forecasts/{united['id']}/queries", json=question).json()["probability"]
+    draws = sqlite_api.get(f"/v1/forecasts/{united['id']}/draws").json()
+    seats = dict(zip(draws["parties"], np.transpose(draws["seats"]), strict=True))
+    union, blue = (
+        int(np.quantile(own, 0.5, method="inverted_cdf"))
+        for own in (seats["Red"] + seats["Green"], seats["Blue"])
     )
+
+    hemicycle, history = (
+        chart(sqlite_api, united, f"{name}.json").json() for name in ("hemicycle", "history")
+    )
+
+    # With Gold in the house the two medians may not fit, and then no draw can have both.
+    misses = abs(seats["Red"] + seats["Green"] - union) + abs(seats["Blue"] - blue)
+    same_story = (seats["Gold"] > 0) == (united["parties"][3]["seats"]["median"] > 0)
+    shown = hemicycle["rows"][0]["draw"]
+    assert (same_story[shown], misses[shown]) == (True, misses[same_story].min())
+    assert f"Union from {union} to {union}; Blue from {blue} to {blue}" in history["alt"]
+    assert history["rows"][0]["p_majority"] == pytest.approx(majority)
 
 
 def test_the_trend_carries_its_polls(sqlite_api, forecast):

@@ -18,7 +18,18 @@ from tests.pages.reading import (
 from tests.shared_data import needs_data
 
 pytestmark = [pytest.mark.slow, needs_data, needs_chromium]
-NAMES = ("uk", "uk_night", "germany", "spain", "president", "senate_night", "runoff", "australia")
+NAMES = (
+    "uk",
+    "uk_night",
+    "uk_result",
+    "germany",
+    "spain",
+    "president",
+    "senate",
+    "senate_night",
+    "runoff",
+    "australia",
+)
 
 
 @pytest.fixture(scope="module")

@@ -155,6 +155,15 @@ def test_a_withdrawn_or_mistyped_page_is_a_short_page_and_the_api_keeps_its_prob
     assert reader.get(f"/forecasts/{gone}", headers={"Accept": "application/json"}).json()["status"] == 401
 
 
+def test_a_page_shows_the_editors_coalitions_and_leaves_the_others_to_the_builder(sqlite_api, forecast):
+    page = sqlite_api.get(f"/forecasts/{forecast['id']}?only=coalitions").text
+    file = re.search(r'href="([^"]*coalitions.svg[^"]*)"', page)[1].replace("&amp;", "&")
+
+    assert "by arithmetic alone" in sqlite_api.get(file.partition("?")[0]).text
+    for shown in (page, sqlite_api.get(file).text):
+        assert ("Left" in shown, "by arithmetic alone" in shown) == (True, False)
+
+
 def test_a_share_that_fails_is_never_rounded_up_to_the_threshold():
     assert [share(value, 5) for value in (4.98, 4.9996, 4.9, 5, 5.02)] == [
         "4.98%",

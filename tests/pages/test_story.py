@@ -106,7 +106,7 @@ def test_a_runoffs_headline_and_charts_give_its_pairing(document, pairing, win, 
     subject = subject_of(replace(document, districts=[district], house=house, count=counted), **election)
 
     assert story.headline(subject) == headline
-    assert subject.districts[0].status == "counting"
+    assert (subject.districts[0].status, subject.live, subject.campaigning) == ("counting", False, True)
     assert {"54.0% (48.0 to 60.0)", f"{win:.0%} to win"} <= {*labels(gallery.lead_chart(subject), subject)}
     assert labels("rounds", subject)[-4:] == ["Round 2", "54.0%", "46.0%", "50%"]
 

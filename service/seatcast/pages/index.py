@@ -20,11 +20,12 @@ MOST_LEADERS = 3
 
 @dataclass(frozen=True)
 class Outline:
-    leaders: list[tuple[str, Side]]
-    """Each with its name."""
+    leaders: list[tuple[str, str, Side]]
+    """Each with its name and colour."""
     terms: Terms
     one_seat: bool
     final: bool
+    live: bool
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,15 @@ class Entry:
 
 def index_page(db: Session, rows: list[store.Listed], following: str | None, look: Look) -> Content:
     entries = [Entry(row, latest, _outline(db, latest) if latest else None) for row, latest in rows]
+    colours = [colour for one in entries if one.outline for _name, colour, _side in one.outline.leaders]
     with speaking(look.language):
-        return html.render("index.html", look, entries=entries, following=following, embedded=False)
+        return html.render("index.html", look, colours, entries=entries, following=following, embedded=False)
 
 
 @cached(LRUCache(8 * store.INDEX_LENGTH), key=lambda db, forecast: forecast.id, lock=Lock())
 def _outline(db: Session, forecast: ForecastRow) -> Outline:
     """From the same sides as its page, so that the two tell one story."""
     subject = store.load_subject(db, forecast, House())
-    leaders = [(subject.name(side.id), side) for side in subject.sides[:MOST_LEADERS]]
-    return Outline(leaders, subject.terms, subject.one_seat, subject.final)
+    sides = [side for at, side in enumerate(subject.sides) if at < 2 or side.seats.mean]
+    leaders = [(subject.name(side.id), subject.colour(side.id), side) for side in sides[:MOST_LEADERS]]
+    return Outline(leaders, subject.terms, subject.one_seat, subject.final, subject.live)

@@ -1,6 +1,6 @@
 """How a page or chart looks: an election's house style, in the language and theme that the reader asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
@@ -69,11 +69,11 @@ class Look:
     def in_own_language(self) -> bool:
         return self.language.tag.lower().split("-")[0] == self.house.settings.language.lower().split("-")[0]
 
-    def address(self, path: str, **options: str | None) -> str:
+    def address(self, path: str, **options: Sequence[str] | None) -> str:
         """A link that keeps the reader's choices."""
         language = None if self.language.tag == self.house.settings.language else self.language.tag
         given = options | {"language": language, "theme": self.asked_theme}
-        query = urlencode({name: value for name, value in given.items() if value})
+        query = urlencode({name: value for name, value in given.items() if value}, doseq=True)
         return link(path) + (query and f"{'&' if '?' in path else '?'}{query}")
 
     def fonts(self, heading: bool = False) -> str:

@@ -2,9 +2,10 @@
 
 import base64
 import hashlib
+import math
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import quote
 
@@ -33,6 +34,7 @@ CHECK_SECONDS, NIGHT_CHECK_SECONDS = 30, 5
 @dataclass(frozen=True)
 class Figure:
     name: gallery.ChartName
+    chosen: Sequence[str]
     wide: Chart
     narrow: Chart | None
     """None for a drawing with no words, which can be shown at any size."""
@@ -105,9 +107,13 @@ class Page:
         return self.look.address(self.path + card.path(place), only=only)
 
     def figure(self, name: gallery.ChartName) -> Figure:
-        wide = gallery.draw(name, self.subject, WIDE)
+        subject = self.subject
+        # The editors know which coalitions are thinkable. Readers can try any other in the builder.
+        if name == "coalitions" and subject.coalitions:
+            subject = replace(subject, chosen=[one.id for one in subject.coalitions])
+        wide = gallery.draw(name, subject, WIDE)
         worded = wide.drawing.root.find(".//text") is not None
-        return Figure(name, wide, gallery.draw(name, self.subject, NARROW) if worded else None)
+        return Figure(name, subject.chosen, wide, gallery.draw(name, subject, NARROW) if worded else None)
 
     @property
     def inline_draws(self) -> str:
@@ -129,13 +135,16 @@ class Page:
     def listed_districts(self) -> list[Place]:
         """The closest first, or else the largest."""
         subject = self.subject
-        if not subject.has_lists and not subject.final:
-            return sorted(subject.districts, key=lambda place: (place.favourite.p_win, place.settled))
-        return sorted(subject.districts, key=lambda place: -round(place.seats))
+        if subject.has_lists:
+            return sorted(subject.districts, key=lambda place: -round(place.seats))
+        return sorted(
+            subject.districts,
+            key=lambda place: (place.favourite.p_win, place.settled, place.majority or math.inf),
+        )
 
     @property
     def polls(self) -> list[ListedPoll]:
-        return [] if self.subject.document.count else latest_polls(self.subject)
+        return latest_polls(self.subject) if self.subject.campaigning else []
 
     @property
     def survey_choices(self) -> list[str]:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from seatcast.engine.arrays.estimates import Estimate
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS
 from seatcast.engine.geography.swing.night.count import Reported
 from seatcast.engine.outcomes.districts import DistrictOdds
 from seatcast.engine.outcomes.previous import first_takes_all
+from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.results import Rounds
 from seatcast.features.maps.matching import PlaceKey
@@ -51,6 +54,7 @@ class Place:
     odds: DistrictOdds | None = None
     shared: bool = False
     """Whether several parties can win seats in it, so that its story is seats and not a chance."""
+    transfers: bool = False
 
     @cached_property
     def seats(self) -> float:
@@ -105,6 +109,19 @@ class Place:
             latest = self.rounds.counts[max(self.rounds.counts)].votes
             counted = {id: votes for (id, _person), votes in sorted(latest.items(), key=lambda one: one[1])}
         return max(counted, key=counted.__getitem__) if counted and not self.settled else self.favourite.id
+
+    @cached_property
+    def majority(self) -> int | None:
+        """The winner's votes over the runner-up's, where a declared count of first preferences decides."""
+        counts = sorted(votes for id, votes in self.votes.items() if id != OTHERS)
+        decides = self.status == "declared" and not (self.shared or self.rounds or self.transfers)
+        if not decides or len(counts) < 2 or are_shares(np.array([sum(self.votes.values())])).any():
+            return None
+        return (
+            round(self.votes.get(self.leader, 0) - counts[-2])
+            if self.votes.get(self.leader) == counts[-1]
+            else None
+        )
 
     @property
     def is_gain(self) -> bool:
@@ -167,6 +184,7 @@ def list_places(
                 odds=odds,
                 shared=not takes_all
                 and (odds.seats != 1 or sum(one.seats.mean for one in odds.parties) > 1.001),
+                transfers=election.rule.transfers_votes,
             )
         before = {
             seat.id: _last_time(election, seat.previous, votes)

@@ -38,7 +38,7 @@ def sections_of(subject: Subject, only: Collection[str]) -> set[str]:
     bargaining = house and subject.office is None
     telling = {
         **{name: name == lead for name in ("race", "hemicycle", "bar", "tally")},
-        "needle": subject.counting,
+        "needle": subject.live,
         "declarations": several and subject.counting,
         "districts": len(subject.districts) > 1,
         "map": several,

@@ -1,8 +1,10 @@
 """Those who contend for power: parties, groups of them that voters know as one, and blocs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from seatcast.pages.document import Document
 
 # Blocs are the story only if between them they hold this much of the house.
 BLOCS_COVER = 0.8
+# The part of the draws, nearest to the mean, from which the typical one is chosen.
+TYPICAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -82,14 +86,32 @@ def rival_blocs(document: Document, election: Election, draws: Draws | None) -> 
     return []
 
 
-def typical_draw(document: Document, draws: Draws) -> int:
-    """The draw nearest to the mean, of those in which each party is in or out as its middle estimate says."""
+def typical_draw(document: Document, draws: Draws, leaders: Sequence[Side]) -> int:
+    """A draw near the mean that tells the medians' story: who passes a threshold, and the leaders' seats."""
     agrees = np.ones(len(draws), bool)
     for party in sorted(document.parties, key=lambda party: -party.seats.mean):
         if party.p_threshold is not None and party.seats.high and not party.seats.distribution[1]:
             both = agrees & ((draws.seats[draws.parties.index(party.id)] > 0) == (party.seats.median > 0))
             agrees = both if both.any() else agrees
-    return draws.typical(agrees)
+    seats = draws.seats[draws.seats.any(axis=1)].astype(np.float32)
+    distance = np.square(seats - seats.mean(axis=1, keepdims=True)).sum(axis=0)
+    allowed = np.flatnonzero(agrees)
+    near = allowed[distance[allowed].argsort(kind="stable")[: math.ceil(TYPICAL * len(draws))]]
+    misses = [
+        np.abs(draws.seats_of(map(draws.parties.index, side.members))[near] - side.seats.median)
+        for side in leaders
+    ]
+    return int(near[np.sum(misses, axis=0).argmin()])
+
+
+def headline_of(members: Sequence[str], draws: Draws) -> dict[str, Any]:
+    """A group's figures, in the form that a forecast's row keeps for a party."""
+    rows = [draws.parties.index(party) for party in members if party in draws.parties]
+    seats = estimate_seats(np.bincount(draws.seats_of(rows), minlength=2))
+    return {
+        "seats": {name: getattr(seats, name) for name in ("mean", "median", "low", "high")},
+        "p_majority": float(draws.has_majority(rows).mean()),
+    }
 
 
 def _added_up(id: str, members: Sequence[str], document: Document, draws: Draws) -> Side:

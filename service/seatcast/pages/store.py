@@ -1,8 +1,9 @@
 """All that pages and charts read from the database."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from threading import Lock
+from typing import Any
 
 from cachetools import LRUCache, cached
 from sqlalchemy import select
@@ -18,7 +19,9 @@ from seatcast.features.publishing.presentation import Presentation
 from seatcast.pages.document import Document
 from seatcast.pages.look import House
 from seatcast.pages.returns import read_returns
+from seatcast.pages.sides import headline_of
 from seatcast.pages.subject import Subject
+from seatcast.platform.problems import Refusal
 from seatcast.platform.validation import adapter, validate
 
 MOST_SEARCHED, MOST_POINTS = 10_000, 120
@@ -46,6 +49,7 @@ def load_subject(
         returns=read_returns(db, forecast) if document.count else {},
         map=cache(lambda: maps.load(db, mapped) if mapped else None),
         polls=lambda: read_snapshot(db, forecast).screened.polls,
+        group_in=partial(_group_in, db),
         chosen=chosen,
         district=district,
     )
@@ -90,6 +94,14 @@ def list_elections(db: Session, private: bool, page: int) -> tuple[list[Listed],
     rows = db.scalars(query.offset((page - 1) * INDEX_LENGTH).limit(INDEX_LENGTH + 1)).all()
     listed = [(row, forecasts.latest_or_none(db, row.id, private)) for row in rows[:INDEX_LENGTH]]
     return listed, len(rows) > INDEX_LENGTH
+
+
+@cached(LRUCache(MOST_SEARCHED), key=lambda db, forecast, members: (forecast.id, members), lock=Lock())
+def _group_in(db: Session, forecast: ForecastRow, members: tuple[str, ...]) -> dict[str, Any] | None:
+    try:
+        return headline_of(members, forecasts.drawn_seats(db, forecast))
+    except Refusal:
+        return None
 
 
 @cached(LRUCache(4), key=lambda db, forecast: forecast.id, lock=Lock())

@@ -108,7 +108,7 @@ def key_figures(subject: Subject) -> list[Outcome]:
         return []
     if subject.one_seat:
         found = [_first(subject, side) for side in subject.sides[: MOST_FIGURES - bool(subject.runoff)]]
-        for pairing in subject.runoff.pairings[:1] if subject.runoff else ():
+        for pairing in subject.runoff.pairings[:1] if subject.runoff and not subject.between_rounds else ():
             names = subject.names(pairing.parties)
             found.append(Outcome(_("Last round: {names}", names=names), pairing.probability))
         return [outcome for outcome in found if outcome.probability >= 0.01]
@@ -127,7 +127,7 @@ def key_figures(subject: Subject) -> list[Outcome]:
     likeliest = sorted(subject.coalitions, key=lambda side: -side.p_majority)
     others = [_majority(subject, side) for side in likeliest if side not in blocs]
     if subject.office:
-        found = majorities + hung
+        found = [*(_majority(subject, side) for side in blocs or subject.sides[:2]), _hung(subject)]
     elif blocs or subject.sides[0].p_majority > 1 - LIKELIER:
         found = [*majorities, *hung, *edge, first, *others]
     else:
@@ -198,12 +198,12 @@ def source(subject: Subject, publisher: str | None) -> str:
             "time": clock(made, zone),
             "zone": zone_name(made, zone),
         }
-        progress = [f"{subject.terms.declared(decided(subject), places)}."] * (places > 1)
+        progress = [_("{phrase}.", phrase=subject.terms.declared(decided(subject), places))] * (places > 1)
         dated = " ".join(
             [*[dated] * document.rehearsal, *progress, _("Updated {date} at {time} {zone}.", **moment)]
         )
     credit = _("Source: {publisher}.", publisher=publisher) if publisher else _("Made with Seatcast.")
-    return " ".join(filter(None, (dated, document.name and f"{document.name}.", credit)))
+    return " ".join(filter(None, (dated, document.name and _("{phrase}.", phrase=document.name), credit)))
 
 
 def _deciding_blocs(subject: Subject) -> list[Side]:
@@ -363,7 +363,7 @@ def _sentences(subject: Subject) -> Iterator[str]:
     tied = 1 - sum(side.p_largest for side in subject.sides)
     # A tied electoral college is rare, and explains why the two chances do not add up.
     if tied >= (0.003 if subject.office == "president" else WORTH_SAYING) and not blocs:
-        yield _("The chance of a tie for first place is {chance}.", chance=chance(tied))
+        yield _(subject.terms.tie, chance=chance(tied))
 
 
 def _seats(subject: Subject, side: Side) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import OTHERS, UNLISTED
@@ -41,6 +42,8 @@ class Subject:
     returns: Mapping[PlaceKey, Return] = field(default_factory=dict)
     map: Callable[[], Map | None] = lambda: None
     polls: Callable[[], Sequence[Poll]] = tuple
+    group_in: Callable[[ForecastRow, tuple[str, ...]], dict[str, Any] | None] = lambda row, members: None
+    """The headline figures of some parties together, in a forecast of the history that has kept its draws."""
     chosen: Sequence[str] = ()
     """The parties and coalitions that the caller wants in a chart, in place of the largest."""
     district: str | None = None
@@ -92,7 +95,7 @@ class Subject:
     @cached_property
     def typical(self) -> int:
         """The one draw that stands for the forecast wherever seats must add up."""
-        return sides.typical_draw(self.document, self.draws())
+        return sides.typical_draw(self.document, self.draws(), self.sides[:2])
 
     @cached_property
     def typical_seats(self) -> dict[str, int]:
@@ -201,6 +204,24 @@ class Subject:
         return bool(self.document.count and self.document.count.reported) and not self.final
 
     @property
+    def between_rounds(self) -> bool:
+        """Whether the first round is in everywhere, and the second is yet to be counted."""
+        count = self.document.count
+        waiting = (
+            count is not None and count.round == 1 and not self.final and self.election.rule.transfers_votes
+        )
+        return waiting and all(place.first_round_in for place in self.districts)
+
+    @property
+    def campaigning(self) -> bool:
+        """Whether votes are still to be cast, so that polls are news."""
+        return self.document.count is None or (self.two_rounds and self.between_rounds)
+
+    @property
+    def live(self) -> bool:
+        return self.counting and not self.campaigning
+
+    @property
     def majority(self) -> str:
         house = self.document.house
         return (
@@ -237,6 +258,11 @@ class Subject:
 
     def by_size(self, ids: Iterable[str]) -> list[str]:
         return sorted(ids, key=lambda id: -self.parties[id].seats.mean)
+
+    def seat_change(self, side: Side) -> int | None:
+        """None where last time's seats are not known."""
+        before = [self.parties[id].previous_seats for id in side.members]
+        return None if None in before else side.seats.median - sum(filter(None, before))
 
     def odds(self, probability: float, known: bool = False) -> str:
         if (known or self.final) and probability in (0, 1):

@@ -22,7 +22,13 @@ class Terms:
     distributions: str = N_("How many seats each could win")
     tally: str = N_("The seats so far")
     map_key: str = N_("The key says in how many places each is ahead.")
-    by_day: str = N_("Average seats, with a 90% band, in each day's last forecast.")
+    table_note: str = N_(
+        "Votes are averages, and seats are middle estimates that need not add up. Likely ranges are under them."
+    )
+    first_column: str = N_("Most seats")
+    latest: str = N_("The latest declarations")
+    tie: str = N_("The chance of a tie for first place is {chance}.")
+    trend: str = N_("Support over time")
     change: str = N_("{name}: {change} seats on average.")
 
     def seats(self, count: int, shown: str = "") -> str:
@@ -47,6 +53,10 @@ class Races(Terms):
     place_column: str = N_("Race")
     by_place: str = N_("Race by race")
     find: str = N_("Find a race")
+    first_column: str = N_("Chance of a majority")
+    latest: str = N_("The latest calls")
+    tie: str = N_("The chance of a tie is {chance}.")
+    trend: str = N_("National support over time")
 
     def declared(self, count: int, places: int) -> str:
         return ngettext(
@@ -73,7 +83,10 @@ class Electors(Races):
     distributions: str = N_("How many electors each could win")
     tally: str = N_("The electors so far")
     map_key: str = N_("The key adds up the electors where each is ahead.")
-    by_day: str = N_("Average electors, with a 90% band, in each day's last forecast.")
+    table_note: str = N_(
+        "Votes are averages, and electors are middle estimates. Likely ranges are under them."
+    )
+    first_column: str = N_("Chance of winning")
     change: str = N_("{name}: {change} electors on average.")
 
     def seats(self, count: int, shown: str = "") -> str:

@@ -32,7 +32,7 @@ WORDINGS = {
         "No poll asks about {parties}. The polled parties leave them room for only {kept:.0%} of their "
         "previous support. If polls count some of them with a larger party, say so in `groups`.",
         readers=N_(
-            "No poll asks about {parties}. As the polled parties have grown, they are taken to lose support."
+            "No poll asks about {parties}. They are taken to lose support, since the polled parties have grown."
         ),
     ),
     "unpolled_share_remainder": Wording(

@@ -96,9 +96,3 @@ class Draws:
     def nbytes(self) -> int:
         parts = (self.percent, self.seats, self.winners, self.district_shares)
         return sum(part.nbytes for part in parts if part is not None)
-
-    def typical(self, among: Bool[np.ndarray, "draw"] | None = None) -> int:
-        """The draw whose seats are nearest to the mean."""
-        seats = self.seats[self.seats.any(axis=1)].astype(np.float32)
-        distance = np.square(seats - seats.mean(axis=1, keepdims=True)).sum(axis=0)
-        return int((distance if among is None else np.where(among, distance, np.inf)).argmin())

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from seatcast.engine.arrays.estimates import estimate_seats
-from seatcast.pages.charts.canvas import Canvas, paint, text_width
+from seatcast.pages.charts.canvas import Canvas, Scale, paint, text_width
 from seatcast.pages.charts.chart import Chart
-from seatcast.pages.colours import FAINT, MUTED
+from seatcast.pages.colours import FAINT, INK, MUTED, PAPER
 from seatcast.pages.sides import Side
 from seatcast.pages.subject import Subject
 from seatcast.wording.language import _
@@ -27,7 +27,8 @@ class Row:
 def coalitions_chart(subject: Subject, width: float) -> Chart:
     declared = [one for one in subject.coalitions if not subject.chosen or one.id in subject.chosen]
     alone = [side for side in subject.sides if side.p_majority >= 0.01][:MOST_FOUND]
-    found = _combinations(subject, {frozenset(one.members) for one in declared})
+    listed = {frozenset(one.members) for one in declared}
+    found = [] if subject.chosen and declared else _combinations(subject, listed)
     sections = {
         _("Alone"): [_row(subject, side) for side in alone],
         _("Coalitions"): [_row(subject, side) for side in declared],
@@ -42,8 +43,11 @@ def coalitions_chart(subject: Subject, width: float) -> Chart:
             canvas.height = canvas.paragraph(canvas.height + 4, heading, 12, MUTED, bold=True) + 4
         for row in sorted(entries, key=lambda row: -row.p_majority)[:MOST_DECLARED]:
             middle = _middle(subject, row)
-            seats = subject.terms.seats(middle) if subject.final else subject.terms.about_seats(middle)
-            draw_odds(canvas, subject, row.parties, row.name, seats, row.p_majority)
+            if subject.final:
+                _draw_seats(canvas, subject, row, middle)
+            else:
+                sides = list(dict.fromkeys(subject.side_of[id] for id in row.parties))
+                draw_odds(canvas, subject, sides, row.name, subject.terms.about_seats(middle), row.p_majority)
             rows.append(row)
     told = "; ".join(f"{row.name} {subject.odds(row.p_majority)}" for row in rows)
     reading = "" if subject.final else _("The chance of holding more than half of the seats.")
@@ -69,6 +73,22 @@ def draw_odds(
     if members:
         canvas.box(0, y, track * probability, 12, subject.colour(members[0]), name)
     canvas.text(canvas.width, y + 11.5, subject.odds(probability), size=15, anchor="end", bold=True)
+    canvas.height = y + 24
+
+
+def _draw_seats(canvas: Canvas, subject: Subject, row: Row, seats: int) -> None:
+    """Once all is counted there is no chance to show, so the bar is the members' seats against the line."""
+    house = subject.document.house
+    verdict = _("A majority") if row.p_majority else _("No majority")
+    y = canvas.caption(canvas.height, row.name, f"{subject.terms.seats(seats)} · {verdict}") + 4
+    x, before = Scale(0, house.seats.median, 0, canvas.width), 0
+    canvas.add("rect", row.name, x=0, y=y, width=canvas.width, height=12, fill=FAINT)
+    for id in (id for side in subject.sides for id in side.members if id in row.parties):
+        own = subject.parties[id].seats.median
+        canvas.box(x(before), y, own * x.unit, 12, subject.colour(subject.side_of[id]), subject.name(id))
+        before += own
+    canvas.add("path", d=f"M{x(house.majority - 0.5):.1f} {y - 3:.1f}v18", stroke=PAPER, stroke_width=4)
+    canvas.add("path", d=f"M{x(house.majority - 0.5):.1f} {y - 3:.1f}v18", stroke=INK, stroke_width=2)
     canvas.height = y + 24
 
 

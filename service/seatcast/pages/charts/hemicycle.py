@@ -54,8 +54,8 @@ def which_draw(subject: Subject) -> str:
     if subject.final:
         return ""
     return ngettext(
-        "Of {count} simulated election, this one is nearest to the average.",
-        "Of {count} simulated elections, this one is nearest to the average.",
+        "It is one of {count} simulated election, chosen for being close to the middle estimates.",
+        "It is one of {count} simulated elections, chosen for being close to the middle estimates.",
         len(subject.draws()),
     )
 

@@ -1,9 +1,12 @@
 """An election's published forecasts over time."""
 
 import datetime
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.pages.charts.canvas import Scale
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.charts.lines import MOST_LINES, Series, date_ticks, draw_lines
@@ -19,17 +22,19 @@ def history_chart(subject: Subject, width: float) -> Chart:
     points = [
         (one.as_of.toordinal() if daily else one.requested_at.timestamp() / 60, one) for one in forecasts
     ]
-    declared = [party.id for party in subject.parties.values() if not party.local]
+    # A group stands in for its members here too, or a rival would seem to lead it.
+    lines = {side.id: side.members for side in subject.sides if not subject.parties[side.members[0]].local}
+    known = {party.id: (party.id,) for party in subject.parties.values() if not party.local} | lines
     series, rows = [], []
-    for id in [id for id in declared if id in subject.chosen] or declared[:MOST_LINES]:
-        found = [
-            (x, one, party) for x, one in points for party in one.headline["parties"] if party["id"] == id
-        ]
-        mean, low, high = (
-            np.array([party["seats"][name] for *_rest, party in found]) for name in ("mean", "low", "high")
+    for id in [id for id in known if id in subject.chosen] or list(lines)[:MOST_LINES]:
+        found = [(x, one, party) for x, one in points if (party := _headline(subject, one, known[id]))]
+        middle, low, high = (
+            np.array([party["seats"][name] for *_rest, party in found]) for name in ("median", "low", "high")
         )
         days = np.array([x for x, *_rest in found])
-        series.append(Series(subject.name(id), number(mean[-1]), subject.colour(id), days, mean, (low, high)))
+        series.append(
+            Series(subject.name(id), number(middle[-1]), subject.colour(id), days, middle, (low, high))
+        )
         rows += [
             {
                 "forecast": one.id,
@@ -51,14 +56,15 @@ def history_chart(subject: Subject, width: float) -> Chart:
         for one in series
     )
     by_time = _(
-        "Average seats, with a 90% band, in each of the day's forecasts, by {zone} time.",
+        "The middle estimate, with a 90% band, in each of the day's forecasts. Times are in {zone}.",
         zone=zone_name(subject.row.requested_at, zone),
     )
+    by_day = _("The middle estimate, with a 90% band, in each day's last forecast.")
     line = (subject.document.house.majority, _(subject.terms.line_label, seats=subject.majority))
     ticks = date_ticks if daily else lambda x: [(float(tick), label_of(tick)) for tick in _minutes(x)]
     return Chart(
         title=_("How the forecast has moved"),
-        subtitle=_(subject.terms.by_day) if daily else by_time,
+        subtitle=by_day if daily else by_time,
         alt=_(
             "Line chart of forecast seats since {date}: {figures}.",
             date=long_date(forecasts[0].as_of),
@@ -69,8 +75,14 @@ def history_chart(subject: Subject, width: float) -> Chart:
     )
 
 
-def _minutes(x: Scale) -> range:
-    """Round times, as minutes since 1970."""
+def _headline(subject: Subject, forecast: ForecastRow, members: tuple[str, ...]) -> dict[str, Any] | None:
+    if len(members) > 1:
+        return subject.group_in(forecast, members)
+    return next((party for party in forecast.headline["parties"] if party["id"] in members), None)
+
+
+def _minutes(x: Scale) -> Sequence[float]:
+    """Round times, as minutes since 1970. Within one minute there are none, and the last stands in."""
     hours = 60 * (int(TICK_GAP / x.unit / 60) + 1)
     step = next((step for step in (1, 2, 5, 10, 15, 30) if step * x.unit >= TICK_GAP), hours)
-    return range(step * int(np.ceil(x.least / step)), int(x.most) + 1, step)
+    return range(step * int(np.ceil(x.least / step)), int(x.most) + 1, step) or [x.most]

@@ -53,11 +53,11 @@ def map_chart(subject: Subject, width: float) -> Chart:
             by_region[place.region or ""].append(place)
     rest = [place for region in by_region.values() for place in region]
     if named := len(rest) <= MOST_NAMED:
-        for region, inside in by_region.items() if len(by_region) < len(rest) / 2 else [("", rest)]:
+        for region, inside in (
+            by_region.items() if not drawn and len(by_region) < len(rest) / 2 else [("", rest)]
+        ):
             canvas.height = canvas.paragraph(canvas.height + 2, region, 12, MUTED, True) + 2
-            _draw_named_tiles(
-                painter, sorted(inside, key=lambda place: unicodedata.normalize("NFKD", place.name))
-            )
+            _draw_named_tiles(painter, sorted(inside, key=_alphabetical))
     else:
         _draw_regions(painter, by_region)
     leaders = [
@@ -76,7 +76,10 @@ def map_chart(subject: Subject, width: float) -> Chart:
             Key(subject.colour(side.id), subject.name(side.id)) for side in seated[: 2 * MOST_IN_LEGEND]
         ]
     if not subject.final and (subject.counting or not as_bars):
-        canvas.keys += painter.shades.values()
+        statuses = {place.status for place in places}
+        canvas.keys += [
+            key for name, key in painter.shades.items() if name in statuses or not subject.counting
+        ]
     if (drawn or not named) and any(painter.shows_gain(place) for place in places):
         canvas.keys.append(Key(INK, _("Gain"), mark="outlined"))
     if as_bars:
@@ -90,10 +93,10 @@ def map_chart(subject: Subject, width: float) -> Chart:
             "Strong colours are results and calls, which the key counts. Pale ones are leads and the forecast."
         )
     elif subject.final:
-        reading = _("The colour shows who is first.")
+        reading = _("The colour shows who came first.")
     else:
         reading = _("The colour shows the favourite, and is paler where the chance is lower.")
-    reading += "" if as_bars or subject.counting else " " + _(subject.terms.map_key)
+    reading += "" if as_bars or subject.document.count else " " + _(subject.terms.map_key)
     told = "; ".join(f"{subject.name(id)} {number(count)}" for id, count in leads[:MOST_IN_LEGEND])
     return Chart(
         title=_("The map"),
@@ -183,7 +186,7 @@ def _draw_named_tiles(painter: Painter, places: list[Place]) -> None:
             x, key = column * pitch, painter.key(place)
             canvas.add("rect", x=x, y=y, width=pitch - 4, height=height, fill=FAINT, fill_opacity=0.6)
             canvas.paragraph(y + 13, place.name, NAME_SIZE, INK, x=x + 4, room=pitch - 11)
-            if not place.shared:
+            if not any(one.shared for one in places):
                 canvas.box(x, y, pitch - 4, 10, key.colour, opacity=key.opacity)
             else:
                 _draw_seats(painter, place, x, y, pitch - 4, key.opacity if subject.counting else 1)
@@ -232,6 +235,11 @@ def _draw_regions(painter: Painter, by_region: dict[str, list[Place]]) -> None:
                 canvas.add("path", d=square, fill="none", stroke=INK, stroke_width=1.3)
         bottoms[column] = top + pitch * -(-len(places) // across) + 10
     canvas.height = max(bottoms)
+
+
+def _alphabetical(place: Place) -> str:
+    letters = unicodedata.normalize("NFKD", place.name.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _by_party(subject: Subject, places: Iterable[Place]) -> list[Place]:

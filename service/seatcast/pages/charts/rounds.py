@@ -62,7 +62,7 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
     canvas.height, canvas.keys = y - 4, [Key(colours[name], subject.name(name)) for name in names]
     return Chart(
         title=story.of_place(subject, place, _("Round by round")),
-        subtitle=_("One count of the votes, with any that are not yet known as the forecast expects them."),
+        subtitle="" if subject.final else _("Shares of the vote. Those not yet counted are the forecast's."),
         alt="; ".join(told) + ".",
         rows=[
             {

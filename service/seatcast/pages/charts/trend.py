@@ -90,18 +90,16 @@ def trend_chart(subject: Subject, width: float) -> Chart:
         if party.id in poll.percent
     ]
     if len(drawn) == len(polls):
-        reading = _("Share of the vote, with a 90% band. Dots are polls.")
+        reading = _("The average of the polls, with a 90% band. Each dot is a poll.")
     else:
         reading = _(
-            "Share of the vote, with a 90% band. Dots are polls ({shown} of {count} are drawn).",
+            "The average of the polls, with a 90% band. Each dot is a poll ({shown} of {count} are drawn).",
             shown=len(drawn),
             count=len(polls),
         )
     return Chart(
-        title=_("Support over time in {area}", area=trend.area) if trend.area else _("Support over time"),
-        subtitle=" ".join(
-            [reading, *[_("They are rescaled to leave out the undecided.")] * bool(subject.office)]
-        ),
+        title=_("Support over time in {area}", area=trend.area) if trend.area else _(subject.terms.trend),
+        subtitle=" ".join([reading, *[_("The undecided are left out.")] * bool(subject.office)]),
         alt=ngettext(
             "Line chart of support from {first} to {last}, from {count} poll: {figures}.",
             "Line chart of support from {first} to {last}, from {count} polls: {figures}.",

@@ -116,7 +116,7 @@ function setUpBuilder(builder) {
     boxes.forEach((box, side) => (bars[side].style.width = box.checked ? `${100 * bars[side].dataset.share}%` : "0"));
     const typical = builder.querySelector(".typical");
     const count = numbers.format(boxes.reduce((sum, box, side) => sum + box.checked * bars[side].dataset.seats, 0));
-    typical?.replaceChildren(state.coalition.length ? filled(typical.dataset.words, { count }) : "");
+    typical?.replaceChildren(state.coalition.length ? filled(typical.dataset.words, { count }) : typical.dataset.unchosen);
     const table = await (unpacked ??= unpack(builder.dataset).catch(() => (unpacked = null)));
     if (!table || !state.coalition.length) return output.replaceChildren(output.dataset[table ? "unchosen" : "failed"]);
     const draws = table.length / (boxes.length + 2);
@@ -140,7 +140,7 @@ function setUpReadout(readout) {
   const figures = readout.dataset.figures.split("\n").map((line) => line.split("|"));
   const plots = [...figure.querySelectorAll(".plot")].map((plot) => {
     const cursor = plot.parentNode.appendChild(plot.cloneNode());
-    Object.entries({ class: "cursor", width: 1, fill: "currentColor" }).forEach(([name, value]) => cursor.setAttribute(name, value));
+    Object.entries({ class: "cursor", width: 1, fill: "currentColor", opacity: 0.4 }).forEach(([name, value]) => cursor.setAttribute(name, value));
     return [plot, cursor];
   });
 
