@@ -23,8 +23,9 @@ from seatcast.pages.colours import (
 from seatcast.platform.web.links import link
 from seatcast.wording.language import ENGLISH, Language
 
-SANS = ("Helvetica", "Arial", "Liberation Sans", "Noto Sans Devanagari", "sans-serif")
-SERIF = ("Georgia", "Liberation Serif", "Times New Roman", "Noto Serif Devanagari", "serif")
+# The first font that a device has sets the line, and a Devanagari one sets Latin text too high.
+SANS = ("Helvetica", "Arial", "Liberation Sans", "Noto Sans", "Noto Sans Devanagari", "sans-serif")
+SERIF = ("Georgia", "Liberation Serif", "Times New Roman", "Noto Serif", "Noto Serif Devanagari", "serif")
 GENERIC = {"serif", "sans-serif", "monospace", "system-ui"}
 DARK_PAPER, PALE_INK, BLUE = "#14171b", "#eceef1", "#1558a6"
 TEXT_CONTRAST, MARK_CONTRAST = 4.6, 3
@@ -127,7 +128,7 @@ class Look:
         variables = "".join(f"{name[4:-1]}:{colour};" for name, colour in palette.items())
         on_dark = is_dark(palette[PAPER])
         logos = f"--on-dark:{'block' if on_dark else 'none'};--on-light:{'none' if on_dark else 'block'}"
-        logos += f";--behind-logo:{WHITE if on_dark else 'none'}"
+        logos += f";--behind-logo:{WHITE if on_dark else 'transparent'}"
         return f":root{{{variables}color-scheme:{'dark' if on_dark else 'light'};{logos}}}" + "".join(
             f'.{colour_class(old)}{{--party:{new}}}[fill="{old}"]{{fill:{new}}}[stroke="{old}"]{{stroke:{new}}}'
             for old, new in self.lightened(colours, dark).items()

@@ -144,11 +144,15 @@ function setUpReadout(readout) {
     return [plot, cursor];
   });
 
+  // Room for the widest figure, so that the keys stay put as the reader moves along.
+  const cells = readout.querySelectorAll("b");
+  figures.forEach((line, number) => (cells[number].style.minWidth = `${Math.max(...line.map((text) => text.length)) + 0.2}ch`));
+
   function show(point) {
     slider.value = point;
     slider.setAttribute("aria-valuetext", labels[point]);
     readout.querySelector("output").textContent = labels[point];
-    figures.forEach((line, number) => (readout.querySelectorAll("b")[number].textContent = line[point]));
+    figures.forEach((line, number) => (cells[number].textContent = line[point]));
     for (const [plot, cursor] of plots) cursor.setAttribute("x", plot.x.baseVal.value + at[point] * plot.width.baseVal.value);
   }
 
