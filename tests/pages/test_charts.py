@@ -123,6 +123,11 @@ def test_the_hemicycle_and_the_history_keep_to_the_leaders_median_seats(sqlite_a
     assert history["rows"][0]["p_majority"] == pytest.approx(majority)
 
 
+def test_a_chart_file_is_in_the_readers_language(sqlite_api, night):
+    assert ">Mehrheit ab 21<" in chart(sqlite_api, night, "tally.svg?language=de").text
+    assert len({chart(sqlite_api, night, f"tally.png?language={tag}").content for tag in ("en", "de")}) == 2
+
+
 def test_the_trend_carries_its_polls(sqlite_api, forecast):
     rows = chart(sqlite_api, forecast, "trend.json?party=Red").json()["rows"]
 

@@ -39,6 +39,10 @@ def document(single_seats):
 
 
 def test_a_presidents_page_speaks_of_electors_and_states_and_has_a_bar(document):
+    # Medians that fill the college need no draw to stand in for them.
+    first, *rest = document.parties
+    filling = replace(first.seats, median=41 - sum(party.seats.median for party in rest))
+    document = replace(document, parties=[replace(first, seats=filling), *rest])
     subject = subject_of(document, rules="us-president")
 
     assert "electors (likely range" in story.standfirst(subject)
@@ -109,6 +113,18 @@ def test_a_runoffs_headline_and_charts_give_its_pairing(document, pairing, win, 
     assert (subject.districts[0].status, subject.live, subject.campaigning) == ("counting", False, True)
     assert {"54.0% (48.0 to 60.0)", f"{win:.0%} to win"} <= {*labels(gallery.lead_chart(subject), subject)}
     assert labels("rounds", subject)[-4:] == ["Round 2", "54.0%", "46.0%", "50%"]
+
+
+def test_a_maps_legend_adds_up_to_its_seats_however_many_parties_lead(document):
+    districts = [
+        replace(one, parties=[replace(one.parties[0], id=f"Local {n}")])
+        for n, one in enumerate(document.districts)
+    ]
+
+    keys = gallery.draw("map", subject_of(replace(document, districts=districts)), 400).drawing.keys
+
+    counts = {key.name: int(key.figure) for key in keys if key.figure}
+    assert (sum(counts.values()), "Others" in counts) == (41, True)
 
 
 def test_last_time_is_a_share_of_all_the_votes_though_some_no_longer_stand(document):

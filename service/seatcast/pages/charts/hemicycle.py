@@ -22,10 +22,8 @@ def hemicycle_chart(subject: Subject, width: float) -> Chart:
     by_side: Counter[str] = Counter()
     for party, seats in seated.items():
         by_side[subject.side_of[party]] += seats
-    named = dict(by_side.most_common(MOST_IN_LEGEND))
-    rest, canvas = house - sum(named.values()), Canvas(width)
-    canvas.keys = [Key(subject.colour(id), subject.name(id), number(seats)) for id, seats in named.items()]
-    canvas.keys += [Key(LOCAL, _("Others"), number(rest))] * bool(rest)
+    named, canvas = dict(by_side.most_common(MOST_IN_LEGEND)), Canvas(width)
+    canvas.keys = counted_keys(subject, by_side)
     colours = [
         subject.colour(side) if side in named else LOCAL for side in map(subject.side_of.__getitem__, seated)
     ]
@@ -48,6 +46,14 @@ def hemicycle_chart(subject: Subject, width: float) -> Chart:
         rows=[{"id": id, "seats": seats, "draw": subject.typical} for id, seats in seated.items()],
         drawing=canvas,
     )
+
+
+def counted_keys(subject: Subject, counts: Counter[str]) -> list[Key]:
+    """A legend that adds up, with the smallest as one."""
+    named = counts.most_common(MOST_IN_LEGEND)
+    rest = counts.total() - sum(count for _id, count in named)
+    keys = [Key(subject.colour(id), subject.name(id), number(count)) for id, count in named]
+    return keys + [Key(LOCAL, _("Others"), number(rest))] * bool(rest)
 
 
 def which_draw(subject: Subject) -> str:

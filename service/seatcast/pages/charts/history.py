@@ -10,6 +10,7 @@ from seatcast.features.forecasts.rows import ForecastRow
 from seatcast.pages.charts.canvas import Scale
 from seatcast.pages.charts.chart import Chart
 from seatcast.pages.charts.lines import MOST_LINES, Series, date_ticks, draw_lines
+from seatcast.pages.charts.seats import visible
 from seatcast.pages.subject import Subject
 from seatcast.wording.language import _, clock, long_date, number, zone_name
 
@@ -23,10 +24,12 @@ def history_chart(subject: Subject, width: float) -> Chart:
         (one.as_of.toordinal() if daily else one.requested_at.timestamp() / 60, one) for one in forecasts
     ]
     # A group stands in for its members here too, or a rival would seem to lead it.
-    lines = {side.id: side.members for side in subject.sides if not subject.parties[side.members[0]].local}
+    sides = [side for side in subject.sides if not subject.parties[side.members[0]].local]
+    lines = {side.id: side.members for side in sides}
+    largest = [side.id for side in visible(subject, sides)[:MOST_LINES]]
     known = {party.id: (party.id,) for party in subject.parties.values() if not party.local} | lines
     series, rows = [], []
-    for id in [id for id in known if id in subject.chosen] or list(lines)[:MOST_LINES]:
+    for id in [id for id in known if id in subject.chosen] or largest:
         found = [(x, one, party) for x, one in points if (party := _headline(subject, one, known[id]))]
         middle, low, high = (
             np.array([party["seats"][name] for *_rest, party in found]) for name in ("median", "low", "high")

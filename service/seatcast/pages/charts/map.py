@@ -1,5 +1,6 @@
 """The election's own map or, without one, its districts as tiles by region."""
 
+import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,15 +10,16 @@ from seatcast.features.maps.matching import Gazetteer
 from seatcast.features.maps.outlines import Map, Outline
 from seatcast.pages.charts.canvas import LEADING, Canvas, Key, text_width, wrap
 from seatcast.pages.charts.chart import Chart
+from seatcast.pages.charts.hemicycle import MOST_IN_LEGEND, counted_keys
 from seatcast.pages.charts.shading import fill, shades
 from seatcast.pages.colours import BLACK, FAINT, INK, MUTED, PAPER, RULE, WHITE, contrast
 from seatcast.pages.places import Place
 from seatcast.pages.subject import Subject
-from seatcast.wording.language import _, number
+from seatcast.wording.language import _
 
-MOST_NAMED, MOST_IN_LEGEND = 80, 10
+MOST_NAMED = 80
 TALLEST = 1.45
-NAME_SIZE, GUTTER = 11, 12
+NAME_SIZE, GUTTER, FEWEST_ACROSS = 11, 12, 3
 
 
 class Painter:
@@ -53,11 +55,13 @@ def map_chart(subject: Subject, width: float) -> Chart:
             by_region[place.region or ""].append(place)
     rest = [place for region in by_region.values() for place in region]
     if named := len(rest) <= MOST_NAMED:
+        # Where the tiles are the whole picture, a few large ones fill it better than a strip.
+        across = MOST_NAMED if drawn else math.ceil(math.sqrt(len(rest)))
         for region, inside in (
             by_region.items() if not drawn and len(by_region) < len(rest) / 2 else [("", rest)]
         ):
             canvas.height = canvas.paragraph(canvas.height + 2, region, 12, MUTED, True) + 2
-            _draw_named_tiles(painter, sorted(inside, key=_alphabetical))
+            _draw_named_tiles(painter, sorted(inside, key=_alphabetical), max(across, FEWEST_ACROSS))
     else:
         _draw_regions(painter, by_region)
     leaders = [
@@ -66,14 +70,12 @@ def map_chart(subject: Subject, width: float) -> Chart:
         if place.settled or not subject.counting
         for _elector in range(round(place.seats) if subject.office == "president" else 1)
     ]
-    leads = Counter(leaders).most_common()
-    canvas.keys = [
-        Key(subject.colour(id), subject.name(id), number(count)) for id, count in leads[:MOST_IN_LEGEND]
-    ]
+    canvas.keys = counted_keys(subject, Counter(leaders))
+    told = "; ".join(f"{key.name} {key.figure}" for key in canvas.keys)
     if as_bars := named and not drawn and any(place.shared for place in places):
         seated = [side for side in subject.sides if side.seats.mean >= 0.5]
         canvas.keys = [
-            Key(subject.colour(side.id), subject.name(side.id)) for side in seated[: 2 * MOST_IN_LEGEND]
+            Key(subject.colour(side.id), subject.name(side.id)) for side in seated[:MOST_IN_LEGEND]
         ]
     if not subject.final and (subject.counting or not as_bars):
         statuses = {place.status for place in places}
@@ -97,7 +99,6 @@ def map_chart(subject: Subject, width: float) -> Chart:
     else:
         reading = _("The colour shows the favourite, and is paler where the chance is lower.")
     reading += "" if as_bars or subject.document.count else " " + _(subject.terms.map_key)
-    told = "; ".join(f"{subject.name(id)} {number(count)}" for id, count in leads[:MOST_IN_LEGEND])
     return Chart(
         title=_("The map"),
         subtitle=reading,
@@ -172,26 +173,29 @@ def _draw_map(painter: Painter, map: Map) -> set[Place]:
     return {place for _outline, place in drawn}
 
 
-def _draw_named_tiles(painter: Painter, places: list[Place]) -> None:
+def _draw_named_tiles(painter: Painter, places: list[Place], most_across: int) -> None:
     """Each with its name, and a bar that its parties share by their seats."""
     canvas, subject = painter.canvas, painter.subject
     words = (word for place in places for word in place.name.replace("-", "- ").replace("/", "/ ").split())
     longest = min(max([44, *(text_width(word, NAME_SIZE) for word in words)]), 120)
-    columns = max(int((canvas.width + 4) // (longest + 12)), 1)
+    columns = min(max(int((canvas.width + 4) // (longest + 12)), 1), most_across)
     pitch = (canvas.width + 4) / columns
+    bar = round(pitch / 6)
     for start in range(0, len(places), columns):
         row, y = places[start : start + columns], canvas.height
-        height = 18 + LEADING * NAME_SIZE * max(len(wrap(place.name, pitch - 11, NAME_SIZE)) for place in row)
+        height = (
+            bar + 8 + LEADING * NAME_SIZE * max(len(wrap(place.name, pitch - 11, NAME_SIZE)) for place in row)
+        )
         for column, place in enumerate(row):
             x, key = column * pitch, painter.key(place)
             canvas.add("rect", x=x, y=y, width=pitch - 4, height=height, fill=FAINT, fill_opacity=0.6)
-            canvas.paragraph(y + 13, place.name, NAME_SIZE, INK, x=x + 4, room=pitch - 11)
+            canvas.paragraph(y + bar + 3, place.name, NAME_SIZE, INK, x=x + 4, room=pitch - 11)
             if not any(one.shared for one in places):
-                canvas.box(x, y, pitch - 4, 10, key.colour, opacity=key.opacity)
+                canvas.box(x, y, pitch - 4, bar, key.colour, opacity=key.opacity)
             else:
-                _draw_seats(painter, place, x, y, pitch - 4, key.opacity if subject.counting else 1)
+                _draw_seats(painter, place, x, y, pitch - 4, bar, key.opacity if subject.counting else 1)
             if key.mark == "dotted":
-                canvas.dots([(x + pitch / 2 - 2, y + 5)], 2.5, fill=PAPER)
+                canvas.dots([(x + pitch / 2 - 2, y + bar / 2)], 2.5, fill=PAPER)
             area = {"x": x, "y": y, "width": pitch - 4, "height": height}
             canvas.add(
                 "rect",
@@ -205,12 +209,14 @@ def _draw_named_tiles(painter: Painter, places: list[Place]) -> None:
         canvas.height = y + height + 4
 
 
-def _draw_seats(painter: Painter, place: Place, x: float, y: float, width: float, opacity: float) -> None:
+def _draw_seats(
+    painter: Painter, place: Place, x: float, y: float, width: float, height: float, opacity: float
+) -> None:
     seats = {one.id: one.seats for one in place.contenders}
     for id in (id for side in painter.subject.sides for id in side.members):
         if (length := width * seats.get(id, 0) / (place.seats or 1)) > 0.3:
             painter.canvas.box(
-                x, y, length, 10, painter.subject.colour(painter.subject.side_of[id]), opacity=opacity
+                x, y, length, height, painter.subject.colour(painter.subject.side_of[id]), opacity=opacity
             )
             x += length
 

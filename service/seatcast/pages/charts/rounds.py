@@ -14,7 +14,7 @@ from seatcast.pages.subject import Subject
 from seatcast.platform.problems import Refusal
 from seatcast.wording.language import _, percent
 
-BAR, TOP = 20, 18
+BAR = 20
 
 
 def rounds_chart(subject: Subject, width: float) -> Chart:
@@ -29,7 +29,7 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
     }
     names = sorted(standing, key=lambda name: (name == OTHERS, -standing[name][0], -standing[name][1]))
     colours = {name: edge(subject.colour(party_of.get(name, name))) for name in names}
-    canvas, y, told = Canvas(width), float(TOP), []
+    canvas, y, told = Canvas(width), 0.0, []
     for number, one in enumerate(rounds, 1):
         elected = N_("Elected: {names}.") if place.status == "declared" else N_("Would be elected: {names}.")
         events = [_(elected, names=subject.names(one.elected))] * bool(one.elected)
@@ -58,7 +58,8 @@ def rounds_chart(subject: Subject, width: float) -> Chart:
             + ", ".join(f"{subject.name(name)} {percent(share)}" for name, share in shares.items())
         )
     if not place.shared:
-        canvas.centred(width / 2, 12, percent(50))
+        canvas.centred(width / 2, y + 8, percent(50))
+        y += 16
     canvas.height, canvas.keys = y - 4, [Key(colours[name], subject.name(name)) for name in names]
     return Chart(
         title=story.of_place(subject, place, _("Round by round")),

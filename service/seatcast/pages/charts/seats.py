@@ -26,10 +26,7 @@ DWARFING = 5
 
 def seats_chart(subject: Subject, width: float) -> Chart:
     contenders = [side for side in subject.sides if side.seats.distribution[0] <= 0.99] or subject.sides
-    visible = SMALLEST_SHOWN * subject.document.house.majority
-    largest = contenders[:FEWEST_ROWS] + [
-        one for one in contenders[FEWEST_ROWS:] if one.seats.high >= visible
-    ]
+    largest = visible(subject, contenders)
     known = _seats_of(subject.sides + subject.coalitions) | {
         id: one.seats for id, one in subject.parties.items()
     }
@@ -52,6 +49,12 @@ def seats_chart(subject: Subject, width: float) -> Chart:
         ],
         drawing=_draw(subject, shown, width),
     )
+
+
+def visible(subject: Subject, sides: list[Side]) -> list[Side]:
+    """Those large enough to be seen on an axis that reaches the majority line."""
+    least = SMALLEST_SHOWN * subject.document.house.majority
+    return sides[:FEWEST_ROWS] + [one for one in sides[FEWEST_ROWS:] if one.seats.high >= least]
 
 
 def _seats_of(sides: list[Side]) -> dict[str, SeatEstimate]:

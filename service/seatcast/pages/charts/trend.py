@@ -58,7 +58,7 @@ def trend_chart(subject: Subject, width: float) -> Chart:
     series = [
         Series(
             name=subject.name(party.id),
-            figure=share(party.mean[-1], subject.threshold_of(party.id), 0),
+            figure=share(party.mean[-1], subject.threshold_of(party.id)),
             colour=subject.colour(party.id),
             x=days,
             y=np.array(party.mean),
@@ -75,7 +75,7 @@ def trend_chart(subject: Subject, width: float) -> Chart:
         for party in parties
     ]
     told = "; ".join(
-        _("{name} from {first} to {last}", name=one.name, first=percent(one.y[0]), last=one.figure)
+        _("{name} from {first} to {last}", name=one.name, first=percent(one.y[0], 1), last=one.figure)
         for one in series
     )
     rows = [
