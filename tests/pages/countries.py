@@ -142,6 +142,7 @@ def president(api, id="president", cycle="president-2020"):
         {"id": "REP", "name": "Republicans", "color": "#e8332a"},
     ]
     election = dump(past.election, exclude_defaults=True) | {
+        "name": cycle.replace("-", " ").title(),
         "parties": parties,
         "timezone": "America/New_York",
     }

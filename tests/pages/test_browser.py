@@ -179,6 +179,32 @@ def test_the_night_ends_as_a_results_page_with_the_closest_seats_first_and_no_od
     assert not re.search("chance|standard error|likely", page.locator("main").text_content(), re.I)
     check_figures(page, sqlite_api, result)
     assert label_faults(page) == []
+    assert "Won by 30 votes" in sqlite_api.get(f"/elections/{id}/districts/Ward 15?only=card").text
+
+
+def test_between_rounds_the_page_is_of_the_two_who_are_left_and_their_polls(page, sqlite_api):
+    election = {
+        "rules": "two-round",
+        "date": "2026-09-20",
+        "second_date": "2026-10-04",
+        "parties": ["Red", "Blue", "Green", "Gold"],
+        "districts": [{"id": "All", "seats": 1}],
+    }
+    second = made_up.POLLS[0] | {"end_date": "2026-09-25", "round": 2, "percent": {"Red": 48, "Green": 52}}
+    id = sqlite_api.put_election(election, [*made_up.POLLS, second])
+    results = "district,party,votes\nAll,Red,3800\nAll,Green,2900\nAll,Blue,2800\nAll,Gold,500\n"
+    assert sqlite_api.put(f"/v1/elections/{id}/results?hold=false", content=results).is_success
+    forecast = sqlite_api.forecast(id, draws=1000, as_of="2026-09-27")
+    page.goto(f"/elections/{id}")
+
+    expect(page.locator("#headline")).to_contain_text("First round counted")
+    expect(page.locator("#needle, .live-mark")).to_have_count(0)
+    expect(page.locator("#party-table").get_by_role("row", name="Blue").locator("td")).to_have_text(
+        ["28.0%", "no", "–"]
+    )
+    listed = (page.locator(f"#poll-table {cells}").all_text_contents() for cells in ("thead .number", "td"))
+    assert dict(zip(*listed, strict=True)) == {"Red": "48%", "Green": "52%"}
+    check_figures(page, sqlite_api, forecast)
 
 
 def test_a_group_and_a_party_on_the_threshold_have_one_story(page, sqlite_api, united):

@@ -16,7 +16,7 @@ from seatcast.pages.charts.chart import Chart
 from seatcast.pages.html import render
 from seatcast.pages.look import Look
 from seatcast.pages.places import Place
-from seatcast.pages.polls import ListedPoll, latest_polls
+from seatcast.pages.polls import ListedPoll, columns, latest_polls
 from seatcast.pages.sections import sections_of
 from seatcast.pages.subject import Subject
 from seatcast.platform.database import now
@@ -142,9 +142,13 @@ class Page:
             key=lambda place: (place.favourite.p_win, place.settled, place.majority or math.inf),
         )
 
-    @property
+    @cached_property
     def polls(self) -> list[ListedPoll]:
         return latest_polls(self.subject) if self.subject.campaigning else []
+
+    @property
+    def poll_columns(self) -> Sequence[str]:
+        return columns(self.subject)
 
     @property
     def survey_choices(self) -> list[str]:

@@ -2,13 +2,14 @@
 
 import datetime
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seatcast.engine.declared.polls import Poll
 from seatcast.engine.opinion.trend.report import PollWeight
 from seatcast.pages.subject import Subject
 
-MOST_LISTED = 100
+MOST_LISTED, MOST_COLUMNS = 100, 3
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,20 @@ def latest_polls(subject: Subject) -> list[ListedPoll]:
         return []
     times = Counter(map(_fieldwork, weights))
     uses = {_fieldwork(one): one for one in weights if times[_fieldwork(one)] == 1}
-    newest = sorted(subject.polls(), key=lambda poll: poll.end_date or datetime.date.min, reverse=True)
+    # Once the first round is counted, its polls are no longer news.
+    current = (poll for poll in subject.polls() if poll.round == 2 or not subject.between_rounds)
+    newest = sorted(current, key=lambda poll: poll.end_date or datetime.date.min, reverse=True)
     return [
         ListedPoll(poll, _percent(poll), uses.get(_fieldwork(poll)) if poll.round == 1 else None)
         for poll in newest[:MOST_LISTED]
     ]
+
+
+def columns(subject: Subject) -> Sequence[str]:
+    """The parties whose figures are listed."""
+    if subject.between_rounds and subject.runoff:
+        return subject.runoff.pairings[0].parties
+    return subject.polled[:MOST_COLUMNS]
 
 
 def _fieldwork(poll: Poll | PollWeight) -> tuple[object, ...]:

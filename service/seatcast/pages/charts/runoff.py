@@ -22,10 +22,10 @@ def runoff_chart(subject: Subject, width: float) -> Chart:
     if not (place.odds and place.odds.runoff):
         raise Refusal(404, "This chart is for a single seat under `two-round` or `instant-runoff`.")
     pairings, most = place.odds.runoff.pairings, min(int(width // WIDTH_PER_PAIRING), MOST_PAIRINGS)
+    known = place.first_round_in and any(one.probability == 1 for one in pairings)
     for pairing in pairings[:1] + [one for one in pairings[1:most] if one.probability >= 0.01]:
         names = subject.names(pairing.parties)
         odds = _("{chance} chance of this pairing", chance=subject.odds(pairing.probability))
-        known = place.first_round_in and pairing.probability == 1
         top = canvas.caption(canvas.height, names, "" if known else odds) + 4
         figures = _draw_split(
             canvas, subject, top, pairing.parties, pairing.percent, None if place.settled else pairing.p_win
@@ -34,11 +34,13 @@ def runoff_chart(subject: Subject, width: float) -> Chart:
     if not told:
         canvas.height = canvas.paragraph(0, _("No runoff is expected."))
     title = _("The runoff") if subject.two_rounds else _("The last two")
+    if known:
+        reading = _("Each one's share of the vote and chance of winning.")
+    else:
+        reading = _("Each one's share of the vote and chance of winning, if they are the ones left.")
     return Chart(
         title=story.of_place(subject, place, title),
-        subtitle=""
-        if place.status == "declared"
-        else _("Each one's share of the vote and chance of winning, if they are the ones left."),
+        subtitle="" if place.status == "declared" else reading,
         alt=f"{title}: {'; '.join(told) or '–'}.",
         rows=[
             {
