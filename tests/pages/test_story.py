@@ -127,6 +127,18 @@ def test_a_maps_legend_adds_up_to_its_seats_however_many_parties_lead(document):
     assert (sum(counts.values()), "Others" in counts) == (41, True)
 
 
+def test_running_mates_have_their_partys_colour_and_their_own_name(document):
+    shares = {"Red (1)": 30, "Red (2)": 25, "Blue": 30, "Annabel Leigh (Ind)": 15}
+    district = replace(document.districts[20], seats=2, rounds=[ExpectedRound(shares, 0, [], [])])
+    election = {"rules": "stv", "districts": [made_up.SINGLE_SEATS["districts"][20] | {"seats": 2}]}
+    subject = subject_of(replace(document, districts=[district]), **election)
+
+    keys = gallery.draw("rounds", subject, 400).drawing.keys
+    assert [key.name for key in keys] == ["Red", "Blue", "Annabel Leigh (Ind)"]
+    assert len({key.colour for key in keys}) == 3
+    assert {"Red (1)", "Red (2)", "Blue", "Leigh"} <= {*labels("rounds", subject)}
+
+
 def test_last_time_is_a_share_of_all_the_votes_though_some_no_longer_stand(document):
     districts = [one | {"standing": ["Red", "Blue"]} for one in made_up.SINGLE_SEATS["districts"]]
 
