@@ -11,6 +11,8 @@ RANKED = {"rules": "stv", "parties": ["A", "B", "C"], "districts": [{"id": "Nort
 ELECTION = election(**RANKED)
 RATES = "from,to,percent\nC,A,25\nC,B,60\nC,,15\n"
 COUNTS = "district,count,from,to,votes\nOld,2,C,A,1200\nOld,2,C,A,0\nOld,2,C,B,300\nOld,2,C,,50\n"
+SHEET = "district,count,candidate,party,votes\nOld,1,Al,A,50\nOld,1,Bo,B,40\nOld,1,Cy,C,20\n"
+SHEET += "Old,2,Al,A,55\nOld,2,Bo,B,55\n"
 
 
 def rows(content, columns, **options):
@@ -84,6 +86,12 @@ def test_a_count_sheet_of_running_totals():
     ]
 
 
+def test_a_count_stays_whole_however_its_labels_are_typed():
+    columns = "district count from to votes"
+    assert rows(COUNTS.replace("Old,2,C,B", "OLD.,2,c,B"), columns) == rows(COUNTS, columns)
+    assert rows(SHEET.replace("Old,2,Al", "old,2,AL"), "from to votes") == [("C", "A", 5), ("C", "B", 15)]
+
+
 def test_a_name_that_the_election_lacks_is_noted():
     [note] = read("transfers", COUNTS + "Old,3,Cee+IND,Others,4\n", ELECTION)[1].notes
     assert "parties: Cee." in note
@@ -99,6 +107,8 @@ def test_a_name_that_the_election_lacks_is_noted():
         (COUNTS.replace("300", "-300"), "row 4"),
         (COUNTS.replace("Old,2,C,B", "Old,,C,B"), "This cell is empty"),
         ("from,to,votes\nC,A,5\n", "`district` and `count`"),
+        ("from,to,percent\nC,,25\nB,,60\n", "No row names a recipient"),
+        (SHEET.replace("2,Al", "2,Alf"), "'Alf' is not in the first count of Old"),
         ("party,share\nC,5\n", "no `from` column"),
     ],
 )
@@ -122,7 +132,7 @@ def test_they_are_stored_and_an_upload_can_be_undone(sqlite_api):
 
 def test_candidates_numbers_are_read_by_their_districts_key(sqlite_api):
     path = f"/v1/elections/{sqlite_api.put_election(RANKED)}"
-    key = "district,party,candidate,number\nOld,A,Al,1\nOld,,Ida,2\nOld,C,Cy,3\nFar,B,Bo,1\nFar,A,Ann,3\n"
+    key = "district,party,candidate,number\nOld,A,Al,1.0\nOld,,Ida,2\nOld,C,Cy,3\nFar,B,Bo,1\nFar,A,Ann,3\n"
     counts = "district,count,from,to,votes\nOld,2,2+3,1,90\nOld,2,2+3,,10\nFar,2,3,1,50\n"
     assert sqlite_api.put(f"{path}/candidate-numbers", content=key).is_success
     stored = sqlite_api.put(f"{path}/transfers", content=counts).json()["preview"]

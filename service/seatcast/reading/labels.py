@@ -32,6 +32,17 @@ def read_labels(table: Table, column: Column, *, required: bool = False) -> np.n
     return column.each(lambda text: text or None)
 
 
+def plain(label: str) -> str:
+    """What `Nord`, `NORD` and `Nord.` share."""
+    return fold(label).rstrip(".")
+
+
+def spell_alike(column: Column) -> None:
+    """For labels that group rows and are checked against no list: each takes its first spelling."""
+    first: dict[str, str] = {}
+    column.replace([first.setdefault(plain(text), text) for text in column.each(str)])
+
+
 def state_of(district: str) -> str:
     """`NY`, of `NY-3`."""
     return re.sub(r"(?<=\w)[- _](\d+|AL)$|(?<=[^\W\d])\d+$", "", district)

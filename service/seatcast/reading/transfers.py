@@ -23,7 +23,7 @@ from seatcast.reading.headers import (
     refuse_unused_mappings,
     require,
 )
-from seatcast.reading.labels import read_labels
+from seatcast.reading.labels import plain, read_labels, spell_alike
 from seatcast.reading.numbers import PERCENT, VOTES, Number, read_numbers, share_of_numbers
 from seatcast.reading.options import ReadOptions
 from seatcast.reading.parties import header_identifier
@@ -81,6 +81,8 @@ def read_transfers(
         if column := found.pop(f"{end}_party", None):
             leave_out(found, end, f"{column.label.capitalize()} gives the party.")
             found[end] = column
+    for field in found.keys() & {"district", "from", "to", "party", "candidate", "pollster"}:
+        spell_alike(found[field])
     if numbers is not None and {"district", "from", "to"} <= found.keys():
         _name_numbers(found, numbers, election)
     if {"district", "election"} <= found.keys():
@@ -96,23 +98,32 @@ def read_transfers(
     else:
         rows = _pairs(table, found, election)
     transfers = pd.DataFrame(rows).astype({name: _DTYPES.get(name, "str") for name in rows})
+    if transfers["to"].isna().all():
+        raise InvalidInput("to", "No row names a recipient, so every vote would go nowhere. Fill in `to`.")
     _note_strangers(table, election, {*transfers["from"], *transfers["to"].dropna()})
     return transfers, table.report()
 
 
 def _name_numbers(found: dict[str, Column], numbers: pd.DataFrame, election: Election) -> None:
     """Puts parties for candidates' numbers. Those that the key lacks stay, and are refused."""
+
+    def figure(number: str) -> float | str:
+        try:
+            return float(number)
+        except ValueError:
+            return plain(number)
+
     parties = {
-        (fold(district), number): party if isinstance(party, str) else NO_PARTY
+        (plain(district), figure(number)): party if isinstance(party, str) else NO_PARTY
         for district, number, party in numbers[["district", "number", "party"]].itertuples(index=False)
     }
 
     def named(district: str, text: str) -> str:
-        own = [parties.get((district, one.strip().removesuffix(".0"))) for one in text.split("+")]
+        own = [parties.get((district, figure(one))) for one in text.split("+")]
         return "+".join(filter(None, own)) if all(own) and not election.identify(text) else text
 
     for column in (found["from"], found["to"]):
-        column.replace(list(map(named, found["district"].each(fold), column.each(str))))
+        column.replace(list(map(named, found["district"].each(plain), column.each(str))))
 
 
 def _pairs(table: Table, found: dict[str, Column], election: Election) -> Rows:
@@ -253,6 +264,12 @@ def _running_totals(table: Table, found: dict[str, Column]) -> Rows:
             )
         totals = np.zeros((len(numbers), len(firsts)))
         totals[count, person] = votes[own]
+        if len(late := own[~np.isin(person, person[count == 0])]):
+            raise InvalidInput(
+                table.place(late[0], found["candidate"]),
+                f"{table.quote(late[0], found['candidate'])} is not in the first count of {districts[own[0]]}. "
+                "Write each candidate and party alike in every count.",
+            )
         if (totals.sum(axis=1) > totals[0].sum() + 1).any() or (
             len(numbers) > 1 and totals[-1].max() < totals[0].max() / 10
         ):
