@@ -14,10 +14,10 @@ import numpy as np
 from seatcast.engine.arrays.codes import group_means
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
-from seatcast.engine.declared.names import UNLISTED
+from seatcast.engine.declared.names import OTHERS, UNLISTED
 from seatcast.engine.declared.options import Limits, Options
 from seatcast.engine.geography.categories import area_districts, find_categories
-from seatcast.engine.resolved.baseline import MAX_CANDIDACIES, Baseline, read_baseline
+from seatcast.engine.resolved.baseline import MAX_CANDIDACIES, STRONGHOLD_SHARE, Baseline, read_baseline
 from seatcast.engine.resolved.needs import needs_of
 from seatcast.engine.resolved.race import resolve
 from seatcast.engine.resolved.stages import Opinion
@@ -100,6 +100,21 @@ def standing_chances(
         np.bincount(district, chance * baseline.can_win * (baseline.share > PRESENT_SHARE))[district] < 1.5
     )
     return np.where(alone & baseline.leads(chance * baseline.share * baseline.can_win), 1, chance)
+
+
+def also_rans(election: Election, baseline: Baseline) -> Bool[np.ndarray, "candidacy"]:
+    """Where votes transfer, ballots are long with local names that have no following and seldom stand twice."""
+    local = (baseline.party >= len(election.parties)) & baseline.contested & baseline.can_win
+    return local & (baseline.share < STRONGHOLD_SHARE) & election.rule.transfers_votes
+
+
+def with_successors(
+    election: Election, baseline: Baseline, chance: Float[np.ndarray, "candidacy"]
+) -> Baseline:
+    """Others take the also-rans' places. Or else an unpolled party would be left all that the polls' others have."""
+    left = np.bincount(baseline.district, baseline.share * (1 - chance) * also_rans(election, baseline))
+    others = baseline.party == baseline.names.index(OTHERS)
+    return replace(baseline, share=baseline.share + others * left[baseline.district])
 
 
 def _possible_entries(

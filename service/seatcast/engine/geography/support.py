@@ -15,6 +15,7 @@ from seatcast.engine.geography.standing import (
     StandingSettings,
     possible_standing,
     standing_chances,
+    with_successors,
 )
 from seatcast.engine.notices import notice
 from seatcast.engine.resolved.baseline import Baseline, read_baseline
@@ -41,7 +42,7 @@ def prepare(
         doubt = float(noise) * ~np.isin(np.arange(len(baseline.size)), own_shares)
         chance = standing_chances(baseline, signs, standing, doubt)
         grown = np.unique(baseline.party[signs.may_enter & (signs.growth > GROWTH) & (chance > 0.5)])
-        baseline = baseline.with_chances(chance)
+        baseline = with_successors(election, baseline, chance).with_chances(chance)
         if len(grown):
             warning = notice("support_outgrew_districts", parties=[baseline.names[row] for row in grown])
             baseline = replace(baseline, warnings=(*baseline.warnings, warning))

@@ -11,6 +11,7 @@ from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import UNLISTED
 from seatcast.engine.factors.model import small_share_scale
 from seatcast.engine.geography.categories import Categories
+from seatcast.engine.geography.standing import also_rans
 from seatcast.engine.geography.zones import Zones
 from seatcast.engine.resolved.ballot import Ballot, lay_out
 from seatcast.engine.resolved.baseline import Baseline
@@ -180,7 +181,7 @@ def contenders(
     best = np.sqrt(share) + HOPELESS_ERRORS * np.maximum(error, LEAST_ERROR)[
         baseline.district
     ] * small_share_scale(share)
-    kept = best**2 >= bar[baseline.district]
+    kept = (best**2 >= bar[baseline.district]) & ~(also_rans(election, baseline) & (baseline.chance < 0.5))
     national = baseline.totals(share * baseline.weight) / baseline.size.sum()
     needs = needs_of(election)
     needed = (national >= needs.least_national_share) | [name in needs.names for name in baseline.names]
