@@ -153,8 +153,15 @@ class Held:
             now = self.first[self.first["district"] == row["district"]]
             district["standing"] = list(dict.fromkeys(now["name"]))
             if self.country == "australia":
-                members = self.before.elected.query("region == @row['region']")["candidate"].map(surname)
-                sitting = now[now["candidate"].map(surname).isin(members)]["name"]
+                members = self.before.elected.query("region == @row['region']")
+                pairs = now.merge(
+                    members, left_on=now["candidate"].map(surname), right_on=members["candidate"].map(surname)
+                )
+                # Namesakes are many, so one who has changed party must have kept the district.
+                same = (pairs["party_x"] == pairs["party_y"]) | (
+                    pairs["district_y"] == row["previous_district"]
+                )
+                sitting = pairs["name_x"][same]
                 district["incumbent"] = sitting.iloc[0] if len(sitting) else "none"
             if self.country == "ireland":
                 last = self.before.first.groupby("candidate")["votes"].max()

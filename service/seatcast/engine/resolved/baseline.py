@@ -29,6 +29,8 @@ FOLLOWING = 0.8
 # A candidate with this share, and this many times the name's usual one, has a following of their own.
 STRONGHOLD_SHARE = 0.15
 STRONGHOLD_RATIO = 5
+# Transfers can elect one with this part of the leader's vote. A member whose name had less has changed party.
+LEAST_TO_OVERTAKE = 0.5
 
 # A party's coverage of the country says as much of a region as this many of the region's own districts.
 PRIOR_DISTRICTS = 2
@@ -62,6 +64,7 @@ class Baseline:
     region: Int[np.ndarray, "district"]
     """As `Past.territory`."""
     has_votes: Bool[np.ndarray, "district"]
+    transfers_votes: bool = False
     warnings: tuple[Notice, ...] = ()
 
     @cached_property
@@ -102,8 +105,9 @@ class Baseline:
 
     @cached_property
     def first(self) -> Bool[np.ndarray, "candidacy"]:
-        """Whether it came first last time, of those who can win."""
-        return self.leads(self.previous * self.contested * self.can_win)
+        """Whether it came first last time, of those who can win. Transfers may have put a sitting member there."""
+        votes = self.previous * self.contested * self.can_win
+        return self.leads(votes / np.where(self.sitting & self.transfers_votes, LEAST_TO_OVERTAKE, 1))
 
     @cached_property
     def second(self) -> Bool[np.ndarray, "candidacy"]:
@@ -176,6 +180,12 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         places = zip(np.repeat(names, counts).tolist(), district.tolist(), strict=True)
         brought = np.array([past.personal[at].get(name, 0) for name, at in places]) * ~contested
         share, known = np.maximum(share, brought), known | (brought > 0)
+        for members in election.groups.values():
+            # One who enters beside a sister party splits the group's vote, and adds nothing to it.
+            own = np.repeat(np.isin(names, members), counts)
+            had, claimed = (np.bincount(district, share * rows)[district] for rows in (own & contested, own))
+            splits = own & (had > claimed / 2)
+            share, contested = np.where(splits, share * had / claimed.clip(1e-30), share), contested | splits
     position = {name: row for row, name in enumerate(names)}
     baseline = Baseline(
         names=names,
@@ -190,6 +200,7 @@ def read_baseline(election: Election, entries: Mapping[str, Sequence[int]] | Non
         size=race.places.size,
         region=past.territory,
         has_votes=past.has_votes,
+        transfers_votes=election.rule.transfers_votes,
         warnings=tuple(_lost_inheritances(race)),
     )
     return _with_vacated(baseline, past.vacated) if past.vacated.any() else baseline
