@@ -136,7 +136,7 @@ KINDS = (
         "district,number,party\nNorth,1,A\nNorth,2,B\n",
         SurveyTable(
             {
-                "district": Field(key, required=True, aliases=TRANSFER_FIELDS["district"]),
+                "district": Field(key, required=True, aliases=tuple(TRANSFER_FIELDS["district"])),
                 "number": Field(key, required=True, aliases=("ballot position", *CANDIDATE)),
                 "party": Field(trait, required=True, aliases=(*TRANSFER_FIELDS["party"], *PARTY)),
             },
