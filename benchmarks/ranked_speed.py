@@ -11,6 +11,7 @@ from functools import partial
 from benchmarks import numba_countries, numba_transfers
 from benchmarks.ranked_elections import SERIES, Held
 from seatcast.engine.counting.transfers.model import fit_count
+from seatcast.engine.geography.apart import set_apart
 from seatcast.engine.geography.swing.model import Swing
 from seatcast.engine.opinion.dirichlet import Dirichlet
 from seatcast.engine.run.forecast import forecast
@@ -30,6 +31,10 @@ def compare(country):
     inputs = held.inputs(runoffs=False)
     poll = replace(inputs.polls[-1], sample_size=RESPONDENTS, undecided=0)
     inputs = replace(inputs, polls=(poll,))
+    # The peer knows only national polls, so the seats that vote apart, 31 in France, are left out of both.
+    apart = set_apart(inputs.election, Dirichlet().fit(inputs)).uncovered
+    districts = tuple(one for at, one in enumerate(inputs.election.districts) if at not in apart)
+    inputs = replace(inputs, election=replace(inputs.election, districts=districts))
     opinion = Dirichlet().fit(inputs)
     spread = Swing().fit(inputs, opinion)
     model = numba_countries.unpack(inputs.election, opinion, spread, RESPONDENTS)
