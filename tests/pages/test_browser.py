@@ -199,6 +199,7 @@ def test_between_rounds_the_page_is_of_the_two_who_are_left_and_their_polls(page
 
     expect(page.locator("#headline")).to_contain_text("First round counted")
     expect(page.locator("#needle, .live-mark")).to_have_count(0)
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Candidates", "Polls", "Method"])
     expect(page.locator("#party-table").get_by_role("row", name="Blue").locator("td")).to_have_text(
         ["28.0%", "no", "–"]
     )

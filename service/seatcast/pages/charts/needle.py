@@ -47,7 +47,8 @@ def needle_chart(subject: Subject, width: float) -> Chart:
     # What is neither outcome leaves the needle in the middle.
     at = min(max((1 + right.probability - left.probability) / 2, 0.01), 0.99)
     path = f"M{point(at, 0.94 * radius)}L{point(at + 0.5, 5)}L{point(at - 0.5, 5)}z"
-    canvas.add("path", d=path, fill=INK, stroke=PAPER, stroke_width=1)
+    # Its outline goes under it, or would swallow the tip.
+    canvas.add("path", d=path, fill=INK, stroke=PAPER, stroke_width=2, paint_order="stroke")
     canvas.dots([(middle, base)], 7, fill=INK)
     for outcome, x in zip(outcomes, (middle - 0.83 * radius, middle + 0.83 * radius), strict=True):
         room = 2 * min(x, width - x, abs(middle - x) - 6)
