@@ -49,6 +49,19 @@ def test_of_a_polls_questions_those_of_the_nominees_and_the_likeliest_voters_are
     }
 
 
+def test_a_file_that_was_saved_again_reads_the_same():
+    content = file(
+        (1, "Ohio", "0,Class I", "10/2/24", "rv", "DEM Ash 50, REP Birch 40"),
+        (1, "Ohio", "0,Class I", "10/2/24", "lv", "DEM Ash 48, REP Birch 46"),
+    )
+    saved = content.replace(HEADER, HEADER.replace("_", " ").title())
+    saved = saved.replace(",2024,", ",2024.0,").replace(",lv,", ",Likely voters,")
+
+    [poll], _ = read("polls", saved, election("senate"))
+
+    assert (poll.area, poll.population, poll.percent) == ("OH", "lv", {"DEM": 48, "REP": 46})
+
+
 def test_seats_are_found_by_class_by_number_and_by_part():
     answers = ("10/2/24", "lv", "DEM A 48, REP B 46")
     for office, ids, seats in (
@@ -112,4 +125,5 @@ def test_counties_and_modes_keep_their_rows_in_the_previous_votes_and_in_results
         ["St. Mary | mail", 33, 50],
         ["St. Mary | mail", 17, 50],
     ]
+    assert read("results", tonight.replace("MARY", "MÁRY"), senate)[0].equals(results)
     assert "`counties`" in refusal("results", tonight.replace("MARY", "JOHN"), senate)

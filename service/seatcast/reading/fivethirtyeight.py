@@ -23,12 +23,13 @@ from seatcast.engine.errors import InvalidInput, listed
 from seatcast.reading.columns import Column
 from seatcast.reading.dates import read_spans
 from seatcast.reading.groups import first_alike, sound_groups
-from seatcast.reading.headers import IGNORE, apply_skips, assign
+from seatcast.reading.headers import IGNORE, apply_skips, assign, spelling
 from seatcast.reading.labels import read_labels
 from seatcast.reading.limits import check_size
 from seatcast.reading.numbers import PERCENT, read_numbers
 from seatcast.reading.poll_details import SAMPLE_SIZE
 from seatcast.reading.table import Table
+from seatcast.reading.vocabulary import population_of
 
 _NEEDED = {"question_id", "poll_id", "pollster", "start_date", "end_date"}
 _FIELDS = dict.fromkeys(
@@ -57,7 +58,7 @@ _FIELDS = dict.fromkeys(
     ),
     tuple[str, ...](),
 ) | {"party": ("candidate_party",)}
-POPULATIONS = {"lv": 0, "v": 1, "rv": 1, "": 2, "a": 3}
+POPULATIONS = {"lv": 0, "rv": 1, None: 2, "a": 3}
 CLASSES = {"i": 1, "ii": 2, "iii": 3}
 # A candidate still runs while asked about this often, against the party's most asked about, in about so many days.
 STILL_RUNS, MEMORY_DAYS = 0.6, 14
@@ -90,9 +91,9 @@ class Question:
 
 
 def is_theirs(table: Table, election: Election) -> bool:
-    headers = {column.name for column in table.columns}
+    headers = {spelling(column.name) for column in table.columns}
     answers = {"answer", "pct"} <= headers or {"dem", "rep"} <= headers
-    return election.rule.office is not None and answers and headers >= _NEEDED
+    return election.rule.office is not None and answers and headers >= set(map(spelling, _NEEDED))
 
 
 def read_polls(table: Table, election: Election) -> list[Poll]:
@@ -101,8 +102,9 @@ def read_polls(table: Table, election: Election) -> list[Poll]:
     table.notes.append("It was read as one of FiveThirtyEight's poll files.")
 
     def cells(name: str) -> np.ndarray:
+        # Saved again by R, a blank is `NA`; by pandas, a whole number may end in `.0`.
         return (
-            found[name].each(lambda text: "" if text == "NA" else text)
+            found[name].each(lambda text: "" if text == "NA" else text.removesuffix(".0"))
             if name in found
             else np.full(len(table), "", object)
         )
@@ -131,13 +133,11 @@ def read_polls(table: Table, election: Election) -> list[Poll]:
     current = _with_independents(table, election, _of_current_candidates(table, election, asked))
     _set_aside(table, first, current, "It asks about a match-up that is not taken to be this election's.")
     pollsters, ids, sponsors = read_labels(table, found["pollster"]), cells("poll_id"), cells("partisan")
-    populations, rounds = (
-        np.array(list(map(fold, cells(name))), object) for name in ("population", "ranked_choice_round")
-    )
+    populations, rounds = list(map(cache(population_of), cells("population"))), cells("ranked_choice_round")
 
     def merit(question: Question) -> tuple[float, ...]:
         last = float(rounds[question.row]) if rounds[question.row].isdecimal() else 0
-        return -POPULATIONS.get(populations[question.row], 2), last, len(question.figures().keys() - {OTHERS})
+        return -POPULATIONS[populations[question.row]], last, len(question.figures().keys() - {OTHERS})
 
     by_poll, polls, used = defaultdict(list), {}, []
     for question in current:
@@ -154,7 +154,7 @@ def read_polls(table: Table, election: Election) -> list[Poll]:
                 end_date=end[row],
                 sample_size=int(sizes[row]) if sizes[row] > 0 else None,
                 area=areas[row],
-                population={"lv": "lv", "v": "rv", "rv": "rv", "a": "a"}.get(populations[row]),  # type: ignore[arg-type]
+                population=populations[row],  # type: ignore[arg-type]
                 partisan=_party(election, sponsors[row]),
                 percent={
                     name: round(fmean(one.get(name, 0) for one in figures), 2)
@@ -225,8 +225,8 @@ def _read_areas(table: Table, election: Election, cells: Cells) -> np.ndarray:
             return tuple(one.id for one in inside if number_of(one) == part)
         if office == "house":
             wanted = (
-                max(int(float(number)), 1)
-                if re.fullmatch(r"\d\d?(\.0)?", number) and "generic" not in fold(seat)
+                max(int(number), 1)
+                if re.fullmatch(r"\d\d?", number) and "generic" not in fold(seat)
                 else None
             )
             return tuple(one.id for one in inside if (number_of(one) or 1) == wanted)
