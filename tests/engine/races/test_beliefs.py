@@ -246,6 +246,15 @@ def test_an_early_count_is_compared_with_the_same_counties_last_time():
     )
 
 
+def test_a_county_whose_previous_votes_lack_a_side_shows_no_swing():
+    counties = [{"id": id, "votes": votes(lead, 250_000)} for id, lead in COUNTIES.items()]
+    del counties[-1]["votes"]["DEM"]
+    state = election("president", {"PA": {"counties": counties}})
+    as_before = [("PA", f"Farm {n}", 100, votes(-25, 250_000), None) for n in range(2)]
+
+    assert abs(leads(state, NATIONAL, as_before)["PA"]) < 1
+
+
 def test_mail_votes_are_compared_with_mail_votes_and_the_last_of_them_declares_the_state():
     cells = [
         (id, mode, votes(lead + by, 125_000))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -60,8 +61,9 @@ def county_and_mode(label: str) -> Place:
 
 @lru_cache(maxsize=2**14)
 def place_key(label: str) -> str:
-    """`St. Mary's County` is `st marys`."""
-    plain = " ".join(re.sub(r"[.'’]", "", re.sub(r"[-_/]", " ", fold(label))).split())
+    """`St. Mary's County` is `stmarys`, and `Doña Ana` is `donaana`."""
+    letters = re.sub(r"[.'’\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(label)))
+    plain = " ".join(re.sub(r"[-_/]", " ", letters).split())
     return re.sub(r"^saint ", "st ", re.sub(r" (county|parish|borough)$", "", plain)).replace(" ", "")
 
 
@@ -103,7 +105,12 @@ def lay_cells(district: District, reports: Mapping[Place, Report], size: float) 
             if all(one.total for one in inside)
             for cell in inside
         ]
-    change = _turnout_change(whole)
+    # Previous votes that lack a main party's say nothing of the change in turnout.
+    before: Counter[str] = Counter()
+    for cell in cells.values():
+        before.update(cell.previous)
+    main = [name for name, votes in before.most_common(2) if votes]
+    change = _turnout_change(cell for cell in whole if all(cell.previous[name] for name in main))
     for place, cell in cells.items():
         usual = change * (cell.previous.total() or size * (len(cells) == 1))
         if place in in_part:

@@ -26,15 +26,13 @@ def project(field: Field, at: int, report: Report) -> tuple[float, float] | None
     pair, cells = field.races[at].pair, report.cells
     now = np.reshape([[cell.votes.get(name, 0) for name in pair] for cell in cells], (-1, 2))
     before = np.reshape([_previous(field, cell, pair) for cell in cells], (-1, 2))
-    seen = now.sum(axis=1) > 0
-    if (
-        not seen.any()
-        or not before.all(axis=1).any()
-        or sum(cell.total for cell in cells) < 0.9 * report.total
-    ):
+    seen, known = now.sum(axis=1) > 0, before.all(axis=1)
+    if not seen.any() or not known.any() or sum(cell.total for cell in cells) < 0.9 * report.total:
         return None
     cast, size = now.sum(axis=1), before.sum(axis=1) + 1
     previous = to_angle((before[:, 0] - before[:, 1]) / size)
+    # With no votes for one side, a cell's figure is lacking or it was not contested, and its lead is unknown.
+    previous = np.where(known, previous, np.average(previous, weights=size * known))
     remaining = np.array([cell.remaining for cell in cells]) * cast.sum() / sum(cell.total for cell in cells)
     left, total = remaining / (cast + remaining).clip(1e-9), cast.sum() + remaining.sum()
     by_mode = cells[0].mode is not None
@@ -52,7 +50,7 @@ def project(field: Field, at: int, report: Report) -> tuple[float, float] | None
             MODE * by_mode * (modes[:, None] == np.arange(modes.max() + 1)),
         ]
     )
-    own = (OWN_MODE * by_mode) ** 2 + 1e4 / size
+    own = (OWN_MODE * by_mode) ** 2 + 1e4 / np.where(known, size, 1)
 
     def covariance(
         rows: np.ndarray, order: np.ndarray, columns: np.ndarray, other_order: np.ndarray
