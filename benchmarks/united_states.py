@@ -135,12 +135,14 @@ def neighbours(model):
 
     cycle = read_cycle("president-2020")
     inputs, ids = cycle.inputs(1), [one.id for one in cycle.past.election.districts]
-    before, after = (
-        foretold(replace(inputs, polls=polls), model)[1]
-        for polls in (inputs.polls, tuple(map(moved, inputs.polls)))
-    )
-    moves = ", ".join(f"{id} {(after - before)[ids.index(id)]:+.2f}" for id in (*MOVED, *NEIGHBOURS))
-    print(f"2020, with the polls of {', '.join(MOVED)} moved by {MOVE:+}: {moves}")
+    # A neighbour's own polls hold it in place, so the move is also measured without them.
+    for label, left_out in (("", ()), (" and their neighbours' left out", NEIGHBOURS)):
+        kept = tuple(poll for poll in inputs.polls if poll.area not in left_out)
+        before, after = (
+            foretold(replace(inputs, polls=polls), model)[1] for polls in (kept, tuple(map(moved, kept)))
+        )
+        moves = ", ".join(f"{id} {(after - before)[ids.index(id)]:+.2f}" for id in (*MOVED, *NEIGHBOURS))
+        print(f"2020, with the polls of {', '.join(MOVED)} moved by {MOVE:+}{label}: {moves}")
 
 
 def speed():

@@ -48,6 +48,7 @@ START = {
         "midterm": 6.0,
         "mood": 6.0,
         "level": 2.0,
+        "turnout": 1.0,
         "shared": 2.5,
         "state": 2.5,
         "own": 5.0,

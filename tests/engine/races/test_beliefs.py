@@ -131,6 +131,19 @@ def test_without_a_lean_a_renumbered_seat_goes_by_its_member():
     assert leads(election("house", {"PA": moved}), NATIONAL)["PA"] < -10
 
 
+def test_house_districts_of_like_turnout_err_alike_unless_they_were_redrawn():
+    def alike(**fields):
+        sizes = {1: 100_000, 2: 110_000, 3: 3_000_000}
+        seats = {
+            f"PA-{n}": {"votes": votes(0, size), "lean": votes(0, 100), **fields} for n, size in sizes.items()
+        }
+        _, also_low, high = covariance(Races().fit(inputs(election("house", seats))).races.belief)[-3, -3:]
+        return also_low - high
+
+    assert alike() > 1
+    assert alike(redrawn=True) == pytest.approx(0, abs=0.01)
+
+
 def test_a_partys_own_poll_counts_as_less_in_its_favour():
     plain, paid = (
         leads(election("house"), NATIONAL + polls("PA", 8, 2, **by))["PA"] for by in ({}, {"partisan": "DEM"})

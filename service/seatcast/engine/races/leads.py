@@ -1,6 +1,6 @@
 """The races' leads on election day, as sums of named factors, before any poll.
 
-    lead[race] = mood + level + offset[race] + shared + state + incumbents' year + own[race]
+    lead[race] = mood + level + offset[race] + shared + state + incumbents' year + turnout + own[race]
 
 A district that its parts make up, as Maine's two make up Maine, is their mean.
 """
@@ -14,7 +14,13 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.races.belief import Belief
 from seatcast.engine.races.field import Field
-from seatcast.engine.races.likeness import Columns, neighbour_columns, shared_columns, state_columns
+from seatcast.engine.races.likeness import (
+    Columns,
+    neighbour_columns,
+    shared_columns,
+    state_columns,
+    turnout_column,
+)
 from seatcast.engine.races.prior import UNKNOWN_ERROR, Prior, expect
 from seatcast.engine.races.settings import ChamberSettings, RaceSettings
 from seatcast.engine.resolved.race import resolve
@@ -100,6 +106,7 @@ def lay_leads(field: Field, settings: RaceSettings, mood: tuple[float, float] | 
     mean, own_sd = centre * moves + prior.offset, np.sqrt(own**2 + prior.extra**2 + state**2 * stateless)
     if isinstance(office, ChamberSettings):
         mean -= office.contested * field.polled * (field.polled_mood * moves + prior.offset).clip(-SAFE, SAFE)
+        factors[f"{PRIVATE} turnout"] = office.turnout * moves * turnout_column(field)
     _join_parts(field, prior, mean, factors, own_sd)
     return Leads(field, prior, centre, sd, mean, factors, own_sd, shared, states)
 

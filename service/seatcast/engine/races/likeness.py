@@ -13,7 +13,8 @@ from seatcast.engine.arrays.shapes import Float
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.names import fold
 from seatcast.engine.declared.united_states import STATES, state_of
-from seatcast.engine.resolved.likeness import attribute_scores
+from seatcast.engine.races.field import Field
+from seatcast.engine.resolved.likeness import attribute_scores, normal_scores
 
 Columns = dict[str, Float[np.ndarray, "district"]]
 # Each kind's part of the shared variance. The kinds that an election has make up for those that it lacks.
@@ -66,6 +67,13 @@ def shared_columns(election: Election, lean: Float[np.ndarray, "district"]) -> C
         for kind, columns in kinds.items()
         for name, column in columns.items()
     }
+
+
+def turnout_column(field: Field) -> Float[np.ndarray, "district"]:
+    """Districts of equal population differ in their votes by turnout. Votes on other lines say nothing."""
+    column, known = np.zeros(len(field.size)), [not one.redrawn for one in field.election.districts]
+    column[known] = normal_scores(field.size[known])
+    return column
 
 
 def _indicators(kind: str, labels: Sequence[str | None]) -> Columns:

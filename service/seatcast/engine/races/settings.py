@@ -29,9 +29,9 @@ class PresidentSettings(Options):
     """How far one that has held it for longer trails."""
     mood: Error = 6.0
     """The error of that."""
-    shared: Error = 6.69
+    shared: Error = 6.64
     """The error that near and like districts share."""
-    own: Error = 5.11
+    own: Error = 5.14
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +39,10 @@ class ChamberSettings(Options):
     """Where a race stands before its polls, if each has its own candidates."""
 
     lean: Weight = 0.93
-    incumbent: Points = 3.58
-    personal: Weight = 0.56
+    incumbent: Points = 3.85
+    personal: Weight = 0.6
     """How much a sitting member keeps of what they won last time beyond the `lean`."""
-    inherited: Weight = 0.38
+    inherited: Weight = 0.4
     """The same for their party, where the seat is open."""
     contested: Part = 0.15
     """A race is polled because it is thought close, so this part of the lead that was expected there goes."""
@@ -50,61 +50,64 @@ class ChamberSettings(Options):
     """How far the president's party trails nationally in a midterm, before any poll."""
     mood: Error = 6.0
     """The error of that."""
-    level: Error = 2.1
+    level: Error = 2.12
     """How far the races together stray from the national mood."""
-    shared: Error = 2.49
-    state: Error = 3.1
-    own: Error = 4.75
+    turnout: Points = 1.04
+    """How far districts stray together for each SD of their previous turnout, which tells of who lives there."""
+    shared: Error = 2.38
+    state: Error = 3.21
+    own: Error = 4.64
 
 
 @dataclass(frozen=True, kw_only=True)
 class SenateSettings(ChamberSettings):
-    lean: Weight = 0.9
-    incumbent: Points = 5.02
-    personal: Weight = 0.32
+    lean: Weight = 0.92
+    incumbent: Points = 4.76
+    personal: Weight = 0.27
     inherited: Weight = 0.21
-    contested: Part = 0.12
-    level: Error = 2.96
-    shared: Error = 3.83
-    state: Error = 4.98
-    own: Error = 6.96
+    contested: Part = 0.11
+    level: Error = 2.95
+    turnout: Points = 0.0
+    shared: Error = 3.79
+    state: Error = 4.95
+    own: Error = 6.75
 
 
 @dataclass(frozen=True, kw_only=True)
 class PollSettings(Options):
-    flattening: Part = 0.11
+    flattening: Part = 0.12
     """The part of a district's lean that its polls miss, since they understate safe races."""
-    undecided: Weight = 0.17
+    undecided: Weight = 0.23
     """The part of the undecided who split evenly. The rest divide as the decided do."""
-    unsettled: Weight = 0.48
+    unsettled: Weight = 0.49
     """The polls' biases grow as this power of the share who name neither main party."""
-    sponsor: Points = 3.68
+    sponsor: Points = 3.55
     """How far a party's own polls favour it."""
-    noise: Error = 2.19
+    noise: Error = 2.24
     """One poll's error beyond sampling."""
     outlier_rounds: Annotated[int, Limits(ge=0, le=10)] = 4
     """How often the polls furthest from the rest are sought and doubted. With 0, each is taken at its word."""
-    house: Error = 2.17
+    house: Error = 2.04
     """A pollster's lean everywhere."""
-    house_tilt: Error = 2.19
+    house_tilt: Error = 2.18
     """Its further lean in a district that leans by 25 points."""
     house_in_race: Error = 1.75
     """Its further lean in one race."""
-    national_bias: Error = 2.44
+    national_bias: Error = 2.45
     """The error that all polls share."""
-    local_bias: Error = 1.03
+    local_bias: Error = 1.02
     """The further error that all polls of races share."""
-    shared_bias: Error = 2.35
+    shared_bias: Error = 2.39
     """The error that polls of near and like districts share."""
-    own_bias: Error = 1.87
+    own_bias: Error = 1.88
     """The error that all polls of one race share."""
-    candidate_bias: Error = 1.94
+    candidate_bias: Error = 1.93
     """More of it, where each race has its own candidates."""
-    national_drift: Error = 2.86
+    national_drift: Error = 2.81
     """How far the mood moves in 60 days."""
-    shared_drift: Error = 1.3
+    shared_drift: Error = 1.28
     own_drift: Error = 1.59
-    candidate_drift: Error = 5.17
+    candidate_drift: Error = 4.98
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,12 +23,16 @@ def attribute_scores(election: Election) -> dict[str, Float[np.ndarray, "distric
             columns.setdefault(fold(name), {})[at] = value
     scores = {}
     for name in sorted(columns, key=lambda name: (-len(columns[name]), name))[:MOST_ATTRIBUTES]:
-        _, rank, ties = np.unique(list(columns[name].values()), return_inverse=True, return_counts=True)
-        if len(ties) > 1:
-            # Ranks make the unit, a skew or a mistyped figure matter little.
+        if (given := normal_scores(np.array(list(columns[name].values())))).any():
             scores[name] = np.full(len(election.districts), np.nan)
-            scores[name][list(columns[name])] = ndtri((ties.cumsum() - ties / 2) / len(rank))[rank]
+            scores[name][list(columns[name])] = given
     return scores
+
+
+def normal_scores(values: Float[np.ndarray, "value"]) -> Float[np.ndarray, "value"]:
+    """Ranks make the unit, a skew or a mistyped figure matter little."""
+    _, rank, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray(ndtri((ties.cumsum() - ties / 2) / len(rank))[rank])
 
 
 def principal_attributes(election: Election) -> Float[np.ndarray, "component district"]:
