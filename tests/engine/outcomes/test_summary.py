@@ -11,7 +11,7 @@ from seatcast.engine.declared.presets import DHONDT
 from seatcast.engine.declared.rule import Rule
 from seatcast.engine.outcomes.previous import holders, previous_seats
 from seatcast.engine.outcomes.summary import summarise
-from seatcast.engine.outcomes.tally import Tally, prepare_observer
+from seatcast.engine.outcomes.tally import prepare_observer
 from seatcast.engine.resolved.ballot import lay_out
 from seatcast.engine.resolved.stages import Seats, Votes
 from tests.engine.counting.compiled import simulate
@@ -38,10 +38,16 @@ class Written:
         votes, seats = by_candidacy(self.votes, np.float32), by_candidacy(self.seats, np.int32)
         members = (contests.party == np.arange(len(ballot.names))[:, None]).astype(np.int32)
         won = Seats(members @ seats, seats, winners=simulate(self.election, ballot, votes).winners)
-        observe = jax.jit(prepare_observer(self.election, ballot, house).observe)
-        rows, events, record = jax.device_get(observe(Votes(members @ votes / votes.sum(0), votes), won))
-        histogram = np.array([np.bincount(row, minlength=house + 1) for row in rows])
-        tally = Tally(histogram, jax.tree.map(lambda event: event.sum(axis=-1), events))
+        observer = prepare_observer(self.election, ballot, house)
+
+        @jax.jit
+        def count(votes, won):
+            events, record = observer.observe(votes, won)
+            empty = jax.tree.map(jax.numpy.asarray, observer.empty(events))
+            return observer.add(empty, record.seats, events, np.ones(len(self.votes), bool)), record
+
+        tally, record = jax.device_get(count(Votes(members @ votes / votes.sum(0), votes), won))
+        tally = tally._replace(events=jax.tree.map(lambda event: event.sum(axis=-1), tally.events))
         return summarise(self.election, ballot, tally, [record], len(self.votes))[0]
 
 

@@ -14,7 +14,7 @@ def events(seats, votes, **party_c):
     ballot = lay_out(election, [dict.fromkeys(("A", "B", "C", "others"), 1)])
     seats, votes = np.int32(seats).T, np.float32(votes).T
     observe = jax.jit(Observer.observe)
-    _, found, _ = observe(
+    found, _ = observe(
         prepare_observer(election, ballot, 10), Votes(votes, votes), Seats(seats, seats, winners=seats[:1])
     )
     return jax.tree.map(lambda event: np.mean(np.asarray(event), axis=1).tolist(), found)

@@ -111,7 +111,7 @@ class FloatArithmetic(Arithmetic):
 
     def __init__(self, key: PRNGKeyArray, ties: Sequence[str], whole_votes: bool) -> None:
         super().__init__(ties, whole_votes)
-        self._key = jax.random.key_data(key)
+        self._key = key
         self._urns = itertools.count()
 
     def keep(self, values: State) -> State:
@@ -153,16 +153,15 @@ class FloatArithmetic(Arithmetic):
 
     def lots(self, shape: tuple[int, ...], turn: Any) -> Values:
         rows = math.prod(shape[:-1])
-        row = np.arange(rows, dtype=np.uint32).reshape(*shape[:-1], 1)
-        draw = np.arange(shape[-1], dtype=np.uint32) + (jnp.uint32(turn) << 16)
-        left, right = jnp.broadcast_arrays(row + np.uint32(next(self._urns) << 20), draw)
-        random, _ = sampling.threefry(self._key, left, right)
+        row = lax.iota(np.uint32, rows).reshape(*shape[:-1], 1)
+        urn = jax.random.fold_in(self._key, jnp.uint32(turn) + np.uint32(next(self._urns) << 20))
+        random = sampling.rough_bits(urn, shape)
         return (((random >> (rows.bit_length() + 1)) << rows.bit_length()) + row + 1).astype(np.int32)
 
     def choose(self, tied: Values, keys: Sequence[Values], wanted: Values, turn: Any) -> Values:
         for key in keys:
             key = jnp.where(tied, key, -np.inf)
-            tied &= key == key.max(axis=0)
+            tied &= key == self.highest(key)
         lots = self.keep(self.lots(tied.shape, turn) * tied)
         return lots == jnp.maximum(self.highest(lots), 1)
 

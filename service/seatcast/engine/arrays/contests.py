@@ -15,10 +15,12 @@ from jax import lax
 from seatcast.engine.arrays.pytrees import pytree, static
 from seatcast.engine.arrays.reductions import highest, total
 from seatcast.engine.arrays.shapes import Array, Bool, Int, Shaped
+from seatcast.engine.arrays.size_classes import rounded_up, step_within
 
 MOST_BUCKETS = 4
 # A further bucket lengthens compiling, so it must spare this share of the slots.
 BUCKET_COST = 0.2
+CONTESTS_PER_SPARE, MOST_SPARE_SLOTS = 16, 4
 LEAST_LEAD = 1.001
 
 
@@ -68,20 +70,25 @@ class Contests:
 
 
 def bucket_contests(
-    tables: Sequence[Mapping[int, float]], others: int, least_widths: Sequence[int] | None = None
+    tables: Sequence[Mapping[int, float]],
+    others: int,
+    least_widths: Sequence[int] | None = None,
+    roomy: bool = False,
 ) -> Contests:
     """Lay out each contest's votes, given by party row. Within a contest the given order is kept."""
     widths = np.array([max(len(table), 1) for table in tables])
     widths = widths if least_widths is None else np.maximum(widths, least_widths)
-    limits = bucket_widths(widths)
-    bucket_of = np.searchsorted(limits, widths)
-    members = [np.flatnonzero(bucket_of == bucket) for bucket in range(len(limits))]
+    limits = np.array(bucket_widths(widths))
+    ends = np.searchsorted(np.sort(widths), limits, side="right")
+    if roomy:
+        limits, ends = _with_room(limits, ends)
+    members = [np.sort(part) for part in np.split(widths.argsort(kind="stable"), ends[:-1])]
     entries = [list(table.items()) for table in tables]
     slots = [
         (contest, *entries[contest][slot], True)
         if slot < len(entries[contest])
         else (contest, others, 0, False)
-        for width, contests in zip(limits, members, strict=True)
+        for width, contests in zip(limits.tolist(), members, strict=True)
         for slot in range(width)
         for contest in contests
     ]
@@ -92,8 +99,21 @@ def bucket_contests(
         real=np.array(real),
         votes=np.array(votes, np.float64),
         order=np.concatenate(members).astype(np.int32),
-        shapes=tuple((width, len(contests)) for width, contests in zip(limits, members, strict=True)),
+        shapes=tuple(
+            (width, len(contests)) for width, contests in zip(limits.tolist(), members, strict=True)
+        ),
     )
+
+
+def _with_room(
+    limits: Int[np.ndarray, "bucket"], ends: Int[np.ndarray, "bucket"]
+) -> tuple[Int[np.ndarray, "kept"], Int[np.ndarray, "kept"]]:
+    """Buckets end at round numbers, so that a contest can move up; and the widest, if small, has slots to spare."""
+    step = step_within(int(ends[-1]) // CONTESTS_PER_SPARE)
+    ends = np.append(ends[:-1] // step * step, ends[-1])
+    counts = np.diff(ends, prepend=0)
+    spare = step_within(min(int(counts @ limits // (CONTESTS_PER_SPARE * counts[-1])), MOST_SPARE_SLOTS))
+    return np.append(limits[:-1], rounded_up(int(limits[-1]), spare))[counts > 0], ends[counts > 0]
 
 
 def bucket_widths(widths: Int[np.ndarray, "contest"], bucket_cost: float = BUCKET_COST) -> tuple[int, ...]:

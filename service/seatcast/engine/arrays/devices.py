@@ -1,9 +1,10 @@
 """The hardware that the kernels run on, and spreading work over its cores."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -79,6 +80,8 @@ def compiler_options(device: Any) -> dict[str, Any]:
         "cse_barrier_expander",
         # This one compiles a tiny loop as a single kernel, in which a barrier cannot stand.
         "small-while-loop-hoisting",
+        # Each trifle that this one lifts out of a loop would be another kernel to compile.
+        "while-loop-invariant-code-motion",
     )
     return {"xla_cpu_prefer_vector_width": 512, "xla_disable_hlo_passes": ",".join(passes)}
 
@@ -88,8 +91,17 @@ def compiled(kernel: Callable[..., Any]) -> Callable[..., Any]:
     return jax.jit(kernel, compiler_options=compiler_options(find_hardware().streams[0]))
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    return _thread_pools().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so it stays until the last thread that asked for it is done."""
+    with _blas_lock:
+        _blas_limits.append(None if _blas_limits else _thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            if first := _blas_limits.pop():
+                first.restore_original_limits()
 
 
-_thread_pools = cache(ThreadpoolController)
+_thread_pools, _blas_lock, _blas_limits = cache(ThreadpoolController), threading.Lock(), list[Any]()

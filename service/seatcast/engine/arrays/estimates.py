@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seatcast.engine.arrays.shapes import Int, Num
+from seatcast.engine.arrays.shapes import Float, Int, Num
 
 QUANTILES = (0.5, 0.05, 0.95)
+SINGLE_DIGITS = 7
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,20 @@ class SeatEstimate:
 
 
 def estimate_rows(draws: Num[np.ndarray, "row draw"]) -> list[Estimate]:
+    return [Estimate(*row) for row in estimate_table(draws).tolist()]
+
+
+def estimate_table(draws: Num[np.ndarray, "row draw"]) -> Float[np.ndarray, "row 4"]:
+    """The fields of an `Estimate`."""
     # NumPy sorts with vector instructions, which beats the selection behind `quantile`.
     ordered = np.sort(draws, axis=-1)
     positions = np.rint(np.multiply(QUANTILES, draws.shape[-1] - 1)).astype(int)
     table = np.column_stack([draws.mean(axis=-1, dtype=np.float64), ordered[:, positions]])
-    if draws.dtype == np.float32:
-        # The shortest decimals that give the same float32. Further digits would be noise, and half of a document.
-        table = table.astype(np.float32).astype(str).astype(float)
-    return [Estimate(*row) for row in table.tolist()]
+    if draws.dtype != np.float32:
+        return table
+    # Further digits would be noise, and half of a document.
+    scale = 10 ** (SINGLE_DIGITS - np.ceil(np.log10(np.abs(table).clip(1e-15, 10**SINGLE_DIGITS))))
+    return np.rint(table * scale) / scale
 
 
 def estimate_seats(histogram: Int[np.ndarray, "seats"]) -> SeatEstimate:

@@ -61,7 +61,7 @@ def _derive(key: Array, number: Any) -> Array:
 _KEYS = define_prng_impl(
     key_shape=(2,),
     seed=lambda seed: seed.astype(np.uint32) * np.array([1, 0], np.uint32),
-    split=lambda key, shape: _derive(key, lax.iota(np.uint32, math.prod(shape)).reshape(shape)),
+    split=lambda key, shape: _derive(key, _positions(shape)),
     fold_in=_derive,
     random_bits=lambda key, width, shape: _words(key, shape),
     name="seatcast",
@@ -74,9 +74,34 @@ def bits(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
 
 
 def _words(key: Array, shape: tuple[int, ...]) -> Array:
-    counter = lax.iota(np.uint32, math.prod(shape)).reshape(shape)
-    left, right = threefry(key, jnp.zeros_like(counter), counter)
+    left, right = threefry(key, jnp.zeros(shape, np.uint32), _positions(shape))
     return left ^ right
+
+
+def _positions(shape: tuple[int, ...]) -> Array:
+    return lax.iota(np.uint32, math.prod(shape)).reshape(shape)
+
+
+def labelled_bits(
+    key: PRNGKeyArray, labels: UInt32[np.ndarray, "row"], draws: int
+) -> UInt32[Array, "row draw"]:
+    """A row's words depend on its label, and not on which other rows are drawn with it."""
+    label, draw = jnp.broadcast_arrays(labels[:, None], lax.iota(np.uint32, draws))
+    left, right = threefry(jax.random.key_data(key), label, draw)
+    return lax.optimization_barrier(left ^ right)
+
+
+def rough_bits(key: PRNGKeyArray, shape: tuple[int, ...]) -> UInt32[Array, "..."]:
+    """For lots and rare events: a mixed counter, as in SplitMix, which needs no pass of its own."""
+    first, second = jax.random.key_data(key)
+    return _mix(_mix(_mix(first) + second) + _positions(shape) * _KEY_STEPS[0])
+
+
+def _mix(words: Array) -> Array:
+    """The finaliser of MurmurHash3."""
+    words = (words ^ (words >> 16)) * np.uint32(0x85EBCA6B)
+    words = (words ^ (words >> 13)) * np.uint32(0xC2B2AE35)
+    return words ^ (words >> 16)
 
 
 def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
@@ -84,19 +109,17 @@ def uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     return _unit(bits(key, shape))
 
 
-def rough_uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "row draw"]:
-    """For deciding rare events cheaply: a word for the row and one for the draw, mixed."""
-    words = lax.optimization_barrier(bits(key, (sum(shape),)))
-    mixed = words[: shape[0], None] + words[shape[0] :]
-    # The finaliser of MurmurHash3, less its last step, which leaves the high bits as they are.
-    mixed = (mixed ^ (mixed >> 16)) * np.uint32(0x85EBCA6B)
-    return _unit((mixed ^ (mixed >> 13)) * np.uint32(0xC2B2AE35))
+def rough_uniform(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
+    return _unit(rough_bits(key, shape))
 
 
 def normal(key: PRNGKeyArray, shape: tuple[int, ...]) -> Float[Array, "..."]:
     """Standard normal values, by inversion. XLA maps the bits again for each consumer, unless a barrier is between."""
     # Two short loops keep the processor busier than one long chain of dependent steps.
-    words = lax.optimization_barrier(bits(key, shape))
+    return as_normal(lax.optimization_barrier(bits(key, shape)))
+
+
+def as_normal(words: UInt32[Array, "..."]) -> Float[Array, "..."]:
     tail = _unit(words) * np.float32(0.5)
     size = evaluate(_normal_quantile(), jnp.sqrt(-jnp.log(tail)) - np.float32(_QUANTILE_CENTRE))
     return jnp.where(words & 1, size, -size)
@@ -107,9 +130,12 @@ def laplace(key: PRNGKeyArray, shape: tuple[int, int]) -> Float[Array, "row draw
     # Sixteen bits reach 7 SDs, so each random word serves twice.
     rows, draws = shape
     words = lax.optimization_barrier(bits(key, (-(-rows // 2), draws)))
-    halves = jnp.concatenate([words >> 16, words & 0xFFFF]).astype(np.uint16)
-    halves = lax.optimization_barrier(halves)[:rows]
-    signed = (halves.astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
+    halves = jnp.concatenate([words >> 16, words]).astype(np.uint16)
+    return as_laplace(lax.optimization_barrier(halves)[:rows])
+
+
+def as_laplace(words: Shaped[Array, "..."]) -> Float[Array, "..."]:
+    signed = (words.astype(np.uint16).astype(np.float32) - np.float32(2**15 - 0.5)) * np.float32(2**-15)
     return jnp.copysign(np.float32(0.5**0.5) * jnp.log(jnp.abs(signed)), signed)
 
 

@@ -179,14 +179,11 @@ def most_votes(arith: Arithmetic, step: str, field: Competitors, seats: Values) 
 
 def first_place(arith: Arithmetic, step: str, field: Competitors, seats: Values) -> Values:
     """1 for the runner with most votes, in each contest that has a seat."""
-    best = arith.highest(field.votes)
-    leaders = arith.total_of(lambda votes: arith.rough(arith.at_least(votes, best)), field.votes)
-    held = (
-        field.votes >= arith.keep(arith.xp.where((leaders == 1) & (best * seats > 0), best, np.inf))
-    ).astype(np.int32)
+    tied = field.runs & (seats > 0) & arith.at_least(field.votes, arith.highest(field.votes))
+    held = arith.choose(tied, tie_keys(arith, field, arith.xp.zeros_like(field.rank)), 1, 0).astype(np.int32)
     field = field._replace(least=None, most=arith.xp.ones_like(field.who))
-    count = Apportionment(step, field, held, lambda _: field.votes, arith.xp.ones_like)
-    return _finish(arith, count, arith.xp.minimum(seats, 1))
+    arith.note(Apportionment(step, field, held, lambda _: field.votes, arith.xp.ones_like))
+    return held
 
 
 def tie_keys(arith: Arithmetic, field: Competitors, held: Values) -> list[Values]:

@@ -107,12 +107,13 @@ class CompiledCounter:
 
     def count(self, key: PRNGKeyArray, votes: Votes) -> Seats:
         system = jax.tree.map(jnp.asarray, self.system)
-        seats = count_seats(FloatArithmetic(key, self.ties, system.whole_votes), system, votes)
+        rule_key, leader_key = jax.random.split(key)
+        seats = count_seats(FloatArithmetic(rule_key, self.ties, system.whole_votes), system, votes)
         party, districts = system.party.astype(np.uint32)[:, None] + 1, system.districts
         if self.sole_winners:
             ranks = districts.split(party * (seats.lists > 0))
         else:
-            ranks = _rank_leaders(jax.random.fold_in(key, 1), system, party, votes.lists, seats.lists > 0)
+            ranks = _rank_leaders(leader_key, system, party, votes.lists, seats.lists > 0)
         best = jnp.concatenate(list(map(highest, ranks)))[districts.place]
         return seats._replace(winners=(best & (2**PARTY_BITS - 1)).astype(np.int32) - 1)
 
@@ -124,8 +125,7 @@ def _rank_leaders(
     districts = system.districts
     single = districts.spread(system.seats == 1) & (not system.rule.constituencies)
     votes = jnp.where(system.can_win & (seated | ~single), votes, 0)
-    salt = lax.optimization_barrier(sampling.bits(key, votes.shape[1:]))
-    lots = _scramble(salt + _scramble(np.arange(len(votes), dtype=np.uint32))[:, None])
+    lots = sampling.rough_bits(key, votes.shape)
     # From the top: has a seat, so that the rule's own lot stands; a new lot; and the party, to name the winner.
     ranks = (seated.astype(np.uint32) << 31) | (lots >> (PARTY_BITS + 1) << PARTY_BITS) | party
     return [
@@ -134,17 +134,15 @@ def _rank_leaders(
     ]
 
 
-def _scramble(words: Values) -> Values:
-    words = words * np.uint32(0x9E3779B1)
-    return (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
-
-
 def prepare_counter(election: Election, ballot: Ballot) -> SeatCounter:
     system = prepare_system(election, ballot)
     # With no order to start from, ties that alternate after a fair lot are a fair lot, which is quicker.
     ties = tuple(tie for tie in system.rule.ties if tie != "alternating" or np.ptp(system.list_rank))
-    rule = system.rule
-    sole_winners = (
-        not (rule.joins_districts or rule.constituencies or rule.bonus) and (system.seats == 1).all()
-    )
-    return CompiledCounter(system, election.seat_plan.most, ties, bool(sole_winners))
+    return CompiledCounter(system, election.seat_plan.most, ties, has_sole_winners(election))
+
+
+def has_sole_winners(election: Election) -> bool:
+    rule = election.rule
+    return not (rule.joins_districts or rule.constituencies or rule.bonus) and set(
+        election.seat_plan.districts
+    ) == {1}

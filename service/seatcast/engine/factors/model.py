@@ -10,6 +10,7 @@ so that families are added up once a cell. The size s is log-normal with mean 1,
 from __future__ import annotations
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -45,8 +46,7 @@ class Family:
     """Laplace, or else normal."""
 
     def draw(self, key: PRNGKeyArray, draws: int) -> Float[Array, "factor draw"]:
-        sample = sampling.laplace if self.heavy_tails else sampling.normal
-        return sample(jax.random.fold_in(key, zlib.crc32(self.name.encode())), (self.count, draws))
+        return draw_factors([self], key, draws)[0]
 
     def effect(self, factors: Float[Array, "factor draw"]) -> Float[Array, "cell draw"]:
         rows = factors if self.mix is None else jnp.matmul(self.mix, factors, precision="highest")
@@ -63,6 +63,23 @@ class Family:
         """Without the factors from `count` on."""
         kept = self.factor < count
         return replace(self, factor=self.factor * kept, sd=self.sd * kept, count=min(self.count, count))
+
+
+def draw_factors(
+    families: Sequence[Family], key: PRNGKeyArray, draws: int, size: Float[Array, "1 draw"] | float = 1
+) -> list[Float[Array, "_ draw"]]:
+    """All families with the same tails in one pass, as each pass is compiled by itself."""
+    drawn: dict[int, Array] = {}
+    for heavy_tails, shaped in ((True, sampling.as_laplace), (False, sampling.as_normal)):
+        alike = {at: one for at, one in enumerate(families) if one.heavy_tails == heavy_tails}
+        if labels := [zlib.crc32(one.name.encode()) + np.arange(one.count) for one in alike.values()]:
+            words = sampling.labelled_bits(key, np.concatenate(labels).astype(np.uint32), draws)
+            factors = jax.lax.optimization_barrier(size * shaped(words))
+            ends = np.cumsum([one.count for one in alike.values()])
+            drawn |= {
+                at: factors[end - one.count : end] for (at, one), end in zip(alike.items(), ends, strict=True)
+            }
+    return [drawn[at] for at in range(len(families))]
 
 
 class Effects(NamedTuple):
@@ -88,8 +105,8 @@ class Factors:
     def draw_effects(self, key: PRNGKeyArray, draws: int) -> Effects:
         """The first half of `draw`, for a caller that adds to the effects."""
         size = jnp.exp(self.size_sd * sampling.normal(key, (1, draws)) - self.size_sd**2 / 2)
-        size, factors = jax.lax.optimization_barrier((size, [one.draw(key, draws) for one in self.families]))
-        return Effects(self.effects([z * size for z in factors]), size)
+        size = jax.lax.optimization_barrier(size)
+        return Effects(self.effects(draw_factors(self.families, key, draws, size)), size)
 
     def errors(self, key: PRNGKeyArray, effects: Effects) -> Float[Array, "unit draw"]:
         by_covariate, size = jax.lax.optimization_barrier(effects)

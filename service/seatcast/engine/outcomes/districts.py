@@ -1,14 +1,16 @@
 """Each district's odds, and the districts on which the election turns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 
-from seatcast.engine.arrays.estimates import Estimate, estimate_rows
-from seatcast.engine.arrays.shapes import Float, Int
+from seatcast.engine.arrays.devices import map_in_threads
+from seatcast.engine.arrays.estimates import Estimate, estimate_table
+from seatcast.engine.arrays.shapes import Bool, Float, Int
 from seatcast.engine.counting.holdovers import as_seated
 from seatcast.engine.counting.transfers.expected import ExpectedRound
 from seatcast.engine.declared.election import Election
@@ -20,6 +22,8 @@ from seatcast.engine.resolved.ballot import Ballot
 
 MOST_LISTED = 20
 TIPPING_DRAWS = 2000
+TILE_VALUES = 2**17
+Result = TypeVar("Result")
 Shares = Float[np.ndarray, "candidacy kept_draw"]
 
 
@@ -128,14 +132,17 @@ def district_odds(
     deciding: Shares,
 ) -> list[DistrictOdds]:
     contests = ballot.districts
-    seats, won = chances.list_seats, chances.won
+    seats, won = chances.list_seats, chances.first_places
     unlisted = (np.array(ballot.names) == UNLISTED)[contests.party]
     p_unlisted = np.bincount(contests.contest, won * unlisted).tolist()
     contends = seats + won + (0 if chances.finalists is None else chances.finalists) > 0
-    shown = np.flatnonzero(contests.real & ~unlisted & ((contests.party < len(election.parties)) | contends))
+    is_shown = contests.real & ~unlisted & ((contests.party < len(election.parties)) | contends)
+    shown = np.flatnonzero(is_shown)
     parties: list[list[DistrictParty]] = [[] for _ in election.districts]
     columns = (column[shown].tolist() for column in (contests.contest, contests.party, seats, won))
-    estimates = (estimate_rows(100 * table[shown]) for table in (shares, margins(ballot, deciding)))
+    estimates = (
+        starmap(Estimate, table[shown].tolist()) for table in _estimates(ballot, shares, deciding, is_shown)
+    )
     for percent, margin, district, row, mean, p_win in zip(*estimates, *columns, strict=True):
         parties[district].append(DistrictParty(ballot.names[row], percent, MeanSeats(mean), p_win, margin))
     constituencies, candidates = _constituency_odds(ballot, chances), _candidate_odds(ballot, chances)
@@ -185,24 +192,44 @@ def _candidate_odds(ballot: Ballot, chances: Events) -> dict[int, list[Candidate
     return found
 
 
-def district_shares(ballot: Ballot, votes: Shares) -> Shares:
-    contests: Any = ballot.districts
-    valid = np.concatenate([slab.sum(axis=0) for slab in contests.split(votes)])[contests.order.argsort()]
-    return votes / np.maximum(valid, 1e-30)[contests.contest]
+def to_district_shares(ballot: Ballot, votes: Shares) -> Shares:
+    """In place."""
+
+    def divide(slab: np.ndarray) -> None:
+        slab /= np.maximum(slab.sum(axis=0), 1e-30)
+
+    _in_tiles(ballot, divide, votes)
+    return votes
 
 
-def margins(ballot: Ballot, shares: Shares) -> Shares:
-    """Each one's lead over the strongest rival who can win."""
+def _in_tiles(ballot: Ballot, work: Callable[..., Result], *tables: np.ndarray) -> list[Result]:
+    """`work` gets a `[width, contest]` view of each table by candidacy, for as many contests as stay in the cache."""
     contests: Any = ballot.districts
-    leads = np.empty_like(shares)
-    for slab, party, lead in zip(*map(contests.split, (shares, contests.party, leads)), strict=True):
-        first, second = np.zeros((2, *slab.shape[1:]), slab.dtype)
-        rivals = slab * ballot.can_win[party][..., None]
+    tiles = []
+    for slabs in zip(*map(contests.split, tables), strict=True):
+        step = max(TILE_VALUES // slabs[0][:, 0].size, 1)
+        tiles += [[slab[:, at : at + step] for slab in slabs] for at in range(0, slabs[0].shape[1], step)]
+    return map_in_threads(lambda tile: work(*tile), tiles)
+
+
+def _estimates(
+    ballot: Ballot, shares: Shares, deciding: Shares, shown: Bool[np.ndarray, "candidacy"]
+) -> Float[np.ndarray, "2 candidacy 4"]:
+    """In points: of each one's share, and of its lead over the strongest rival who can win."""
+
+    def estimate(shares: Any, deciding: Any, can_win: Any, shown: Any, percent: Any, margin: Any) -> None:
+        first, second = np.zeros((2, *deciding.shape[1:]), deciding.dtype)
+        rivals = deciding * can_win[..., None]
         for rival in rivals:
             np.maximum(second, np.minimum(first, rival), out=second)
             np.maximum(first, rival, out=first)
-        np.subtract(slab, np.where(rivals == first, second, first), out=lead)
-    return leads
+        # The strongest rival of the leader is the second.
+        leads = deciding - first + (rivals == first) * (first - second)
+        percent[shown], margin[shown] = (estimate_table(100 * each[shown]) for each in (shares, leads))
+
+    tables = np.zeros((2, len(shown), 4))
+    _in_tiles(ballot, estimate, shares, deciding, ballot.can_win[ballot.districts.party], shown, *tables)
+    return tables
 
 
 def closest_races(districts: Sequence[DistrictOdds]) -> list[CloseRace]:
@@ -223,8 +250,10 @@ def tipping_points(
     largest = draws.seats[:, :count].argmax(axis=0)
     # The rule says who won, and the votes only by how much.
     row_of = {name: row for row, name in enumerate(ballot.names)}
-    host = np.array([row_of[election.seated_as(name)] for name in ballot.names])
-    margin = np.abs(_leads(ballot, shares[:, :count], rows[largest], host)) + np.float32(1e-9)
+    host = np.array([row_of[election.seated_as(name)] for name in ballot.names], np.int32)
+    margin = np.abs(_leads(ballot, shares[:, :count], rows[largest].astype(np.int32), host)) + np.float32(
+        1e-9
+    )
     won = np.append(host[rows], -1)[draws.winners[positions, :count]] == rows[largest]
     deficit = np.where(won, -margin, margin).T.copy()
     seats = np.array([district.seats for district in election.districts], np.int16)[positions]
@@ -252,14 +281,10 @@ def _seats_to_win(election: Election, draws: Draws, party: np.ndarray) -> np.nda
 
 def _leads(ballot: Ballot, shares: np.ndarray, party: np.ndarray, host: np.ndarray) -> np.ndarray:
     """By district, in the ballot's order, and draw: the party's lead over its best rival."""
-    contests: Any = ballot.districts
-    leads = []
-    for slab, standing in zip(contests.split(shares), contests.split(contests.party), strict=True):
-        lead = np.empty(slab.shape[1:], np.float32)
-        for row in np.unique(party):
-            draws, own = np.flatnonzero(party == row), host[standing] == row
-            cast = slab.take(draws, axis=2)
-            rival = cast.max(axis=0, initial=0, where=(~own & ballot.can_win[standing])[..., None])
-            lead[:, draws] = cast.max(axis=0, initial=-np.inf, where=own[..., None]) - rival
-        leads.append(lead)
-    return np.concatenate(leads)
+
+    def lead(shares: np.ndarray, standing: np.ndarray) -> np.ndarray:
+        own = host[standing, None] == party
+        rival = (shares * (~own & ballot.can_win[standing, None])).max(axis=0)
+        return np.where(own.any(axis=0), (shares * own).max(axis=0) - rival, -np.inf)
+
+    return np.concatenate(_in_tiles(ballot, lead, shares, ballot.districts.party))

@@ -28,7 +28,10 @@ def with_runoffs(
     assert chances.finalists is not None
     assert chances.won_runoff is not None
     table, two_rounds = ballot.districts, election.rule.method and election.rule.method.type == "two-round"
-    reaches, outright = chances.finalists.tolist(), (chances.won - chances.won_runoff).clip(0).tolist()
+    reaches, outright = (
+        chances.finalists.tolist(),
+        (chances.first_places - chances.won_runoff).clip(0).tolist(),
+    )
     held = np.bincount(table.contest, chances.won_runoff).round(12).tolist()
     order = np.lexsort((np.arange(len(table.party)), table.contest))
     own = np.split(order, np.cumsum(np.bincount(table.contest))[:-1])

@@ -18,8 +18,8 @@ from seatcast.engine.outcomes.districts import (
     TippingPoint,
     closest_races,
     district_odds,
-    district_shares,
     tipping_points,
+    to_district_shares,
 )
 from seatcast.engine.outcomes.draws import SHARE_PARTS, Draws
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
@@ -119,15 +119,15 @@ def summarise(
     keep_shares: bool = False,
 ) -> tuple[Odds, Draws]:
     chances: Events = jax.tree.map(lambda count: count / tally.draws, tally.events)
-    wins = np.bincount(ballot.districts.party, chances.won, len(ballot.names))
+    wins = np.bincount(ballot.districts.party, chances.first_places, len(ballot.names))
     declared = np.arange(len(ballot.names)) < len(election.parties)
     rows = np.flatnonzero(declared | (tally.histogram[: len(ballot.names), 0] < tally.draws) | (wins > 0))
     draws = _stored_draws(election, ballot, rows, records, stored)
-    house = tally.histogram[-1]
-    tally = tally._replace(histogram=tally.histogram[:, : house.nonzero()[0].max() + 1])
-    shares = district_shares(ballot, kept_votes(records)[:, :stored])
+    sizes = tally.histogram[-1].nonzero()[0].max() + 1
+    tally = tally._replace(histogram=tally.histogram[:, :sizes], coalitions=tally.coalitions[:, :sizes])
+    shares = to_district_shares(ballot, kept_votes(records)[:, :stored])
     last = kept_deciding(records, stored)
-    deciding = shares if last is None else district_shares(ballot, last.votes)
+    deciding = shares if last is None else to_district_shares(ballot, last.votes)
     districts = district_odds(election, ballot, chances, shares, holders(election), deciding)
     if last is not None:
         districts = with_runoffs(election, ballot, districts, chances, deciding, last.finalists)
@@ -137,13 +137,13 @@ def summarise(
             CoalitionOdds(
                 name,
                 members,
-                estimate_seats(tally.histogram[row]),
-                float(chances.majority[row]),
-                float(chances.half[row]),
+                estimate_seats(counts.sum(axis=(1, 2))),
+                int(counts[:, 1].sum()) / tally.draws,
+                int(counts[..., 1].sum()) / tally.draws,
             )
-            for row, (name, members) in enumerate(election.coalitions.items(), len(ballot.names))
+            for (name, members), counts in zip(election.coalitions.items(), tally.coalitions, strict=False)
         ],
-        house=_house(tally, rows, _rivals(election, ballot), draws.majority_line()),
+        house=_house(tally, rows, _majorities(election, ballot, tally), draws.majority_line()),
         majorities=likeliest_majorities(draws),
         districts=districts,
         closest=closest_races(districts),
@@ -181,11 +181,19 @@ def _stored_draws(
         takes_seats=np.array(election.take_seats(parties)),
         percent=100 * joined([record.shares[rows] for record in records], np.float32),
         seats=joined([record.seats[rows] for record in records], np.int16),
-        winners=joined([position[record.winners] for record in records], position.dtype),
+        winners=joined([_looked_up(position, record.winners) for record in records], position.dtype),
         tie_goes_to=np.array([parties.index(election.seated_as(election.tie_goes_to))])
         if election.tie_goes_to
         else None,
     )
+
+
+def _looked_up(table: np.ndarray, rows: Any) -> np.ndarray:
+    if rows.dtype != np.int8:
+        return table[rows]
+    # Five times as fast as NumPy, which first widens each index to eight bytes.
+    by_byte = table.take(np.arange(256).astype(np.int8), mode="wrap").astype(np.int8).tobytes()
+    return np.frombuffer(rows.tobytes().translate(by_byte), np.int8).reshape(rows.shape)
 
 
 def _parties(
@@ -245,21 +253,21 @@ def _first_places(districts: Sequence[DistrictOdds]) -> dict[str, FirstPlaces]:
     return dict(places)
 
 
-def _rivals(election: Election, ballot: Ballot) -> list[int]:
-    """The tally's rows of those of whom only one can have a majority."""
+def _majorities(election: Election, ballot: Ballot, tally: Tally) -> int:
+    """The draws in which a party has one, or a group that counts as a party."""
     groups = election.groups if election.rule.transfers_votes else {}
     together = [name for name, members in groups.items() if election.coalitions.get(name) == members]
     grouped = {party for name in together for party in groups[name]}
-    return [row for row, name in enumerate(ballot.names) if name not in grouped] + [
-        row for row, name in enumerate(election.coalitions, len(ballot.names)) if name in together
-    ]
+    parties = [row for row, name in enumerate(ballot.names) if name not in grouped]
+    coalitions = [row for row, name in enumerate(election.coalitions) if name in together]
+    return int(tally.events.majority[np.array(parties)].sum() + tally.coalitions[coalitions, :, 1].sum())
 
 
-def _house(tally: Tally, rows: np.ndarray, rivals: list[int], line: np.ndarray) -> House:
+def _house(tally: Tally, rows: np.ndarray, majorities: int, line: np.ndarray) -> House:
     sizes, total = tally.histogram[-1], tally.draws
     return House(
         seats=estimate_seats(sizes),
         majority=int(np.sort(line)[len(line) // 2]),
-        p_hung=(total - int(tally.events.majority[rivals].sum())) / total,
+        p_hung=(total - majorities) / total,
         p_tied=(total - int(sizes[0] + tally.events.largest[rows].sum())) / total,
     )

@@ -8,11 +8,13 @@ import numpy as np
 
 from seatcast.engine.arrays.contests import Contests, bucket_contests
 from seatcast.engine.arrays.shapes import Bool, Float, Int
+from seatcast.engine.arrays.size_classes import rounded_up, step_within
 from seatcast.engine.declared.election import Candidate, Constituency, District, Election
 from seatcast.engine.declared.names import OPEN_SEAT, OTHERS, fold
 from seatcast.engine.resolved.places import are_shares
 from seatcast.engine.resolved.race import resolve
 
+CANDIDACIES_PER_SPARE_NAME, MOST_SPARE_NAMES = 64, 16
 SPARE_FIRST_VOTE_SLOTS = 2
 # So many of a district's largest lists may win a constituency in which they did not stand.
 LEADING_LISTS = 4
@@ -66,12 +68,14 @@ def lay_out(
     *,
     widths: Sequence[int] | None = None,
     least_names: int = 0,
+    roomy: bool = False,
 ) -> Ballot:
     """Lay out one table of votes for each district. A name stands where it has an entry, even of zero.
 
     Those who can win a district's constituency without a list there follow its table, with no votes.
     `blank_ratio` serves the districts that give no blank ballots of their own. `widths` (by district) and
     `least_names` leave room for further candidates, so that their arrival does not change the arrays' shapes.
+    `roomy` leaves as much as costs next to nothing.
     """
     districts = election.districts
     first = _first_votes(election, votes)
@@ -80,6 +84,9 @@ def lay_out(
     local = sorted(
         {name for table in (*tables, *constituencies) for name in table} - {*election.party_ids, OTHERS}
     )
+    if roomy:
+        step = step_within(min(sum(map(len, tables)) // CANDIDACIES_PER_SPARE_NAME, MOST_SPARE_NAMES))
+        least_names = rounded_up(len(election.parties) + len(local) + 1, step)
     # No real name holds a control character.
     spare = [f"\x1f{number}" for number in range(least_names - len(election.parties) - len(local) - 1)]
     names = (*election.party_ids, *local, *spare, OTHERS)
@@ -92,7 +99,7 @@ def lay_out(
 
     def by_row(tables: Sequence[Mapping[str, float]], widths: Sequence[int] | None) -> Contests:
         rows = [{row[name]: count for name, count in table.items()} for table in tables]
-        return bucket_contests(rows, len(names) - 1, widths)
+        return bucket_contests(rows, len(names) - 1, widths, roomy)
 
     return Ballot(
         names=names,

@@ -7,6 +7,7 @@ import numpy as np
 
 from seatcast.engine.arrays.shapes import Bool, Float
 from seatcast.engine.declared.election import Election
+from seatcast.engine.resolved.race import once_per_election
 
 # A name with less than this part of a seat's votes, or of the threshold, will not grow to reach it.
 NEGLIGIBLE_PART = 0.08
@@ -26,6 +27,7 @@ class Needs:
     """The share that elects one of several people by their own votes, as under STV. Zero elsewhere."""
 
 
+@once_per_election
 def needs_of(election: Election) -> Needs:
     districts = election.districts
     alliances = (*election.alliances, *(alliance for d in districts for alliance in d.alliances))

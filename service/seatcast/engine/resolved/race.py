@@ -1,11 +1,16 @@
 """An election, resolved once: every stage takes names, sizes, previous votes and who stands from here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import TypeVar
 
 from seatcast.engine.declared.election import Election
 from seatcast.engine.declared.roster import Roster
 from seatcast.engine.resolved.past import Past
 from seatcast.engine.resolved.places import Places, measure_places
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +24,21 @@ class Race:
     past: Past
 
 
+def once_per_election(work_out: Callable[[Election], Result]) -> Callable[[Election], Result]:
+    """Kept as a cached property would be. An election holds dicts, and cannot be a cache's key."""
+
+    @wraps(work_out)
+    def kept(election: Election) -> Result:
+        if (name := f"_{work_out.__name__}") not in vars(election):
+            vars(election)[name] = work_out(election)
+        return vars(election)[name]
+
+    return kept
+
+
+@once_per_election
 def resolve(election: Election) -> Race:
-    election = election.canonical
-    # It is kept as a cached property would be. An election holds dicts, and cannot be a cache's key.
-    if "_race" not in vars(election):
-        places = measure_places(election)
-        vars(election)["_race"] = Race(election, election.roster, places, Past(election, places))
-    return vars(election)["_race"]
+    if election.canonical is not election:
+        return resolve(election.canonical)
+    places = measure_places(election)
+    return Race(election, election.roster, places, Past(election, places))

@@ -13,6 +13,7 @@ from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.extend.core import Jaxpr, jaxprs_in_params
@@ -49,7 +50,7 @@ class Pipeline:
     block: int = static()
     keeps_shares: bool = static(default=False)
 
-    def elect(self, key: PRNGKeyArray) -> tuple[Any, Events, Record]:
+    def elect(self, key: PRNGKeyArray) -> tuple[Events, Record]:
         opinion_key, geography_key, lot_key = jax.random.split(key, 3)
         # Without the barriers, XLA computes a stage again inside each of its consumers.
         shares = lax.optimization_barrier(self.opinion.draw(opinion_key, self.block))
@@ -136,11 +137,14 @@ class _Run:
         self.records: dict[int, Record] = {}
         self.done = 0
         self.lock, self.stopped = threading.Lock(), threading.Event()
-        shapes, structure = jax.tree.flatten(jax.eval_shape(lambda: pipeline))
-        self.signature = (structure, tuple(shapes))
+        arrays, structure = jax.tree.flatten(pipeline)
+        self.signature = (
+            structure,
+            tuple(jax.ShapeDtypeStruct(np.shape(one), jnp.result_type(one)) for one in arrays),
+        )
 
     def stream(self, device: Any) -> list[Tally]:
-        with self.lock:
+        with _compiling(self.signature):
             kernel, empty = _compile(self.signature, device, self.lanes)
         pipeline = jax.device_put(self.pipeline, device)
         state, tallies, unsummed = empty, [], 0
@@ -184,13 +188,14 @@ def _sum_over_draws(tally: Tally) -> Tally:
     return Tally(
         np.asarray(tally.histogram).sum(axis=0, dtype=np.int64),
         jax.tree.map(lambda sums: np.asarray(sums).sum(axis=(0, -1), dtype=np.int64), tally.events),
+        np.asarray(tally.coalitions).sum(axis=0, dtype=np.int64),
     )
 
 
 def _step(pipeline: Pipeline, key: PRNGKeyArray, end: Any, tally: Tally, block: Any) -> State:
-    rows, events, record = _elect(pipeline, jax.random.fold_in(key, block))
+    events, record = _elect(pipeline, jax.random.fold_in(key, block))
     wanted = block * pipeline.block + np.arange(pipeline.block, dtype=np.int32) < end
-    return State(pipeline.observer.add(tally, rows, events, wanted), record)
+    return State(pipeline.observer.add(tally, record.seats, events, wanted), record)
 
 
 def _advance(pipeline: Pipeline, state: State, seed: Any, first: Any, steps: Any, end: Any) -> State:
@@ -212,15 +217,21 @@ def _advance(pipeline: Pipeline, state: State, seed: Any, first: Any, steps: Any
 _elect = jax.jit(Pipeline.elect)
 
 
+@lru_cache(maxsize=32)
+def _compiling(signature: Any) -> threading.Lock:
+    """Whoever wants a kernel that is being compiled waits for it."""
+    return threading.Lock()
+
+
 # A kernel takes hundreds of memory maps, and Linux allows a process 65,530.
 @lru_cache(maxsize=32)
 def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
     structure, shapes = signature
     pipeline = jax.tree.unflatten(structure, shapes)
-    rows, events, record = _elect.eval_shape(pipeline, jax.eval_shape(sampling.seeded, 0))
+    events, record = _elect.eval_shape(pipeline, jax.eval_shape(sampling.seeded, 0))
     empty = jax.tree.map(
         lambda part: np.zeros((lanes, *part.shape), part.dtype),
-        State(pipeline.observer.empty(rows, events), record),
+        State(pipeline.observer.empty(events), record),
     )
     number = np.int32(0)
     with jax.default_device(device):

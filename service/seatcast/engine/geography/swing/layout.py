@@ -130,7 +130,7 @@ def arrange(
             + others * np.bincount(baseline.district, values * chance * ~kept, count)[baseline.district]
         )
 
-    ballot = lay_out(election, baseline.tables(pooled(share), kept), blank_ratio)
+    ballot = lay_out(election, baseline.tables(pooled(share), kept), blank_ratio, roomy=True)
     rows = {name: row for row, name in enumerate(baseline.names)}
     row = np.array([rows.get(name, last) for name in ballot.names])
     districts = ballot.districts

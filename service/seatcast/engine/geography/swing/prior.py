@@ -16,6 +16,7 @@ from seatcast.engine.geography.swing.entries import Entries, prepare_entries
 from seatcast.engine.geography.swing.errors import scaled, swing_errors
 from seatcast.engine.geography.swing.layout import Candidacies, arrange, contenders
 from seatcast.engine.geography.swing.matched import Matched, matched_sampler
+from seatcast.engine.geography.swing.room import with_room
 from seatcast.engine.geography.swing.settings import SwingSettings
 from seatcast.engine.geography.swing.slate_signs import slate_signs
 from seatcast.engine.geography.swing.start import Start
@@ -119,7 +120,9 @@ class Prior:
                 self.election, self.candidacies, self.opinion, errors if self.noise else None, self.totals
             )
         turnout = self.noise * self.volatility.turnout
-        return matched_sampler(self.candidacies, self.opinion, errors, entries, turnout, self.totals)
+        return with_room(
+            matched_sampler(self.candidacies, self.opinion, errors, entries, turnout, self.totals)
+        )
 
     @cached_property
     def believed(self) -> Matched:
