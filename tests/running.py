@@ -52,7 +52,7 @@ class Process:
 
     def __init__(self, data_dir, *arguments, prefix=(), **settings):
         self.command = [*prefix, sys.executable, "-m", "seatcast", *arguments]
-        self.settings = {"data_dir": data_dir, "drain_seconds": 0, **settings}
+        self.settings = {"data_dir": data_dir, "drain_seconds": 0, "warm_kernels": False, **settings}
         Path(data_dir).mkdir(parents=True, exist_ok=True)
         self.log = Path(data_dir) / f"{uuid.uuid4().hex}.log"
 

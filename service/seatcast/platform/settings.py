@@ -42,6 +42,7 @@ class Settings(BaseSettings):
 
     quick_jobs: int = Field(default=2, gt=0)
     long_jobs: int = Field(default=1, gt=0)
+    warm_kernels: bool = True
     drain_seconds: float = Field(default=25, ge=0)
     worker_timeout_seconds: float = Field(default=10, ge=3)
 

@@ -3,13 +3,18 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
+
+import orjson
 
 from seatcast import __version__
 from seatcast.engine.arrays.crew import ALONE, Crew, Progress
 from seatcast.engine.arrays.devices import find_hardware
+from seatcast.engine.declared.election import Election
 from seatcast.engine.notices import Notice, notice
 from seatcast.engine.run.forecast import Forecast, forecast
+from seatcast.engine.run.night_ahead import awaits_results, compile_for_the_night
 from seatcast.features.forecasts import packing
 from seatcast.features.forecasts.document import Heading
 from seatcast.features.forecasts.formats import upgrade
@@ -32,17 +37,28 @@ class Listing:
 
 
 def compute(task: Task, progress: Progress) -> Outcome:
-    snapshot: Snapshot = validate(Snapshot, upgrade(task.request["snapshot"], task.request["format"]))
+    request = upgrade(task.request["snapshot"], task.request["format"])
+    snapshot: Snapshot = validate(Snapshot, request | {"election": _election(to_json(request["election"]))})
+    tables = task.tables()
     document, result = make_forecast(
         snapshot,
-        task.tables(),
+        tables,
         progress,
         task.id,
         task.request["election_id"],
         task.crew,
         held_notices(task.request),
     )
+    inputs, stages = snapshot.inputs(tables)[0], (snapshot.model, snapshot.geography)
+    if task.request["election_id"] and not task.request.get("what_if") and awaits_results(inputs, *stages):
+        task.when_idle(partial(compile_for_the_night, inputs, *stages, snapshot.draws))
     return as_outcome(snapshot, document, result, snapshot.released)
+
+
+@lru_cache(maxsize=2)
+def _election(definition: bytes) -> Election:
+    """It seldom changes between forecasts, and keeps what has been worked out from it."""
+    return validate(Election, orjson.loads(definition))
 
 
 def as_outcome(

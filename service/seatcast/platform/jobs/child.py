@@ -4,6 +4,7 @@ A child lives from job to job, so that its compiled kernels stay warm, until it 
 """
 
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +18,8 @@ from seatcast.platform.logs import event
 CHECK_SECONDS = 0.25
 # How long a job has to notice that it should stop, before its process is killed.
 GRACE_SECONDS = 1.0
+# glibc reads these as a process starts. Without them each call of a large kernel has its memory mapped anew.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**26), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
 class Died(Exception):
@@ -40,6 +43,7 @@ class Child:
         self.successor: Child | None = None
         arguments = (theirs, self.gauges, kernel_cache, niceness)
         self.process = context.Process(target=serve, args=arguments, name="seatcast-compute")
+        os.environ.update(KEEP_FREED_MEMORY | os.environ)
         self.process.start()
         theirs.close()
 

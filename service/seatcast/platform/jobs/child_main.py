@@ -1,6 +1,7 @@
 """What runs inside a child process."""
 
 import ctypes
+import gc
 import os
 import traceback
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from seatcast.platform import features
 from seatcast.platform.jobs import parcels
 from seatcast.platform.jobs.growth import Growth
 from seatcast.platform.jobs.kinds import Outcome, Task
+from seatcast.platform.jobs.spare_time import SpareTime
 from seatcast.platform.subprocesses import become_child
 
 
@@ -64,12 +66,14 @@ def serve(pipe: Connection, gauges: Gauges, kernel_cache: Path, niceness: int) -
         if gauges.stop:
             raise Stopped
 
-    growth = Growth()
+    growth, spare = Growth(), SpareTime()
     with suppress(EOFError, OSError):
         while True:
             compute, task, workers = pipe.recv()
-            pipe.send(_attempt(compute, replace(task, crew=QueueCrew(pipe, workers)), progress))
+            task = replace(task, crew=QueueCrew(pipe, workers), when_idle=spare.offer)
+            pipe.send(_attempt(compute, task, progress))
             gauges.overgrown = growth.is_too_much()
+            spare.use_unless(pipe.poll)
 
 
 def _warm_up(kernel_cache: Path) -> None:
@@ -81,6 +85,8 @@ def _warm_up(kernel_cache: Path) -> None:
     list(features.modules("preload"))
     cache_kernels_in(kernel_cache)
     find_hardware()
+    # Or each full collection would walk through all of JAX.
+    gc.freeze()
 
 
 def _attempt(

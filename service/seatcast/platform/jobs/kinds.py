@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from seatcast.platform.settings import Settings
 
 
+def _forgo(work: Callable[[], None]) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Task:
     id: str
@@ -29,6 +33,8 @@ class Task:
     """The snapshot that was submitted, as parsed JSON."""
     parquet: Mapping[str, bytes] = field(default_factory=dict)
     crew: Crew = ALONE
+    when_idle: Callable[[Callable[[], None]], None] = _forgo
+    """Takes work that only makes a later job quicker. It may never be done."""
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return parquet.decode_all(self.parquet)
