@@ -6,7 +6,7 @@ from seatcast.engine.arrays.size_classes import padded, rounded_up, step_within
 from seatcast.engine.geography.swing.matched import Matched
 
 # A spare cell costs about as much as a candidacy.
-CANDIDACIES_PER_SPARE_CELL = 32
+CANDIDACIES_PER_SPARE_CELL = 16
 
 
 def with_room(swing: Matched) -> Matched:
