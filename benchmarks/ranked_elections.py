@@ -152,14 +152,14 @@ class Held:
         if nominations:
             now = self.first[self.first["district"] == row["district"]]
             district["standing"] = list(dict.fromkeys(now["name"]))
-            if self.country == "australia":
+            if self.country != "ireland":
                 members = self.before.elected.query("region == @row['region']")
                 pairs = now.merge(
                     members, left_on=now["candidate"].map(surname), right_on=members["candidate"].map(surname)
                 )
                 # Namesakes are many, so one who has changed party must have kept the district.
                 same = (pairs["party_x"] == pairs["party_y"]) | (
-                    pairs["district_y"] == row["previous_district"]
+                    pairs["district_y"] == row.get("previous_district", row["district"])
                 )
                 sitting = pairs["name_x"][same]
                 district["incumbent"] = sitting.iloc[0] if len(sitting) else "none"
