@@ -33,6 +33,15 @@ class FirstVotes(NamedTuple):
     doubt: float
 
 
+class Regions(NamedTuple):
+    """Their turnout, by area. `area` and `pull` are by cell."""
+
+    sd: np.ndarray
+    weight: np.ndarray
+    area: np.ndarray
+    pull: np.ndarray
+
+
 class Model(NamedTuple):
     """Candidacies run district after district, from `starts[d]` to `starts[d + 1]`, with no padding."""
 
@@ -66,6 +75,10 @@ class Model(NamedTuple):
     breakthrough: np.ndarray
     place: np.ndarray
     together: np.ndarray
+    place_party: np.ndarray
+    confined: np.ndarray
+    home: np.ndarray
+    regions: Regions
     first: FirstVotes
 
 
@@ -78,7 +91,7 @@ def laplace(random):
 @compiled
 def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category):
     wanted, shift, got = by_category[0], by_category[1], by_category[2]
-    names, level, cells = len(m.alpha), by_cell[0], by_cell[1]
+    names, level, cells, turnout = len(m.alpha), by_cell[0], by_cell[1], by_cell[2]
     for name in range(names):
         wanted[name] = random.standard_gamma(m.alpha[name])
     wanted[:names] /= wanted[:names].sum()
@@ -86,6 +99,13 @@ def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
     for name in range(names):
         shift[name] = (np.sqrt(wanted[name] / m.mean[name]) - 1) * m.gain[name]
     size = single(np.exp(m.doubt * random.standard_normal() - m.doubt**2 / 2))
+    regions, usual = m.regions, single(0)
+    for area in range(len(regions.sd)):
+        factors[area] = regions.sd[area] * random.standard_normal(dtype=np.float32)
+        usual += regions.weight[area] * factors[area]
+    for cell in range(len(level)):
+        shift[m.cell_category[cell]] -= regions.pull[cell] * (factors[regions.area[cell]] - usual)
+        turnout[cell] = np.exp(factors[regions.area[cell]] - usual)
     for factor in range(m.factors):
         factors[factor] = size * laplace(random)
     effects[:] = 0
@@ -95,8 +115,14 @@ def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
         shift[m.cell_category[cell]] -= m.cell_part[cell] * effects[cell, 0]
     for cell in range(len(level)):
         effects[cell, 0] += shift[m.cell_category[cell]]
+    party, number = -1, single(0)
     for place in range(len(shared)):
         shared[place] = random.random(dtype=np.float32) / m.together[place]
+        if m.confined[place] > 0:
+            if m.place_party[place] != party:
+                party, number = m.place_party[place], random.random(dtype=np.float32)
+            if number < m.confined[place] and not m.home[0, place] <= number < m.home[1, place]:
+                shared[place] = -1
     for c in range(len(votes)):
         root = m.root[c] + m.own[c] * size * laplace(random)
         for covariate in range(effects.shape[1]):
@@ -110,7 +136,7 @@ def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
                 votes[c] = m.breakthrough[c]
 
     whole = m.size.sum()
-    for _ in range(ROUNDS):
+    for done in range(1, ROUNDS + 1):
         cells[:], got[:] = 0, 0
         for district in range(len(m.size)):
             total = single(0)
@@ -121,12 +147,12 @@ def draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
                 votes[c] *= scale
                 cells[m.cell[c]] += votes[c]
         for cell in range(len(cells)):
-            got[m.cell_category[cell]] += cells[cell] / whole
+            got[m.cell_category[cell]] += cells[cell] * turnout[cell] / whole
         held = min(got[names], m.most_held * wanted[names - 1])
         for cell in range(len(cells)):
             category = m.cell_category[cell]
             aim = held if category == names else wanted[category] - held * (category == names - 1)
-            level[cell] = aim / (got[category] + 1e-24)
+            level[cell] = aim / (got[category] + 1e-24) * (turnout[cell] if done == ROUNDS else 1)
         for c in range(len(votes)):
             votes[c] *= level[m.cell[c]]
 
@@ -241,11 +267,11 @@ def tally(random, m, rule, lists, list_starts, draws):
     histogram = np.zeros((parties, 800), np.int64)
     firsts, list_seats = np.zeros(candidacies, np.int64), np.zeros(candidacies, np.int64)
     votes, eligible, average = np.empty((3, candidacies), single)
-    by_cell, effects = np.empty((2, len(m.sd)), single), np.empty((len(m.sd), m.covariates.shape[1]), single)
+    by_cell, effects = np.empty((3, len(m.sd)), single), np.empty((len(m.sd), m.covariates.shape[1]), single)
     shared = np.empty(len(m.together), single)
     by_category, national = np.zeros((3, len(m.alpha) + 1), single), np.empty(parties, single)
     won, placed, slots = np.empty((3, candidacies), np.int32)
-    factors = np.empty(max(m.factors, m.first.factors), single)
+    factors = np.empty(max(m.factors, m.first.factors, len(m.regions.sd)), single)
     seats, wins, entitled = np.zeros((3, parties), np.int32)
     for _ in range(draws):
         draw_votes(random, m, votes, factors, effects, shared, by_cell, by_category)
@@ -284,15 +310,13 @@ def mean_seats(model: Model, rule: int, draws: int) -> np.ndarray:
 
 
 def unpack(election, opinion, spread, respondents: float) -> Model:
-    """The arrays of a fitted swing whose polls are all national."""
+    """The arrays of a fitted swing whose polls are all national, without its spare cells."""
     ballot, swing = spread.ballot, spread.sampler
     swing, first = (swing.lists, swing.tiers.first_votes) if ballot.constituencies else (swing, None)
     districts, errors = ballot.districts, swing.errors
-    families, entries, starts = (
-        errors.families,
-        swing.entries,
-        np.cumsum([0, *(f.count for f in errors.families)]),
-    )
+    families, entries, turnout = errors.families, swing.entries, swing.turnout
+    cells = slice(errors.cell.max() + 1)
+    starts = np.cumsum([0, *(one.factor.max() + 1 for one in families)])
     order = np.flatnonzero(districts.real)
     order = order[np.argsort(districts.contest[order], kind="stable")]
     exempt = {party.id for party in election.parties if party.threshold_percent == 0}
@@ -313,9 +337,9 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
         covariates=np.column_stack(list(errors.covariates.values()))[order],
         own=errors.own[order],
         cell=errors.cell[order],
-        cell_party=swing.cell_party,
-        factor=np.column_stack([start + one.factor for start, one in zip(starts, families, strict=False)]),
-        sd=np.column_stack([one.sd for one in families]),
+        cell_party=swing.cell_party[cells],
+        factor=np.column_stack([at + one.factor[cells] for at, one in zip(starts, families, strict=False)]),
+        sd=np.column_stack([one.sd[cells] for one in families]),
         acts_through=np.array([list(errors.covariates).index(one.covariate) for one in families]),
         factors=int(starts[-1]),
         **{
@@ -324,9 +348,13 @@ def unpack(election, opinion, spread, respondents: float) -> Model:
             else np.zeros(0, np.int32 if name == "place" else single)
             for name in ("absent", "usual", "breakthrough", "place")
         },
-        together=entries.together if entries else np.zeros(0, single),
-        cell_category=swing.cell_category,
-        cell_part=swing.cell_part,
+        together=entries.together[: entries.place.max() + 1] if entries else np.zeros(0, single),
+        place_party=entries.party if entries else np.zeros(0, np.int32),
+        confined=entries.confined if entries else np.zeros(0, single),
+        home=entries.home if entries else np.zeros((2, 0), single),
+        regions=Regions(turnout.regions.sd, turnout.weight, turnout.area[cells], turnout.pull[cells]),
+        cell_category=swing.cell_category[cells],
+        cell_part=swing.cell_part[cells],
         first=unpack_first_votes(first, order),
     )
 
