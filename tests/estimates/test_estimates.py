@@ -72,6 +72,12 @@ def moved(forecast, before, ids):
     return np.array([shares(forecast)[id]["mean"] - shares(before)[id]["mean"] for id in ids])
 
 
+def of_the_polled(forecast):
+    """A's share without the unpolled, whose figures an estimate does set."""
+    percent = {party["id"]: party["percent"] for party in forecast["parties"]}
+    return {key: 100 * one / sum(percent[id]["mean"] for id in "ABC") for key, one in percent["A"].items()}
+
+
 def width(estimate):
     return estimate["high"] - estimate["low"]
 
@@ -107,13 +113,14 @@ def test_results_take_back_a_shift_that_they_refute(election, plain):
 def test_an_estimate_for_all_districts_gives_the_pattern_and_leaves_the_totals_to_the_polls(election, plain):
     local = dict(zip(IDS, [4, -4] * 12, strict=True))
     rows = "".join(
-        f"{id},{50 + LEADS[id] + local[id]:.1f},{40 - LEADS[id] - local[id]:.1f},10\n" for id in IDS
+        f"{id},{50 + LEADS[id] + local[id]:.1f},{40 - LEADS[id] - local[id]:.1f},9.5\n" for id in IDS
     )
     election.put(f"district,A,B,C\n{rows}", sd=1, source="An MRP")
     forecast = election.forecast()
 
-    assert moved(forecast, plain, IDS) == pytest.approx(list(local.values()), abs=1.5)
-    assert forecast["parties"][0]["percent"] == pytest.approx(plain["parties"][0]["percent"], abs=0.05)
+    at_the_polls_level = [45 + LEADS[id] + local[id] for id in IDS]
+    assert [shares(forecast)[id]["mean"] for id in IDS] == pytest.approx(at_the_polls_level, abs=1.5)
+    assert of_the_polled(forecast) == pytest.approx(of_the_polled(plain), abs=0.05)
     assert width(shares(forecast)["D6"]) < width(shares(plain)["D6"])
 
     election.put(f"district,A,B,C\n{rows}", 200, sd=20)

@@ -197,8 +197,13 @@ def _figures(
                 column[candidacy] = columns.get(name, 0)
                 value[candidacy] = figures[column[candidacy]]
     figure, part = distinct_rows([table.contest, column]), (expected + 1e-9) * table.real
-    value *= part / (np.bincount(figure, part)[figure] + TINY)
-    return figure, value / (np.bincount(table.contest, value)[table.contest] + TINY)
+    # A surprisingly large rest is somebody's, so the pool of the hopeless takes no more than its usual share.
+    pool = (column == 0) & ~ballot.can_win[table.party]
+    pool &= np.bincount(figure, part * ~pool)[figure] > 0
+    pooled = pool * np.minimum(value * part / (np.bincount(figure, part)[figure] + TINY), 100 * expected)
+    value, part = value - np.bincount(figure, pooled)[figure], part * ~pool
+    value = pooled + value * part / (np.bincount(figure, part)[figure] + TINY)
+    return distinct_rows([figure, pool]), value / (np.bincount(table.contest, value)[table.contest] + TINY)
 
 
 def _scaled_to(
