@@ -80,7 +80,9 @@ def test_after_the_count_the_page_gives_the_result(followed, sqlite_api):
     page = sqlite_api.get("/elections/isles-2025").text
 
     assert "<h1>Result: a majority for Harbour</h1>" in page
-    assert page.count(">Declared<") == 9
+    table = page.partition('id="district-table"')[2].partition("</table>")[0]
+    assert table.count('<th scope="row">') == 9
+    assert "counted" not in table
     words = page.partition("<main>")[2].partition("</main>")[0].lower()
     assert not [
         text

@@ -11,6 +11,7 @@ from seatcast.platform.problems import Refusal
 from seatcast.platform.settings import Settings
 from seatcast.platform.web.access import RateLimit
 from seatcast.platform.web.routing import Route
+from tests import made_up_states
 from tests.running import WAIT, Service, seatcast, until
 from tests.small import ELECTION, ENDLESS, OPTIONS, POLL
 
@@ -74,11 +75,17 @@ def test_a_route_without_a_scope_cannot_be_declared():
 def test_no_public_route_shows_a_private_forecast(service):
     id = service.api.put_election(ELECTION | {"name": "Secret name"}, [POLL])
     forecast = [service.api.forecast(id, **OPTIONS)["id"] for _ in range(2)][-1]
-    question = {"ask": [{"parties": ["A"], "largest": True}]}
     service.api.put(f"/v1/elections/{id}/assets/logo", content="<svg/>")
+    senate = service.api.put_election(
+        made_up_states.declared("senate"), [POLL | {"percent": {"DEM": 46, "REP": 46}}]
+    )
+    joint = service.api.run("/v1/joint-forecasts", {"elections": [senate], "draws": 64})["id"]
+    ids = {"rules": "dhondt", "elections": id, "joint": joint, "": forecast}
     for method, path, _ in (operation for operation in OPERATIONS if operation[2] == "public"):
+        asked = {"election": senate, "parties": ["DEM"]} if "joint" in path else {"parties": ["A"]}
+        question = {"ask": [asked | {"largest": True}]}
         url = path.format(
-            id="dhondt" if "rules" in path else id if "elections" in path else forecast,
+            id=next(ids[kind] for kind in ids if kind in path),
             name="seats" if "charts" in path else "logo" if "assets" in path else "parties",
             district=ELECTION["districts"][0]["id"],
             suffix="csv",
@@ -89,7 +96,7 @@ def test_no_public_route_shows_a_private_forecast(service):
         with service.api.stream(method, url, json=question) as keyed:
             assert keyed.status_code in (200, 307), path
         answer = call(service, None, method, url, json=question)
-        assert answer.status_code == (401 if id in url or forecast in url else 200), path
+        assert answer.status_code == (401 if id in url or forecast in url or joint in url else 200), path
         assert "Secret name" not in answer.text, path
 
 

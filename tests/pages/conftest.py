@@ -59,13 +59,14 @@ def united(sqlite_api):
     return sqlite_api.forecast(sqlite_api.put_election(election, polls), draws=4000)
 
 
-@pytest.fixture(scope="session")
+# Playwright keeps an event loop running, which must not outlast the tests that use it.
+@pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def context(browser, sqlite_service):
     return browser.new_context(base_url=sqlite_service.url, viewport=PHONE)
 

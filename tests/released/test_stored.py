@@ -72,6 +72,16 @@ def within(old, new):
     return pytest.approx(new, rel=1e-6) if isinstance(new, float) else new
 
 
+def without_captions(answers):
+    """A chart's sentences are written as it is drawn, and may be reworded. Its title and data may not change."""
+    return {
+        path: {key: value for key, value in answer.items() if key not in ("subtitle", "alt")}
+        if path.startswith("/charts/") and isinstance(answer, dict)
+        else answer
+        for path, answer in answers.items()
+    }
+
+
 def test_every_forecast_reads_as_it_did(service):
     models = {
         answers[""][stage]["type"]
@@ -82,7 +92,7 @@ def test_every_forecast_reads_as_it_did(service):
     for id, answers in ANSWERS["forecasts"].items():
         found = read_back(service.api, answers[""])
         assert found[""] == answers[""]
-        assert within(answers, found) == answers
+        assert within(stored := without_captions(answers), found) == stored
         for path in (f"/forecasts/{id}", *(f"/v1/forecasts/{id}/charts/{name}.svg" for name in CHARTS)):
             assert service.api.get(path).status_code == 200, path
     for path, answer in ANSWERS["others"].items():

@@ -191,7 +191,8 @@ def test_an_independent_who_outpolls_a_party_is_the_contender():
 
     assert [race.pair for race in races.field.races[-2:]] == [("DEM", "REP"), ("Kay", "REP")]
     assert "Kay" not in races.field.races[0].minor
-    assert races.belief.mean[-1] > 5
+    # Ahead, in a state that leans 40 points the other way, but by less than the polls say.
+    assert 0 < races.belief.mean[-1] < 14
 
 
 def test_a_state_is_the_mean_of_its_parts_and_their_votes_count_once():

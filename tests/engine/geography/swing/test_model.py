@@ -108,7 +108,7 @@ def test_unpolled_regional_parties_hold_and_nationwide_ones_absorb():
 
 
 def test_polls_that_add_up_to_100_without_a_regional_party_have_left_it_out():
-    drawn = draw(election(PARTIES, country()), opinion({"A": 45, "B": 45, "C": 10}), drawing=True)
+    drawn = draw(election(PARTIES, country()), opinion({"A": 45, "B": 45, "C": 10}), draws=8000, drawing=True)
     assert drawn.percent("S", "North").mean() == pytest.approx(100 * 7 / 16.2, abs=4)
     assert drawn.percent("A") == pytest.approx(4.5 * drawn.percent("C"), rel=1e-3)
 

@@ -78,7 +78,7 @@ def test_a_party_that_stands_down_passes_its_vote_to_its_ally(tie):
     poll = opinion({"A": 45, "B": 38.5, "C": 16.5})
     allied = draw(election(parties, districts, groups=tie.get("groups", {})), poll).percent("C", "d0").mean()
     assert allied == pytest.approx(50, abs=4)
-    assert draw(election("ABC", districts), poll).percent("C", "d0").mean() < 30
+    assert draw(election("ABC", districts), poll, draws=8000).percent("C", "d0").mean() < 30
 
 
 @pytest.mark.parametrize(
