@@ -228,13 +228,13 @@ def _compiling(signature: Any) -> threading.Lock:
 def _compile(signature: Any, device: Any, lanes: int) -> tuple[Any, State]:
     structure, shapes = signature
     pipeline = jax.tree.unflatten(structure, shapes)
-    events, record = _elect.eval_shape(pipeline, jax.eval_shape(sampling.seeded, 0))
-    empty = jax.tree.map(
-        lambda part: np.zeros((lanes, *part.shape), part.dtype),
-        State(pipeline.observer.empty(events), record),
-    )
     number = np.int32(0)
     with jax.default_device(device):
+        events, record = _elect.eval_shape(pipeline, jax.eval_shape(sampling.seeded, 0))
+        empty = jax.tree.map(
+            lambda part: np.zeros((lanes, *part.shape), part.dtype),
+            State(pipeline.observer.empty(events), record),
+        )
         # JAX keeps a function's kernels for as long as the function lives, so each gets one of its own.
         lowered = jax.jit(partial(_advance), donate_argnums=1).lower(
             pipeline, empty, np.uint32(0), number, number, number
