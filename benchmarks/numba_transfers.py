@@ -120,8 +120,8 @@ def tally(random, m, c, draws):
     lists, of_slate = np.empty((2, candidacies), single)
     votes, pull, weights = np.empty((3, runners), single)
     won, running = np.empty((2, runners), np.int32)
-    by_cell, effects = np.empty((2, len(m.sd)), single), np.empty((len(m.sd), m.covariates.shape[1]), single)
-    shared, factors = np.empty(len(m.together), single), np.empty(m.factors, single)
+    by_cell, effects = np.empty((3, len(m.sd)), single), np.empty((len(m.sd), m.covariates.shape[1]), single)
+    shared, factors = np.empty(len(m.together), single), np.empty(max(m.factors, len(m.regions.sd)), single)
     by_category, table = np.zeros((3, len(m.alpha) + 1), single), np.empty_like(c.mean)
     errors = np.empty(c.root.shape[2], single)
     for _ in range(draws):
