@@ -116,8 +116,9 @@ def measure(service, method, path, body):
     return status, seconds, max(int(text.split("VmHWM:")[1].split()[0]) for text in statuses) / 1024
 
 
-def show(service, label, request):
-    print("{}: {} in {:.2f} s, {:.0f} MB".format(label, *measure(service, *request)), flush=True)
+def show(service, label, request, repeats=1):
+    statuses, times, peaks = zip(*(measure(service, *request) for _ in range(repeats)), strict=True)
+    print(f"{label}: {max(statuses)} in {np.median(times):.2f} s, {max(peaks):.0f} MB", flush=True)
 
 
 def main():
@@ -130,7 +131,7 @@ def main():
             for times in (1, 10):
                 for label, request in scaled(url, times).items():
                     measure(service, *request)
-                    show(service, label, request)
+                    show(service, label, request, repeats=5)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def run(fitted, **options):
 
 
 def assert_same(first, second):
-    jax.tree.map(np.testing.assert_array_equal, (first.tally, first.records), (second.tally, second.records))
+    jax.tree.map(np.testing.assert_array_equal, (first.tally, first.kept), (second.tally, second.kept))
 
 
 @pytest.mark.parametrize("threads", [1, 5])
@@ -63,7 +63,7 @@ def test_the_draws_do_not_depend_on_how_blocks_are_sharded(fitted):
 def test_blocks_run_side_by_side_as_on_a_gpu_give_the_same_odds(fitted):
     lanes = Hardware((DEVICE,), values_at_once=8 * fitted.pipeline.block * fitted.pipeline.candidacies)
     side_by_side, one_by_one = run(fitted, hardware=lanes), run(fitted)
-    assert len(side_by_side.records) == len(one_by_one.records)
+    np.testing.assert_allclose(side_by_side.kept.shares, one_by_one.kept.shares, rtol=1e-4)
     assert (side_by_side.tally.histogram.sum(axis=1) == DRAWS).all()
     # The keys are the same, so only a last bit that tips a seat can differ.
     assert np.abs(side_by_side.tally.histogram - one_by_one.tally.histogram).max() <= 2
@@ -126,7 +126,7 @@ def devices_used():
 def digest_of_draws():
     result = run(fit(INPUTS, Dirichlet(), Swing(), DRAWS))
     return hashlib.sha256(
-        b"".join(map(np.ndarray.tobytes, jax.tree.leaves((result.tally, result.records))))
+        b"".join(map(np.ndarray.tobytes, jax.tree.leaves((result.tally, result.kept))))
     ).hexdigest()
 
 

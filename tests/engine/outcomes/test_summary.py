@@ -48,7 +48,7 @@ class Written:
 
         tally, record = jax.device_get(count(Votes(members @ votes / votes.sum(0), votes), won))
         tally = tally._replace(events=jax.tree.map(lambda event: event.sum(axis=-1), tally.events))
-        return summarise(self.election, ballot, tally, [record], len(self.votes))[0]
+        return summarise(self.election, ballot, tally, jax.tree.map(np.array, record), len(self.votes))[0]
 
 
 def election_of(rules, districts, parties="AB", **fields):

@@ -25,7 +25,7 @@ from seatcast.engine.outcomes.draws import SHARE_PARTS, Draws
 from seatcast.engine.outcomes.majorities import Majority, likeliest_majorities
 from seatcast.engine.outcomes.previous import first_takes_all, holders, previous_seats
 from seatcast.engine.outcomes.runoffs import with_runoffs
-from seatcast.engine.outcomes.tally import Events, Record, Tally, kept_deciding, kept_votes
+from seatcast.engine.outcomes.tally import Events, Record, Tally
 from seatcast.engine.resolved.ballot import Ballot
 
 
@@ -114,19 +114,21 @@ def summarise(
     election: Election,
     ballot: Ballot,
     tally: Tally,
-    records: Sequence[Record],
+    record: Record,
     stored: int,
     keep_shares: bool = False,
 ) -> tuple[Odds, Draws]:
+    """The record's votes become shares, in place."""
+    kept: Any = jax.tree.map(lambda part: part[:, :stored], record)
     chances: Events = jax.tree.map(lambda count: count / tally.draws, tally.events)
     wins = np.bincount(ballot.districts.party, chances.first_places, len(ballot.names))
     declared = np.arange(len(ballot.names)) < len(election.parties)
     rows = np.flatnonzero(declared | (tally.histogram[: len(ballot.names), 0] < tally.draws) | (wins > 0))
-    draws = _stored_draws(election, ballot, rows, records, stored)
+    draws = _stored_draws(election, ballot, rows, kept)
     sizes = tally.histogram[-1].nonzero()[0].max() + 1
     tally = tally._replace(histogram=tally.histogram[:, :sizes], coalitions=tally.coalitions[:, :sizes])
-    shares = to_district_shares(ballot, kept_votes(records)[:, :stored])
-    last = kept_deciding(records, stored)
+    shares = to_district_shares(ballot, kept.votes)
+    last = kept.deciding
     deciding = shares if last is None else to_district_shares(ballot, last.votes)
     districts = district_odds(election, ballot, chances, shares, holders(election), deciding)
     if last is not None:
@@ -165,12 +167,7 @@ def _with_shares(draws: Draws, ballot: Ballot, rows: np.ndarray, shares: np.ndar
     )
 
 
-def _stored_draws(
-    election: Election, ballot: Ballot, rows: np.ndarray, records: Sequence[Record], stored: int
-) -> Draws:
-    def joined(blocks: list[Any], dtype: Any) -> np.ndarray:
-        return np.concatenate(blocks, axis=1, dtype=dtype)[:, :stored]
-
+def _stored_draws(election: Election, ballot: Ballot, rows: np.ndarray, kept: Any) -> Draws:
     # The spare last entry keeps -1, which stands for no winner.
     position = np.full(len(ballot.names) + 1, -1, np.int8 if len(rows) < 128 else np.int16)
     position[rows] = np.arange(len(rows))
@@ -179,9 +176,9 @@ def _stored_draws(
         parties=parties,
         districts=tuple(district.id for district in election.districts),
         takes_seats=np.array(election.take_seats(parties)),
-        percent=100 * joined([record.shares[rows] for record in records], np.float32),
-        seats=joined([record.seats[rows] for record in records], np.int16),
-        winners=joined([_looked_up(position, record.winners) for record in records], position.dtype),
+        percent=100 * kept.shares[rows].astype(np.float32),
+        seats=kept.seats[rows].astype(np.int16),
+        winners=_looked_up(position, kept.winners).astype(position.dtype, copy=False),
         tie_goes_to=np.array([parties.index(election.seated_as(election.tie_goes_to))])
         if election.tie_goes_to
         else None,

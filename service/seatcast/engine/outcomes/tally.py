@@ -1,6 +1,5 @@
 """What is counted in every draw, and what is kept of the first draws."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -61,18 +60,8 @@ class Record(NamedTuple):
     seats: Int[Array, "party draw"]
     winners: Int[Array, "district draw"]
     """As in `Seats`."""
-    votes: Float[Array, "candidacy draw"] | None
+    votes: Float[Array, "candidacy draw"]
     deciding: Deciding | None = None
-
-
-def kept_votes(records: Sequence[Record]) -> Float[np.ndarray, "candidacy draw"]:
-    return np.concatenate([record.votes for record in records if record.votes is not None], axis=1)
-
-
-def kept_deciding(records: Sequence[Record], stored: int) -> Any:
-    """A `Deciding` of NumPy arrays, or None."""
-    kept = [record.deciding for record in records if record.deciding is not None]
-    return jax.tree.map(lambda *blocks: np.concatenate(blocks, axis=1)[:, :stored], *kept) if kept else None
 
 
 @pytree

@@ -29,7 +29,7 @@ from seatcast.engine.opinion.trend.model import Trend
 from seatcast.engine.outcomes.casting import with_casting_vote
 from seatcast.engine.outcomes.draws import Draws
 from seatcast.engine.outcomes.summary import Odds, summarise
-from seatcast.engine.outcomes.tally import kept_votes, prepare_observer
+from seatcast.engine.outcomes.tally import prepare_observer
 from seatcast.engine.outside.heeding import heed_seat_totals
 from seatcast.engine.resolved.ballot import Ballot
 from seatcast.engine.resolved.results import read_results
@@ -164,20 +164,22 @@ def assemble(inputs: Inputs, opinion: Opinion, spread: Spread, draws: int | None
 
 def conclude(fitted: Fitted, simulated: Simulated) -> Forecast:
     stored = min(fitted.draws, STORED_DRAWS)
+    # The summary turns the votes into shares.
+    votes: Any = (fitted.transfers or fitted.describe) and np.array(simulated.kept.votes[:, :stored])
     odds, draws = summarise(
         fitted.election,
         fitted.ballot,
         simulated.tally,
-        simulated.records,
+        simulated.kept,
         stored,
         fitted.pipeline.keeps_shares,
     )
     if fitted.transfers:
-        odds = _with_transfers(odds, fitted.transfers, kept_votes(simulated.records)[:, :stored], fitted.seed)
+        odds = _with_transfers(odds, fitted.transfers, votes, fitted.seed)
     effective = round(1 / (1 / fitted.draws + 1 / fitted.bank)) if fitted.bank else fitted.draws
     report = dict(fitted.report)
     if fitted.describe:
-        report |= fitted.describe(kept_votes(simulated.records)[:, :stored])
+        report |= fitted.describe(votes)
     return Forecast(odds, draws, fitted.draws, max(effective, 1), fitted.warnings, report)
 
 

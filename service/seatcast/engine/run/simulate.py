@@ -72,8 +72,8 @@ class State(NamedTuple):
 class Simulated:
     tally: Tally
     """Summed over all draws."""
-    records: tuple[Record, ...]
-    """The blocks that hold the first `STORED_DRAWS` draws, in order."""
+    kept: Record
+    """The blocks that hold the first `STORED_DRAWS` draws, side by side. Districts' votes are of fewer."""
 
 
 def block_size(candidacies: int) -> int:
@@ -102,7 +102,8 @@ def simulate(
         finally:
             run.stopped.set()
     tallies = [tally for stream in streams for tally in stream.result()]
-    return Simulated(_total(tallies), tuple(run.records[block] for block in sorted(run.records)))
+    assert run.kept is not None
+    return Simulated(_total(tallies), run.kept)
 
 
 def largest_array(pipeline: Pipeline) -> int:
@@ -119,7 +120,8 @@ def largest_array(pipeline: Pipeline) -> int:
 
 def merge(parts: Sequence[Simulated]) -> Simulated:
     """The result of consecutive ranges of blocks, as if they had been run together."""
-    return Simulated(_total([part.tally for part in parts]), sum((part.records for part in parts), ()))
+    kept = jax.tree.map(lambda *columns: np.concatenate(columns, axis=1), *(part.kept for part in parts))
+    return Simulated(_total([part.tally for part in parts]), kept)
 
 
 def _total(tallies: Sequence[Tally]) -> Tally:
@@ -133,8 +135,9 @@ class _Run:
         self.pipeline, self.seed, self.lanes = pipeline, np.uint32(seed), lanes
         self.end = np.int32(min(draws, blocks.stop * pipeline.block))
         self.stored_blocks = min(-(-STORED_DRAWS // pipeline.block), blocks.stop)
+        self.start = blocks.start
         self.calls = self._plan(blocks)
-        self.records: dict[int, Record] = {}
+        self.kept: Record | None = None
         self.done = 0
         self.lock, self.stopped = threading.Lock(), threading.Event()
         arrays, structure = jax.tree.flatten(pipeline)
@@ -146,6 +149,8 @@ class _Run:
     def stream(self, device: Any) -> list[Tally]:
         with _compiling(self.signature):
             kernel, empty = _compile(self.signature, device, self.lanes)
+        with self.lock:
+            self.kept = self.kept or self._room_for(empty.last)
         pipeline = jax.device_put(self.pipeline, device)
         state, tallies, unsummed = empty, [], 0
         while call := self._next_call():
@@ -173,15 +178,27 @@ class _Run:
         with self.lock:
             return None if self.stopped.is_set() else next(self.calls, None)
 
+    def _room_for(self, last: Record) -> Record:
+        block, values = self.pipeline.block, STORED_SHARES if self.pipeline.keeps_shares else KEPT_VOTES
+        with_votes = -(-max(values // self.pipeline.candidacies, KEPT_VOTES_FLOOR) // block)
+
+        def room(part: Any, dtype: Any = None, blocks: int = self.stored_blocks) -> Any:
+            columns = max(min(blocks, self.stored_blocks) - self.start, 0) * block
+            return np.empty((part.shape[1], columns), dtype or part.dtype)
+
+        return Record(
+            room(last.shares),
+            room(last.seats, np.int16),
+            room(last.winners, np.min_scalar_type(-last.shares.shape[1] - 1)),
+            *jax.tree.map(partial(room, blocks=with_votes), (last.votes, last.deciding)),
+        )
+
     def _keep(self, first: int, last: Record) -> None:
-        values = STORED_SHARES if self.pipeline.keeps_shares else KEPT_VOTES
-        with_votes = max(values // self.pipeline.candidacies, KEPT_VOTES_FLOOR) / self.pipeline.block
-        shares, seats = np.array(last.shares), np.array(last.seats, np.int16)
-        winners = np.array(last.winners, np.min_scalar_type(-shares.shape[1] - 1))
-        votes = jax.tree.map(np.array, (last.votes, last.deciding)) if first < with_votes else ()
-        for lane, block in enumerate(range(first, min(first + self.lanes, self.stored_blocks))):
-            kept = jax.tree.map(operator.itemgetter(lane), votes) if block < with_votes else (None, None)
-            self.records[block] = Record(shares[lane], seats[lane], winners[lane], *kept)
+        block = self.pipeline.block
+        for whole, part in zip(jax.tree.leaves(self.kept), jax.tree.leaves(last), strict=True):
+            if starts := range((first - self.start) * block, whole.shape[1], block):
+                for start, lane in zip(starts, np.asarray(part), strict=False):
+                    whole[:, start : start + block] = lane
 
 
 def _sum_over_draws(tally: Tally) -> Tally:
