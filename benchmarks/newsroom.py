@@ -18,6 +18,7 @@ QUESTION = {
     "ask": [{"parties": ["Con", "LD"], "majority": True}],
     "given": [{"district": "Nuneaton", "winner": "Con"}, {"parties": ["UKIP"], "percent": {"max": 14}}],
 }
+OF_RANKED_BALLOTS = ("runoff", "rounds", "preferred")
 REPEATS = 7
 
 
@@ -42,7 +43,8 @@ def main():
         base = f"/v1/forecasts/{forecasts[-1]}"
         print(f"{'Milliseconds':<28}{'first':>8}{'median':>8}")
         show("question", lambda: api.post(f"{base}/queries", json=QUESTION))
-        charts = [f"charts/{name}.{suffix}" for suffix in ("svg", "png") for name in get_args(ChartName)]
+        names = [name for name in get_args(ChartName) if name not in OF_RANKED_BALLOTS]
+        charts = [f"charts/{name}.{suffix}" for suffix in ("svg", "png") for name in names]
         widths = itertools.count(672)
         for path in charts:
             show(path, lambda path=path: api.get(f"{base}/{path}", params={"width": next(widths)}))

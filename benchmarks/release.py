@@ -1,6 +1,6 @@
 """What a desk waits for, through HTTP, beside an earlier commit in the same run.
 
-python -m benchmarks.release [COUNTRY ...] [--commit 4f4e600]
+python -m benchmarks.release [COUNTRY ...] [--commit 4f4e600] [--rounds 1]
 """
 
 import argparse
@@ -58,13 +58,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("countries", nargs="*", default=list(COUNTRIES))
     parser.add_argument("--commit", default="4f4e600")
+    parser.add_argument("--rounds", type=int, default=1, help="take turns this often, and keep the best")
     options, root = parser.parse_args(), Path(__file__).parents[1]
     with tempfile.TemporaryDirectory() as earlier:
         archive = subprocess.check_output(["git", "archive", options.commit, "service"], cwd=root)
         subprocess.run(["tar", "x"], input=archive, cwd=earlier, check=True)
         for country in options.countries:
             body = request(COUNTRIES[country][0])
-            then, now = (waits(Path(folder, "service"), body) for folder in (earlier, root))
+            runs = [waits(Path(folder, "service"), body) for folder in (earlier, root) * options.rounds]
+            then, now = ({step: min(run[step] for run in runs[at::2]) for step in runs[0]} for at in (0, 1))
             for step, wait in now.items():
                 print(
                     f"{country}, {step}: {wait:.2f} s against {then[step]:.2f} s, {wait / then[step]:.0%}",

@@ -19,12 +19,7 @@ CHECK_SECONDS = 0.25
 # How long a job has to notice that it should stop, before its process is killed.
 GRACE_SECONDS = 1.0
 # glibc reads these as a process starts. Without them each call of a large kernel has its memory mapped anew.
-KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(2**26),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    # Each arena keeps what it has freed to itself, and there would be eight for each core.
-    "MALLOC_ARENA_MAX": str(max((os.cpu_count() or 1) // 2, 1)),
-}
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**26), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
 class Died(Exception):
