@@ -5,18 +5,33 @@ python -m benchmarks.release [COUNTRY ...] [--commit 4f4e600] [--rounds 1]
 
 import argparse
 import copy
+import math
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+import psutil
 
 from benchmarks.countries import COUNTRIES, request
 from benchmarks.harness import seconds
 from tests.running import Service, until
 
 DRAWS = 20_000
-# A desk's pause between two steps, in which a service may get ready for the next.
-PAUSE_SECONDS = 10
+IDLE_SECONDS, IDLE_LOAD = 2, 0.2
+
+
+def await_idle(service: Service) -> None:
+    """A desk's pause between two steps, in which a service may get ready for the next."""
+
+    def worked() -> float:
+        parent = psutil.Process(service.process.pid)
+        return sum(sum(process.cpu_times()[:2]) for process in (parent, *parent.children()))
+
+    before = -math.inf
+    while (now := worked()) - before > IDLE_LOAD * IDLE_SECONDS:
+        before = now
+        time.sleep(IDLE_SECONDS)
 
 
 def waits(source: Path, body: dict) -> dict[str, float]:
@@ -27,14 +42,14 @@ def waits(source: Path, body: dict) -> dict[str, float]:
     ):
         api, found = service.api, {}
         until(lambda: api.get("/ready").is_success)
-        time.sleep(PAUSE_SECONDS / 2)
+        await_idle(service)
         url = f"/v1/elections/{(stored := api.put_election(election, body['polls']))}"
 
         def forecast(seed: int = 0) -> float:
             return seconds(lambda: api.forecast(stored, model="dirichlet", draws=DRAWS, seed=seed))
 
         found["first"] = forecast()
-        time.sleep(PAUSE_SECONDS)
+        await_idle(service)
         found["warm"] = min(map(forecast, range(1, 6)))
 
         district = election["districts"][len(election["districts"]) // 2]
@@ -45,7 +60,7 @@ def waits(source: Path, body: dict) -> dict[str, float]:
         api.expect(200, api.put(url, json=election))
         found["a candidate more"] = forecast()
 
-        time.sleep(PAUSE_SECONDS)
+        await_idle(service)
         result = "".join(
             f'"{district["id"]}","{name}",{votes}\n' for name, votes in district["votes"].items()
         )
