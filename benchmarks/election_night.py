@@ -50,6 +50,12 @@ def result_rows(case: Case, districts: list[str]) -> list[dict]:
     ]
 
 
+def put_results(api, stored: str, rows: list[dict]) -> None:
+    """Takes the proposed answer to any question, as about a party that stands in for its ally."""
+    answer = api.put(f"/v1/elections/{stored}/results?hold=false", json=rows)
+    api.expect(200, api.put(retry, json=rows) if (retry := answer.json().get("retry")) else answer)
+
+
 def declaration_order(case: Case, kind: str, seed: int) -> list[str]:
     random, regions = np.random.default_rng(seed), case.result.regions
     order = random.permutation(list(regions)).tolist()
@@ -79,12 +85,7 @@ def replay(api) -> None:
         for kind, seed, stage in itertools.product(("random", "by region"), range(ORDERS), STAGES):
             order = declaration_order(case, kind, seed)
             declared, rest = np.split(order, [round(stage * len(order))])
-            api.expect(
-                200,
-                api.put(
-                    f"/v1/elections/{stored}/results?hold=false", json=result_rows(case, declared.tolist())
-                ),
-            )
+            put_results(api, stored, result_rows(case, declared.tolist()))
             after = api.forecast(stored, seed=seed, **options)
             seats = {party["id"]: party["seats"] for party in after["parties"]}
             inside = sum(
@@ -119,7 +120,7 @@ def attributes(api) -> None:
         for stored in (api.put_election(election, read_polls(name)) for election in (plain, alike)):
             for seed in range(ORDERS):
                 rows = result_rows(case, declaration_order(case, "random", seed)[:50])
-                api.expect(200, api.put(f"/v1/elections/{stored}/results?hold=false", json=rows))
+                put_results(api, stored, rows)
                 districts = odds(
                     case, api.forecast(stored, geography=held_out_swing(name), draws=REPLAY_DRAWS)
                 )
