@@ -64,6 +64,8 @@ def main() -> None:
         if sys.stdin.isatty():
             print("The service is running. Ctrl-C stops it.")
             service.wait()
+        else:
+            print("With no terminal, the service now stops. Run this in one to open the links.")
     except KeyboardInterrupt:
         pass
     finally:
