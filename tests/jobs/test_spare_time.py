@@ -1,3 +1,5 @@
+import pytest
+
 from tests.running import Service, until
 from tests.small import OPTIONS, POLL
 
@@ -8,6 +10,7 @@ ELECTION = {
 }
 
 
+@pytest.mark.slow
 def test_the_nights_kernel_is_compiled_before_the_first_result(tmp_path):
     def kernels():
         return set(tmp_path.glob("kernels/jit__*advance*"))

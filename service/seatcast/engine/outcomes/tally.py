@@ -60,7 +60,7 @@ class Record(NamedTuple):
     seats: Int[Array, "party draw"]
     winners: Int[Array, "district draw"]
     """As in `Seats`."""
-    votes: Float[Array, "candidacy draw"]
+    votes: Float[Array, "candidacy early_draw"]
     deciding: Deciding | None = None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.special import log_ndtr
 
 from seatcast.engine.arrays.shapes import Float, Int
@@ -52,7 +52,7 @@ class Belief:
         if races <= factors:
             return _from_covariance(self.mean, self.loadings @ self.loadings.T, self.own)
         kept = min(races, MOST_FACTORS)
-        directions = eigh(self.loadings.T @ self.loadings)[1][:, ::-1][:, :kept]
+        directions = np.linalg.eigh(self.loadings.T @ self.loadings)[1][:, ::-1][:, :kept]
         loadings = np.pad(self.loadings @ directions, ((0, 0), (0, kept - directions.shape[1])))
         return _keeping(self.mean, loadings, self.sd**2)
 
@@ -134,7 +134,7 @@ def together(beliefs: Sequence[Belief]) -> Belief:
 
 def _from_covariance(mean: np.ndarray, shared: np.ndarray, own: np.ndarray) -> Belief:
     races = len(mean)
-    values, vectors = eigh(shared, subset_by_index=(max(races - MOST_FACTORS, 0), races - 1))
+    values, vectors = (part[..., -MOST_FACTORS:] for part in np.linalg.eigh(shared))
     return _keeping(mean, (vectors * np.sqrt(values.clip(0)))[:, ::-1], shared.diagonal() + own**2)
 
 

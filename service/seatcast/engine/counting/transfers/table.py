@@ -84,10 +84,9 @@ def fit_transfers(
         mean[:, NOWHERE] = NEVER
     # A finalist's own voters outnumber any that it receives, and all of them are at stake.
     moved = np.outer(votes, [*votes, 0.3 * (not method.ranking.full), 3]).ravel() + 1e-6
-    sizes, directions = linalg.eigh(
-        covariance * np.sqrt(np.outer(moved, moved)),
-        subset_by_index=(max(mean.size - DIRECTIONS, 0), mean.size - 1),
-    )
+    # All of them, as the routine that finds only the largest can fail where many are equal.
+    sizes, directions = np.linalg.eigh(covariance * np.sqrt(np.outer(moved, moved)))
+    sizes, directions = sizes[-DIRECTIONS:], directions[:, -DIRECTIONS:]
     root = np.zeros((mean.size, DIRECTIONS))
     root[:, : len(sizes)] = directions * np.sqrt(sizes.clip(0)) / np.sqrt(moved)[:, None]
     return Transfers(mean.astype(np.float32), root.reshape(*shape, -1).astype(np.float32))
