@@ -133,7 +133,6 @@ def together(beliefs: Sequence[Belief]) -> Belief:
 
 
 def _from_covariance(mean: np.ndarray, shared: np.ndarray, own: np.ndarray) -> Belief:
-    races = len(mean)
     values, vectors = (part[..., -MOST_FACTORS:] for part in np.linalg.eigh(shared))
     return _keeping(mean, (vectors * np.sqrt(values.clip(0)))[:, ::-1], shared.diagonal() + own**2)
 
